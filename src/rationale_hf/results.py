@@ -1,0 +1,56 @@
+"""What the pipeline returns: plain JSON, with the same keys for every task."""
+
+from typing import TypedDict
+
+RESULT_FORMAT = 1
+
+
+class Excerpt(TypedDict):
+    text: str
+    start: int
+    end: int
+
+
+class Unit(TypedDict):
+    index: int
+    text: str
+    start: int
+    end: int
+    attribution: float
+    rank: int  # 1 is the most important
+
+
+class Word(TypedDict):
+    start: int
+    end: int
+    attribution: float
+
+
+class Scores(TypedDict):
+    evidence_only: float
+    without_evidence: float
+    empty: float
+
+
+class Settings(TypedDict):
+    method: str
+    select: str
+    alpha: float
+    removal: str  # "delete" or "mask"
+    windows: int
+    search_complete: bool
+
+
+class Prediction(TypedDict):
+    label: str
+    score: float
+    entity: Excerpt | None
+    query: str | list[str] | None
+    units: list[Unit]
+    evidence: list[Unit]
+    verified: bool
+    necessary: bool
+    hollow: bool
+    words: list[Word] | None
+    scores: Scores
+    settings: Settings

@@ -1,0 +1,100 @@
+"""Split a text into sentences or words, as exact character spans."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import regex
+import sentencex
+
+Span = tuple[int, int]
+
+_BLANK = r"\s\p{Cc}\p{Cf}"
+_CJK = r"\p{Han}\p{Hiragana}\p{Katakana}"
+_VISIBLE = regex.compile(rf"[^{_BLANK}](?:.*[^{_BLANK}])?", regex.DOTALL)
+# "2.5", "don't" and "T2-weighted" are one word each; any other mark, and each CJK character, stands alone.
+_LETTERS = rf"[[\p{{L}}\p{{N}}]--[{_CJK}]](?:[[\p{{L}}\p{{N}}\p{{M}}]--[{_CJK}]]|\p{{Cf}}+(?=\p{{L}}))*"
+_WORD = regex.compile(rf"{_LETTERS}(?:(?:['’\-]|(?<=\d)[.,](?=\d)){_LETTERS})*|(?![{_BLANK}])\X", regex.V1)
+
+_HEADER = r"\p{Lu}[\p{L} /&\-]{1,40}:"
+# A newline ends a sentence only where the layout says so: reports are often wrapped in mid-sentence.
+_LAYOUT_CUT = regex.compile(
+    rf"\n[^\S\n]*\n|\u2029|\n(?=[ \t]*(?:[-*•·–][ \t]|\d{{1,2}}[.)][ \t]+\D|{_HEADER}(?:\s|$)))"
+    r"|(?<=^[ \t]*\p{Lu}[\p{Lu} /&\-]{1,40}:[ \t\r]*)\n",
+    regex.MULTILINE,
+)
+_WRAPPED = regex.compile(r"(?<=\b(?:no|not|without|of|and|or|for|the|a|with)[ \t\r]*)\n(?![^\S\n]*\n)", regex.I)
+# Quotes and brackets are hidden from the splitter: one stray mark would fuse every sentence up to the next.
+_HIDDEN = regex.compile(r"[\s\p{Cc}\p{Cf}\"“”„«»()\[\]{}<>‘`]|(?<!\w)['’]|['’](?!\w)")
+_CLOSERS = regex.compile(r"[\"”’'»)\]]*")
+_MISSED_CUT = regex.compile(
+    r"(?<=:[ \t]*(?:No|NO|no))\.(?=\s+\p{Lu})"  # Effusion: No. Edema: Yes.
+    r"|(?<=\p{Ll}{3})\.(?=\p{Lu}\p{Ll}+\s)"  # no infarct.The ventricles
+    r"|(?<=\b(?:[Hh]epatitis|[Vv]itamin|[Tt]ype|[Gg]roup|[Ss]tage) \p{Lu})\.(?=\s+\p{Lu})"
+    r"|(?<=\b(?:cm|mm|mg|ml|mL))\.(?=\s+\p{Lu}\p{Ll})"
+)
+_ABBREVIATION = regex.compile(r"(?<=\b(?:approx|appr|vs|e\.g|i\.e|cf|incl|dr|figs?|s/p|r/o)\.)", regex.I)
+_DOSE_OR_SIZE = regex.compile(
+    r"(?<=\d ?(?:cm|mm|mg|ml|cc)\.|\b[a-z]\.[a-z]\.|\bet al\.|\b[A-Z]\.|\.\.\.)\s+(?!no\b|there\b)\p{Ll}"
+)
+_LIST_NUMBER = regex.compile(rf"(?:{_HEADER}\s*)?\(?\d{{1,2}}[.)]")
+_CHUNK = 2000  # the splitter's time grows faster than its input
+
+
+def split_words(text: str) -> list[Span]:
+    """Whole words and single marks."""
+    return [match.span() for match in _WORD.finditer(text)]
+
+
+def split_sentences(text: str, language: str = "en") -> list[Span]:
+    """Sentences in reading order, which together hold every visible character."""
+    layout = [match.end() for match in _LAYOUT_CUT.finditer(text) if not _WRAPPED.match(text, match.start())]
+    sentences: list[Span] = []
+    for start, end in pairwise([0, *layout, len(text)]):
+        block = text[start:end]
+        cuts = {*_splitter_cuts(block, language), *(match.end() for match in _MISSED_CUT.finditer(block))}
+        sentences += [(start + left, start + right) for left, right in _between(block, sorted(cuts))]
+    return sentences
+
+
+def trim(text: str, start: int, end: int) -> Span | None:
+    """The span without the blanks at its ends, or None if nothing in it is visible."""
+    match = _VISIBLE.search(text, start, end)
+    return match.span() if match else None
+
+
+def _splitter_cuts(block: str, language: str) -> Iterator[int]:
+    plain = _HIDDEN.sub(" ", block)
+    start = 0
+    while start < len(plain):
+        chunk = plain[start : start + _CHUNK]
+        found = sentencex.get_sentence_boundaries(language, chunk)
+        ends = [start + len(chunk[: sentence["end_index"]].rstrip()) for sentence in found[:-1]]
+        ends = [end for end in ends if end > start]
+        for end in ends:
+            closers = _CLOSERS.match(block, end)
+            yield closers.end() if closers else end
+        if start + _CHUNK >= len(plain):
+            return
+        start = ends[-1] if ends else start + _CHUNK // 2
+
+
+def _between(block: str, cuts: list[int]) -> list[Span]:
+    """The pieces between the cuts, less the cuts that would leave a fragment."""
+    pieces: list[Span] = []
+    for left, right in pairwise([0, *cuts, len(block)]):
+        piece = trim(block, left, right)
+        if piece is None:
+            continue
+        if pieces and _continues(block, pieces[-1], piece):
+            piece = (pieces.pop()[0], piece[1])
+        pieces.append(piece)
+    return pieces
+
+
+def _continues(block: str, before: Span, piece: Span) -> bool:
+    return bool(
+        _LIST_NUMBER.fullmatch(block, *before)
+        or _ABBREVIATION.match(block, before[1])
+        or _DOSE_OR_SIZE.match(block, before[1])
+        or not any(character.isalnum() for character in block[piece[0] : piece[1]])
+    )

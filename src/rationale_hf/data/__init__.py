@@ -1,0 +1,1 @@
+"""Read files into the rows that training and evaluation take."""

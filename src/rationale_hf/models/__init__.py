@@ -1,0 +1,1 @@
+"""Heads, the Auto class, and the folders that they are saved in."""

@@ -1,0 +1,86 @@
+"""The "evidence-extraction" task."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from transformers import Pipeline
+from transformers.pipelines import PIPELINE_REGISTRY
+
+from rationale_hf.explain import explain, explain_any
+from rationale_hf.models.auto import TrainedClassifier
+from rationale_hf.models.folder import push, save
+from rationale_hf.models.settings import KEY, options_of, settings_of, update_settings
+from rationale_hf.probe import Runner
+from rationale_hf.results import Prediction
+from rationale_hf.tasks import task_for
+
+TASK = "evidence-extraction"
+DEFAULT_MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
+
+
+class EvidenceExtractionPipeline(Pipeline):
+    """Each label or entity with the units of text that it rests on, verified by running the model on them alone.
+
+    Options may be given here or in each call; docs/reference.md lists them.
+    """
+
+    _load_tokenizer = True
+    _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
+
+    def __init__(self, model: Any, tokenizer: Any = None, **kwargs: Any) -> None:
+        tokenizer = getattr(model, "tokenizer", None) if tokenizer is None else tokenizer
+        if tokenizer is None:
+            raise ValueError("This model came without a tokenizer. Pass `tokenizer=`.")
+        kwargs.pop("local_files_only", None)
+        batch_size = kwargs.get("batch_size")
+        super().__init__(model, tokenizer, **kwargs)
+        self._options = options_of(model.config).updated(self._forward_params | _given(batch_size=batch_size))
+        self._runner = Runner(self.model, self.tokenizer)
+        task_for(self.model, self._runner.layout, self._options)  # refuses now what every call would refuse
+
+    def __call__(self, inputs: Any, **options: Any) -> Any:
+        """A text or a dict gives `list[Prediction]`; a list gives a list of those; any other iterable streams."""
+        return explain_any(self._runner, inputs, self._options.updated(options))
+
+    def save_pretrained(self, save_directory: Any, **kwargs: Any) -> None:
+        """Save the model, the tokenizer and a model card, with this pipeline's options as the model's defaults."""
+        with self._own_settings():
+            save(self.model, self.tokenizer, save_directory, **kwargs)
+
+    def push_to_hub(self, repo_id: str, **kwargs: Any) -> Any:
+        """Upload what `save_pretrained` writes."""
+        with self._own_settings():
+            return push(self.model, self.tokenizer, repo_id, **kwargs)
+
+    @contextmanager
+    def _own_settings(self) -> Iterator[None]:
+        config = self.model.config
+        before = settings_of(config)
+        if self._options != options_of(config):  # what was measured with other options no longer describes the model
+            update_settings(config, options=self._options.stored(), evaluation={})
+        try:
+            yield
+        finally:
+            setattr(config, KEY, before)
+
+    def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+        return {}, options, {}
+
+    def preprocess(self, input_: Any) -> dict[str, Any]:
+        return {"input": input_}
+
+    def _forward(self, input_tensors: dict[str, Any], **options: Any) -> list[Prediction]:
+        return next(explain(self._runner, [input_tensors["input"]], self._options.updated(options)))
+
+    def postprocess(self, model_outputs: list[Prediction]) -> list[Prediction]:
+        return model_outputs
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+PIPELINE_REGISTRY.register_pipeline(
+    TASK, EvidenceExtractionPipeline, pt_model=TrainedClassifier, default={"model": (DEFAULT_MODEL, "main")}, type="text"
+)

@@ -1,0 +1,166 @@
+"""Run rows through a model: padding, devices, masking, and leaving the model as it was found."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from rationale_hf.text.rows import Layout, Row
+
+# Padded tokens per forward pass. A CPU is fastest when a batch stays in cache.
+_BATCH_TOKENS = {"cpu": 1024}
+_LARGE_BATCH_TOKENS = 16384
+_LOCKS: WeakKeyDictionary[nn.Module, Any] = WeakKeyDictionary()
+
+
+@dataclass
+class Embeddings:
+    """The word embeddings of one forward pass. An encoder-decoder looks the text up twice."""
+
+    clean: list[Tensor] = field(default_factory=list)
+    used: list[Tensor] = field(default_factory=list)
+    mask: list[Tensor] = field(default_factory=list)
+    shifts: list[int] = field(default_factory=list)  # a decoder reads the text one position late
+
+
+class Runner:
+    def __init__(self, model: Any, tokenizer: Any) -> None:
+        self.model, self.layout = model, Layout(model, tokenizer)
+        # A FRESH model comes with a second model, which chooses the evidence before it predicts.
+        selector = getattr(model, "selector", None)
+        self.selector: Runner | None = Runner(selector.to(model.device), selector.tokenizer) if selector else None
+        self.batch_tokens = _BATCH_TOKENS.get(model.device.type, _LARGE_BATCH_TOKENS)
+        self._lock = _LOCKS.setdefault(model, threading.RLock())
+        table = model.get_input_embeddings()
+        self._tables = [
+            (module, int("decoder" in name))
+            for name, module in model.named_modules()
+            if module is table or (isinstance(module, nn.Embedding) and name.endswith("embed_tokens"))
+        ]
+
+    @contextmanager
+    def session(self) -> Iterator[None]:
+        """Sole use of the model, in evaluation mode with frozen weights; all is put back afterwards."""
+        with self._lock, torch.inference_mode(False), torch.no_grad(), torch.autocast(self.model.device.type, enabled=False):
+            training = [module for module in self.model.modules() if module.training]
+            learning = [parameter for parameter in self.model.parameters() if parameter.requires_grad]
+            if any(parameter.is_inference() for parameter in self.model.parameters()):
+                raise ValueError("The model was loaded inside torch.inference_mode(). Load it outside that block.")
+            try:
+                for module in training:
+                    module.training = False
+                for parameter in learning:
+                    parameter.requires_grad_(False)
+                yield
+            finally:
+                for module in training:
+                    module.training = True
+                for parameter in learning:
+                    parameter.requires_grad_(True)
+
+    def batches(self, rows: Sequence[Row], most_rows: int | None = None) -> Iterator[list[int]]:
+        """Indices of rows of about the same length, under the token budget."""
+        config = self.model.config
+        if config.pad_token_id is None:  # such a model refuses batches
+            most_rows = 1
+        # BART refuses a batch whose rows differ in their number of end tokens.
+        kinds = [int((row.ids == config.eos_token_id).sum()) if config.is_encoder_decoder else 0 for row in rows]
+        batch: list[int] = []
+        padding = 0
+        for index in sorted(range(len(rows)), key=lambda i: (kinds[i], -len(rows[i]))):
+            width = len(rows[batch[0]]) if batch else 0
+            padding += width - len(rows[index])
+            allowed = self.batch_tokens // 32 if batch and padding and self.pads_safely else 0
+            full = len(batch) == most_rows or width * (len(batch) + 1) > self.batch_tokens
+            if batch and (full or padding > allowed or kinds[index] != kinds[batch[0]]):
+                yield batch
+                batch = []
+            padding = padding if batch else 0
+            batch.append(index)
+        if batch:
+            yield batch
+
+    def inputs(self, rows: Sequence[Row]) -> dict[str, Tensor]:
+        """Always padded on the right, so that a row's positions do not depend on its batch."""
+        arrays = {
+            "input_ids": pad([row.ids for row in rows], self.model.config.pad_token_id or 0),
+            "attention_mask": pad([np.ones_like(row.ids) for row in rows]),
+        }
+        if self.layout.uses_types:
+            arrays["token_type_ids"] = pad([row.types for row in rows])
+        return {name: torch.from_numpy(array).to(self.model.device) for name, array in arrays.items()}
+
+    def forward(self, rows: Sequence[Row], live: bool = False, **arguments: Any) -> tuple[Any, Embeddings]:
+        """The model's output. With `live`, it can be differentiated with respect to the word embeddings."""
+        # Accelerate leaves mixed precision on a trained model's `forward`; explain the weights as they are saved.
+        model = getattr(self.model, "_original_forward", self.model)
+        if getattr(self.model.config, "use_cache", False):
+            arguments["use_cache"] = False
+        with self.editing(rows, live) as embeddings, torch.set_grad_enabled(live or torch.is_grad_enabled()):
+            return model(**self.inputs(rows), **arguments), embeddings
+
+    @contextmanager
+    def editing(self, rows: Sequence[Row], live: bool = False) -> Iterator[Embeddings]:
+        """Apply the rows' masks and noise to the word embeddings of the forward pass inside."""
+        embeddings = Embeddings()
+        if not live and all(row.masking is None and row.noise is None for row in rows):
+            yield embeddings
+            return
+        masking = pad([np.zeros(len(row), np.float32) if row.masking is None else row.masking for row in rows])
+
+        def hook(shift: int) -> Any:
+            def edit(module: nn.Module, _: Any, clean: Tensor) -> Tensor:
+                mask = module.forward(torch.full((1, 1), self.layout.mask_id, device=clean.device))
+                shares = torch.from_numpy(np.roll(masking, shift, 1)).to(clean)
+                used = torch.lerp(clean, mask.expand_as(clean), shares[..., None])
+                for index, row in enumerate(rows):
+                    if row.noise is not None:
+                        used[index, : len(row)] += _noise(clean[index, : len(row)], *row.noise)
+                embeddings.clean.append(clean)
+                embeddings.mask.append(mask)
+                embeddings.shifts.append(shift)
+                embeddings.used.append(used.detach().requires_grad_() if live else used)
+                return embeddings.used[-1].clone()  # some models add positions in place
+
+            return edit
+
+        with ExitStack() as stack:
+            for module, shift in self._tables:
+                stack.enter_context(module.register_forward_hook(hook(shift)))
+            yield embeddings
+        if sorted(embeddings.shifts) != ([0, 1] if self.model.config.is_encoder_decoder else [0]):
+            raise ValueError(f"{type(self.model).__name__} does not look its word embeddings up once, so cannot be masked.")
+
+    def pooled_position(self, row: Row) -> int:
+        """The position that a sequence classifier reads."""
+        return len(row) - 1 if self.model.config.is_encoder_decoder or hasattr(self.model, "score") else 0
+
+    @cached_property
+    def pads_safely(self) -> bool:
+        """Some models, such as XLNet and FNet, answer differently when a row is padded."""
+        short, long = self.layout.encode("a"), self.layout.encode("a b c d e f")
+        with self.session():
+            alone, padded = (self.forward(rows)[0].logits[0].float() for rows in ([short], [short, long]))
+        tolerance = 1e-3 if self.model.dtype == torch.float32 else 5e-2
+        return torch.allclose(alone, padded[: len(alone)], rtol=tolerance, atol=tolerance)
+
+
+def pad(arrays: Sequence[np.ndarray], value: int = 0) -> np.ndarray:
+    padded = np.full((len(arrays), max(map(len, arrays)), *arrays[0].shape[1:]), value, dtype=arrays[0].dtype)
+    for index, array in enumerate(arrays):
+        padded[index, : len(array)] = array
+    return padded
+
+
+def _noise(clean: Tensor, seed: int, level: float) -> Tensor:
+    draw = np.random.default_rng(seed).standard_normal(clean.shape, dtype=np.float32)
+    return torch.from_numpy(draw).to(clean) * (level * (clean.max() - clean.min()))

@@ -1,0 +1,1 @@
+"""Rank units, choose the evidence and verify it."""

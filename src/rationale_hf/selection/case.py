@@ -1,0 +1,66 @@
+"""One claim on its way through ranking and selection."""
+
+import math
+from collections.abc import Generator, Iterable
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from rationale_hf.methods.base import Attribution
+from rationale_hf.tasks import Claim, Keep, Reading
+
+Result = TypeVar("Result")
+# A search yields the subsets that it wants read and is sent the readings, so that many searches can share batches.
+Search = Generator[list[Keep], list[Reading], Result]
+
+# A search may read this many times the claim's own tokens, plus an allowance that lets short texts finish.
+_BUDGET_TEXTS = 32
+_BUDGET_ALLOWANCE = 20_000
+
+
+@dataclass
+class Case:
+    claim: Claim
+    attribution: Attribution
+    whole: Reading
+    alpha: float
+    k: int | None = None
+    fraction: float | None = None
+    chosen: Keep | None = None  # evidence that was selected before the prediction, as in FRESH
+    spent: float = 0.0
+
+    def __post_init__(self) -> None:
+        self.rank_by(self.attribution.units)
+
+    def rank_by(self, scores: np.ndarray) -> None:
+        self.scores = scores
+        self.order: list[int] = np.argsort(-scores, kind="stable").tolist()
+
+    def passes(self, reading: Reading) -> bool:
+        return reading.holds and reading.probability >= self.alpha * self.whole.probability
+
+    def top(self, count: int) -> Keep:
+        return as_keep(self.order[:count])
+
+    def size(self, default: int) -> int:
+        """How many units a fixed-size selector takes."""
+        count = len(self.claim.units)
+        return min(count, self.k or (share_of(count, self.fraction) if self.fraction else default))
+
+    def ask(self, keeps: list[Keep]) -> Search[list[Reading]]:
+        self.spent += sum(map(self.claim.cost, keeps))
+        return (yield keeps)
+
+    def within(self, share: float = 1.0) -> bool:
+        """Whether less than this share of the search's budget is spent."""
+        return self.spent < share * (_BUDGET_TEXTS * self.claim.size + _BUDGET_ALLOWANCE)
+
+
+def as_keep(units: Iterable[int]) -> Keep:
+    return tuple(sorted(units))
+
+
+def share_of(count: int, fraction: float) -> int:
+    """Rounded up, as FRESH does; rounding first keeps 0.1 * 30 from becoming 4."""
+    return math.ceil(round(count * fraction, 9))

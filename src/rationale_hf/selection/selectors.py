@@ -1,0 +1,137 @@
+"""Choose the evidence from ranked units. Sufficiency is not monotone in the evidence, so nothing here bisects."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import rel_entr
+
+from rationale_hf.selection.case import Case, Search, as_keep, share_of
+from rationale_hf.tasks import Keep
+
+_DEFAULT_K = 3
+_ADAPTIVE_SHARE = 0.2
+
+Test = Callable[[Keep], Search[bool]]
+
+
+@dataclass(frozen=True)
+class Selection:
+    evidence: Keep
+    complete: bool = True  # false if the search ran out of its budget
+    selector: str | None = None  # set when another selector had to stand in
+
+
+def sufficient(case: Case) -> Search[Selection]:
+    """Add units by rank until the claim passes on them alone (Tang et al., section 3.2)."""
+    found = yield from _grow(case, _passes_alone(case), case.claim.fewest_units)
+    assert found is not None  # the whole text passes
+    return found
+
+
+def minimal(case: Case) -> Search[Selection]:
+    """Sufficient, then pruned until no single unit can be dropped."""
+    found = yield from sufficient(case)
+    return (yield from _prune(case, _passes_alone(case), found, case.claim.fewest_units))
+
+
+def comprehensive(case: Case) -> Search[Selection]:
+    """A small set without which the claim no longer holds (Li et al., 2016), found greedily and then pruned."""
+
+    def breaks(units: Keep) -> Search[bool]:
+        (reading,) = yield from case.ask([case.claim.without(units)])
+        return not reading.holds
+
+    found = yield from _grow(case, breaks, 1)
+    if found is None:
+        warnings.warn(
+            "For some claims no removal was found that changes the answer. Their evidence is their best unit, "
+            "and their settings say select='top-k'.",
+            stacklevel=2,
+        )
+        return Selection(case.top(1), case.within(0.5), "top-k")
+    return (yield from _prune(case, breaks, found, 1))
+
+
+def top_k(case: Case) -> Search[Selection]:
+    yield []
+    return Selection(case.top(case.size(_DEFAULT_K)))
+
+
+def span(case: Case) -> Search[Selection]:
+    """The contiguous units with the highest total score."""
+    yield []
+    return Selection(_best_span(case, case.size(_DEFAULT_K)))
+
+
+def adaptive(case: Case) -> Search[Selection]:
+    """The length, and top-k or span, whose removal moves the answer most (Chrysostomou and Aletras, 2022)."""
+    best, furthest = case.top(1), -1.0
+    for length in range(1, case.size(share_of(len(case.claim.units), _ADAPTIVE_SHARE)) + 1):
+        if not case.within():
+            return Selection(best, complete=False)
+        candidates = list(dict.fromkeys([case.top(length), _best_span(case, length)]))  # ties go to top-k
+        readings = yield from case.ask([case.claim.without(units) for units in candidates])
+        for units, reading in zip(candidates, readings, strict=True):
+            divergence = _jensen_shannon(case.whole.distribution, reading.distribution)
+            if divergence > furthest:
+                best, furthest = units, divergence
+    return Selection(best)
+
+
+def _passes_alone(case: Case) -> Test:
+    def test(units: Keep) -> Search[bool]:
+        (reading,) = yield from case.ask([units])
+        return case.passes(reading)
+
+    return test
+
+
+def _grow(case: Case, test: Test, size: int) -> Search[Selection | None]:
+    """The shortest prefix of the ranking that meets the test. Past half the budget, its length doubles each step."""
+    count, complete = len(case.order), True
+    while size <= count:
+        if (yield from test(case.top(size))):
+            return Selection(case.top(size), complete)
+        step = 1 if case.within(0.5) else max(1, min(size, count - size))
+        size, complete = size + step, complete and step == 1
+    return None
+
+
+def _prune(case: Case, test: Test, found: Selection, fewest: int) -> Search[Selection]:
+    """Drop units, weakest first, and go round again after any drop: it may have freed another."""
+    evidence = set(found.evidence)
+    dropped = True
+    while dropped:
+        dropped = False
+        for unit in [unit for unit in reversed(case.order) if unit in evidence]:
+            if len(evidence) <= fewest:
+                break
+            if not case.within():
+                return Selection(as_keep(evidence), complete=False)
+            if (yield from test(as_keep(evidence - {unit}))):
+                evidence.remove(unit)
+                dropped = True
+    return Selection(as_keep(evidence))
+
+
+def _best_span(case: Case, length: int) -> Keep:
+    start = int(np.convolve(case.scores, np.ones(length), "valid").argmax()) if length else 0
+    return tuple(range(start, start + length))
+
+
+def _jensen_shannon(p: np.ndarray, q: np.ndarray) -> float:
+    p, q = p.astype(float), q.astype(float)
+    return float((rel_entr(p, (p + q) / 2) + rel_entr(q, (p + q) / 2)).sum() / 2)
+
+
+SELECTORS: dict[str, Callable[[Case], Search[Selection]]] = {
+    "minimal": minimal,
+    "sufficient": sufficient,
+    "comprehensive": comprehensive,
+    "top-k": top_k,
+    "span": span,
+    "adaptive": adaptive,
+}
+SIZED = ("top-k", "span", "adaptive")

@@ -1,0 +1,56 @@
+"""Advance every claim's search together, round by round, and verify what each finds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rationale_hf.probe import Probe
+from rationale_hf.selection.case import Case, Result, Search
+from rationale_hf.selection.selectors import SELECTORS, Selection
+from rationale_hf.tasks import Reading
+
+
+@dataclass(frozen=True)
+class Verdict:
+    selection: Selection
+    alone: Reading
+    without: Reading
+    empty: Reading
+
+
+def advance(probe: Probe, cases: Sequence[Case], searches: Sequence[Search[Result]]) -> list[Result]:
+    """Run the searches to their ends; each round's readings share batches."""
+    results: dict[int, Result] = {}
+    answers: dict[int, list[Reading] | None] = dict.fromkeys(range(len(searches)))
+    while answers:
+        asked = {}
+        for index, answer in answers.items():
+            try:
+                asked[index] = next(searches[index]) if answer is None else searches[index].send(answer)
+            except StopIteration as finished:
+                results[index] = finished.value
+        readings = iter(probe.read((cases[index].claim, keep) for index, keeps in asked.items() for keep in keeps))
+        answers = {index: [next(readings) for _ in keeps] for index, keeps in asked.items()}
+    return [results[index] for index in range(len(searches))]
+
+
+def select(probe: Probe, cases: Sequence[Case], selector: str) -> list[Selection]:
+    """A claim that does not hold on the whole text has nothing to search for, and gets its best unit."""
+
+    def search(case: Case) -> Search[Selection]:
+        if case.chosen is not None:
+            return Selection(case.chosen)
+        if not case.whole.holds:
+            return Selection(case.top(1))
+        return (yield from SELECTORS[selector](case))
+
+    return advance(probe, cases, [search(case) for case in cases])
+
+
+def verify(probe: Probe, cases: Sequence[Case], selections: Sequence[Selection]) -> list[Verdict]:
+    requests = (
+        (case.claim, keep)
+        for case, selection in zip(cases, selections, strict=True)
+        for keep in (selection.evidence, case.claim.without(selection.evidence), ())
+    )
+    readings = iter(probe.read(requests))
+    return [Verdict(selection, next(readings), next(readings), next(readings)) for selection in selections]

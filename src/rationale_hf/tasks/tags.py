@@ -1,0 +1,43 @@
+"""BIO, BIOES and IO tags."""
+
+import re
+from collections.abc import Sequence
+
+_PREFIXED = re.compile(r"([BIESLU])[-_](.+)")
+_SYNONYMS = {"L": "E", "U": "S"}
+
+
+class Scheme:
+    def __init__(self, names: Sequence[str]) -> None:
+        self.tags = [_parse(name) for name in names]
+        self.types = sorted({kind for _, kind in self.tags if kind})
+
+    def decode(self, tags: Sequence[int]) -> list[tuple[int, int, str]]:
+        """(first word, last word + 1, type) per entity. A stray I or E tag starts one."""
+        entities: list[tuple[int, int, str]] = []
+        open_type = None
+        for word, tag in enumerate(tags):
+            prefix, kind = self.tags[tag]
+            if kind and kind == open_type and prefix in "IE":
+                entities[-1] = (entities[-1][0], word + 1, kind)
+            elif kind:
+                entities.append((word, word + 1, kind))
+            open_type = kind if prefix in "BI" else None
+        return entities
+
+    def encode(self, kind: str | None, length: int = 1) -> list[int]:
+        """The tags of an entity of `length` words, or of words outside any."""
+        if kind not in (None, *self.types):
+            raise ValueError(f"The model has no tag for the entity type {kind!r}. Its types: {', '.join(self.types)}.")
+        wanted = ["O"] * length if kind is None else ["SBI"] if length == 1 else ["BI", *"I" * (length - 2), "EI"]
+        found = [[self.tags.index((p, kind)) for p in choices if (p, kind) in self.tags] for choices in wanted]
+        if not all(found):
+            raise ValueError(f"The model's tags cannot spell {length} word(s) of type {kind or 'O'}.")
+        return [choices[0] for choices in found]
+
+
+def _parse(name: str) -> tuple[str, str | None]:
+    if name == "O":
+        return "O", None
+    match = _PREFIXED.fullmatch(name)
+    return (_SYNONYMS.get(match[1], match[1]), match[2]) if match else ("I", name)

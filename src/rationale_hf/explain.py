@@ -50,9 +50,12 @@ def find_cases(probe: Probe, task: Task, documents: Sequence[Document], options:
         claims = [(i, claim) for i in group for claim in task.claims(documents[i], rows[i], probe.logits(rows[i]))]
         for (index, _), case in zip(claims, attribute(probe, [claim for _, claim in claims], options), strict=True):
             found[index].append(case)
-    cases = [case for own in found for case in own]
-    advance(probe, cases, [rank(case, options.ranking or options.method.ranking) for case in cases])
+    rank_all(probe, [case for own in found for case in own], options)
     return found
+
+
+def rank_all(probe: Probe, cases: Sequence[Case], options: Options) -> None:
+    advance(probe, cases, [rank(case, options.ranking or options.method.ranking) for case in cases])
 
 
 def attribute(probe: Probe, claims: Sequence[Claim], options: Options) -> list[Case]:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from os import PathLike
 from typing import Any
 
-from transformers import Pipeline
+from transformers import Pipeline, pipeline
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from rationale_hf.explain import explain, explain_any
@@ -75,6 +76,17 @@ class EvidenceExtractionPipeline(Pipeline):
 
     def postprocess(self, model_outputs: list[Prediction]) -> list[Prediction]:
         return model_outputs
+
+
+def as_pipeline(model: Any) -> EvidenceExtractionPipeline:
+    """From a name, a folder, a model with its tokenizer attached, or a pipeline."""
+    if isinstance(model, EvidenceExtractionPipeline):
+        return model
+    if isinstance(model, str | PathLike):
+        return pipeline(TASK, model=str(model))
+    if isinstance(model, Pipeline):
+        return EvidenceExtractionPipeline(model.model, model.tokenizer, device=model.device)
+    return EvidenceExtractionPipeline(model, device=model.device)
 
 
 def _given(**options: Any) -> dict[str, Any]:

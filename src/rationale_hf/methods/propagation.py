@@ -14,7 +14,7 @@ from rationale_hf.tasks import Claim
 from rationale_hf.text.rows import Row
 
 # (absolute, relative) in log-odds. The absolute part is for claims that hardly depend on the text.
-_TOLERANCES = {torch.bfloat16: (0.3, 0.1), torch.float16: (0.05, 0.03)}
+_TOLERANCES = {torch.bfloat16: (0.15, 0.05), torch.float16: (0.05, 0.03)}
 _FULL_PRECISION = (2e-3, 5e-3)
 
 

@@ -56,6 +56,7 @@ class Claim(ABC):
     removal: str
     windows: int
     fewest_units: int  # the smallest evidence allowed
+    competes: bool = False  # with other labels, of which exactly one holds
     in_sentences: bool = False
     entity: Span | None = None
     anchors: list[int] | None = None  # the positions that are read, where that is not the model's pooled one
@@ -143,6 +144,7 @@ class Task(ABC):
         self.layout = layout
         self.settings = settings
         self.names: list[str] = [config.id2label[index] for index in range(config.num_labels)]
+        self.labels = self.names  # what a claim can say
 
     @abstractmethod
     def rows(self, document: Document) -> list[Row]:

@@ -43,7 +43,8 @@ class EntityTask(Task):
         if settings.unit == "sentence":
             raise ValueError("An entity's evidence is made of words. Leave `unit` out, or give 'word'.")
         self.scheme = Scheme(self.names)
-        self._require_known(self.scheme.types)
+        self.labels = self.scheme.types
+        self._require_known(self.labels)
 
     def words(self, document: Document, row: Row) -> Words:
         return group_words(document.text, row, self.layout.word_marker_id)

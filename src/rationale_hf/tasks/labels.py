@@ -87,6 +87,7 @@ class LabelClaim(Claim):
     def __init__(self, task: LabelTask, document: Document, rows: list[Row], units: list[Span], index: int) -> None:
         self.task, self.settings, self.document, self.units = task, task.settings, document, units
         self.label = task.labels[index]
+        self.competes = task.competing
         self.in_sentences = task.settings.unit != "word"
         own_view = bool(task.hypotheses) and not task.competing
         self.rows = rows = rows[_views(rows)[index]] if own_view else rows

@@ -1,0 +1,128 @@
+"""Tang et al.'s table 4: evidence for relations on DocRED, with and without their two regularisers."""
+
+import random
+
+from recipe import Recipe, named
+
+import rationale_hf
+from rationale_hf import AutoModelForEvidenceExtraction, FreshTrainer, read_dataset
+
+VARIANTS = {"none": [], "attention": ["attention"], "entropy": ["entropy"], "both": ["attention", "entropy"]}
+MARKS = "@#"  # around each mention of the head, and of the tail
+
+
+def mentioning(row, side):
+    spans = row["mentions"][side]
+    return [i for i, unit in enumerate(row["units"]) if any(unit["start"] <= m["start"] < unit["end"] for m in spans)]
+
+
+def mention_rule(row):
+    """The sentences that mention both entities, else each one's first. It explains no model."""
+    head, tail = mentioning(row, 0), mentioning(row, 1)
+    return sorted(set(head) & set(tail) or {head[0], tail[0]})
+
+
+def marked(row, keep=None):
+    """The row with its mentions marked and its entities' types in the query; only the sentences in `keep`, if given."""
+    sentences = []
+    for index, unit in enumerate(row["units"]):
+        if keep is None or index in keep:
+            text = row["text"][unit["start"] : unit["end"]]
+            places = {(m[edge] - unit["start"], edge, MARKS[side]) for side in (0, 1) for m in row["mentions"][side]
+                      for edge in m if unit["start"] <= m["start"] < unit["end"]}  # fmt: skip
+            for place, edge, mark in sorted(places, reverse=True):
+                text = text[:place] + (f"{mark} " if edge == "start" else f" {mark}") + text[place:]
+            sentences.append(text)
+    query = [f"{name} ({kind.lower()})" for name, kind in zip(row["query"], row["types"], strict=True)]
+    evidence = [row["units"].index(span) for span in row["evidence"]] if row["evidence"] and keep is None else None
+    return {"sentences": sentences, "query": query, "label": row["label"], "evidence": evidence, "rule": mention_rule(row)}
+
+
+def split(data, seed):
+    """Training rows, rows for tuning and rows to report on, with no title in two of them."""
+    gold = [row for row in read_dataset(data / "docred_hwe" / "dev_keys_new.json") if row["evidence"]]
+    titles = sorted({row["title"] for row in gold})
+    random.Random(seed).shuffle(titles)
+    report, tuning = set(titles[:150]), set(titles[150:190])
+    rows = [row for name in ("dev", "test") for row in read_dataset(data / "redocred" / f"{name}_revised.json", seed=seed)]
+    rows = [row for row in rows if row["title"] not in report and row["title"] not in tuning]
+    # Re-DocRED's added relations have no evidence and are not in the reported labels. A third stays NA.
+    related = [row for row in rows if row["evidence"]]
+    train = related + random.Random(seed).sample([row for row in rows if row["label"] == "NA"], len(related) // 2)
+    random.Random(seed).shuffle(train)
+    random.Random(seed).shuffle(gold)
+    return train, [row for row in gold if row["title"] in tuning], [row for row in gold if row["title"] in report], gold
+
+
+def model_free(rows):
+    """Evidence F1 of the baselines that need no model, on every row with gold evidence."""
+    choices = {
+        "fulldoc": lambda row: range(len(row["units"])),
+        "first2": lambda row: range(2),
+        "first3": lambda row: range(3),
+        "mention_rule": mention_rule,
+    }
+    metric, figures = rationale_hf.load_metric(), {"rows": len(rows)}
+    for name, choose in choices.items():
+        predictions = [{"units": r["units"], "evidence": [u for i, u in enumerate(r["units"]) if i in choose(r)]} for r in rows]
+        figures[name] = metric.compute(predictions=predictions, references=[row["evidence"] for row in rows])["evidence_f1"]
+    return figures
+
+
+def main():
+    paper = {"action": "store_true", "help": "the paper's RoBERTa-base recipe on unmarked text, for a GPU"}
+    recipe = Recipe("docred", __doc__, paper=paper)
+    args = recipe.args
+    start = args.model or ("FacebookAI/roberta-base" if args.paper else "cross-encoder/ms-marco-MiniLM-L6-v2")
+    train, _, test, gold = split(args.data, args.seed)
+    train, test = train[: recipe.size(len(train), 16)], test[: recipe.size(len(test) if args.paper else 300, 4)]
+
+    def prepared(row):
+        return row | {"rule": mention_rule(row)} if args.paper else marked(row)
+
+    rows = named(map(prepared, train), "Re-DocRED, adapted")
+    test = named(map(prepared, test), "DocRED-HWE, related pairs")
+    if args.paper:
+        warm, further = start, {"rate": 1e-5, "arguments": {"num_train_epochs": 15}}
+    else:
+        # The shared warm start reads only the sentences that mention either entity: half the cost, and no gold evidence.
+        short = named((marked(row, {*mentioning(row, 0), *mentioning(row, 1)}) for row in train), "Re-DocRED, adapted")
+        steps = {"max_steps": recipe.size(1500, 1)}
+        warm = recipe.train("warm", start, short, rate=2e-4, head_rate=5e-3, arguments=steps)
+        further = {"rate": 1e-4, "head_rate": 1e-3, "arguments": {"max_steps": recipe.size(150, 1)}}
+    # Two thirds of the rows have evidence, so 15% of those is 10% of all.
+    models = {
+        name: recipe.train(name, warm, rows, losses=losses, evidence_fraction=0.15, **further)
+        for name, losses in {**VARIANTS, "learned": [*VARIANTS["both"], "plausibility"]}.items()
+    }
+
+    def measure(folder, rows=test, **settings):
+        return lambda: rationale_hf.evaluate_evidence(recipe.extractor(folder), rows, aopc=False, **settings)
+
+    def rule(row):
+        return row["rule"]
+
+    for name in VARIANTS:
+        baselines = ["fulldoc", "first2", "first3", "ent", rule] if name == "none" else []
+        paper_rows = measure(models[name], methods=["captum-deeplift"], select=["sufficient"], baselines=[*baselines, "bestpair"])
+        recipe.stage(name, paper_rows)
+        recipe.stage(f"{name}, default", measure(models[name], methods=["deeplift"], select=["minimal"], baselines=[]))
+    recipe.stage("learned", measure(models["learned"], methods=["learned"], select=["minimal"], baselines=[]))
+
+    selector = AutoModelForEvidenceExtraction.from_pretrained(models["both"])
+    fresh = recipe.train("fresh", warm, rows, trainer=FreshTrainer, selector=selector, k=2, **further)
+    recipe.stage("fresh", measure(fresh, methods=["attention"], select=["top-k"], k=2, baselines=[]))
+
+    def names_only(dataset):
+        return named(({"text": " ; ".join(row["query"]), "label": row["label"]} for row in dataset), "entity names")
+
+    schedule = further if args.paper else {"rate": 2e-4, "head_rate": 5e-3}
+    steps = {} if args.paper else {"arguments": {"per_device_train_batch_size": 64, "max_steps": recipe.size(400, 1)}}
+    direct = recipe.train("direct", start, names_only(rows), **schedule, **steps)
+    recipe.stage("direct", measure(direct, names_only(test), methods=[], select=["top-k"], baselines=[]))
+    recipe.stage("model-free", lambda: model_free(gold[: recipe.size(len(gold), 50)]))
+    recipe.stage("card", lambda: recipe.write_card("docred-evidence", models["both"], test.select(range(recipe.size(100, 2)))))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,19 @@
+"""Share work between the processes of `accelerate launch`."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import torch
+from accelerate import PartialState
+from accelerate.utils import gather_object
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def sharded(work: Callable[[list[Item]], Sequence[Result]], items: Sequence[Item]) -> list[Result]:
+    """`work` on this process's part of the items; every process gets all results, in order."""
+    if not (torch.distributed.is_available() and torch.distributed.is_initialized()):
+        return list(work(list(items)))
+    with PartialState().split_between_processes(list(items)) as own:
+        return gather_object(list(work(own)))

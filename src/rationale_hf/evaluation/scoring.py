@@ -1,0 +1,87 @@
+"""Set predictions beside the gold rows that they were made from."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from rationale_hf.evaluation.processes import sharded
+from rationale_hf.explain import explain
+from rationale_hf.metrics.summary import ClaimScores, claim_scores, intervals
+from rationale_hf.metrics.task import TaskScores
+from rationale_hf.options import Options
+from rationale_hf.probe import Runner
+from rationale_hf.results import Prediction
+from rationale_hf.tasks import is_tagger
+
+Row = Mapping[str, Any]
+
+
+@dataclass
+class Outcome:
+    """One row under one way of choosing evidence."""
+
+    answer: set[Any]
+    reduced: set[Any] | None = None  # the answer on the evidence alone
+    claims: list[dict[str, float]] = field(default_factory=list)
+    curves: list[dict[str, list[float]]] = field(default_factory=list)
+    unannotated: int = 0
+
+
+def outcome_of(row: Row, predictions: Sequence[Prediction], erasures: Sequence[Any] = (), cues: Any = None) -> Outcome:
+    golds = [gold_evidence(row, prediction) for prediction in predictions]
+    scored = zip(predictions, golds, erasures or [None] * len(golds), strict=True)
+    return Outcome(
+        answer={answer_of(prediction) for prediction in predictions},
+        claims=[claim_scores(*claim, cues) for claim in scored],
+        unannotated=sum(gold is None for gold in golds),
+    )
+
+
+def answer_of(prediction: Prediction) -> Any:
+    entity = prediction["entity"]
+    return (entity["start"], entity["end"], prediction["label"]) if entity else prediction["label"]
+
+
+def gold_answer(row: Row, tagger: bool) -> set[Any] | None:
+    if tagger:
+        return None if row.get("entities") is None else {(e["start"], e["end"], e["label"]) for e in row["entities"]}
+    label = row.get("label")
+    return None if label is None else set(label) if isinstance(label, list) else {label}
+
+
+def gold_evidence(row: Row, prediction: Prediction) -> Any:
+    """Like Tang et al., this ignores whether the label is right. An entity must have the gold span."""
+    entity = prediction["entity"]
+    if entity is None:
+        return row.get("evidence")
+    same = (e for e in row.get("entities") or () if (e["start"], e["end"]) == (entity["start"], entity["end"]))
+    return next((gold["evidence"] for gold in same), None)
+
+
+def task_scores(rows: Sequence[Row], answers: Iterable[set[Any] | None], tagger: bool) -> TaskScores:
+    pairs = [(said, gold_answer(row, tagger)) for row, said in zip(rows, answers, strict=True)]
+    known = [(said, gold) for said, gold in pairs if said is not None and gold is not None]
+    return TaskScores([said for said, _ in known], [gold for _, gold in known], tagger)
+
+
+def with_intervals(scores: TaskScores | ClaimScores, seed: int, prefix: str = "") -> dict[str, dict[str, Any]]:
+    if not len(scores):
+        return {"metrics": {}, "intervals": {}}
+    parts = {"metrics": scores(np.ones(len(scores))), "intervals": intervals(scores, len(scores), seed)}
+    return {part: {prefix + name: value for name, value in values.items()} for part, values in parts.items()}  # type: ignore[attr-defined]
+
+
+def score_model(runner: Runner, rows: list[Row], options: Options) -> dict[str, float]:
+    """The task and evidence metrics of what the pipeline would return."""
+
+    def work(own: list[Row]) -> list[Outcome]:
+        return [outcome_of(row, found) for row, found in zip(own, explain(runner, own, options), strict=True)]
+
+    outcomes = sharded(work, rows)
+    task = task_scores(rows, (outcome.answer for outcome in outcomes), is_tagger(runner.model))
+    # Early stopping needs its metric at every evaluation, also while a young model makes no claim.
+    annotated = any(row.get("evidence") or any(e["evidence"] for e in row.get("entities") or ()) for row in rows)
+    floor = {"comprehensiveness": 0.0, "csd": 0.0} | ({"evidence_f1": 0.0} if annotated else {})
+    return task(np.ones(len(task))) | floor | ClaimScores([outcome.claims for outcome in outcomes])(np.ones(len(rows)))

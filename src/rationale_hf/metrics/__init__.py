@@ -1,0 +1,1 @@
+"""Arithmetic on predictions. Nothing here calls a model."""

@@ -1,0 +1,1 @@
+"""Trainers that teach a model to rest on the right evidence."""

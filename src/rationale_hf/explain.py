@@ -99,7 +99,8 @@ def choose(runner: Runner, documents: Sequence[Document], options: Options) -> d
     return {i: (case, selection.evidence) for (i, case), selection in zip(cases.items(), selections, strict=True)}
 
 
-def chunks(documents: Iterable[Document]) -> Iterator[list[Document]]:
+def chunks(documents: Iterable[Any]) -> Iterator[list[Any]]:
+    """Groups of anything that has a `text`."""
     return grouped(documents, lambda d: max(len(d.text), _CHUNK_CHARACTERS // CHUNK_ROWS), _CHUNK_CHARACTERS)
 
 

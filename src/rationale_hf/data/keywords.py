@@ -40,20 +40,19 @@ class _Rules:
             raise ImportError("Keyword labelling needs negspaCy. Install this package with its `rules` extra.") from None
         self._language = spacy.blank("en")
         self._negex = self._language.add_pipe("negex")
-        self._matchers = {}
+        self._matcher = PhraseMatcher(self._language.vocab, attr="LOWER")
         for finding, phrases in keywords.items():
-            self._matchers[finding] = PhraseMatcher(self._language.vocab, attr="LOWER")
-            self._matchers[finding].add(finding, [self._words(phrase) for phrase in phrases])
+            self._matcher.add(finding, [self._words(phrase) for phrase in phrases])
 
     def read(self, sentence: str) -> dict[str, bool]:
         """For each finding that the sentence mentions, whether it is affirmed."""
         from spacy.util import filter_spans
 
         words, found = self._words(sentence), {}
-        for finding, matcher in self._matchers.items():
-            if mentions := filter_spans(matcher(words, as_spans=True)):
-                words.ents = mentions
-                found[finding] = not all(mention._.negex for mention in self._negex(words).ents)
+        matches = self._matcher(words, as_spans=True)
+        for finding in dict.fromkeys(match.label_ for match in matches):  # one at a time, since findings may overlap
+            words.ents = filter_spans(match for match in matches if match.label_ == finding)
+            found[finding] = not all(mention._.negex for mention in self._negex(words).ents)
         return found
 
     def _words(self, text: str) -> Any:

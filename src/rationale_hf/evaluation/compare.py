@@ -52,7 +52,7 @@ def evaluate_evidence(
     tagger = is_tagger(runner.model)
     rows = _with_known_labels(rows, task_for(runner.model, runner.layout, settings).labels, tagger)
     per_method = [settings.updated({"method": m}) for m in ([methods] if isinstance(methods, str) else methods)]
-    if not any(each.method.name == "random" for each in per_method):
+    if per_method and not any(each.method.name == "random" for each in per_method):
         per_method.append(settings.updated({"method": "random"}))
     selections = _selections(settings, select, k, fraction)[: 1 if runner.selector else None]
     plan = Plan(per_method, selections, _baselines(baselines, rows, tagger), aopc, cues)

@@ -11,6 +11,11 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
+def from_main(value: Item) -> Item:
+    """The first process's value, in every process."""
+    return sharded(lambda own: own, [value])[0]
+
+
 def sharded(work: Callable[[list[Item]], Sequence[Result]], items: Sequence[Item]) -> list[Result]:
     """`work` on this process's part of the items; every process gets all results, in order."""
     if not (torch.distributed.is_available() and torch.distributed.is_initialized()):

@@ -1,12 +1,12 @@
 """Advance every claim's search together, round by round, and verify what each finds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from rationale_hf.probe import Probe
 from rationale_hf.selection.case import Case, Result, Search
 from rationale_hf.selection.selectors import SELECTORS, Selection
-from rationale_hf.tasks import Reading
+from rationale_hf.tasks import Keep, Reading
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ def advance(probe: Probe, cases: Sequence[Case], searches: Sequence[Search[Resul
                 asked[index] = next(searches[index]) if answer is None else searches[index].send(answer)
             except StopIteration as finished:
                 results[index] = finished.value
-        readings = iter(probe.read((cases[index].claim, keep) for index, keeps in asked.items() for keep in keeps))
+        readings = _read(probe, [(cases[index], keep) for index, keeps in asked.items() for keep in keeps])
         answers = {index: [next(readings) for _ in keeps] for index, keeps in asked.items()}
     return [results[index] for index in range(len(searches))]
 
@@ -47,10 +47,20 @@ def select(probe: Probe, cases: Sequence[Case], selector: str) -> list[Selection
 
 
 def verify(probe: Probe, cases: Sequence[Case], selections: Sequence[Selection]) -> list[Verdict]:
-    requests = (
-        (case.claim, keep)
+    requests = [
+        (case, keep)
         for case, selection in zip(cases, selections, strict=True)
         for keep in (selection.evidence, case.claim.without(selection.evidence), ())
-    )
-    readings = iter(probe.read(requests))
+    ]
+    readings = _read(probe, requests)
     return [Verdict(selection, next(readings), next(readings), next(readings)) for selection in selections]
+
+
+def _read(probe: Probe, requests: Sequence[tuple[Case, Keep]]) -> Iterator[Reading]:
+    """The prediction's own reading is never taken again: another batch could round it differently."""
+
+    def predicted(case: Case, keep: Keep) -> bool:
+        return keep == (case.claim.everything if case.chosen is None else case.chosen)
+
+    readings = iter(probe.read((case.claim, keep) for case, keep in requests if not predicted(case, keep)))
+    return (case.whole if predicted(case, keep) else next(readings) for case, keep in requests)

@@ -1,0 +1,59 @@
+"""Turn a file's records into result lines. A bad row gets an error and the others go on."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from rationale_hf.data.record import Record
+from rationale_hf.results import RESULT_FORMAT
+from rationale_hf.text.document import to_document
+
+Line = dict[str, Any]
+
+
+@dataclass
+class Entry:
+    where: str
+    line: Line
+    source: dict[str, Any] | None = None  # the pipeline's input, unless the row is bad
+
+    @property
+    def text(self) -> str:
+        return self.line["text"]
+
+    def fail(self, reason: object) -> None:
+        self.line["error"], self.source = f"{self.where}: {reason}", None
+
+
+def entries(records: Iterable[Record], query: Any = None) -> Iterator[Entry]:
+    """`query` replaces the rows' own."""
+    for number, record in enumerate(records, 1):
+        values = record.values | ({} if query is None else {"query": query, "text_pair": None})
+        name, text = values.get("id"), values.get("text")
+        name = number if name is None else name if isinstance(name, int | str) else str(name)
+        line = {"format": RESULT_FORMAT, "id": name, "text": text if isinstance(text, str) else "", "predictions": []}
+        entry = Entry(f"Row {number} ({record.where})", line, values)
+        try:
+            if record.error:
+                raise ValueError(record.error)
+            document = to_document(values if text is not None or "sentences" in values else {"text": ""})
+            entry.line["text"] = document.text
+            if document.blank:
+                raise ValueError("The text is empty.")
+        except (TypeError, ValueError) as error:
+            entry.fail(error)
+        yield entry
+
+
+def explained(extract: Callable[[Any], Any], chunk: list[Entry]) -> list[Line]:
+    good = [entry for entry in chunk if entry.source is not None]
+    try:
+        for entry, predictions in zip(good, extract([entry.source for entry in good]), strict=True):
+            entry.line["predictions"] = predictions
+    except ValueError as error:
+        if len(good) == 1:
+            good[0].fail(error)
+        else:  # find the rows at fault
+            for entry in good:
+                explained(extract, [entry])
+    return [entry.line for entry in chunk]

@@ -1,0 +1,58 @@
+"""`rationale-hf evaluate`."""
+
+import json
+import os
+import random
+from argparse import Namespace
+from typing import Any
+
+from rich.console import Console
+
+from rationale_hf.commands.shared import check_targets, given_options, is_main, load_pipeline, progress_bar, say, write_whole
+from rationale_hf.data.reading import read_dataset
+from rationale_hf.evaluation.compare import evaluate_evidence
+from rationale_hf.report.comparison import comparison_page, terminal_table
+
+_TABLE_WIDTH = 150
+
+
+def run(args: Namespace) -> int:
+    check_targets(args.file, [args.output, args.html], args.overwrite)
+    options = given_options(args, "method", "select", "k", "fraction")
+    if not all("=" in pair for pair in args.rename):
+        raise ValueError("--rename takes OLD=NEW.")
+    names = dict(pair.split("=", 1) for pair in args.rename)
+    rows = [_prepared(row, args, names) for row in read_dataset(args.file, args.format, text_column=args.text_column)]
+    if args.limit is not None and args.limit < len(rows):
+        rows = random.Random(args.seed or 0).sample(rows, args.limit)
+    extractor = load_pipeline(args, options)
+    given = {"methods": args.method, "select": args.select, "k": args.k, "fraction": args.fraction, "cues": args.cue}
+    with progress_bar() as progress:
+        bar = progress.add_task("Evaluating", total=-(-len(rows) // int(os.environ.get("WORLD_SIZE", "1"))))
+        report = evaluate_evidence(
+            extractor,
+            rows,
+            aopc=not args.no_aopc,
+            progress=lambda count: progress.advance(bar, count),
+            **{name: value for name, value in given.items() if value is not None},
+        )
+    if is_main():
+        Console(width=max(Console().width, _TABLE_WIDTH)).print(terminal_table(report), crop=False)
+        if args.output:
+            write_whole(args.output, json.dumps(report, indent=1, allow_nan=False) + "\n")
+        if args.html:
+            write_whole(args.html, comparison_page(report))
+            say(f"Page: {args.html.resolve()}")
+    return 0
+
+
+def _prepared(row: dict[str, Any], args: Namespace, names: dict[str, str]) -> dict[str, Any]:
+    def renamed(label: Any) -> Any:
+        return [renamed(item) for item in label] if isinstance(label, list) else names.get(label, label)
+
+    if args.query:
+        row["query"] = args.query[0] if len(args.query) == 1 else args.query
+    if args.ignore_labels:
+        return row | {"label": None, "entities": None}
+    entities = row.get("entities") and [entity | {"label": renamed(entity["label"])} for entity in row["entities"]]
+    return row | {"label": renamed(row.get("label")), "entities": entities}

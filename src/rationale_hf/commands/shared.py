@@ -1,0 +1,76 @@
+"""What the subcommands share: the model, the consoles, and care for existing files."""
+
+import os
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+import torch
+from accelerate import PartialState
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+from transformers import logging, pipeline
+
+from rationale_hf.options import OPTION_NAMES, Options
+from rationale_hf.pipeline import DEFAULT_MODEL, TASK
+from rationale_hf.report.terminal import printable
+
+MESSAGES = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def say(message: object) -> None:
+    if is_main():
+        MESSAGES.print(printable(message))
+
+
+def is_main() -> bool:
+    return int(os.environ.get("RANK", "0")) == 0
+
+
+def progress_bar() -> Progress:
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    return Progress(*columns, console=MESSAGES, disable=not is_main(), redirect_stdout=False)
+
+
+def given_options(args: Namespace, *but: str) -> dict[str, Any]:
+    options = {n: getattr(args, n) for n in OPTION_NAMES if n not in but and getattr(args, n, None) is not None}
+    Options(select="top-k").updated(options)  # a typing mistake should not wait for the model to load
+    return options
+
+
+def load_pipeline(args: Namespace, options: dict[str, Any]) -> Any:
+    logging.disable_progress_bar()
+    logging.set_verbosity_error()
+    device = args.device
+    if int(os.environ.get("WORLD_SIZE", "1")) > 1:
+        device = PartialState(cpu=device == "cpu" or not torch.accelerator.is_available()).device
+    extractor = pipeline(TASK, model=args.model or DEFAULT_MODEL, dtype=args.dtype, device=device, **options)
+    if device is not None and extractor.model.device != torch.device(device):
+        # In a process group `pipeline()` ignores the device, so move the model and build it again.
+        extractor = pipeline(TASK, model=extractor.model.to(device), tokenizer=extractor.tokenizer, device=device, **options)
+    return extractor
+
+
+def check_targets(source: Path, targets: list[Path | None], replace: bool, hint: str = "--overwrite") -> None:
+    """Refuse before any work is done."""
+    paths = [path for path in targets if path is not None]
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise ValueError("The outputs must be different files.")
+    for path in paths:
+        if path.resolve() == source.resolve():
+            raise ValueError(f"{path} is the input. Choose another name for the output.")
+        if path.is_dir():
+            raise ValueError(f"{path} is a folder. Give a file name.")
+        if path.exists() and not replace and is_main():
+            raise ValueError(f"{path} exists. Give {hint}, or choose another name.")
+        path.parent.mkdir(parents=True, exist_ok=True)
+
+
+def write_whole(path: Path, text: str) -> None:
+    """The old file stays until the new one is complete."""
+    partial = path.with_name(path.name + ".partial")
+    try:
+        partial.write_text(text, encoding="utf-8", errors="replace", newline="")
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

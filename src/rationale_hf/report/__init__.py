@@ -1,0 +1,1 @@
+"""Show results to people: pages, the terminal and spreadsheets."""

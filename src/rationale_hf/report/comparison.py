@@ -1,0 +1,117 @@
+"""The result of `evaluate_evidence`, as a table for the terminal and as a page."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from rich.table import Table
+from rich.text import Text
+
+from rationale_hf.report.page import TEMPLATES, Page, page
+
+Report = Mapping[str, Any]
+Points = Sequence[tuple[float, float]]
+
+_COLUMNS = {
+    "comprehensiveness": "Comp. ↑",
+    "sufficiency": "Suff. ↓",
+    "csd": "CSD ↑",
+    "aopc_csd": "AOPC CSD ↑",
+    "evidence_f1": "Evidence F1",
+    "evidence_length": "Length",
+    "verified": "Verified",
+    "necessary": "Necessary",
+    "hollow": "Hollow",
+    "reduced_accuracy": "Reduced accuracy",
+    "reduced_macro_f1": "Reduced F1",
+    "reduced_entity_f1": "Reduced F1",
+}
+_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8a8a8a")  # Okabe and Ito's
+_DASHES = ("none", "6 3", "2 3")
+
+
+def summary(report: Report) -> str:
+    task = report["task"]
+    scores = [f"{name.replace('_', ' ')} {value:.2f} ({_interval(task, name)})" for name, value in task["metrics"].items()]
+    counts = f"{report['model']}: {report['claims']} claims in {report['rows']} rows."
+    return f"{counts} On the whole text: {', '.join(scores)}." if scores else counts
+
+
+def terminal_table(report: Report) -> Table:
+    header, lines = _table(report)
+    table = Table(*header, title=Text(summary(report)), box=None, padding=(0, 1, 0, 0))
+    table.columns[0].overflow = "fold"
+    for line in lines:
+        table.add_row(*(Text.assemble(value, (f"\n{interval}" if interval else "", "dim")) for value, interval in line))
+    return table
+
+
+def comparison_page(report: Report) -> Page:
+    header, lines = _table(report)
+    first: dict[str, Report] = {}
+    for result in report["results"]:
+        if result["select"] and "csd" in result["metrics"]:
+            first.setdefault(result["name"], result)
+    curves = {name: result["curves"] for name, result in first.items() if result["curves"]}
+    shares = [(share, f"{share:.0%}") for share in (0, 0.1, 0.2, 0.3, 0.4, 0.5)]
+    plots = [
+        _plot(title, x_name, shares, {name: list(zip(c["fractions"], c[key], strict=True)) for name, c in curves.items()})
+        for key, title, x_name in (
+            ("without_evidence", "Probability without the top units (lower is better)", "Share of units removed"),
+            ("evidence_only", "Probability on the top units alone (higher is better)", "Share of units kept"),
+        )
+        if curves
+    ]
+    cost = None
+    if first:
+        points = {name: [(math.log2(max(r["passes"], 1)), r["metrics"]["csd"])] for name, r in first.items()}
+        most = math.ceil(max(own[0][0] for own in points.values())) or 1
+        title = f"CSD with {_selector(next(iter(first.values())))} (higher is better)"
+        cost = _plot(title, "Model passes", [(power, str(2**power)) for power in range(most + 1)], points)
+    template = TEMPLATES.get_template("comparison.html")
+    return page("Which evidence to trust", template.render(summary=summary(report), header=header, table=lines, curves=plots, cost=cost))
+
+
+def _table(report: Report) -> tuple[list[str], list[list[tuple[str, str]]]]:
+    results = report["results"]
+    names = [name for name in _COLUMNS if any(name in result["metrics"] for result in results)]
+    lines = [
+        [
+            (result["name"] + (" (some by integrated gradients)" if result["metrics"].get("fell_back") else ""), ""),
+            (_selector(result), ""),
+            *((f"{result['metrics'][n]:.2f}", _interval(result, n)) if n in result["metrics"] else ("", "") for n in names),
+            (f"{result['passes']:.1f}", ""),
+            (f"{result['seconds']:.1f}", ""),
+        ]
+        for result in sorted(results, key=lambda result: (result["select"] is None, _selector(result)))
+    ]
+    return ["Method", "Selector", *(_COLUMNS[name] for name in names), "Passes", "Seconds"], lines
+
+
+def _selector(result: Report) -> str:
+    return f"{result['select'] or 'baseline'} {result['k'] or result['fraction'] or ''}".strip()
+
+
+def _interval(result: Report, name: str) -> str:
+    return "{:.2f}–{:.2f}".format(*result["intervals"][name])
+
+
+def _plot(title: str, x_name: str, x_ticks: Sequence[tuple[float, str]], series: Mapping[str, Points]) -> dict[str, Any]:
+    values = [y for points in series.values() for _, y in points]
+    low = math.floor(min(values) * 10)
+    high = max(math.ceil(max(values) * 10), low + 1)
+    across, up = _scale(x_ticks[0][0], x_ticks[-1][0], 55, 390), _scale(low / 10, high / 10, 250, 30)
+    return {
+        "title": title,
+        "x_name": x_name,
+        "x_ticks": [(across(value), label) for value, label in x_ticks],
+        "y_ticks": [(up(tenth / 10), f"{tenth / 10:.1f}") for tenth in range(low, high + 1)],
+        "series": [
+            (name, _COLOURS[i % len(_COLOURS)], _DASHES[i % len(_DASHES)], [(across(x), up(y)) for x, y in points])
+            for i, (name, points) in enumerate(series.items())
+        ],
+    }
+
+
+def _scale(low: float, high: float, start: float, end: float) -> Callable[[float], float]:
+    return lambda value: round(start + (value - low) / (high - low) * (end - start), 1)

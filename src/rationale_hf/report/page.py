@@ -1,0 +1,53 @@
+"""The review page: one self-contained HTML file, with no script."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from jinja2 import Environment, PackageLoader
+
+from rationale_hf.report import wording
+from rationale_hf.results import Prediction
+from rationale_hf.text.document import to_document
+
+TEMPLATES = Environment(loader=PackageLoader("rationale_hf.report"), autoescape=True, trim_blocks=True, lstrip_blocks=True)
+TEMPLATES.globals["wording"] = wording
+TEMPLATES.filters["percent"] = wording.percent
+
+
+class Page(str):
+    """A whole HTML document, which a notebook displays."""
+
+    fragment: str
+
+    def _repr_html_(self) -> str:
+        return self.fragment
+
+
+def to_html(texts: Any, results: Any, titles: Sequence[str] | None = None) -> Page:
+    """A page for the pipeline's inputs and what it returned: one input and its predictions, or lists of both."""
+    if isinstance(texts, str | Mapping):
+        texts, results = [texts], [results]
+    texts, results = list(texts), list(results)
+    names = [f"Text {number}" for number in range(1, len(texts) + 1)] if titles is None else titles
+    if not len(texts) == len(results) == len(names) or not all(isinstance(result, list) for result in results):
+        raise ValueError(f"Give a list of predictions, and any title, for each of the {len(texts)} texts.")
+    return review_page(
+        {"id": name, "text": to_document(text).text, "predictions": result}
+        for name, text, result in zip(names, texts, results, strict=True)
+    )
+
+
+def review_page(lines: Iterable[Mapping[str, Any]], remark: str = "") -> Page:
+    """`lines` are as in a result file."""
+    return page("Evidence review", TEMPLATES.get_template("review.html").render(lines=list(lines), remark=remark))
+
+
+def claim_card(text: str, prediction: Prediction, legend: bool = True) -> str:
+    """One claim, to be set in another page."""
+    return TEMPLATES.get_template("card.html").render(text=text, prediction=prediction, with_legend=legend)
+
+
+def page(title: str, fragment: str) -> Page:
+    document = Page(TEMPLATES.get_template("document.html").render(title=title, fragment=fragment))
+    document.fragment = fragment
+    return document

@@ -1,0 +1,131 @@
+"""The `rationale-hf` command's arguments.
+
+This stands outside `rationale_hf`, whose import loads torch, so that `--help` and usage errors answer at once.
+"""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """The status is 0 if all went well, 1 if some rows could not be read, and 2 for a refusal."""
+    parser = build_parser()
+    args, rest = parser.parse_known_args(argv)
+    if rest and args.command != "train":
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    args.rest = rest
+    command = import_module(f"rationale_hf.commands.{args.command}")
+    from rationale_hf.models.settings import ModelError
+    from rationale_hf.report.terminal import printable
+
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: print(f"Warning: {printable(message)}", file=sys.stderr)
+            return command.run(args)
+    except BrokenPipeError:  # as in `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (ModelError, OSError, ValueError) as error:
+        print(f"rationale-hf: {printable(error)}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("Stopped." + (" Give --resume to go on." if "resume" in args and args.output else ""), file=sys.stderr)
+        return 130
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("rationale-hf", description="Labels and entities, each with verified evidence.")
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    def command(name: str, summary: str, **settings: Any) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False, **settings)
+
+    explain = command("explain", "Give each text's labels or entities with their evidence.")
+    _add_input(explain)
+    _add_model(explain)
+    explain.add_argument("--output", type=Path, help="a .jsonl or .csv file (default: print)")
+    explain.add_argument("--html", type=Path, help="a review page")
+    existing = explain.add_mutually_exclusive_group()
+    existing.add_argument("--resume", action="store_true", help="go on with a run that was stopped")
+    existing.add_argument("--overwrite", action="store_true", help="replace existing outputs")
+    _add_options(explain, "store")
+
+    evaluate = command("evaluate", "Compare methods on a dataset. --method, --select and --k may be repeated.")
+    _add_input(evaluate)
+    _add_model(evaluate)
+    evaluate.add_argument("--output", type=Path, help="a JSON file with every figure")
+    evaluate.add_argument("--html", type=Path, help="a page with the table and the curves")
+    evaluate.add_argument("--overwrite", action="store_true", help="replace existing outputs")
+    evaluate.add_argument("--limit", type=_count, metavar="N", help="use a seeded sample of N rows")
+    evaluate.add_argument("--rename", action="append", default=[], metavar="OLD=NEW", help="a label as the model names it")
+    evaluate.add_argument("--ignore-labels", action="store_true", help="leave the gold labels and entities out")
+    evaluate.add_argument("--cue", action="append", metavar="WORD", help="measure the attribution mass on this word")
+    evaluate.add_argument("--no-aopc", action="store_true", help="skip the erasure curves, which cost five passes")
+    _add_options(evaluate, "append")
+
+    passing = "Any other flag goes to TrainingArguments, as in --per_device_train_batch_size 16."
+    train = command("train", "Train a classifier or a tagger; the task and the labels come from the data.", epilog=passing)
+    _add_input(train)
+    train.add_argument("--model", required=True, help="an encoder or a classifier to start from")
+    train.add_argument("--output", type=Path, required=True, metavar="DIR")
+    train.add_argument("--eval", type=Path, metavar="FILE", help="rows to evaluate on after each epoch")
+    train.add_argument(
+        "--loss", action="append", default=[], metavar="NAME[=WEIGHT]",
+        help="attention, entropy, salience, comprehensiveness, sufficiency or plausibility; may be repeated",
+    )  # fmt: skip
+    train.add_argument("--evidence-fraction", type=float, default=1.0, metavar="X", help="keep this share of the evidence")
+    train.add_argument("--multi-label", action="store_true", help="for DocRED: keep all of a pair's relations")
+    train.add_argument("--epochs", type=float, metavar="N")
+    train.add_argument("--learning-rate", type=float, metavar="X")
+    train.add_argument("--resume", action="store_true", help="go on from the last checkpoint in DIR")
+
+    demo = command("demo", "Start the demo on this machine.")
+    demo.add_argument("--model", action="append", help="a model that visitors may choose; may be repeated")
+    return parser
+
+
+def _add_input(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE", help="CSV, TSV, JSON Lines, JSON, Parquet, xlsx, text, a folder or a corpus")
+    parser.add_argument("--text-column", default="text", metavar="C")
+    parser.add_argument("--format", help="table, conll, triggerner, pubtator, prodigy, eraser or docred (default: recognised)")
+
+
+def _add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", help="a Hub name or a folder (default: a small NLI model)")
+    parser.add_argument("--query", action="append", metavar="Q", help="pair each text with this; repeat for a query in parts")
+    parser.add_argument("--device", help="such as cpu or cuda:0 (default: the first accelerator)")
+    parser.add_argument("--dtype", default="auto", choices=("auto", "float32", "bfloat16", "float16"))
+
+
+def _add_options(parser: argparse.ArgumentParser, action: str) -> None:
+    group = parser.add_argument_group("the pipeline's options (default: the model's own, else as shown)")
+    group.add_argument("--method", action=action, help="deeplift; or occlusion, integrated-gradients and others")
+    group.add_argument("--select", action=action, help="minimal; or sufficient, comprehensive, top-k, span, adaptive")
+    group.add_argument("--k", action=action, type=_count, help="how many units a fixed-size selector takes")
+    group.add_argument("--fraction", type=float, help="or what share of them")
+    group.add_argument("--alpha", type=float, help="0.8: the share of its probability that a claim must keep")
+    group.add_argument("--unit", choices=("sentence", "word"))
+    group.add_argument("--ranking", help="how token scores order the units")
+    group.add_argument("--labels", nargs="+", metavar="LABEL", help="explain these instead of the predicted ones")
+    group.add_argument("--threshold", type=float, help="0.5, for multi-label models")
+    group.add_argument("--candidate-labels", nargs="+", metavar="LABEL", help="ask an NLI model about these")
+    group.add_argument("--hypothesis-template", metavar="T", help="'This example is {}.'")
+    group.add_argument("--multi-label", action=argparse.BooleanOptionalAction, help="judge each candidate by itself")
+    group.add_argument("--query-first", action=argparse.BooleanOptionalAction, help="put the query before the text")
+    group.add_argument("--keep-entity", action=argparse.BooleanOptionalAction, help="yes: an entity's own words stay")
+    group.add_argument("--pooling", choices=("mean", "logsumexp"), help="how a long text's windows combine")
+    group.add_argument("--language", help="en, for splitting sentences")
+    group.add_argument("--batch-size", type=_count, metavar="N", help="the most rows in one forward pass")
+    group.add_argument("--seed", type=int, help="0")
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1")
+    return int(text)

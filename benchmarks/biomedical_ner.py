@@ -67,15 +67,24 @@ def main():
     # Every variant takes the same further steps on the same rows: the trigger sentences and as many others.
     texts = {row["text"] for row in supervised}
     others = [row for row in corpora["BC5CDR"][0] if row["text"] not in texts]
-    rows = named(supervised + random.Random(args.seed).sample(others, len(supervised)), "BC5CDR with TriggerNER's triggers")
+    rows = named(
+        supervised + random.Random(args.seed).sample(others, len(supervised)), "BC5CDR with TriggerNER's triggers"
+    )
     further = {"per_device_train_batch_size": 32, "max_steps": recipe.size(100, 1)}
     sample = random.Random(args.seed).sample(tests["BC5CDR"], recipe.size(1000, 4))
     for name, chosen in VARIANTS.items():
-        folder = recipe.train(name, taggers["BC5CDR"], rows, rate=1e-4, head_rate=3e-3, losses=chosen, arguments=further)
+        folder = recipe.train(
+            name, taggers["BC5CDR"], rows, rate=1e-4, head_rate=3e-3, losses=chosen, arguments=further
+        )
         compared = ["deeplift", "attention", *(["learned"] if name == "triggers" else [])]
         settings = {"select": "top-k", "k": 3, "baselines": [], "aopc": False}
         recipe.stage(f"{name} F1", lambda folder=folder: entity_f1(recipe, folder, sample))
-        recipe.stage(name, lambda f=folder, m=compared, s=settings: rationale_hf.evaluate_evidence(recipe.extractor(f), held_out, m, **s))
+        recipe.stage(
+            name,
+            lambda f=folder, m=compared, s=settings: rationale_hf.evaluate_evidence(
+                recipe.extractor(f), held_out, m, **s
+            ),
+        )
     card_rows = named(held_out[:60], "BC5CDR trigger sentences kept out of training")
     recipe.stage("card", lambda: recipe.write_card("bc5cdr-evidence", recipe.work / "triggers", card_rows))
 

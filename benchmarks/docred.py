@@ -35,7 +35,13 @@ def marked(row, keep=None):
             sentences.append(text)
     query = [f"{name} ({kind.lower()})" for name, kind in zip(row["query"], row["types"], strict=True)]
     evidence = [row["units"].index(span) for span in row["evidence"]] if row["evidence"] and keep is None else None
-    return {"sentences": sentences, "query": query, "label": row["label"], "evidence": evidence, "rule": mention_rule(row)}
+    return {
+        "sentences": sentences,
+        "query": query,
+        "label": row["label"],
+        "evidence": evidence,
+        "rule": mention_rule(row),
+    }
 
 
 def split(data, seed):
@@ -44,7 +50,9 @@ def split(data, seed):
     titles = sorted({row["title"] for row in gold})
     random.Random(seed).shuffle(titles)
     report, tuning = set(titles[:150]), set(titles[150:190])
-    rows = [row for name in ("dev", "test") for row in read_dataset(data / "redocred" / f"{name}_revised.json", seed=seed)]
+    rows = [
+        row for name in ("dev", "test") for row in read_dataset(data / "redocred" / f"{name}_revised.json", seed=seed)
+    ]
     rows = [row for row in rows if row["title"] not in report and row["title"] not in tuning]
     # Re-DocRED's added relations have no evidence and are not in the reported labels. A third stays NA.
     related = [row for row in rows if row["evidence"]]
@@ -64,8 +72,12 @@ def model_free(rows):
     }
     metric, figures = rationale_hf.load_metric(), {"rows": len(rows)}
     for name, choose in choices.items():
-        predictions = [{"units": r["units"], "evidence": [u for i, u in enumerate(r["units"]) if i in choose(r)]} for r in rows]
-        figures[name] = metric.compute(predictions=predictions, references=[row["evidence"] for row in rows])["evidence_f1"]
+        predictions = [
+            {"units": r["units"], "evidence": [u for i, u in enumerate(r["units"]) if i in choose(r)]} for r in rows
+        ]
+        figures[name] = metric.compute(predictions=predictions, references=[row["evidence"] for row in rows])[
+            "evidence_f1"
+        ]
     return figures
 
 
@@ -104,7 +116,9 @@ def main():
 
     for name in VARIANTS:
         baselines = ["fulldoc", "first2", "first3", "ent", rule] if name == "none" else []
-        paper_rows = measure(models[name], methods=["captum-deeplift"], select=["sufficient"], baselines=[*baselines, "bestpair"])
+        paper_rows = measure(
+            models[name], methods=["captum-deeplift"], select=["sufficient"], baselines=[*baselines, "bestpair"]
+        )
         recipe.stage(name, paper_rows)
         recipe.stage(f"{name}, default", measure(models[name], methods=["deeplift"], select=["minimal"], baselines=[]))
     recipe.stage("learned", measure(models["learned"], methods=["learned"], select=["minimal"], baselines=[]))
@@ -121,7 +135,9 @@ def main():
     direct = recipe.train("direct", start, names_only(rows), **schedule, **steps)
     recipe.stage("direct", measure(direct, names_only(test), methods=[], select=["top-k"], baselines=[]))
     recipe.stage("model-free", lambda: model_free(gold[: recipe.size(len(gold), 50)]))
-    recipe.stage("card", lambda: recipe.write_card("docred-evidence", models["both"], test.select(range(recipe.size(100, 2)))))
+    recipe.stage(
+        "card", lambda: recipe.write_card("docred-evidence", models["both"], test.select(range(recipe.size(100, 2))))
+    )
 
 
 if __name__ == "__main__":

@@ -12,11 +12,26 @@ from rationale_hf import label_with_keywords, read_dataset
 
 VARIANTS = {"none": [], "attention": ["attention"], "entropy": ["entropy"], "both": ["attention", "entropy"]}
 FINDINGS = {
-    "Cardiomegaly": ["cardiomegaly", "heart size", "cardiac enlargement", "enlarged heart", "heart is enlarged", "cardiac silhouette"],
+    "Cardiomegaly": [
+        "cardiomegaly",
+        "heart size",
+        "cardiac enlargement",
+        "enlarged heart",
+        "heart is enlarged",
+        "cardiac silhouette",
+    ],
     "Effusion": ["effusion", "effusions", "pleural fluid"],
 }
 # What says that a finding is there, where that is fewer phrases than those that speak of it.
-AFFIRMING = {"Cardiomegaly": ["cardiomegaly", "cardiac enlargement", "enlarged heart", "heart is enlarged", "heart size is enlarged"]}
+AFFIRMING = {
+    "Cardiomegaly": [
+        "cardiomegaly",
+        "cardiac enlargement",
+        "enlarged heart",
+        "heart is enlarged",
+        "heart size is enlarged",
+    ]
+}
 CUES = {"Cardiomegaly": ["cardiomegaly", "enlarged", "heart"], "Effusion": ["effusion", "effusions"]}
 
 
@@ -26,7 +41,11 @@ def reports(data):
         labels = {row["filename"]: row for row in csv.DictReader(file)}
     rows = read_dataset(data / "openi" / "indiana_reports.csv", text_column="findings")
     distinct = {" ".join(row["text"].lower().split()): row for row in rows if row["text"].strip()}
-    return [{"text": row["text"], "gold": labels[f"CXR{row['uid']}"]} for row in distinct.values() if f"CXR{row['uid']}" in labels]
+    return [
+        {"text": row["text"], "gold": labels[f"CXR{row['uid']}"]}
+        for row in distinct.values()
+        if f"CXR{row['uid']}" in labels
+    ]
 
 
 def split(rows, finding, sizes, seed):
@@ -57,7 +76,11 @@ def rule_row(rows, seed):
     generator = random.Random(seed)
     resampled = sorted(f1(generator.choices(rows, k=len(rows))) for _ in range(1000))
     lengths = [len(row["evidence"]) for row in rows if row["evidence"]]
-    return {"macro_f1": f1(rows), "interval": [resampled[25], resampled[974]], "evidence_length": sum(lengths) / len(lengths)}
+    return {
+        "macro_f1": f1(rows),
+        "interval": [resampled[25], resampled[974]],
+        "evidence_length": sum(lengths) / len(lengths),
+    }
 
 
 def negex(data):
@@ -70,7 +93,12 @@ def negex(data):
     gold = [answer == "Negated" for *_, answer in pairs]
     hits = sum(a and b for a, b in zip(said, gold, strict=True))
     right = sum(a == b for a, b in zip(said, gold, strict=True))
-    return {"pairs": len(pairs), "accuracy": right / len(pairs), "precision": hits / sum(said), "recall": hits / sum(gold)}
+    return {
+        "pairs": len(pairs),
+        "accuracy": right / len(pairs),
+        "precision": hits / sum(said),
+        "recall": hits / sum(gold),
+    }
 
 
 def before_and_after(recipe):

@@ -34,7 +34,9 @@ class Recipe:
         settings = {key: value for key, value in vars(args).items() if key not in ("data", "work", "output", "only")}
         self.figures = json.loads(self._progress.read_text()) if self._progress.exists() else {"settings": settings}
         if self.figures["settings"] != settings:
-            parser.error(f"{self.work} holds a run with other settings: {self.figures['settings']}. Give another --work.")
+            parser.error(
+                f"{self.work} holds a run with other settings: {self.figures['settings']}. Give another --work."
+            )
         self._save()
 
     def size(self, full: int, smoke: int) -> int:
@@ -54,7 +56,9 @@ class Recipe:
         dtype = torch.bfloat16 if self.args.bf16 else torch.float32
         return pipeline("evidence-extraction", model=str(model), dtype=dtype, **options)
 
-    def train(self, name, start, rows, *, rate, head_rate=None, trainer=RationaleTrainer, seed=None, **settings) -> Path:
+    def train(
+        self, name, start, rows, *, rate, head_rate=None, trainer=RationaleTrainer, seed=None, **settings
+    ) -> Path:
         """Train once and return the folder. `settings` go to the trainer, but for `arguments` and `loading`."""
         folder, seed = self.work / name, self.args.seed if seed is None else seed
         if (folder / "README.md").exists():

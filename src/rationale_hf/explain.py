@@ -75,7 +75,9 @@ def select_then_predict(probe: Probe, task: Task, documents: Sequence[Document],
     assert probe.runner.selector is not None and isinstance(task, LabelTask)
     found: list[list[Case]] = [[] for _ in documents]
     picks = choose(probe.runner.selector, documents, options)
-    shown = {i: replace(documents[i], text=case.claim.text_of(keep), own_units=None) for i, (case, keep) in picks.items()}
+    shown = {
+        i: replace(documents[i], text=case.claim.text_of(keep), own_units=None) for i, (case, keep) in picks.items()
+    }
     rows = {index: task.rows(document) for index, document in shown.items()}
     probe.logits([row for own in rows.values() for row in own])
     for index, (pick, keep) in picks.items():
@@ -106,7 +108,9 @@ def chunks(documents: Iterable[Any]) -> Iterator[list[Any]]:
 
 def explain_any(runner: Runner, inputs: Any, options: Options) -> Any:
     """One input gives its predictions, a list gives a list of those, and any other iterable streams."""
-    if isinstance(inputs, str | bytes | Mapping) or not (isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__")):
+    if isinstance(inputs, str | bytes | Mapping) or not (
+        isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__")
+    ):
         return next(explain(runner, [inputs], options))
     if hasattr(inputs, "to_dict") and hasattr(inputs, "columns"):  # iterating a data frame gives its column names
         inputs = inputs.to_dict("records")

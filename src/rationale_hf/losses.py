@@ -91,7 +91,9 @@ class Salience(Loss):
             for row in target.claim.rows:
                 attention, scores = step.attention(target.claim, row), torch.zeros(len(row))
                 scores[row.body] = torch.from_numpy(textrank(row.ids[row.body]))
-                divergences.append((attention * ((attention + _TINY).log() - scores.log_softmax(0).to(attention))).sum())
+                divergences.append(
+                    (attention * ((attention + _TINY).log() - scores.log_softmax(0).to(attention))).sum()
+                )
             yield target.claim, torch.stack(divergences).mean()
 
 
@@ -168,7 +170,10 @@ class Plausibility(Loss):
         for target in step.targets if self.source == "gold" else step.own_evidence("deeplift"):
             removable = target.claim.token_units >= 0
             if target.evidence is not None and removable.any():
-                scores, marked = step.evidence_logits(target.claim)[torch.from_numpy(removable)], target.tokens[removable]
+                scores, marked = (
+                    step.evidence_logits(target.claim)[torch.from_numpy(removable)],
+                    target.tokens[removable],
+                )
                 weight = scores.new_tensor(self.positive_weight or _odds(int(marked.sum()), len(marked)))
                 labels = torch.from_numpy(marked).to(scores)
                 yield target.claim, functional.binary_cross_entropy_with_logits(scores, labels, pos_weight=weight)

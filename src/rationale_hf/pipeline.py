@@ -94,5 +94,9 @@ def _given(**options: Any) -> dict[str, Any]:
 
 
 PIPELINE_REGISTRY.register_pipeline(
-    TASK, EvidenceExtractionPipeline, pt_model=TrainedClassifier, default={"model": (DEFAULT_MODEL, "main")}, type="text"
+    TASK,
+    EvidenceExtractionPipeline,
+    pt_model=TrainedClassifier,
+    default={"model": (DEFAULT_MODEL, "main")},
+    type="text",
 )

@@ -63,14 +63,18 @@ def build_parser() -> argparse.ArgumentParser:
     evaluate.add_argument("--html", type=Path, help="a page with the table and the curves")
     evaluate.add_argument("--overwrite", action="store_true", help="replace existing outputs")
     evaluate.add_argument("--limit", type=_count, metavar="N", help="use a seeded sample of N rows")
-    evaluate.add_argument("--rename", action="append", default=[], metavar="OLD=NEW", help="a label as the model names it")
+    evaluate.add_argument(
+        "--rename", action="append", default=[], metavar="OLD=NEW", help="a label as the model names it"
+    )
     evaluate.add_argument("--ignore-labels", action="store_true", help="leave the gold labels and entities out")
     evaluate.add_argument("--cue", action="append", metavar="WORD", help="measure the attribution mass on this word")
     evaluate.add_argument("--no-aopc", action="store_true", help="skip the erasure curves, which cost five passes")
     _add_options(evaluate, "append")
 
     passing = "Any other flag goes to TrainingArguments, as in --per_device_train_batch_size 16."
-    train = command("train", "Train a classifier or a tagger; the task and the labels come from the data.", epilog=passing)
+    train = command(
+        "train", "Train a classifier or a tagger; the task and the labels come from the data.", epilog=passing
+    )
     _add_input(train)
     train.add_argument("--model", required=True, help="an encoder or a classifier to start from")
     train.add_argument("--output", type=Path, required=True, metavar="DIR")
@@ -79,7 +83,9 @@ def build_parser() -> argparse.ArgumentParser:
         "--loss", action="append", default=[], metavar="NAME[=WEIGHT]",
         help="attention, entropy, salience, comprehensiveness, sufficiency or plausibility; may be repeated",
     )  # fmt: skip
-    train.add_argument("--evidence-fraction", type=float, default=1.0, metavar="X", help="keep this share of the evidence")
+    train.add_argument(
+        "--evidence-fraction", type=float, default=1.0, metavar="X", help="keep this share of the evidence"
+    )
     train.add_argument("--multi-label", action="store_true", help="for DocRED: keep all of a pair's relations")
     train.add_argument("--epochs", type=float, metavar="N")
     train.add_argument("--learning-rate", type=float, metavar="X")
@@ -91,14 +97,20 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def _add_input(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, metavar="FILE", help="CSV, TSV, JSON Lines, JSON, Parquet, xlsx, text, a folder or a corpus")
+    parser.add_argument(
+        "file", type=Path, metavar="FILE", help="CSV, TSV, JSON Lines, JSON, Parquet, xlsx, text, a folder or a corpus"
+    )
     parser.add_argument("--text-column", default="text", metavar="C")
-    parser.add_argument("--format", help="table, conll, triggerner, pubtator, prodigy, eraser or docred (default: recognised)")
+    parser.add_argument(
+        "--format", help="table, conll, triggerner, pubtator, prodigy, eraser or docred (default: recognised)"
+    )
 
 
 def _add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", help="a Hub name or a folder (default: a small NLI model)")
-    parser.add_argument("--query", action="append", metavar="Q", help="pair each text with this; repeat for a query in parts")
+    parser.add_argument(
+        "--query", action="append", metavar="Q", help="pair each text with this; repeat for a query in parts"
+    )
     parser.add_argument("--device", help="such as cpu or cuda:0 (default: the first accelerator)")
     parser.add_argument("--dtype", default="auto", choices=("auto", "float32", "bfloat16", "float16"))
 

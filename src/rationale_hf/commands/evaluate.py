@@ -8,7 +8,15 @@ from typing import Any
 
 from rich.console import Console
 
-from rationale_hf.commands.shared import check_targets, given_options, is_main, load_pipeline, progress_bar, say, write_whole
+from rationale_hf.commands.shared import (
+    check_targets,
+    given_options,
+    is_main,
+    load_pipeline,
+    progress_bar,
+    say,
+    write_whole,
+)
 from rationale_hf.data.reading import read_dataset
 from rationale_hf.evaluation.compare import evaluate_evidence
 from rationale_hf.report.comparison import comparison_page, terminal_table

@@ -13,7 +13,13 @@ from rich.console import Console
 from rationale_hf.batch import Entry, Line, entries, explained
 from rationale_hf.commands.journal import Journal, model_digest
 from rationale_hf.commands.shared import (
-    check_targets, given_options, is_main, load_pipeline, progress_bar, say, write_whole,
+    check_targets,
+    given_options,
+    is_main,
+    load_pipeline,
+    progress_bar,
+    say,
+    write_whole,
 )
 from rationale_hf.data.reading import read_records
 from rationale_hf.evaluation.processes import from_main, sharded
@@ -31,7 +37,9 @@ def run(args: Namespace) -> int:
     targets = [args.html, *((journal.path, journal.csv) if journal else ())]
     if args.file.is_dir() and args.output and args.file.resolve() in args.output.resolve().parents:
         raise ValueError("The output would be read as input. Put it outside the input folder.")
-    check_targets(args.file, targets, args.overwrite or args.resume, "--resume or --overwrite" if journal else "--overwrite")
+    check_targets(
+        args.file, targets, args.overwrite or args.resume, "--resume or --overwrite" if journal else "--overwrite"
+    )
     options = given_options(args)
     total, input_digest = _survey(args)
     extractor = load_pipeline(args, options)
@@ -65,7 +73,10 @@ def run(args: Namespace) -> int:
         say(f"Review page: {args.html.resolve()} {remark}".strip())
     if journal:
         say(f"Results: {args.output}" + (f", and in full in {journal.path}" if journal.csv else ""))
-    say(f"Explained {tally.rows - tally.errors} of {total} rows." + (f" {tally.errors} could not be read." if tally.errors else ""))
+    say(
+        f"Explained {tally.rows - tally.errors} of {total} rows."
+        + (f" {tally.errors} could not be read." if tally.errors else "")
+    )
     return 1 if tally.errors else 0
 
 

@@ -53,7 +53,9 @@ class Journal:
                 try:
                     yield json.loads(line)
                 except ValueError:
-                    raise ValueError(f"{self.path}, line {number} is damaged. Give --overwrite to start again.") from None
+                    raise ValueError(
+                        f"{self.path}, line {number} is damaged. Give --overwrite to start again."
+                    ) from None
 
     def append(self, lines: list[Line]) -> None:
         try:
@@ -61,16 +63,22 @@ class Journal:
             if self.csv:
                 _append(self.csv, sheet.csv_rows(lines))
         except OSError as error:
-            raise OSError(f"Cannot write {self.path}: {error.strerror}. Make room, then run again with --resume.") from None
+            raise OSError(
+                f"Cannot write {self.path}: {error.strerror}. Make room, then run again with --resume."
+            ) from None
 
     def _take_up(self, run: Mapping[str, Any]) -> None:
         if self.path.exists() and not self.path.stat().st_size and not self._run.exists():
             write_whole(self._run, json.dumps(run))  # it stopped before its first row
         if not (self._run.exists() and self.path.exists()):
-            raise ValueError(f"Cannot resume without {self.path.name} and {self._run.name}. Give --overwrite to start again.")
+            raise ValueError(
+                f"Cannot resume without {self.path.name} and {self._run.name}. Give --overwrite to start again."
+            )
         earlier = json.loads(self._run.read_text(encoding="utf-8"))
         if changed := [part for part in run if earlier.get(part) != run[part]]:
-            raise ValueError(f"Cannot resume: the {' and the '.join(changed)} changed. Give --overwrite, or another output.")
+            raise ValueError(
+                f"Cannot resume: the {' and the '.join(changed)} changed. Give --overwrite, or another output."
+            )
         with self.path.open("r+b") as file:  # a crash may have left half a line
             file.truncate(sum(len(line) for line in file if line.endswith(b"\n")))
 

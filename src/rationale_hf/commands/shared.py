@@ -47,7 +47,9 @@ def load_pipeline(args: Namespace, options: dict[str, Any]) -> Any:
     extractor = pipeline(TASK, model=args.model or DEFAULT_MODEL, dtype=args.dtype, device=device, **options)
     if device is not None and extractor.model.device != torch.device(device):
         # In a process group `pipeline()` ignores the device, so move the model and build it again.
-        extractor = pipeline(TASK, model=extractor.model.to(device), tokenizer=extractor.tokenizer, device=device, **options)
+        extractor = pipeline(
+            TASK, model=extractor.model.to(device), tokenizer=extractor.tokenizer, device=device, **options
+        )
     return extractor
 
 

@@ -25,14 +25,24 @@ def run(args: Namespace) -> int:
         raise ValueError(f"{args.output} is not empty. {mend} another folder.")
     arguments = _training_arguments(args)
     train, held_out = (
-        path and read_dataset(path, args.format, text_column=args.text_column, multi_label=args.multi_label, seed=arguments.seed)
+        path
+        and read_dataset(
+            path, args.format, text_column=args.text_column, multi_label=args.multi_label, seed=arguments.seed
+        )
         for path in (args.file, args.eval)
     )
     set_seed(arguments.seed)  # before the new head's weights are drawn
     # Training keeps its weights in float32, whatever the checkpoint was saved in.
-    model = AutoModelForEvidenceExtraction.from_pretrained(args.model, dataset=chain(train, held_out or ()), dtype=torch.float32)
+    model = AutoModelForEvidenceExtraction.from_pretrained(
+        args.model, dataset=chain(train, held_out or ()), dtype=torch.float32
+    )
     trainer = RationaleTrainer(
-        model, arguments, train_dataset=train, eval_dataset=held_out, losses=chosen, evidence_fraction=args.evidence_fraction
+        model,
+        arguments,
+        train_dataset=train,
+        eval_dataset=held_out,
+        losses=chosen,
+        evidence_fraction=args.evidence_fraction,
     )
     trainer.train(checkpoint if args.resume else None)
     if held_out and not model.config.rationale_hf.get("evaluation"):
@@ -59,7 +69,9 @@ def _training_arguments(args: Namespace) -> TrainingArguments:
         defaults["bf16" if torch.cuda.is_bf16_supported() else "fp16"] = True
     parser = HfArgumentParser(TrainingArguments, allow_abbrev=False)
     parser.set_defaults(**defaults)
-    arguments, unknown = parser.parse_args_into_dataclasses(args.rest, return_remaining_strings=True, look_for_args_file=False)
+    arguments, unknown = parser.parse_args_into_dataclasses(
+        args.rest, return_remaining_strings=True, look_for_args_file=False
+    )
     if unknown:
         raise ValueError(f"Neither this command nor TrainingArguments knows: {' '.join(unknown)}")
     return arguments

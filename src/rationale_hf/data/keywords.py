@@ -37,7 +37,9 @@ class _Rules:
             import spacy
             from spacy.matcher import PhraseMatcher
         except ImportError:
-            raise ImportError("Keyword labelling needs negspaCy. Install this package with its `rules` extra.") from None
+            raise ImportError(
+                "Keyword labelling needs negspaCy. Install this package with its `rules` extra."
+            ) from None
         self._language = spacy.blank("en")
         self._negex = self._language.add_pipe("negex")
         self._matcher = PhraseMatcher(self._language.vocab, attr="LOWER")

@@ -57,7 +57,9 @@ def json_items(path: Path) -> Iterator[Record]:
 def json_record(where: str, item: Any) -> Record:
     if isinstance(item, str):
         return Record(where, {"text": item})
-    return Record(where, item) if isinstance(item, dict) else Record(where, {}, f"Expected an object; got {item!r:.40}.")
+    return (
+        Record(where, item) if isinstance(item, dict) else Record(where, {}, f"Expected an object; got {item!r:.40}.")
+    )
 
 
 @contextmanager

@@ -64,7 +64,12 @@ def _label(label: Any, names: list[str] | None) -> Any:
 
 def _entity(entity: Any, document: Document) -> Row:
     start, end = to_span(entity, document.text)
-    return {"start": start, "end": end, "label": str(entity["label"]), "evidence": _evidence(entity.get("evidence"), document)}
+    return {
+        "start": start,
+        "end": end,
+        "label": str(entity["label"]),
+        "evidence": _evidence(entity.get("evidence"), document),
+    }
 
 
 def _evidence(evidence: Any, document: Document) -> list[dict[str, int]] | None:
@@ -90,5 +95,7 @@ def _quoted(quote: str, text: str) -> Span:
     pattern = r"\s+".join(map(re.escape, quote.split()))
     match = pattern and (re.search(rf"(?<!\w){pattern}(?!\w)", text) or re.search(pattern, text))
     if not match:
-        raise ValueError(f"The evidence {quote!r:.80} is not in the text. Quote it exactly, or give its sentence's index.")
+        raise ValueError(
+            f"The evidence {quote!r:.80} is not in the text. Quote it exactly, or give its sentence's index."
+        )
     return match.span()

@@ -111,7 +111,10 @@ def _sheet(path: Path, text_column: str) -> Iterator[Record]:
             for _, header in islice(rows, _HEADER_WITHIN):
                 first = max(first, header, key=len)
                 if "text" in (names := _names(header, text_column)):
-                    yield from _under(names, ((where, (cells + [""] * len(names))[: len(names)]) for where, cells in rows if any(cells)))
+                    yield from _under(
+                        names,
+                        ((where, (cells + [""] * len(names))[: len(names)]) for where, cells in rows if any(cells)),
+                    )
                     return
     raise _no_column(path, text_column, first)
 
@@ -136,7 +139,9 @@ def _under(names: list[str], rows: Iterable[tuple[str, Sequence[Any] | str]]) ->
         # In a table of one column, a quoted empty cell is a row; in any other, a row of empty cells is spacing.
         elif any(cell.strip() for cell in cells) or (len(names) == 1 and cells == [""]):
             values = {name: _value(name, cell) for name, cell in zip(names, cells, strict=False)}
-            error = f"The row has {len(cells)} cells and the header {len(names)}. Put quotes around text with separators."
+            error = (
+                f"The row has {len(cells)} cells and the header {len(names)}. Put quotes around text with separators."
+            )
             yield Record(where, values, error if any(cell.strip() for cell in cells[len(names) :]) else None)
 
 
@@ -161,4 +166,6 @@ def _names(header: Sequence[str], text_column: str) -> list[str]:
 
 def _no_column(path: Path, text_column: str, found: Sequence[str]) -> ValueError:
     columns = ", ".join(f"{name!r:.40}" for name in found[:20]) or "nothing"
-    return ValueError(f"{path.name} has no column {text_column!r}; it has {columns}. Name the text's column (--text-column).")
+    return ValueError(
+        f"{path.name} has no column {text_column!r}; it has {columns}. Name the text's column (--text-column)."
+    )

@@ -93,7 +93,9 @@ def _sentences(path: Path, triggers: bool) -> Iterator[tuple[int, list[str], lis
             if fields[0] == "-DOCSTART-" or (line.startswith("# ") and not tagged):
                 continue
             if not tagged:
-                raise ValueError(f"{at(path, number)}: expected a token and a tag such as O or B-Disease; got {line!r:.60}.")
+                raise ValueError(
+                    f"{at(path, number)}: expected a token and a tag such as O or B-Disease; got {line!r:.60}."
+                )
             tokens.append(fields[0])
             tags.append(fields[-1])
         if tokens:

@@ -74,7 +74,9 @@ def evaluate_evidence(
         "model": runner.model.name_or_path,
         "rows": len(rows),
         "claims": sum(len(outcome.answer) for outcome in plain.outcomes),
-        "task": with_intervals(task_scores(rows, (outcome.answer for outcome in plain.outcomes), tagger), settings.seed),
+        "task": with_intervals(
+            task_scores(rows, (outcome.answer for outcome in plain.outcomes), tagger), settings.seed
+        ),
         "results": [
             {"k": None, "fraction": None} | head | _line(rows, tally, plain, tagger, settings.seed)
             for head, tally in zip(heads, tallies, strict=True)
@@ -145,9 +147,13 @@ def _merged(parts: Sequence[Tally]) -> Tally:
 
 def _line(rows: Sequence[Row], tally: Tally, plain: Tally, tagger: bool, seed: int) -> dict[str, Any]:
     claims = with_intervals(ClaimScores([outcome.claims for outcome in tally.outcomes]), seed)
-    reduced = with_intervals(task_scores(rows, (outcome.reduced for outcome in tally.outcomes), tagger), seed, "reduced_")
+    reduced = with_intervals(
+        task_scores(rows, (outcome.reduced for outcome in tally.outcomes), tagger), seed, "reduced_"
+    )
     curves = [curve for outcome in tally.outcomes for curve in outcome.curves]
-    means = {name: np.mean([curve[name] for curve in curves], axis=0).tolist() for name in (curves[0] if curves else ())}
+    means = {
+        name: np.mean([curve[name] for curve in curves], axis=0).tolist() for name in (curves[0] if curves else ())
+    }
     return {
         "metrics": reduced["metrics"] | claims["metrics"],
         "intervals": reduced["intervals"] | claims["intervals"],

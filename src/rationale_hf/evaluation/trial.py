@@ -79,7 +79,9 @@ class Trial:
         pairs = [(case, row) for own, row in zip(found, self._rows, strict=True) for case in own]
         probe, tally = Probe(self._runner, self._options.batch_size), Tally([], plain.seconds, plain.tokens)
         with _measuring(probe, tally):
-            selections = advance(probe, [case for case, _ in pairs], [baselines.search(baseline, *pair) for pair in pairs])
+            selections = advance(
+                probe, [case for case, _ in pairs], [baselines.search(baseline, *pair) for pair in pairs]
+            )
         tally.outcomes = self._outcomes(found, selections, None, scored=False)
         return tally
 

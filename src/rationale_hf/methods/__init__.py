@@ -8,8 +8,23 @@ from rationale_hf.methods.propagation import DeepLift, Lrp
 from rationale_hf.methods.readouts import Attention, Learned, Random, TextRank
 
 __all__ = [
-    "Attention", "Captum", "CaptumDeepLift", "DeepLift", "Gradient", "GradientXInput", "IntegratedGradients", "Learned",
-    "Lime", "Limsse", "Lrp", "Occlusion", "Omission", "Random", "Shap", "SmoothGrad", "TextRank",
+    "Attention",
+    "Captum",
+    "CaptumDeepLift",
+    "DeepLift",
+    "Gradient",
+    "GradientXInput",
+    "IntegratedGradients",
+    "Learned",
+    "Lime",
+    "Limsse",
+    "Lrp",
+    "Occlusion",
+    "Omission",
+    "Random",
+    "Shap",
+    "SmoothGrad",
+    "TextRank",
 ]
 
 BY_NAME: dict[str, type[Method]] = {

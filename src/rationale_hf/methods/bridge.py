@@ -44,7 +44,9 @@ class Captum(Method):
         if not (inspect.isclass(self.algorithm) and issubclass(self.algorithm, suitable)) or issubclass(
             self.algorithm, attr.LayerAttribution | attr.NeuronAttribution
         ):
-            raise TypeError(f"Give a captum.attr class that attributes to inputs, such as Saliency; got {self.algorithm}.")
+            raise TypeError(
+                f"Give a captum.attr class that attributes to inputs, such as Saliency; got {self.algorithm}."
+            )
 
     def attribute(self, probe: Probe, claims: Sequence[Claim]) -> list[Attribution]:
         from captum import attr

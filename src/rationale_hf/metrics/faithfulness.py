@@ -25,7 +25,9 @@ def faithfulness(prediction: Mapping[str, Any], erasures: Mapping[str, Any] | No
         values |= _drops(whole, scores, "")
         if "empty" in scores:  # Carton et al., 2020: as shares of the drop with no text, and higher is better for both
             gap = whole - scores["empty"]
-            comprehensive, lost = (np.clip(values[n] / max(gap, _NO_GAP), 0, 1) for n in ("comprehensiveness", "sufficiency"))
+            comprehensive, lost = (
+                np.clip(values[n] / max(gap, _NO_GAP), 0, 1) for n in ("comprehensiveness", "sufficiency")
+            )
             values["normalized_comprehensiveness"] = float(comprehensive) if gap >= _NO_GAP else 0.0
             values["normalized_sufficiency"] = float(1 - lost) if gap >= _NO_GAP else 0.0
     return values | (_drops(whole, erasures, "aopc_") if erasures else {})
@@ -34,5 +36,9 @@ def faithfulness(prediction: Mapping[str, Any], erasures: Mapping[str, Any] | No
 def _drops(whole: float, scores: Mapping[str, Any], prefix: str) -> dict[str, float]:
     comprehensiveness = whole - float(np.mean(scores["without_evidence"]))
     sufficiency = whole - float(np.mean(scores["evidence_only"]))
-    values = {"comprehensiveness": comprehensiveness, "sufficiency": sufficiency, "csd": comprehensiveness - sufficiency}
+    values = {
+        "comprehensiveness": comprehensiveness,
+        "sufficiency": sufficiency,
+        "csd": comprehensiveness - sufficiency,
+    }
     return {prefix + name: value for name, value in values.items()}

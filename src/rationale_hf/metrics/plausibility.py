@@ -82,7 +82,9 @@ def _runs(chosen: np.ndarray) -> list[set[int]]:
 def _token_scores(prediction: Item, tokens: Sequence[Span]) -> np.ndarray:
     """Its words' attributions where there are any, else its unit's."""
     if words := prediction.get("words"):
-        return np.bincount(owners(np.array(_spans(words)), tokens), [word["attribution"] for word in words], len(tokens))
+        return np.bincount(
+            owners(np.array(_spans(words)), tokens), [word["attribution"] for word in words], len(tokens)
+        )
     units = prediction["units"]
     return np.array([unit["attribution"] for unit in units])[owners(np.array(tokens), _spans(units))]
 

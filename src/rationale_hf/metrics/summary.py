@@ -13,7 +13,9 @@ _ALWAYS = ("comprehensiveness", "sufficiency", "csd")
 _WITH_REFERENCES = ("evidence_precision", "evidence_recall", "evidence_f1")
 
 
-def claim_scores(prediction: Mapping[str, Any], gold: Any, erasures: Any, cues: Sequence[str] | None) -> dict[str, float]:
+def claim_scores(
+    prediction: Mapping[str, Any], gold: Any, erasures: Any, cues: Sequence[str] | None
+) -> dict[str, float]:
     values = faithfulness(prediction, erasures)
     if gold is not None:
         values |= plausibility(prediction, [(span["start"], span["end"]) for span in gold])
@@ -43,7 +45,9 @@ class ClaimScores:
         return means
 
 
-def summarise(predictions: Sequence[Any], references: Any = None, erasures: Any = None, cues: Any = None) -> dict[str, Any]:
+def summarise(
+    predictions: Sequence[Any], references: Any = None, erasures: Any = None, cues: Any = None
+) -> dict[str, Any]:
     nothing = [None] * len(predictions)
     for name, given in (("references", references), ("erasures", erasures)):
         if given is not None and len(given) != len(predictions):

@@ -30,4 +30,8 @@ class TaskScores:
         """Exact-match entity F1; or accuracy, and F1 averaged over the labels that occur or are predicted."""
         hits, items = weights @ self._hits, weights @ self._items
         f1 = float((hits[items > 0] / items[items > 0]).mean()) if items.any() else 1.0
-        return {"entity_f1": f1} if self._entities else {"accuracy": float(weights @ self._right / weights.sum()), "macro_f1": f1}
+        return (
+            {"entity_f1": f1}
+            if self._entities
+            else {"accuracy": float(weights @ self._right / weights.sum()), "macro_f1": f1}
+        )

@@ -53,7 +53,9 @@ def _load(name: str, task: str | None, dataset: Any, kwargs: dict[str, Any]) -> 
     hub = {key: kwargs[key] for key in _HUB_ARGUMENTS if key in kwargs}
     config = kwargs.get("config") or AutoConfig.from_pretrained(name, **hub)
     # The weights cannot tell: a tagger's head also fits a sequence classifier.
-    saved = next((t for t, suffix in _TASKS.items() if any(a.endswith(suffix) for a in config.architectures or ())), None)
+    saved = next(
+        (t for t, suffix in _TASKS.items() if any(a.endswith(suffix) for a in config.architectures or ())), None
+    )
     if dataset is not None:
         task, labelling = _labelling(dataset, config, saved)
         kwargs = labelling | kwargs

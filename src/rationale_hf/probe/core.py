@@ -93,7 +93,9 @@ class Probe:
         def step(batch: list[Row]) -> list[Tensor]:
             with LastAttention() as seen:
                 logits = self.runner.forward(batch)[0].logits
-            asked = [(i, number, claim, row) for i, shown in enumerate(batch) for number, claim, row in readers[shown.key]]
+            asked = [
+                (i, number, claim, row) for i, shown in enumerate(batch) for number, claim, row in readers[shown.key]
+            ]
             weights = torch.stack([seen.weights(i, self._anchors(claim, row)) for i, _, claim, row in asked]).cpu()
             found.update({(number, row.key): w.numpy() for (_, number, _, row), w in zip(asked, weights, strict=True)})
             return self.remember(batch, logits)

@@ -75,7 +75,9 @@ def _finish(
     for each in passes:
         if rules == "secant":
             owners = [slots.get(id(row)) for row in each.rows]
-            references = [slot[0].references[slot[1]] if slot else row for slot, row in zip(owners, each.rows, strict=True)]
+            references = [
+                slot[0].references[slot[1]] if slot else row for slot, row in zip(owners, each.rows, strict=True)
+            ]
             probe.remember(references, each.compare(references))
         elif rules != "ordinary":
             each.apply(partial(relevance, conservative=rules == "conservative"))

@@ -50,7 +50,12 @@ class Runner:
     @contextmanager
     def session(self) -> Iterator[None]:
         """Sole use of the model, in evaluation mode with frozen weights; all is put back afterwards."""
-        with self._lock, torch.inference_mode(False), torch.no_grad(), torch.autocast(self.model.device.type, enabled=False):
+        with (
+            self._lock,
+            torch.inference_mode(False),
+            torch.no_grad(),
+            torch.autocast(self.model.device.type, enabled=False),
+        ):
             training = [module for module in self.model.modules() if module.training]
             learning = [parameter for parameter in self.model.parameters() if parameter.requires_grad]
             if any(parameter.is_inference() for parameter in self.model.parameters()):
@@ -138,7 +143,9 @@ class Runner:
                 stack.enter_context(module.register_forward_hook(hook(shift)))
             yield embeddings
         if sorted(embeddings.shifts) != ([0, 1] if self.model.config.is_encoder_decoder else [0]):
-            raise ValueError(f"{type(self.model).__name__} does not look its word embeddings up once, so cannot be masked.")
+            raise ValueError(
+                f"{type(self.model).__name__} does not look its word embeddings up once, so cannot be masked."
+            )
 
     def pooled_position(self, row: Row) -> int:
         """The position that a sequence classifier reads."""

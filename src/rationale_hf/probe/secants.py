@@ -122,7 +122,9 @@ def _attention(x: Call, r: Call) -> Backward:
         query, key, values = _mean(qx, qr), repeat_heads(_mean(kx, kr), qx), repeat_heads(value, qx)
         to_query, to_key, to_value = (torch.zeros_like(t, dtype=torch.float32) for t in (query, key, values))
         for rows, span in _blocks(query, key):
-            scores = [attention_scores(q[rows], k[rows], row_options(options, rows), span) for q, k in ((qx, kx), (qr, kr))]
+            scores = [
+                attention_scores(q[rows], k[rows], row_options(options, rows), span) for q, k in ((qx, kx), (qr, kr))
+            ]
             weights, mean = _logarithmic_mean(scores[0], scores[1], -1)
             g = gradient[rows, :, span]
             to_scores = _through_softmax(weights, g @ values[rows].mT, -1).to(g.dtype)
@@ -139,7 +141,9 @@ def _blocks(query: Tensor, key: Tensor) -> list[tuple[slice, slice]]:
     batch, heads, length, _ = query.shape
     queries = max(64, _BLOCK.get(query.device.type, _LARGE_BLOCK) // (heads * key.shape[2]))
     rows = max(1, queries // length)
-    return [(slice(i, i + rows), slice(j, j + queries)) for i in range(0, batch, rows) for j in range(0, length, queries)]
+    return [
+        (slice(i, i + rows), slice(j, j + queries)) for i in range(0, batch, rows) for j in range(0, length, queries)
+    ]
 
 
 def _fold_heads(gradient: Tensor, shared: Tensor) -> Tensor:

@@ -18,7 +18,8 @@ Backward = Callable[[Tensor], Sequence[Tensor | None]]
 
 _KINDS = {
     **dict.fromkeys(
-        ("gelu", "relu", "silu", "mish", "elu", "leaky_relu", "softplus", "tanh", "sigmoid", "erf", "exp"), "elementwise"
+        ("gelu", "relu", "silu", "mish", "elu", "leaky_relu", "softplus", "tanh", "sigmoid", "erf", "exp"),
+        "elementwise",
     ),
     **dict.fromkeys(("pow", "__pow__", "square", "sqrt", "rsqrt"), "elementwise"),
     **dict.fromkeys(("mul", "__mul__", "__rmul__"), "product"),

@@ -32,7 +32,9 @@ _DASHES = ("none", "6 3", "2 3")
 
 def summary(report: Report) -> str:
     task = report["task"]
-    scores = [f"{name.replace('_', ' ')} {value:.2f} ({_interval(task, name)})" for name, value in task["metrics"].items()]
+    scores = [
+        f"{name.replace('_', ' ')} {value:.2f} ({_interval(task, name)})" for name, value in task["metrics"].items()
+    ]
     counts = f"{report['model']}: {report['claims']} claims in {report['rows']} rows."
     return f"{counts} On the whole text: {', '.join(scores)}." if scores else counts
 
@@ -55,7 +57,9 @@ def comparison_page(report: Report) -> Page:
     curves = {name: result["curves"] for name, result in first.items() if result["curves"]}
     shares = [(share, f"{share:.0%}") for share in (0, 0.1, 0.2, 0.3, 0.4, 0.5)]
     plots = [
-        _plot(title, x_name, shares, {name: list(zip(c["fractions"], c[key], strict=True)) for name, c in curves.items()})
+        _plot(
+            title, x_name, shares, {name: list(zip(c["fractions"], c[key], strict=True)) for name, c in curves.items()}
+        )
         for key, title, x_name in (
             ("without_evidence", "Probability without the top units (lower is better)", "Share of units removed"),
             ("evidence_only", "Probability on the top units alone (higher is better)", "Share of units kept"),
@@ -69,7 +73,10 @@ def comparison_page(report: Report) -> Page:
         title = f"CSD with {_selector(next(iter(first.values())))} (higher is better)"
         cost = _plot(title, "Model passes", [(power, str(2**power)) for power in range(most + 1)], points)
     template = TEMPLATES.get_template("comparison.html")
-    return page("Which evidence to trust", template.render(summary=summary(report), header=header, table=lines, curves=plots, cost=cost))
+    return page(
+        "Which evidence to trust",
+        template.render(summary=summary(report), header=header, table=lines, curves=plots, cost=cost),
+    )
 
 
 def _table(report: Report) -> tuple[list[str], list[list[tuple[str, str]]]]:
@@ -79,7 +86,10 @@ def _table(report: Report) -> tuple[list[str], list[list[tuple[str, str]]]]:
         [
             (result["name"] + (" (some by integrated gradients)" if result["metrics"].get("fell_back") else ""), ""),
             (_selector(result), ""),
-            *((f"{result['metrics'][n]:.2f}", _interval(result, n)) if n in result["metrics"] else ("", "") for n in names),
+            *(
+                (f"{result['metrics'][n]:.2f}", _interval(result, n)) if n in result["metrics"] else ("", "")
+                for n in names
+            ),
             (f"{result['passes']:.1f}", ""),
             (f"{result['seconds']:.1f}", ""),
         ]
@@ -96,7 +106,9 @@ def _interval(result: Report, name: str) -> str:
     return "{:.2f}–{:.2f}".format(*result["intervals"][name])
 
 
-def _plot(title: str, x_name: str, x_ticks: Sequence[tuple[float, str]], series: Mapping[str, Points]) -> dict[str, Any]:
+def _plot(
+    title: str, x_name: str, x_ticks: Sequence[tuple[float, str]], series: Mapping[str, Points]
+) -> dict[str, Any]:
     values = [y for points in series.values() for _, y in points]
     low = math.floor(min(values) * 10)
     high = max(math.ceil(max(values) * 10), low + 1)

@@ -9,7 +9,9 @@ from rationale_hf.report import wording
 from rationale_hf.results import Prediction
 from rationale_hf.text.document import to_document
 
-TEMPLATES = Environment(loader=PackageLoader("rationale_hf.report"), autoescape=True, trim_blocks=True, lstrip_blocks=True)
+TEMPLATES = Environment(
+    loader=PackageLoader("rationale_hf.report"), autoescape=True, trim_blocks=True, lstrip_blocks=True
+)
 TEMPLATES.globals["wording"] = wording
 TEMPLATES.filters["percent"] = wording.percent
 

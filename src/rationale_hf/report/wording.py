@@ -34,7 +34,13 @@ def notes(prediction: Prediction) -> list[Note]:
             title = "The model says this with every word hidden"
         found.append(Note("warning", title, "So evidence that is enough alone shows little."))
     if not prediction["verified"]:
-        found.append(Note("warning", "Not enough alone", "On the marked text alone, the model does not give this answer as firmly."))
+        found.append(
+            Note(
+                "warning",
+                "Not enough alone",
+                "On the marked text alone, the model does not give this answer as firmly.",
+            )
+        )
     elif prediction["evidence"]:
         found.append(Note("good", "Enough alone", "The model gives this answer on the marked text alone."))
     # A label asked for with `labels` may not hold at all; then it is "necessary" in name only.
@@ -82,7 +88,10 @@ def pieces(text: str, prediction: Prediction) -> list[Piece]:
     current: list = [None] * len(layers)
     found = []
     for start, end in pairwise(cuts):
-        current = [own.get(start) or (item if item and item["end"] > start else None) for own, item in zip(starts, current, strict=True)]
+        current = [
+            own.get(start) or (item if item and item["end"] > start else None)
+            for own, item in zip(starts, current, strict=True)
+        ]
         score = current[0]["attribution"] if current[0] else 0.0
         found.append(Piece(text[start:end], score, score / strongest, bool(current[1]), bool(current[2])))
     return found

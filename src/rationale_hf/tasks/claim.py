@@ -160,7 +160,10 @@ class Task(ABC):
 
     def _refuse(self, reason: str, *options: str) -> None:
         for option in options:
-            if getattr(self.settings, option) not in (getattr(TaskSettings, option), False if option == "multi_label" else None):
+            if getattr(self.settings, option) not in (
+                getattr(TaskSettings, option),
+                False if option == "multi_label" else None,
+            ):
                 raise ValueError(f"`{option}` does not apply: {reason}")
 
 

@@ -53,7 +53,9 @@ class EntityTask(Task):
         if document.query:
             raise ValueError("A token classifier takes no query. Give the text alone.")
         row = self.layout.encode(document.text)
-        return [row] if len(row) <= self.layout.limit else self.layout.overlapping(row, self.words(document, row).firsts)
+        return (
+            [row] if len(row) <= self.layout.limit else self.layout.overlapping(row, self.words(document, row).firsts)
+        )
 
     def claims(self, document: Document, rows: list[Row], logits: Sequence[Tensor]) -> list[Claim]:
         mentions = []
@@ -122,7 +124,9 @@ class EntityClaim(Claim):
         scores = logits[0][self.anchors]
         log_probabilities = scores - torch.logsumexp(scores, -1, keepdim=True)
         # The probability is a mean over words; its 1/n cancels in the odds.
-        return torch.logsumexp(log_probabilities[self._is_tag], 0) - torch.logsumexp(log_probabilities[~self._is_tag], 0)
+        return torch.logsumexp(log_probabilities[self._is_tag], 0) - torch.logsumexp(
+            log_probabilities[~self._is_tag], 0
+        )
 
     def entropy(self, logits: Sequence[Tensor], rows: Sequence[Row]) -> Tensor:
         return torch.distributions.Categorical(logits=logits[0][self.anchors]).entropy().mean()

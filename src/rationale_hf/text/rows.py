@@ -98,8 +98,12 @@ class Layout:
             return [row]
         room, count = self.room(row), len(row.offsets)
         sentence_starts = np.flatnonzero(np.diff(owners(row.offsets, split_sentences(text, language)))) + 1
-        word_starts = np.flatnonzero([text[max(start - 1, 0) : start + 1] != text[max(start - 1, 0) : start + 1].strip()
-                                      for start in row.offsets[:, 0].tolist()])
+        word_starts = np.flatnonzero(
+            [
+                text[max(start - 1, 0) : start + 1] != text[max(start - 1, 0) : start + 1].strip()
+                for start in row.offsets[:, 0].tolist()
+            ]
+        )
         rows, first = [], 0
         while count - first > room:
             last = _last_cut(sentence_starts, first, room) or _last_cut(word_starts, first, room) or first + room

@@ -30,6 +30,7 @@ _MISSED_CUT = regex.compile(
     r"(?<=:[ \t]*(?:No|NO|no))\.(?=\s+\p{Lu})"  # Effusion: No. Edema: Yes.
     r"|(?<=\p{Ll}{3})\.(?=\p{Lu}\p{Ll}+\s)"  # no infarct.The ventricles
     r"|(?<=\b(?:[Hh]epatitis|[Vv]itamin|[Tt]ype|[Gg]roup|[Ss]tage) \p{Lu})\.(?=\s+\p{Lu})"
+    r"|(?<=[!?])[!?](?=\s+\p{L})"  # so good!!! the cast
     r"|(?<=\b(?:cm|mm|mg|ml|mL))\.(?=\s+\p{Lu}\p{Ll})"
 )
 _ABBREVIATION = regex.compile(r"(?<=\b(?:approx|appr|vs|e\.g|i\.e|cf|incl|dr|figs?|s/p|r/o)\.)", regex.I)

@@ -42,4 +42,6 @@ def group_words(text: str, row: Row, marker_id: int | None) -> Words:
 def _same_word(text: str, end: int, start: int) -> bool:
     if start < end:  # two byte-level tokens of one character
         return True
-    return not (_SPACE.search(text, end, start) or _STANDS_ALONE.match(text, end - 1) or _STANDS_ALONE.match(text, start))
+    return not (
+        _SPACE.search(text, end, start) or _STANDS_ALONE.match(text, end - 1) or _STANDS_ALONE.match(text, start)
+    )

@@ -75,7 +75,9 @@ class EntityExample:
                     mentions.append(Mention(row, words, int(own[0]), tags[own].tolist(), entity["label"]))
                     evidence[id(mentions[-1])] = spans_of(entity["evidence"])
             self._tags.append(tags)
-        claims = [(EntityClaim(task, document, m, len(self.rows)), evidence[id(m)]) for m in once_each(mentions, self.rows)]
+        claims = [
+            (EntityClaim(task, document, m, len(self.rows)), evidence[id(m)]) for m in once_each(mentions, self.rows)
+        ]
         self.targets = [Target(claim, spans) for claim, spans in claims if claim.units]
 
     def outputs(self, logits: list[Tensor]) -> tuple[Tensor, Tensor]:

@@ -40,7 +40,9 @@ class FreshTrainer(RationaleTrainer):
         **kwargs: Any,
     ) -> None:
         if is_tagger(model):
-            raise ValueError("FRESH selects from a text before labelling it, so it does not apply to a token classifier.")
+            raise ValueError(
+                "FRESH selects from a text before labelling it, so it does not apply to a token classifier."
+            )
         if selector is not None and kwargs.get("losses"):
             raise ValueError("`losses` train the selector, and this one is already trained. Give one or the other.")
         sized = {"k": k, "fraction": 0.2 if select in ("top-k", "span") and not (k or fraction) else fraction}

@@ -8,7 +8,14 @@ from huggingface_hub.utils import HFValidationError, validate_repo_id
 from rationale_hf.models.card import write_card
 from rationale_hf.models.folder import push
 
-_RECORDED = ("learning_rate", "num_train_epochs", "max_steps", "train_batch_size", "gradient_accumulation_steps", "seed")
+_RECORDED = (
+    "learning_rate",
+    "num_train_epochs",
+    "max_steps",
+    "train_batch_size",
+    "gradient_accumulation_steps",
+    "seed",
+)
 
 
 class Sharing:
@@ -23,7 +30,11 @@ class Sharing:
         """Upload the model, its tokenizer, its evidence settings and its card to `args.hub_model_id`, and wait."""
         if not self.args.should_save:
             return None
-        settings = {"private": self.args.hub_private_repo, "token": self.args.hub_token, "revision": self.args.hub_revision}
+        settings = {
+            "private": self.args.hub_private_repo,
+            "token": self.args.hub_token,
+            "revision": self.args.hub_revision,
+        }
         settings |= {name: value for name, value in kwargs.items() if value is not None}
         repo_id = self.args.hub_model_id or Path(self.args.output_dir).resolve().name
         return push(self.model, self.processing_class, repo_id, commit_message=commit_message, **settings)

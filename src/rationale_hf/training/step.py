@@ -25,7 +25,9 @@ class Step:
     So each process calls the wrapper once a step, however many extra passes its rows need.
     """
 
-    def __init__(self, runner: Runner, wrapped: Any, examples: list[Example], options: Options, attention: bool) -> None:
+    def __init__(
+        self, runner: Runner, wrapped: Any, examples: list[Example], options: Options, attention: bool
+    ) -> None:
         self.examples = examples
         self.targets = [target for example in examples for target in example.targets]
         self._runner, self._next_model, self._options, self._watch = runner, wrapped, options, attention

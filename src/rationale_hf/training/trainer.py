@@ -83,7 +83,9 @@ class RationaleTrainer(Sharing, Trainer):
             update_settings(self.model.config, training=self._training_record())
         return super().train(*args, **kwargs)
 
-    def compute_loss(self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None) -> Any:
+    def compute_loss(
+        self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
+    ) -> Any:
         examples = [to_example(self._task, row) for row in inputs["rows"]]
         wrapped = model if isinstance(model, DistributedDataParallel) else self.model
         step = Step(self._runner, wrapped, examples, self._options, any(loss.needs_attention for loss in self.losses))
@@ -108,7 +110,9 @@ class RationaleTrainer(Sharing, Trainer):
             loss, step = self.compute_loss(self.model, inputs, return_outputs=True)
             if prediction_loss_only:
                 return loss, None, None
-            logits, labels = zip(*(example.outputs(step.logits(example.rows)) for example in step.examples), strict=True)
+            logits, labels = zip(
+                *(example.outputs(step.logits(example.rows)) for example in step.examples), strict=True
+            )
         if is_tagger(self.model):
             return loss, pad_sequence(list(logits), True), pad_sequence(list(labels), True, -100)
         return loss, torch.stack(logits), torch.stack(labels)
@@ -125,7 +129,9 @@ class RationaleTrainer(Sharing, Trainer):
         rows = dataloader.dataset
         metrics = score_model(Runner(self.model, self.processing_class), list(rows), self._options)
         output.metrics.update({f"{metric_key_prefix}_{name}": value for name, value in metrics.items()})
-        update_settings(self.model.config, evaluation={"data": rows.info.dataset_name, "rows": len(rows), "metrics": metrics})
+        update_settings(
+            self.model.config, evaluation={"data": rows.info.dataset_name, "rows": len(rows), "metrics": metrics}
+        )
         return output
 
     def log(self, logs: dict[str, float], start_time: float | None = None) -> None:

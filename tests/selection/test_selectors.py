@@ -1,0 +1,84 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rationale_hf.methods.base import Attribution, Method
+from tests.support import tiny
+from tests.support.tiny import CUE, FILLERS, texts
+
+TEXT = " ".join([*FILLERS[:2], CUE, *FILLERS[2:4]])
+
+
+class Given(Method):
+    name = "given"
+
+    def __init__(self, *scores):
+        self.scores = np.array(scores, dtype=float)
+
+    def attribute(self, probe, claims):
+        return [Attribution(self.scores) for _ in claims]
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"select": "sufficient"}, [0, 2, 3]),
+        ({"select": "minimal"}, [2]),
+        ({"select": "comprehensive"}, [2]),
+        ({"select": "top-k", "k": 2}, [0, 3]),
+        ({"select": "top-k", "fraction": 0.5}, [0, 2, 3]),
+        ({"select": "top-k", "k": 9}, [0, 1, 2, 3, 4]),
+        ({"select": "span", "k": 2}, [2, 3]),
+    ],
+)
+def test_selectors_on_a_known_ranking(classifier, options, expected):
+    (found,) = classifier(TEXT, method=Given(5, 0, 3, 4, 1), **options)
+    assert [unit["index"] for unit in found["evidence"]] == expected
+    assert found["verified"] == (2 in expected)
+
+
+def test_adaptive_takes_the_span_when_that_moves_the_answer_most(classifier):
+    (found,) = classifier(TEXT, method=Given(5, 0, 3, 4, 1), select="adaptive", k=2)
+    assert [unit["index"] for unit in found["evidence"]] == [2, 3]
+
+
+def test_sufficient_does_not_stop_at_six_sentences(classifier):
+    (found,) = classifier(" ".join([FILLERS[0]] * 8 + [CUE]), method=Given(*range(9, 0, -1)), select="sufficient")
+    assert len(found["evidence"]) == 9 and found["verified"]
+
+
+def test_comprehensive_says_when_no_removal_breaks_the_claim(classifier):
+    with pytest.warns(UserWarning, match="no removal was found"):
+        (found,) = classifier(" ".join(FILLERS[:3]), select="comprehensive")
+    assert (found["settings"]["select"], found["necessary"]) == ("top-k", False)
+
+
+def test_minimal_evidence_passes_and_no_unit_can_be_dropped():
+    model = tiny.model(labels="abc", spread=0.5)
+    extract = tiny.extractor(model)
+
+    @given(st.lists(st.sampled_from(FILLERS), min_size=1, max_size=5), st.sampled_from(["deeplift", "random"]))
+    def check(sentences, method):
+        (found,) = extract({"sentences": sentences}, method=method)
+
+        def passes(parts):
+            scores = tiny.stock_scores(model, " ".join(parts))
+            return max(scores, key=scores.get) == found["label"] and scores[found["label"]] >= 0.8 * found["score"]
+
+        evidence = texts(found["evidence"])
+        assert found["verified"] and passes(evidence) and found["hollow"] == passes([])
+        assert found["necessary"] != passes([u["text"] for u in found["units"] if u not in found["evidence"]])
+        assert len(evidence) == 1 or not any(passes(evidence[:i] + evidence[i + 1 :]) for i in range(len(evidence)))
+
+    check()
+
+
+def test_the_search_has_a_budget_and_its_evidence_is_still_verified(classifier):
+    classifier.model.config.id2label = {0: "absent", 1: "yes"}
+    tokens = []
+    classifier.model.bert.register_forward_hook(lambda _, __, output: tokens.append(output[0].shape[:2].numel()))
+    sentences = [f"The scar is {number}." for number in range(400)] + [CUE]
+    (found,) = classifier({"sentences": sentences}, method=Given(*range(401, 0, -1)))
+    assert found["label"] == "yes" and found["verified"] and not found["settings"]["search_complete"]
+    assert sum(tokens) < 45 * len(classifier.tokenizer(" ".join(sentences))["input_ids"])

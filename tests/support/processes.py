@@ -1,0 +1,30 @@
+"""Run the command and scripts in real processes."""
+
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+
+
+def free_port():
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        return listener.getsockname()[1]
+
+
+def python(*arguments, env=None, check=True, **settings):
+    environment = os.environ | {"PYTHONPATH": str(ROOT), "OMP_NUM_THREADS": "1"} | (env or {})
+    command = [sys.executable, *map(str, arguments)]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=600, **settings)
+    assert not (check and done.returncode), done.stdout + done.stderr
+    return done
+
+
+def two_processes(*arguments, **settings):
+    """`--multi_gpu` is how accelerate is told to start several processes, on a CPU too."""
+    launch = ["-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", 2, "--num_machines", 1]
+    address = ["--main_process_ip", "127.0.0.1", "--main_process_port", free_port()]
+    return python(*launch, *address, *arguments, env={"GLOO_SOCKET_IFNAME": "lo"}, **settings)

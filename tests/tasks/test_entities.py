@@ -1,0 +1,83 @@
+import pytest
+import torch
+from transformers import pipeline
+
+from rationale_hf.tasks.tags import Scheme
+from tests.support import tiny
+from tests.support.tiny import NAMES, texts
+
+
+def by_token(family, tags):
+    """A tagger that gives a fixed tag to each token that ends in one of these strings."""
+    model = tiny.model(family, tiny.TAGS, tagger=True)
+    table = torch.zeros(len(model.tokenizer), dtype=torch.long)
+    for token, index in model.tokenizer.get_vocab().items():
+        table[index] = tiny.TAGS.index(tags.get(token.lstrip("Ġ▁"), tags.get(token, "O")))
+
+    def force(_, __, inputs, output):
+        output.logits = 0.01 * output.logits + 8 * torch.nn.functional.one_hot(
+            table[inputs["input_ids"]], len(tiny.TAGS)
+        )
+
+    model.register_forward_hook(force, with_kwargs=True)
+    return tiny.extractor(model)
+
+
+def test_the_evidence_is_the_word_that_makes_the_entity(tagger):
+    (found,) = tagger("today doctor Jordan visited town")
+    assert found["entity"] == {"text": "Jordan", "start": 13, "end": 19}
+    assert (texts(found["evidence"]), found["necessary"], found["settings"]["removal"]) == (["doctor"], True, "mask")
+    assert tagger("today Jordan visited town") == []
+
+
+def test_the_entitys_own_words_can_be_made_removable(tagger):
+    assert texts(tagger("today doctor Jordan visited town", keep_entity=False)[0]["evidence"]) == ["doctor", "Jordan"]
+
+
+def test_labels_and_scores_are_the_stock_pipelines():
+    model = tiny.model(labels=tiny.TAGS, tagger=True, seed=2)
+    stock = pipeline("token-classification", model=model, tokenizer=model.tokenizer, aggregation_strategy="first")(
+        NAMES
+    )
+    found = tiny.extractor(model)(NAMES)
+    assert stock and [(f["label"], f["entity"]["start"], f["entity"]["end"], f["score"]) for f in found] == [
+        (e["entity_group"], e["start"], e["end"], pytest.approx(e["score"], abs=1e-5)) for e in stock
+    ]
+
+
+@pytest.mark.parametrize("family", ["xlm-roberta", "deberta-v2"])
+def test_sentencepiece_entities_are_whole_words_without_a_space(family):
+    found = by_token(family, {"Mira": "B-PER", "▁": "I-PER", "Nord": "B-ORG", "AG": "I-ORG"})(NAMES)
+    assert [(each["entity"]["text"], each["label"]) for each in found] == [
+        ("Mira Oltenbrugge", "PER"),
+        ("Nordwerk AG", "ORG"),
+    ]
+    assert all(each["hollow"] for each in found[1:]) and found[1]["evidence"] == []
+
+
+def test_an_entity_at_any_window_edge_comes_once_and_whole():
+    extract = by_token("bert", {"Nord": "B-ORG", "AG": "I-ORG"})
+    for before in range(30, 70):
+        found = extract("town " * before + "Nordwerk AG" + " town" * 60, method="random")
+        assert [each["entity"] for each in found] == [
+            {"text": "Nordwerk AG", "start": 5 * before, "end": 5 * before + 11}
+        ]
+
+
+def test_cost_follows_the_entities_and_not_the_text():
+    extract, rows = by_token("bert", {"Mira": "B-PER"}), []
+    extract.model.register_forward_hook(lambda _, __, output: rows.append(len(output.logits)))
+    (first, _) = extract("Mira " + "town " * 500 + "Mira")
+    assert sum(rows) < first["settings"]["windows"] + 12
+
+
+@pytest.mark.parametrize(
+    ("tags", "expected"),
+    [
+        ("B-A I-A B-A O I-B", [(0, 2, "A"), (2, 3, "A"), (4, 5, "B")]),
+        ("B-A E-A S-A I-A E-A", [(0, 2, "A"), (2, 3, "A"), (3, 5, "A")]),
+        ("A A O B A", [(0, 2, "A"), (3, 4, "B"), (4, 5, "A")]),
+    ],
+)
+def test_tag_schemes_decode(tags, expected):
+    assert Scheme(tags.split()).decode(range(5)) == expected

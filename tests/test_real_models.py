@@ -1,0 +1,114 @@
+"""The promises, on checkpoints that people use."""
+
+import math
+
+import pytest
+import torch
+from transformers import pipeline
+
+from tests.support.tiny import CUE, NAMES, R, texts
+
+pytestmark = pytest.mark.real
+
+SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+NER = "dslim/bert-base-NER"
+REVIEW = "I saw it on Friday. The acting is superb and the story moved me. It runs two hours."
+
+
+@pytest.fixture(scope="module")
+def nli():
+    return pipeline("evidence-extraction")
+
+
+def log_odds(probability):
+    return math.log(probability / (1 - probability))
+
+
+def shown(found):
+    rest = [unit for unit in found["units"] if unit not in found["evidence"]]
+    return {"evidence_only": " ".join(texts(found["evidence"])), "without_evidence": " ".join(texts(rest)), "empty": ""}
+
+
+def check_document(extract, text, query, label, evidence):
+    (found,) = extract({"text": text, "query": query})
+    assert (found["label"], texts(found["evidence"]), found["verified"]) == (label, [evidence], True)
+    stock = pipeline("text-classification", model=extract.model, tokenizer=extract.tokenizer, top_k=None)
+    for name, part in (shown(found) | {"score": text}).items():
+        answers = stock([{"text": part, "text_pair": query} if query else part])[0]
+        assert (found | found["scores"])[name] == pytest.approx(
+            {a["label"]: a["score"] for a in answers}[label], abs=1e-4
+        )
+
+    inputs = extract.tokenizer(text, query, return_tensors="pt")
+    in_text = torch.tensor([[side == 0 for side in inputs.sequence_ids()]])
+    masked = {**inputs, "input_ids": inputs["input_ids"].masked_fill(in_text, extract.tokenizer.mask_token_id)}
+    index = list(extract.model.config.id2label.values()).index(label)
+    whole, reference = (
+        log_odds(extract.model(**x).logits.double().softmax(-1)[0, index].item()) for x in (inputs, masked)
+    )
+    assert sum(unit["attribution"] for unit in found["units"]) == pytest.approx(whole - reference, rel=0.01)
+    assert found["settings"]["method"] == "deeplift"
+
+
+def test_sentiment_scores_repeat_and_attributions_add_up():
+    evidence = "The acting is superb and the story moved me."
+    check_document(pipeline("evidence-extraction", model=SST2), REVIEW, None, "POSITIVE", evidence)
+
+
+def test_nli_scores_repeat_and_attributions_add_up(nli):
+    check_document(nli, R, "There is a mass.", "entailment", CUE)
+
+
+@pytest.mark.parametrize("multi_label", [False, True])
+def test_zero_shot_scores_are_the_stock_pipelines(nli, multi_label):
+    settings = {
+        "candidate_labels": ["a mass", "a fracture"],
+        "hypothesis_template": "There is {}.",
+        "multi_label": multi_label,
+    }
+    stock = pipeline("zero-shot-classification", model=nli.model, tokenizer=nli.tokenizer)
+    (found,) = nli(R, **settings)
+    for part, score in ((R, found["score"]), (CUE, found["scores"]["evidence_only"])):
+        answer = stock(part, **settings)
+        assert (found["label"], score) == (answer["labels"][0], pytest.approx(answer["scores"][0], abs=1e-4))
+
+
+def test_one_decisive_sentence_is_found_among_two_hundred(nli):
+    (found,) = nli({"text": "The bones are intact. " * 200 + R, "query": "There is a mass."})
+    assert (found["label"], texts(found["evidence"]), found["settings"]["windows"]) == ("entailment", [CUE], 3)
+
+
+def test_entity_scores_repeat_and_attributions_add_up():
+    extract = pipeline("evidence-extraction", model=NER)
+    tokenizer, text = extract.tokenizer, NAMES + " Washington said that he flew to Washington."
+    stock = pipeline("token-classification", model=extract.model, tokenizer=tokenizer)
+    results = extract(text, select="top-k", k=3)
+    expected = stock(text, aggregation_strategy="first")
+    assert [(r["label"], r["entity"]["start"], r["entity"]["end"]) for r in results] == [
+        (e["entity_group"], e["start"], e["end"]) for e in expected
+    ]
+    assert [r["label"] for r in results if r["entity"]["text"] == "Washington"] == ["PER", "LOC"]
+
+    def probability(found, removed):
+        """Of the tags first decoded, with each token of a removed word typed as the mask token."""
+        masked = text
+        for unit in reversed(removed):
+            masked = (
+                masked[: unit["start"]] + " [MASK] " * len(tokenizer.tokenize(unit["text"])) + masked[unit["end"] :]
+            )
+        span = range(found["entity"]["start"], found["entity"]["end"])
+        tags = [t for t in stock(text) if t["start"] in span and not t["word"].startswith("##")]
+        scores = extract.model(**tokenizer(masked, return_tensors="pt")).logits[0].double().softmax(-1)
+        return sum(scores[t["index"], extract.model.config.label2id[t["entity"]]].item() for t in tags) / len(tags)
+
+    for found, entity in zip(results, expected, strict=True):
+        assert found["score"] == pytest.approx(entity["score"], abs=1e-4)
+        rest = [unit for unit in found["units"] if unit not in found["evidence"]]
+        for name, removed in {
+            "evidence_only": rest,
+            "without_evidence": found["evidence"],
+            "empty": found["units"],
+        }.items():
+            assert found["scores"][name] == pytest.approx(probability(found, removed), abs=1e-4)
+        change = log_odds(probability(found, [])) - log_odds(probability(found, found["units"]))
+        assert sum(unit["attribution"] for unit in found["units"]) == pytest.approx(change, rel=0.01)

@@ -1,0 +1,84 @@
+from itertools import pairwise
+
+import pytest
+import regex
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rationale_hf.text.units import split_sentences, split_words
+from tests.support import tiny
+
+AWKWARD = [
+    "mass",
+    "No",
+    " ",
+    ". ",
+    "\r\n",
+    "\n\n",
+    "\u200b",
+    "\u00a0",
+    "😀",
+    "肺。",
+    "e\u0301",
+    '"',
+    "(",
+    "1.",
+    "\x00",
+    "[SEP]",
+    "-",
+]
+awkward_texts = st.lists(st.sampled_from(AWKWARD) | st.text(max_size=4), max_size=40).map("".join)
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "There is no evidence of\nhemorrhage.| The sulci are normal.",
+        "There is no evidence of\r\nHemorrhage: none seen.",
+        "1. No fracture.| 2. Small effusion.",
+        "IMPRESSION: 1. No edema.| 2. Stable nodule.",
+        "FINDINGS:|\nLungs: clear|\nHeart: normal",
+        "- no edema|\n- mild atrophy",
+        "Clear lungs|\n\nNormal heart",
+        "A 4 mm. nodule is seen.| It measures 2.5 cm.| There is no cavity.",
+        "It is approx. 3 cm wide.| Dr. Example agreed at 3 p.m. on Monday.",
+        "Effusion: No.| Edema: Yes.",
+        'He said "no pain.| The heart is normal.| The lungs are clear.',
+        "No infarct.|The ventricles are normal.",
+        "so good!!!| the cast was fine.| see it",
+        "肺部清晰。|心脏正常。",
+    ],
+)
+def test_sentences_survive_clinical_writing(marked):
+    text = marked.replace("|", "")
+    assert [text[start:end] for start, end in split_sentences(text)] == [part.strip() for part in marked.split("|")]
+
+
+def test_words_are_whole():
+    text = "A 2.5 cm T2-weighted lesion, don't 肺部"
+    expected = ["A", "2.5", "cm", "T2-weighted", "lesion", ",", "don't", "肺", "部"]
+    assert [text[start:end] for start, end in split_words(text)] == expected
+
+
+@pytest.mark.parametrize("split", [split_sentences, split_words])
+@given(text=awkward_texts)
+def test_units_are_ordered_and_lose_no_visible_character(split, text):
+    spans = split(text)
+    assert all(left <= right for left, right in pairwise(edge for span in spans for edge in span))
+    visible = regex.compile(r"[^\s\p{Cc}\p{Cf}]")
+    assert visible.findall("".join(text[start:end] for start, end in spans)) == visible.findall(text)
+
+
+@pytest.mark.parametrize("family", ["bert", "roberta", "xlm-roberta"])
+@pytest.mark.parametrize("tagger", [False, True])
+def test_offsets_index_the_users_own_string(family, tagger):
+    extract = tiny.extractor(tiny.model(family, tiny.TAGS, tagger), select="top-k", k=1)
+
+    @given(awkward_texts.map(lambda text: text[:25]))
+    def check(text):
+        for found in extract(text):
+            items = sorted([*found["units"], *([found["entity"]] if tagger else [])], key=lambda item: item["start"])
+            assert all(text[item["start"] : item["end"]] == item["text"] != "" for item in items)
+            assert all(left["end"] <= right["start"] for left, right in pairwise(items))
+
+    check()

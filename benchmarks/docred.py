@@ -124,7 +124,10 @@ def main():
     recipe.stage("learned", measure(models["learned"], methods=["learned"], select=["minimal"], baselines=[]))
 
     selector = AutoModelForEvidenceExtraction.from_pretrained(models["both"])
-    fresh = recipe.train("fresh", warm, rows, trainer=FreshTrainer, selector=selector, k=2, **further)
+    seen = (
+        rows if args.paper else rows.select(range(recipe.size(150 * 16, 16)))
+    )  # it selects from every row it is given
+    fresh = recipe.train("fresh", warm, seen, trainer=FreshTrainer, selector=selector, k=2, **further)
     recipe.stage("fresh", measure(fresh, methods=["attention"], select=["top-k"], k=2, baselines=[]))
 
     def names_only(dataset):

@@ -76,7 +76,8 @@ class Runner:
         """Indices of rows of about the same length, under the token budget."""
         config = self.model.config
         if config.pad_token_id is None:  # such a model refuses batches
-            most_rows = 1
+            yield from ([index] for index in range(len(rows)))
+            return
         # BART refuses a batch whose rows differ in their number of end tokens.
         kinds = [int((row.ids == config.eos_token_id).sum()) if config.is_encoder_decoder else 0 for row in rows]
         batch: list[int] = []
@@ -154,6 +155,8 @@ class Runner:
     @cached_property
     def pads_safely(self) -> bool:
         """Some models, such as XLNet and FNet, answer differently when a row is padded."""
+        if self.model.config.pad_token_id is None:
+            return False
         short, long = self.layout.encode("a"), self.layout.encode("a b c d e f")
         with self.session():
             alone, padded = (self.forward(rows)[0].logits[0].float() for rows in ([short], [short, long]))

@@ -21,9 +21,7 @@ def highlighted(line: Mapping[str, Any]) -> Text:
     """Evidence is also put in »marks«, which survive a pipe or a terminal without colour."""
     shown = Text.assemble((printable(line["id"]), "bold underline"), "\n")
     for prediction in line["predictions"]:
-        about = prediction["entity"]["text"] if prediction["entity"] else wording.query_of(prediction)
-        shown.append(printable(f"“{about}” → ") if about else "")
-        shown.append(f"{printable(prediction['label'])} {wording.percent(prediction['score'])}\n", "bold")
+        shown.append(f"{printable(wording.headline(prediction))} {wording.percent(prediction['score'])}\n", "bold")
         inside = False
         for piece in wording.pieces(line["text"], prediction):
             shown.append("" if piece.evidence == inside else "»" if piece.evidence else "«", "bold")

@@ -6,6 +6,12 @@ from itertools import pairwise
 
 from rationale_hf.results import Prediction
 
+_NLI = {
+    "entailment": "the model finds this in the text",
+    "contradiction": "the model finds that the text denies this",
+    "neutral": "the model finds that the text does not settle this",
+}
+
 
 @dataclass(frozen=True)
 class Note:
@@ -71,6 +77,16 @@ def percent(probability: float) -> str:
 def query_of(prediction: Prediction) -> str:
     query = prediction["query"]
     return " / ".join(query) if isinstance(query, list) else query or ""
+
+
+def headline(prediction: Prediction) -> str:
+    about = prediction["entity"]["text"] if prediction["entity"] else query_of(prediction)
+    return f"“{about}” → {prediction['label']}" if about else prediction["label"]
+
+
+def gloss(prediction: Prediction) -> str:
+    """An NLI label in a reader's words."""
+    return _NLI.get(prediction["label"].lower(), "") if prediction["query"] else ""
 
 
 def pieces(text: str, prediction: Prediction) -> list[Piece]:

@@ -1,0 +1,1 @@
+"""The Gradio demo, which `rationale-hf demo` and the Space both start."""

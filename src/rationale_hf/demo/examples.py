@@ -1,0 +1,35 @@
+"""What a visitor finds filled in. The texts are synthetic."""
+
+from dataclasses import dataclass
+
+from rationale_hf.pipeline import DEFAULT_MODEL
+
+
+@dataclass(frozen=True)
+class Example:
+    title: str
+    model: str  # the one that suits it, if the owner lists none
+    text: str
+    queries: str = ""
+
+
+EXAMPLES = {
+    "nli": Example(
+        "Radiology report",
+        DEFAULT_MODEL,
+        "No acute infarct. There is a 3 cm left frontal mass with surrounding edema. The ventricles are normal in "
+        "size. There is no hemorrhage. The paranasal sinuses are clear.",
+        "There is a mass.\nThere is a hemorrhage.",
+    ),
+    "classifier": Example(
+        "Film review",
+        "distilbert/distilbert-base-uncased-finetuned-sst-2-english",
+        "I saw it on a wet Friday. The first half hour drags. But the acting is superb, and the ending moved me to "
+        "tears. It runs for two hours.",
+    ),
+    "tagger": Example(
+        "Entities",
+        "dslim/bert-base-NER",
+        "Jordan said on Monday that she would fly to Jordan to open an office for Nordwerk.",
+    ),
+}

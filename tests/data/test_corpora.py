@@ -1,0 +1,88 @@
+import json
+
+import pytest
+
+from rationale_hf import read_dataset
+
+
+@pytest.fixture
+def read(tmp_path):
+    def run(name, text, **settings):
+        (tmp_path / name).write_bytes(text.encode())
+        return read_dataset(tmp_path / name, **settings).to_list()
+
+    return run
+
+
+def quoted(row, spans):
+    return None if spans is None else [row["text"][span["start"] : span["end"]] for span in spans]
+
+
+def test_conll_keeps_every_token(read):
+    rows = read("a.txt", "-DOCSTART- O\r\n\r\n# O\r\nlung B-Disease\r\ncancer E-Disease\r\n\r\nNA S-Gene")
+    assert [(row["text"], quoted(row, row["entities"])) for row in rows] == [
+        ("# lung cancer", ["lung cancer"]),
+        ("NA", ["NA"]),
+    ]
+    with pytest.raises(ValueError, match=r"a\.txt, line 3: expected a token and a tag"):
+        read("a.txt", "a O\nb O\nc\nd O")
+
+
+def test_triggerner_copies_are_merged(read):
+    (row,) = read("a.txt", "X\tB-Chemical\ncaused\tT-0\npain\tT-0\n\nX\tO\ncaused\tT-0\npain\tB-Disease\n")
+    assert [(e["label"], quoted(row, e["evidence"])) for e in row["entities"]] == [
+        ("Chemical", ["caused pain"]),
+        ("Disease", ["caused"]),
+    ]
+
+
+def test_pubtator_offsets_run_over_title_and_abstract(read):
+    text = "7|t|A title.\n7|a|Lung cancer.\n7\t9\t20\tLung cancer\tDisease\tD1\n7\tCID\tD2\tD1\n"
+    (row,) = read("a.txt", text)
+    assert (row["id"], quoted(row, row["entities"])) == ("7", ["Lung cancer"])
+    with pytest.raises(ValueError, match="line 3: the mention's offsets"):
+        read("a.txt", text.replace("20", "90"))
+
+
+def test_prodigy_keeps_accepted_tasks(read):
+    task = {"text": "a mass", "spans": [{"start": 2, "end": 6, "label": "FINDING"}]}
+    (row,) = read("a.jsonl", "\n".join(json.dumps(task | {"answer": answer}) for answer in ("reject", "accept")))
+    assert quoted(row, row["entities"]) == ["mass"]
+
+
+def test_eraser_tokens_become_character_spans(read, tmp_path):
+    (tmp_path / "docs").mkdir()
+    (tmp_path / "docs" / "one").write_text("it is long .\nbut very good .\n")
+    item = {"annotation_id": "x", "classification": "POS", "query": "Good?", "docids": None}
+    item["evidences"] = [[{"docid": "one", "start_token": 5, "end_token": 7}]]
+    with pytest.warns(UserWarning, match="skipped 1 rows"):
+        (row,) = read("val.jsonl", json.dumps(item) + "\n" + json.dumps(item | {"docids": ["gone"], "query": "Bad?"}))
+    assert (row["label"], row["query"], quoted(row, row["evidence"]), len(row["units"])) == (
+        "POS",
+        "Good?",
+        ["very good"],
+        2,
+    )
+
+
+def test_docred_gives_pairs_with_a_third_unrelated(read):
+    names = ["Ann", "Oslo", "Bo", "Rome"]
+    document = {
+        "title": "T",
+        "sents": [["Ann", "left", "Oslo"], ["Bo", "left", "Rome"]],
+        "vertexSet": [
+            [{"name": n, "sent_id": i // 2, "pos": [i % 2 * 2, i % 2 * 2 + 1], "type": "X"}]
+            for i, n in enumerate(names)
+        ],
+    }
+    assert len(read("a.json", json.dumps([document]))) == 12
+    triples = [(0, 1, "P1", [0]), (0, 1, "P2", []), (2, 3, "P1", [1]), (2, 3, "P3", [1])]
+    text = json.dumps(
+        [document | {"labels": [dict(zip(("h", "t", "r", "evidence"), t, strict=True)) for t in triples]}]
+    )
+    rows = read("a.json", text)
+    assert [row["label"] for row in rows] == ["P1", "P2", "P1", "P3", "NA", "NA"] and rows == read("a.json", text)
+    assert [quoted(row, row["evidence"]) for row in rows[:2]] == [["Ann left Oslo"], None] and rows[0][
+        "query"
+    ] == names[:2]
+    assert [row["label"] for row in read("a.json", text, multi_label=True)] == [["P1", "P2"], ["P1", "P3"], []]

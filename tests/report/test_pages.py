@@ -1,0 +1,46 @@
+import csv
+import io
+
+import pytest
+
+from rationale_hf import evaluate_evidence, to_html
+from rationale_hf.report import sheet
+from rationale_hf.report.comparison import comparison_page
+from rationale_hf.report.terminal import highlighted
+from tests.support import planted
+from tests.support.tiny import CUE, R
+
+MARKUP = "Lesion <5 mm <!-- old --> & <b>new</b>.\n\n{{ 7 * 7 }}  😀"
+
+
+def test_the_review_page_shows_the_text_as_typed_with_plain_words(classifier, page):
+    inputs, requests = [R, MARKUP, "The sinuses are clear."], []
+    page.on("request", requests.append)
+    page.set_content(to_html(inputs, classifier(inputs)))
+    assert page.locator(".text").all_text_contents() == inputs and not requests
+    first, _, last = page.locator(".claim").all()
+    assert "".join(first.locator(".evidence").all_text_contents()) == CUE
+    assert (
+        "Enough alone" in first.inner_text()
+        and "Needed" in first.inner_text()
+        and "no text at all" not in first.inner_text()
+    )
+    assert "The model says this with no text at all" in last.inner_text()
+
+
+def test_results_for_another_text_are_refused(classifier):
+    with pytest.raises(ValueError, match="does not belong"):
+        to_html("Another text.", classifier(R))
+
+
+def test_the_comparison_page_has_the_table_and_three_charts(classifier, page):
+    page.set_content(comparison_page(evaluate_evidence(classifier, planted.reports(6), ["deeplift"], baselines=[])))
+    assert page.locator("tr").count() == 5 and page.get_by_role("img").count() >= 3
+
+
+def test_text_cannot_become_a_formula_or_steer_the_terminal(classifier):
+    text = "=1+1 [bold]\x1b[2J"
+    line = {"id": "@a", "text": text, "predictions": classifier(text)}
+    (row,) = csv.DictReader(io.StringIO(sheet.HEADER[1:] + sheet.csv_rows([line])))
+    assert (row["id"], row["text"], row["evidence"]) == ("'@a", f"'{text}", f"'{text}")
+    assert "=1+1 [bold]\ufffd[2J" in highlighted(line).plain

@@ -1,6 +1,5 @@
 import csv
 import json
-import resource
 import signal
 
 import pytest
@@ -16,6 +15,13 @@ from rationale_hf_cli import main
 real = explain.explained
 explain.explained = lambda e, chunk: real(e, chunk) if chunk[0].line["id"] == "0" else os.kill(os.getpid(), signal.SIGKILL)
 main(sys.argv[1:])
+"""
+WITH_LITTLE_DISK = """
+import resource, sys
+import rationale_hf.commands.explain
+from rationale_hf_cli import main
+resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
+sys.exit(main(sys.argv[1:]))
 """
 
 
@@ -79,13 +85,8 @@ def test_a_killed_run_resumes_with_every_row_once(command, classifier_folder, ta
 
 def test_a_full_disk_leaves_a_resumable_file(command, classifier_folder, table, tmp_path):
     arguments = ["explain", table(100), "--model", classifier_folder, "--output", tmp_path / "out.jsonl"]
-    before = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, before[1]))
-    try:
-        status, printed = command(*arguments)
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, before)
-    assert status == 2 and "run again with --resume" in printed
+    done = python("-c", WITH_LITTLE_DISK, *arguments, check=False)
+    assert done.returncode == 2 and "run again with --resume" in done.stderr
     assert command(*arguments, "--resume")[0] == 0
     assert [line["id"] for line in lines(tmp_path / "out.jsonl")] == [str(i) for i in range(100)]
 

@@ -1,5 +1,6 @@
 """The rows and models of the method comparisons. Rows for tuning and rows for reporting never share a document."""
 
+import random
 import warnings
 import zlib
 from pathlib import Path
@@ -11,14 +12,23 @@ NLI = "cross-encoder/nli-MiniLM2-L6-H768"
 NER = "dslim/bert-base-NER"
 
 
+def words(row):
+    return len(row["text"].split())
+
+
 def movies(data: Path, tuning: bool = False):
+    """The 280 shortest reviews, which a CPU can afford: 200 to report on and 80 for tuning."""
     names = {"POS": "POSITIVE", "NEG": "NEGATIVE"}
-    rows = read_dataset(data / "eraser_movies" / ("train.jsonl" if tuning else "val.jsonl")).shuffle(seed=0)
-    return [row | {"label": names[row["label"]]} for row in rows]
+    rows = [row for split in ("train", "val") for row in read_dataset(data / "eraser_movies" / f"{split}.jsonl")]
+    rows = sorted(rows, key=words)[:280]
+    random.Random(0).shuffle(rows)
+    return [row | {"label": names[row["label"]]} for row in (rows[200:] if tuning else rows[:200])]
 
 
 def fever(data: Path, tuning: bool = False):
+    """Claims about pages of 4 or more sentences and at most 250 words."""
     names = {"SUPPORTS": "entailment", "REFUTES": "contradiction"}
     with warnings.catch_warnings(action="ignore"):
         rows = read_dataset(data / "eraser_fever" / "val.jsonl").shuffle(seed=0)
+    rows = [row for row in rows if len(row["units"]) >= 4 and words(row) <= 250]
     return [row | {"label": names[row["label"]]} for row in rows if zlib.crc32(row["text"].encode()) % 2 == tuning]

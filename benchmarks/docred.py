@@ -87,7 +87,7 @@ def main():
     args = recipe.args
     start = args.model or ("FacebookAI/roberta-base" if args.paper else "cross-encoder/ms-marco-MiniLM-L6-v2")
     train, _, test, gold = split(args.data, args.seed)
-    train, test = train[: recipe.size(len(train), 16)], test[: recipe.size(len(test) if args.paper else 300, 4)]
+    train, test = train[: recipe.size(len(train), 16)], test[: recipe.size(len(test) if args.paper else 200, 4)]
 
     def prepared(row):
         return row | {"rule": mention_rule(row)} if args.paper else marked(row)
@@ -97,11 +97,11 @@ def main():
     if args.paper:
         warm, further = start, {"rate": 1e-5, "arguments": {"num_train_epochs": 15}}
     else:
-        # The shared warm start reads only the sentences that mention either entity: half the cost, and no gold evidence.
+        # The shared warm start reads only the sentences that mention either entity: half the cost, no gold evidence.
         short = named((marked(row, {*mentioning(row, 0), *mentioning(row, 1)}) for row in train), "Re-DocRED, adapted")
-        steps = {"max_steps": recipe.size(1500, 1)}
+        steps = {"max_steps": recipe.size(1200, 1)}
         warm = recipe.train("warm", start, short, rate=2e-4, head_rate=5e-3, arguments=steps)
-        further = {"rate": 1e-4, "head_rate": 1e-3, "arguments": {"max_steps": recipe.size(150, 1)}}
+        further = {"rate": 1e-4, "head_rate": 1e-3, "arguments": {"max_steps": recipe.size(80, 1)}}
     # Two thirds of the rows have evidence, so 15% of those is 10% of all.
     models = {
         name: recipe.train(name, warm, rows, losses=losses, evidence_fraction=0.15, **further)
@@ -120,12 +120,13 @@ def main():
             models[name], methods=["captum-deeplift"], select=["sufficient"], baselines=[*baselines, "bestpair"]
         )
         recipe.stage(name, paper_rows)
+    for name in ("none", "both"):
         recipe.stage(f"{name}, default", measure(models[name], methods=["deeplift"], select=["minimal"], baselines=[]))
     recipe.stage("learned", measure(models["learned"], methods=["learned"], select=["minimal"], baselines=[]))
 
     selector = AutoModelForEvidenceExtraction.from_pretrained(models["both"])
     seen = (
-        rows if args.paper else rows.select(range(recipe.size(150 * 16, 16)))
+        rows if args.paper else rows.select(range(recipe.size(80 * 16, 16)))
     )  # it selects from every row it is given
     fresh = recipe.train("fresh", warm, seen, trainer=FreshTrainer, selector=selector, k=2, **further)
     recipe.stage("fresh", measure(fresh, methods=["attention"], select=["top-k"], k=2, baselines=[]))
@@ -139,7 +140,7 @@ def main():
     recipe.stage("direct", measure(direct, names_only(test), methods=[], select=["top-k"], baselines=[]))
     recipe.stage("model-free", lambda: model_free(gold[: recipe.size(len(gold), 50)]))
     recipe.stage(
-        "card", lambda: recipe.write_card("docred-evidence", models["both"], test.select(range(recipe.size(100, 2))))
+        "card", lambda: recipe.write_card("docred-evidence", models["both"], test.select(range(recipe.size(60, 2))))
     )
 
 

@@ -125,9 +125,7 @@ def main():
     recipe.stage("learned", measure(models["learned"], methods=["learned"], select=["minimal"], baselines=[]))
 
     selector = AutoModelForEvidenceExtraction.from_pretrained(models["both"])
-    seen = (
-        rows if args.paper else rows.select(range(recipe.size(80 * 16, 16)))
-    )  # it selects from every row it is given
+    seen = rows if args.paper else rows.select(range(recipe.size(80 * 16, 16)))  # it selects from every row it is given
     fresh = recipe.train("fresh", warm, seen, trainer=FreshTrainer, selector=selector, k=2, **further)
     recipe.stage("fresh", measure(fresh, methods=["attention"], select=["top-k"], k=2, baselines=[]))
 

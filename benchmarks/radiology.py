@@ -119,8 +119,8 @@ def main():
             recipe.stage(f"{finding}, rule", lambda test=test: rule_row(test, args.seed))
             for name, losses in VARIANTS.items():
                 folder = recipe.train(
-                    f"{finding}-{name}-{seed}", args.model, named(train, f"Open-i, {finding.lower()}"), seed=args.seed + seed,
-                    rate=2e-4, head_rate=2e-3, losses=losses, evidence_fraction=0.1,
+                    f"{finding}-{name}-{seed}", args.model, named(train, f"Open-i, {finding.lower()}"),
+                    seed=args.seed + seed, rate=2e-4, head_rate=2e-3, losses=losses, evidence_fraction=0.1,
                     arguments={"num_train_epochs": recipe.size(3, 1)},
                 )  # fmt: skip
 

@@ -78,7 +78,7 @@ class Entropy(Loss):
 
 @dataclass(frozen=True)
 class Salience(Loss):
-    """KL(attention ‖ softmax of TextRank scores), which is SaLoss (Chrysostomou and Aletras, 2021). Needs no evidence."""
+    """KL(attention ‖ softmax of TextRank scores), or SaLoss (Chrysostomou and Aletras, 2021). Needs no evidence."""
 
     name = "salience"
     needs_attention = True

@@ -22,8 +22,9 @@ from tests.support import planted
 extract = pipeline("evidence-extraction", model=sys.argv[1], alpha=0.6)
 extract.push_to_hub("lab/pipeline")
 rationale_hf.AutoModelForEvidenceExtraction.from_pretrained(sys.argv[2]).push_to_hub("lab/tagger")
-args = planted.arguments("out", max_steps=2, push_to_hub=True, hub_model_id="lab/trainer", save_strategy="steps", save_steps=1)
-trainer = rationale_hf.RationaleTrainer(extract.model, args, train_dataset=planted.reports(8), eval_dataset=planted.reports(8))
+pushing = {"push_to_hub": True, "hub_model_id": "lab/trainer", "save_strategy": "steps", "save_steps": 1}
+args, rows = planted.arguments("out", max_steps=2, **pushing), planted.reports(8)
+trainer = rationale_hf.RationaleTrainer(extract.model, args, train_dataset=rows, eval_dataset=rows)
 trainer.train()
 trainer.evaluate()
 trainer.push_to_hub()
@@ -117,5 +118,9 @@ def test_a_later_format_is_refused(classifier, tmp_path):
 
 
 def test_a_folder_works_offline(classifier_folder):
-    code = "import sys, rationale_hf as r; print(r.AutoModelForEvidenceExtraction.from_pretrained(sys.argv[1]).explain('mass')[0]['verified'], r.load_metric().compute(predictions=[{'hollow': True}])['hollow'])"
+    code = """
+import sys, rationale_hf
+print(rationale_hf.AutoModelForEvidenceExtraction.from_pretrained(sys.argv[1]).explain("mass")[0]["verified"])
+print(rationale_hf.load_metric().compute(predictions=[{"hollow": True}])["hollow"])
+"""
     assert python("-c", code, classifier_folder, env={"HF_HUB_OFFLINE": "1"}).stdout.split() == ["True", "1.0"]

@@ -18,7 +18,9 @@ def free_port():
 def python(*arguments, env=None, check=True, **settings):
     environment = os.environ | {"PYTHONPATH": str(ROOT), "OMP_NUM_THREADS": "1"} | (env or {})
     command = [sys.executable, *map(str, arguments)]
-    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=600, **settings)
+    # A session of its own, since the launcher signals whole process groups.
+    settings |= {"start_new_session": True, "stdin": subprocess.DEVNULL, "timeout": 600}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, **settings)
     assert not (check and done.returncode), done.stdout + done.stderr
     return done
 

@@ -81,3 +81,17 @@ def test_cost_follows_the_entities_and_not_the_text():
 )
 def test_tag_schemes_decode(tags, expected):
     assert Scheme(tags.split()).decode(range(5)) == expected
+
+
+@pytest.mark.parametrize(
+    ("splitter", "words"),
+    [
+        ("segtok", ["Mira", "does", "n't", "re-\njoin", "No\u200brd", "."]),
+        ("spaces", ["Mira", "doesn't", "re-", "join", "No\u200brd."]),
+    ],
+)
+def test_a_tagger_trained_on_words_reads_those_words(splitter, words):
+    model = tiny.fix_logits(tiny.model(labels=tiny.TAGS, tagger=True), [0, 9, 0, 0, 0])
+    model.config.rationale_hf = {"format": 1, "words": splitter}
+    found = tiny.extractor(model)("Mira doesn't re-\njoin No\u200brd.")
+    assert [each["entity"]["text"] for each in found] == words

@@ -18,7 +18,8 @@ def is_tagger(model: Any) -> bool:
     if any(name.endswith("ForSequenceClassification") for name in names):
         return False
     raise ValueError(
-        f"{names[0]} has no classifier head. Use a sequence or token classifier, or train one with `rationale-hf train`."
+        f"{names[0]} has no classifier head. "
+        "Use a sequence or token classifier, or train one with `rationale-hf train`."
     )
 
 

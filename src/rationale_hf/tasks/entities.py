@@ -12,7 +12,7 @@ from rationale_hf.tasks.claim import MAX_CLAIMS, Claim, Keep, Reading, Task, Tas
 from rationale_hf.tasks.tags import Scheme
 from rationale_hf.text.document import Document
 from rationale_hf.text.rows import Layout, Row
-from rationale_hf.text.words import Words, group_words
+from rationale_hf.text.words import Words, given_words, group_words
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class EntityTask(Task):
         self._require_known(self.labels)
 
     def words(self, document: Document, row: Row) -> Words:
-        return group_words(document.text, row, self.layout.word_marker_id)
+        return given_words(row) if self.layout.splitter else group_words(document.text, row, self.layout.word_marker_id)
 
     def rows(self, document: Document) -> list[Row]:
         if document.query:

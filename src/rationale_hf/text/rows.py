@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from rationale_hf.text.document import Query
+from rationale_hf.text.presplit import presplit
 from rationale_hf.text.units import Span, split_sentences
 
 
@@ -73,6 +74,7 @@ class Layout:
         self.limit = _limit(model, tokenizer)
         self.uses_types = "token_type_ids" in tokenizer.model_input_names
         self.special_ids = np.array(sorted(set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}), dtype=np.int64)
+        self.splitter: str | None = (getattr(model.config, "rationale_hf", None) or {}).get("words")
         self.word_marker_id = self._tokenizer.token_to_id("▁")
         substitutes = (tokenizer.mask_token_id, tokenizer.unk_token_id, tokenizer.pad_token_id, tokenizer.eos_token_id)
         self.mask_id: int = next((token for token in substitutes if token is not None), 0)
@@ -82,13 +84,19 @@ class Layout:
         joined = self._separator.join(query) if isinstance(query, list) else query
         parts = [text] if joined is None else [joined, text] if query_first else [text, joined]
         # The stock tokenizer reads an empty second part as no second part.
-        encoding = self._tokenizer.encode(*(parts if parts[-1] else parts[:1]))
+        parts = parts if parts[-1] else parts[:1]
+        words = presplit(text, self.splitter) if self.splitter else []
+        encoding = self._tokenizer.encode(
+            *([[word for word, _ in words]] if words else parts), is_pretokenized=bool(words)
+        )
         if not encoding.ids:  # GPT-2 adds no special tokens, and no model reads a row of length zero
             return Row(np.array([self.mask_id]), np.zeros(1, dtype=np.int64), 0, np.zeros((0, 2), dtype=np.int64))
         side = int(joined is not None and query_first)
         inside = [position for position, owner in enumerate(encoding.sequence_ids) if owner == side]
         start = inside[0] if inside else 0
-        offsets = np.array(encoding.offsets[start : start + len(inside)], dtype=np.int64).reshape(-1, 2)
+        body = slice(start, start + len(inside))
+        spans = [words[word][1] for word in encoding.word_ids[body]] if words else encoding.offsets[body]
+        offsets = np.array(spans, dtype=np.int64).reshape(-1, 2)
         return Row(np.array(encoding.ids), np.array(encoding.type_ids), start, offsets)
 
     def windows(self, text: str, query: Query = None, query_first: bool = False, language: str = "en") -> list[Row]:

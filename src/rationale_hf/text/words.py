@@ -39,6 +39,12 @@ def group_words(text: str, row: Row, marker_id: int | None) -> Words:
     return Words(spans, np.array(firsts, dtype=np.int64), of_token)
 
 
+def given_words(row: Row) -> Words:
+    """For text that was split before it was tokenised: each token's offsets are its word's."""
+    spans, firsts, of_token = np.unique(row.offsets, axis=0, return_index=True, return_inverse=True)
+    return Words([(start, end) for start, end in spans.tolist()], firsts, of_token.reshape(-1))
+
+
 def _same_word(text: str, end: int, start: int) -> bool:
     if start < end:  # two byte-level tokens of one character
         return True

@@ -1,5 +1,6 @@
 """The rows and models of the method comparisons. Rows for tuning and rows for reporting never share a document."""
 
+import json
 import random
 import warnings
 import zlib
@@ -32,3 +33,18 @@ def fever(data: Path, tuning: bool = False):
         rows = read_dataset(data / "eraser_fever" / "val.jsonl").shuffle(seed=0)
     rows = [row for row in rows if len(row["units"]) >= 4 and words(row) <= 250]
     return [row | {"label": names[row["label"]]} for row in rows if zlib.crc32(row["text"].encode()) % 2 == tuning]
+
+
+def entities(data: Path):
+    """DocRED's sentences of 6 to 14 words that name a person, an organisation, a place or a thing."""
+    rows = []
+    for document in json.loads((data / "docred_hwe" / "dev_keys_new.json").read_text(encoding="utf-8")):
+        mentions = [m for entity in document["vertexSet"] for m in entity if m["type"] not in ("NUM", "TIME")]
+        for index, tokens in enumerate(document["sents"]):
+            own = [(*m["pos"], m["type"]) for m in mentions if m["sent_id"] == index]
+            if own and 6 <= len(tokens) <= 14:
+                ends = [len(" ".join(tokens[: count + 1])) for count in range(len(tokens))]
+                spans = [{"start": ends[a] - len(tokens[a]), "end": ends[b - 1], "label": kind} for a, b, kind in own]
+                rows.append({"text": " ".join(tokens), "entities": spans})
+    random.Random(0).shuffle(rows)
+    return rows

@@ -11,6 +11,8 @@ from transformers.trainer_utils import get_last_checkpoint
 
 from rationale_hf import AutoModelForEvidenceExtraction, RationaleTrainer
 
+_UNRECORDED = ("data", "work", "output", "only", "learned")
+
 
 class Recipe:
     def __init__(self, name: str, description: str, model: str | None = None, **extra: dict):
@@ -31,7 +33,7 @@ class Recipe:
         self.output = args.output or default
         # Finished stages are kept with the models, so a new --work folder starts from nothing.
         self._progress = self.work / "progress.json"
-        settings = {key: value for key, value in vars(args).items() if key not in ("data", "work", "output", "only")}
+        settings = {key: value for key, value in vars(args).items() if key not in _UNRECORDED}
         self.figures = json.loads(self._progress.read_text()) if self._progress.exists() else {"settings": settings}
         if self.figures["settings"] != settings:
             parser.error(

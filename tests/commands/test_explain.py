@@ -13,7 +13,9 @@ import os, signal, sys
 from rationale_hf.commands import explain
 from rationale_hf_cli import main
 real = explain.explained
-explain.explained = lambda e, chunk: real(e, chunk) if chunk[0].line["id"] == "0" else os.kill(os.getpid(), signal.SIGKILL)
+def explained(extract, chunk):
+    return real(extract, chunk) if chunk[0].line["id"] == "0" else os.kill(os.getpid(), signal.SIGKILL)
+explain.explained = explained
 main(sys.argv[1:])
 """
 WITH_LITTLE_DISK = """
@@ -92,13 +94,8 @@ def test_a_full_disk_leaves_a_resumable_file(command, classifier_folder, table, 
 
 
 def test_two_processes_write_what_one_does(command, classifier_folder, table, tmp_path):
-    start = [
-        "explain",
-        table(150),
-        "--model",
-        classifier_folder,
-        "--output",
-    ]  # three chunks: in the last round, one has none
+    # Three chunks, so that one process has none in the last round.
+    start = ["explain", table(150), "--model", classifier_folder, "--output"]
     two_processes("-m", "rationale_hf", *start, tmp_path / "two.jsonl")
     command(*start, tmp_path / "one.jsonl")
     assert lines(tmp_path / "two.jsonl") == lines(tmp_path / "one.jsonl")
@@ -111,5 +108,6 @@ def test_the_input_is_never_overwritten(command, table):
 
 
 def test_help_loads_no_heavy_library():
-    code = "import sys, rationale_hf_cli as c; c.build_parser().format_help(); print({'torch', 'numpy'} & set(sys.modules))"
+    code = "import sys, rationale_hf_cli; rationale_hf_cli.build_parser().format_help()\n"
+    code += "print({'torch', 'numpy'} & set(sys.modules))"
     assert python("-c", code).stdout.strip() == "set()"

@@ -1,0 +1,35 @@
+"""Which methods hold up on stock checkpoints: film reviews, FEVER claims and entities."""
+
+import corpora
+from recipe import Recipe
+
+import rationale_hf
+from rationale_hf import methods
+
+CHEAP = ["deeplift", "lrp", "attention", "captum-deeplift"]
+COSTLY = ["deeplift", "occlusion", methods.IntegratedGradients(steps=10)]
+
+
+def main():
+    only = {"nargs": "+", "metavar": "TABLE", "help": "fever, movies, entities or fever-costly (default: all)"}
+    recipe = Recipe("compare_methods", __doc__, only=only)
+    data, selectors = recipe.args.data, ["top-k", "sufficient", "minimal"]
+    tables = {
+        "fever": (corpora.NLI, corpora.fever, 200, [*CHEAP, "gradient-x-input"], {"select": selectors}),
+        "movies": (corpora.SST2, corpora.movies, 200, CHEAP, {"select": "top-k", "baselines": ["no-text", "first2"]}),
+        "entities": (corpora.NER, corpora.entities, 200, [*CHEAP, "gradient-x-input"], {"select": "top-k"}),
+        "fever-costly": (corpora.NLI, corpora.fever, 30, COSTLY, {"baselines": []}),
+    }
+    for name in recipe.args.only or tables:
+        model, read, count, compared, settings = tables[name]
+
+        def compare(model=model, rows=read(data)[: recipe.size(count, 1)], compared=compared, settings=settings):  # noqa: B008
+            return rationale_hf.evaluate_evidence(
+                recipe.extractor(model), rows, compared, aopc=model == corpora.NLI, progress=print, **settings
+            )
+
+        recipe.stage(name, compare)
+
+
+if __name__ == "__main__":
+    main()

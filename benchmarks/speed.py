@@ -1,0 +1,119 @@
+"""Time, model passes, peak memory and comprehensiveness of this package and of others, on the same documents.
+
+Run it on a quiet machine. Each contender gets a process of its own. Libraries that are not installed are left out.
+"""
+
+import multiprocessing
+import platform
+import resource
+import time
+from pathlib import Path
+
+import contenders
+import corpora
+import torch
+from recipe import Recipe
+from transformers import pipeline
+
+JUDGED = 12  # documents whose top two sentences are removed afterwards, to judge the scores
+
+
+def load(name, bf16):
+    extract = pipeline("evidence-extraction", model=str(name), dtype=torch.bfloat16 if bf16 else torch.float32)
+    return extract.model.requires_grad_(False), extract.tokenizer
+
+
+def measure(name, bf16, build, rows, sender):
+    model, tokenizer = load(name, bf16)
+    documents = "sentences" in rows[0] and len(rows[0]["sentences"]) <= 9
+    predict = pipeline("text-classification", model=model, tokenizer=tokenizer, top_k=None) if documents else None
+
+    def probabilities(row, sentences):
+        (answers,) = predict([contenders.stock_input(row, sentences, tokenizer)])
+        return {model.config.label2id[answer["label"]]: answer["score"] for answer in answers}
+
+    wholes = [probabilities(row, row["sentences"]) for row in rows[:JUDGED]] if documents else []
+    for row, whole in zip(rows, wholes, strict=False):
+        row["predicted"] = max(whole, key=whole.get)
+    try:
+        work = build(model, tokenizer, rows)
+    except ImportError as error:
+        return sender.send({"skipped": str(error)})
+    tokens = []
+
+    def count(_, __, output):
+        tokens.append(output.shape[:2].numel())
+        if output.requires_grad:
+            output.register_hook(lambda gradient: tokens.append(gradient.shape[:2].numel()))
+
+    layer = next(module for module in model.base_model.modules() if isinstance(module, torch.nn.Linear))
+    with layer.register_forward_hook(count):
+        started = time.perf_counter()
+        scores = work()
+        seconds = time.perf_counter() - started
+    figures = {"rows": len(rows), "seconds": seconds, "tokens": sum(tokens)}
+    figures["peak_mb"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+    if scores and wholes:
+        drops = []
+        for row, whole, own in zip(rows, wholes, scores, strict=False):
+            top = sorted(range(len(own)), key=lambda index: -own[index])[:2]
+            rest = [sentence for index, sentence in enumerate(row["sentences"]) if index not in top]
+            drops.append(whole[row["predicted"]] - probabilities(row, rest)[row["predicted"]])
+        figures["comprehensiveness"] = drops
+    return sender.send(figures)
+
+
+def main():
+    learned = {"type": str, "help": "a DocRED model with an evidence head, such as runs/docred/learned"}
+    recipe = Recipe("speed", __doc__, model=corpora.SST2, learned=learned)
+    args = recipe.args
+    reviews = [[row["text"][u["start"] : u["end"]] for u in row["units"]] for row in corpora.movies(args.data)]
+    nine = [{"sentences": sentences[:9]} for sentences in reviews if len(sentences) >= 9]
+    rows, few = nine[: recipe.size(JUDGED, 1)], nine[: recipe.size(2, 1)]
+    ninety = [{"sentences": [s for row in nine[i : i + 10] for s in row["sentences"]]} for i in (0, 10)]
+    names = corpora.entities(args.data)[:2]
+
+    def run(title, build, rows, model=args.model):
+        def compute():
+            receiver, sender = multiprocessing.Pipe(duplex=False)
+            process = multiprocessing.get_context("fork").Process(
+                target=measure, args=(model, args.bf16, build, rows, sender)
+            )
+            process.start()
+            sender.close()
+            figures = receiver.recv()
+            process.join()
+            return figures
+
+        print(recipe.stage(title, compute))
+
+    recipe.stage("machine", lambda: {"processor": platform.machine(), "threads": torch.get_num_threads()})
+    for size in (1, 4):
+        run(f"stock, batch {size}", contenders.stock(size), rows)
+    for method in ("deeplift", "lrp"):
+        run(method, contenders.ours(method), rows)
+    run("captum occlusion", contenders.captum_occlusion, rows)
+    if args.smoke:
+        return
+    run("deeplift, 2 documents", contenders.ours("deeplift"), few)
+    run("captum integrated gradients", contenders.captum_integrated_gradients, few)
+    run("interpreto occlusion", contenders.interpreto_occlusion, few)
+    run("shap", contenders.shap_partition, few)
+    run("deeplift, 20 documents", contenders.ours("deeplift"), nine[:20])
+    run("deeplift, 2 documents of 90 sentences", contenders.ours("deeplift"), ninety)
+    eighteen = [{"sentences": sentences[:18]} for sentences in reviews if len(sentences) >= 18][:2]
+    run("deeplift, 18 sentences", contenders.ours("deeplift"), eighteen)
+    run("captum occlusion, 18 sentences", contenders.captum_occlusion, [r | {"predicted": 0} for r in eighteen])
+    run("entities", contenders.ours("deeplift"), names, corpora.NER)
+    run("transformers-interpret", contenders.transformers_interpret(), names, corpora.NER)
+    run("transformers-interpret, no O", contenders.transformers_interpret(ignored_labels=["O"]), names, corpora.NER)
+    if args.learned:
+        import docred
+
+        pairs = [docred.marked(row) for row in docred.split(args.data, 0)[1] if len(row["units"]) == 9][:24]
+        run("stock, DocRED", contenders.stock(1), pairs, Path(args.learned))
+        run("learned, DocRED", contenders.ours("learned"), pairs, Path(args.learned))
+
+
+if __name__ == "__main__":
+    main()

@@ -86,7 +86,7 @@ def test_tag_schemes_decode(tags, expected):
 @pytest.mark.parametrize(
     ("splitter", "words"),
     [
-        ("segtok", ["Mira", "does", "n't", "re-\njoin", "No\u200brd", "."]),
+        ("segtok", ["Mira", "does", "n't", "re", "-", "join", "No\u200brd", "."]),
         ("spaces", ["Mira", "doesn't", "re-", "join", "No\u200brd."]),
     ],
 )

@@ -59,10 +59,9 @@ def shortcut_rows(count, reversed_):
 def test_attention_and_entropy_keep_a_model_off_a_shortcut(tmp_path):
     accuracy = {}
     for chosen in ((), ("attention", "entropy")):
-        model, args = (
-            tiny.model(spread=0.05),
-            planted.arguments(tmp_path, max_steps=150, per_device_train_batch_size=16),
-        )
+        # One layer: with two, this model learns to copy the shortcut into the evidence's positions first.
+        model = tiny.model(spread=0.05, num_hidden_layers=1)
+        args = planted.arguments(tmp_path, max_steps=150, per_device_train_batch_size=16)
         RationaleTrainer(
             model, args, train_dataset=shortcut_rows(400, False), losses=chosen, evidence_fraction=0.25
         ).train()

@@ -7,14 +7,14 @@ from recipe import Recipe, named
 import rationale_hf
 from rationale_hf import losses, methods, read_dataset
 
-# The sampling methods get a CPU's budget; their defaults cost three to five times as much.
+# The sampling methods get a CPU's budget; their defaults cost at least six times as much.
 METHODS = [
     "deeplift", "gradient", "gradient-x-input", "lrp", "attention", "occlusion", "omission", "textrank",
-    "captum-deeplift", methods.IntegratedGradients(steps=10), methods.SmoothGrad(samples=10),
-    methods.Limsse(samples=50), methods.Lime(samples=50), methods.Shap(samples=50),
+    "captum-deeplift", methods.IntegratedGradients(steps=8), methods.SmoothGrad(samples=5),
+    methods.Limsse(samples=30), methods.Lime(samples=30), methods.Shap(samples=30),
 ]  # fmt: skip
 VARIANTS = {"none": [], "salience": [losses.Salience(weight=0.01)], "triggers": ["attention", "plausibility"]}
-LONGEST = 22  # words in a sentence whose entities are explained: the cost grows with its square
+LONGEST = 14  # words in a sentence whose entities are explained: the cost grows with its square
 
 
 def entity_f1(recipe, folder, rows):
@@ -39,13 +39,13 @@ def main():
     args = recipe.args
     bc5cdr, ncbi = args.data / "triggerner_bc5cdr", args.data / "ncbi_disease" / "conll"
     triggers = list(read_dataset(bc5cdr / "trigger_20.txt").shuffle(seed=args.seed))
-    held_out, supervised = triggers[: recipe.size(120, 3)], triggers[120 : recipe.size(None, 128)]
+    held_out, supervised = triggers[: recipe.size(80, 3)], triggers[80 : recipe.size(None, 88)]
     hidden = {row["text"] for row in held_out}
     corpora = {
         "BC5CDR": ([r for r in read_dataset(bc5cdr / "train.txt") if r["text"] not in hidden], bc5cdr / "test.txt"),
         "NCBI-disease": (list(read_dataset(ncbi / "train.tsv")), ncbi / "test.tsv"),
     }
-    schedule = {"per_device_train_batch_size": 32, **({"max_steps": 1} if args.smoke else {"num_train_epochs": 4})}
+    schedule = {"per_device_train_batch_size": 32, **({"max_steps": 1} if args.smoke else {"num_train_epochs": 3})}
     taggers, tests = {}, {}
     for name, (train, test) in corpora.items():
         rows = named(train[: recipe.size(None, 64)], name)
@@ -70,7 +70,7 @@ def main():
     rows = named(
         supervised + random.Random(args.seed).sample(others, len(supervised)), "BC5CDR with TriggerNER's triggers"
     )
-    further = {"per_device_train_batch_size": 32, "max_steps": recipe.size(100, 1)}
+    further = {"per_device_train_batch_size": 32, "max_steps": recipe.size(60, 1)}
     sample = random.Random(args.seed).sample(tests["BC5CDR"], recipe.size(1000, 4))
     for name, chosen in VARIANTS.items():
         folder = recipe.train(
@@ -85,7 +85,7 @@ def main():
                 recipe.extractor(f), held_out, m, **s
             ),
         )
-    card_rows = named(held_out[:60], "BC5CDR trigger sentences kept out of training")
+    card_rows = named(held_out[:30], "BC5CDR trigger sentences kept out of training")
     recipe.stage("card", lambda: recipe.write_card("bc5cdr-evidence", recipe.work / "triggers", card_rows))
 
 

@@ -82,7 +82,7 @@ def test_options_and_their_values():
         "occlusion omission random shap smoothgrad textrank"
     )
     assert " ".join(SELECTORS) == "minimal sufficient comprehensive top-k span adaptive"
-    assert " ".join(RANKINGS) == "sum mean-absolute"
+    assert " ".join(RANKINGS) == "strongest sum mean-absolute"
     assert " ".join(losses.BY_NAME) == "attention entropy salience comprehensiveness sufficiency plausibility"
 
 

@@ -66,7 +66,7 @@ class _Routes(BaseHTTPRequestHandler):
         return unquote(urlparse(self.path).path).strip("/").split("/")
 
     def _reply(self, content):
-        body = content if isinstance(content, bytes) else json.dumps(content).encode()
+        body = content if isinstance(content, bytes) else json.dumps({} if content is None else content).encode()
         self.send_response(404 if content is None else 200)
         headers = {"ETag": f'"{hashlib.sha1(body).hexdigest()}"', "X-Repo-Commit": COMMIT, "Content-Length": len(body)}
         for name, value in (headers | ({"X-Error-Code": "EntryNotFound"} if content is None else {})).items():

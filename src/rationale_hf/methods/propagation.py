@@ -26,6 +26,7 @@ class DeepLift(Method):
     """
 
     name = "deeplift"
+    ranking = "strongest"
 
     def prepare(self, probe: Probe, rows: Sequence[Row]) -> None:
         probe.record(rows)

@@ -1,0 +1,52 @@
+"""How a long text's windows should combine: on long film reviews, and on FEVER pages buried among other pages."""
+
+import random
+
+import corpora
+import numpy as np
+from recipe import Recipe
+
+from rationale_hf import read_dataset
+from rationale_hf.explain import find_cases
+from rationale_hf.probe import Probe
+from rationale_hf.tasks import task_for
+from rationale_hf.text.document import to_document
+
+
+def buried(rows, count, seed):
+    """Each page at a random place among others, about 700 words in all."""
+    generator = random.Random(seed)
+    for row in rows[:count]:
+        pages = [row["text"]]
+        while sum(len(page.split()) for page in pages) < 650:
+            page = generator.choice(rows)["text"]
+            pages += [page] if page not in pages else []
+        generator.shuffle(pages)
+        yield {"text": " ".join(pages), "query": row["query"], "label": row["label"]}
+
+
+def accuracies(extractor, rows):
+    """One probe serves both poolings, so that each window is read once."""
+    runner, figures = extractor._runner, {"rows": len(rows)}
+    probe, documents = Probe(runner), [to_document(row) for row in rows]
+    with runner.session():
+        for pooling in ("mean", "logsumexp"):
+            options = extractor._options.updated({"pooling": pooling, "method": "random"})
+            found = find_cases(probe, task_for(runner.model, runner.layout, options), documents, options)
+            right = [own[0].claim.label == row["label"] for own, row in zip(found, rows, strict=True)]
+            figures[pooling] = float(np.mean(right))
+    return figures
+
+
+def main():
+    recipe = Recipe("pooling", __doc__)
+    data, count, names = recipe.args.data, recipe.size(60, 1), {"POS": "POSITIVE", "NEG": "NEGATIVE"}
+    reviews = read_dataset(data / "eraser_movies" / "val.jsonl").shuffle(seed=recipe.args.seed)
+    reviews = [row | {"label": names[row["label"]]} for row in reviews if 600 < corpora.words(row) < 900][:count]
+    recipe.stage("movies", lambda: accuracies(recipe.extractor(corpora.SST2), reviews))
+    pages = list(buried(corpora.fever(data, tuning=True), count, recipe.args.seed))
+    recipe.stage("fever", lambda: accuracies(recipe.extractor(corpora.NLI), pages))
+
+
+if __name__ == "__main__":
+    main()

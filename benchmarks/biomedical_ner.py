@@ -45,11 +45,11 @@ def main():
         "BC5CDR": ([r for r in read_dataset(bc5cdr / "train.txt") if r["text"] not in hidden], bc5cdr / "test.txt"),
         "NCBI-disease": (list(read_dataset(ncbi / "train.tsv")), ncbi / "test.tsv"),
     }
-    schedule = {"per_device_train_batch_size": 32, **({"max_steps": 1} if args.smoke else {"num_train_epochs": 3})}
+    schedule = {"per_device_train_batch_size": 32, **({"max_steps": 1} if args.smoke else {"num_train_epochs": 2})}
     taggers, tests = {}, {}
     for name, (train, test) in corpora.items():
         rows = named(train[: recipe.size(None, 64)], name)
-        taggers[name] = recipe.train(name, args.model, rows, rate=3e-4, head_rate=3e-3, arguments=schedule)
+        taggers[name] = recipe.train(name, args.model, rows, rate=4e-4, head_rate=4e-3, arguments=schedule)
         tests[name] = list(read_dataset(test))[: recipe.size(None, 8)]
         recipe.stage(f"{name} F1", lambda name=name: entity_f1(recipe, taggers[name], tests[name]))
 

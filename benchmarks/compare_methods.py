@@ -4,21 +4,19 @@ import corpora
 from recipe import Recipe
 
 import rationale_hf
-from rationale_hf import methods
 
+CHEAPEST = ["deeplift", "attention", "captum-deeplift"]
 CHEAP = ["deeplift", "lrp", "attention", "captum-deeplift"]
-COSTLY = ["deeplift", "occlusion", methods.IntegratedGradients(steps=10)]
 
 
 def main():
-    only = {"nargs": "+", "metavar": "TABLE", "help": "fever, movies, entities or fever-costly (default: all)"}
+    only = {"nargs": "+", "metavar": "TABLE", "help": "fever, movies or entities (default: all)"}
     recipe = Recipe("compare_methods", __doc__, only=only)
     data, selectors = recipe.args.data, ["top-k", "sufficient", "minimal"]
     tables = {
         "fever": (corpora.NLI, corpora.fever, 200, [*CHEAP, "gradient-x-input"], {"select": selectors}),
-        "movies": (corpora.SST2, corpora.movies, 200, CHEAP, {"select": "top-k", "baselines": ["no-text", "first2"]}),
+        "movies": (corpora.SST2, corpora.movies, 200, CHEAPEST, {"select": "top-k", "baselines": ["no-text"]}),
         "entities": (corpora.NER, corpora.entities, 200, [*CHEAP, "gradient-x-input"], {"select": "top-k"}),
-        "fever-costly": (corpora.NLI, corpora.fever, 30, COSTLY, {"baselines": []}),
     }
     for name in recipe.args.only or tables:
         model, read, count, compared, settings = tables[name]

@@ -87,7 +87,7 @@ def main():
     args = recipe.args
     start = args.model or ("FacebookAI/roberta-base" if args.paper else "cross-encoder/ms-marco-MiniLM-L6-v2")
     train, _, test, gold = split(args.data, args.seed)
-    train, test = train[: recipe.size(len(train), 16)], test[: recipe.size(len(test) if args.paper else 200, 4)]
+    train, test = train[: recipe.size(len(train), 16)], test[: recipe.size(len(test) if args.paper else 160, 4)]
 
     def prepared(row):
         return row | {"rule": mention_rule(row)} if args.paper else marked(row)
@@ -101,12 +101,20 @@ def main():
         short = named((marked(row, {*mentioning(row, 0), *mentioning(row, 1)}) for row in train), "Re-DocRED, adapted")
         steps = {"max_steps": recipe.size(1200, 1)}
         warm = recipe.train("warm", start, short, rate=2e-4, head_rate=5e-3, arguments=steps)
-        further = {"rate": 1e-4, "head_rate": 1e-3, "arguments": {"max_steps": recipe.size(80, 1)}}
+        further = {"rate": 1e-4, "head_rate": 1e-3, "arguments": {"max_steps": recipe.size(64, 1)}}
     # Two thirds of the rows have evidence, so 15% of those is 10% of all.
     models = {
         name: recipe.train(name, warm, rows, losses=losses, evidence_fraction=0.15, **further)
-        for name, losses in {**VARIANTS, "learned": [*VARIANTS["both"], "plausibility"]}.items()
+        for name, losses in VARIANTS.items()
     }
+    # The head goes on from "both", on as many annotated rows as a tenth of the training set has, at most.
+    annotated = [row for row in rows if row["evidence"]][: max(len(rows) // 10, 2)]
+    heading = (
+        further if args.paper else {"rate": 2e-5, "head_rate": 1e-2, "arguments": {"max_steps": recipe.size(24, 1)}}
+    )
+    models["learned"] = recipe.train(
+        "learned", models["both"], named(annotated, "Re-DocRED, adapted"), losses=["plausibility"], **heading
+    )
 
     def measure(folder, rows=test, **settings):
         return lambda: rationale_hf.evaluate_evidence(recipe.extractor(folder), rows, aopc=False, **settings)
@@ -125,7 +133,7 @@ def main():
     recipe.stage("learned", measure(models["learned"], methods=["learned"], select=["minimal"], baselines=[]))
 
     selector = AutoModelForEvidenceExtraction.from_pretrained(models["both"])
-    seen = rows if args.paper else rows.select(range(recipe.size(80 * 16, 16)))  # it selects from every row it is given
+    seen = rows if args.paper else rows.select(range(recipe.size(64 * 16, 16)))  # it selects from every row it is given
     fresh = recipe.train("fresh", warm, seen, trainer=FreshTrainer, selector=selector, k=2, **further)
     recipe.stage("fresh", measure(fresh, methods=["attention"], select=["top-k"], k=2, baselines=[]))
 
@@ -133,12 +141,12 @@ def main():
         return named(({"text": " ; ".join(row["query"]), "label": row["label"]} for row in dataset), "entity names")
 
     schedule = further if args.paper else {"rate": 2e-4, "head_rate": 5e-3}
-    steps = {} if args.paper else {"arguments": {"per_device_train_batch_size": 64, "max_steps": recipe.size(400, 1)}}
+    steps = {} if args.paper else {"arguments": {"per_device_train_batch_size": 64, "max_steps": recipe.size(120, 1)}}
     direct = recipe.train("direct", start, names_only(rows), **schedule, **steps)
     recipe.stage("direct", measure(direct, names_only(test), methods=[], select=["top-k"], baselines=[]))
     recipe.stage("model-free", lambda: model_free(gold[: recipe.size(len(gold), 50)]))
     recipe.stage(
-        "card", lambda: recipe.write_card("docred-evidence", models["both"], test.select(range(recipe.size(60, 2))))
+        "card", lambda: recipe.write_card("docred-evidence", models["both"], test.select(range(recipe.size(40, 2))))
     )
 
 

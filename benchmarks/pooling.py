@@ -40,7 +40,7 @@ def accuracies(extractor, rows):
 
 def main():
     recipe = Recipe("pooling", __doc__)
-    data, count, names = recipe.args.data, recipe.size(60, 1), {"POS": "POSITIVE", "NEG": "NEGATIVE"}
+    data, count, names = recipe.args.data, recipe.size(50, 1), {"POS": "POSITIVE", "NEG": "NEGATIVE"}
     reviews = read_dataset(data / "eraser_movies" / "val.jsonl").shuffle(seed=recipe.args.seed)
     reviews = [row | {"label": names[row["label"]]} for row in reviews if 600 < corpora.words(row) < 900][:count]
     recipe.stage("movies", lambda: accuracies(recipe.extractor(corpora.SST2), reviews))

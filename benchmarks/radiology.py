@@ -112,7 +112,7 @@ def before_and_after(recipe):
 def main():
     recipe = Recipe("radiology", __doc__, model="sentence-transformers/all-MiniLM-L6-v2")
     args, rows = recipe.args, reports(recipe.args.data)
-    sizes = [(8, 4), (4, 2)] if args.smoke else [(330, 60), (100, 35)]
+    sizes = [(8, 4), (4, 2)] if args.smoke else [(330, 60), (80, 30)]
     splits = {finding: list(split(rows, finding, sizes, args.seed)) for finding in list(FINDINGS)[: recipe.size(2, 1)]}
     for seed in range(recipe.size(3, 1)):
         for finding, (train, test) in splits.items():
@@ -121,7 +121,7 @@ def main():
                 folder = recipe.train(
                     f"{finding}-{name}-{seed}", args.model, named(train, f"Open-i, {finding.lower()}"),
                     seed=args.seed + seed, rate=2e-4, head_rate=2e-3, losses=losses, evidence_fraction=0.1,
-                    arguments={"num_train_epochs": recipe.size(3, 1)},
+                    arguments={"num_train_epochs": recipe.size(2, 1), "per_device_train_batch_size": 12},
                 )  # fmt: skip
 
                 def measure(folder=folder, test=test, finding=finding):

@@ -15,7 +15,7 @@ import torch
 from recipe import Recipe
 from transformers import pipeline
 
-JUDGED = 12  # documents whose top two sentences are removed afterwards, to judge the scores
+JUDGED = 10  # documents whose top two sentences are removed afterwards, to judge the scores
 
 
 def load(name, bf16):
@@ -69,9 +69,9 @@ def main():
     args = recipe.args
     reviews = [[row["text"][u["start"] : u["end"]] for u in row["units"]] for row in corpora.movies(args.data)]
     nine = [{"sentences": sentences[:9]} for sentences in reviews if len(sentences) >= 9]
-    rows, few = nine[: recipe.size(JUDGED, 1)], nine[: recipe.size(2, 1)]
-    ninety = [{"sentences": [s for row in nine[i : i + 10] for s in row["sentences"]]} for i in (0, 10)]
-    names = corpora.entities(args.data)[:2]
+    rows, few = nine[: recipe.size(JUDGED, 1)], nine[:1]
+    ninety = [{"sentences": [sentence for row in nine[:10] for sentence in row["sentences"]]}]
+    names = corpora.entities(args.data)[:1]
 
     def run(title, build, rows, model=args.model):
         def compute():
@@ -95,12 +95,13 @@ def main():
     run("captum occlusion", contenders.captum_occlusion, rows)
     if args.smoke:
         return
-    run("deeplift, 2 documents", contenders.ours("deeplift"), few)
+    run("deeplift, 1 document", contenders.ours("deeplift"), few)
     run("captum integrated gradients", contenders.captum_integrated_gradients, few)
     run("interpreto occlusion", contenders.interpreto_occlusion, few)
     run("shap", contenders.shap_partition, few)
-    run("deeplift, 20 documents", contenders.ours("deeplift"), nine[:20])
-    run("deeplift, 2 documents of 90 sentences", contenders.ours("deeplift"), ninety)
+    for count in (5, 50):
+        run(f"deeplift, {count} documents", contenders.ours("deeplift"), nine[:count])
+    run("deeplift, 90 sentences", contenders.ours("deeplift"), ninety)
     eighteen = [{"sentences": sentences[:18]} for sentences in reviews if len(sentences) >= 18][:2]
     run("deeplift, 18 sentences", contenders.ours("deeplift"), eighteen)
     run("captum occlusion, 18 sentences", contenders.captum_occlusion, [r | {"predicted": 0} for r in eighteen])

@@ -31,7 +31,8 @@ def entries(records: Iterable[Record], query: Any = None) -> Iterator[Entry]:
         values = record.values | ({} if query is None else {"query": query, "text_pair": None})
         name, text = values.get("id"), values.get("text")
         name = number if name is None else name if isinstance(name, int | str) else str(name)
-        line = {"format": RESULT_FORMAT, "id": name, "text": text if isinstance(text, str) else "", "predictions": []}
+        line: Line = {"format": RESULT_FORMAT, "id": name, "text": text if isinstance(text, str) else ""}
+        line["predictions"] = []
         entry = Entry(f"Row {number} ({record.where})", line, values)
         try:
             if record.error:

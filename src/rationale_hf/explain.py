@@ -43,7 +43,7 @@ def find_cases(probe: Probe, task: Task, documents: Sequence[Document], options:
     rows = {index: task.rows(document) for index, document in enumerate(documents) if not document.blank}
     sizes = {index: sum(map(len, own)) for index, own in rows.items()}
     found: list[list[Case]] = [[] for _ in documents]
-    for group in grouped(sorted(rows, key=sizes.__getitem__), sizes.__getitem__, probe.graph_tokens):
+    for group in grouped(sorted(rows, key=sizes.__getitem__), sizes.__getitem__, probe.runner.batch_tokens):
         together = [row for index in group for row in rows[index]]
         options.method.prepare(probe, together)
         probe.logits(together)

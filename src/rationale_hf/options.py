@@ -36,7 +36,8 @@ class Options(TaskSettings):
         sizes = [name for name in ("k", "fraction") if checked.get(name)]
         if len(sizes) == 2:
             raise ValueError("Give `k` or `fraction`, not both.")
-        options = replace(self, **({"k": None, "fraction": None} if sizes else {}) | checked)
+        cleared: dict[str, Any] = {"k": None, "fraction": None} if sizes else {}
+        options = replace(self, **cleared | checked)
         if sizes and options.select not in SIZED:
             raise ValueError(f"`{sizes[0]}` needs one of these values for `select`: {', '.join(SIZED)}.")
         return options

@@ -31,7 +31,8 @@ def read_eraser(path: Path) -> Iterator[Record]:
             if None in files:
                 missing.append(names[files.index(None)])
                 continue
-            sentences, first_token = [], {}
+            sentences: list[str] = []
+            first_token: dict[str, int] = {}
             for name, file in zip(names, files, strict=True):
                 assert file is not None
                 first_token[name] = sum(len(sentence.split()) for sentence in sentences)

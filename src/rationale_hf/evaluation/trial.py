@@ -9,7 +9,7 @@ from typing import Any
 from rationale_hf.evaluation import baselines
 from rationale_hf.evaluation.scoring import Outcome, Row, outcome_of
 from rationale_hf.explain import find_cases
-from rationale_hf.methods import Random
+from rationale_hf.methods import Method, Random
 from rationale_hf.metrics.faithfulness import BINS
 from rationale_hf.options import Options
 from rationale_hf.probe import Probe, Runner
@@ -56,14 +56,18 @@ class Trial:
                 # Only a FRESH model's prediction depends on the method.
                 options = self._options if self._runner.selector else replace(self._options, method=Random())
                 found = find_cases(self._judge, self._task, self._documents, options)
-            tallies = [plain, *(tally for options in self._plan.methods for tally in self._method(options))]
+            predicted = self._judge.copy()
+            tallies = [plain, *(t for each in self._plan.methods for t in self._method(each, predicted, plain))]
             plain.outcomes = [Outcome({_answer(case.claim) for case in own}) for own in found]
             return tallies + [self._baseline(baseline, found, plain) for baseline in self._plan.baselines]
 
-    def _method(self, options: Options) -> Iterator[Tally]:
+    def _method(self, options: Options, predicted: Probe, plain: Tally) -> Iterator[Tally]:
         if self._runner.selector:  # it selects before it predicts, so only its first selection counts
             options = options.updated(self._plan.selections[0])
-        probe, cost = Probe(self._runner, options.batch_size), Tally()
+        if self._runner.selector or type(options.method).prepare is not Method.prepare:
+            probe, cost = Probe(self._runner, options.batch_size), Tally()
+        else:  # it would begin with the plain prediction, so it is charged for that and spared it
+            probe, cost = predicted.copy(), Tally([], plain.seconds, plain.tokens)
         with _measuring(probe, cost):
             found = find_cases(probe, self._task, self._documents, options)
         erasures = self._erasures([case for own in found for case in own])

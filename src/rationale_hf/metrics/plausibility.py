@@ -17,7 +17,7 @@ def plausibility(prediction: Item, gold: Sequence[Span]) -> dict[str, float]:
     units, evidence = prediction.get("units", ()), _spans(prediction.get("evidence", ()))
     if not units:
         return {}
-    values = {}
+    values: dict[str, float] = {}
     chosen, wanted = overlaps(_spans(units), evidence), overlaps(_spans(units), gold)
     if wanted.any():  # choosing nothing where there is evidence is a miss, not a row to skip
         values |= dict(zip(("evidence_precision", "evidence_recall", "evidence_f1"), _f1(chosen, wanted), strict=True))

@@ -100,7 +100,7 @@ def head_class(stock: Any) -> Any:
 def adopt(model: Any, tokenizer: Any, evidence_head: bool = False) -> None:
     """Make a stock classifier one of ours, in place."""
     head = EntityEvidence if is_tagger(model) else LabelEvidence
-    model.__class__ = head_class(type(model))
+    model.__class__ = head_class(model.__class__)
     model.tokenizer = tokenizer
     if evidence_head and not hasattr(model, "evidence_head"):
         model.evidence_head = head(model.config).to(model.device, model.dtype)

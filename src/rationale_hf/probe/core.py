@@ -37,6 +37,12 @@ class Probe:
         """How many tokens' activations may wait for a backward pass."""
         return self.runner.batch_tokens * (3 if self.runner.model.device.type == "cpu" else 1)
 
+    def copy(self) -> "Probe":
+        """A probe that knows the answers so far, and counts its tokens from nothing."""
+        other = Probe(self.runner, self.batch_size)
+        other._logits = dict(self._logits)
+        return other
+
     def logits(self, rows: Sequence[Row]) -> list[Tensor]:
         """In float32 on the CPU."""
         missing = list({row.key: row for row in rows if row.key not in self._logits}.values())

@@ -48,9 +48,9 @@ def main():
     schedule = {"per_device_train_batch_size": 32, **({"max_steps": 1} if args.smoke else {"num_train_epochs": 2})}
     taggers, tests = {}, {}
     for name, (train, test) in corpora.items():
-        rows = named(train[: recipe.size(None, 64)], name)
+        rows = named(train[: recipe.size(None, 32)], name)
         taggers[name] = recipe.train(name, args.model, rows, rate=4e-4, head_rate=4e-3, arguments=schedule)
-        tests[name] = list(read_dataset(test))[: recipe.size(None, 8)]
+        tests[name] = list(read_dataset(test))[: recipe.size(None, 40)]
         recipe.stage(f"{name} F1", lambda name=name: entity_f1(recipe, taggers[name], tests[name]))
 
     for name, folder in taggers.items():

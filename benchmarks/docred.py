@@ -44,15 +44,13 @@ def marked(row, keep=None):
     }
 
 
-def split(data, seed):
+def split(data, seed, parts=("dev", "test")):
     """Training rows, rows for tuning and rows to report on, with no title in two of them."""
     gold = [row for row in read_dataset(data / "docred_hwe" / "dev_keys_new.json") if row["evidence"]]
     titles = sorted({row["title"] for row in gold})
     random.Random(seed).shuffle(titles)
     report, tuning = set(titles[:150]), set(titles[150:190])
-    rows = [
-        row for name in ("dev", "test") for row in read_dataset(data / "redocred" / f"{name}_revised.json", seed=seed)
-    ]
+    rows = [row for name in parts for row in read_dataset(data / "redocred" / f"{name}_revised.json", seed=seed)]
     rows = [row for row in rows if row["title"] not in report and row["title"] not in tuning]
     # Re-DocRED's added relations have no evidence and are not in the reported labels. A third stays NA.
     related = [row for row in rows if row["evidence"]]
@@ -86,8 +84,8 @@ def main():
     recipe = Recipe("docred", __doc__, paper=paper)
     args = recipe.args
     start = args.model or ("FacebookAI/roberta-base" if args.paper else "cross-encoder/ms-marco-MiniLM-L6-v2")
-    train, _, test, gold = split(args.data, args.seed)
-    train, test = train[: recipe.size(len(train), 16)], test[: recipe.size(len(test) if args.paper else 160, 4)]
+    train, _, test, gold = split(args.data, args.seed, ("dev", "test")[: recipe.size(2, 1)])
+    train, test = train[: recipe.size(len(train), 5)], test[: recipe.size(len(test) if args.paper else 160, 2)]
 
     def prepared(row):
         return row | {"rule": mention_rule(row)} if args.paper else marked(row)
@@ -133,7 +131,7 @@ def main():
     recipe.stage("learned", measure(models["learned"], methods=["learned"], select=["minimal"], baselines=[]))
 
     selector = AutoModelForEvidenceExtraction.from_pretrained(models["both"])
-    seen = rows if args.paper else rows.select(range(recipe.size(64 * 16, 16)))  # it selects from every row it is given
+    seen = rows if args.paper else rows.select(range(recipe.size(64 * 16, 5)))  # it selects from every row it is given
     fresh = recipe.train("fresh", warm, seen, trainer=FreshTrainer, selector=selector, k=2, **further)
     recipe.stage("fresh", measure(fresh, methods=["attention"], select=["top-k"], k=2, baselines=[]))
 
@@ -145,9 +143,10 @@ def main():
     direct = recipe.train("direct", start, names_only(rows), **schedule, **steps)
     recipe.stage("direct", measure(direct, names_only(test), methods=[], select=["top-k"], baselines=[]))
     recipe.stage("model-free", lambda: model_free(gold[: recipe.size(len(gold), 50)]))
-    recipe.stage(
-        "card", lambda: recipe.write_card("docred-evidence", models["both"], test.select(range(recipe.size(40, 2))))
-    )
+    labels = set(rows["label"])
+    known = [row for row in test if row["label"] in labels][:40] or list(rows)
+    card_rows = named(known, "DocRED-HWE, related pairs")
+    recipe.stage("card", lambda: recipe.write_card("docred-evidence", models["both"], card_rows))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 import torch
@@ -20,7 +21,7 @@ TEXTS = [
 @pytest.fixture(scope="module")
 def exported(tmp_path_factory):
     folder = tmp_path_factory.mktemp("flair")
-    python = environment(folder / "environment", "flair==0.15.1") / "python"
+    python = os.environ.get("FLAIR_PYTHON") or environment(folder / "environment", "flair==0.15.1") / "python"
     run(python, ROOT / "tests/support/flair_taggers.py", folder, ROOT / "tools/export_flair.py", json.dumps(TEXTS))
     return folder, json.loads((folder / "answers.json").read_text())
 

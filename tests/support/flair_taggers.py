@@ -9,7 +9,8 @@ import torch
 import transformers
 from flair.data import Dictionary, Sentence
 from flair.embeddings import TransformerWordEmbeddings
-from flair.models import EntityTypeTaskPromptAugmentationStrategy, PrefixedSequenceTagger, SequenceTagger
+from flair.models import SequenceTagger
+from flair.models.prefixed_tagger import EntityTypeTaskPromptAugmentationStrategy, PrefixedSequenceTagger
 
 folder, script, texts = Path(sys.argv[1]), sys.argv[2], json.loads(sys.argv[3])
 BERT = "google-bert/bert-base-cased"

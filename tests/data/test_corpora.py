@@ -86,3 +86,18 @@ def test_docred_gives_pairs_with_a_third_unrelated(read):
         "query"
     ] == names[:2]
     assert [row["label"] for row in read("a.json", text, multi_label=True)] == [["P1", "P2"], ["P1", "P3"], []]
+
+
+def test_a_tagged_file_is_read_without_stray_spaces_and_a_title_is_named(tmp_path):
+    path, body = tmp_path / "tags.txt", "Aspirin \t B-Chemical\nhelps\tO\n\n" * 10
+    path.write_text(body)
+    assert read_dataset(path)[0]["text"] == "Aspirin helps"
+    path.write_text("My corpus\n\n" + body)
+    with pytest.raises(ValueError, match="line 1: expected a token and a tag"):
+        read_dataset(path)
+
+
+def test_pubtator_offsets_that_a_stray_space_has_shifted_are_refused(tmp_path):
+    (tmp_path / "in.txt").write_text("1|t|Title. \n1|a|Aspirin helps.\n1\t7\t14\tAspirin\tChemical\tD1\n")
+    with pytest.raises(ValueError, match="line 3: the offsets give ' Aspiri'"):
+        read_dataset(tmp_path / "in.txt")

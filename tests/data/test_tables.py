@@ -86,3 +86,8 @@ def test_keywords_give_labels_and_evidence_under_negation():
     rows = label_with_keywords([R, "No acute infarct. Fine.", "Massive."], {"mass": ["MASS"], "infarct": ["infarct"]})
     found = [(row["label"], [row["text"][span["start"] : span["end"]] for span in row["evidence"]]) for row in rows]
     assert found == [(["mass"], [CUE]), ([], ["No acute infarct."]), ([], [])]
+
+
+def test_spaces_after_the_separators_are_not_text(tmp_path):
+    (tmp_path / "in.csv").write_text('id, text, label\n1, "No mass, no edema.", normal\n')
+    assert list(read_dataset(tmp_path / "in.csv")) == [{"id": "1", "text": "No mass, no edema.", "label": "normal"}]

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import permutations, product
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,7 @@ def read_docred(path: Path, multi_label: bool = False, seed: int = 0) -> Iterato
     """
     owed = 0.0
     for record in json_items(path):
-        with blaming(record.where):
+        with blaming(record.where), _indices():
             document = record.values
             if "labels" not in document:
                 pairs = permutations(range(len(document["vertexSet"])), 2)
@@ -33,6 +34,14 @@ def read_docred(path: Path, multi_label: bool = False, seed: int = 0) -> Iterato
                 owed -= len(unrelated)
                 rows = _rows(document, related + [(p, [] if multi_label else NO_RELATION, None) for p in unrelated])
         yield from (Record(record.where, row) for row in rows)
+
+
+@contextmanager
+def _indices() -> Iterator[None]:
+    try:
+        yield
+    except (IndexError, TypeError) as error:
+        raise ValueError(f"h, t, sent_id, pos and evidence must be whole numbers in range ({error}).") from None
 
 
 def _related(labels: list[dict[str, Any]], multi_label: bool) -> list[tuple[Pair, Any, Any]]:

@@ -41,8 +41,8 @@ def read_eraser(path: Path) -> Iterator[Record]:
             tokens = [match.span() for match in re.finditer(r"\S+", text)]
             evidence = [
                 {
-                    "start": tokens[first_token[mark["docid"]] + mark["start_token"]][0],
-                    "end": tokens[first_token[mark["docid"]] + mark["end_token"] - 1][1],
+                    "start": tokens[first_token[mark["docid"]] + int(mark["start_token"])][0],
+                    "end": tokens[first_token[mark["docid"]] + int(mark["end_token"]) - 1][1],
                 }
                 for mark in marks
             ]

@@ -95,6 +95,7 @@ def _recognise(path: Path) -> str:
         return "pubtator"
     tags = [line.split()[-1] if 2 <= len(line.split()) <= 10 else "" for line in head]
     known = [bool(tagged.TAG.fullmatch(tag) or tagged.TRIGGER.fullmatch(tag)) for tag in tags]
-    if suffix in (".conll", ".iob", ".bio") or (known and known[0] and 2 * sum(known) >= len(known)):
+    # Under a stray title it is still a corpus, and its reader will name the line.
+    if suffix in (".conll", ".iob", ".bio") or (known and sum(known) / len(known) >= (0.5 if known[0] else 0.9)):
         return "triggerner" if any(map(tagged.TRIGGER.fullmatch, tags)) else "conll"
     return "table"

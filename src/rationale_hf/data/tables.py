@@ -74,7 +74,8 @@ def _delimited(path: Path, text_column: str) -> Iterator[Record]:
             header = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
             first = max(first, header, key=len)
             if "text" in _names(header, text_column):
-                reader = csv.reader(file, delimiter=delimiter, strict=True)
+                spaced = f"{delimiter} " in line  # as typed by hand: "id, text, label"
+                reader = csv.reader(file, delimiter=delimiter, skipinitialspace=spaced, strict=True)
                 yield from _under(_names(header, text_column), _cells(path, reader, skipped))
                 return
     raise _no_column(path, text_column, first)

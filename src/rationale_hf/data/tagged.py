@@ -54,6 +54,12 @@ def read_pubtator(path: Path) -> Iterator[Record]:
                 entities.append({"start": int(fields[1]), "end": int(fields[2]), "label": fields[4], "evidence": None})
                 if not int(fields[1]) < int(fields[2]) <= len(" ".join(parts)):
                     raise ValueError(f"{at(path, number)}: the mention's offsets lie outside the abstract.")
+                found = " ".join(parts)[int(fields[1]) : int(fields[2])]
+                if re.findall(r"\w+", found) != re.findall(r"\w+", fields[3]):  # NCBI-disease differs in a quote mark
+                    raise ValueError(
+                        f"{at(path, number)}: the offsets give {found!r:.60}, not {fields[3]!r:.60}. "
+                        "Were spaces added to the title or the abstract?"
+                    )
             elif len(fields) < 4 or fields[1].isdigit():
                 raise ValueError(f"{at(path, number)}: expected a title, an abstract, a mention or a relation.")
         yield Record(at(path, block[0][0]), {"id": pmid, "text": " ".join(parts), "entities": entities})
@@ -87,7 +93,7 @@ def _sentences(path: Path, triggers: bool) -> Iterator[tuple[int, list[str], lis
     for block in _blocks(path):
         tokens, tags = [], []
         for number, line in block:
-            fields = line.strip(" \t").split("\t") if "\t" in line.strip(" \t") else line.split()
+            fields = re.split(" *\t *", line.strip(" \t")) if "\t" in line.strip(" \t") else line.split()
             # A comment starts with "# " and has no tag; "#" alone is a token.
             tagged = len(fields) > 1 and (TAG.fullmatch(fields[-1]) or (triggers and TRIGGER.fullmatch(fields[-1])))
             if fields[0] == "-DOCSTART-" or (line.startswith("# ") and not tagged):

@@ -5,7 +5,7 @@ from recipe import Recipe
 
 import rationale_hf
 
-CHEAPEST = ["deeplift", "attention", "captum-deeplift"]
+CHEAPEST = ["deeplift", "captum-deeplift"]  # reviews are the longest texts
 CHEAP = ["deeplift", "lrp", "attention", "captum-deeplift"]
 
 

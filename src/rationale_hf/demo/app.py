@@ -18,7 +18,11 @@ _UPLOAD_LIMIT = "2mb"
 _INTRODUCTION = """# Show the evidence
 Each answer comes with the few sentences or words that it rests on. We check them by running the model on them alone."""
 _LIMITS = "Verified means enough *for this model*, not true. The examples are synthetic. This is not a medical device."
-_CSS = ".gradio-container { max-width: 1180px !important; margin: auto; } .html-container { padding: 0 !important; }"
+_CSS = """
+.gradio-container { max-width: 1180px !important; margin: auto; }
+.html-container { padding: 0 !important; }
+input[role=listbox], input[role=combobox] { text-overflow: ellipsis; padding-right: 1.6em !important; }
+"""
 
 
 def serve(models: Sequence[str] | None = None, **launching: Any) -> Any:

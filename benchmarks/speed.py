@@ -13,7 +13,7 @@ import contenders
 import corpora
 import torch
 from recipe import Recipe
-from transformers import pipeline
+from transformers import logging, pipeline
 
 JUDGED = 10  # documents whose top two sentences are removed afterwards, to judge the scores
 
@@ -67,9 +67,10 @@ def main():
     learned = {"type": str, "help": "a DocRED model with an evidence head, such as runs/docred/learned"}
     recipe = Recipe("speed", __doc__, model=corpora.SST2, learned=learned)
     args = recipe.args
+    logging.set_verbosity(logging.CRITICAL)
     reviews = [[row["text"][u["start"] : u["end"]] for u in row["units"]] for row in corpora.movies(args.data)]
     nine = [{"sentences": sentences[:9]} for sentences in reviews if len(sentences) >= 9]
-    rows, few = nine[: recipe.size(JUDGED, 1)], nine[:1]
+    rows, few = nine[: recipe.size(JUDGED, 1)], nine[:2]
     ninety = [{"sentences": [sentence for row in nine[:10] for sentence in row["sentences"]]}]
     names = corpora.entities(args.data)[:1]
 
@@ -95,7 +96,7 @@ def main():
     run("captum occlusion", contenders.captum_occlusion, rows)
     if args.smoke:
         return
-    run("deeplift, 1 document", contenders.ours("deeplift"), few)
+    run("deeplift, 2 documents", contenders.ours("deeplift"), few)
     run("captum integrated gradients", contenders.captum_integrated_gradients, few)
     run("interpreto occlusion", contenders.interpreto_occlusion, few)
     run("shap", contenders.shap_partition, few)

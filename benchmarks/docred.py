@@ -22,6 +22,12 @@ def mention_rule(row):
     return sorted(set(head) & set(tail) or {head[0], tail[0]})
 
 
+def naming(row):
+    """ENT: the sentences that hold either name. The built-in baseline would look for the types in the query too."""
+    texts = (row["text"][unit["start"] : unit["end"]].replace(" ", "") for unit in row["units"])
+    return [i for i, text in enumerate(texts) if any(name.replace(" ", "") in text for name in row["query"])]
+
+
 def marked(row, keep=None):
     """The row with its mentions marked and its entities' types in the query; only the sentences in `keep`, if given."""
     sentences = []
@@ -40,7 +46,6 @@ def marked(row, keep=None):
         "query": query,
         "label": row["label"],
         "evidence": evidence,
-        "rule": mention_rule(row),
     }
 
 
@@ -83,23 +88,26 @@ def main():
     paper = {"action": "store_true", "help": "the paper's RoBERTa-base recipe on unmarked text, for a GPU"}
     recipe = Recipe("docred", __doc__, paper=paper)
     args = recipe.args
-    start = args.model or ("FacebookAI/roberta-base" if args.paper else "cross-encoder/ms-marco-MiniLM-L6-v2")
+    start = args.model or ("FacebookAI/roberta-base" if args.paper else "sentence-transformers/all-MiniLM-L6-v2")
     train, _, test, gold = split(args.data, args.seed, ("dev", "test")[: recipe.size(2, 1)])
-    train, test = train[: recipe.size(len(train), 5)], test[: recipe.size(len(test) if args.paper else 160, 2)]
+    train, test = train[: recipe.size(len(train), 5)], test[: recipe.size(len(test) if args.paper else 400, 2)]
 
     def prepared(row):
-        return row | {"rule": mention_rule(row)} if args.paper else marked(row)
+        return (row if args.paper else marked(row)) | {"rule": mention_rule(row), "ent": naming(row)}
 
     rows = named(map(prepared, train), "Re-DocRED, adapted")
     test = named(map(prepared, test), "DocRED-HWE, related pairs")
     if args.paper:
         warm, further = start, {"rate": 1e-5, "arguments": {"num_train_epochs": 15}}
     else:
-        # The shared warm start reads only the sentences that mention either entity: half the cost, no gold evidence.
-        short = named((marked(row, {*mentioning(row, 0), *mentioning(row, 1)}) for row in train), "Re-DocRED, adapted")
-        steps = {"max_steps": recipe.size(1200, 1)}
-        warm = recipe.train("warm", start, short, rate=2e-4, head_rate=5e-3, arguments=steps)
-        further = {"rate": 1e-4, "head_rate": 1e-3, "arguments": {"max_steps": recipe.size(64, 1)}}
+        # The shared warm start begins on the mention rule's sentences, at a quarter of the cost, and ends on whole
+        # documents. Neither part sees gold evidence.
+        short = named((marked(row, mention_rule(row)) for row in train), "Re-DocRED, adapted")
+        steps = {"max_steps": recipe.size(1700, 1), "per_device_train_batch_size": 32}
+        first = recipe.train("short", start, short, rate=3e-4, head_rate=3e-3, arguments=steps)
+        steps = {"max_steps": recipe.size(200, 1)}
+        warm = recipe.train("warm", first, rows, seed=args.seed + 1, rate=1e-4, head_rate=1e-3, arguments=steps)
+        further = {"rate": 5e-5, "head_rate": 5e-4, "arguments": {"max_steps": recipe.size(100, 1)}}
     # Two thirds of the rows have evidence, so 15% of those is 10% of all.
     models = {
         name: recipe.train(name, warm, rows, losses=losses, evidence_fraction=0.15, **further)
@@ -108,7 +116,7 @@ def main():
     # The head goes on from "both", on as many annotated rows as a tenth of the training set has, at most.
     annotated = [row for row in rows if row["evidence"]][: max(len(rows) // 10, 2)]
     heading = (
-        further if args.paper else {"rate": 2e-5, "head_rate": 1e-2, "arguments": {"max_steps": recipe.size(24, 1)}}
+        further if args.paper else {"rate": 2e-5, "head_rate": 1e-2, "arguments": {"max_steps": recipe.size(60, 1)}}
     )
     models["learned"] = recipe.train(
         "learned", models["both"], named(annotated, "Re-DocRED, adapted"), losses=["plausibility"], **heading
@@ -120,8 +128,11 @@ def main():
     def rule(row):
         return row["rule"]
 
+    def ent(row):
+        return row["ent"]
+
     for name in VARIANTS:
-        baselines = ["fulldoc", "first2", "first3", "ent", rule] if name == "none" else []
+        baselines = ["fulldoc", "first2", "first3", ent, rule] if name == "none" else []
         paper_rows = measure(
             models[name], methods=["captum-deeplift"], select=["sufficient"], baselines=[*baselines, "bestpair"]
         )
@@ -131,7 +142,7 @@ def main():
     recipe.stage("learned", measure(models["learned"], methods=["learned"], select=["minimal"], baselines=[]))
 
     selector = AutoModelForEvidenceExtraction.from_pretrained(models["both"])
-    seen = rows if args.paper else rows.select(range(recipe.size(64 * 16, 5)))  # it selects from every row it is given
+    seen = rows if args.paper else rows.select(range(recipe.size(100 * 16, 5)))  # it selects from every row it is given
     fresh = recipe.train("fresh", warm, seen, trainer=FreshTrainer, selector=selector, k=2, **further)
     recipe.stage("fresh", measure(fresh, methods=["attention"], select=["top-k"], k=2, baselines=[]))
 
@@ -139,7 +150,7 @@ def main():
         return named(({"text": " ; ".join(row["query"]), "label": row["label"]} for row in dataset), "entity names")
 
     schedule = further if args.paper else {"rate": 2e-4, "head_rate": 5e-3}
-    steps = {} if args.paper else {"arguments": {"per_device_train_batch_size": 64, "max_steps": recipe.size(120, 1)}}
+    steps = {} if args.paper else {"arguments": {"per_device_train_batch_size": 64, "max_steps": recipe.size(560, 1)}}
     direct = recipe.train("direct", start, names_only(rows), **schedule, **steps)
     recipe.stage("direct", measure(direct, names_only(test), methods=[], select=["top-k"], baselines=[]))
     recipe.stage("model-free", lambda: model_free(gold[: recipe.size(len(gold), 50)]))

@@ -107,7 +107,8 @@ class Recipe:
 
     def _save(self):
         partial = self._progress.with_suffix(".partial")
-        partial.write_text(json.dumps(json.loads(json.dumps(self.figures), parse_float=_rounded), indent=1) + "\n")
+        text = json.dumps(self.figures).replace(f"{self.work.as_posix()}/", "")  # a model goes by its stage's name
+        partial.write_text(json.dumps(json.loads(text, parse_float=_rounded), indent=1) + "\n")
         partial.replace(self._progress)
 
 

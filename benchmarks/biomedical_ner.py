@@ -45,7 +45,7 @@ def main():
         "BC5CDR": ([r for r in read_dataset(bc5cdr / "train.txt") if r["text"] not in hidden], bc5cdr / "test.txt"),
         "NCBI-disease": (list(read_dataset(ncbi / "train.tsv")), ncbi / "test.tsv"),
     }
-    schedule = {"per_device_train_batch_size": 32, **({"max_steps": 1} if args.smoke else {"num_train_epochs": 6})}
+    schedule = {"per_device_train_batch_size": 32, **({"max_steps": 1} if args.smoke else {"num_train_epochs": 4})}
     taggers, tests = {}, {}
     for name, (train, test) in corpora.items():
         rows = named(train[: recipe.size(None, 32)], name)

@@ -7,7 +7,7 @@ from recipe import Recipe, named
 import rationale_hf
 from rationale_hf import AutoModelForEvidenceExtraction, FreshTrainer, read_dataset
 
-VARIANTS = {"none": [], "attention": ["attention"], "entropy": ["entropy"], "both": ["attention", "entropy"]}
+VARIANTS = {"none": [], "both": ["attention", "entropy"], "attention": ["attention"], "entropy": ["entropy"]}
 MARKS = "@#"  # around each mention of the head, and of the tail
 
 
@@ -90,7 +90,7 @@ def main():
     args = recipe.args
     start = args.model or ("FacebookAI/roberta-base" if args.paper else "sentence-transformers/all-MiniLM-L6-v2")
     train, _, test, gold = split(args.data, args.seed, ("dev", "test")[: recipe.size(2, 1)])
-    train, test = train[: recipe.size(len(train), 5)], test[: recipe.size(len(test) if args.paper else 400, 2)]
+    train, test = train[: recipe.size(len(train), 5)], test[: recipe.size(len(test) if args.paper else 250, 2)]
 
     def prepared(row):
         return (row if args.paper else marked(row)) | {"rule": mention_rule(row), "ent": naming(row)}
@@ -103,24 +103,11 @@ def main():
         # The shared warm start begins on the mention rule's sentences, at a quarter of the cost, and ends on whole
         # documents. Neither part sees gold evidence.
         short = named((marked(row, mention_rule(row)) for row in train), "Re-DocRED, adapted")
-        steps = {"max_steps": recipe.size(1700, 1), "per_device_train_batch_size": 32}
+        steps = {"max_steps": recipe.size(800, 1), "per_device_train_batch_size": 32}
         first = recipe.train("short", start, short, rate=3e-4, head_rate=3e-3, arguments=steps)
-        steps = {"max_steps": recipe.size(200, 1)}
+        steps = {"max_steps": recipe.size(80, 1)}
         warm = recipe.train("warm", first, rows, seed=args.seed + 1, rate=1e-4, head_rate=1e-3, arguments=steps)
-        further = {"rate": 5e-5, "head_rate": 5e-4, "arguments": {"max_steps": recipe.size(100, 1)}}
-    # Two thirds of the rows have evidence, so 15% of those is 10% of all.
-    models = {
-        name: recipe.train(name, warm, rows, losses=losses, evidence_fraction=0.15, **further)
-        for name, losses in VARIANTS.items()
-    }
-    # The head goes on from "both", on as many annotated rows as a tenth of the training set has, at most.
-    annotated = [row for row in rows if row["evidence"]][: max(len(rows) // 10, 2)]
-    heading = (
-        further if args.paper else {"rate": 2e-5, "head_rate": 1e-2, "arguments": {"max_steps": recipe.size(60, 1)}}
-    )
-    models["learned"] = recipe.train(
-        "learned", models["both"], named(annotated, "Re-DocRED, adapted"), losses=["plausibility"], **heading
-    )
+        further = {"rate": 5e-5, "head_rate": 5e-4, "arguments": {"max_steps": recipe.size(50, 1)}}
 
     def measure(folder, rows=test, **settings):
         return lambda: rationale_hf.evaluate_evidence(recipe.extractor(folder), rows, aopc=False, **settings)
@@ -131,18 +118,31 @@ def main():
     def ent(row):
         return row["ent"]
 
-    for name in VARIANTS:
-        baselines = ["fulldoc", "first2", "first3", ent, rule] if name == "none" else []
-        paper_rows = measure(
-            models[name], methods=["captum-deeplift"], select=["sufficient"], baselines=[*baselines, "bestpair"]
+    models = {}
+    for name, losses in VARIANTS.items():
+        # Two thirds of the rows have evidence, so 15% of those is 10% of all.
+        models[name] = recipe.train(name, warm, rows, losses=losses, evidence_fraction=0.15, **further)
+        baselines = [*(["fulldoc", "first2", "first3", ent, rule] if name == "none" else []), "bestpair"]
+        recipe.stage(
+            name, measure(models[name], methods=["captum-deeplift"], select=["sufficient"], baselines=baselines)
         )
-        recipe.stage(name, paper_rows)
-    for name in ("none", "both"):
-        recipe.stage(f"{name}, default", measure(models[name], methods=["deeplift"], select=["minimal"], baselines=[]))
+        if name in ("none", "both"):
+            recipe.stage(
+                f"{name}, default", measure(models[name], methods=["deeplift"], select=["minimal"], baselines=[])
+            )
+
+    # The head goes on from "both", on as many annotated rows as a tenth of the training set has, at most.
+    annotated = [row for row in rows if row["evidence"]][: max(len(rows) // 10, 2)]
+    heading = (
+        further if args.paper else {"rate": 2e-5, "head_rate": 1e-2, "arguments": {"max_steps": recipe.size(40, 1)}}
+    )
+    models["learned"] = recipe.train(
+        "learned", models["both"], named(annotated, "Re-DocRED, adapted"), losses=["plausibility"], **heading
+    )
     recipe.stage("learned", measure(models["learned"], methods=["learned"], select=["minimal"], baselines=[]))
 
     selector = AutoModelForEvidenceExtraction.from_pretrained(models["both"])
-    seen = rows if args.paper else rows.select(range(recipe.size(100 * 16, 5)))  # it selects from every row it is given
+    seen = rows if args.paper else rows.select(range(recipe.size(50 * 16, 5)))  # it selects from every row it is given
     fresh = recipe.train("fresh", warm, seen, trainer=FreshTrainer, selector=selector, k=2, **further)
     recipe.stage("fresh", measure(fresh, methods=["attention"], select=["top-k"], k=2, baselines=[]))
 
@@ -150,7 +150,7 @@ def main():
         return named(({"text": " ; ".join(row["query"]), "label": row["label"]} for row in dataset), "entity names")
 
     schedule = further if args.paper else {"rate": 2e-4, "head_rate": 5e-3}
-    steps = {} if args.paper else {"arguments": {"per_device_train_batch_size": 64, "max_steps": recipe.size(560, 1)}}
+    steps = {} if args.paper else {"arguments": {"per_device_train_batch_size": 64, "max_steps": recipe.size(280, 1)}}
     direct = recipe.train("direct", start, names_only(rows), **schedule, **steps)
     recipe.stage("direct", measure(direct, names_only(test), methods=[], select=["top-k"], baselines=[]))
     recipe.stage("model-free", lambda: model_free(gold[: recipe.size(len(gold), 50)]))

@@ -121,7 +121,7 @@ def main():
                 folder = recipe.train(
                     f"{finding}-{name}-{seed}", args.model, named(train, f"Open-i, {finding.lower()}"),
                     seed=args.seed + seed, rate=2e-4, head_rate=2e-3, losses=losses, evidence_fraction=0.1,
-                    arguments={"num_train_epochs": recipe.size(5, 1), "per_device_train_batch_size": 12},
+                    arguments={"num_train_epochs": recipe.size(3, 1), "per_device_train_batch_size": 12},
                 )  # fmt: skip
 
                 def measure(folder=folder, test=test, finding=finding):

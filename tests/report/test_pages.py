@@ -2,10 +2,11 @@ import csv
 import io
 
 import pytest
+from rich.console import Console
 
 from rationale_hf import evaluate_evidence, to_html
 from rationale_hf.report import sheet
-from rationale_hf.report.comparison import comparison_page
+from rationale_hf.report.comparison import comparison_page, terminal_table
 from rationale_hf.report.terminal import highlighted
 from tests.support import planted
 from tests.support.tiny import CUE, R
@@ -36,6 +37,19 @@ def test_results_for_another_text_are_refused(classifier):
 def test_the_comparison_page_has_the_table_and_three_charts(classifier, page):
     page.set_content(comparison_page(evaluate_evidence(classifier, planted.reports(6), ["deeplift"], baselines=[])))
     assert page.locator("tr").count() == 5 and page.get_by_role("img").count() >= 3
+
+
+def test_negative_intervals_and_every_column_show_whole(classifier, page):
+    report = evaluate_evidence(classifier, planted.reports(6), ["gradient-x-input"], baselines=[])
+    for result in report["results"]:
+        result["intervals"] = dict.fromkeys(result["intervals"], (-0.26, -0.04))
+    console = Console(width=150, file=io.StringIO())
+    console.print(terminal_table(report))
+    shown = console.file.getvalue()
+    assert "gradient-x-input" in shown and "…" not in shown and shown.count("-0.26 to") == shown.count("-0.04") > 0
+    page.set_content(comparison_page(report))
+    assert "-0.26 to -0.04" in page.locator("table").inner_text()
+    assert page.locator(".wide").evaluate("table => table.scrollWidth <= table.clientWidth")
 
 
 def test_text_cannot_become_a_formula_or_steer_the_terminal(classifier):

@@ -41,10 +41,14 @@ def summary(report: Report) -> str:
 
 def terminal_table(report: Report) -> Table:
     header, lines = _table(report)
-    table = Table(*header, title=Text(summary(report)), box=None, padding=(0, 1, 0, 0))
+    table = Table(
+        *(name.replace(" ", "\n", 1) for name in header), title=Text(summary(report)), box=None, padding=(0, 1, 0, 0)
+    )
     table.columns[0].overflow = "fold"
     for line in lines:
-        table.add_row(*(Text.assemble(value, (f"\n{interval}" if interval else "", "dim")) for value, interval in line))
+        # An interval takes two lines, so that every column fits beside the methods' whole names.
+        cells = [(value, interval and "\n" + interval.replace("to ", "to\n")) for value, interval in line]
+        table.add_row(*(Text.assemble(value, (interval, "dim")) for value, interval in cells))
     return table
 
 
@@ -61,8 +65,8 @@ def comparison_page(report: Report) -> Page:
             title, x_name, shares, {name: list(zip(c["fractions"], c[key], strict=True)) for name, c in curves.items()}
         )
         for key, title, x_name in (
-            ("without_evidence", "Probability without the top units (lower is better)", "Share of units removed"),
-            ("evidence_only", "Probability on the top units alone (higher is better)", "Share of units kept"),
+            ("without_evidence", "Without the top units (lower is better)", "Share of units removed"),
+            ("evidence_only", "On the top units alone (higher is better)", "Share of units kept"),
         )
         if curves
     ]
@@ -103,7 +107,7 @@ def _selector(result: Report) -> str:
 
 
 def _interval(result: Report, name: str) -> str:
-    return "{:.2f}–{:.2f}".format(*result["intervals"][name])
+    return "{:.2f} to {:.2f}".format(*result["intervals"][name])
 
 
 def _plot(

@@ -15,6 +15,7 @@ import torch
 from recipe import Recipe
 from transformers import logging, pipeline
 
+ROUNDS = 3
 JUDGED = 10  # documents whose top two sentences are removed afterwards, to judge the scores
 
 
@@ -63,6 +64,10 @@ def measure(name, bf16, build, rows, sender):
     return sender.send(figures)
 
 
+def joined(rows):
+    return [{"sentences": [sentence for row in rows for sentence in row["sentences"]]}]
+
+
 def main():
     learned = {"type": str, "help": "a DocRED model with an evidence head, such as runs/docred/learned"}
     recipe = Recipe("speed", __doc__, model=corpora.SST2, learned=learned)
@@ -71,50 +76,63 @@ def main():
     reviews = [[row["text"][u["start"] : u["end"]] for u in row["units"]] for row in corpora.movies(args.data)]
     nine = [{"sentences": sentences[:9]} for sentences in reviews if len(sentences) >= 9]
     rows, few = nine[: recipe.size(JUDGED, 1)], nine[:2]
-    ninety = [{"sentences": [sentence for row in nine[:10] for sentence in row["sentences"]]}]
     names = corpora.entities(args.data)[:1]
 
-    def run(title, build, rows, model=args.model):
-        def compute():
-            receiver, sender = multiprocessing.Pipe(duplex=False)
-            process = multiprocessing.get_context("fork").Process(
-                target=measure, args=(model, args.bf16, build, rows, sender)
-            )
-            process.start()
-            sender.close()
-            figures = receiver.recv()
-            process.join()
-            return figures
+    def run(build, rows, model=args.model):
+        receiver, sender = multiprocessing.Pipe(duplex=False)
+        process = multiprocessing.get_context("fork").Process(
+            target=measure, args=(model, args.bf16, build, rows, sender)
+        )
+        process.start()
+        sender.close()
+        figures = receiver.recv()
+        process.join()
+        return figures
 
-        print(recipe.stage(title, compute))
-
-    recipe.stage("machine", lambda: {"processor": platform.machine(), "threads": torch.get_num_threads()})
-    for size in (1, 4):
-        run(f"stock, batch {size}", contenders.stock(size), rows)
-    for method in ("deeplift", "lrp"):
-        run(method, contenders.ours(method), rows)
-    run("captum occlusion", contenders.captum_occlusion, rows)
-    if args.smoke:
-        return
-    run("deeplift, 2 documents", contenders.ours("deeplift"), few)
-    run("captum integrated gradients", contenders.captum_integrated_gradients, few)
-    run("interpreto occlusion", contenders.interpreto_occlusion, few)
-    run("shap", contenders.shap_partition, few)
-    for count in (5, 50):
-        run(f"deeplift, {count} documents", contenders.ours("deeplift"), nine[:count])
-    run("deeplift, 90 sentences", contenders.ours("deeplift"), ninety)
+    default = contenders.ours("deeplift")
     eighteen = [{"sentences": sentences[:18]} for sentences in reviews if len(sentences) >= 18][:2]
-    run("deeplift, 18 sentences", contenders.ours("deeplift"), eighteen)
-    run("captum occlusion, 18 sentences", contenders.captum_occlusion, [r | {"predicted": 0} for r in eighteen])
-    run("entities", contenders.ours("deeplift"), names, corpora.NER)
-    run("transformers-interpret", contenders.transformers_interpret(), names, corpora.NER)
-    run("transformers-interpret, no O", contenders.transformers_interpret(ignored_labels=["O"]), names, corpora.NER)
+    repeated = {
+        "stock, batch 1": (contenders.stock(1), rows),
+        "stock, batch 4": (contenders.stock(4), rows),
+        "deeplift": (default, rows),
+        "lrp": (contenders.ours("lrp"), rows),
+        "captum occlusion": (contenders.captum_occlusion, rows),
+    }
+    once = {}
+    if not args.smoke:
+        repeated |= {
+            "deeplift, 90 sentences": (default, joined(nine[:10])),
+            "deeplift, 2 documents": (default, few),
+            "interpreto occlusion": (contenders.interpreto_occlusion, few),
+            "deeplift, 18 sentences": (default, eighteen),
+            "captum occlusion, 18 sentences": (contenders.captum_occlusion, [r | {"predicted": 0} for r in eighteen]),
+            "deeplift, 5 documents": (default, nine[:5]),
+            "entities": (default, names, corpora.NER),
+        }
+        once = {
+            "deeplift, 50 documents": (default, nine[:50]),
+            "deeplift, 270 sentences": (default, joined(nine[:30])),
+            "captum integrated gradients": (contenders.captum_integrated_gradients, few),
+            "shap": (contenders.shap_partition, few),
+            "transformers-interpret": (contenders.transformers_interpret(), names, corpora.NER),
+            "transformers-interpret, no O": (
+                contenders.transformers_interpret(ignored_labels=["O"]),
+                names,
+                corpora.NER,
+            ),
+        }
     if args.learned:
         import docred
 
         pairs = [docred.marked(row) for row in docred.split(args.data, 0)[1] if len(row["units"]) == 9][:24]
-        run("stock, DocRED", contenders.stock(1), pairs, Path(args.learned))
-        run("learned, DocRED", contenders.ours("learned"), pairs, Path(args.learned))
+        repeated["stock, DocRED"] = (contenders.stock(1), pairs, Path(args.learned))
+        repeated["learned, DocRED"] = (contenders.ours("learned"), pairs, Path(args.learned))
+
+    recipe.stage("machine", lambda: {"processor": platform.machine(), "threads": torch.get_num_threads()})
+    # In turns, so that a slow minute of the machine's falls on no one contender.
+    for turn in range(recipe.size(ROUNDS, 1)):
+        for title, contender in (repeated | (once if turn == 1 else {})).items():
+            print(recipe.stage(f"{title}, round {turn + 1}", lambda contender=contender: run(*contender)))
 
 
 if __name__ == "__main__":

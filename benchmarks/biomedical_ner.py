@@ -14,7 +14,7 @@ METHODS = [
     methods.Limsse(samples=30), methods.Lime(samples=30), methods.Shap(samples=30),
 ]  # fmt: skip
 VARIANTS = {"none": [], "salience": [losses.Salience(weight=0.01)], "triggers": ["attention", "plausibility"]}
-LONGEST = 14  # words in a sentence whose entities are explained: the cost grows with its square
+SHORT = 14  # words; longer sentences are explained only when these run out, since the cost grows with the square
 
 
 def entity_f1(recipe, folder, rows):
@@ -22,9 +22,10 @@ def entity_f1(recipe, folder, rows):
 
 
 def with_entities(extractor, rows, count, seed):
-    """Short sentences, in a seeded order, until the tagger has found `count` entities in them."""
-    rows = [row for row in rows if 6 < len(row["text"].split()) <= LONGEST]
+    """Short sentences in a seeded order, then longer ones, until the tagger has found `count` entities in them."""
+    rows = [row for row in rows if len(row["text"].split()) > 6]
     random.Random(seed).shuffle(rows)
+    rows.sort(key=lambda row: max(len(row["text"].split()), SHORT))
     chosen = []
     for row, found in zip(rows, extractor(iter(rows), method="random", select="top-k", k=1), strict=True):
         chosen += [row] if found else []

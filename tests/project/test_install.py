@@ -36,7 +36,7 @@ def test_it_installs_and_runs(source, classifier_folder, tmp_path):
         run(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, ROOT)
         address = next(tmp_path.glob("*.whl")).as_uri()
     else:
-        address = f"git+{ROOT.as_uri()}"  # what is committed
+        address = f"git+file://localhost{ROOT}"  # what is committed; older pips refuse a URL with no host
     programs = environment(tmp_path / "environment", f"rationale-hf[demo] @ {address}")
     model = ["--model", classifier_folder]
 

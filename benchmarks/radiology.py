@@ -101,9 +101,9 @@ def negex(data):
     }
 
 
-def before_and_after(recipe):
-    text = read_dataset(files("rationale_hf") / "samples" / "reports.csv")[0]["text"]
-    results = [recipe.extractor(recipe.work / f"Cardiomegaly-{name}-0")(text) for name in ("none", "both")]
+def before_and_after(recipe, finding):
+    text = read_dataset(files("rationale_hf") / "samples" / "reports.csv")[2]["text"]
+    results = [recipe.extractor(recipe.work / f"{finding}-{name}-0")(text) for name in ("none", "both")]
     page = rationale_hf.to_html([text] * 2, results, titles=["Trained on labels alone", "With attention and entropy"])
     (recipe.work / "before-and-after.html").write_text(page, encoding="utf-8")
     return [[{key: p[key] for key in ("label", "score", "units", "evidence")} for p in result] for result in results]
@@ -129,7 +129,7 @@ def main():
                     return rationale_hf.evaluate_evidence(recipe.extractor(folder), test, ["deeplift"], **settings)
 
                 recipe.stage(f"{finding}, {name}, seed {seed}", measure)
-    recipe.stage("before and after", lambda: before_and_after(recipe))
+    recipe.stage("before and after", lambda: before_and_after(recipe, list(splits)[-1]))
     if not args.smoke:
         recipe.stage("negex", lambda: negex(args.data))
     test = named(splits["Cardiomegaly"][1], "Open-i test reports, with rule-made evidence")

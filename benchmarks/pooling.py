@@ -1,10 +1,12 @@
 """How a long text's windows should combine: on long film reviews, and on FEVER pages buried among other pages."""
 
 import random
+from functools import partial
 
 import corpora
 import numpy as np
 from recipe import Recipe
+from transformers import AutoTokenizer
 
 from rationale_hf import read_dataset
 from rationale_hf.explain import find_cases
@@ -44,8 +46,14 @@ def main():
     reviews = read_dataset(data / "eraser_movies" / "val.jsonl").shuffle(seed=recipe.args.seed)
     reviews = [row | {"label": names[row["label"]]} for row in reviews if 600 < corpora.words(row) < 900][:count]
     recipe.stage("movies", lambda: accuracies(recipe.extractor(corpora.SST2), reviews))
-    pages = list(buried(corpora.fever(data, tuning=True), count, recipe.args.seed))
-    recipe.stage("fever", lambda: accuracies(recipe.extractor(corpora.NLI), pages))
+    claims = corpora.fever(data, tuning=True)
+    pages = list(buried(claims, count, recipe.args.seed))
+    alone = [{key: row[key] for key in ("text", "query", "label")} for row in claims[:count]]
+    for window in (512, 128):
+        tokenizer = AutoTokenizer.from_pretrained(corpora.NLI, model_max_length=window)
+        extractor = recipe.extractor(corpora.NLI, tokenizer=tokenizer)
+        for name, rows in {"alone": alone, "buried": pages}.items():
+            recipe.stage(f"fever {name}, {window} tokens", partial(accuracies, extractor, rows))
 
 
 if __name__ == "__main__":

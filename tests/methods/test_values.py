@@ -63,6 +63,12 @@ def test_every_method_runs_on_every_family(family):
     for name in methods.BY_NAME:
         values = scores(model, CHEAP.get(name, name))
         assert np.isfinite(values).all() and len(set(values)) > 1, name
+    assert model.config.pad_token_id == tiny.model(family).config.pad_token_id
+
+
+def test_captum_gives_the_same_scores_without_a_padding_token():
+    without, padded = (scores(tiny.model("gpt2", pad_token_id=token), "captum-deeplift") for token in (None, 1))
+    assert without == pytest.approx(padded, abs=1e-6)
 
 
 def test_an_operation_without_a_rule_falls_back_and_says_so():

@@ -1,6 +1,8 @@
 """A batch as a function of the embedding block's output, which is what Captum's gradient algorithms take."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -41,7 +43,18 @@ class EmbeddedBatch(nn.Module):
     def forward(self, embeddings: Tensor, index: Tensor) -> Tensor:
         # Captum repeats or cuts the batch, but keeps its width: the longest row is always present.
         rows = [self._rows[number] for number in index.tolist()]
-        with self._block[0].register_forward_hook(lambda *_: embeddings):
+        with self._block[0].register_forward_hook(lambda *_: embeddings), _taking_copies(self.model.config):
             logits = self._probe.runner.forward(rows)[0].logits
         self._probe.tokens += sum(map(len, rows)) * (2 if embeddings.requires_grad else 1)
         return (logits.float() * self._weights[index]).flatten(1).sum(1)
+
+
+@contextmanager
+def _taking_copies(config: Any) -> Iterator[None]:
+    """A model with no padding token gets one row at a time and would refuse Captum's copies of it, which need none."""
+    own = config.pad_token_id
+    config.pad_token_id = -1 if own is None else own
+    try:
+        yield
+    finally:
+        config.pad_token_id = own

@@ -131,6 +131,12 @@ def main():
                 f"{name}, default", measure(models[name], methods=["deeplift"], select=["minimal"], baselines=[])
             )
 
+    # A control: the same steps with all the evidence tell a loss that does not work from one that sees too few rows.
+    control = recipe.train("both-all", warm, rows, losses=VARIANTS["both"], **further)
+    recipe.stage(
+        "both, all evidence", measure(control, methods=["captum-deeplift"], select=["sufficient"], baselines=[])
+    )
+
     # The head goes on from "both", on as many annotated rows as a tenth of the training set has, at most.
     annotated = [row for row in rows if row["evidence"]][: max(len(rows) // 10, 2)]
     heading = (

@@ -107,7 +107,7 @@ def main():
         first = recipe.train("short", start, short, rate=3e-4, head_rate=3e-3, arguments=steps)
         steps = {"max_steps": recipe.size(80, 1)}
         warm = recipe.train("warm", first, rows, seed=args.seed + 1, rate=1e-4, head_rate=1e-3, arguments=steps)
-        further = {"rate": 1e-4, "head_rate": 1e-3, "arguments": {"max_steps": recipe.size(300, 1)}}
+        further = {"rate": 5e-5, "head_rate": 5e-4, "arguments": {"max_steps": recipe.size(50, 1)}}
 
     def measure(folder, rows=test, **settings):
         return lambda: rationale_hf.evaluate_evidence(recipe.extractor(folder), rows, aopc=False, **settings)
@@ -142,9 +142,8 @@ def main():
     recipe.stage("learned", measure(models["learned"], methods=["learned"], select=["minimal"], baselines=[]))
 
     selector = AutoModelForEvidenceExtraction.from_pretrained(models["both"])
-    seen = rows if args.paper else rows.select(range(recipe.size(1600, 5)))  # it selects from every row it is given
-    once = further if args.paper else further | {"arguments": {"num_train_epochs": 1}}
-    fresh = recipe.train("fresh", warm, seen, trainer=FreshTrainer, selector=selector, k=2, **once)
+    seen = rows if args.paper else rows.select(range(recipe.size(50 * 16, 5)))  # it selects from every row it is given
+    fresh = recipe.train("fresh", warm, seen, trainer=FreshTrainer, selector=selector, k=2, **further)
     recipe.stage("fresh", measure(fresh, methods=["attention"], select=["top-k"], k=2, baselines=[]))
 
     def names_only(dataset):

@@ -7,13 +7,14 @@ import multiprocessing
 import platform
 import resource
 import time
-from pathlib import Path
 
 import contenders
 import corpora
 import torch
-from recipe import Recipe
-from transformers import logging, pipeline
+from recipe import Recipe, named
+from transformers import TrainingArguments, logging, pipeline, set_seed
+
+from rationale_hf import AutoModelForEvidenceExtraction, RationaleTrainer
 
 ROUNDS = 3
 JUDGED = 10  # documents whose top two sentences are removed afterwards, to judge the scores
@@ -64,25 +65,54 @@ def measure(name, bf16, build, rows, sender):
     return sender.send(figures)
 
 
+def add_head(name, rows, folder, seed):
+    """Teach an evidence head the model's own verified evidence. The rest is frozen, so predictions do not change."""
+    set_seed(seed)
+    model = AutoModelForEvidenceExtraction.from_pretrained(name, evidence_head=True).requires_grad_(False)
+    model.evidence_head.requires_grad_(True)
+    args = TrainingArguments(
+        str(folder), learning_rate=3e-3, per_device_train_batch_size=2, num_train_epochs=1, seed=seed,
+        save_strategy="no", use_cpu=not torch.cuda.is_available(), disable_tqdm=True,
+    )  # fmt: skip
+    trainer = RationaleTrainer(model, args, train_dataset=named(rows, "ERASER Movies"), losses=["plausibility"])
+    trainer.train()
+    trainer.save_model()
+
+
+def sentences_of(review):
+    return [review["text"][unit["start"] : unit["end"]] for unit in review["units"]]
+
+
 def joined(rows):
     return [{"sentences": [sentence for row in rows for sentence in row["sentences"]]}]
 
 
 def main():
-    learned = {"type": str, "help": "a DocRED model with an evidence head, such as runs/docred/learned"}
-    recipe = Recipe("speed", __doc__, model=corpora.SST2, learned=learned)
+    recipe = Recipe("speed", __doc__, model=corpora.SST2)
     args = recipe.args
     logging.set_verbosity(logging.CRITICAL)
-    reviews = [[row["text"][u["start"] : u["end"]] for u in row["units"]] for row in corpora.movies(args.data)]
+    reviews = [sentences_of(review) for review in corpora.movies(args.data)]
     nine = [{"sentences": sentences[:9]} for sentences in reviews if len(sentences) >= 9]
     rows, few = nine[: recipe.size(JUDGED, 1)], nine[:2]
     names = corpora.entities(args.data)[:1]
+    processes = multiprocessing.get_context("fork")
+
+    learned = recipe.work / "learned"
+    if not (learned / "README.md").exists():
+        others = [
+            {"sentences": part, "label": review["label"]}
+            for review in corpora.movies(args.data, tuning=True)
+            for part in (sentences_of(review)[:9], sentences_of(review)[-9:])
+        ]
+        training = processes.Process(
+            target=add_head, args=(args.model, others[: recipe.size(len(others), 2)], learned, args.seed)
+        )
+        training.start()
+        training.join()
 
     def run(build, rows, model=args.model):
         receiver, sender = multiprocessing.Pipe(duplex=False)
-        process = multiprocessing.get_context("fork").Process(
-            target=measure, args=(model, args.bf16, build, rows, sender)
-        )
+        process = processes.Process(target=measure, args=(model, args.bf16, build, rows, sender))
         process.start()
         sender.close()
         figures = receiver.recv()
@@ -96,6 +126,7 @@ def main():
         "stock, batch 4": (contenders.stock(4), rows),
         "deeplift": (default, rows),
         "lrp": (contenders.ours("lrp"), rows),
+        "learned": (contenders.ours("learned"), rows, learned),
         "captum occlusion": (contenders.captum_occlusion, rows),
     }
     once = {}
@@ -121,12 +152,6 @@ def main():
                 corpora.NER,
             ),
         }
-    if args.learned:
-        import docred
-
-        pairs = [docred.marked(row) for row in docred.split(args.data, 0)[1] if len(row["units"]) == 9][:24]
-        repeated["stock, DocRED"] = (contenders.stock(1), pairs, Path(args.learned))
-        repeated["learned, DocRED"] = (contenders.ours("learned"), pairs, Path(args.learned))
 
     recipe.stage("machine", lambda: {"processor": platform.machine(), "threads": torch.get_num_threads()})
     # In turns, so that a slow minute of the machine's falls on no one contender.

@@ -90,7 +90,11 @@ def main():
     args = recipe.args
     start = args.model or ("FacebookAI/roberta-base" if args.paper else "sentence-transformers/all-MiniLM-L6-v2")
     train, _, test, gold = split(args.data, args.seed, ("dev", "test")[: recipe.size(2, 1)])
-    train, test = train[: recipe.size(len(train), 5)], test[: recipe.size(len(test) if args.paper else 250, 2)]
+    if args.smoke:  # so few rows teach few labels, and evaluation refuses data with none of the model's
+        train = train[:5]
+        test = [row for row in test if row["label"] in {seen["label"] for seen in train}][:2]
+    elif not args.paper:
+        test = test[:250]
 
     def prepared(row):
         return (row if args.paper else marked(row)) | {"rule": mention_rule(row), "ent": naming(row)}

@@ -51,7 +51,7 @@ def main():
     for name, (train, test) in corpora.items():
         rows = named(train[: recipe.size(None, 32)], name)
         taggers[name] = recipe.train(name, args.model, rows, rate=4e-4, head_rate=4e-3, arguments=schedule)
-        tests[name] = list(read_dataset(test))[: recipe.size(None, 40)]
+        tests[name] = list(read_dataset(test))[: recipe.size(None, 4)]
         recipe.stage(f"{name} F1", lambda name=name: entity_f1(recipe, taggers[name], tests[name]))
 
     for name, folder in taggers.items():

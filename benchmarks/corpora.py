@@ -17,6 +17,10 @@ def words(row):
     return len(row["text"].split())
 
 
+def sentences_of(row):
+    return [row["text"][unit["start"] : unit["end"]] for unit in row["units"]]
+
+
 def movies(data: Path, tuning: bool = False):
     """The 280 shortest reviews, which a CPU can afford: 200 to report on and 80 for tuning."""
     names = {"POS": "POSITIVE", "NEG": "NEGATIVE"}

@@ -2,6 +2,7 @@
 
 import random
 
+from corpora import sentences_of
 from recipe import Recipe, named
 
 import rationale_hf
@@ -24,7 +25,7 @@ def mention_rule(row):
 
 def naming(row):
     """ENT: the sentences that hold either name. The built-in baseline would look for the types in the query too."""
-    texts = (row["text"][unit["start"] : unit["end"]].replace(" ", "") for unit in row["units"])
+    texts = (text.replace(" ", "") for text in sentences_of(row))
     return [i for i, text in enumerate(texts) if any(name.replace(" ", "") in text for name in row["query"])]
 
 
@@ -90,9 +91,10 @@ def main():
     args = recipe.args
     start = args.model or ("FacebookAI/roberta-base" if args.paper else "sentence-transformers/all-MiniLM-L6-v2")
     train, _, test, gold = split(args.data, args.seed, ("dev", "test")[: recipe.size(2, 1)])
+    train = train[: recipe.size(len(train), 5)]
+    labels = {row["label"] for row in train}
     if args.smoke:  # so few rows teach few labels, and evaluation refuses data with none of the model's
-        train = train[:5]
-        test = [row for row in test if row["label"] in {seen["label"] for seen in train}][:2]
+        test = [row for row in test if row["label"] in labels][:2]
     elif not args.paper:
         test = test[:250]
 
@@ -158,7 +160,6 @@ def main():
     direct = recipe.train("direct", start, names_only(rows), **schedule, **steps)
     recipe.stage("direct", measure(direct, names_only(test), methods=[], select=["top-k"], baselines=[]))
     recipe.stage("model-free", lambda: model_free(gold[: recipe.size(len(gold), 50)]))
-    labels = set(rows["label"])
     known = [row for row in test if row["label"] in labels][:40] or list(rows)
     card_rows = named(known, "DocRED-HWE, related pairs")
     recipe.stage("card", lambda: recipe.write_card("docred-evidence", models["both"], card_rows))

@@ -11,6 +11,7 @@ import time
 import contenders
 import corpora
 import torch
+from corpora import sentences_of
 from recipe import Recipe, named
 from transformers import TrainingArguments, logging, pipeline, set_seed
 
@@ -77,10 +78,6 @@ def add_head(name, rows, folder, seed):
     trainer = RationaleTrainer(model, args, train_dataset=named(rows, "ERASER Movies"), losses=["plausibility"])
     trainer.train()
     trainer.save_model()
-
-
-def sentences_of(review):
-    return [review["text"][unit["start"] : unit["end"]] for unit in review["units"]]
 
 
 def joined(rows):

@@ -9,9 +9,7 @@ from recipe import Recipe
 from transformers import AutoTokenizer
 
 from rationale_hf import read_dataset
-from rationale_hf.explain import find_cases
-from rationale_hf.probe import Probe
-from rationale_hf.tasks import task_for
+from rationale_hf.pipeline import explainer_of
 from rationale_hf.text.document import to_document
 
 
@@ -28,13 +26,11 @@ def buried(rows, count, seed):
 
 
 def accuracies(extractor, rows):
-    """One probe serves both poolings, so that each window is read once."""
-    runner, figures = extractor._runner, {"rows": len(rows)}
-    probe, documents = Probe(runner), [to_document(row) for row in rows]
-    with runner.session():
+    """One explainer serves both poolings, so that each window is read once."""
+    figures, documents = {"rows": len(rows)}, [to_document(row) for row in rows]
+    with explainer_of(extractor).session() as explainer:
         for pooling in ("mean", "logsumexp"):
-            options = extractor._options.updated({"pooling": pooling, "method": "random"})
-            found = find_cases(probe, task_for(runner.model, runner.layout, options), documents, options)
+            found = explainer.using(pooling=pooling).predict(documents)
             right = [own[0].claim.label == row["label"] for own, row in zip(found, rows, strict=True)]
             figures[pooling] = float(np.mean(right))
     return figures

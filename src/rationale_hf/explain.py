@@ -1,6 +1,8 @@
-"""The one flow: segment, predict, attribute, select, verify, report."""
+"""The one flow: segment, shortlist, predict, attribute, select, verify, report."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -10,12 +12,13 @@ from rationale_hf.methods.base import Attribution
 from rationale_hf.options import Options
 from rationale_hf.probe import Probe, Runner, grouped
 from rationale_hf.results import Prediction
-from rationale_hf.selection.case import Case
+from rationale_hf.selection import verifier
+from rationale_hf.selection.case import Case, Result, Search
 from rationale_hf.selection.prediction import to_prediction
 from rationale_hf.selection.ranking import rank
-from rationale_hf.selection.verifier import advance, select, verify
-from rationale_hf.tasks import Claim, Keep, Task, task_for
-from rationale_hf.tasks.labels import LabelClaim, LabelTask
+from rationale_hf.selection.selectors import Selection
+from rationale_hf.shortlist import Fresh, Shortlist
+from rationale_hf.tasks import Claim, Keep, Reading, task_for
 from rationale_hf.text.document import Document, to_document
 
 # Documents are explained this many at a time, or fewer if they are long.
@@ -23,102 +26,146 @@ CHUNK_ROWS = 64
 _CHUNK_CHARACTERS = 2**18
 
 
-def explain(runner: Runner, inputs: Iterable[Any], options: Options) -> Iterator[list[Prediction]]:
-    """Each input's predictions, in order. The model is free for other use between chunks."""
-    task = task_for(runner.model, runner.layout, options)
-    for documents in chunks(map(to_document, inputs)):
-        with runner.session():
-            probe = Probe(runner, options.batch_size)
-            found = find_cases(probe, task, documents, options)
-            cases = [case for own in found for case in own]
-            verdicts = iter(verify(probe, cases, select(probe, cases, options.select)))
-        for own in found:
-            yield [to_prediction(case, next(verdicts), options.method.name, options.select) for case in own]
+class Explainer:
+    """One model under one set of options, for one thread.
 
+    Calling it runs the whole flow. The single verbs are for use inside `session()`. It remembers the model's answers,
+    so make a new one once the weights have changed.
+    """
 
-def find_cases(probe: Probe, task: Task, documents: Sequence[Document], options: Options) -> list[list[Case]]:
-    """Each document's claims, attributed and ranked."""
-    if probe.runner.selector is not None:
-        return select_then_predict(probe, task, documents, options)
-    rows = {index: task.rows(document) for index, document in enumerate(documents) if not document.blank}
-    sizes = {index: sum(map(len, own)) for index, own in rows.items()}
-    found: list[list[Case]] = [[] for _ in documents]
-    for group in grouped(sorted(rows, key=sizes.__getitem__), sizes.__getitem__, probe.runner.batch_tokens):
-        together = [row for index in group for row in rows[index]]
-        options.method.prepare(probe, together)
-        probe.logits(together)
-        claims = [(i, claim) for i in group for claim in task.claims(documents[i], rows[i], probe.logits(rows[i]))]
-        for (index, _), case in zip(claims, attribute(probe, [claim for _, claim in claims], options), strict=True):
-            found[index].append(case)
-    rank_all(probe, [case for own in found for case in own], options)
-    return found
+    def __init__(self, runner: Runner, options: Options) -> None:
+        self.runner, self.options = runner, options
+        self.task = task_for(runner.model, runner.layout, options)
+        self.shortlist = self._shortlist()
+        self._probe = Probe(runner, options.batch_size)
 
+    def __call__(self, inputs: Any) -> Any:
+        """One input gives its predictions, a list gives a list of those, and any other iterable streams."""
+        if isinstance(inputs, str | bytes | Mapping) or not (
+            isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__")
+        ):
+            return next(self.explain([inputs]))
+        if hasattr(inputs, "to_dict") and hasattr(inputs, "columns"):  # iterating a data frame gives its column names
+            inputs = inputs.to_dict("records")
+        if not isinstance(inputs, list | tuple):
+            return self.explain(inputs)
+        for number, source in enumerate(inputs):  # before any work is done that an error would lose
+            try:
+                to_document(source)
+            except (TypeError, ValueError) as error:
+                raise type(error)(f"Input {number}: {error}") from None
+        return list(self.explain(inputs))
 
-def rank_all(probe: Probe, cases: Sequence[Case], options: Options) -> None:
-    advance(probe, cases, [rank(case, options.ranking or options.method.ranking) for case in cases])
+    def explain(self, inputs: Iterable[Any]) -> Iterator[list[Prediction]]:
+        """Each input's predictions, in order. The model is free for other use between chunks."""
+        for documents in chunks(map(to_document, inputs)):
+            with self.afresh().session() as explainer:
+                results = explainer._explain_claims(documents)
+            yield from results
 
+    @contextmanager
+    def session(self) -> Iterator["Explainer"]:
+        with self.runner.session():
+            yield self
 
-def attribute(probe: Probe, claims: Sequence[Claim], options: Options) -> list[Case]:
-    """A claim with no removable unit, such as an entity that is the whole text, has nothing to score."""
-    wholes = probe.read((claim, claim.everything) for claim in claims)
-    attributions = iter(options.method.attribute(probe, [claim for claim in claims if claim.units]))
-    probe.recorded = []
-    nothing = Attribution(np.zeros(0))
-    return [
-        Case(claim, next(attributions) if claim.units else nothing, whole, options.alpha, options.k, options.fraction)
-        for claim, whole in zip(claims, wholes, strict=True)
-    ]
+    def using(self, **changes: Any) -> "Explainer":
+        """With other options, and one memory of the model's answers between the two."""
+        other = Explainer(self.runner, self.options.updated(changes))
+        other._probe = self._probe
+        return other
 
+    def afresh(self, remembering: bool = False) -> "Explainer":
+        """A copy with a memory of its own, which counts its tokens from nothing."""
+        other = copy(self)
+        other._probe = self._probe.copy() if remembering else Probe(self.runner, self.options.batch_size)
+        return other
 
-def select_then_predict(probe: Probe, task: Task, documents: Sequence[Document], options: Options) -> list[list[Case]]:
-    """FRESH: the model is shown only what its selector chose, so that reading is the prediction."""
-    assert probe.runner.selector is not None and isinstance(task, LabelTask)
-    found: list[list[Case]] = [[] for _ in documents]
-    picks = choose(probe.runner.selector, documents, options)
-    shown = {
-        i: replace(documents[i], text=case.claim.text_of(keep), own_units=None) for i, (case, keep) in picks.items()
-    }
-    rows = {index: task.rows(document) for index, document in shown.items()}
-    probe.logits([row for own in rows.values() for row in own])
-    for index, (pick, keep) in picks.items():
-        for said in task.claims(shown[index], rows[index], probe.logits(rows[index])):
-            document = documents[index]
-            claim = LabelClaim(task, document, task.rows(document), pick.claim.units, task.labels.index(said.label))
-            case = replace(pick, claim=claim, whole=probe.read([(claim, keep)])[0], chosen=keep)
-            case.rank_by(pick.scores)
-            found[index].append(case)
-    return found
+    @property
+    def tokens(self) -> int:
+        """How many the model has read, forward and backward."""
+        return self._probe.tokens
 
+    def predict(self, documents: Sequence[Document], ranked: bool = False) -> list[list[Case]]:
+        """Each document's claims. `ranked` attributes them too, which reuses the prediction's pass."""
+        picks = self.shortlist.pick(documents)
+        shown = [pick.shown if pick else document for pick, document in zip(picks, documents, strict=True)]
+        found = self._cases(shown, ranked and not self.shortlist.selects)
+        return [
+            [pick.widen(case) for case in cases] if pick else cases for pick, cases in zip(picks, found, strict=True)
+        ]
 
-def choose(runner: Runner, documents: Sequence[Document], options: Options) -> dict[int, tuple[Case, Keep]]:
-    """For each document that is not blank, the evidence for this model's likeliest label."""
-    options = replace(options, labels=None, threshold=0.0)
-    with runner.session():
-        probe = Probe(runner, options.batch_size)
-        found = find_cases(probe, task_for(runner.model, runner.layout, options), documents, options)
-        cases = {index: own[0] for index, own in enumerate(found) if own}
-        selections = select(probe, list(cases.values()), options.select)
-    return {i: (case, selection.evidence) for (i, case), selection in zip(cases.items(), selections, strict=True)}
+    def attribute(self, claims: Sequence[Claim]) -> list[Case]:
+        """The claims with their units scored and ranked."""
+        return self._ranked(self._scored(claims, attributing=True))
+
+    def select(self, cases: Sequence[Case], selector: str | None = None) -> list[Selection]:
+        return verifier.select(self._probe, cases, selector or self.options.select)
+
+    def verify(self, cases: Sequence[Case], selections: Sequence[Selection]) -> list[verifier.Verdict]:
+        return verifier.verify(self._probe, cases, selections)
+
+    def read(self, requests: Iterable[tuple[Claim, Keep]]) -> list[Reading]:
+        """How strongly each claim holds when only the given units are kept."""
+        return self._probe.read(requests)
+
+    def advance(self, cases: Sequence[Case], searches: Sequence[Search[Result]]) -> list[Result]:
+        """Run searches of the caller's own, one per case, in shared batches."""
+        return verifier.advance(self._probe, cases, searches)
+
+    def choose(self, documents: Sequence[Document]) -> list[tuple[Case, Keep] | None]:
+        """For each document that is not blank, the evidence for the likeliest label."""
+        with Explainer(self.runner, replace(self.options, labels=None, threshold=0.0)).session() as explainer:
+            found = explainer.predict(documents, ranked=True)
+            selections = iter(explainer.select([cases[0] for cases in found if cases]))
+        return [(cases[0], next(selections).evidence) if cases else None for cases in found]
+
+    def _shortlist(self) -> Shortlist:
+        if self.runner.selector:
+            return Fresh(Explainer(self.runner.selector, self.options).choose)
+        return Shortlist()
+
+    def _explain_claims(self, documents: Sequence[Document]) -> list[list[Prediction]]:
+        found = self.predict(documents, ranked=True)
+        every = [case for cases in found for case in cases]
+        verdicts = iter(self.verify(every, self.select(every)))
+        names = self.options.method.name, self.options.select
+        return [[to_prediction(case, next(verdicts), *names) for case in cases] for cases in found]
+
+    def _cases(self, documents: Sequence[Document], attributing: bool) -> list[list[Case]]:
+        probe, task = self._probe, self.task
+        rows = {index: task.rows(document) for index, document in enumerate(documents) if not document.blank}
+        sizes = {index: sum(map(len, own)) for index, own in rows.items()}
+        found: list[list[Case]] = [[] for _ in documents]
+        for group in grouped(sorted(rows, key=sizes.__getitem__), sizes.__getitem__, self.runner.batch_tokens):
+            together = [row for index in group for row in rows[index]]
+            if attributing:
+                self.options.method.prepare(probe, together)
+            probe.logits(together)
+            claims = [(i, claim) for i in group for claim in task.claims(documents[i], rows[i], probe.logits(rows[i]))]
+            for (index, _), case in zip(claims, self._scored([c for _, c in claims], attributing), strict=True):
+                found[index].append(case)
+        if attributing:
+            self._ranked([case for cases in found for case in cases])
+        return found
+
+    def _scored(self, claims: Sequence[Claim], attributing: bool) -> list[Case]:
+        """A claim with no removable unit, such as an entity that is the whole text, has nothing to score."""
+        options = self.options
+        wholes = self.read((claim, claim.everything) for claim in claims)
+        scoring = [claim for claim in claims if claim.units and attributing]
+        scores = dict(zip(scoring, options.method.attribute(self._probe, scoring) if scoring else [], strict=True))
+        self._probe.recorded = []
+        sizes = options.alpha, options.k, options.fraction
+        return [
+            Case(claim, scores.get(claim) or Attribution(np.zeros(len(claim.units))), whole, *sizes)
+            for claim, whole in zip(claims, wholes, strict=True)
+        ]
+
+    def _ranked(self, cases: list[Case]) -> list[Case]:
+        self.advance(cases, [rank(case, self.options.ranking or self.options.method.ranking) for case in cases])
+        return cases
 
 
 def chunks(documents: Iterable[Any]) -> Iterator[list[Any]]:
     """Groups of anything that has a `text`."""
     return grouped(documents, lambda d: max(len(d.text), _CHUNK_CHARACTERS // CHUNK_ROWS), _CHUNK_CHARACTERS)
-
-
-def explain_any(runner: Runner, inputs: Any, options: Options) -> Any:
-    """One input gives its predictions, a list gives a list of those, and any other iterable streams."""
-    if isinstance(inputs, str | bytes | Mapping) or not (
-        isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__")
-    ):
-        return next(explain(runner, [inputs], options))
-    if hasattr(inputs, "to_dict") and hasattr(inputs, "columns"):  # iterating a data frame gives its column names
-        inputs = inputs.to_dict("records")
-    if not isinstance(inputs, list | tuple):
-        return explain(runner, inputs, options)
-    for number, source in enumerate(inputs):  # before any work is done that an error would lose
-        try:
-            to_document(source)
-        except (TypeError, ValueError) as error:
-            raise type(error)(f"Input {number}: {error}") from None
-    return list(explain(runner, inputs, options))

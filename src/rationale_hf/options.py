@@ -6,6 +6,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from rationale_hf.methods import BY_NAME, DeepLift, Method
+from rationale_hf.models.settings import settings_of
 from rationale_hf.selection.ranking import RANKINGS
 from rationale_hf.selection.selectors import SELECTORS, SIZED
 from rationale_hf.tasks import TaskSettings
@@ -55,6 +56,10 @@ class Options(TaskSettings):
 
 
 OPTION_NAMES = sorted(field.name for field in fields(Options))
+
+
+def options_of(config: Any) -> Options:
+    return Options().updated(settings_of(config).get("options", {}))
 
 
 def _checked(name: str, value: Any) -> Any:

@@ -8,13 +8,13 @@ from typing import Any
 from transformers import Pipeline, pipeline
 from transformers.pipelines import PIPELINE_REGISTRY
 
-from rationale_hf.explain import explain, explain_any
+from rationale_hf.explain import Explainer
 from rationale_hf.models.auto import TrainedClassifier
 from rationale_hf.models.folder import push, save
-from rationale_hf.models.settings import KEY, options_of, settings_of, update_settings
+from rationale_hf.models.settings import KEY, settings_of, update_settings
+from rationale_hf.options import options_of
 from rationale_hf.probe import Runner
 from rationale_hf.results import Prediction
-from rationale_hf.tasks import task_for
 
 TASK = "evidence-extraction"
 DEFAULT_MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
@@ -38,11 +38,11 @@ class EvidenceExtractionPipeline(Pipeline):
         super().__init__(model, tokenizer, **kwargs)
         self._options = options_of(model.config).updated(self._forward_params | _given(batch_size=batch_size))
         self._runner = Runner(self.model, self.tokenizer)
-        task_for(self.model, self._runner.layout, self._options)  # refuses now what every call would refuse
+        explainer_of(self)  # refuses now what every call would refuse
 
     def __call__(self, inputs: Any, **options: Any) -> Any:
         """A text or a dict gives `list[Prediction]`; a list gives a list of those; any other iterable streams."""
-        return explain_any(self._runner, inputs, self._options.updated(options))
+        return explainer_of(self, **options)(inputs)
 
     def save_pretrained(self, save_directory: Any, **kwargs: Any) -> None:
         """Save the model, the tokenizer and a model card, with this pipeline's options as the model's defaults."""
@@ -72,7 +72,7 @@ class EvidenceExtractionPipeline(Pipeline):
         return {"input": input_}
 
     def _forward(self, input_tensors: dict[str, Any], **options: Any) -> list[Prediction]:
-        return next(explain(self._runner, [input_tensors["input"]], self._options.updated(options)))
+        return next(explainer_of(self, **options).explain([input_tensors["input"]]))
 
     def postprocess(self, model_outputs: list[Prediction]) -> list[Prediction]:
         return model_outputs
@@ -87,6 +87,12 @@ def as_pipeline(model: Any) -> EvidenceExtractionPipeline:
     if isinstance(model, Pipeline):
         return EvidenceExtractionPipeline(model.model, model.tokenizer, device=model.device)
     return EvidenceExtractionPipeline(model, device=model.device)
+
+
+def explainer_of(model: Any, /, **options: Any) -> Explainer:
+    """For anything that `as_pipeline` takes."""
+    extractor = as_pipeline(model)
+    return Explainer(extractor._runner, extractor._options.updated(options))
 
 
 def _given(**options: Any) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import pytest
 from gradio_client import Client
 from gradio_client.exceptions import AppError
 from playwright.sync_api import expect
+from transformers import pipeline
 
 from rationale_hf.demo.app import serve
 from rationale_hf.demo.service import Service
@@ -101,3 +102,11 @@ def test_too_many_rows_are_refused(classifier_folder, tmp_path):
     (tmp_path / "a.csv").write_text("text\n" + "Fine.\n" * 101)
     with pytest.raises(ValueError, match="1 to 100 rows"):
         Service([str(classifier_folder)]).explain_file(str(classifier_folder), tmp_path / "a.csv", "text", "", tmp_path)
+
+
+def test_a_fresh_model_is_compared_as_the_pipeline_runs_it():
+    folder = str(Path(__file__).parents[1] / "release/0.1.0/fresh")
+    service = Service([folder])
+    (answer,) = service.explain(folder, R, "")
+    (expected,) = pipeline("evidence-extraction", model=folder)(R, method="occlusion")
+    assert service.with_method(answer, "occlusion") == expected

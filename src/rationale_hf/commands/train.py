@@ -13,6 +13,7 @@ from rationale_hf import losses
 from rationale_hf.commands.shared import is_main, say
 from rationale_hf.data.reading import read_dataset
 from rationale_hf.models.auto import AutoModelForEvidenceExtraction
+from rationale_hf.models.settings import settings_of
 from rationale_hf.training.trainer import RationaleTrainer
 
 
@@ -45,7 +46,7 @@ def run(args: Namespace) -> int:
         evidence_fraction=args.evidence_fraction,
     )
     trainer.train(checkpoint if args.resume else None)
-    if held_out and not model.config.rationale_hf.get("evaluation"):
+    if held_out and not settings_of(model.config).get("evaluation"):
         trainer.evaluate()
     trainer.save_model()
     say(f"Saved the model in {args.output}.")

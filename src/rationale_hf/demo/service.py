@@ -2,24 +2,19 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from rationale_hf.batch import Line, entries, explained
 from rationale_hf.data.reading import read_records
-from rationale_hf.explain import attribute, find_cases, rank_all
-from rationale_hf.options import Options
-from rationale_hf.pipeline import as_pipeline
-from rationale_hf.probe import Probe
+from rationale_hf.models.settings import settings_of
+from rationale_hf.pipeline import as_pipeline, explainer_of
 from rationale_hf.report import sheet
 from rationale_hf.report.page import review_page
 from rationale_hf.results import Prediction
-from rationale_hf.selection.case import Case, as_keep
-from rationale_hf.selection.prediction import to_prediction
-from rationale_hf.selection.verifier import select, verify
-from rationale_hf.tasks import Reading, is_tagger, task_for
+from rationale_hf.selection.case import as_keep
+from rationale_hf.tasks import Reading
 from rationale_hf.text.document import to_document
 
 # Methods that answer in seconds on a CPU.
@@ -49,17 +44,12 @@ class Service:
 
     def kind(self, model: str) -> str:
         """One of "tagger", "nli" and "classifier"."""
-        found = self._extractors[model].model
-        if is_tagger(found):
-            return "tagger"
-        return (
-            "nli" if any(name.lower().startswith("entail") for name in found.config.id2label.values()) else "classifier"
-        )
+        return explainer_of(self._extractors[model]).task.kind
 
     def takes_query(self, model: str) -> bool:
-        extractor = self._extractors[model]
-        trained = getattr(extractor.model.config, "rationale_hf", {}).get("training", {})
-        return not extractor._options.candidate_labels and (self.kind(model) == "nli" or bool(trained.get("query")))
+        explainer = explainer_of(self._extractors[model])
+        trained = settings_of(explainer.runner.model.config).get("training", {})
+        return not explainer.options.candidate_labels and (explainer.task.kind == "nli" or bool(trained.get("query")))
 
     def explain(self, model: str, text: str, queries: str) -> list[Answer]:
         """`queries` has one per line."""
@@ -75,17 +65,20 @@ class Service:
     def with_method(self, answer: Answer, method: str) -> Prediction:
         if method == answer.prediction["settings"]["method"]:
             return answer.prediction
-        with self._case(answer) as (probe, case, options):
-            options = options.updated({"method": method})
-            cases = attribute(probe, [case.claim], options)
-            rank_all(probe, cases, options)
-            (verdict,) = verify(probe, cases, select(probe, cases, options.select))
-        return to_prediction(cases[0], verdict, method, options.select)
+        results = self._extractors[answer.model]({"text": answer.text, "query": answer.query}, method=method)
+        # A FRESH model's answer depends on the method, so the same claim may be gone.
+        claim = answer.prediction["label"], answer.prediction["entity"]
+        same = next((result for result in results if (result["label"], result["entity"]) == claim), None)
+        if not (same or results):
+            raise ValueError(f"With {method}, the model finds nothing to report.")
+        return same or results[0]
 
     def reading(self, answer: Answer, kept: Sequence[int]) -> Reading:
         """The claim on the units that a visitor ticked."""
-        with self._case(answer) as (probe, case, _):
-            return probe.read([(case.claim, as_keep(set(kept) & set(case.claim.everything)))])[0]
+        with explainer_of(self._extractors[answer.model]).session() as explainer:
+            (cases,) = explainer.predict([to_document({"text": answer.text, "query": answer.query})])
+            claim = cases[answer.position].claim
+            return explainer.read([(claim, as_keep(set(kept) & set(claim.everything)))])[0]
 
     def explain_file(self, model: str, path: Path, column: str, queries: str, folder: Path) -> list[Line]:
         """Writes results.csv, results.jsonl and review.html in `folder`. A row with no query is asked `queries`."""
@@ -130,14 +123,3 @@ class Service:
             raise ValueError(
                 f"The demo takes {MAX_QUERIES} statements, of up to {MAX_QUERY_CHARACTERS} characters each."
             )
-
-    @contextmanager
-    def _case(self, answer: Answer) -> Iterator[tuple[Probe, Case, Options]]:
-        runner, options = self._extractors[answer.model]._runner, self._extractors[answer.model]._options
-        documents = [to_document({"text": answer.text, "query": answer.query})]
-        # Only a FRESH model's prediction depends on the method.
-        finding = options if runner.selector else options.updated({"method": "random", "ranking": None})
-        with runner.session():
-            probe = Probe(runner)
-            (cases,) = find_cases(probe, task_for(runner.model, runner.layout, options), documents, finding)
-            yield probe, cases[answer.position], options

@@ -15,9 +15,8 @@ from rationale_hf.methods import BY_NAME, Method
 from rationale_hf.metrics.faithfulness import BINS
 from rationale_hf.metrics.summary import ClaimScores
 from rationale_hf.options import Options
-from rationale_hf.pipeline import as_pipeline
+from rationale_hf.pipeline import explainer_of
 from rationale_hf.selection.selectors import SIZED
-from rationale_hf.tasks import is_tagger, task_for
 from rationale_hf.text.document import to_document
 
 EVALUATION_FORMAT = 1
@@ -44,23 +43,23 @@ def evaluate_evidence(
     (2 by default) or `fraction`. A baseline is a name, or a function from a row to unit indices. `progress` is called
     with the number of rows just finished. docs/reference.md describes the result.
     """
-    extractor = as_pipeline(model)
-    runner, settings = extractor._runner, extractor._options.updated(options)
+    explainer = explainer_of(model, **options)
+    settings = explainer.options
     rows: list[Row] = list(as_rows(dataset))
     if not rows:
         raise ValueError("The dataset has no rows.")
-    tagger = is_tagger(runner.model)
-    rows = _with_known_labels(rows, task_for(runner.model, runner.layout, settings).labels, tagger)
+    tagger = explainer.task.kind == "tagger"
+    rows = _with_known_labels(rows, explainer.task.labels, tagger)
     per_method = [settings.updated({"method": m}) for m in ([methods] if isinstance(methods, str) else methods)]
     if per_method and not any(each.method.name == "random" for each in per_method):
         per_method.append(settings.updated({"method": "random"}))
-    selections = _selections(settings, select, k, fraction)[: 1 if runner.selector else None]
-    plan = Plan(per_method, selections, _baselines(baselines, rows, tagger), aopc, cues)
+    selections = _selections(settings, select, k, fraction)[: 1 if explainer.shortlist.selects else None]
+    plan = Plan([each.method for each in per_method], selections, _baselines(baselines, rows, tagger), aopc, cues)
 
     def work(own: list[Row]) -> list[list[Tally]]:
         done, parts = 0, []
         for documents in chunks(map(to_document, own)):
-            parts.append(Trial(runner, plan, settings, own[done : done + len(documents)]).run())
+            parts.append(Trial(explainer, plan, own[done : done + len(documents)]).run())
             done += len(documents)
             if progress:
                 progress(len(documents))
@@ -71,7 +70,7 @@ def evaluate_evidence(
     heads += [{"name": b if isinstance(b, str) else b.__name__, "select": None} for b in plan.baselines]
     return {
         "format": EVALUATION_FORMAT,
-        "model": runner.model.name_or_path,
+        "model": explainer.runner.model.name_or_path,
         "rows": len(rows),
         "claims": sum(len(outcome.answer) for outcome in plain.outcomes),
         "task": with_intervals(

@@ -7,13 +7,10 @@ from typing import Any
 import numpy as np
 
 from rationale_hf.evaluation.processes import sharded
-from rationale_hf.explain import explain
+from rationale_hf.explain import Explainer
 from rationale_hf.metrics.summary import ClaimScores, claim_scores, intervals
 from rationale_hf.metrics.task import TaskScores
-from rationale_hf.options import Options
-from rationale_hf.probe import Runner
 from rationale_hf.results import Prediction
-from rationale_hf.tasks import is_tagger
 
 Row = Mapping[str, Any]
 
@@ -73,14 +70,14 @@ def with_intervals(scores: TaskScores | ClaimScores, seed: int, prefix: str = ""
     return {part: {prefix + name: value for name, value in values.items()} for part, values in parts.items()}  # type: ignore[attr-defined]
 
 
-def score_model(runner: Runner, rows: list[Row], options: Options) -> dict[str, float]:
+def score_model(explainer: Explainer, rows: list[Row]) -> dict[str, float]:
     """The task and evidence metrics of what the pipeline would return."""
 
     def work(own: list[Row]) -> list[Outcome]:
-        return [outcome_of(row, found) for row, found in zip(own, explain(runner, own, options), strict=True)]
+        return [outcome_of(row, found) for row, found in zip(own, explainer.explain(own), strict=True)]
 
     outcomes = sharded(work, rows)
-    task = task_scores(rows, (outcome.answer for outcome in outcomes), is_tagger(runner.model))
+    task = task_scores(rows, (outcome.answer for outcome in outcomes), explainer.task.kind == "tagger")
     # Early stopping needs its metric at every evaluation, also while a young model makes no claim.
     annotated = any(row.get("evidence") or any(e["evidence"] for e in row.get("entities") or ()) for row in rows)
     floor = {"comprehensiveness": 0.0, "csd": 0.0} | ({"evidence_f1": 0.0} if annotated else {})

@@ -3,21 +3,18 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from rationale_hf.evaluation import baselines
 from rationale_hf.evaluation.scoring import Outcome, Row, outcome_of
-from rationale_hf.explain import find_cases
-from rationale_hf.methods import Method, Random
+from rationale_hf.explain import Explainer
+from rationale_hf.methods import Method
 from rationale_hf.metrics.faithfulness import BINS
-from rationale_hf.options import Options
-from rationale_hf.probe import Probe, Runner
 from rationale_hf.selection.case import Case, share_of
 from rationale_hf.selection.prediction import to_prediction
 from rationale_hf.selection.selectors import Selection
-from rationale_hf.selection.verifier import advance, select, verify
-from rationale_hf.tasks import Claim, Reading, task_for
+from rationale_hf.tasks import Claim, Reading
 from rationale_hf.text.document import to_document
 
 
@@ -32,7 +29,7 @@ class Tally:
 
 @dataclass(frozen=True)
 class Plan:
-    methods: Sequence[Options]
+    methods: Sequence[Method]
     selections: Sequence[dict[str, Any]]  # `select` and its size
     baselines: Sequence[baselines.Baseline]
     aopc: bool
@@ -40,52 +37,45 @@ class Plan:
 
 
 class Trial:
-    """A method's cost is measured on a fresh probe. The readings that judge it share one, since many repeat."""
+    """A method's cost is measured on a fresh explainer. The readings that judge it share one, since many repeat."""
 
-    def __init__(self, runner: Runner, plan: Plan, options: Options, rows: list[Row]) -> None:
-        self._runner, self._plan, self._options, self._rows = runner, plan, options, rows
-        self._task = task_for(runner.model, runner.layout, options)
+    def __init__(self, explainer: Explainer, plan: Plan, rows: list[Row]) -> None:
+        self._judge, self._plan, self._rows = explainer.afresh(), plan, rows
         self._documents = [to_document(row) for row in rows]
-        self._judge = Probe(runner, options.batch_size)
 
     def run(self) -> list[Tally]:
         """The plain prediction, then each method under each selection, then each baseline."""
-        with self._runner.session():
+        with self._judge.session():
             plain = Tally()
             with _measuring(self._judge, plain):
-                # Only a FRESH model's prediction depends on the method.
-                options = self._options if self._runner.selector else replace(self._options, method=Random())
-                found = find_cases(self._judge, self._task, self._documents, options)
-            predicted = self._judge.copy()
-            tallies = [plain, *(t for each in self._plan.methods for t in self._method(each, predicted, plain))]
+                found = self._judge.predict(self._documents)
+            predicted = self._judge.afresh(remembering=True)
+            tallies = [plain, *(t for method in self._plan.methods for t in self._method(method, predicted, plain))]
             plain.outcomes = [Outcome({_answer(case.claim) for case in own}) for own in found]
             return tallies + [self._baseline(baseline, found, plain) for baseline in self._plan.baselines]
 
-    def _method(self, options: Options, predicted: Probe, plain: Tally) -> Iterator[Tally]:
-        if self._runner.selector:  # it selects before it predicts, so only its first selection counts
-            options = options.updated(self._plan.selections[0])
-        if self._runner.selector or type(options.method).prepare is not Method.prepare:
-            probe, cost = Probe(self._runner, options.batch_size), Tally()
-        else:  # it would begin with the plain prediction, so it is charged for that and spared it
-            probe, cost = predicted.copy(), Tally([], plain.seconds, plain.tokens)
-        with _measuring(probe, cost):
-            found = find_cases(probe, self._task, self._documents, options)
+    def _method(self, method: Method, predicted: Explainer, plain: Tally) -> Iterator[Tally]:
+        selects = predicted.shortlist.selects  # before it predicts, so only the first selection counts
+        # A method that would begin with the plain prediction is charged for that and spared it.
+        spared = not selects and type(method).prepare is Method.prepare
+        cost = Tally([], plain.seconds, plain.tokens) if spared else Tally()
+        explainer = predicted.using(method=method, **(self._plan.selections[0] if selects else {})).afresh(spared)
+        with _measuring(explainer, cost):
+            found = explainer.predict(self._documents, ranked=True)
         erasures = self._erasures([case for own in found for case in own])
         for selection in self._plan.selections:
             cases = [case for own in found for case in own]
             for case in cases:
                 case.k, case.fraction, case.spent = selection.get("k"), selection.get("fraction"), 0
             tally = Tally([], cost.seconds, cost.tokens)
-            tally.outcomes = self._outcomes(found, select(self._judge, cases, selection["select"]), erasures)
+            tally.outcomes = self._outcomes(found, self._judge.select(cases, selection["select"]), erasures)
             yield tally
 
     def _baseline(self, baseline: baselines.Baseline, found: list[list[Case]], plain: Tally) -> Tally:
         pairs = [(case, row) for own, row in zip(found, self._rows, strict=True) for case in own]
-        probe, tally = Probe(self._runner, self._options.batch_size), Tally([], plain.seconds, plain.tokens)
-        with _measuring(probe, tally):
-            selections = advance(
-                probe, [case for case, _ in pairs], [baselines.search(baseline, *pair) for pair in pairs]
-            )
+        explainer, tally = self._judge.afresh(), Tally([], plain.seconds, plain.tokens)
+        with _measuring(explainer, tally):
+            selections = explainer.advance([case for case, _ in pairs], [baselines.search(baseline, *p) for p in pairs])
         tally.outcomes = self._outcomes(found, selections, None, scored=False)
         return tally
 
@@ -106,7 +96,7 @@ class Trial:
     def _outcomes(
         self, found: list[list[Case]], selections: list[Selection], erasures: list[Any] | None, scored: bool = True
     ) -> list[Outcome]:
-        verdicts = iter(verify(self._judge, [case for own in found for case in own], selections))
+        verdicts = iter(self._judge.verify([case for own in found for case in own], selections))
         remaining, outcomes = iter(erasures or ()), []
         for row, own in zip(self._rows, found, strict=True):
             judged = [(case, next(verdicts)) for case in own]
@@ -126,7 +116,7 @@ class Trial:
     def _reduced(self, case: Case, alone: Reading) -> Any:
         """The top label on the evidence alone; an entity, or one of several labels, stays only if it still holds."""
         if case.claim.competes:
-            return self._task.labels[int(alone.distribution.argmax())]
+            return self._judge.task.labels[int(alone.distribution.argmax())]
         return _answer(case.claim) if alone.holds else None
 
 
@@ -135,8 +125,8 @@ def _answer(claim: Claim) -> Any:
 
 
 @contextmanager
-def _measuring(probe: Probe, tally: Tally) -> Iterator[None]:
-    started, tokens = time.perf_counter(), probe.tokens
+def _measuring(explainer: Explainer, tally: Tally) -> Iterator[None]:
+    started, tokens = time.perf_counter(), explainer.tokens
     yield
     tally.seconds += time.perf_counter() - started
-    tally.tokens += probe.tokens - tokens
+    tally.tokens += explainer.tokens - tokens

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from rationale_hf.options import Options
-
 KEY = "rationale_hf"
 FOLDER_FORMAT = 1
 
@@ -24,7 +22,3 @@ def settings_of(config: Any) -> dict[str, Any]:
 
 def update_settings(config: Any, **changes: Any) -> None:
     setattr(config, KEY, {**settings_of(config), "format": FOLDER_FORMAT, **changes})
-
-
-def options_of(config: Any) -> Options:
-    return Options().updated(settings_of(config).get("options", {}))

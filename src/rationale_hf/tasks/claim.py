@@ -140,6 +140,8 @@ class Claim(ABC):
 
 
 class Task(ABC):
+    kind: str  # "classifier", "nli" or "tagger"
+
     def __init__(self, config: Any, layout: Layout, settings: TaskSettings) -> None:
         self.layout = layout
         self.settings = settings

@@ -37,6 +37,8 @@ class Mention:
 
 
 class EntityTask(Task):
+    kind = "tagger"
+
     def __init__(self, config: Any, layout: Layout, settings: TaskSettings) -> None:
         super().__init__(config, layout, settings)
         self._refuse("this model tags entities.", "candidate_labels", "multi_label")

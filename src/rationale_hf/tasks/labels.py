@@ -28,7 +28,8 @@ class LabelTask(Task):
             raise ValueError("This is a regression head, which makes no claim to verify. Use a classifier.")
         self._refuse("this model labels whole texts, not entities.", "keep_entity")
         self._head_competes = config.problem_type != "multi_label_classification" and config.num_labels > 1
-        self.entailment = next((i for i, name in enumerate(self.names) if name.lower().startswith("entail")), None)
+        self.entailment = nli_column(self.names, "entail")
+        self.kind = "classifier" if self.entailment is None else "nli"
         self.hypotheses = [settings.hypothesis_template.format(label) for label in settings.candidate_labels or ()]
         self.labels = list(settings.candidate_labels or self.names)
         self.competing = self._head_competes
@@ -142,6 +143,11 @@ class LabelClaim(Claim):
 
     def _log_odds(self, scores: Tensor) -> Tensor:
         return log_odds_of(scores, self._index) if self.task.competing else scores[self._index]
+
+
+def nli_column(names: Sequence[str], stem: str) -> int | None:
+    """Checkpoints differ in the order, the case and the endings of their NLI labels."""
+    return next((index for index, name in enumerate(names) if name.lower().startswith(stem)), None)
 
 
 def _views(rows: Sequence[Row]) -> list[slice]:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from rationale_hf.models.settings import settings_of
 from rationale_hf.text.document import Query
 from rationale_hf.text.presplit import presplit
 from rationale_hf.text.units import Span, split_sentences
@@ -74,7 +75,7 @@ class Layout:
         self.limit = _limit(model, tokenizer)
         self.uses_types = "token_type_ids" in tokenizer.model_input_names
         self.special_ids = np.array(sorted(set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}), dtype=np.int64)
-        self.splitter: str | None = (getattr(model.config, "rationale_hf", None) or {}).get("words")
+        self.splitter: str | None = settings_of(model.config).get("words")
         self.word_marker_id = self._tokenizer.token_to_id("▁")
         substitutes = (tokenizer.mask_token_id, tokenizer.unk_token_id, tokenizer.pad_token_id, tokenizer.eos_token_id)
         self.mask_id: int = next((token for token in substitutes if token is not None), 0)

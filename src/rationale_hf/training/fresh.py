@@ -10,10 +10,11 @@ from transformers.trainer_utils import get_last_checkpoint
 from rationale_hf.data.reading import to_dataset
 from rationale_hf.data.rows import as_rows
 from rationale_hf.evaluation.processes import sharded
-from rationale_hf.explain import choose, chunks
+from rationale_hf.explain import Explainer, chunks
 from rationale_hf.models.auto import AutoModelForEvidenceExtraction
 from rationale_hf.models.heads import adopt
-from rationale_hf.models.settings import options_of, update_settings
+from rationale_hf.models.settings import update_settings
+from rationale_hf.options import options_of
 from rationale_hf.probe import Runner
 from rationale_hf.tasks import is_tagger
 from rationale_hf.text.document import to_document
@@ -84,11 +85,9 @@ class FreshTrainer(RationaleTrainer):
         return to_dataset(sharded(self._extracted, list(as_rows(dataset))), dataset.info.dataset_name)
 
     def _extracted(self, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        runner = Runner(self._selector, self._selector.tokenizer)
-        texts = []
-        for documents in chunks(map(to_document, rows)):
-            picks = choose(runner, documents, self._picking)
-            texts += [picks[i][0].claim.text_of(picks[i][1]) if i in picks else "" for i in range(len(documents))]
+        selector = Explainer(Runner(self._selector, self._selector.tokenizer), self._picking)
+        choices = (choice for documents in chunks(map(to_document, rows)) for choice in selector.choose(documents))
+        texts = [choice[0].claim.text_of(choice[1]) if choice else "" for choice in choices]
         return [
             {"id": row["id"], "text": text, "query": row.get("query"), "label": row["label"]}
             for row, text in zip(rows, texts, strict=True)

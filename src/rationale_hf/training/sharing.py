@@ -7,6 +7,7 @@ from huggingface_hub.utils import HFValidationError, validate_repo_id
 
 from rationale_hf.models.card import write_card
 from rationale_hf.models.folder import push
+from rationale_hf.models.settings import settings_of
 
 _RECORDED = (
     "learning_rate",
@@ -58,7 +59,7 @@ class Sharing:
         arguments = {name: getattr(self.args, name) for name in _RECORDED}
         del arguments["num_train_epochs" if self.args.max_steps > 0 else "max_steps"]
         query = self.train_dataset[0].get("query")
-        earlier = getattr(self.model.config, "rationale_hf", None) or {}
+        earlier = settings_of(self.model.config)
         return {
             "base_model": _hub_name(self.model.name_or_path) or earlier.get("training", {}).get("base_model"),
             "data": self.train_dataset.info.dataset_name,

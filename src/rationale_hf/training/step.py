@@ -8,12 +8,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from rationale_hf.explain import attribute, rank_all
+from rationale_hf.explain import Explainer
 from rationale_hf.options import Options
-from rationale_hf.probe import Probe, Runner
+from rationale_hf.probe import Runner
 from rationale_hf.probe.attention import LastAttention
 from rationale_hf.selection.case import Case
-from rationale_hf.selection.verifier import select
 from rationale_hf.tasks import Claim, Keep
 from rationale_hf.text.rows import Row
 from rationale_hf.training.examples import Example, Target, token_rows
@@ -30,12 +29,12 @@ class Step:
     ) -> None:
         self.examples = examples
         self.targets = [target for example in examples for target in example.targets]
-        self._runner, self._next_model, self._options, self._watch = runner, wrapped, options, attention
+        self._runner, self._next_model, self._watch = runner, wrapped, attention
         self._logits: dict[bytes, Tensor] = {}
         self._heads: dict[bytes, Tensor] = {}
         self._attention: dict[bytes, tuple[LastAttention, int]] = {}
         self._cases: dict[Any, list[Case]] = {}
-        self._probe = Probe(runner)
+        self._explainer = Explainer(runner, replace(options, ranking=None, batch_size=None))
 
     def logits(self, rows: Sequence[Row]) -> list[Tensor]:
         missing = list({row.key: row for row in rows if row.key not in self._logits}.values())
@@ -66,18 +65,15 @@ class Step:
     def cases(self, method: Any) -> list[Case]:
         """Each target's units, ranked by a method, without dropout or gradients."""
         if method not in self._cases:
-            options = replace(self._options, ranking=None).updated({"method": method})
-            with self._runner.session():
-                cases = attribute(self._probe, [target.claim for target in self.targets], options)
-                rank_all(self._probe, cases, options)
-            self._cases[method] = cases
+            with self._explainer.using(method=method).session() as explainer:
+                self._cases[method] = explainer.attribute([target.claim for target in self.targets])
         return self._cases[method]
 
     def own_evidence(self, method: Any) -> list[Target]:
         """The targets that the model gets right, each with its minimal verified evidence."""
         cases = [case for case in self.cases(method) if case.whole.holds]
-        with self._runner.session():
-            selections = select(self._probe, cases, "minimal")
+        with self._explainer.session() as explainer:
+            selections = explainer.select(cases, "minimal")
         return [
             Target(case.claim, [case.claim.units[index] for index in selection.evidence])
             for case, selection in zip(cases, selections, strict=True)

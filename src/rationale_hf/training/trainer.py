@@ -18,11 +18,13 @@ from rationale_hf.data.reading import to_dataset
 from rationale_hf.data.record import blaming
 from rationale_hf.data.rows import as_rows
 from rationale_hf.evaluation.scoring import score_model
+from rationale_hf.explain import Explainer
 from rationale_hf.models.heads import adopt
-from rationale_hf.models.settings import options_of, update_settings
+from rationale_hf.models.settings import update_settings
+from rationale_hf.options import options_of
 from rationale_hf.probe import Runner
 from rationale_hf.selection.case import share_of
-from rationale_hf.tasks import is_tagger, task_for
+from rationale_hf.tasks import task_for
 from rationale_hf.training.examples import check_labels, has_evidence, to_example, without_evidence
 from rationale_hf.training.sharing import Sharing
 from rationale_hf.training.step import Step
@@ -113,7 +115,7 @@ class RationaleTrainer(Sharing, Trainer):
             logits, labels = zip(
                 *(example.outputs(step.logits(example.rows)) for example in step.examples), strict=True
             )
-        if is_tagger(self.model):
+        if self._task.kind == "tagger":
             return loss, pad_sequence(list(logits), True), pad_sequence(list(labels), True, -100)
         return loss, torch.stack(logits), torch.stack(labels)
 
@@ -127,7 +129,7 @@ class RationaleTrainer(Sharing, Trainer):
     def evaluation_loop(self, dataloader: Any, *args: Any, metric_key_prefix: str = "eval", **kwargs: Any) -> Any:
         output = super().evaluation_loop(dataloader, *args, metric_key_prefix=metric_key_prefix, **kwargs)
         rows = dataloader.dataset
-        metrics = score_model(Runner(self.model, self.processing_class), list(rows), self._options)
+        metrics = score_model(Explainer(Runner(self.model, self.processing_class), self._options), list(rows))
         output.metrics.update({f"{metric_key_prefix}_{name}": value for name, value in metrics.items()})
         update_settings(
             self.model.config, evaluation={"data": rows.info.dataset_name, "rows": len(rows), "metrics": metrics}

@@ -45,25 +45,25 @@ def test_each_kind_of_folder_answers_as_it_did_and_saves_again(call, tmp_path):
     ],
 )
 def test_a_stopped_run_goes_on_with_the_model_that_it_began_with(command, stored, output, flags, tolerance):
-    status, printed = command("explain", "runs/in.csv", "--output", f"runs/{output}", "--resume", *flags)
+    status, printed = command("explain", "results/in.csv", "--output", f"results/{output}", "--resume", *flags)
     assert status == 0, printed
     journal = output.replace(".csv", ".csv.jsonl")
-    assert_close(lines(f"runs/{journal}"), lines(f"runs/whole-{journal}"), tolerance)
+    assert_close(lines(f"results/{journal}"), lines(f"results/whole-{journal}"), tolerance)
 
 
 def test_the_result_sheet_keeps_its_columns_and_cells(command, stored):
-    command("explain", "runs/in.csv", "--output", "new.csv", "--model", "fresh", "--alpha", "0.7")
+    command("explain", "results/in.csv", "--output", "new.csv", "--model", "fresh", "--alpha", "0.7")
     scores = ("score", "evidence_only", "without_evidence", "empty")
     new, old = (
         [row | {name: float(row[name]) for name in scores} for row in csv.DictReader(text.splitlines())]
-        for text in (Path("new.csv").read_text(), Path("runs/whole-fresh.csv").read_text())
+        for text in (Path("new.csv").read_text(), Path("results/whole-fresh.csv").read_text())
     )
     assert list(new[0]) == list(old[0])
     assert_close(new, old)
 
 
 def test_a_result_file_is_shown_with_its_evidence():
-    results = lines(STORED / "runs/whole-fresh.csv.jsonl")
+    results = lines(STORED / "results/whole-fresh.csv.jsonl")
     page = to_html([line["text"] for line in results], [line["predictions"] for line in results])
     assert page.count('<div class="claim">') == 4 and 'evidence" ' in page and "<strong>yes</strong>" in page
 

@@ -30,12 +30,12 @@ def movies(data: Path, tuning: bool = False):
     return [row | {"label": names[row["label"]]} for row in (rows[200:] if tuning else rows[:200])]
 
 
-def fever(data: Path, tuning: bool = False):
-    """Claims about pages of 4 or more sentences and at most 250 words."""
+def fever(data: Path, tuning: bool = False, whole: bool = False):
+    """Claims about pages of 4 or more sentences and at most 250 words; with `whole`, about pages of any size."""
     names = {"SUPPORTS": "entailment", "REFUTES": "contradiction"}
     with warnings.catch_warnings(action="ignore"):
         rows = read_dataset(data / "eraser_fever" / "val.jsonl").shuffle(seed=0)
-    rows = [row for row in rows if len(row["units"]) >= 4 and words(row) <= 250]
+    rows = [row for row in rows if whole or (len(row["units"]) >= 4 and words(row) <= 250)]
     return [row | {"label": names[row["label"]]} for row in rows if zlib.crc32(row["text"].encode()) % 2 == tuning]
 
 

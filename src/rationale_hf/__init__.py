@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from rationale_hf import methods
+from rationale_hf.methods import Attribution, Method
 from rationale_hf.models.auto import AutoModelForEvidenceExtraction
 from rationale_hf.pipeline import EvidenceExtractionPipeline
 
@@ -18,9 +19,11 @@ if TYPE_CHECKING:
     from rationale_hf.training.trainer import RationaleTrainer
 
 __all__ = [
+    "Attribution",
     "AutoModelForEvidenceExtraction",
     "EvidenceExtractionPipeline",
     "FreshTrainer",
+    "Method",
     "RationaleTrainer",
     "evaluate_evidence",
     "label_with_keywords",

@@ -1,5 +1,7 @@
 """Turn a file's records into result lines. A bad row gets an error and the others go on."""
 
+import json
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +18,7 @@ class Entry:
     where: str
     line: Line
     source: dict[str, Any] | None = None  # the pipeline's input, unless the row is bad
+    blank_id: bool = False  # the input has ids, and this row's is missing
 
     @property
     def text(self) -> str:
@@ -25,15 +28,19 @@ class Entry:
         self.line["error"], self.source = f"{self.where}: {reason}", None
 
 
-def entries(records: Iterable[Record], query: Any = None) -> Iterator[Entry]:
-    """`query` replaces the rows' own."""
+def entries(records: Iterable[Record], query: Any = None, for_findings: bool = False) -> Iterator[Entry]:
+    """`query` replaces the rows' own. A line for findings has no query, and keeps the row's columns for the table."""
     for number, record in enumerate(records, 1):
-        values = record.values | ({} if query is None else {"query": query, "text_pair": None})
+        values = record.values | ({} if query is None and not for_findings else {"query": query, "text_pair": None})
         name, text = values.get("id"), values.get("text")
         name = number if name is None else name if isinstance(name, int | str) else str(name)
         line: Line = {"format": RESULT_FORMAT, "id": name, "text": text if isinstance(text, str) else ""}
         line["predictions"] = []
-        entry = Entry(f"Row {number} ({record.where})", line, values)
+        if for_findings:
+            cells = record.cells or {"id": name, "text": line["text"]}
+            line["columns"] = {column: _as_json(cell) for column, cell in cells.items()}
+        blank_id = "id" in values and (values["id"] is None or not str(values["id"]).strip())
+        entry = Entry(f"Row {number} ({record.where})", line, values, blank_id)
         try:
             if record.error:
                 raise ValueError(record.error)
@@ -44,6 +51,14 @@ def entries(records: Iterable[Record], query: Any = None) -> Iterator[Entry]:
         except (TypeError, ValueError) as error:
             entry.fail(error)
         yield entry
+
+
+def _as_json(cell: Any) -> Any:
+    if isinstance(cell, list | dict):
+        return json.dumps(cell, ensure_ascii=False, default=str)
+    if isinstance(cell, float):
+        return cell if math.isfinite(cell) else None
+    return cell if cell is None or isinstance(cell, str | int) else str(cell)
 
 
 def explained(extract: Callable[[Any], Any], chunk: list[Entry]) -> list[Line]:

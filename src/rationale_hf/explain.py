@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from rationale_hf.findings_flow import FindingsFlow
 from rationale_hf.methods.base import Attribution
+from rationale_hf.models.settings import settings_of
 from rationale_hf.options import Options
 from rationale_hf.probe import Probe, Runner, grouped
 from rationale_hf.results import Prediction
@@ -17,8 +19,9 @@ from rationale_hf.selection.case import Case, Result, Search
 from rationale_hf.selection.prediction import to_prediction
 from rationale_hf.selection.ranking import rank
 from rationale_hf.selection.selectors import Selection
-from rationale_hf.shortlist import Fresh, Shortlist
+from rationale_hf.shortlist import Fresh, Passages, Shortlist
 from rationale_hf.tasks import Claim, Keep, Reading, task_for
+from rationale_hf.tasks.labels import LabelTask
 from rationale_hf.text.document import Document, to_document
 
 # Documents are explained this many at a time, or fewer if they are long.
@@ -37,6 +40,7 @@ class Explainer:
         self.runner, self.options = runner, options
         self.task = task_for(runner.model, runner.layout, options)
         self.shortlist = self._shortlist()
+        self._findings = FindingsFlow(self.task, options) if options.findings else None
         self._probe = Probe(runner, options.batch_size)
 
     def __call__(self, inputs: Any) -> Any:
@@ -60,7 +64,7 @@ class Explainer:
         """Each input's predictions, in order. The model is free for other use between chunks."""
         for documents in chunks(map(to_document, inputs)):
             with self.afresh().session() as explainer:
-                results = explainer._explain_claims(documents)
+                results = explainer._explain(documents)
             yield from results
 
     @contextmanager
@@ -120,11 +124,25 @@ class Explainer:
         return [(cases[0], next(selections).evidence) if cases else None for cases in found]
 
     def _shortlist(self) -> Shortlist:
+        wanted, task = self.options.shortlist, self.task
+        size = wanted if isinstance(wanted, int) and wanted else None
+        if size and (self.runner.selector or not isinstance(task, LabelTask) or task.hypotheses):
+            raise ValueError(
+                "`shortlist` applies to a classifier that reads a text with a query, and selects nothing itself."
+            )
         if self.runner.selector:
-            return Fresh(Explainer(self.runner.selector, self.options).choose)
-        return Shortlist()
+            return Fresh(Explainer(self.runner.selector, replace(self.options, shortlist=False)).choose)
+        stock_nli = task.kind == "nli" and not settings_of(self.runner.model.config).get("training")
+        auto = wanted == "auto" and stock_nli and self.options.language.startswith("en")  # as the encoders are
+        return Passages(task, size) if isinstance(task, LabelTask) and (size or auto) else Shortlist()
 
-    def _explain_claims(self, documents: Sequence[Document]) -> list[list[Prediction]]:
+    def _ask(self, premises: list[Document], label: str | None) -> list[Case]:
+        asking = self.using(findings=None, labels=label, unit="word") if label else self
+        return [case for case, *_ in asking._cases(premises, attributing=bool(label))]
+
+    def _explain(self, documents: Sequence[Document]) -> list[list[Prediction]]:
+        if self._findings:
+            return self._findings.explain(documents, self._ask)
         found = self.predict(documents, ranked=True)
         every = [case for cases in found for case in cases]
         verdicts = iter(self.verify(every, self.select(every)))

@@ -1,10 +1,13 @@
 """The pipeline's options: their defaults, their checks, and the form in which a model folder stores them."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields, is_dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field, fields, is_dataclass, replace
 from numbers import Integral, Real
 from typing import Any
 
+from rationale_hf.data.findings import load_findings
+from rationale_hf.findings.cues import Rules, to_rules
+from rationale_hf.findings.terms import Findings
 from rationale_hf.methods import BY_NAME, DeepLift, Method
 from rationale_hf.models.settings import settings_of
 from rationale_hf.selection.ranking import RANKINGS
@@ -27,6 +30,11 @@ class Options(TaskSettings):
     alpha: float = 0.8
     ranking: str | None = None
     batch_size: int | None = None
+    # A stopped run is recognised by the repr, so options that the first release lacked stay out of it.
+    findings: Findings | None = field(default=None, repr=False)
+    rules: Rules | None = field(default=None, repr=False)
+    shortlist: str | int = field(default="auto", repr=False)  # "auto", a number of sentences, or False
+    method_given: bool = field(default=False, repr=False, compare=False)
 
     def updated(self, changes: Mapping[str, Any]) -> "Options":
         """These options with checked changes. None restores a default."""
@@ -38,6 +46,7 @@ class Options(TaskSettings):
         if len(sizes) == 2:
             raise ValueError("Give `k` or `fraction`, not both.")
         cleared: dict[str, Any] = {"k": None, "fraction": None} if sizes else {}
+        cleared |= {"method_given": changes["method"] is not None} if "method" in changes else {}
         options = replace(self, **cleared | checked)
         if sizes and options.select not in SIZED:
             raise ValueError(f"`{sizes[0]}` needs one of these values for `select`: {', '.join(SIZED)}.")
@@ -46,6 +55,8 @@ class Options(TaskSettings):
     def stored(self) -> dict[str, Any]:
         """As JSON: the options that differ from the defaults."""
         values = {name: getattr(self, name) for name in OPTION_NAMES if getattr(self, name) != getattr(Options, name)}
+        if self.findings and self.method_given:
+            values["method"] = self.method
         if self.select not in SIZED:
             values = {name: value for name, value in values.items() if name not in ("k", "fraction")}
         if "method" in values:
@@ -54,8 +65,15 @@ class Options(TaskSettings):
             values["method"] = {"name": self.method.name, **asdict(self.method)}
         return values
 
+    def identity(self) -> str:
+        """What decides the answers, as a stopped run records it."""
+        later = {option.name: getattr(self, option.name) for option in fields(self) if not option.repr}
+        later["method_given"] = self.method_given and bool(self.findings)
+        changed = {name: value for name, value in later.items() if value != getattr(Options, name)}
+        return repr(replace(self, batch_size=None)) + (repr(changed) if changed else "")
 
-OPTION_NAMES = sorted(field.name for field in fields(Options))
+
+OPTION_NAMES = sorted(option.name for option in fields(Options) if option.name != "method_given")
 
 
 def options_of(config: Any) -> Options:
@@ -63,8 +81,8 @@ def options_of(config: Any) -> Options:
 
 
 def _checked(name: str, value: Any) -> Any:
-    if name == "method":
-        return _method(value)
+    if name in _PARSERS:
+        return _PARSERS[name](value)
     if name in _CHOICES and value not in _CHOICES[name]:
         raise ValueError(f"Unknown {name} {value!r}. Valid values: {', '.join(_CHOICES[name])}.")
     if name in _SHARES:
@@ -113,3 +131,19 @@ def _check_template(template: Any) -> None:
         valid = False
     if not valid:
         raise ValueError(f"`hypothesis_template` needs one {{}} where the label goes; got {template!r}.")
+
+
+def _shortlist(value: Any) -> str | int:
+    if value is False or value == "auto":
+        return value
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
+        raise ValueError(f"`shortlist` must be 'auto', a number of sentences from 1, or False; got {value!r}.")
+    return int(value)
+
+
+_PARSERS: dict[str, Callable[[Any], Any]] = {
+    "method": _method,
+    "findings": load_findings,
+    "rules": to_rules,
+    "shortlist": _shortlist,
+}

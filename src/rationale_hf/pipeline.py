@@ -17,7 +17,7 @@ from rationale_hf.probe import Runner
 from rationale_hf.results import Prediction
 
 TASK = "evidence-extraction"
-DEFAULT_MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
+DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 
 
 class EvidenceExtractionPipeline(Pipeline):

@@ -1,6 +1,6 @@
 """What the pipeline returns: plain JSON, with the same keys for every task."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 RESULT_FORMAT = 1
 
@@ -39,6 +39,13 @@ class Settings(TypedDict):
     removal: str  # "delete" or "mask"
     windows: int
     search_complete: bool
+    shortlist: NotRequired[list[int]]  # the indices of the units that were read, if a shortlist was made
+
+
+class Mention(Excerpt):
+    label: str
+    score: float
+    by: str  # "model" or "rule"
 
 
 class Prediction(TypedDict):
@@ -54,3 +61,5 @@ class Prediction(TypedDict):
     words: list[Word] | None
     scores: Scores
     settings: Settings
+    mentions: NotRequired[list[Mention]]  # these two are a finding's
+    doubts: NotRequired[list[str]]

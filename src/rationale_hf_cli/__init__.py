@@ -20,6 +20,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if rest and args.command != "train":
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     args.rest = rest
+    if "text_column" in args:
+        args.text_column = args.text_column or ["text"]
     command = import_module(f"rationale_hf.commands.{args.command}")
     from rationale_hf.models.settings import ModelError
     from rationale_hf.report.terminal import printable
@@ -35,7 +37,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"rationale-hf: {printable(error)}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        print("Stopped." + (" Give --resume to go on." if "resume" in args and args.output else ""), file=sys.stderr)
+        resumable = "resume" in args and (args.output or getattr(args, "table", None))
+        print("Stopped." + (" Give --resume to go on." if resumable else ""), file=sys.stderr)
         return 130
 
 
@@ -46,9 +49,11 @@ def build_parser() -> argparse.ArgumentParser:
     def command(name: str, summary: str, **settings: Any) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False, **settings)
 
-    explain = command("explain", "Give each text's labels or entities with their evidence.")
+    explain = command("explain", "Give each text's findings, labels or entities with their evidence.")
     _add_input(explain)
     _add_model(explain)
+    _add_findings(explain)
+    explain.add_argument("--table", type=Path, help="a .csv or .xlsx file: each report's columns, then its findings")
     explain.add_argument("--output", type=Path, help="a .jsonl or .csv file (default: print)")
     explain.add_argument("--html", type=Path, help="a review page")
     existing = explain.add_mutually_exclusive_group()
@@ -56,9 +61,14 @@ def build_parser() -> argparse.ArgumentParser:
     existing.add_argument("--overwrite", action="store_true", help="replace existing outputs")
     _add_options(explain, "store")
 
-    evaluate = command("evaluate", "Compare methods on a dataset. --method, --select and --k may be repeated.")
+    evaluate = command(
+        "evaluate",
+        "Check findings against a sheet's right answers, or compare methods on a dataset.",
+        epilog="--method, --select and --k may be repeated.",
+    )
     _add_input(evaluate)
     _add_model(evaluate)
+    _add_findings(evaluate)
     evaluate.add_argument("--output", type=Path, help="a JSON file with every figure")
     evaluate.add_argument("--html", type=Path, help="a page with the table and the curves")
     evaluate.add_argument("--overwrite", action="store_true", help="replace existing outputs")
@@ -100,19 +110,29 @@ def _add_input(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "file", type=Path, metavar="FILE", help="CSV, TSV, JSON Lines, JSON, Parquet, xlsx, text, a folder or a corpus"
     )
-    parser.add_argument("--text-column", default="text", metavar="C")
+    parser.add_argument(
+        "--text-column", action="append", metavar="C", help="text; repeat it to read several, each under its heading"
+    )
     parser.add_argument(
         "--format", help="table, conll, triggerner, pubtator, prodigy, eraser or docred (default: recognised)"
     )
 
 
 def _add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", help="a Hub name or a folder (default: a small NLI model)")
+    parser.add_argument("--model", help="a Hub name or a folder (default: a general NLI model)")
     parser.add_argument(
         "--query", action="append", metavar="Q", help="pair each text with this; repeat for a query in parts"
     )
     parser.add_argument("--device", help="such as cpu or cuda:0 (default: the first accelerator)")
     parser.add_argument("--dtype", default="auto", choices=("auto", "float32", "bfloat16", "float16"))
+
+
+def _add_findings(parser: argparse.ArgumentParser) -> None:
+    either = parser.add_mutually_exclusive_group()
+    either.add_argument("--finding", action="append", metavar="NAME[=TERM,TERM]", help="look for this; may be repeated")
+    either.add_argument("--findings", metavar="FILE", help="a sheet or JSON file of findings, or: chest, brain")
+    parser.add_argument("--rules", metavar="FILE", help="a TOML file of phrases to add to the findings rules")
+    parser.add_argument("--id-column", metavar="C", help="id")
 
 
 def _add_options(parser: argparse.ArgumentParser, action: str) -> None:
@@ -132,6 +152,9 @@ def _add_options(parser: argparse.ArgumentParser, action: str) -> None:
     group.add_argument("--query-first", action=argparse.BooleanOptionalAction, help="put the query before the text")
     group.add_argument("--keep-entity", action=argparse.BooleanOptionalAction, help="yes: an entity's own words stay")
     group.add_argument("--pooling", choices=("mean", "logsumexp"), help="how a long text's windows combine")
+    group.add_argument(
+        "--shortlist", type=_shortlist, metavar="N", help="auto; or off, or how many sentences to read for a query"
+    )
     group.add_argument("--language", help="en, for splitting sentences")
     group.add_argument("--batch-size", type=_count, metavar="N", help="the most rows in one forward pass")
     group.add_argument("--seed", type=int, help="0")
@@ -141,3 +164,8 @@ def _count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1")
     return int(text)
+
+
+def _shortlist(text: str) -> str | int:
+    words: dict[str, str | int] = {"auto": "auto", "off": False, "false": False}
+    return words[text.lower()] if text.lower() in words else _count(text)

@@ -10,12 +10,12 @@ from tests.support.tiny import CUE, R
 
 KILLED_IN_THE_SECOND_CHUNK = """
 import os, signal, sys
-from rationale_hf.commands import explain
+from rationale_hf.commands import shared
 from rationale_hf_cli import main
-real = explain.explained
+real = shared.explained
 def explained(extract, chunk):
     return real(extract, chunk) if chunk[0].line["id"] == "0" else os.kill(os.getpid(), signal.SIGKILL)
-explain.explained = explained
+shared.explained = explained
 main(sys.argv[1:])
 """
 WITH_LITTLE_DISK = """

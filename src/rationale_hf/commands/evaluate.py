@@ -1,57 +1,78 @@
 """`rationale-hf evaluate`."""
 
 import json
-import os
 import random
 from argparse import Namespace
+from collections.abc import Callable
 from typing import Any
 
 from rich.console import Console
 
+from rationale_hf.commands.evaluate_findings import AnswerSheet
 from rationale_hf.commands.shared import (
     check_targets,
     given_options,
     is_main,
     load_pipeline,
+    process_count,
     progress_bar,
     say,
     write_whole,
 )
 from rationale_hf.data.reading import read_dataset
 from rationale_hf.evaluation.compare import evaluate_evidence
+from rationale_hf.pipeline import explainer_of
+from rationale_hf.report.agreement import agreement_page, agreement_tables
 from rationale_hf.report.comparison import comparison_page, terminal_table
 
 _TABLE_WIDTH = 150
 
 
 def run(args: Namespace) -> int:
-    check_targets(args.file, [args.output, args.html], args.overwrite)
+    check_targets(args, [args.output, args.html], args.overwrite)
     options = given_options(args, "method", "select", "k", "fraction")
+    sheet = AnswerSheet(args, options["findings"]) if "findings" in options else None
+    rows = [] if sheet else _rows(args)
+    extractor = load_pipeline(args, options)
+    explainer = explainer_of(extractor)
+    if explainer.options.findings:  # they may have come with the model
+        report = (sheet or AnswerSheet(args, explainer.options.findings)).evaluate(explainer)
+        _show(args, report, agreement_tables, agreement_page)
+        return 1 if report["unread"] else 0
+    _show(args, _compare(args, extractor, rows), terminal_table, comparison_page)
+    return 0
+
+
+def _rows(args: Namespace) -> list[dict[str, Any]]:
     if not all("=" in pair for pair in args.rename):
         raise ValueError("--rename takes OLD=NEW.")
     names = dict(pair.split("=", 1) for pair in args.rename)
     rows = [_prepared(row, args, names) for row in read_dataset(args.file, args.format, text_column=args.text_column)]
-    if args.limit is not None and args.limit < len(rows):
-        rows = random.Random(args.seed or 0).sample(rows, args.limit)
-    extractor = load_pipeline(args, options)
+    limited = args.limit is not None and args.limit < len(rows)
+    return random.Random(args.seed or 0).sample(rows, args.limit) if limited else rows
+
+
+def _compare(args: Namespace, extractor: Any, rows: list[dict[str, Any]]) -> dict[str, Any]:
     given = {"methods": args.method, "select": args.select, "k": args.k, "fraction": args.fraction, "cues": args.cue}
     with progress_bar() as progress:
-        bar = progress.add_task("Evaluating", total=-(-len(rows) // int(os.environ.get("WORLD_SIZE", "1"))))
-        report = evaluate_evidence(
+        bar = progress.add_task("Evaluating", total=-(-len(rows) // process_count()))
+        return evaluate_evidence(
             extractor,
             rows,
             aopc=not args.no_aopc,
             progress=lambda count: progress.advance(bar, count),
             **{name: value for name, value in given.items() if value is not None},
         )
+
+
+def _show(args: Namespace, report: dict[str, Any], table: Callable[[Any], Any], page: Callable[[Any], str]) -> None:
     if is_main():
-        Console(width=max(Console().width, _TABLE_WIDTH)).print(terminal_table(report), crop=False)
+        Console(width=max(Console().width, _TABLE_WIDTH)).print(table(report), crop=False)
         if args.output:
             write_whole(args.output, json.dumps(report, indent=1, allow_nan=False) + "\n")
         if args.html:
-            write_whole(args.html, comparison_page(report))
+            write_whole(args.html, page(report))
             say(f"Page: {args.html.resolve()}")
-    return 0
 
 
 def _prepared(row: dict[str, Any], args: Namespace, names: dict[str, str]) -> dict[str, Any]:

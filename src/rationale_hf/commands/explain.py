@@ -1,89 +1,95 @@
 """`rationale-hf explain`."""
 
-import hashlib
-import os
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
 from contextlib import nullcontext
+from functools import partial
 from itertools import islice
+from typing import Any
 
 from rich.console import Console
 
-from rationale_hf.batch import Entry, Line, entries, explained
-from rationale_hf.commands.journal import Journal, model_digest
+from rationale_hf.batch import Line
+from rationale_hf.commands.journal import Journal, View, model_digest
 from rationale_hf.commands.shared import (
+    MESSAGES,
     check_targets,
+    explained_in_rounds,
     given_options,
     is_main,
     load_pipeline,
     progress_bar,
+    replacing,
     say,
     write_whole,
 )
-from rationale_hf.data.reading import read_records
-from rationale_hf.evaluation.processes import from_main, sharded
-from rationale_hf.explain import chunks
+from rationale_hf.commands.survey import Survey, read_entries
+from rationale_hf.evaluation.processes import from_main
+from rationale_hf.findings.suggestions import Suggestions
+from rationale_hf.models.auto import in_float16
+from rationale_hf.options import Options
+from rationale_hf.pipeline import DEFAULT_MODEL, explainer_of
+from rationale_hf.report import sheet
+from rationale_hf.report.counts import Counts
 from rationale_hf.report.page import review_page
+from rationale_hf.report.table import Table, check_workbook
 from rationale_hf.report.terminal import highlighted
 
 PAGE_ROWS = 1000
 
+_FIRST_DEFAULT_MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
+
 
 def run(args: Namespace) -> int:
-    if args.resume and not args.output:
-        raise ValueError("--resume needs the --output of the run to go on with.")
-    journal = Journal(args.output) if args.output else None
-    targets = [args.html, *((journal.path, journal.csv) if journal else ())]
-    if args.file.is_dir() and args.output and args.file.resolve() in args.output.resolve().parents:
-        raise ValueError("The output would be read as input. Put it outside the input folder.")
-    check_targets(
-        args.file, targets, args.overwrite or args.resume, "--resume or --overwrite" if journal else "--overwrite"
-    )
+    journal = _journal(args)
     options = given_options(args)
-    total, input_digest = _survey(args)
-    extractor = load_pipeline(args, options)
-    tally = _Tally(keep=PAGE_ROWS if args.html else 0)
-    writing = journal if is_main() else None
-    settings = repr(extractor._options.updated({"batch_size": None}))
-    identity = {"input": input_digest, "model": model_digest(extractor.model), "settings": settings} if writing else {}
+    survey = Survey(args, "findings" in options)
+    if args.table and not (args.model or "findings" in options):
+        raise _no_findings()
+    default_model, first_release = _as_it_began(args, journal.earlier_run() if journal and args.resume else None)
+    explainer = explainer_of(load_pipeline(args, options))
+    findings = explainer.options.findings
+    if findings and "findings" not in options:  # they came with the model
+        survey = Survey(args, for_findings=True)
+    table = _table(args, survey, explainer.options)
+    for remark in (*survey.remarks(), *(table.remarks() if table else ())):
+        say(remark)
+    writing, tally = journal if is_main() else None, _Tally(explainer.options, keep=PAGE_ROWS if args.html else 0)
+    identity = {"input": survey.digest, "settings": explainer.options.identity(), "default_model": default_model}
+    identity |= {"model": model_digest(explainer.runner.model)} if writing else {}
+    explainer = explainer.using(shortlist=False) if first_release else explainer
+    views = _views(args, table, bool(findings))
 
-    with writing.open(identity, args.resume) if writing else nullcontext(), progress_bar() as progress:
+    with writing.open(identity, args.resume, views) if writing else nullcontext(), progress_bar() as progress:
         for line in writing.lines() if writing else ():
             tally.add(line)
         done = from_main(tally.rows)
-        bar = progress.add_task("Explaining", total=total, completed=done)
-        # Each process takes a whole chunk, so batches, and with them rounding, are those of a single process.
-        remaining = chunks(islice(_entries(args), done, None))
-        while dealt := list(islice(remaining, int(os.environ.get("WORLD_SIZE", "1")))):
-            lines = sharded(lambda own: [line for chunk in own for line in explained(extractor, chunk)], dealt)
+        bar = progress.add_task("Explaining", total=survey.rows, completed=done)
+        for lines in explained_in_rounds(explainer, islice(read_entries(args, bool(findings)), done, None)):
             if writing:
                 writing.append(lines)
             for line in lines if is_main() else ():
                 tally.add(line)
                 if "error" in line:
                     say(line["error"])
-                elif not args.output and not args.html:
+                elif not journal and not args.html:
                     (progress.console if sys.stdout.isatty() else Console()).print(highlighted(line), soft_wrap=False)
             progress.advance(bar, len(lines))
+        if writing and table and args.table.suffix.lower() == ".xlsx":
+            with replacing(args.table) as partial_file:
+                table.write_workbook(partial_file, writing.lines())
 
-    if args.html and is_main():
-        remark = f"This page shows the first {PAGE_ROWS:,} of {total:,} texts." if total > PAGE_ROWS else ""
-        write_whole(args.html, review_page(tally.kept, remark))
-        say(f"Review page: {args.html.resolve()} {remark}".strip())
-    if journal:
-        say(f"Results: {args.output}" + (f", and in full in {journal.path}" if journal.csv else ""))
-    say(
-        f"Explained {tally.rows - tally.errors} of {total} rows."
-        + (f" {tally.errors} could not be read." if tally.errors else "")
-    )
+    if is_main():
+        _close(args, journal, tally)
     return 1 if tally.errors else 0
 
 
 class _Tally:
-    def __init__(self, keep: int) -> None:
+    def __init__(self, options: Options, keep: int) -> None:
         self.rows = self.errors = 0
         self.kept: list[Line] = []
+        self.counts = Counts(list(options.findings)) if options.findings else None
+        self.suggestions = Suggestions(options.findings) if options.findings else None
         self._keep = keep
 
     def add(self, line: Line) -> None:
@@ -91,20 +97,74 @@ class _Tally:
         self.errors += "error" in line
         if len(self.kept) < self._keep:
             self.kept.append(line)
+        if self.counts and self.suggestions:
+            self.counts.add(line["predictions"])
+            self.suggestions.add(line["predictions"])
 
 
-def _entries(args: Namespace) -> Iterator[Entry]:
-    query = args.query[0] if args.query and len(args.query) == 1 else args.query
-    return entries(read_records(args.file, args.format, args.text_column), query)
+def _journal(args: Namespace) -> Journal | None:
+    """Refuses outputs that cannot be written."""
+    for path, name, endings in ((args.output, "output", (".jsonl", ".csv")), (args.table, "table", (".csv", ".xlsx"))):
+        if path and path.suffix.lower() not in endings:
+            raise ValueError(f"The {name} must end in {' or '.join(endings)}; got {path.name}.")
+        if path and args.file.is_dir() and args.file.resolve() in path.resolve().parents:
+            raise ValueError(f"The {name} would be read as input. Put it outside the input folder.")
+    journal = Journal(args.output or args.table) if args.output or args.table else None
+    if args.resume and not journal:
+        raise ValueError("--resume needs the --output or the --table of the run to go on with.")
+    beside = journal.path if journal and journal.path != args.output else None
+    hint = "--resume or --overwrite" if journal else "--overwrite"
+    check_targets(args, [args.html, args.table, args.output, beside], args.overwrite or args.resume, hint)
+    return journal
 
 
-def _survey(args: Namespace) -> tuple[int, str]:
-    """A first pass, so that a file that cannot be read is refused before the model loads."""
-    count, digest = 0, hashlib.sha256()
-    for entry in _entries(args):
-        count += 1
-        read = [(entry.source or {}).get(name) for name in ("query", "text_pair", "units", "sentences")]
-        digest.update(ascii((entry.line["id"], entry.text, read)).encode())
-    if not count:
-        raise ValueError(f"{args.file} has no rows.")
-    return count, digest.hexdigest()
+def _as_it_began(args: Namespace, earlier: dict[str, Any] | None) -> tuple[str, bool]:
+    """Sets the model that a stopped run began with. Gives its default model, and whether the first release began it."""
+    first_release = earlier is not None and "default_model" not in earlier
+    default_model = DEFAULT_MODEL if earlier is None else earlier.get("default_model", _FIRST_DEFAULT_MODEL)
+    args.model = args.model or default_model
+    if first_release and args.dtype == "auto" and in_float16(args.model, {}):
+        args.dtype = "float16"
+    return default_model, first_release
+
+
+def _table(args: Namespace, survey: Survey, options: Options) -> Table | None:
+    if not args.table:
+        return None
+    if not options.findings:
+        raise _no_findings()
+    table = Table(list(survey.columns), list(options.findings))
+    if args.table.suffix.lower() == ".xlsx":
+        check_workbook(survey.rows, len(table.header), survey.longest_cell)
+    return table
+
+
+def _no_findings() -> ValueError:
+    return ValueError("--table is a table of findings. Give --finding or --findings, or use --output.")
+
+
+def _views(args: Namespace, table: Table | None, findings: bool) -> list[View]:
+    views = []
+    if args.output and args.output.suffix.lower() == ".csv":
+        views.append(View(args.output, sheet.header(findings), partial(sheet.csv_rows, findings=findings)))
+    if table and args.table.suffix.lower() == ".csv":
+        views.append(View(args.table, table.csv_header(), table.csv_rows))
+    return views
+
+
+def _close(args: Namespace, journal: Journal | None, tally: _Tally) -> None:
+    if tally.counts:
+        MESSAGES.print(tally.counts.table(), soft_wrap=False)
+    for name, terms in tally.suggestions.terms().items() if tally.suggestions else ():
+        say(f"Wording that may mean {name}; add what fits to its terms: " + ", ".join(f"{t} ({n})" for t, n in terms))
+    if args.html:
+        remark = f"This page shows the first {PAGE_ROWS:,} of {tally.rows:,} texts." if tally.rows > PAGE_ROWS else ""
+        write_whole(args.html, review_page(tally.kept, remark))
+        say(f"Review page: {args.html.resolve()} {remark}".strip())
+    if args.table:
+        say(f"Table: {args.table}")
+    if journal:
+        sheet_too = args.output and args.output != journal.path
+        say(f"Results: {args.output}, and in full in {journal.path}" if sheet_too else f"Results: {journal.path}")
+    unread = f" {tally.errors} could not be read." if tally.errors else ""
+    say(f"Explained {tally.rows - tally.errors} of {tally.rows} rows.{unread}")

@@ -3,8 +3,9 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,36 +14,50 @@ from filelock import FileLock, Timeout
 
 from rationale_hf.batch import Line
 from rationale_hf.commands.shared import write_whole
-from rationale_hf.report import sheet
+
+
+@dataclass(frozen=True)
+class View:
+    """A CSV file that is written from the journal, and grows with it."""
+
+    path: Path
+    header: str
+    rows: Callable[[Iterable[Line]], str]
 
 
 class Journal:
-    """JSON Lines, appended as rows finish. CSV output is written from it, and it stays beside that as OUT.csv.jsonl."""
+    """JSON Lines, appended as rows finish. Beside an output in another format, it stays as OUT.csv.jsonl."""
 
     def __init__(self, output: Path) -> None:
-        if output.suffix.lower() not in (".jsonl", ".csv"):
-            raise ValueError(f"The output must end in .jsonl or .csv; got {output.name}.")
-        self.csv = output if output.suffix.lower() == ".csv" else None
-        self.path = output.with_name(output.name + ".jsonl") if self.csv else output
+        self.output = output
+        self.path = output if output.suffix.lower() == ".jsonl" else output.with_name(output.name + ".jsonl")
         self._run = output.with_name(f".{output.name}.run")
+        self._views: Sequence[View] = ()
+
+    def earlier_run(self) -> dict[str, Any] | None:
+        try:
+            return json.loads(self._run.read_text(encoding="utf-8")) if self._run.exists() else None
+        except ValueError:
+            raise ValueError(f"{self._run} is damaged. Give --overwrite to start again.") from None
 
     @contextmanager
-    def open(self, run: Mapping[str, Any], resume: bool) -> Iterator[None]:
+    def open(self, run: Mapping[str, Any], resume: bool, views: Sequence[View]) -> Iterator[None]:
+        self._views = views
         lock = FileLock(self._run.with_suffix(".lock"))
         try:
             lock.acquire(blocking=False)
         except Timeout:
             raise ValueError(f"Another run is writing {self.path}.") from None
         try:
-            if resume and (self.path.exists() or (self.csv and self.csv.exists())):
+            if resume and (self.path.exists() or self.output.exists()):
                 self._take_up(run)
             else:
                 self.path.write_bytes(b"")
                 write_whole(self._run, json.dumps(run))
-            if self.csv:
-                with self.csv.open("w", encoding="utf-8", errors="replace", newline="") as file:
-                    file.write(sheet.HEADER)
-                    file.writelines(sheet.csv_rows([line]) for line in self.lines())
+            for view in views:
+                with view.path.open("w", encoding="utf-8", errors="replace", newline="") as file:
+                    file.write(view.header)
+                    file.writelines(view.rows([line]) for line in self.lines())
             yield
         finally:
             lock.release()
@@ -60,8 +75,8 @@ class Journal:
     def append(self, lines: list[Line]) -> None:
         try:
             _append(self.path, "".join(json.dumps(line, allow_nan=False) + "\n" for line in lines))
-            if self.csv:
-                _append(self.csv, sheet.csv_rows(lines))
+            for view in self._views:
+                _append(view.path, view.rows(lines))
         except OSError as error:
             raise OSError(
                 f"Cannot write {self.path}: {error.strerror}. Make room, then run again with --resume."
@@ -74,8 +89,8 @@ class Journal:
             raise ValueError(
                 f"Cannot resume without {self.path.name} and {self._run.name}. Give --overwrite to start again."
             )
-        earlier = json.loads(self._run.read_text(encoding="utf-8"))
-        if changed := [part for part in run if earlier.get(part) != run[part]]:
+        earlier = self.earlier_run() or {}
+        if changed := [part for part in ("input", "model", "settings") if earlier.get(part) != run[part]]:
             raise ValueError(
                 f"Cannot resume: the {' and the '.join(changed)} changed. Give --overwrite, or another output."
             )

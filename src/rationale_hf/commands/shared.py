@@ -2,6 +2,9 @@
 
 import os
 from argparse import Namespace
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +14,10 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from transformers import logging, pipeline
 
+from rationale_hf.batch import Entry, Line, explained
+from rationale_hf.data.findings import split_terms
+from rationale_hf.evaluation.processes import sharded
+from rationale_hf.explain import Explainer, chunks
 from rationale_hf.options import OPTION_NAMES, Options
 from rationale_hf.pipeline import DEFAULT_MODEL, TASK
 from rationale_hf.report.terminal import printable
@@ -24,7 +31,12 @@ def say(message: object) -> None:
 
 
 def is_main() -> bool:
+    """The environment is asked, since `PartialState` must not be made before the device is known."""
     return int(os.environ.get("RANK", "0")) == 0
+
+
+def process_count() -> int:
+    return int(os.environ.get("WORLD_SIZE", "1"))
 
 
 def progress_bar() -> Progress:
@@ -34,15 +46,28 @@ def progress_bar() -> Progress:
 
 def given_options(args: Namespace, *but: str) -> dict[str, Any]:
     options = {n: getattr(args, n) for n in OPTION_NAMES if n not in but and getattr(args, n, None) is not None}
-    Options(select="top-k").updated(options)  # a typing mistake should not wait for the model to load
-    return options
+    if args.finding:
+        options["findings"] = _named_findings(args.finding)
+    if "findings" in options and args.query:
+        raise ValueError("Findings take the place of --query. Give one or the other.")
+    checked = Options(select="top-k").updated(options)  # a typing mistake should not wait for the model to load
+    return options | {name: getattr(checked, name) for name in ("findings", "rules") if name in options}
+
+
+def _named_findings(flags: list[str]) -> dict[str, list[str]]:
+    findings: dict[str, list[str]] = {}
+    for name, _, terms in (flag.partition("=") for flag in flags):
+        if "," in name and not terms:
+            raise ValueError(f"--finding takes one finding; got {name!r}. Repeat the flag, or write NAME=TERM,TERM.")
+        findings.setdefault(name.strip(), []).extend(split_terms(terms))
+    return findings
 
 
 def load_pipeline(args: Namespace, options: dict[str, Any]) -> Any:
     logging.disable_progress_bar()
     logging.set_verbosity_error()
     device = args.device
-    if int(os.environ.get("WORLD_SIZE", "1")) > 1:
+    if process_count() > 1:
         device = PartialState(cpu=device == "cpu" or not torch.accelerator.is_available()).device
     extractor = pipeline(TASK, model=args.model or DEFAULT_MODEL, dtype=args.dtype, device=device, **options)
     if device is not None and extractor.model.device != torch.device(device):
@@ -53,13 +78,20 @@ def load_pipeline(args: Namespace, options: dict[str, Any]) -> Any:
     return extractor
 
 
-def check_targets(source: Path, targets: list[Path | None], replace: bool, hint: str = "--overwrite") -> None:
+def explained_in_rounds(explainer: Explainer, entries: Iterable[Entry]) -> Iterator[list[Line]]:
+    """Each process takes a whole chunk a round, so batches, and with them rounding, are those of a single process."""
+    remaining = chunks(entries)
+    while dealt := list(islice(remaining, process_count())):
+        yield sharded(lambda own: [line for chunk in own for line in explained(explainer, chunk)], dealt)
+
+
+def check_targets(args: Namespace, targets: list[Path | None], replace: bool, hint: str = "--overwrite") -> None:
     """Refuse before any work is done."""
     paths = [path for path in targets if path is not None]
     if len({path.resolve() for path in paths}) < len(paths):
         raise ValueError("The outputs must be different files.")
     for path in paths:
-        if path.resolve() == source.resolve():
+        if path.resolve() in [Path(source).resolve() for source in (args.file, args.findings, args.rules) if source]:
             raise ValueError(f"{path} is the input. Choose another name for the output.")
         if path.is_dir():
             raise ValueError(f"{path} is a folder. Give a file name.")
@@ -69,10 +101,16 @@ def check_targets(source: Path, targets: list[Path | None], replace: bool, hint:
 
 
 def write_whole(path: Path, text: str) -> None:
-    """The old file stays until the new one is complete."""
+    with replacing(path) as partial:
+        partial.write_text(text, encoding="utf-8", errors="replace", newline="")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Gives the file to write. The old one stays until that is complete."""
     partial = path.with_name(path.name + ".partial")
     try:
-        partial.write_text(text, encoding="utf-8", errors="replace", newline="")
+        yield partial
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

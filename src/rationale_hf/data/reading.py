@@ -1,12 +1,13 @@
 """Recognise a file's format and read it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rationale_hf.data import tagged
+from rationale_hf.data.columns import with_columns
 from rationale_hf.data.docred import read_docred
 from rationale_hf.data.eraser import read_eraser
 from rationale_hf.data.record import Record, blaming, json_items, json_lines, lines
@@ -30,7 +31,7 @@ def read_dataset(
     path: str | PathLike[str],
     format: str | None = None,
     *,
-    text_column: str = "text",
+    text_column: str | Sequence[str] = "text",
     multi_label: bool = False,
     seed: int = 0,
 ) -> "Dataset":
@@ -63,7 +64,12 @@ def to_dataset(rows: list[Row], name: str | None = None) -> "Dataset":
 
 
 def read_records(
-    path: Path, format: str | None = None, text_column: str = "text", multi_label: bool = False, seed: int = 0
+    path: Path,
+    format: str | None = None,
+    text_column: str | Sequence[str] = "text",
+    multi_label: bool = False,
+    seed: int = 0,
+    id_column: str | None = None,
 ) -> Iterator[Record]:
     if format not in (None, *FORMATS):
         raise ValueError(f"Unknown format {format!r}. Valid values: {', '.join(FORMATS)}.")
@@ -72,7 +78,10 @@ def read_records(
     format = format or _recognise(path)
     if format == "docred":
         return read_docred(path, multi_label, seed)
-    return read_table(path, text_column) if format == "table" else _CORPORA[format](path)
+    if format != "table":
+        return _CORPORA[format](path)
+    columns = [text_column] if isinstance(text_column, str) else list(dict.fromkeys(text_column))
+    return with_columns(read_table(path, columns[0]), path, columns, id_column)
 
 
 def _recognise(path: Path) -> str:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -13,6 +13,7 @@ class Record:
     where: str  # such as "reports.csv, line 12"
     values: dict[str, Any]
     error: str | None = None  # why this one row cannot be used
+    cells: dict[str, Any] = field(default_factory=dict)  # a table's row as it was typed, under its own headers
 
 
 def at(path: Path, line: int, kind: str = "line") -> str:

@@ -5,7 +5,8 @@ import json
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, suppress
-from itertools import islice
+from dataclasses import replace
+from itertools import chain, count, islice, repeat
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,10 @@ SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".parquet", ".xlsx", "
 _HEADER_WITHIN = 30  # lines; titles and notes may stand above it
 _LIST_COLUMNS = ("query", "label", "evidence", "units", "entities", "sentences")
 _COLUMNS = ("id", "text", "text_pair", *_LIST_COLUMNS)
+
+
+class MissingColumnError(ValueError):
+    pass
 
 
 def read_table(path: Path, text_column: str = "text") -> Iterator[Record]:
@@ -38,9 +43,9 @@ def read_table(path: Path, text_column: str = "text") -> Iterator[Record]:
         values = dict(zip(_names(list(record.values), text_column), record.values.values(), strict=True))
         present = "text" in values or "sentences" in values
         if not (present or seen or record.error):
-            raise _no_column(path, text_column, list(record.values))
+            raise no_column(path, text_column, list(record.values))
         seen = seen or present
-        yield Record(record.where, values, record.error)
+        yield Record(record.where, values, record.error, record.values)
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -58,7 +63,7 @@ def _folder(folder: Path, text_column: str) -> Iterator[Record]:
         try:
             for number, record in enumerate(read_table(path, text_column), 1):
                 own = {"id": name} if path.suffix.lower() == ".txt" else {}
-                yield Record(record.where, {"id": f"{name}:{number}"} | record.values | own, record.error)
+                yield replace(record, values={"id": f"{name}:{number}"} | record.values | own)
         except ValueError as error:
             yield Record(name, {"id": name}, str(error))
 
@@ -76,9 +81,9 @@ def _delimited(path: Path, text_column: str) -> Iterator[Record]:
             if "text" in _names(header, text_column):
                 spaced = f"{delimiter} " in line  # as typed by hand: "id, text, label"
                 reader = csv.reader(file, delimiter=delimiter, skipinitialspace=spaced, strict=True)
-                yield from _under(_names(header, text_column), _cells(path, reader, skipped))
+                yield from _under(header, text_column, _cells(path, reader, skipped))
                 return
-    raise _no_column(path, text_column, first)
+    raise no_column(path, text_column, first)
 
 
 def _cells(path: Path, reader: Any, skipped: int) -> Iterator[tuple[str, Sequence[Any] | str]]:
@@ -113,11 +118,12 @@ def _sheet(path: Path, text_column: str) -> Iterator[Record]:
                 first = max(first, header, key=len)
                 if "text" in (names := _names(header, text_column)):
                     yield from _under(
-                        names,
+                        header,
+                        text_column,
                         ((where, (cells + [""] * len(names))[: len(names)]) for where, cells in rows if any(cells)),
                     )
                     return
-    raise _no_column(path, text_column, first)
+    raise no_column(path, text_column, first)
 
 
 def _parquet(path: Path) -> Iterator[Record]:
@@ -131,7 +137,8 @@ def _parquet(path: Path) -> Iterator[Record]:
         raise ValueError(f"{path.name} is not a whole Parquet file: {error}") from None
 
 
-def _under(names: list[str], rows: Iterable[tuple[str, Sequence[Any] | str]]) -> Iterator[Record]:
+def _under(header: list[str], text_column: str, rows: Iterable[tuple[str, Sequence[Any] | str]]) -> Iterator[Record]:
+    names, typed = _names(header, text_column), distinct(header)
     if repeated := [name for name in _COLUMNS if names.count(name) > 1]:
         raise ValueError(f"The header has more than one {repeated[0]!r} column. Rename all but one.")
     for where, cells in rows:
@@ -143,7 +150,20 @@ def _under(names: list[str], rows: Iterable[tuple[str, Sequence[Any] | str]]) ->
             error = (
                 f"The row has {len(cells)} cells and the header {len(names)}. Put quotes around text with separators."
             )
-            yield Record(where, values, error if any(cell.strip() for cell in cells[len(names) :]) else None)
+            surplus = any(cell.strip() for cell in cells[len(names) :])
+            yield Record(
+                where, values, error if surplus else None, dict(zip(typed, chain(cells, repeat("")), strict=False))
+            )
+
+
+def distinct(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
+    """A name that repeats, or is taken, gets a number: "note", "note (2)"."""
+    used, found = set(taken), []
+    for name in names:
+        numbered = (f"{name} ({number})".lstrip() for number in count(2))
+        found.append(next(choice for choice in chain([name], numbered) if choice not in used))
+        used.add(found[-1])
+    return found
 
 
 def _value(name: str, cell: str) -> Any:
@@ -165,8 +185,8 @@ def _names(header: Sequence[str], text_column: str) -> list[str]:
     return [standard(name) for name in header]
 
 
-def _no_column(path: Path, text_column: str, found: Sequence[str]) -> ValueError:
+def no_column(path: Path, text_column: str, found: Sequence[str], flag: str = "--text-column") -> ValueError:
     columns = ", ".join(f"{name!r:.40}" for name in found[:20]) or "nothing"
-    return ValueError(
-        f"{path.name} has no column {text_column!r}; it has {columns}. Name the text's column (--text-column)."
+    return MissingColumnError(
+        f"{path.name} has no column {text_column!r}; it has {columns}. Name the column with {flag}."
     )

@@ -9,7 +9,7 @@ from pathlib import Path
 from rationale_hf.batch import Line, entries, explained
 from rationale_hf.data.reading import read_records
 from rationale_hf.models.settings import settings_of
-from rationale_hf.pipeline import as_pipeline, explainer_of
+from rationale_hf.pipeline import EvidenceExtractionPipeline, as_pipeline, explainer_of
 from rationale_hf.report import sheet
 from rationale_hf.report.page import review_page
 from rationale_hf.results import Prediction
@@ -39,7 +39,7 @@ class Answer:
 
 class Service:
     def __init__(self, models: Sequence[str]) -> None:
-        self._extractors = {name: as_pipeline(name) for name in models}
+        self._extractors = {name: _without_findings(as_pipeline(name)) for name in models}
         self.models = list(self._extractors)
 
     def kind(self, model: str) -> str:
@@ -97,7 +97,7 @@ class Service:
 
         lines = [line for entry in entries(rows) for line in explained(extract, [entry])]
         files = {
-            "results.csv": sheet.HEADER + sheet.csv_rows(lines),
+            "results.csv": sheet.header() + sheet.csv_rows(lines),
             "results.jsonl": "".join(json.dumps(line) + "\n" for line in lines),
             "review.html": review_page(lines),
         }
@@ -123,3 +123,10 @@ class Service:
             raise ValueError(
                 f"The demo takes {MAX_QUERIES} statements, of up to {MAX_QUERY_CHARACTERS} characters each."
             )
+
+
+def _without_findings(extractor: EvidenceExtractionPipeline) -> EvidenceExtractionPipeline:
+    """The demo checks statements, also with a model that carries findings."""
+    if not explainer_of(extractor).options.findings:
+        return extractor
+    return EvidenceExtractionPipeline(extractor.model, extractor.tokenizer, device=extractor.device, findings=None)

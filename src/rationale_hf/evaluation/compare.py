@@ -45,6 +45,10 @@ def evaluate_evidence(
     """
     explainer = explainer_of(model, **options)
     settings = explainer.options
+    if settings.findings:
+        raise ValueError(
+            "This compares attribution methods. To measure findings, use `rationale-hf evaluate --findings`."
+        )
     rows: list[Row] = list(as_rows(dataset))
     if not rows:
         raise ValueError("The dataset has no rows.")

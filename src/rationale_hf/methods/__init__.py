@@ -1,6 +1,6 @@
 """Ways to score a claim's units. Pass one by name, or as an object with its own settings."""
 
-from rationale_hf.methods.base import Method
+from rationale_hf.methods.base import Attribution, Method
 from rationale_hf.methods.bridge import Captum, CaptumDeepLift, Lime, Shap
 from rationale_hf.methods.erasure import Limsse, Occlusion, Omission
 from rationale_hf.methods.gradient import Gradient, GradientXInput, IntegratedGradients, SmoothGrad
@@ -9,6 +9,7 @@ from rationale_hf.methods.readouts import Attention, Learned, Random, TextRank
 
 __all__ = [
     "Attention",
+    "Attribution",
     "Captum",
     "CaptumDeepLift",
     "DeepLift",
@@ -19,6 +20,7 @@ __all__ = [
     "Lime",
     "Limsse",
     "Lrp",
+    "Method",
     "Occlusion",
     "Omission",
     "Random",

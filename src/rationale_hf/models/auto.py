@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Any
 
+import torch
 import transformers
 from transformers import AutoConfig, AutoTokenizer
 
@@ -38,6 +39,8 @@ class TrainedClassifier:
 
     @classmethod
     def from_pretrained(cls, name: Any, **kwargs: Any) -> Any:
+        if kwargs.get("dtype", "auto") == "auto" and not torch.accelerator.is_available() and in_float16(name, kwargs):
+            kwargs["dtype"] = torch.float32  # a CPU is several times slower in float16
         model, missing = _load(str(name), None, None, kwargs)
         if missing:
             raise ModelError(
@@ -45,6 +48,12 @@ class TrainedClassifier:
                 "Use a sequence or token classifier, or train one with `rationale-hf train`."
             )
         return model
+
+
+def in_float16(name: Any, kwargs: Mapping[str, Any]) -> bool:
+    """Whether the checkpoint is stored so."""
+    hub = {key: kwargs[key] for key in _HUB_ARGUMENTS if key in kwargs}
+    return AutoConfig.from_pretrained(str(name), **hub).dtype == torch.float16
 
 
 def _load(name: str, task: str | None, dataset: Any, kwargs: dict[str, Any]) -> tuple[Any, set[str]]:

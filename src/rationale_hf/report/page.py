@@ -6,6 +6,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader
 
 from rationale_hf.report import wording
+from rationale_hf.report.counts import COLUMNS, Counts
 from rationale_hf.results import Prediction
 from rationale_hf.text.document import to_document
 
@@ -13,6 +14,7 @@ TEMPLATES = Environment(
     loader=PackageLoader("rationale_hf.report"), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
 TEMPLATES.globals["wording"] = wording
+TEMPLATES.globals["count_columns"] = COLUMNS
 TEMPLATES.filters["percent"] = wording.percent
 
 
@@ -41,7 +43,14 @@ def to_html(texts: Any, results: Any, titles: Sequence[str] | None = None) -> Pa
 
 def review_page(lines: Iterable[Mapping[str, Any]], remark: str = "") -> Page:
     """`lines` are as in a result file."""
-    return page("Evidence review", TEMPLATES.get_template("review.html").render(lines=list(lines), remark=remark))
+    lines = list(lines)
+    findings = [found for line in lines for found in line["predictions"] if wording.is_finding(found)]
+    counts = Counts(list(dict.fromkeys(found["query"] for found in findings)))
+    counts.add(findings)
+    fragment = TEMPLATES.get_template("review.html").render(
+        lines=lines, remark=remark, counts=counts if findings else None
+    )
+    return page("Evidence review", fragment)
 
 
 def claim_card(text: str, prediction: Prediction, legend: bool = True) -> str:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -11,17 +12,28 @@ _COLUMNS = (
     "id", "query", "entity", "entity_start", "entity_end", "label", "score", "evidence", "evidence_spans", "verified",
     "necessary", "hollow", "evidence_only", "without_evidence", "empty", "method", "search_complete", "text", "error",
 )  # fmt: skip
-HEADER = "\ufeff" + ",".join(_COLUMNS) + "\r\n"  # Excel needs the mark to read UTF-8
+_NUMBER = re.compile(r"\s*[+-]?\d[\d.,]*\s*")
 
 
-def csv_rows(lines: Iterable[Mapping[str, Any]]) -> str:
+def header(findings: bool = False) -> str:
+    return csv_text([_columns(findings)], first=True)
+
+
+def csv_rows(lines: Iterable[Mapping[str, Any]], findings: bool = False) -> str:
     """A text with no claim still gets a row."""
+    claims = ({**line, **claim} for line in lines for claim in list(map(_cells, line["predictions"])) or [{}])
+    return csv_text([claim.get(name) for name in _columns(findings)] for claim in claims)
+
+
+def csv_text(rows: Iterable[Iterable[Any]], first: bool = False) -> str:
+    """The first rows of a file get the mark that Excel needs to read UTF-8."""
     output = io.StringIO()
-    writer = csv.DictWriter(output, _COLUMNS, extrasaction="ignore")
-    for line in lines:
-        for claim in [_cells(prediction) for prediction in line["predictions"]] or [{}]:
-            writer.writerow({name: _inert(value) for name, value in {**line, **claim}.items()})
-    return output.getvalue()
+    csv.writer(output).writerows(map(_inert, row) for row in rows)
+    return "\ufeff" * first + output.getvalue()
+
+
+def _columns(findings: bool) -> tuple[str, ...]:
+    return (*_COLUMNS, "doubts") if findings else _COLUMNS
 
 
 def _cells(prediction: Any) -> dict[str, Any]:
@@ -34,6 +46,7 @@ def _cells(prediction: Any) -> dict[str, Any]:
         "entity": entity.get("text"),
         "entity_start": entity.get("start"),
         "entity_end": entity.get("end"),
+        "doubts": "; ".join(prediction.get("doubts", ())),
         "evidence": " ".join(unit["text"] for unit in evidence),
         "evidence_spans": " ".join(f"[{unit['start']}, {unit['end']})" for unit in evidence),
     }
@@ -41,4 +54,5 @@ def _cells(prediction: Any) -> dict[str, Any]:
 
 def _inert(value: Any) -> Any:
     """An apostrophe stops a spreadsheet from running text as a formula."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+    risky = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(value)
+    return f"'{value}" if risky else value

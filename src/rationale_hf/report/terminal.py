@@ -1,12 +1,13 @@
 """Highlighted evidence for a terminal."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rich.text import Text
 
 from rationale_hf.report import wording
+from rationale_hf.results import Prediction
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 _TONES = {"good": "blue", "plain": "dim", "warning": "dark_orange"}
@@ -20,6 +21,8 @@ def printable(text: Any) -> str:
 def highlighted(line: Mapping[str, Any]) -> Text:
     """Evidence is also put in »marks«, which survive a pipe or a terminal without colour."""
     shown = Text.assemble((printable(line["id"]), "bold underline"), "\n")
+    if any(map(wording.is_finding, line["predictions"])):
+        return shown.append(_findings(line["predictions"]))
     for prediction in line["predictions"]:
         shown.append(f"{printable(wording.headline(prediction))} {wording.percent(prediction['score'])}\n", "bold")
         inside = False
@@ -30,6 +33,26 @@ def highlighted(line: Mapping[str, Any]) -> Text:
         shown.append("«\n" if inside else "\n", "bold")
         for note in wording.notes(prediction):
             shown.append(f"{note.title}. ", _TONES[note.tone])
+        if wording.unsettled(prediction):
+            shown.append(f"{wording.gloss(prediction).capitalize()}.\n")
+            for index in prediction["settings"].get("shortlist", ()):
+                shown.append(f"Nearest passage, not evidence: {printable(prediction['units'][index]['text'])}\n", "dim")
+            continue
         scores = ", ".join(f"{name.lower()} {wording.percent(p)}" for name, p in wording.probabilities(prediction)[1:])
         shown.append(f"({scores})\n", "dim")
     return shown if line["predictions"] else shown.append("The model found nothing to report.\n", "dim")
+
+
+def _findings(predictions: Sequence[Prediction]) -> Text:
+    """Findings that are not mentioned, with nothing more to say, share one line."""
+    shown, silent = Text(), []
+    for found in predictions:
+        if not (found["evidence"] or found["doubts"] or wording.set_aside(found)):
+            silent.append(str(found["query"]))
+            continue
+        evidence = " ".join(word for unit in found["evidence"] for word in unit["text"].split())
+        shown.append(f"  {printable(found['query'])}: {found['label']} {wording.percent(found['score'])}", "bold")
+        shown.append(f"  »{printable(evidence)}«\n" if evidence else f"  {wording.set_aside(found)}\n")
+        for doubt in found["doubts"]:
+            shown.append(f"    Doubt: {printable(doubt)}\n", _TONES["warning"])
+    return shown.append(f"  Not mentioned: {printable(', '.join(silent))}\n", "dim") if silent else shown

@@ -9,8 +9,9 @@ from rationale_hf.results import Prediction
 _NLI = {
     "entailment": "the model finds this in the text",
     "contradiction": "the model finds that the text denies this",
-    "neutral": "the model finds that the text does not settle this",
+    "neutral": "the model found nothing that settles this statement",
 }
+_ASIDE = {"asked": "as a question or a condition", "past": "as history", "other person": "as another person's"}
 
 
 @dataclass(frozen=True)
@@ -29,9 +30,23 @@ class Piece:
     heat: float  # from -1 to 1, against the claim's strongest word
     evidence: bool
     entity: bool
+    near: bool = False  # a passage that was read, and settled nothing
+
+
+def is_finding(prediction: Prediction) -> bool:
+    return "mentions" in prediction
+
+
+def unsettled(prediction: Prediction) -> bool:
+    """An NLI model's `neutral` is the lack of evidence, so no display marks any for it."""
+    return bool(prediction["query"]) and prediction["label"].lower() == "neutral"
 
 
 def notes(prediction: Prediction) -> list[Note]:
+    if unsettled(prediction):
+        nearest = " The marked passages are the nearest to it, and the only ones that the model read."
+        detail = "There is no evidence to show." + nearest * ("shortlist" in prediction["settings"])
+        return [Note("plain", "Nothing settles this", detail)]
     entity, settings = prediction["entity"], prediction["settings"]
     found = []
     if prediction["hollow"]:
@@ -54,6 +69,9 @@ def notes(prediction: Prediction) -> list[Note]:
         found.append(Note("good", "Needed", "Without the marked text, the answer changes or weakens."))
     elif prediction["evidence"] and not prediction["necessary"]:
         found.append(Note("plain", "Not needed", "The model also gives this answer without the marked text."))
+    if "shortlist" in settings:
+        read = f"{len(settings['shortlist'])} of the text's {len(prediction['units']):,} units"
+        found.append(Note("plain", "Shortlisted", f"The model read only the {read} that are nearest to the statement."))
     if not settings["search_complete"]:
         found.append(Note("plain", "Search cut short", "Less evidence might do."))
     return found
@@ -61,6 +79,8 @@ def notes(prediction: Prediction) -> list[Note]:
 
 def probabilities(prediction: Prediction) -> list[tuple[str, float]]:
     scores = prediction["scores"]
+    if unsettled(prediction):
+        return [("Whole text", prediction["score"])]
     return [
         ("Whole text", prediction["score"]),
         ("Evidence alone", scores["evidence_only"]),
@@ -91,14 +111,14 @@ def gloss(prediction: Prediction) -> str:
 
 def pieces(text: str, prediction: Prediction) -> list[Piece]:
     """The text, cut wherever its look changes. An entity is shown within the window that the model read."""
-    entity = prediction["entity"]
+    entity, nothing = prediction["entity"], unsettled(prediction)
     shown = [*prediction["units"], *([entity] if entity else [])]
-    if any(text[item["start"] : item["end"]] != item["text"] for item in shown):
-        raise ValueError("A result does not belong to its text. Give the texts that were explained, in the same order.")
-    scored: Sequence = prediction["words"] or prediction["units"]
+    _require_own(text, shown)
+    scored: Sequence = [] if nothing else prediction["words"] or prediction["units"]
+    near = [prediction["units"][index] for index in prediction["settings"].get("shortlist", ()) if nothing]
     strongest = max((abs(item["attribution"]) for item in scored), default=0) or 1
     first, last = (min(i["start"] for i in shown), max(i["end"] for i in shown)) if entity else (0, len(text))
-    layers = [scored, prediction["evidence"], [entity] if entity else []]
+    layers = [scored, [] if nothing else prediction["evidence"], [entity] if entity else [], near]
     cuts = sorted({first, last, *(item[edge] for layer in layers for item in layer for edge in ("start", "end"))})
     starts = [{item["start"]: item for item in layer} for layer in layers]
     current: list = [None] * len(layers)
@@ -109,5 +129,35 @@ def pieces(text: str, prediction: Prediction) -> list[Piece]:
             for own, item in zip(starts, current, strict=True)
         ]
         score = current[0]["attribution"] if current[0] else 0.0
-        found.append(Piece(text[start:end], score, score / strongest, bool(current[1]), bool(current[2])))
+        found.append(Piece(text[start:end], score, score / strongest, *map(bool, current[1:])))
     return found
+
+
+def quotation(text: str, prediction: Prediction) -> list[Piece]:
+    """A finding's evidence. `entity` marks the words that name the finding."""
+    _require_own(text, prediction["units"])
+    naming = [mention for mention in prediction["mentions"] if mention["label"] == prediction["label"]]
+    words = prediction["words"] or []
+    strongest = max((abs(word["attribution"]) for word in words), default=0) or 1
+    found = []
+    for unit in prediction["evidence"]:
+        edges = {edge for item in (*naming, *words) for edge in (item["start"], item["end"])}
+        for start, end in pairwise(
+            [unit["start"], *sorted(e for e in edges if unit["start"] < e < unit["end"]), unit["end"]]
+        ):
+            score = next((word["attribution"] for word in words if word["start"] <= start < word["end"]), 0.0)
+            named = any(mention["start"] <= start < mention["end"] for mention in naming)
+            found.append(Piece(text[start:end], score, score / strongest, True, named))
+        found.append(Piece(" ", 0, 0, True, False))
+    return found[:-1]
+
+
+def set_aside(prediction: Prediction) -> str:
+    """Why a finding is `not mentioned` although its name is in the text."""
+    reasons = dict.fromkeys(_ASIDE[m["label"]] for m in prediction["mentions"] if m["label"] in _ASIDE)
+    return f"Named only {' and '.join(reasons)}." if reasons and not prediction["evidence"] else ""
+
+
+def _require_own(text: str, items: Sequence) -> None:
+    if any(text[item["start"] : item["end"]] != item["text"] for item in items):
+        raise ValueError("A result does not belong to its text. Give the texts that were explained, in the same order.")

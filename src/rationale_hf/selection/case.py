@@ -28,6 +28,7 @@ class Case:
     k: int | None = None
     fraction: float | None = None
     chosen: Keep | None = None  # evidence that was selected before the prediction, as in FRESH
+    shortlist: Keep | None = None  # the units that the model read, where that was not all of them
     spent: float = 0.0
 
     def __post_init__(self) -> None:

@@ -17,7 +17,7 @@ def to_prediction(case: Case, verdict: Verdict, method: str, selector: str) -> P
         for index, ((start, end), score) in enumerate(zip(claim.units, case.attribution.units.tolist(), strict=True))
     ]
     entity = claim.entity
-    return {
+    prediction: Prediction = {
         "label": claim.label,
         "score": case.whole.probability,
         "entity": Excerpt(text=text[entity[0] : entity[1]], start=entity[0], end=entity[1]) if entity else None,
@@ -42,6 +42,9 @@ def to_prediction(case: Case, verdict: Verdict, method: str, selector: str) -> P
             "search_complete": selection.complete,
         },
     }
+    if case.shortlist is not None:
+        prediction["settings"]["shortlist"] = list(case.shortlist)
+    return prediction
 
 
 def _words(case: Case) -> list[Word] | None:

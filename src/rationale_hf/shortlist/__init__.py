@@ -2,5 +2,6 @@
 
 from rationale_hf.shortlist.base import Pick, Shortlist
 from rationale_hf.shortlist.fresh import Fresh
+from rationale_hf.shortlist.passages import Passages
 
-__all__ = ["Fresh", "Pick", "Shortlist"]
+__all__ = ["Fresh", "Passages", "Pick", "Shortlist"]

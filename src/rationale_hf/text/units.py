@@ -6,6 +6,8 @@ from itertools import pairwise
 import regex
 import sentencex
 
+from rationale_hf.text.lines import HEADER, OPENER, layout_cuts
+
 Span = tuple[int, int]
 
 _BLANK = r"\s\p{Cc}\p{Cf}"
@@ -15,14 +17,6 @@ _VISIBLE = regex.compile(rf"[^{_BLANK}](?:.*[^{_BLANK}])?", regex.DOTALL)
 _LETTERS = rf"[[\p{{L}}\p{{N}}]--[{_CJK}]](?:[[\p{{L}}\p{{N}}\p{{M}}]--[{_CJK}]]|\p{{Cf}}+(?=\p{{L}}))*"
 _WORD = regex.compile(rf"{_LETTERS}(?:(?:['’\-]|(?<=\d)[.,](?=\d)){_LETTERS})*|(?![{_BLANK}])\X", regex.V1)
 
-_HEADER = r"\p{Lu}[\p{L} /&\-]{1,40}:"
-# A newline ends a sentence only where the layout says so: reports are often wrapped in mid-sentence.
-_LAYOUT_CUT = regex.compile(
-    rf"\n[^\S\n]*\n|\u2029|\n(?=[ \t]*(?:[-*•·–][ \t]|\d{{1,2}}[.)][ \t]+\D|{_HEADER}(?:\s|$)))"
-    r"|(?<=^[ \t]*\p{Lu}[\p{Lu} /&\-]{1,40}:[ \t\r]*)\n",
-    regex.MULTILINE,
-)
-_WRAPPED = regex.compile(r"(?<=\b(?:no|not|without|of|and|or|for|the|a|with)[ \t\r]*)\n(?![^\S\n]*\n)", regex.I)
 # Quotes and brackets are hidden from the splitter: one stray mark would fuse every sentence up to the next.
 _HIDDEN = regex.compile(r"[\s\p{Cc}\p{Cf}\"“”„«»()\[\]{}<>‘`]|(?<!\w)['’]|['’](?!\w)")
 _CLOSERS = regex.compile(r"[\"”’'»)\]]*")
@@ -37,7 +31,15 @@ _ABBREVIATION = regex.compile(r"(?<=\b(?:approx|appr|vs|e\.g|i\.e|cf|incl|dr|fig
 _DOSE_OR_SIZE = regex.compile(
     r"(?<=\d ?(?:cm|mm|mg|ml|cc)\.|\b[a-z]\.[a-z]\.|\bet al\.|\b[A-Z]\.|\.\.\.)\s+(?!no\b|there\b)\p{Ll}"
 )
-_LIST_NUMBER = regex.compile(rf"(?:{_HEADER}\s*)?\(?\d{{1,2}}[.)]")
+# Words that are as likely to end a sentence as to be cut short, so the next word's case decides.
+_SHORTENED = regex.compile(
+    r"(?<=\b(?:neg|pos)\.)\s+for\b|(?<=\b(?:sign?|signif|neg|pos|poss|prob|susp|evid|bilat|bil|rt|lt|ant|post|sup|inf|lat"
+    r"|med|max|min|mod|sev|abd|pulm|resp|esp|ca|pt|hx|fx|dx|sx|diam|vol|prox|dist|ext|int|avg|abnl?|prev|chr)\.)"
+    rf"\s+(?!{OPENER})(?-i:\p{{Ll}})",
+    regex.I,
+)
+_IN_MID_SENTENCE = regex.compile(r"(?<=\p{L}\.)\s+(?:of|for|in|to|with|or|and|on|at|from|than|is|are|was|were)\b")
+_LIST_NUMBER = regex.compile(rf"(?:{HEADER}\s*)?\(?\d{{1,2}}[.)]")
 _CHUNK = 2000  # the splitter's time grows faster than its input
 
 
@@ -48,9 +50,8 @@ def split_words(text: str) -> list[Span]:
 
 def split_sentences(text: str, language: str = "en") -> list[Span]:
     """Sentences in reading order, which together hold every visible character."""
-    layout = [match.end() for match in _LAYOUT_CUT.finditer(text) if not _WRAPPED.match(text, match.start())]
     sentences: list[Span] = []
-    for start, end in pairwise([0, *layout, len(text)]):
+    for start, end in pairwise([0, *layout_cuts(text), len(text)]):
         block = text[start:end]
         cuts = {*_splitter_cuts(block, language), *(match.end() for match in _MISSED_CUT.finditer(block))}
         sentences += [(start + left, start + right) for left, right in _between(block, sorted(cuts))]
@@ -97,5 +98,8 @@ def _continues(block: str, before: Span, piece: Span) -> bool:
         _LIST_NUMBER.fullmatch(block, *before)
         or _ABBREVIATION.match(block, before[1])
         or _DOSE_OR_SIZE.match(block, before[1])
+        or (block[slice(*before)] == "?" and before[1] == piece[0])  # ?Fracture
+        or _SHORTENED.match(block, before[1])
+        or (block[before[0]].isupper() and _IN_MID_SENTENCE.match(block, before[1]))
         or not any(character.isalnum() for character in block[piece[0] : piece[1]])
     )

@@ -85,7 +85,9 @@ class FreshTrainer(RationaleTrainer):
         return to_dataset(sharded(self._extracted, list(as_rows(dataset))), dataset.info.dataset_name)
 
     def _extracted(self, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        selector = Explainer(Runner(self._selector, self._selector.tokenizer), self._picking)
+        selector = Explainer(
+            Runner(self._selector, self._selector.tokenizer), self._picking.updated({"shortlist": False})
+        )
         choices = (choice for documents in chunks(map(to_document, rows)) for choice in selector.choose(documents))
         texts = [choice[0].claim.text_of(choice[1]) if choice else "" for choice in choices]
         return [

@@ -64,7 +64,9 @@ class RationaleTrainer(Sharing, Trainer):
         self._runner = Runner(self.model, tokenizer)
         # Each pass pays for a whole gradient of the embedding table, so few large passes beat many small ones.
         self._runner.batch_tokens *= 4
-        self._options = replace(options_of(self.model.config), candidate_labels=None, multi_label=None, labels=None)
+        self._options = replace(
+            options_of(self.model.config), candidate_labels=None, multi_label=None, labels=None, findings=None
+        )
         self._task = task_for(self.model, self._runner.layout, self._options)
         self._logged: dict[str, list[Tensor]] = defaultdict(list)
         self.evidence_fraction = evidence_fraction

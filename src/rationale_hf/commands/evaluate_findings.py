@@ -1,0 +1,89 @@
+"""`rationale-hf evaluate` for findings: the right answers stand in columns that are named as the findings."""
+
+import random
+from argparse import Namespace
+from collections.abc import Iterable
+from copy import deepcopy
+from typing import Any
+
+from rationale_hf.batch import Entry, Line
+from rationale_hf.commands.shared import explained_in_rounds, progress_bar, say
+from rationale_hf.commands.survey import Survey, read_entries
+from rationale_hf.data.record import blaming
+from rationale_hf.evaluation.compare import EVALUATION_FORMAT
+from rationale_hf.evaluation.findings import COUNTINGS, gold_answer, gold_columns, score_findings
+from rationale_hf.explain import Explainer
+from rationale_hf.findings.terms import Findings
+
+_IDLE_FLAGS = ("method", "select", "k", "fraction", "rename", "ignore_labels", "cue", "no_aopc")
+
+
+class AnswerSheet:
+    """Checked before the model loads."""
+
+    def __init__(self, args: Namespace, findings: Findings) -> None:
+        if idle := [flag for flag in _IDLE_FLAGS if getattr(args, flag)]:
+            raise ValueError(f"--{idle[0].replace('_', '-')} is for comparing methods, and does not apply to findings.")
+        survey = Survey(args, for_findings=True)
+        self._columns = gold_columns(survey.columns, findings)
+        if not self._columns:
+            raise ValueError(
+                f"{args.file.name} has no column that is named as a finding ({', '.join(list(findings)[:20])}). "
+                f"It has: {', '.join(list(survey.columns)[:20])}."
+            )
+        for remark in survey.remarks():
+            say(remark)
+        if missing := [name for name in findings if name not in self._columns]:
+            say(f"These findings have no column, and are left out: {', '.join(missing)}.")
+        self._findings, self._seed = {name: findings[name] for name in self._columns}, args.seed or 0
+        self._entries = list(read_entries(args, for_findings=True))
+        if args.limit is not None and args.limit < len(self._entries):
+            self._entries = random.Random(self._seed).sample(self._entries, args.limit)
+        self._gold = [self._answers(entry) for entry in self._entries]
+        if not any(answer for row in self._gold for answer in row.values()):
+            raise ValueError(f"The findings' columns in {args.file.name} are empty. Fill in the right answers.")
+
+    def evaluate(self, explainer: Explainer) -> dict[str, Any]:
+        said, gold, differences, unread = [], [], [], 0
+        for line, right in zip(self._lines(explainer.using(findings=self._findings)), self._gold, strict=True):
+            if "error" in line:
+                say(line["error"])
+                unread += 1
+                continue
+            said.append({found["query"]: found["label"] for found in line["predictions"]})
+            gold.append(right)
+            differences += [
+                {"id": line["id"], "finding": found["query"], "answer": found["label"], "right": right[found["query"]]}
+                | {"evidence": " ".join(unit["text"] for unit in found["evidence"]), "doubts": found["doubts"]}
+                for found in line["predictions"]
+                if _differ(found["label"], right[found["query"]])
+            ]
+        if not said:
+            raise ValueError("No row could be read.")
+        return {
+            "format": EVALUATION_FORMAT,
+            "model": explainer.runner.model.name_or_path,
+            "rows": len(said),
+            "unread": unread,
+            "empty_cells": sum(answer is None for row in gold for answer in row.values()),
+            **score_findings(said, gold, list(self._findings), self._seed),
+            "differences": differences,
+        }
+
+    def _answers(self, entry: Entry) -> dict[str, str | None]:
+        answers = {}
+        for name, column in self._columns.items():
+            with blaming(f"{entry.where}, column {column!r}"):
+                answers[name] = gold_answer(entry.line["columns"].get(column)) if entry.source else None
+        return answers
+
+    def _lines(self, explainer: Explainer) -> Iterable[Line]:
+        with progress_bar() as progress:
+            bar = progress.add_task("Evaluating", total=len(self._entries))
+            for lines in explained_in_rounds(explainer, map(deepcopy, self._entries)):  # so that no result is kept
+                progress.advance(bar, len(lines))
+                yield from lines
+
+
+def _differ(answer: str, right: str | None) -> bool:
+    return right is not None and any((answer in positives) != (right in positives) for positives in COUNTINGS.values())

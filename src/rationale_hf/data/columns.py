@@ -1,0 +1,43 @@
+"""Take a row's id and its text from the columns that a user names."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from rationale_hf.data.record import Record
+from rationale_hf.data.tables import no_column
+
+
+def with_columns(
+    records: Iterable[Record], path: Path, text_columns: Sequence[str], id_column: str | None
+) -> Iterator[Record]:
+    """Several texts are joined, each under its column's name as a heading."""
+    wanted = dict.fromkeys(text_columns[1:], "--text-column") | ({id_column: "--id-column"} if id_column else {})
+    for record in records:
+        cells = {_plain(name): cell for name, cell in reversed(record.cells.items())}
+        if not record.error:
+            for column, flag in wanted.items():
+                if _plain(column) not in cells:
+                    raise no_column(path, column, list(record.cells), flag)
+            wanted = {}  # a later row of JSON may leave a column out
+        changes: dict[str, Any] = {}
+        if id_column:
+            name = cells.get(_plain(id_column))
+            changes["id"] = None if name is None or not str(name).strip() else name
+        if len(text_columns) > 1:
+            parts = ((column, cells.get(_plain(column))) for column in text_columns)
+            filled = (
+                f"{_heading(column)}:\n{cell}" for column, cell in parts if cell is not None and str(cell).strip()
+            )
+            changes["text"] = "\n\n".join(filled)
+        yield replace(record, values=record.values | changes)
+
+
+def _plain(name: str) -> str:
+    return name.strip().casefold()
+
+
+def _heading(column: str) -> str:
+    return " ".join(re.findall(r"[^\W\d_]+", column)).upper()[:40] or "TEXT"

@@ -1,0 +1,110 @@
+"""The rules' wording, compiled: the shipped lists and a user's own phrases."""
+
+import json
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from importlib.resources import files
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import regex
+
+Rules = dict[str, dict[str, list[str]]]
+
+LABELS = ("other person", "asked", "absent", "past", "uncertain", "present")  # where several apply, the first counts
+
+# No cue starts or ends inside a word.
+_EDGE = r"(?:(?<!\w)|(?!\w))"
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A cue in a sentence. `table` and `kind` say which list of cues.toml it is from."""
+
+    start: int
+    end: int
+    table: str
+    kind: str
+
+
+class Cues:
+    def __init__(self, rules: Rules) -> None:
+        self._words = {name: f"(?:{'|'.join(entries)})" for name, entries in _shipped()["words"].items()}
+        self.lists = {
+            (table, kind): self.pattern(*entries, *map(_literal, rules.get(table, {}).get(kind, ())))
+            for table, kinds in _shipped().items()
+            for kind, entries in kinds.items()
+            if table != "words"
+        }
+        marking = [key for key in self.lists if key[0] in LABELS and key[0] != "present"]
+        self._competing = [*marking, ("scope", "stop"), ("scope", "pause"), ("scope", "ignore")]
+        self.marks = lru_cache(256)(self._marks)  # a sentence is read for one finding after another
+
+    def pattern(self, *entries: str) -> regex.Pattern:
+        """Any of these entries, written as in cues.toml. The longest wins."""
+        filled = (regex.sub(r"(?<!\\p)\{([a-z_]+)\}", lambda name: self._words[name[1]], entry) for entry in entries)
+        spaced = "|".join(filled).replace("[ -]", r"[\s-]").replace(" ?", r"\s*").replace(" ", r"\s+")
+        return regex.compile(f"{_EDGE}(?:{spaced}){_EDGE}", regex.I | regex.POSIX)
+
+    def _marks(self, sentence: str) -> list[Mark]:
+        marks: list[Mark] = []
+        for mark in sorted(self._found(sentence, self._competing), key=lambda mark: (mark.start, -mark.end)):
+            if not marks or mark.start >= marks[-1].end or (mark.start, mark.end) == (marks[-1].start, marks[-1].end):
+                marks.append(mark)
+        ignored = [mark for mark in marks if mark.kind == "ignore"]
+        marks = [mark for mark in marks if mark.kind == "ignore" or not _inside(mark, ignored)]
+        affirming = self._found(sentence, [key for key in self.lists if key[0] == "present"])
+        states = self._found(sentence, [key for key in self.lists if key[0] == "state"])
+        return [
+            *(mark for mark in marks if not (mark.kind == "pause" and _inside(mark, affirming))),
+            *affirming,
+            *(mark for mark in states if not _inside(mark, ignored)),
+        ]
+
+    def _found(self, sentence: str, keys: Iterable[tuple[str, str]]) -> list[Mark]:
+        return [Mark(match.start(), match.end(), *key) for key in keys for match in self.lists[key].finditer(sentence)]
+
+
+def cues_with(rules: Rules | None = None) -> Cues:
+    return _compiled(json.dumps(rules or {}, sort_keys=True))
+
+
+def to_rules(value: Any) -> Rules:
+    """A user's phrases, checked: a mapping shaped like cues.toml, or the path of such a file."""
+    if isinstance(value, str | PathLike):
+        try:
+            value = tomllib.loads(Path(value).read_text(encoding="utf-8-sig"))
+        except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+            raise ValueError(f"{Path(value).name} is not a TOML file in UTF-8: {error}.") from None
+    known = {table: list(kinds) for table, kinds in _shipped().items() if table != "words"}
+    if not isinstance(value, Mapping) or not all(isinstance(kinds, Mapping) for kinds in value.values()):
+        raise ValueError("`rules` must hold lists of phrases, as in {'absent': {'after': ['has settled']}}.")
+    for table, kinds in value.items():
+        for kind, phrases in kinds.items():
+            if kind not in known.get(table, ()):
+                lists = "; ".join(f"{name}: {', '.join(own)}" for name, own in known.items())
+                raise ValueError(f"The rules have no list {kind!r} under {table!r}. They have {lists}.")
+            if not isinstance(phrases, list | tuple) or not all(isinstance(p, str) and p.strip() for p in phrases):
+                raise ValueError(f"In the rules, {kind!r} under {table!r} must be a list of phrases.")
+    return {table: {kind: list(phrases) for kind, phrases in kinds.items()} for table, kinds in value.items()}
+
+
+@lru_cache(8)
+def _compiled(rules: str) -> Cues:
+    return Cues(json.loads(rules))
+
+
+@cache
+def _shipped() -> Rules:
+    return tomllib.loads(files("rationale_hf.findings").joinpath("cues.toml").read_text(encoding="utf-8"))
+
+
+def _literal(phrase: str) -> str:
+    return " ".join(map(regex.escape, phrase.split()))
+
+
+def _inside(mark: Mark, others: Iterable[Mark]) -> bool:
+    return any(other.start <= mark.start and mark.end <= other.end for other in others)

@@ -1,0 +1,71 @@
+"""Find the places where a report names a finding, and what the rules say of each."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from rationale_hf.findings.cues import Rules, cues_with
+from rationale_hf.findings.rules import Grammar, Ruling
+from rationale_hf.findings.statements import Statement, statements
+from rationale_hf.findings.terms import Terms
+from rationale_hf.text.document import Document
+from rationale_hf.text.units import Span
+
+ANSWERS = ("present", "uncertain", "absent", "not mentioned")  # between mentions, the first counts
+
+_REMEMBERED_SENTENCES = 2**15
+
+
+@dataclass(frozen=True)
+class Mention:
+    span: Span
+    clause: Span
+    statement: Statement
+    ruling: Ruling
+    closeness: float | None = None  # to the finding's name, if the words are none of its terms
+    abnormal: bool = False  # such words call an organ abnormal
+
+
+@dataclass(frozen=True)
+class Report:
+    text: str
+    units: list[Span]
+    statements: list[Statement]
+
+
+class Finder:
+    def __init__(self, rules: Rules | None = None) -> None:
+        self.grammar = Grammar(cues_with(rules))
+        self._read = lru_cache(_REMEMBERED_SENTENCES)(self._read_anew)
+        self.phrases = lru_cache(_REMEMBERED_SENTENCES)(self.grammar.phrases)
+
+    def report(self, document: Document, language: str = "en") -> Report:
+        units = document.units(language=language)
+        return Report(document.text, units, statements(document.text, units, self.grammar))
+
+    def mentions(self, report: Report, terms: Terms) -> Iterator[Mention]:
+        text, compounds = report.text, self.grammar.cues.lists["scope", "compounds"]
+        for statement in report.statements:
+            start, end = own_words(statement, report.units)
+            for left, right in terms.find(text[start:end], compounds):
+                # In "Effusion: there is no effusion" the first word only says what the line is about.
+                topic = text.startswith(":", start + right) and not left
+                if not (topic and terms.find(text[start + right : statement.span[1]], compounds)):
+                    yield self.mention(text, statement, (start + left, start + right))
+
+    def mention(self, text: str, statement: Statement, span: Span) -> Mention:
+        start, end = statement.span
+        ruling, (left, right) = self._read(text[start:end], (span[0] - start, span[1] - start))
+        above = statement.ruling
+        if above and (above.label not in ANSWERS or ruling.label in ("present", "uncertain")):
+            ruling = replace(above, site=ruling.site)
+        return Mention(span, (start + left, start + right), statement, ruling)
+
+    def _read_anew(self, sentence: str, span: Span) -> tuple[Ruling, Span]:
+        return self.grammar.rule(sentence, span), self.grammar.clause(sentence, span)
+
+
+def own_words(statement: Statement, units: Sequence[Span]) -> Span:
+    """A heading's statement runs on into the next unit, whose words belong to a statement of their own."""
+    start, end = statement.span
+    return start, min(end, next(units[index][1] for index in statement.units if units[index][1] > start))

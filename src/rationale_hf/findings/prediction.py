@@ -1,0 +1,111 @@
+"""Verify each finding's answer by reading its evidence again, and write it down as a Prediction."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rationale_hf.findings.mentions import ANSWERS
+from rationale_hf.findings.reader import Answer, Judge, Reader
+from rationale_hf.findings.weighing import DISAGREE
+from rationale_hf.results import Mention, Prediction, Unit
+from rationale_hf.text.document import Document
+
+
+def predictions(reader: Reader, answers: Sequence[Answer], judge: Judge, alpha: float) -> list[Prediction]:
+    requests = [(Document(text), [a.name]) for a in answers if a.evidence for text in (_alone(a), _without(a))]
+    again = (answer for (answer,) in reader.read(requests, judge))
+    ((nothing,),) = reader.read([(Document(""), list(reader.terms)[:1])], judge)
+    foreign = reader.finder.grammar.cues.lists["scope", "foreign"]
+    in_english = {text: not foreign.search(text) for text in {answer.report.text for answer in answers}}
+    found = []
+    for answer in answers:
+        alone, without = (next(again), next(again)) if answer.evidence else (nothing, answer)
+        found.append(_prediction(answer, alone, without, nothing, alpha, in_english[answer.report.text]))
+    return found
+
+
+def _alone(answer: Answer) -> str:
+    return " ".join(answer.report.text[slice(*answer.report.units[index])] for index in answer.evidence)
+
+
+def _without(answer: Answer) -> str:
+    """The rest keeps its layout, since that says which heading a sentence is under."""
+    text = answer.report.text
+    for index in reversed(answer.evidence):
+        start, end = answer.report.units[index]
+        text = text[:start] + text[end:]
+    return text
+
+
+def _prediction(
+    answer: Answer, alone: Answer, without: Answer, nothing: Answer, alpha: float, in_english: bool
+) -> Prediction:
+    label, text, score = answer.label, answer.report.text, answer.probability(answer.label)
+
+    def passes(other: Answer) -> bool:
+        return other.label == label and other.probability(label) >= alpha * score
+
+    units, verified = _units(answer), bool(answer.evidence) and passes(alone)
+    doubts = _doubts(answer)
+    doubts += ["the evidence alone does not give this answer"] * (bool(answer.evidence) and not verified)
+    doubts += ["the text is empty"] * (not units) + ["the text may not be in English"] * (not in_english)
+    return {
+        "label": label,
+        "score": score,
+        "entity": None,
+        "query": answer.name,
+        "units": units,
+        "evidence": [units[index].copy() for index in answer.evidence],
+        "verified": verified,
+        "necessary": not passes(without),
+        "hollow": passes(nothing),
+        "words": None,
+        "scores": {
+            "evidence_only": alone.probability(label),
+            "without_evidence": without.probability(label),
+            "empty": nothing.probability(label),
+        },
+        "settings": {
+            "method": "mentions",
+            "select": "minimal",
+            "alpha": alpha,
+            "removal": "delete",
+            "windows": 1,
+            "search_complete": True,
+        },
+        "mentions": [
+            Mention(text=text[start:end], start=start, end=end, label=weighed.label, score=weighed.score, by=weighed.by)
+            for weighed in answer.mentions
+            for start, end in [weighed.mention.span]
+        ],
+        "doubts": doubts,
+    }
+
+
+def _units(answer: Answer) -> list[Unit]:
+    """A unit's attribution is the score of its best mention with the answer. The evidence holds the first ranks."""
+    text, spans = answer.report.text, answer.report.units
+    scores = np.zeros(len(spans))
+    for weighed in answer.mentions if answer.evidence else ():
+        if weighed.answer == answer.label:
+            np.maximum.at(scores, list(weighed.mention.statement.units), weighed.score)
+    order = sorted(range(len(spans)), key=lambda index: (index not in answer.evidence, -scores[index].round(2)))
+    ranks = {index: rank for rank, index in enumerate(order, 1)}
+    return [
+        Unit(index=index, text=text[start:end], start=start, end=end, attribution=score, rank=ranks[index])
+        for index, ((start, end), score) in enumerate(zip(spans, scores.tolist(), strict=True))
+    ]
+
+
+def _doubts(answer: Answer) -> list[str]:
+    """Those of the deciding mention, and of any other that could overturn it."""
+    doubts = list(answer.deciding.doubts) if answer.deciding else []
+    for other in answer.mentions:
+        if not answer.evidence:
+            doubts += other.doubts
+        elif answer.label == "absent":
+            doubts += [doubt for doubt in other.doubts if doubt == DISAGREE or other.mention.statement.distant]
+    said = {other.answer for other in answer.mentions if other.mention.closeness is None}
+    if answer.label == ANSWERS[0] and "absent" in said:
+        doubts.append("the report says both present and absent")
+    return list(dict.fromkeys(doubts))

@@ -1,0 +1,108 @@
+"""The predictor for findings: texts in, an answer for each finding out. Verification runs it again."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rationale_hf.findings.cues import Rules
+from rationale_hf.findings.mentions import ANSWERS, Finder, Mention, Report
+from rationale_hf.findings.nearby import nearby, phrases_of, wording
+from rationale_hf.findings.terms import Findings, Terms
+from rationale_hf.findings.weighing import Vote, Weighed, chances, weigh
+from rationale_hf.memory import Memory
+from rationale_hf.shortlist.encoders import similarities
+from rationale_hf.text.document import Document
+from rationale_hf.text.units import Span
+
+Question = tuple[str, str]  # a premise and a hypothesis
+Judge = Callable[[list[Question]], Sequence[Vote]]
+
+_REMEMBERED_QUESTIONS = 2**16
+
+
+@dataclass(frozen=True)
+class Answer:
+    name: str
+    report: Report
+    mentions: list[Weighed]  # in reading order
+
+    @cached_property
+    def label(self) -> str:
+        return min((mention.answer for mention in self.mentions), key=ANSWERS.index, default="not mentioned")
+
+    @cached_property
+    def deciding(self) -> Weighed | None:
+        """The plainest mention with the answer; for `not mentioned`, the one that comes nearest to saying more."""
+        agreeing = [mention for mention in self.mentions if mention.answer == self.label]
+        if self.label == "not mentioned":
+            return min(agreeing, key=lambda mention: mention.score, default=None)
+        # Rounded, so that the first of two equal sentences decides whatever batch each was read in.
+        return max(agreeing, key=lambda m: (m.mention.closeness is None, not m.doubts, round(m.score, 2)))
+
+    @property
+    def evidence(self) -> tuple[int, ...]:
+        return self.deciding.mention.statement.units if self.deciding and self.label != "not mentioned" else ()
+
+    def probability(self, label: str) -> float:
+        found: np.ndarray = self.deciding.chances if self.deciding else chances(("not mentioned", 1))
+        return float(found[ANSWERS.index(label)])
+
+
+class Reader:
+    """It remembers the model's votes, so that a sentence which many reports share is read once."""
+
+    def __init__(self, findings: Findings, rules: Rules | None, by_meaning: bool, language: str) -> None:
+        self.terms = {name: Terms([name, *entry["terms"]], entry["except"]) for name, entry in findings.items()}
+        self.finder, self._by_meaning, self._language = Finder(rules), by_meaning, language
+        self._votes: Memory[Question, Vote] = Memory(_REMEMBERED_QUESTIONS)
+
+    def read(self, requests: Sequence[tuple[Document, Sequence[str]]], judge: Judge) -> list[list[Answer]]:
+        """For each document, the answers for the findings that are named with it."""
+        reports = [self.finder.report(document, self._language) for document, _ in requests]
+        if self._by_meaning:  # all at once, so that the phrases share batches
+            similarities([text for r in reports for text in wording(r, phrases_of(self.finder, r))], list(self.terms))
+        found = [self._mentions(report, names) for report, (_, names) in zip(reports, requests, strict=True)]
+        questions = [
+            question
+            for report, named in zip(reports, found, strict=True)
+            for name, mentions in named.items()
+            for mention in mentions
+            if (question := question_of(report, name, mention))
+        ]
+        votes = dict(zip(questions, self._votes.get(questions, judge), strict=True))
+
+        def weighed(report: Report, name: str, mention: Mention) -> Weighed:
+            question = question_of(report, name, mention)
+            return weigh(mention, _plain(report.text, mention.span), votes[question] if question else None)
+
+        return [
+            [Answer(name, report, [weighed(report, name, m) for m in mentions]) for name, mentions in named.items()]
+            for report, named in zip(reports, found, strict=True)
+        ]
+
+    def _mentions(self, report: Report, names: Sequence[str]) -> dict[str, list[Mention]]:
+        named = {name: list(self.finder.mentions(report, self.terms[name])) for name in names}
+        for name, mention in list(nearby(self.finder, report, self.terms, named)) if self._by_meaning else ():
+            named[name].append(mention)
+        return {name: sorted(mentions, key=lambda mention: mention.span) for name, mentions in named.items()}
+
+
+def premise_of(mention: Mention) -> Span:
+    return mention.clause if mention.closeness is None else mention.span
+
+
+def question_of(report: Report, name: str, mention: Mention) -> Question | None:
+    """The hypothesis has the words that matched, unless they name only an organ or are no term."""
+    if mention.ruling.label not in ANSWERS:
+        return None
+    premise = _plain(report.text, premise_of(mention))
+    if mention.closeness is not None:
+        premise = premise.capitalize() + "."
+    subject = name.replace("_", " ") if mention.ruling.site or mention.closeness else _plain(report.text, mention.span)
+    return premise.capitalize() if premise.isupper() else premise, f"There is {subject.lower()}."
+
+
+def _plain(text: str, span: Span) -> str:
+    return " ".join(text[slice(*span)].split())

@@ -1,0 +1,226 @@
+"""What a sentence says about some of its words, by the cues that reach them (after ConText; Harkema et al., 2009).
+
+A cue reaches along a list ("no A, B or C"), and not into the next clause ("no A, small B persists").
+"""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import regex
+
+from rationale_hf.findings.cues import LABELS, Cues, Mark
+from rationale_hf.text.units import Span, trim
+
+_REACH = 400  # characters on either side, so that an endless sentence costs no more than a long one
+_FAR_REACHING = ("other person", "asked", "past")  # these pass "with" and "which"
+_JOINT = regex.compile(r",(?!\d)(?:\s*(?:and/or|and|n?or)\b)?|\b(?:and/or|and|n?or)\b|\s[-–—]+\s|(?<=\w\w):\s", regex.I)
+_OR = regex.compile(r"\bn?or\b|(?<=\p{L}{3})/(?=\p{L}{3})", regex.I)
+_AND = regex.compile(r"\band\b", regex.I)
+_SINGULAR = regex.compile(r"\b(?:is|was|has)\b", regex.I)
+_COLON = regex.compile(r"\s*:")
+_AFTER_COLON = regex.compile(r"(?<=:\s*)")
+
+
+@dataclass(frozen=True)
+class Ruling:
+    label: str  # one of LABELS, or "not mentioned" for an organ of which nothing is said
+    firm: bool = True  # false where no cue spoke, or one reached the words only by a guess
+    site: bool = False  # the words name an organ or a measure, not the finding itself
+    caveat: str | None = None  # "borderline" or "alternatives": it is stated, but not without reserve
+
+
+class Grammar:
+    def __init__(self, cues: Cues) -> None:
+        self.cues = cues
+        self.verb = cues.pattern("(?<!(?:that|which) ){verb}")
+        self._opener = cues.pattern("{opener}")
+        self._weak_opener = cues.pattern("{weak_opener}")
+        self._filler = cues.pattern(
+            "{auxiliary}", "{adverb}", "which", "that", "in size", "not", "may", "stable", "unchanged"
+        )
+        self._adjective = cues.pattern("{opener}", "{weak_opener}", "acute", "subacute", "upper", "lower", "more")
+        modifiers = r"(?:(?!(?:n?or|and|to|of|for|suggest\w*|with|as)\b)[\w.-]+ ){0,6}$"
+        self._granted = cues.pattern(r"\w+ {definite} " + modifiers, "{place} " + modifiers)
+        self._placed = cues.pattern(r"\w+ {place} " + modifiers)
+        self._listing, self._single = cues.pattern("{listing}"), cues.pattern("{single}")
+        self._degree = cues.pattern("{degree}")
+        self._ends_phrase = cues.pattern("{end}")
+
+    def rule(self, sentence: str, span: Span) -> Ruling:
+        offset = max(span[0] - _REACH, 0)
+        sentence, span = sentence[offset : span[1] + _REACH], (span[0] - offset, span[1] - offset)
+        marks = [mark for mark in self.cues.marks(sentence) if mark.end <= span[0] or mark.start >= span[1]]
+        site = self.is_site(sentence[slice(*span)])
+        ruling = self._by_cues(sentence, marks, span, site)
+        if ruling.label in _FAR_REACHING:
+            return ruling
+        states = [m for m in marks if m.table == "state" and self._describes(sentence, marks, m, span, site)]
+        borderline = any(mark.kind == "borderline" for mark in states)
+        states = [mark for mark in states if mark.kind != "borderline"]
+        if states:
+            state = min(states, key=lambda mark: max(mark.start - span[1], span[0] - mark.end))
+            if state.kind == "normal":
+                negated = sentence[: state.start].rstrip().lower().endswith("not")
+                return Ruling("present" if negated else "absent", not negated, site)
+            said = self._by_cues(sentence, marks, (state.start, state.end), site).label
+            ruling = Ruling("uncertain" if (said, ruling.label) == ("present", "uncertain") else said, True, site)
+        elif site and ruling.label != "absent":
+            ruling = Ruling("uncertain" if borderline else "not mentioned", borderline, site)
+        return replace(ruling, caveat="borderline") if borderline else ruling
+
+    def is_site(self, words: str) -> bool:
+        """Any word may stand inside, as in "heart and mediastinal silhouette"."""
+        found = regex.findall(r"\w+", words)
+        return all(self.cues.lists["scope", "sites"].fullmatch(word) for word in found[:1] + found[-1:])
+
+    def clause(self, sentence: str, span: Span) -> Span:
+        """The part of the sentence that holds the span, between the words that no cue passes."""
+        offset = max(span[0] - _REACH, 0)
+        part = sentence[offset : span[1] + _REACH]
+        stops = [(offset + m.start, offset + m.end) for m in self.cues.marks(part) if m.kind == "stop"]
+        start = max((end for _, end in stops if end <= span[0]), default=offset)
+        end = min((start for start, _ in stops if start >= span[1]), default=offset + len(part))
+        return trim(sentence, start, end) or span
+
+    def phrases(self, sentence: str) -> list[Span]:
+        """The stretches between cues, commas and conjunctions: each can name at most one thing."""
+        cuts = [(m.start, m.end) for m in self.cues.marks(sentence) if m.table not in ("present", "state")]
+        cuts = sorted([*cuts, *(match.span() for match in _JOINT.finditer(sentence))])
+        edges = [(0, 0), *cuts, (len(sentence), len(sentence))]
+        found = (
+            regex.compile(r"\p{L}(?:.*\w)?", regex.S).search(sentence, a, b)
+            for (_, a), (b, _) in pairwise(edges)
+            if a < b
+        )
+        return [match.span() for match in found if match]
+
+    def _by_cues(self, sentence: str, marks: list[Mark], span: Span, site: bool) -> Ruling:
+        reaching: dict[str, list[tuple[Mark, bool]]] = {}
+        for mark in marks:
+            if mark.table in LABELS and (firm := self._reaches(sentence, marks, mark, span, site)) is not None:
+                reaching.setdefault(mark.table, []).append((mark, firm))
+        if "absent" in reaching and self._hedges_the_negation(sentence, marks, reaching["absent"][0][0]):
+            reaching["uncertain"] = reaching.pop("absent")
+        if self._graded_alternative(sentence, span, reaching):
+            return Ruling("present", True, site, "alternatives")
+        label = next((label for label in LABELS if label in reaching), None)
+        return (
+            Ruling(label, any(firm for _, firm in reaching[label]), site) if label else Ruling("present", False, site)
+        )
+
+    def _graded_alternative(self, sentence: str, span: Span, reaching: dict[str, list[tuple[Mark, bool]]]) -> bool:
+        """A writer who grades a finding has seen it, even with another name on offer: "mild atelectasis or scar"."""
+        hedges = [sentence[mark.start : mark.end] for mark, _ in reaching.get("uncertain", ())]
+        plain = bool(hedges) and set(reaching) <= {"uncertain", "present"} and all(map(_OR.search, hedges))
+        return plain and bool(self._degree.search(_JOINT.split(sentence[: span[0]])[-1]))
+
+    def _hedges_the_negation(self, sentence: str, marks: list[Mark], negation: Mark) -> bool:
+        """As in "has probably resolved"."""
+        hedges = (m for m in marks if (m.table, m.kind) == ("uncertain", "before") and m.end <= negation.start)
+        return any(self._only_filler(sentence[mark.end : negation.start]) for mark in hedges)
+
+    def _reaches(self, sentence: str, marks: list[Mark], mark: Mark, span: Span, site: bool) -> bool | None:
+        """None if the cue does not reach the span; else whether it does so beyond doubt."""
+        ahead = mark.end <= span[0]
+        start, end = (mark.end, span[0]) if ahead else (span[1], mark.start)
+        if mark.kind == ("after" if ahead else "before") or self._barred(sentence, marks, mark, start, end):
+            return None
+        if mark.kind == "between":
+            return self._offers(sentence, mark, sentence[start:end], ahead) or None
+        if mark.table == "present":
+            return not _JOINT.search(sentence, start, end) or None
+        if ahead:
+            return self._reaches_forward(sentence, marks, mark, span, site)
+        return self._reaches_back(sentence, mark, span) or None
+
+    def _barred(self, sentence: str, marks: list[Mark], mark: Mark, start: int, end: int) -> bool:
+        kinds = ("stop",) if mark.table in _FAR_REACHING and mark.kind == "before" else ("stop", "pause")
+        bars = [sentence[m.start : m.end].lower() for m in marks if m.kind in kinds and start <= m.start < end]
+        gap = sentence[start:end]
+        if mark.start >= end:  # "the effusion, which has resolved"
+            return any(bar != "which" for bar in bars)
+        return bool(bars) or gap.count(")") > gap.count("(")
+
+    def _reaches_forward(self, sentence: str, marks: list[Mark], mark: Mark, span: Span, site: bool) -> bool | None:
+        gap = sentence[mark.end : span[0]]
+        if _COLON.match(sentence, span[1]) and _AFTER_COLON.match(sentence, mark.start):
+            return None  # "Fracture: no, effusion: small"
+        if mark.table == "other person":
+            return not regex.search(r"\b(?:patient|s?he)\b", gap, regex.I) or None
+        if not site and self._granted.search(_JOINT.split(gap)[-1]):
+            return None
+        limit = min(
+            (m.start for m in marks if m.kind in ("stop", "pause") and m.start >= span[1]), default=len(sentence)
+        )
+        firm = True
+        for joint in _JOINT.finditer(sentence, mark.end, span[0]):
+            if _OR.search(joint[0]) or not sentence[mark.end : joint.start()].strip():
+                continue
+            following = sentence[joint.end() : limit].lstrip()
+            verb = self.verb.search(following)
+            listed = bool(_OR.search(following, 0, verb.start() if verb else len(following)))
+            listed = listed or (not verb and bool(self._listing.search(sentence, mark.start, mark.end)))
+            if self._opens_clause(following, listed, mark) or (
+                not listed and mark.table == "absent" and self.verb.search(sentence, mark.end, joint.start())
+            ):
+                return None
+            if not listed and not _AND.search(joint[0] + following) and self._single.match(sentence, mark.start):
+                return None
+            firm = firm and listed
+        return firm
+
+    def _opens_clause(self, following: str, listed: bool, mark: Mark) -> bool:
+        if listed:
+            return mark.table == "absent" and bool(self._opener.match(following))
+        item = _JOINT.split(following)[0]
+        affirmed = self.cues.lists["present", "after"].search(item) or regex.search(r"\bpresent\b", item, regex.I)
+        return bool(self._opener.match(item) or self._weak_opener.match(item) or self.verb.search(item) or affirmed)
+
+    def _reaches_back(self, sentence: str, mark: Mark, span: Span) -> bool:
+        if self._placed.search(_JOINT.split(sentence[: span[0]])[-1]):  # "edema around the mass has resolved"
+            return False
+        gap = regex.sub(r"\([^()]*\)", " ", sentence[span[1] : mark.start])
+        if self._only_filler(gap):
+            return True
+        if mark.table == "asked" and not _AFTER_COLON.match(sentence, mark.start):
+            return False
+        *items, last = _JOINT.split(gap.rstrip(" \t\r\n:=?-–—("))
+        if any(self.verb.search(item) for item in items) or self.verb.search(self._without_closing_filler(last)):
+            return False
+        if not items or self._only_filler(last):
+            return len(items) <= 1 or bool(_OR.search(gap) or _AND.search(gap))
+        joint = _JOINT.findall(gap.rstrip(" \t\r\n:=?-–—("))[-1]
+        return bool(
+            _OR.search(joint) or (_AND.search(joint) and not _SINGULAR.search(last + sentence[mark.start : mark.end]))
+        )
+
+    def _offers(self, sentence: str, mark: Mark, gap: str, ahead: bool) -> bool:
+        """Whether the words are one of two alternatives, which they are not in "mild or moderate edema"."""
+        if _JOINT.search(gap) or self.verb.search(gap) or len(gap.split()) > (4 if ahead else 1):
+            return False
+        before = sentence[: mark.start].split()
+        return not (ahead and before and self._adjective.fullmatch(before[-1]))
+
+    def _describes(self, sentence: str, marks: list[Mark], state: Mark, span: Span, site: bool) -> bool:
+        ahead = state.end <= span[0]
+        start, end = (state.end, span[0]) if ahead else (span[1], state.start)
+        gap, predicate = sentence[start:end], bool(self._ends_phrase.match(sentence, state.end))
+        if not site:  # an organ that the cues do not list is known by being called normal
+            return state.kind != "abnormal" and self._only_filler(gap) and (not gap.strip() if ahead else predicate)
+        if self._barred(sentence, marks, state, start, end):
+            return False
+        *items, last = _JOINT.split(gap)
+        if ahead:
+            return not self.verb.search(gap) and (not items or (state.kind == "normal" and not predicate))
+        if not items or self._only_filler(last):
+            return predicate or self._only_filler(gap) or not items
+        return predicate and not any(self.verb.search(item) for item in items)
+
+    def _only_filler(self, words: str) -> bool:
+        return not regex.search(r"\w", self._filler.sub("", words))
+
+    def _without_closing_filler(self, words: str) -> str:
+        kept = words.split()
+        while kept and self._filler.fullmatch(kept[-1]):
+            kept.pop()
+        return " ".join(kept)

@@ -1,0 +1,47 @@
+"""How well yes-or-no answers agree with the right ones, as a diagnostic test is reported."""
+
+from typing import Any
+
+import numpy as np
+from scipy.stats import binomtest
+
+from rationale_hf.metrics.summary import intervals
+
+OUTCOMES = ("true_positives", "false_positives", "false_negatives", "true_negatives")
+# Each share's hits and misses, as places in OUTCOMES.
+_SHARES = {"sensitivity": (0, 2), "specificity": (3, 1), "ppv": (0, 1), "npv": (3, 2)}
+
+
+def outcomes(said: np.ndarray, true: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """(reports, findings) booleans to (reports, findings, OUTCOMES) counts."""
+    return np.stack([said & true, said & ~true, ~said & true, ~said & ~true], axis=-1) * known[..., None] * 1.0
+
+
+def f1(totals: np.ndarray) -> float | None:
+    hits, alarms, misses, _ = totals
+    return float(2 * hits / (2 * hits + alarms + misses)) if hits + alarms + misses else None
+
+
+def diagnostic(counts: np.ndarray, seed: int = 0) -> dict[str, Any]:
+    """From (reports, OUTCOMES) counts. A figure with nothing to count is None.
+
+    The shares have Wilson's 95% intervals, which hold at 0 and 100% too. F1's is from resampled reports.
+    """
+    totals = counts.sum(0).astype(int)
+    figures: dict[str, Any] = {
+        "counts": dict(zip(OUTCOMES, totals.tolist(), strict=True)),
+        "metrics": {},
+        "intervals": {},
+    }
+    for name, places in _SHARES.items():
+        hits, misses = totals[list(places)].tolist()
+        figures["metrics"][name] = hits / (hits + misses) if hits + misses else None
+        figures["intervals"][name] = (
+            list(map(float, binomtest(hits, hits + misses).proportion_ci(method="wilson"))) if hits + misses else None
+        )
+
+    def score(weights: np.ndarray) -> dict[str, float]:
+        return {} if (value := f1(weights @ counts)) is None else {"f1": value}
+
+    figures["metrics"]["f1"], figures["intervals"]["f1"] = f1(totals), intervals(score, len(counts), seed).get("f1")
+    return figures

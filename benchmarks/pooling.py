@@ -28,7 +28,7 @@ def buried(rows, count, seed):
 def accuracies(extractor, rows):
     """One explainer serves both poolings, so that each window is read once."""
     figures, documents = {"rows": len(rows)}, [to_document(row) for row in rows]
-    with explainer_of(extractor).session() as explainer:
+    with explainer_of(extractor, shortlist=False).session() as explainer:
         for pooling in ("mean", "logsumexp"):
             found = explainer.using(pooling=pooling).predict(documents)
             right = [own[0].claim.label == row["label"] for own, row in zip(found, rows, strict=True)]

@@ -11,7 +11,7 @@ from transformers.trainer_utils import get_last_checkpoint
 
 from rationale_hf import AutoModelForEvidenceExtraction, RationaleTrainer
 
-_UNRECORDED = ("data", "work", "output", "only")
+_UNRECORDED = ("data", "work", "output", "only", "peers")
 
 
 class Recipe:

@@ -64,3 +64,16 @@ def page():
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
         yield browser.new_page()
         browser.close()
+
+
+@pytest.fixture(scope="session")
+def default_model():
+    return pipeline("evidence-extraction")
+
+
+@pytest.fixture(scope="session")
+def nli_folder(tmp_path_factory):
+    """It affirms everything, and needs no download."""
+    folder = tmp_path_factory.mktemp("nli")
+    tiny.extractor(tiny.nli(), shortlist=False).save_pretrained(folder)
+    return folder

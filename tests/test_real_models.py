@@ -17,7 +17,7 @@ REVIEW = "I saw it on Friday. The acting is superb and the story moved me. It ru
 
 @pytest.fixture(scope="module")
 def nli():
-    return pipeline("evidence-extraction")
+    return pipeline("evidence-extraction", model="cross-encoder/nli-MiniLM2-L6-H768")
 
 
 def log_odds(probability):
@@ -55,8 +55,10 @@ def test_sentiment_scores_repeat_and_attributions_add_up():
     check_document(pipeline("evidence-extraction", model=SST2), REVIEW, None, "POSITIVE", evidence)
 
 
-def test_nli_scores_repeat_and_attributions_add_up(nli):
+def test_nli_scores_repeat_and_attributions_add_up(nli, default_model):
     check_document(nli, R, "There is a mass.", "entailment", CUE)
+    check_document(default_model, R, "There is a mass.", "entailment", CUE)
+    assert set(default_model.model.config.id2label.values()) == {"entailment", "neutral", "contradiction"}
 
 
 @pytest.mark.parametrize("multi_label", [False, True])
@@ -74,7 +76,7 @@ def test_zero_shot_scores_are_the_stock_pipelines(nli, multi_label):
 
 
 def test_one_decisive_sentence_is_found_among_two_hundred(nli):
-    (found,) = nli({"text": "The bones are intact. " * 200 + R, "query": "There is a mass."})
+    (found,) = nli({"text": "The bones are intact. " * 200 + R, "query": "There is a mass."}, shortlist=False)
     assert (found["label"], texts(found["evidence"]), found["settings"]["windows"]) == ("entailment", [CUE], 3)
 
 

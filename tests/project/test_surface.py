@@ -3,6 +3,8 @@
 import inspect
 import json
 
+from transformers import pipeline
+
 import rationale_hf
 from rationale_hf import losses, methods
 from rationale_hf.options import OPTION_NAMES
@@ -12,8 +14,8 @@ from rationale_hf_cli import build_parser
 from tests.support import planted
 from tests.support.tiny import R
 
-OPTIONS = """alpha batch_size candidate_labels fraction hypothesis_template k keep_entity labels language method
-multi_label pooling query_first ranking seed select threshold unit"""
+OPTIONS = """alpha batch_size candidate_labels findings fraction hypothesis_template k keep_entity labels language
+method multi_label pooling query_first ranking rules seed select shortlist threshold unit"""
 CALLS = {
     "AutoModelForEvidenceExtraction": "name task dataset evidence_head kwargs",
     "EvidenceExtractionPipeline": "model tokenizer kwargs",
@@ -27,6 +29,7 @@ CALLS = {
 }
 METHODS = {
     "Attention": "",
+    "Attribution": "units tokens method",
     "Captum": "algorithm arguments",
     "CaptumDeepLift": "",
     "DeepLift": "",
@@ -37,6 +40,7 @@ METHODS = {
     "Lime": "samples",
     "Limsse": "samples longest penalty",
     "Lrp": "rules",
+    "Method": "",
     "Occlusion": "width relative",
     "Omission": "",
     "Random": "",
@@ -52,9 +56,9 @@ LOSSES = {
     "Salience": "weight",
     "Sufficiency": "weight margin method fractions",
 }
-EXPLAINING = f"file text_column format model query device dtype output html overwrite {OPTIONS}"
+EXPLAINING = f"file text_column format model query device dtype output html overwrite finding id_column {OPTIONS}"
 FLAGS = {
-    "explain": f"{EXPLAINING} resume",
+    "explain": f"{EXPLAINING} resume table",
     "evaluate": f"{EXPLAINING} limit rename ignore_labels cue no_aopc",
     "train": "file text_column format model output eval loss evidence_fraction multi_label epochs learning_rate resume",
     "demo": "model",
@@ -69,7 +73,7 @@ def signatures(namespace, names):
 
 
 def test_exports_and_their_arguments():
-    assert set(rationale_hf.__all__) == {*CALLS, "losses", "methods"}
+    assert set(rationale_hf.__all__) == {*CALLS, "Attribution", "Method", "losses", "methods"}
     assert signatures(rationale_hf, CALLS) == CALLS
     assert signatures(methods, methods.__all__) == METHODS
     assert signatures(losses, losses.__all__) == LOSSES
@@ -104,6 +108,13 @@ def test_result_keys(classifier, tagger):
     assert " ".join(found["words"][0]) == "start end attribution"
     assert " ".join(found["scores"]) == "evidence_only without_evidence empty"
     assert " ".join(found["settings"]) == "method select alpha removal windows search_complete"
+
+
+def test_a_findings_keys(nli_folder):
+    (found,) = pipeline("evidence-extraction", model=str(nli_folder))(R, findings=["mass"])
+    keys = "label score entity query units evidence verified necessary hollow words scores settings mentions doubts"
+    assert " ".join(found) == keys
+    assert " ".join(found["mentions"][0]) == "text start end label score by"
 
 
 def test_evaluation_keys(classifier):

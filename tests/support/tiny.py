@@ -144,3 +144,9 @@ def assert_close(left, right, tolerance=1e-3):
         assert abs(left - right) <= tolerance * max(1, abs(left)), (left, right)
     else:
         assert left == right
+
+
+def nli(says="entailment"):
+    """An NLI model that gives one answer whatever it reads, so that a test can tell its part from the rules'."""
+    labels = ("contradiction", "entailment", "neutral")
+    return fix_logits(model(labels=labels), [6.0 * (label == says) for label in labels])

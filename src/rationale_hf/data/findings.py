@@ -74,7 +74,7 @@ def _sheet(path: Path) -> Findings:
         for column, terms in entry.items():
             terms += split_terms(cells.get(column, ""))
     for name, entry in findings.items():
-        if idle := [phrase for phrase in entry["except"] if not Terms([name, *entry["terms"]]).occurs(phrase)]:
+        if idle := [phrase for phrase in entry["except"] if not Terms(name, [name, *entry["terms"]]).occurs(phrase)]:
             warnings.warn(
                 f"{path.name}: the exception {idle[0]!r} holds no term of {name!r}. If it is meant as a term, "
                 "separate the terms with semicolons, or put quotes around them.",

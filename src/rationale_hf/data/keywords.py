@@ -21,7 +21,7 @@ def label_with_keywords(dataset: Iterable[Any], keywords: Mapping[str, Sequence[
     """
     if not isinstance(keywords, Mapping) or not keywords or any(isinstance(w, str) or not w for w in keywords.values()):
         raise ValueError("`keywords` must map each finding to a list of phrases, as in {'edema': ['edema', 'oedema']}.")
-    finder, terms = Finder(), {finding: Terms(list(phrases)) for finding, phrases in keywords.items()}
+    finder, terms = Finder(), {finding: Terms(finding, list(phrases)) for finding, phrases in keywords.items()}
     rows = []
     for row in as_rows(dataset):
         report = finder.report(to_document(row))

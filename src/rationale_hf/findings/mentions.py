@@ -17,13 +17,22 @@ _REMEMBERED_SENTENCES = 2**15
 
 
 @dataclass(frozen=True)
+class Likeness:
+    """How wording that is no term resembles a finding's name."""
+
+    close: bool  # in meaning
+    enlarged: bool  # it calls an organ enlarged
+    shortened: bool  # it is the name's last word, as "small effusion" is of "pleural effusion"
+    bare: bool  # the name has no terms beside it
+
+
+@dataclass(frozen=True)
 class Mention:
     span: Span
     clause: Span
     statement: Statement
     ruling: Ruling
-    closeness: float | None = None  # to the finding's name, if the words are none of its terms
-    abnormal: bool = False  # such words call an organ abnormal
+    likeness: Likeness | None = None  # if the words are none of the finding's terms
 
 
 @dataclass(frozen=True)
@@ -45,24 +54,26 @@ class Finder:
 
     def mentions(self, report: Report, terms: Terms) -> Iterator[Mention]:
         text, compounds = report.text, self.grammar.cues.lists["scope", "compounds"]
+        plain = self.grammar.is_site(terms.name)  # as in "lymph nodes": the organ is itself what is looked for
         for statement in report.statements:
             start, end = own_words(statement, report.units)
             for left, right in terms.find(text[start:end], compounds):
                 # In "Effusion: there is no effusion" the first word only says what the line is about.
                 topic = text.startswith(":", start + right) and not left
                 if not (topic and terms.find(text[start + right : statement.span[1]], compounds)):
-                    yield self.mention(text, statement, (start + left, start + right))
+                    site = not plain and self.grammar.is_site(text[start + left : start + right])
+                    yield self.mention(text, statement, (start + left, start + right), site)
 
-    def mention(self, text: str, statement: Statement, span: Span) -> Mention:
+    def mention(self, text: str, statement: Statement, span: Span, site: bool = False) -> Mention:
         start, end = statement.span
-        ruling, (left, right) = self._read(text[start:end], (span[0] - start, span[1] - start))
+        ruling, (left, right) = self._read(text[start:end], (span[0] - start, span[1] - start), site)
         above = statement.ruling
         if above and (above.label not in ANSWERS or ruling.label in ("present", "uncertain")):
             ruling = replace(above, site=ruling.site)
         return Mention(span, (start + left, start + right), statement, ruling)
 
-    def _read_anew(self, sentence: str, span: Span) -> tuple[Ruling, Span]:
-        return self.grammar.rule(sentence, span), self.grammar.clause(sentence, span)
+    def _read_anew(self, sentence: str, span: Span, site: bool) -> tuple[Ruling, Span]:
+        return self.grammar.rule(sentence, span, site), self.grammar.clause(sentence, span)
 
 
 def own_words(statement: Statement, units: Sequence[Span]) -> Span:

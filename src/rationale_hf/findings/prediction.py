@@ -105,7 +105,7 @@ def _doubts(answer: Answer) -> list[str]:
             doubts += other.doubts
         elif answer.label == "absent":
             doubts += [doubt for doubt in other.doubts if doubt == DISAGREE or other.mention.statement.distant]
-    said = {other.answer for other in answer.mentions if other.mention.closeness is None}
+    said = {other.answer for other in answer.mentions if other.mention.likeness is None}
     if answer.label == ANSWERS[0] and "absent" in said:
         doubts.append("the report says both present and absent")
     return list(dict.fromkeys(doubts))

@@ -8,11 +8,10 @@ import numpy as np
 
 from rationale_hf.findings.cues import Rules
 from rationale_hf.findings.mentions import ANSWERS, Finder, Mention, Report
-from rationale_hf.findings.nearby import nearby, phrases_of, wording
-from rationale_hf.findings.terms import Findings, Terms
+from rationale_hf.findings.nearby import Nearby
+from rationale_hf.findings.terms import Findings, terms_of
 from rationale_hf.findings.weighing import Vote, Weighed, chances, weigh
 from rationale_hf.memory import Memory
-from rationale_hf.shortlist.encoders import similarities
 from rationale_hf.text.document import Document
 from rationale_hf.text.units import Span
 
@@ -39,7 +38,7 @@ class Answer:
         if self.label == "not mentioned":
             return min(agreeing, key=lambda mention: mention.score, default=None)
         # Rounded, so that the first of two equal sentences decides whatever batch each was read in.
-        return max(agreeing, key=lambda m: (m.mention.closeness is None, not m.doubts, round(m.score, 2)))
+        return max(agreeing, key=lambda m: (m.mention.likeness is None, not m.doubts, round(m.score, 2)))
 
     @property
     def evidence(self) -> tuple[int, ...]:
@@ -54,15 +53,16 @@ class Reader:
     """It remembers the model's votes, so that a sentence which many reports share is read once."""
 
     def __init__(self, findings: Findings, rules: Rules | None, by_meaning: bool, language: str) -> None:
-        self.terms = {name: Terms([name, *entry["terms"]], entry["except"]) for name, entry in findings.items()}
-        self.finder, self._by_meaning, self._language = Finder(rules), by_meaning, language
+        self.terms = terms_of(findings)
+        self.finder, self._language = Finder(rules), language
+        self._nearby = Nearby(self.finder, self.terms) if by_meaning else None
         self._votes: Memory[Question, Vote] = Memory(_REMEMBERED_QUESTIONS)
 
     def read(self, requests: Sequence[tuple[Document, Sequence[str]]], judge: Judge) -> list[list[Answer]]:
         """For each document, the answers for the findings that are named with it."""
         reports = [self.finder.report(document, self._language) for document, _ in requests]
-        if self._by_meaning:  # all at once, so that the phrases share batches
-            similarities([text for r in reports for text in wording(r, phrases_of(self.finder, r))], list(self.terms))
+        if self._nearby:
+            self._nearby.prepare(reports)
         found = [self._mentions(report, names) for report, (_, names) in zip(reports, requests, strict=True)]
         questions = [
             question
@@ -84,13 +84,13 @@ class Reader:
 
     def _mentions(self, report: Report, names: Sequence[str]) -> dict[str, list[Mention]]:
         named = {name: list(self.finder.mentions(report, self.terms[name])) for name in names}
-        for name, mention in list(nearby(self.finder, report, self.terms, named)) if self._by_meaning else ():
+        for name, mention in list(self._nearby.mentions(report, named)) if self._nearby else ():
             named[name].append(mention)
         return {name: sorted(mentions, key=lambda mention: mention.span) for name, mentions in named.items()}
 
 
 def premise_of(mention: Mention) -> Span:
-    return mention.clause if mention.closeness is None else mention.span
+    return mention.clause if mention.likeness is None else mention.span
 
 
 def question_of(report: Report, name: str, mention: Mention) -> Question | None:
@@ -98,9 +98,9 @@ def question_of(report: Report, name: str, mention: Mention) -> Question | None:
     if mention.ruling.label not in ANSWERS:
         return None
     premise = _plain(report.text, premise_of(mention))
-    if mention.closeness is not None:
+    if mention.likeness is not None:
         premise = premise.capitalize() + "."
-    subject = name.replace("_", " ") if mention.ruling.site or mention.closeness else _plain(report.text, mention.span)
+    subject = name.replace("_", " ") if mention.ruling.site or mention.likeness else _plain(report.text, mention.span)
     return premise.capitalize() if premise.isupper() else premise, f"There is {subject.lower()}."
 
 

@@ -18,6 +18,7 @@ _OR = regex.compile(r"\bn?or\b|(?<=\p{L}{3})/(?=\p{L}{3})", regex.I)
 _AND = regex.compile(r"\band\b", regex.I)
 _SINGULAR = regex.compile(r"\b(?:is|was|has)\b", regex.I)
 _COLON = regex.compile(r"\s*:")
+_LABELS_AN_ANSWER = regex.compile(r"\s*[:=?\t]|\s+[-–—]\s")
 _AFTER_COLON = regex.compile(r"(?<=:\s*)")
 
 
@@ -46,11 +47,10 @@ class Grammar:
         self._degree = cues.pattern("{degree}")
         self._ends_phrase = cues.pattern("{end}")
 
-    def rule(self, sentence: str, span: Span) -> Ruling:
+    def rule(self, sentence: str, span: Span, site: bool = False) -> Ruling:
         offset = max(span[0] - _REACH, 0)
         sentence, span = sentence[offset : span[1] + _REACH], (span[0] - offset, span[1] - offset)
         marks = [mark for mark in self.cues.marks(sentence) if mark.end <= span[0] or mark.start >= span[1]]
-        site = self.is_site(sentence[slice(*span)])
         ruling = self._by_cues(sentence, marks, span, site)
         if ruling.label in _FAR_REACHING:
             return ruling
@@ -64,14 +64,15 @@ class Grammar:
                 return Ruling("present" if negated else "absent", not negated, site)
             said = self._by_cues(sentence, marks, (state.start, state.end), site).label
             ruling = Ruling("uncertain" if (said, ruling.label) == ("present", "uncertain") else said, True, site)
-        elif site and ruling.label != "absent":
+        elif site and not (ruling.label == "absent" and _LABELS_AN_ANSWER.match(sentence, span[1])):
+            # An organ that is "not seen" is not thereby normal.
             ruling = Ruling("uncertain" if borderline else "not mentioned", borderline, site)
         return replace(ruling, caveat="borderline") if borderline else ruling
 
     def is_site(self, words: str) -> bool:
         """Any word may stand inside, as in "heart and mediastinal silhouette"."""
         found = regex.findall(r"\w+", words)
-        return all(self.cues.lists["scope", "sites"].fullmatch(word) for word in found[:1] + found[-1:])
+        return bool(found) and all(self.cues.lists["scope", "sites"].fullmatch(word) for word in found[:1] + found[-1:])
 
     def clause(self, sentence: str, span: Span) -> Span:
         """The part of the sentence that holds the span, between the words that no cue passes."""
@@ -81,6 +82,11 @@ class Grammar:
         start = max((end for _, end in stops if end <= span[0]), default=offset)
         end = min((start for start, _ in stops if start >= span[1]), default=offset + len(part))
         return trim(sentence, start, end) or span
+
+    def reports(self, sentence: str) -> bool:
+        """Whether it reads like a statement of findings, more than like a referral's keywords."""
+        denies = any(mark.table == "absent" for mark in self.cues.marks(sentence[: 2 * _REACH]))
+        return denies or bool(self.verb.search(sentence) or self._degree.search(sentence))
 
     def phrases(self, sentence: str) -> list[Span]:
         """The stretches between cues, commas and conjunctions: each can name at most one thing."""
@@ -160,6 +166,8 @@ class Grammar:
             verb = self.verb.search(following)
             listed = bool(_OR.search(following, 0, verb.start() if verb else len(following)))
             listed = listed or (not verb and bool(self._listing.search(sentence, mark.start, mark.end)))
+            # "Risks of bleeding and infection were explained": the plural verb belongs to the whole list.
+            listed = listed or bool(mark.table == "asked" and verb and verb[0].lower() in ("are", "were"))
             if self._opens_clause(following, listed, mark) or (
                 not listed and mark.table == "absent" and self.verb.search(sentence, mark.end, joint.start())
             ):

@@ -50,7 +50,7 @@ def statements(text: str, units: Sequence[Span], grammar: Grammar) -> list[State
         elif alone:
             found[index] = replace(found[index], ruling=Ruling("asked"))
     order = list(headings.values())
-    reported = any(heading.role in (None, "findings") for heading in order)
+    reported = any(heading.role == "findings" for heading in order)
     for heading, after in zip_longest(order, order[1:]):
         body = [index for index in range(heading.unit, after.unit if after else len(units)) if index in found]
         for index, statement in _governed(text, units, heading, body, after, reported, grammar):
@@ -71,13 +71,15 @@ def _governed(
     first = body[min(heading.alone, len(body) - 1)]
     closed = after is not None and after.role in ("findings", "technical")
     cue = grammar.rule(f"{heading.name}: {_STAND_IN}", (len(heading.name) + 2, len(heading.name) + 3))
+    # With no heading for the findings, and no layout to end the section, they must be among its sentences.
+    start, end = units[first][0], units[after.unit][0] if after else len(text.rstrip())
+    marked = reported or closed or bool(_BLANK_LINE.search(text, start, end))
+    line_end = text.find("\n", start, end)
     for index in body:
-        skipped = text[units[first][1] : units[index][0]] if index > first else ""
-        if _BLANK_LINE.search(skipped) and not closed:
+        if index > first and not closed and _BLANK_LINE.search(text, units[index - 1][1], units[index][0]):
             return
         if heading.role in ("asked", "past", "other person", "technical"):
-            # With no other heading in the text, the findings must be among these sentences.
-            prose = not reported and not closed and grammar.verb.search(text, *units[index])
+            prose = not marked and units[index][0] > line_end and grammar.reports(text[slice(*units[index])])
             if index > first and (heading.role == "technical" or (heading.role == "asked" and prose)):
                 return
             label = "asked" if heading.role == "technical" else heading.role

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import regex
 
 from rationale_hf.findings.cues import cues_with
-from rationale_hf.findings.terms import Findings, Terms
+from rationale_hf.findings.terms import Findings, terms_of
 from rationale_hf.results import Prediction
 from rationale_hf.shortlist.encoders import similarities
 
@@ -18,7 +18,7 @@ _LIKELY = 0.87  # a mention's score for `not mentioned` falls below this where t
 
 class Suggestions:
     def __init__(self, findings: Findings) -> None:
-        self._terms = {name: Terms([name, *entry["terms"]], entry["except"]) for name, entry in findings.items()}
+        self._terms = terms_of(findings)
         self._phrases: dict[str, Counter[str]] = defaultdict(Counter)
 
     def add(self, predictions: Iterable[Prediction]) -> None:

@@ -47,12 +47,23 @@ def to_findings(value: Any) -> Findings:
     return findings
 
 
+def terms_of(findings: Findings) -> dict[str, "Terms"]:
+    """A finding's name is always one of its terms."""
+    return {name: Terms(name, [name, *entry["terms"]], entry["except"]) for name, entry in findings.items()}
+
+
+def american(text: str) -> str:
+    """In lower case, with "oedema", "haemorrhage" and "tumour" spelt as most models know them."""
+    return regex.sub(r"[ao]e(?=\p{L}{2})|(?<=\p{L}{3}o)u(?=rs?\b)", lambda found: found[0][1:], text.lower())
+
+
 class Terms:
     """Whole words in any case, singular or plural. The longest term wins."""
 
-    def __init__(self, terms: Sequence[str], exceptions: Sequence[str] = ()) -> None:
+    def __init__(self, name: str, terms: Sequence[str], exceptions: Sequence[str] = ()) -> None:
+        self.name, self.bare = name, len(terms) == 1
         self._terms, self._exceptions = _pattern(tuple(terms)), _pattern(tuple(exceptions))
-        self._words = " ".join(terms)
+        self._words = american(" ".join(terms))
 
     def find(self, sentence: str, compounds: regex.Pattern) -> list[Span]:
         """A term inside an exception, or inside one of the longer `compounds`, names something else."""
@@ -67,10 +78,12 @@ class Terms:
         """Whether it holds a term or an exception at all."""
         return bool(self._terms.search(phrase) or self._exceptions.search(phrase))
 
+    def is_all_of(self, phrase: str) -> bool:
+        return bool(self._terms.fullmatch(phrase.strip(" -")))
+
     def has_word(self, word: str) -> bool:
         """Whether some term has this word, in British or American spelling."""
-        word, words = (regex.sub("[ao]e(?=\\w)", "e", text.lower()) for text in (word, self._words))
-        return bool(_pattern((word,)).search(words))
+        return bool(_pattern((american(word),)).search(self._words))
 
 
 def _phrases(value: Any, what: str) -> list[str]:
@@ -78,11 +91,7 @@ def _phrases(value: Any, what: str) -> list[str]:
     if not isinstance(phrases, list | tuple) or len(phrases) > MAX_TERMS:
         raise ValueError(f"{what} must stand in a list of at most {MAX_TERMS:,}; got {value!r:.60}.")
     for phrase in phrases:
-        if (
-            not isinstance(phrase, str)
-            or not regex.search(r"[\p{L}\p{N}]", phrase)
-            or len(phrase) > MAX_TERM_CHARACTERS
-        ):
+        if not isinstance(phrase, str) or not _JOINER.sub("", phrase) or len(phrase) > MAX_TERM_CHARACTERS:
             raise ValueError(f"{what} must be words, of up to {MAX_TERM_CHARACTERS} characters; got {phrase!r:.60}.")
     return list(dict.fromkeys(" ".join(phrase.split()) for phrase in phrases))
 

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rationale_hf.findings.mentions import ANSWERS, Mention
-from rationale_hf.findings.nearby import CLOSE
+from rationale_hf.findings.mentions import ANSWERS, Likeness, Mention
 
 Vote = tuple[float, float, float]  # the model's entailment, neutral and contradiction
 
@@ -18,7 +17,7 @@ _NO_CUE = 0.4
 _SILENT_ORGAN = 0.45
 _FLOOR = 0.005  # for each answer, so that none is ever certain
 _SET_ASIDE = 0.1  # for `present`, where a mention is a question, history or another person's
-# The entailment that wording with no term needs: to count, to count if it calls an organ abnormal, and to be a doubt.
+# The entailment that wording with no term needs: to count, to count if it calls an organ enlarged, and to be a doubt.
 _SURE, _SURE_OF_ORGAN, _LIKELY = 0.9, 0.6, 0.5
 _CAVEATS = {"borderline": "it is called borderline", "alternatives": "it is offered as one of two alternatives"}
 
@@ -50,13 +49,15 @@ def weigh(mention: Mention, words: str, vote: Vote | None) -> Weighed:
     """`vote` is None for a mention that the rules set aside, which the model is not asked about."""
     if vote is None:
         return _set_aside(mention)
-    return _named(mention, vote) if mention.closeness is None else _unnamed(mention, words, vote)
+    return _named(mention, vote) if mention.likeness is None else _unnamed(mention, mention.likeness, words, vote)
 
 
 def _set_aside(mention: Mention) -> Weighed:
     label, statement = mention.ruling.label, mention.statement
     doubts = ["it is named as history, and may still apply"] if label == "past" else []
-    if label == "asked" and statement.distant:
+    if label == "asked" and not statement.ruling:
+        doubts = ["it is named only as a question or a condition"]
+    elif label == "asked" and statement.distant:
         doubts = [f"it is named under “{statement.heading}”, which was not read as findings"]
     return Weighed(
         mention, label, chances(("not mentioned", 1 - _SET_ASIDE), ("present", _SET_ASIDE)), "rule", (*doubts,)
@@ -85,11 +86,14 @@ def _named(mention: Mention, vote: Vote) -> Weighed:
     )
 
 
-def _unnamed(mention: Mention, words: str, vote: Vote) -> Weighed:
+def _unnamed(mention: Mention, likeness: Likeness, words: str, vote: Vote) -> Weighed:
     """The model was asked only whether the words name the finding. The rules say what the sentence makes of them."""
-    entails, label = vote[0], mention.ruling.label
-    close = (mention.closeness or 0) >= CLOSE
-    if (close and entails >= _SURE) or (mention.abnormal and entails >= _SURE_OF_ORGAN):
+    entails, label = max(vote[0], _SURE * likeness.shortened), mention.ruling.label
+    sure = (
+        likeness.shortened or (likeness.close and entails >= _SURE) or (likeness.enlarged and entails >= _SURE_OF_ORGAN)
+    )
+    # Where a user has listed terms, other wording is more often another thing, so it is only ever a doubt.
+    if likeness.bare and sure:
         share = 0.5 + entails / 4
         doubt = f"no term matched, and “{words}” was taken to mean it"
         return Weighed(mention, label, chances((label, share), ("not mentioned", 1 - share)), "model", (doubt,))

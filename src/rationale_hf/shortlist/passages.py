@@ -15,7 +15,7 @@ from rationale_hf.text.document import Document, join_sentences
 from rationale_hf.text.rows import Row, owners
 from rationale_hf.text.units import Span
 
-AUTO_SENTENCES = 3
+AUTO_SENTENCES = 5
 _RERANKED = 30
 
 

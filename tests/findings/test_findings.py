@@ -1,0 +1,207 @@
+import json
+
+import pytest
+from transformers import pipeline
+
+from rationale_hf import AutoModelForEvidenceExtraction, evaluate_evidence
+from rationale_hf.data.findings import load_findings
+from rationale_hf.findings.suggestions import Suggestions
+from rationale_hf.pipeline import explainer_of
+from tests.support import tiny
+from tests.support.tiny import CUE, R, texts
+
+REPORT = "INDICATION: Mass?\nFINDINGS: No infarct. There is a mass.\nEDEMA:\nNone.\nIMPRESSION: Possible scar."
+
+
+def reader(says="entailment", **options):
+    return tiny.extractor(tiny.nli(says), shortlist=False, **options)
+
+
+def test_each_finding_gets_one_prediction_in_the_order_given():
+    results = reader()(REPORT, findings=["scar", "mass", "infarct", "edema", "cyst"])
+    assert [(found["query"], found["label"], texts(found["evidence"]), found["verified"]) for found in results] == [
+        ("scar", "uncertain", ["IMPRESSION: Possible scar."], True),
+        ("mass", "present", ["There is a mass."], True),
+        ("infarct", "absent", ["FINDINGS: No infarct."], True),
+        ("edema", "absent", ["EDEMA:", "None."], True),
+        ("cyst", "not mentioned", [], False),
+    ]
+    assert [(m["text"], m["label"], m["by"]) for m in results[1]["mentions"]] == [
+        ("Mass", "asked", "rule"),
+        ("mass", "present", "model"),
+    ]
+    assert all(found["words"] is None for found in results)
+    json.dumps(results, allow_nan=False)
+
+
+@pytest.mark.parametrize(
+    ("text", "says", "label", "doubts"),
+    [
+        ("There is a mass.", "entailment", "present", []),
+        ("No mass.", "contradiction", "absent", []),
+        ("No mass.", "entailment", "absent", ["the rules and the model disagree"]),
+        ("The mass melted away.", "contradiction", "absent", ["the rules and the model disagree"]),
+        ("The mass persists.", "contradiction", "present", ["the rules and the model disagree"]),
+        ("There is a mass.", "neutral", "present", ["the model does not confirm it"]),
+        ("No left mass. There is a right mass.", "entailment", "present", ["the report says both present and absent"]),
+        ("Small mass or scar.", "entailment", "present", ["it is offered as one of two alternatives"]),
+        ("Mass or scar.", "entailment", "uncertain", ["the wording is hedged"]),
+        ("Borderline mass.", "entailment", "present", ["it is called borderline"]),
+        ("History of mass.", "entailment", "not mentioned", ["it is named as history, and may still apply"]),
+        ("Keine mass.", "entailment", "present", ["the text may not be in English"]),
+        (" ", "entailment", "not mentioned", ["the text is empty"]),
+    ],
+)
+def test_doubts_say_why_to_look(text, says, label, doubts):
+    (found,) = reader(says)(text, findings=["mass"])
+    assert (found["label"], found["doubts"]) == (label, doubts)
+
+
+def test_a_score_is_the_documented_mixture():
+    (found,) = reader("entailment")("No mass.", findings=["mass"])
+    assert found["score"] == pytest.approx(0.98 * 0.7 + 0.005, abs=0.003)
+
+
+@pytest.mark.parametrize(("text", "necessary"), [(R, True), (R + " A mass is there.", False)])
+def test_the_scores_repeat_by_passing_the_parts_to_the_same_call(text, necessary):
+    extract = reader(findings=["mass"])
+    (found,) = extract(text)
+    assert (texts(found["evidence"]), found["necessary"], found["hollow"]) == ([CUE], necessary, False)
+    assert extract(CUE)[0]["score"] == pytest.approx(found["scores"]["evidence_only"])
+    (rest,) = extract(text.replace(CUE, ""))
+    assert found["scores"]["without_evidence"] == pytest.approx(0.005 if necessary else rest["score"])
+
+
+def test_evidence_that_does_not_give_the_answer_alone_is_not_verified():
+    (found,) = reader()({"sentences": ["No infarct. And mass."]}, findings=["mass"])
+    assert (found["label"], found["verified"]) == ("absent", False)
+    assert "the evidence alone does not give this answer" in found["doubts"]
+
+
+def test_an_exception_hides_only_its_own_words():
+    findings = {"effusion": {"terms": ["fluid"], "except": ["pericardial effusion"]}}
+    results = reader()(["Small pericardial effusions.", "Pericardial effusion and pleural FLUID."], findings=findings)
+    assert [texts(found["mentions"]) for (found,) in results] == [[], ["FLUID"]]
+
+
+def test_a_sentence_that_reports_share_is_read_once():
+    extract, rows = reader(findings=["mass", "infarct"]), []
+    assert explainer_of(extract).runner.pads_safely  # this check has passes of its own
+    extract.model.register_forward_hook(lambda _, __, output: rows.append(len(output.logits)))
+    assert len(extract([f"{R} Study {number}." for number in range(200)])) == 200
+    assert sum(rows) == 2
+
+
+def test_words_are_attributed_within_the_deciding_clause_when_a_method_is_given():
+    mass, cyst = reader()(R, findings=["mass", "cyst"], method="deeplift")
+    scored = [word for word in mass["words"] if word["attribution"]]
+    assert (scored[0]["start"], scored[-1]["end"]) == (R.index(CUE), R.index(CUE) + len(CUE))
+    assert (mass["settings"]["method"], cyst["words"]) == ("deeplift", None)
+
+
+def test_a_user_extends_the_rules_and_a_checkpoint_carries_both(tmp_path):
+    (tmp_path / "rules.toml").write_text('[absent]\nafter = ["has settled (fully)"]')
+    text = "The lump has settled (fully)."
+    assert reader()(text, findings={"mass": "lump"})[0]["label"] == "present"
+    reader(findings={"mass": "lump"}, rules=tmp_path / "rules.toml").save_pretrained(tmp_path / "model")
+    assert pipeline("evidence-extraction", model=str(tmp_path / "model"))(text)[0]["label"] == "absent"
+    assert AutoModelForEvidenceExtraction.from_pretrained(tmp_path / "model").explain(text)[0]["label"] == "absent"
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"findings": []}, "must be a list of names"),
+        ({"findings": "mass"}, "list of one name"),
+        ({"findings": ["mass", "Mass"]}, "given twice"),
+        ({"findings": {"mass": [""]}}, "must be words"),
+        ({"findings": {"mass": {"term": ["x"]}}}, "It may have 'terms' and 'except'"),
+        ({"findings": [f"f{number}" for number in range(501)]}, "limit is 500"),
+        ({"findings": ["mass"], "candidate_labels": ["a"]}, "does not apply"),
+        ({"findings": ["mass"], "select": "top-k"}, "does not apply"),
+        ({"findings": ["mass"], "rules": {"absent": {"behind": ["x"]}}}, "no list 'behind'"),
+        ({"shortlist": 0}, "`shortlist` must be"),
+    ],
+)
+def test_bad_options_are_refused_with_the_cause(options, message):
+    with pytest.raises(ValueError, match=message):
+        reader()(R, **options)
+
+
+def test_findings_are_refused_where_they_cannot_work(classifier):
+    with pytest.raises(ValueError, match="needs an NLI model"):
+        classifier(R, findings=["mass"])
+    with pytest.raises(ValueError, match="take the place of the query"):
+        reader()({"text": R, "query": "A mass."}, findings=["mass"])
+    with pytest.raises(ValueError, match="evaluate --findings"):
+        evaluate_evidence(reader(findings=["mass"]), [R])
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", 'finding,terms,except\nedema,"oedema, swelling",scalp edema\nmass,,\n'),
+        (
+            "a.csv",
+            "\ufeffMy findings;;\r\nFinding;Terms;Except\r\nedema;oedema;scalp edema\r\nedema;swelling\r\nmass\r\n",
+        ),
+        ("a.tsv", "finding\tterms\texcept\nedema\t['oedema', 'swelling']\tscalp edema\nmass\t\t\n"),
+        ("a.json", '{"edema": {"terms": ["oedema", "swelling"], "except": ["scalp edema"]}, "mass": []}'),
+    ],
+)
+def test_a_findings_file_reads_however_it_was_typed(name, content, tmp_path):
+    (tmp_path / name).write_bytes(content.encode())
+    assert load_findings(tmp_path / name) == {
+        "edema": {"terms": ["oedema", "swelling"], "except": ["scalp edema"]},
+        "mass": {"terms": [], "except": []},
+    }
+
+
+def test_a_findings_file_that_would_lose_terms_says_so(tmp_path):
+    path = tmp_path / "a.csv"
+    path.write_text("finding,synonyms\nedema,oedema\n")
+    with pytest.raises(ValueError, match="If 'synonyms' holds the terms"):
+        load_findings(path)
+    path.write_text("finding,terms,except\nedema,oedema,swelling\n")
+    with pytest.warns(UserWarning, match="'swelling' holds no term"):
+        load_findings(path)
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_shipped_lists_read_their_findings():
+    said = {f["query"]: f["label"] for f in reader()("Ring enhancing lesion without midline shift.", findings="brain")}
+    assert (said["contrast enhancement"], said["mass effect"], said["mass"]) == ("present", "absent", "not mentioned")
+    assert len(load_findings("chest")) == 14
+
+
+@pytest.mark.real
+def test_a_bare_name_finds_similar_wording_with_a_doubt_and_suggests_it(default_model):
+    names = ["emphysema", "cardiomegaly", "edema", "pneumonia"]
+    results = default_model("There are emphysematous changes. The heart is enlarged. No pneumothorax.", findings=names)
+    assert [found["label"] for found in results] == ["present", "present", "not mentioned", "not mentioned"]
+    assert all("no term matched" in found["doubts"][0] and found["verified"] for found in results[:2])
+    suggestions = Suggestions(load_findings(names))
+    suggestions.add(results)
+    assert list(suggestions.terms()) == names[:2] and suggestions.terms()["emphysema"] == [("emphysematous", 1)]
+
+
+@pytest.mark.real
+@pytest.mark.parametrize(
+    ("text", "findings", "label"),
+    [
+        ("There is pulmonary oedema.", ["edema"], "present"),
+        ("No haemorrhage.", ["hemorrhage"], "absent"),
+        ("Small left effusion.", ["pleural effusion"], "present"),
+        ("Small pericardial effusion.", ["pleural effusion"], "not mentioned"),
+        ("There is biapical pleural thickening. Mild emphysema.", ["pneumothorax", "edema"], "not mentioned"),
+        ("There are emphysematous changes.", {"emphysema": ["bullae"]}, "not mentioned"),
+    ],
+)
+def test_similar_wording_counts_only_for_a_bare_name_and_the_same_thing(default_model, text, findings, label):
+    assert {found["label"] for found in default_model(text, findings=findings)} == {label}
+
+
+@pytest.mark.real
+def test_the_model_reads_what_no_rule_knows(default_model):
+    (found,) = default_model("The scan disproves a fracture.", findings=["fracture"])
+    assert (found["label"], found["mentions"][0]["by"]) == ("absent", "model")

@@ -1,0 +1,76 @@
+"""Clinical wording of each kind. The texts are synthetic and their answers model-labelled."""
+
+import csv
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rationale_hf import label_with_keywords
+from tests.support import tiny
+
+with Path(__file__).with_name("wording.tsv").open(encoding="utf-8", newline="") as file:
+    CASES = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+cases = pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case['kind']}: {case['text'][:40]}")
+
+
+def asked(case):
+    name, _, terms = case["finding"].partition("=")
+    return case["text"].replace("\\n", "\n"), name, terms.split(",") if terms else []
+
+
+@pytest.fixture(scope="module")
+def rules_alone():
+    return tiny.extractor(tiny.nli("neutral"), shortlist=False)
+
+
+@cases
+def test_the_rules_read_it(case, rules_alone):
+    text, name, terms = asked(case)
+    (found,) = rules_alone(text, findings={name: terms})
+    assert (found["label"], found["verified"]) == (case["answer"], case["answer"] != "not mentioned")
+    (row,) = label_with_keywords([text], {name: [name, *terms]})
+    assert row["label"] == [name] * (case["answer"] == "present")
+
+
+@pytest.mark.real
+@cases
+def test_the_default_model_leaves_it_right(case, default_model):
+    text, name, terms = asked(case)
+    (found,) = default_model(text, findings={name: terms})
+    assert (found["label"], found["verified"]) == (case["answer"], case["answer"] != "not mentioned")
+
+
+PIECES = [
+    "mass",
+    "no",
+    "heart",
+    "normal",
+    "or",
+    "not seen",
+    "may",
+    ",",
+    ":",
+    ".",
+    "?",
+    "(",
+    "\n",
+    "\n\n",
+    "-",
+    "1.",
+    "-----",
+    "HISTORY",
+    "FINDINGS",
+    "İ",
+    "😀",
+    "\u200b",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=14), st.sampled_from(["", " "]))
+def test_any_text_gets_an_answer_whose_offsets_are_its_own(rules_alone, pieces, separator):
+    text = separator.join(pieces)
+    for found in rules_alone(text, findings={"mass": [], "cardiomegaly": ["heart"]}):
+        assert all(text[item["start"] : item["end"]] == item["text"] for item in found["mentions"] + found["units"])
+        assert bool(found["evidence"]) == (found["label"] != "not mentioned")

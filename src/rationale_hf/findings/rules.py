@@ -19,6 +19,7 @@ _AND = regex.compile(r"\band\b", regex.I)
 _SINGULAR = regex.compile(r"\b(?:is|was|has)\b", regex.I)
 _COLON = regex.compile(r"\s*:")
 _LABELS_AN_ANSWER = regex.compile(r"\s*[:=?\t]|\s+[-–—]\s")
+_AFTER_COPULA = regex.compile(r"(?<=\b(?:is|are|was|were)\s+)", regex.I)
 _AFTER_COLON = regex.compile(r"(?<=:\s*)")
 
 
@@ -45,6 +46,11 @@ class Grammar:
         self._placed = cues.pattern(r"\w+ {place} " + modifiers)
         self._listing, self._single = cues.pattern("{listing}"), cues.pattern("{single}")
         self._degree = cues.pattern("{degree}")
+        unpunctuated = (
+            r"(?<!\b(?:of|for|n?or|to|any|new|even|a|suggest\w*|definite) )(?<=\w )(?:mild|moderate|severe|stable)"
+        )
+        self._moves_on = cues.pattern("(?<!that ){infers}", unpunctuated)
+        self._explains = cues.pattern(r"\w+ {explains}")
         self._ends_phrase = cues.pattern("{end}")
 
     def rule(self, sentence: str, span: Span, site: bool = False) -> Ruling:
@@ -153,6 +159,8 @@ class Grammar:
             return None  # "Fracture: no, effusion: small"
         if mark.table == "other person":
             return not regex.search(r"\b(?:patient|s?he)\b", gap, regex.I) or None
+        if mark.table == "absent" and self._negation_is_spent(sentence, mark, gap):
+            return None
         if not site and self._granted.search(_JOINT.split(gap)[-1]):
             return None
         limit = min(
@@ -176,6 +184,16 @@ class Grammar:
                 return None
             firm = firm and listed
         return firm
+
+    def _negation_is_spent(self, sentence: str, mark: Mark, gap: str) -> bool:
+        """Whether it has denied something else, and the sentence has moved on."""
+        cue = sentence[mark.start : mark.end].lower()
+        if cue == "non":
+            return gap != "-"
+        return bool(
+            self._moves_on.search(gap)
+            or (cue == "not" and _AFTER_COPULA.match(sentence, mark.start) and self._explains.search(gap))
+        )
 
     def _opens_clause(self, following: str, listed: bool, mark: Mark) -> bool:
         if listed:
@@ -218,6 +236,10 @@ class Grammar:
         if self._barred(sentence, marks, state, start, end):
             return False
         *items, last = _JOINT.split(gap)
+        if state.kind == "abnormal" and (ahead or not predicate):  # "a large mass behind the heart" is no large heart
+            return (
+                self._only_filler(self.cues.lists["scope", "sites"].sub("", self._adjective.sub("", gap))) and not items
+            )
         if ahead:
             return not self.verb.search(gap) and (not items or (state.kind == "normal" and not predicate))
         if not items or self._only_filler(last):

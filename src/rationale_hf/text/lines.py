@@ -10,8 +10,8 @@ import regex
 HEADER = r"\p{Lu}[\p{L} /&\-]{1,40}:"
 # Headings that are recognised without a colon, when they have a line to themselves.
 BARE_HEADING = (
-    r"[#* \t]*(?i:findings?|impressions?|conclusions?|indications?|comparisons?|technique|opinion|summary|report"
-    r"|recommendations?|assessment|plan|exam(?:ination)?|reason for \w+|clinical \w+|(?:\w+ ){0,2}history)[* \t\r]*"
+    r"[#* \t]*+(?i:findings?|impressions?|conclusions?|indications?|comparisons?|technique|opinion|summary|report"
+    r"|recommendations?|assessment|plan|exam(?:ination)?|reason for \w+|clinical \w+|(?:\w+ ){0,2}history)[* \t\r]*+"
 )
 # Words that open a statement and seldom go on with one.
 OPENER = (
@@ -21,15 +21,15 @@ OPENER = (
 
 _RULE = r"[ \t]*[-=_*~—─]{3,}[ \t\r]*"
 _ITEM = r"[-*•·–—>](?:[ \t]|\p{L}|\d+(?:\.\d+)? ?[cm]m)|\(?\d{1,2}[.)](?:[ \t]+\D|\p{L})|\[[ xX]?\]|[☐☑☒]"
-_ANSWER = r"[ \t]*(?:[:=?\t]|[-–] )[ \t]*(?i:yes|no|none|negative|positive|absent|present)\.?[ \t\r]*$"
+_ANSWER = r" {0,40}(?:[:=?\t]|[-–] )[ \t]{0,40}(?i:yes|no|none|negative|positive|absent|present)\.?[ \t\r]{0,80}$"
 _ALWAYS = regex.compile(
-    rf"\n[^\S\n]*\n|\u2029|(?<=^(?:{_RULE}|{BARE_HEADING}|.{{1,60}}{_ANSWER}))\n|\n(?={_RULE}$)"
-    rf"|\n(?=[ \t]*(?:[-*•·–][ \t]*)?\p{{Lu}}[\p{{L}} /]{{1,40}}{_ANSWER})(?<=\b(?:No|NO)[ \t\r]*\n)",
+    rf"\n[^\S\n]*+\n|\u2029|\n(?<=^(?:{_RULE}|{BARE_HEADING}|.{{1,60}}{_ANSWER})\n)|\n(?={_RULE}$)"
+    r"|\n(?<=^[\p{L} /]{1,40}(?: +|\.{3,})(?:Yes|No)[ \t\r]*\n)(?=[ \t]*+\p{Lu})",
     regex.MULTILINE,
 )
 _UNLESS_WRAPPED = regex.compile(
-    rf"\n(?=[ \t]*(?:{_ITEM}|{HEADER}(?!//)|(?=[#* \t]*\p{{Lu}}){BARE_HEADING}$|\p{{L}}[\p{{L}} /]{{1,40}}{_ANSWER}))"
-    rf"|(?<=^[ \t]*(?:\p{{Lu}}[\p{{Lu}} /&\-]{{1,40}}|{BARE_HEADING}):[ \t\r]*)\n",
+    rf"\n(?=[ \t]*+(?:{_ITEM}|{HEADER}(?!//)|(?=[#* \t]*\p{{Lu}}){BARE_HEADING}$|\p{{L}}[\p{{L}} /]{{1,40}}{_ANSWER}))"
+    rf"|\n(?<=^[ \t]*+(?:\p{{Lu}}[\p{{Lu}} /&\-]{{1,40}}|{BARE_HEADING}):[ \t\r]*+\n)",
     regex.MULTILINE,
 )
 _WRAPPED = regex.compile(r"(?<=\b(?:no|not|without|of|and|or|for|the|a|with)[ \t\r]*)\n", regex.I)
@@ -39,7 +39,7 @@ _UNFINISHED = regex.compile(
     regex.I,
 )
 _GOES_ON = regex.compile(r"(?:or|and|nor|of|in|to|is|are|was|were|has|have|with|cannot|seen|identified)\b", regex.I)
-_BREAK = regex.compile(r"(?<=^[ \t]*(\S(?:.*\S)?)[ \t\r]*)\n(?=[ \t]*(\p{L}.{0,20}))", regex.MULTILINE)
+_BREAK = regex.compile(r"^(.*+)\n(?=[ \t]*+(\p{L}.{0,20}))", regex.MULTILINE)
 _FULL_STOP = regex.compile(r"[.!?。](?!\d)")
 _CAPITALISED = regex.compile(r"\p{Lu}(?:\p{Ll}| )")
 _OPENS = regex.compile(OPENER)
@@ -62,8 +62,8 @@ def _statement_lines(text: str) -> Iterator[int]:
     """One statement a line, with no full stop after it."""
     stops = bool(_FULL_STOP.search(text.rstrip(". \t\r\n")))
     for match in _BREAK.finditer(text):
-        line, following = match[1], match[2]
-        if _UNFINISHED.search(line[-12:]) or _GOES_ON.match(following):
+        line, following = match[1].strip(), match[2]
+        if not line or _UNFINISHED.search(line[-12:]) or _GOES_ON.match(following):
             continue
         short, opens = len(line) < _SHORT_LINE, bool(_OPENS.match(following))
         if _CAPITALISED.match(following):

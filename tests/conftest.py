@@ -7,6 +7,7 @@ from filelock import FileLock
 from hypothesis import settings
 from transformers import pipeline
 
+from rationale_hf import read_dataset
 from rationale_hf_cli import main
 from tests.support import planted, tiny
 
@@ -77,3 +78,14 @@ def nli_folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("nli")
     tiny.extractor(tiny.nli(), shortlist=False).save_pretrained(folder)
     return folder
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Writes a file as it is given, and reads its rows."""
+
+    def run(name, text, **settings):
+        (tmp_path / name).write_bytes(text.encode())
+        return read_dataset(tmp_path / name, **settings).to_list()
+
+    return run

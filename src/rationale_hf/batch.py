@@ -8,9 +8,11 @@ from typing import Any
 
 from rationale_hf.data.record import Record
 from rationale_hf.results import RESULT_FORMAT
-from rationale_hf.text.document import to_document
+from rationale_hf.text.document import LimitError, to_document
 
 Line = dict[str, Any]
+
+_LONGEST_KEPT_CELL = 10_000
 
 
 @dataclass
@@ -26,6 +28,10 @@ class Entry:
 
     def fail(self, reason: object) -> None:
         self.line["error"], self.source = f"{self.where}: {reason}", None
+        if isinstance(reason, LimitError):  # the output should not grow by what was too large to read
+            columns = self.line.get("columns", {})
+            columns |= {name: None for name, cell in columns.items() if len(str(cell)) > _LONGEST_KEPT_CELL}
+            self.line["text"] = ""
 
 
 def entries(records: Iterable[Record], query: Any = None, for_findings: bool = False) -> Iterator[Entry]:

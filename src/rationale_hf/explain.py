@@ -1,7 +1,7 @@
 """The one flow: segment, shortlist, predict, attribute, select, verify, report."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from copy import copy
 from dataclasses import replace
 from typing import Any
@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from rationale_hf.findings_flow import FindingsFlow
-from rationale_hf.methods.base import Attribution
+from rationale_hf.inputs import for_each
+from rationale_hf.methods import BY_NAME, Attribution
 from rationale_hf.models.settings import settings_of
 from rationale_hf.options import Options
 from rationale_hf.probe import Probe, Runner, grouped
+from rationale_hf.probe.failures import naming_failures
 from rationale_hf.results import Prediction
 from rationale_hf.selection import verifier
 from rationale_hf.selection.case import Case, Result, Search
@@ -44,21 +46,7 @@ class Explainer:
         self._probe = Probe(runner, options.batch_size)
 
     def __call__(self, inputs: Any) -> Any:
-        """One input gives its predictions, a list gives a list of those, and any other iterable streams."""
-        if isinstance(inputs, str | bytes | Mapping) or not (
-            isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__")
-        ):
-            return next(self.explain([inputs]))
-        if hasattr(inputs, "to_dict") and hasattr(inputs, "columns"):  # iterating a data frame gives its column names
-            inputs = inputs.to_dict("records")
-        if not isinstance(inputs, list | tuple):
-            return self.explain(inputs)
-        for number, source in enumerate(inputs):  # before any work is done that an error would lose
-            try:
-                to_document(source)
-            except (TypeError, ValueError) as error:
-                raise type(error)(f"Input {number}: {error}") from None
-        return list(self.explain(inputs))
+        return for_each(self.explain, inputs)
 
     def explain(self, inputs: Iterable[Any]) -> Iterator[list[Prediction]]:
         """Each input's predictions, in order. The model is free for other use between chunks."""
@@ -171,7 +159,10 @@ class Explainer:
         options = self.options
         wholes = self.read((claim, claim.everything) for claim in claims)
         scoring = [claim for claim in claims if claim.units and attributing]
-        scores = dict(zip(scoring, options.method.attribute(self._probe, scoring) if scoring else [], strict=True))
+        built_in = BY_NAME.get(options.method.name) is type(options.method)  # a user's own method keeps its errors
+        doing = f"be explained by {options.method.name}. Try method='occlusion'"
+        with naming_failures(self.runner.model, doing) if built_in else nullcontext():
+            scores = dict(zip(scoring, options.method.attribute(self._probe, scoring) if scoring else [], strict=True))
         self._probe.recorded = []
         sizes = options.alpha, options.k, options.fraction
         return [

@@ -9,6 +9,8 @@ from transformers import Pipeline, pipeline
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from rationale_hf.explain import Explainer
+from rationale_hf.features import predictions_feature
+from rationale_hf.models.adapters import unwrapped
 from rationale_hf.models.auto import TrainedClassifier
 from rationale_hf.models.folder import push, save
 from rationale_hf.models.settings import KEY, settings_of, update_settings
@@ -30,10 +32,12 @@ class EvidenceExtractionPipeline(Pipeline):
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
 
     def __init__(self, model: Any, tokenizer: Any = None, **kwargs: Any) -> None:
+        model = unwrapped(model)
         tokenizer = getattr(model, "tokenizer", None) if tokenizer is None else tokenizer
         if tokenizer is None:
             raise ValueError("This model came without a tokenizer. Pass `tokenizer=`.")
-        kwargs.pop("local_files_only", None)
+        for loading in ("local_files_only", "device_map"):  # `pipeline()` has used these, and passes them on
+            kwargs.pop(loading, None)
         batch_size = kwargs.get("batch_size")
         super().__init__(model, tokenizer, **kwargs)
         self._options = options_of(model.config).updated(self._forward_params | _given(batch_size=batch_size))
@@ -43,6 +47,18 @@ class EvidenceExtractionPipeline(Pipeline):
     def __call__(self, inputs: Any, **options: Any) -> Any:
         """A text or a dict gives `list[Prediction]`; a list gives a list of those; any other iterable streams."""
         return explainer_of(self, **options)(inputs)
+
+    @property
+    def features(self) -> Any:
+        """The type of one input's predictions, for the `features` of `datasets.Dataset.map`."""
+        return predictions_feature(bool(self._options.findings))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_runner"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._runner = Runner(self.model, self.tokenizer)
 
     def save_pretrained(self, save_directory: Any, **kwargs: Any) -> None:
         """Save the model, the tokenizer and a model card, with this pipeline's options as the model's defaults."""
@@ -84,9 +100,10 @@ def as_pipeline(model: Any) -> EvidenceExtractionPipeline:
         return model
     if isinstance(model, str | PathLike):
         return pipeline(TASK, model=str(model))
-    if isinstance(model, Pipeline):
-        return EvidenceExtractionPipeline(model.model, model.tokenizer, device=model.device)
-    return EvidenceExtractionPipeline(model, device=model.device)
+    model, tokenizer = (model.model, model.tokenizer) if isinstance(model, Pipeline) else (model, None)
+    return EvidenceExtractionPipeline(
+        model, tokenizer, device=None if getattr(model, "hf_device_map", None) else model.device
+    )
 
 
 def explainer_of(model: Any, /, **options: Any) -> Explainer:

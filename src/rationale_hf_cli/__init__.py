@@ -37,7 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"rationale-hf: {printable(error)}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        resumable = "resume" in args and (args.output or getattr(args, "table", None))
+        resumable = args.command == "explain" and (args.output or args.table)
         print("Stopped." + (" Give --resume to go on." if resumable else ""), file=sys.stderr)
         return 130
 
@@ -87,6 +87,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     _add_input(train)
     train.add_argument("--model", required=True, help="an encoder or a classifier to start from")
+    _add_trust(train)
     train.add_argument("--output", type=Path, required=True, metavar="DIR")
     train.add_argument("--eval", type=Path, metavar="FILE", help="rows to evaluate on after each epoch")
     train.add_argument(
@@ -108,13 +109,17 @@ def build_parser() -> argparse.ArgumentParser:
 
 def _add_input(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "file", type=Path, metavar="FILE", help="CSV, TSV, JSON Lines, JSON, Parquet, xlsx, text, a folder or a corpus"
+        "file", type=Path, metavar="FILE", help="a sheet, JSON, Parquet, text, Word, PDF, a folder or a corpus"
     )
     parser.add_argument(
         "--text-column", action="append", metavar="C", help="text; repeat it to read several, each under its heading"
     )
     parser.add_argument(
-        "--format", help="table, conll, triggerner, pubtator, prodigy, eraser or docred (default: recognised)"
+        "--format",
+        help="table, label-studio, prodigy, brat, bioc, conll, triggerner, pubtator, eraser or docred; else recognised",
+    )
+    parser.add_argument(
+        "--sheet", metavar="NAME", help="of a workbook (default: the first visible one with the column)"
     )
 
 
@@ -123,8 +128,15 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--query", action="append", metavar="Q", help="pair each text with this; repeat for a query in parts"
     )
+    _add_trust(parser)
     parser.add_argument("--device", help="such as cpu or cuda:0 (default: the first accelerator)")
     parser.add_argument("--dtype", default="auto", choices=("auto", "float32", "bfloat16", "float16"))
+
+
+def _add_trust(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--trust-remote-code", action=argparse.BooleanOptionalAction, help="run the code that comes with the model"
+    )
 
 
 def _add_findings(parser: argparse.ArgumentParser) -> None:

@@ -2,20 +2,9 @@ import json
 
 import pytest
 
-from rationale_hf import read_dataset
-
-
-@pytest.fixture
-def read(tmp_path):
-    def run(name, text, **settings):
-        (tmp_path / name).write_bytes(text.encode())
-        return read_dataset(tmp_path / name, **settings).to_list()
-
-    return run
-
-
-def quoted(row, spans):
-    return None if spans is None else [row["text"][span["start"] : span["end"]] for span in spans]
+from rationale_hf import evaluate_evidence, read_dataset
+from tests.support import tiny
+from tests.support.tiny import quoted
 
 
 def test_conll_keeps_every_token(read):
@@ -85,6 +74,7 @@ def test_docred_gives_pairs_with_a_third_unrelated(read):
     assert [quoted(row, row["evidence"]) for row in rows[:2]] == [["Ann left Oslo"], None] and rows[0][
         "query"
     ] == names[:2]
+    assert [row["unrelated_pair"] for row in rows] == [False] * 4 + [True] * 2
     assert [row["label"] for row in read("a.json", text, multi_label=True)] == [["P1", "P2"], ["P1", "P3"], []]
 
 
@@ -101,3 +91,38 @@ def test_pubtator_offsets_that_a_stray_space_has_shifted_are_refused(tmp_path):
     (tmp_path / "in.txt").write_text("1|t|Title. \n1|a|Aspirin helps.\n1\t7\t14\tAspirin\tChemical\tD1\n")
     with pytest.raises(ValueError, match="line 3: the offsets give ' Aspiri'"):
         read_dataset(tmp_path / "in.txt")
+
+
+def test_conll_may_number_its_tokens_and_a_token_may_be_a_number(read):
+    (row,) = read("a.tsv", "1\tAspirin\tB-Chemical\n2\thelps\tO\n")
+    assert (row["text"], tiny.entities(row)) == ("Aspirin helps", [("Aspirin", "Chemical")])
+    assert read("a.txt", "1 CD O\nmg NN O\n")[0]["text"] == "1 mg"
+
+
+def test_eraser_reads_as_its_own_loader_does(read, tmp_path):
+    (tmp_path / "docs.jsonl").write_text(json.dumps({"docid": "one", "document": "5\u00a0mg is fine .\nit works .\n"}))
+    marks = [
+        {"docid": "one", "start_token": 2, "end_token": 3},
+        {"docid": "one", "start_token": -1, "end_token": -1, "start_sentence": 1, "end_sentence": 2},
+        {"docid": "one", "start_token": -1, "end_token": -1, "start_sentence": -1, "end_sentence": -1},
+    ]
+    (row,) = read("val.jsonl", json.dumps({"annotation_id": "x", "classification": "POS", "evidences": [marks]}))
+    assert quoted(row, row["evidence"]) == ["fine", "it works ."] and read_dataset(tmp_path).to_list() == [row]
+
+
+def test_a_rejected_label_is_a_negative_example(read):
+    tasks = [("a mass", "accept"), ("no mass", "reject"), ("unclear", "ignore")]
+    rows = read("a.jsonl", "\n".join(json.dumps({"text": t, "label": "MASS", "answer": a}) for t, a in tasks))
+    assert [(row["text"], row["label"]) for row in rows] == [("a mass", ["MASS"]), ("no mass", [])]
+
+
+def test_docreds_unrelated_pairs_count_for_labels_and_not_for_evidence():
+    rows = [
+        {"text": tiny.R, "label": "yes", "evidence": [1]},
+        {"text": "Fine. No mass.", "label": "no", "unrelated_pair": True},
+    ]
+    both, related = (evaluate_evidence(tiny.model(), part, ["occlusion"], baselines=[]) for part in (rows, rows[:1]))
+    assert both["results"][0]["metrics"]["comprehensiveness"] == pytest.approx(
+        related["results"][0]["metrics"]["comprehensiveness"], abs=1e-5
+    )
+    assert both["task"]["metrics"]["accuracy"] != related["task"]["metrics"]["accuracy"]

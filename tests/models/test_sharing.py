@@ -124,3 +124,35 @@ print(rationale_hf.AutoModelForEvidenceExtraction.from_pretrained(sys.argv[1]).e
 print(rationale_hf.load_metric().compute(predictions=[{"hollow": True}])["hollow"])
 """
     assert python("-c", code, classifier_folder, env={"HF_HUB_OFFLINE": "1"}).stdout.split() == ["True", "1.0"]
+
+
+PUSH_AGAIN = """
+import sys, rationale_hf
+from transformers import pipeline
+extract = pipeline("evidence-extraction", model=sys.argv[1])
+extract.push_to_hub("lab/written", tags=["radiology"])
+extract.push_to_hub("lab/untouched")
+extract.push_to_hub("lab/new", tags=["radiology"])
+extract.push_to_hub("lab/new")
+"""
+
+
+def test_pushing_keeps_the_card_and_the_licence_and_adds_tags(classifier_folder, tmp_path):
+    own = b"---\nlicense: mit\ntags:\n- mine\n---\n\n# My words\n"
+    with Hub() as hub:
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        hub.repos = {
+            "lab/written": {"README.md": own},
+            "lab/untouched": {"README.md": own},
+            "lab/new": {"README.md": b"---\nlicense: mit\n---\n"},
+        }
+        python("-c", PUSH_AGAIN, classifier_folder, env=hub.environment(tmp_path / "home"), cwd=tmp_path)
+        hub.shutdown()
+    written, new = (ModelCard(hub.repos[name]["README.md"].decode()) for name in ("lab/written", "lab/new"))
+    assert (written.text.strip(), written.data.license, written.data.tags) == (
+        "# My words",
+        "mit",
+        ["mine", "radiology"],
+    )
+    assert hub.repos["lab/untouched"]["README.md"] == own
+    assert new.data.license == "mit" and "radiology" in new.data.tags and 'What "verified" means' in new.text

@@ -29,3 +29,18 @@ def test_running_out_of_memory_shrinks_the_batch_and_goes_on(method):
 
     model.bert.register_forward_hook(small_device)
     assert_close(tiny.extractor(model)(inputs, method=method), expected)
+
+
+def test_the_cpus_error_counts_too_and_the_next_call_has_the_whole_budget():
+    model, inputs, sizes = tiny.model(), [f"{R} {number}" for number in range(60)], []
+    extract = tiny.extractor(model, method="occlusion")
+
+    def crowded(_, __, output):
+        if output[0].shape[:2].numel() > 100:
+            torch.empty(2**60)
+
+    with model.bert.register_forward_hook(crowded):
+        assert len(extract(inputs)) == 60
+    model.bert.register_forward_hook(lambda _, __, output: sizes.append(output[0].shape[:2].numel()))
+    extract(inputs)
+    assert max(sizes) > 512

@@ -31,13 +31,15 @@ def connect(server, port):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_it_installs_and_runs(source, classifier_folder, tmp_path):
+def test_it_installs_and_runs(source, classifier_folder, nli_folder, tmp_path, monkeypatch):
     if source == "wheel":
         run(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, ROOT)
-        address = next(tmp_path.glob("*.whl")).as_uri()
-    else:
-        address = f"git+file://localhost{ROOT}"  # what is committed; older pips refuse a URL with no host
-    programs = environment(tmp_path / "environment", f"rationale-hf[demo] @ {address}")
+        requirements = [f"rationale-hf[demo] @ {next(tmp_path.glob('*.whl')).as_uri()}"]
+    else:  # as the two Spaces install it. This takes what is committed, and older pips refuse a URL with no host
+        monkeypatch.setenv("RATIONALE_HF_GIT_URL", f"file://localhost{ROOT}")
+        spaces = ("spaces_demo", "src/rationale_hf/metrics/evidence")
+        requirements = [part for space in spaces for part in ("-r", ROOT / space / "requirements.txt")]
+    programs = environment(tmp_path / "environment", *requirements)
     model = ["--model", classifier_folder]
 
     (tmp_path / "one.txt").write_text(R)
@@ -46,6 +48,9 @@ def test_it_installs_and_runs(source, classifier_folder, tmp_path):
     )
     assert json.loads((tmp_path / "o.jsonl").read_text())["predictions"][0]["evidence"][0]["text"] == CUE
     assert "Enough alone" in (tmp_path / "o.html").read_text()
+    assert "mass: present" in run(
+        programs / "rationale-hf", "explain", "one.txt", "--model", nli_folder, "--findings", "brain", cwd=tmp_path
+    )
     assert run(programs / "python", "-c", METRIC, cwd=tmp_path).startswith(f"1.0 {tmp_path}")
 
     port = free_port()

@@ -24,7 +24,7 @@ CALLS = {
     "evaluate_evidence": "model dataset methods select k fraction baselines aopc cues progress options",
     "label_with_keywords": "dataset keywords",
     "load_metric": "kwargs",
-    "read_dataset": "path format text_column multi_label seed",
+    "read_dataset": "path format text_column multi_label seed sheet",
     "to_html": "texts results titles",
 }
 METHODS = {
@@ -56,11 +56,13 @@ LOSSES = {
     "Salience": "weight",
     "Sufficiency": "weight margin method fractions",
 }
-EXPLAINING = f"file text_column format model query device dtype output html overwrite finding id_column {OPTIONS}"
+EXPLAINING = f"file text_column format model query device dtype output html overwrite {OPTIONS}"
+EXPLAINING += " finding id_column sheet trust_remote_code"
 FLAGS = {
     "explain": f"{EXPLAINING} resume table",
     "evaluate": f"{EXPLAINING} limit rename ignore_labels cue no_aopc",
-    "train": "file text_column format model output eval loss evidence_fraction multi_label epochs learning_rate resume",
+    "train": "file text_column format model output eval loss evidence_fraction multi_label epochs learning_rate resume"
+    " sheet trust_remote_code",
     "demo": "model",
 }
 

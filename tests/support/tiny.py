@@ -96,9 +96,8 @@ def model(family="bert", labels=("no", "yes"), tagger=False, seed=0, spread=0.2,
     }
     tokens = {"vocab_size": len(words), "pad_token_id": 1, "bos_token_id": 0, "eos_token_id": 2}
     names = {"id2label": dict(enumerate(labels)), "label2id": {name: i for i, name in enumerate(labels)}}
-    config = AutoConfig.for_model(
-        family, **sizes | dropout | tokens | names | own.get(family, {}) | settings, max_position_embeddings=positions
-    )
+    limit = {} if family == "xlnet" else {"max_position_embeddings": positions}  # XLNet has none
+    config = AutoConfig.for_model(family, **sizes | dropout | tokens | names | own.get(family, {}) | settings | limit)
     torch.manual_seed(seed)
     auto = transformers.AutoModelForTokenClassification if tagger else transformers.AutoModelForSequenceClassification
     built = auto.from_config(config).eval()
@@ -150,3 +149,11 @@ def nli(says="entailment"):
     """An NLI model that gives one answer whatever it reads, so that a test can tell its part from the rules'."""
     labels = ("contradiction", "entailment", "neutral")
     return fix_logits(model(labels=labels), [6.0 * (label == says) for label in labels])
+
+
+def quoted(row, spans):
+    return None if spans is None else [row["text"][span["start"] : span["end"]] for span in spans]
+
+
+def entities(row):
+    return [(row["text"][entity["start"] : entity["end"]], entity["label"]) for entity in row["entities"]]

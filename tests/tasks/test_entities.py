@@ -95,3 +95,17 @@ def test_a_tagger_trained_on_words_reads_those_words(splitter, words):
     model.config.rationale_hf = {"format": 1, "words": splitter}
     found = tiny.extractor(model)("Mira doesn't re-\njoin No\u200brd.")
     assert [each["entity"]["text"] for each in found] == words
+
+
+def test_an_entity_does_not_cross_a_blank_line():
+    extract = tiny.extractor(tiny.fix_logits(tiny.model(labels=tiny.TAGS, tagger=True), [0, 0, 5, 0, 0]))
+    results = extract("Mira\nJordan\n\nNord AG")
+    assert [(found["entity"]["text"], found["verified"]) for found in results] == [
+        ("Mira\nJordan", True),
+        ("Nord AG", True),
+    ]
+
+
+def test_the_outside_tag_may_be_a_zero():
+    model = tiny.model(labels=("0", "B-PER", "I-PER"), tagger=True)
+    assert tiny.extractor(tiny.fix_logits(model, [5, 0, 0]))("Mira joined") == []

@@ -52,3 +52,8 @@ def test_a_long_texts_scores_repeat_with_our_own_predictor():
 def test_neutral_windows_do_not_outvote_a_decisive_one():
     logits, names = torch.tensor([[0.0, 4.0]] * 9 + [[5.0, 0.0]]), ["entailment", "neutral"]
     assert [int(pool(logits, pooling, names, True).argmax()) for pooling in ("mean", "logsumexp")] == [1, 0]
+
+
+def test_a_claim_that_does_not_hold_has_nothing_to_lose(classifier):
+    (found,) = classifier("The bones are intact. The sinuses are clear.", labels=["yes"])
+    assert (found["verified"], found["necessary"]) == (False, False)

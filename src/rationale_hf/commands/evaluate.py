@@ -19,6 +19,7 @@ from rationale_hf.commands.shared import (
     say,
     write_whole,
 )
+from rationale_hf.data.labels import label_key
 from rationale_hf.data.reading import read_dataset
 from rationale_hf.evaluation.compare import evaluate_evidence
 from rationale_hf.pipeline import explainer_of
@@ -46,8 +47,11 @@ def run(args: Namespace) -> int:
 def _rows(args: Namespace) -> list[dict[str, Any]]:
     if not all("=" in pair for pair in args.rename):
         raise ValueError("--rename takes OLD=NEW.")
-    names = dict(pair.split("=", 1) for pair in args.rename)
-    rows = [_prepared(row, args, names) for row in read_dataset(args.file, args.format, text_column=args.text_column)]
+    names = {label_key(old): new for old, new in (pair.split("=", 1) for pair in args.rename)}
+    rows = [
+        _prepared(row, args, names)
+        for row in read_dataset(args.file, args.format, text_column=args.text_column, sheet=args.sheet)
+    ]
     limited = args.limit is not None and args.limit < len(rows)
     return random.Random(args.seed or 0).sample(rows, args.limit) if limited else rows
 
@@ -77,7 +81,11 @@ def _show(args: Namespace, report: dict[str, Any], table: Callable[[Any], Any], 
 
 def _prepared(row: dict[str, Any], args: Namespace, names: dict[str, str]) -> dict[str, Any]:
     def renamed(label: Any) -> Any:
-        return [renamed(item) for item in label] if isinstance(label, list) else names.get(label, label)
+        return (
+            [renamed(item) for item in label]
+            if isinstance(label, list)
+            else label and names.get(label_key(label), label)
+        )
 
     if args.query:
         row["query"] = args.query[0] if len(args.query) == 1 else args.query

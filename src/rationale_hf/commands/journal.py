@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from filelock import FileLock, Timeout
 
 from rationale_hf.batch import Line
-from rationale_hf.commands.shared import write_whole
+from rationale_hf.commands.shared import replacing, sole_writer, write_whole
 
 
 @dataclass(frozen=True)
@@ -43,24 +42,20 @@ class Journal:
     @contextmanager
     def open(self, run: Mapping[str, Any], resume: bool, views: Sequence[View]) -> Iterator[None]:
         self._views = views
-        lock = FileLock(self._run.with_suffix(".lock"))
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            raise ValueError(f"Another run is writing {self.path}.") from None
-        try:
+        with sole_writer(self._run.with_suffix(".lock"), self.path):
             if resume and (self.path.exists() or self.output.exists()):
                 self._take_up(run)
             else:
                 self.path.write_bytes(b"")
                 write_whole(self._run, json.dumps(run))
             for view in views:
-                with view.path.open("w", encoding="utf-8", errors="replace", newline="") as file:
+                with (
+                    replacing(view.path) as partial,
+                    partial.open("w", encoding="utf-8", errors="replace", newline="") as file,
+                ):
                     file.write(view.header)
                     file.writelines(view.rows([line]) for line in self.lines())
             yield
-        finally:
-            lock.release()
 
     def lines(self) -> Iterator[Line]:
         with self.path.open("rb") as file:

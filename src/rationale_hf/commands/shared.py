@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 from accelerate import PartialState
+from filelock import FileLock, Timeout
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from transformers import logging, pipeline
@@ -69,7 +70,14 @@ def load_pipeline(args: Namespace, options: dict[str, Any]) -> Any:
     device = args.device
     if process_count() > 1:
         device = PartialState(cpu=device == "cpu" or not torch.accelerator.is_available()).device
-    extractor = pipeline(TASK, model=args.model or DEFAULT_MODEL, dtype=args.dtype, device=device, **options)
+    extractor = pipeline(
+        TASK,
+        model=args.model or DEFAULT_MODEL,
+        dtype=args.dtype,
+        device=device,
+        trust_remote_code=args.trust_remote_code,
+        **options,
+    )
     if device is not None and extractor.model.device != torch.device(device):
         # In a process group `pipeline()` ignores the device, so move the model and build it again.
         extractor = pipeline(
@@ -100,6 +108,19 @@ def check_targets(args: Namespace, targets: list[Path | None], replace: bool, hi
         path.parent.mkdir(parents=True, exist_ok=True)
 
 
+@contextmanager
+def sole_writer(lock_file: Path, target: Path) -> Iterator[None]:
+    lock = FileLock(lock_file)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise ValueError(f"Another run is writing {target}.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
 def write_whole(path: Path, text: str) -> None:
     with replacing(path) as partial:
         partial.write_text(text, encoding="utf-8", errors="replace", newline="")
@@ -112,5 +133,7 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         yield partial
         partial.replace(path)
+    except OSError as error:
+        raise OSError(f"Cannot write {path}: {error.strerror or error}.") from None
     finally:
         partial.unlink(missing_ok=True)

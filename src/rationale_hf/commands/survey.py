@@ -12,7 +12,7 @@ _NAMED_ROWS = 5
 
 def read_entries(args: Namespace, for_findings: bool = False) -> Iterator[Entry]:
     query = args.query[0] if args.query and len(args.query) == 1 else args.query
-    records = read_records(args.file, args.format, args.text_column, id_column=args.id_column)
+    records = read_records(args.file, args.format, args.text_column, id_column=args.id_column, sheet=args.sheet)
     return entries(records, query, for_findings)
 
 

@@ -2,40 +2,74 @@
 
 import os
 from argparse import Namespace
+from contextlib import nullcontext
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
 from transformers import HfArgumentParser, TrainingArguments, set_seed
-from transformers.trainer_utils import get_last_checkpoint
 
 from rationale_hf import losses
-from rationale_hf.commands.shared import is_main, say
+from rationale_hf.commands.shared import is_main, say, sole_writer
 from rationale_hf.data.reading import read_dataset
 from rationale_hf.models.auto import AutoModelForEvidenceExtraction
 from rationale_hf.models.settings import settings_of
+from rationale_hf.training.checkpoints import check_same_run, last_whole_checkpoint
 from rationale_hf.training.trainer import RationaleTrainer
+
+_LOCK = ".training.lock"
+_FAILED_WRITE = ("No space left", "File too large", "quota", "write failed", "unexpected pos", "iostream error")
 
 
 def run(args: Namespace) -> int:
-    chosen = [_loss(name) for name in args.loss]
-    used = args.output.exists() and (args.output.is_file() or any(args.output.iterdir()))
-    checkpoint = get_last_checkpoint(args.output) if used and args.output.is_dir() else None
-    if used and not (args.resume and checkpoint) and is_main():
-        mend = "Give --resume to go on, or choose" if checkpoint else "It has no checkpoint to resume from. Choose"
+    chosen, arguments = [_loss(name) for name in args.loss], _training_arguments(args)
+    if args.output.is_file():
+        raise ValueError(f"{args.output} is a file. Choose a folder.")
+    args.output.mkdir(parents=True, exist_ok=True)
+    with sole_writer(args.output / _LOCK, args.output) if is_main() else nullcontext():
+        checkpoint = arguments.resume_from_checkpoint or _checkpoint(args)
+        try:
+            _train(args, arguments, chosen, checkpoint)
+        except KeyboardInterrupt:
+            saved = last_whole_checkpoint(args.output)
+            say(
+                f"Stopped. Give --resume to go on from {saved}."
+                if saved
+                else "Stopped before the first checkpoint, so nothing was saved."
+            )
+            return 130
+        except (OSError, RuntimeError, SafetensorError) as error:  # each library words a failed write in its own way
+            if not any(sign in str(error) for sign in _FAILED_WRITE):
+                raise
+            raise OSError(
+                f"Cannot write into {args.output}: the disk may be full ({error!s:.120}). "
+                "Make room, then give --resume."
+            ) from None
+    say(f"Saved the model in {args.output}.")
+    return 0
+
+
+def _checkpoint(args: Namespace) -> str | None:
+    """With --resume and no whole checkpoint, a run that saved nothing of use starts again."""
+    checkpoint = last_whole_checkpoint(args.output)
+    others = [path for path in args.output.iterdir() if path.name != _LOCK]
+    resumable = checkpoint or all(path.name.startswith("checkpoint-") for path in others)
+    if others and not (args.resume and resumable) and is_main():
+        mend = "Give --resume to go on, or choose" if resumable else "It has no checkpoint to resume from. Choose"
         raise ValueError(f"{args.output} is not empty. {mend} another folder.")
-    arguments = _training_arguments(args)
-    train, held_out = (
-        path
-        and read_dataset(
-            path, args.format, text_column=args.text_column, multi_label=args.multi_label, seed=arguments.seed
-        )
-        for path in (args.file, args.eval)
-    )
+    return checkpoint if args.resume else None
+
+
+def _train(args: Namespace, arguments: TrainingArguments, chosen: list[losses.Loss], checkpoint: str | None) -> None:
+    reading = {"text_column": args.text_column, "multi_label": args.multi_label, "seed": arguments.seed}
+    train = read_dataset(args.file, args.format, sheet=args.sheet, **reading)
+    held_out = args.eval and read_dataset(args.eval, args.format, **reading)
     set_seed(arguments.seed)  # before the new head's weights are drawn
     # Training keeps its weights in float32, whatever the checkpoint was saved in.
     model = AutoModelForEvidenceExtraction.from_pretrained(
-        args.model, dataset=chain(train, held_out or ()), dtype=torch.float32
+        args.model, dataset=chain(train, held_out or ()), dtype=torch.float32, trust_remote_code=args.trust_remote_code
     )
     trainer = RationaleTrainer(
         model,
@@ -45,12 +79,12 @@ def run(args: Namespace) -> int:
         losses=chosen,
         evidence_fraction=args.evidence_fraction,
     )
-    trainer.train(checkpoint if args.resume else None)
+    if checkpoint:
+        check_same_run(checkpoint, trainer._training_record(), ["digest", "rows", "losses", "base_model"])
+    trainer.train(checkpoint)
     if held_out and not settings_of(model.config).get("evaluation"):
         trainer.evaluate()
     trainer.save_model()
-    say(f"Saved the model in {args.output}.")
-    return 0
 
 
 def _loss(text: str) -> losses.Loss:
@@ -75,4 +109,6 @@ def _training_arguments(args: Namespace) -> TrainingArguments:
     )
     if unknown:
         raise ValueError(f"Neither this command nor TrainingArguments knows: {' '.join(unknown)}")
+    if Path(arguments.output_dir) != args.output:
+        raise ValueError("--output_dir is not supported. The folder is --output.")
     return arguments

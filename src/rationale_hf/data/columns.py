@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from rationale_hf.data.header import no_column, plain_name
 from rationale_hf.data.record import Record
-from rationale_hf.data.tables import no_column
 
 
 def with_columns(
@@ -16,27 +16,23 @@ def with_columns(
     """Several texts are joined, each under its column's name as a heading."""
     wanted = dict.fromkeys(text_columns[1:], "--text-column") | ({id_column: "--id-column"} if id_column else {})
     for record in records:
-        cells = {_plain(name): cell for name, cell in reversed(record.cells.items())}
+        cells = {plain_name(name): cell for name, cell in reversed(record.cells.items())}
         if not record.error:
             for column, flag in wanted.items():
-                if _plain(column) not in cells:
+                if plain_name(column) not in cells:
                     raise no_column(path, column, list(record.cells), flag)
             wanted = {}  # a later row of JSON may leave a column out
         changes: dict[str, Any] = {}
         if id_column:
-            name = cells.get(_plain(id_column))
+            name = cells.get(plain_name(id_column))
             changes["id"] = None if name is None or not str(name).strip() else name
         if len(text_columns) > 1:
-            parts = ((column, cells.get(_plain(column))) for column in text_columns)
+            parts = ((column, cells.get(plain_name(column))) for column in text_columns)
             filled = (
                 f"{_heading(column)}:\n{cell}" for column, cell in parts if cell is not None and str(cell).strip()
             )
             changes["text"] = "\n\n".join(filled)
         yield replace(record, values=record.values | changes)
-
-
-def _plain(name: str) -> str:
-    return name.strip().casefold()
 
 
 def _heading(column: str) -> str:

@@ -83,6 +83,7 @@ def _rows(document: dict[str, Any], pairs: list[tuple[Pair, Any, Any]]) -> list[
             "units": units,
             "evidence": [units[index] for index in sorted(set(evidence))] if evidence else None,
             "title": document["title"],
+            "unrelated_pair": label in (NO_RELATION, []),
             "types": [entities[index][0]["type"] for index in pair],
             "mentions": [[locate(mention) for mention in entities[index]] for index in pair],
         }

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import rationale_hf.findings
+from rationale_hf.data.header import MissingColumnError
 from rationale_hf.data.record import blaming, opened
-from rationale_hf.data.tables import MissingColumnError, read_table
+from rationale_hf.data.tables import read_table
 from rationale_hf.findings.terms import Findings, Terms, to_findings
 
 SHIPPED = ("chest", "brain")

@@ -1,18 +1,18 @@
 """Recognise a file's format and read it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rationale_hf.data import tagged
+from rationale_hf.data import exports, tagged
 from rationale_hf.data.columns import with_columns
 from rationale_hf.data.docred import read_docred
-from rationale_hf.data.eraser import read_eraser
+from rationale_hf.data.eraser import read_eraser, splits_in
 from rationale_hf.data.record import Record, blaming, json_items, json_lines, lines
-from rationale_hf.data.rows import Row, as_row
-from rationale_hf.data.tables import read_table
+from rationale_hf.data.rows import Row, as_row, consistent
+from rationale_hf.data.tables import files_in, read_table
 
 if TYPE_CHECKING:
     from datasets import Dataset
@@ -21,10 +21,25 @@ _CORPORA = {
     "conll": tagged.read_conll,
     "triggerner": tagged.read_triggerner,
     "pubtator": tagged.read_pubtator,
-    "prodigy": tagged.read_prodigy,
+    "prodigy": exports.read_prodigy,
     "eraser": read_eraser,
+    "brat": exports.read_brat,
+    "bioc": exports.read_bioc,
 }
-FORMATS = ("table", *_CORPORA, "docred")
+FORMATS = ("table", *_CORPORA, "label-studio", "docred")
+
+_BY_SUFFIX = {".ann": "brat", ".xml": "bioc"} | dict.fromkeys(
+    (".csv", ".xlsx", ".parquet", ".ndjson", ".docx", ".pdf"), "table"
+)
+# A JSON file's format, by the keys of its first item.
+_BY_KEYS: dict[str, Callable[[dict[str, Any]], bool]] = {
+    "docred": lambda item: "vertexSet" in item,
+    "eraser": lambda item: "annotation_id" in item and "text" not in item and "annotator" not in item,
+    "label-studio": lambda item: isinstance(item.get("data"), dict) and "annotations" in item,
+    "bioc": lambda item: (
+        "text" not in item and any(isinstance(item.get(key), list) for key in ("documents", "passages"))
+    ),
+}
 
 
 def read_dataset(
@@ -34,17 +49,18 @@ def read_dataset(
     text_column: str | Sequence[str] = "text",
     multi_label: bool = False,
     seed: int = 0,
+    sheet: str | None = None,
 ) -> "Dataset":
     """The file's rows, for training or evaluation. `multi_label` and `seed` are DocRED's; see docs/data.md."""
     rows = []
-    for number, record in enumerate(read_records(Path(path), format, text_column, multi_label, seed), 1):
+    for number, record in enumerate(read_records(Path(path), format, text_column, multi_label, seed, sheet=sheet), 1):
         with blaming(record.where):
             if record.error:
                 raise ValueError(record.error)
             rows.append(as_row(record.values, number))
     if not rows:
         raise ValueError(f"{Path(path).name} has no rows.")
-    return to_dataset(rows, Path(path).name)
+    return to_dataset(consistent(rows), Path(path).name)
 
 
 def to_dataset(rows: list[Row], name: str | None = None) -> "Dataset":
@@ -58,9 +74,14 @@ def to_dataset(rows: list[Row], name: str | None = None) -> "Dataset":
             values = [[value] if isinstance(value, str) else value for value in values]
         try:
             columns[column] = pyarrow.array(values)
-        except (pyarrow.ArrowException, OverflowError):  # a column of the user's own, with values of mixed types
-            columns[column] = pyarrow.array([value if value is None else str(value) for value in values])
-    return Dataset(pyarrow.table(columns), info=DatasetInfo(dataset_name=name))
+        except (pyarrow.ArrowException, OverflowError, UnicodeError):  # the user's own column, with mixed values
+            columns[column] = pyarrow.array([value if value is None else _encodable(value) for value in values])
+    with blaming(name or "The rows"):
+        return Dataset(pyarrow.table(columns), info=DatasetInfo(dataset_name=name))
+
+
+def _encodable(value: Any) -> str:
+    return str(value).encode(errors="replace").decode()
 
 
 def read_records(
@@ -70,6 +91,7 @@ def read_records(
     multi_label: bool = False,
     seed: int = 0,
     id_column: str | None = None,
+    sheet: str | None = None,
 ) -> Iterator[Record]:
     if format not in (None, *FORMATS):
         raise ValueError(f"Unknown format {format!r}. Valid values: {', '.join(FORMATS)}.")
@@ -78,27 +100,31 @@ def read_records(
     format = format or _recognise(path)
     if format == "docred":
         return read_docred(path, multi_label, seed)
-    if format != "table":
+    if format in _CORPORA:
         return _CORPORA[format](path)
     columns = [text_column] if isinstance(text_column, str) else list(dict.fromkeys(text_column))
-    return with_columns(read_table(path, columns[0]), path, columns, id_column)
+    records = read_table(path, columns[0], sheet) if format == "table" else exports.read_label_studio(path, columns[0])
+    return with_columns(records, path, columns, id_column)
 
 
 def _recognise(path: Path) -> str:
     if path.is_dir():
-        splits = sorted(path.glob("*.jsonl")) if (path / "docs").is_dir() else []
-        return "eraser" if splits and _recognise(splits[0]) == "eraser" else "table"
+        if (splits := splits_in(path)) and _recognise(splits[0]) == "eraser":
+            return "eraser"
+        return "brat" if files_in(path, [".ann"]) else "table"
     suffix = path.suffix.lower()
     if suffix in (".json", ".jsonl"):
         first: dict[str, Any] = next((r.values for r in (json_items if suffix == ".json" else json_lines)(path)), {})
-        if "vertexSet" in first:
-            return "docred"
-        if "annotation_id" in first and "text" not in first:
-            return "eraser"
+        if known_format := next((name for name, fits in _BY_KEYS.items() if fits(first)), None):
+            return known_format
         prodigy = "_input_hash" in first or "spans" in first or first.get("answer") in ("accept", "reject", "ignore")
         return "prodigy" if prodigy and suffix == ".jsonl" else "table"
-    if suffix in (".csv", ".xlsx", ".parquet", ".ndjson"):
-        return "table"
+    if suffix in _BY_SUFFIX:
+        return _BY_SUFFIX[suffix]
+    if suffix in (".doc", ".xls", ".rtf", ".odt", ".ods"):
+        raise ValueError(f"{path.name} is in a format that is not read. Save it as .docx or .xlsx.")
+    if suffix == ".txt" and path.with_suffix(".ann").is_file():
+        return "brat"
     head = [line for _, line in islice(lines(path), 300) if line.strip() and not line.startswith(("-DOCSTART-", "# "))]
     if head and tagged.PUBTATOR_TEXT.fullmatch(head[0]):
         return "pubtator"

@@ -42,6 +42,8 @@ def json_lines(path: Path) -> Iterator[Record]:
                 yield json_record(at(path, number), json.loads(line))
             except json.JSONDecodeError as error:
                 yield Record(at(path, number), {}, f"This is not JSON: {error.msg} at column {error.colno}.")
+            except (RecursionError, ValueError) as error:
+                yield Record(at(path, number), {}, f"This JSON cannot be read: {_too_much(error)}.")
 
 
 def json_items(path: Path) -> Iterator[Record]:
@@ -51,8 +53,16 @@ def json_items(path: Path) -> Iterator[Record]:
         except json.JSONDecodeError as error:
             hint = " If it has one object a line, name it .jsonl." if error.msg == "Extra data" else ""
             raise ValueError(f"{at(path, error.lineno)}: this is not JSON: {error.msg}.{hint}") from None
+        except UnicodeDecodeError:
+            raise
+        except (RecursionError, ValueError) as error:
+            raise ValueError(f"{path.name} cannot be read: {_too_much(error)}.") from None
     for number, item in enumerate(items if isinstance(items, list) else [items], 1):
         yield json_record(at(path, number, "item"), item)
+
+
+def _too_much(error: Exception) -> str:
+    return "it is nested too deeply" if isinstance(error, RecursionError) else "it has a number of thousands of digits"
 
 
 def json_record(where: str, item: Any) -> Record:
@@ -70,5 +80,20 @@ def blaming(where: str) -> Iterator[None]:
         yield
     except KeyError as error:
         raise ValueError(f"{where}: the field {error} is missing.") from None
-    except (IndexError, TypeError, ValueError) as error:
+    except RecursionError:
+        raise ValueError(f"{where}: it is nested too deeply.") from None
+    except (AttributeError, IndexError, OverflowError, TypeError, ValueError) as error:
         raise ValueError(f"{where}: {error}") from None
+
+
+@contextmanager
+def parsing(path: Path, complaint: str) -> Iterator[None]:
+    """Around a library's parser, which may raise anything at all for a damaged file."""
+    try:
+        yield
+    except (FileNotFoundError, PermissionError):
+        raise
+    except Exception as error:
+        raise ValueError(
+            f"{path.name} {complaint} ({str(error).splitlines()[0] if str(error) else type(error).__name__:.120})."
+        ) from None

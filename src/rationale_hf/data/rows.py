@@ -1,31 +1,50 @@
-"""Bring any row to the standard form: names for labels, and character spans for evidence."""
+"""Check any reader's rows and bring them to the standard form: names for labels, and character spans for evidence."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from rationale_hf.data.cells import parsed
+from rationale_hf.data.labels import unify
 from rationale_hf.data.record import blaming
-from rationale_hf.text.document import Document, to_document, to_span
+from rationale_hf.data.spans import evidence_spans, place, whole
+from rationale_hf.tasks.tags import Scheme
+from rationale_hf.text.document import Document, join_sentences, to_document
 from rationale_hf.text.units import Span
 
 Row = dict[str, Any]
 
-_INDICES = re.compile(r"\s*\d+(\s*[,; ]\s*\d+)*\s*")
 
-
-def as_rows(dataset: Iterable[Mapping[str, Any]]) -> Iterator[Row]:
-    """The rows of a `datasets.Dataset`, or of any iterable of dicts."""
+def as_rows(dataset: Iterable[Mapping[str, Any]], known: Sequence[str] = ()) -> Iterator[Row]:
+    """The rows of a `datasets.Dataset`, or of any iterable of dicts. `known` are the model's labels."""
     if isinstance(dataset, str | Mapping):
         raise TypeError("Give rows: one split of a dataset, a list of dicts, or the result of `read_dataset(path)`.")
-    feature = (getattr(dataset, "features", None) or {}).get("label")
-    names = getattr(getattr(feature, "feature", feature), "names", None)
+    names, rows = class_names(getattr(dataset, "features", None) or {}), []
     for number, source in enumerate(dataset, 1):
         with blaming(f"Row {number}"):
-            row = as_row({"text": source} if isinstance(source, str) else source, number, names)
-        yield row
+            rows.append(as_row({"text": source} if isinstance(source, str) else source, number, names))
+    return iter(consistent(rows, known))
 
 
-def as_row(source: Mapping[str, Any], number: int, names: list[str] | None = None) -> Row:
+def consistent(rows: list[Row], known: Sequence[str] = ()) -> list[Row]:
+    """What only the whole of the rows can show."""
+    tagged = any(row.get("entities") for row in rows)
+    if tagged and not any(row.get("label") for row in rows):  # the label column held spans
+        for row in rows:
+            if [] in (row.pop("label", None), row.get("labels")) or row.get("annotation_id"):
+                row["entities"] = row.get("entities") or []
+    return unify(rows, known)
+
+
+def class_names(features: Mapping[str, Any]) -> dict[str, list[str]]:
+    """For the columns of a Hub dataset that hold numbered classes."""
+    found = {
+        column: getattr(getattr(feature, "feature", feature), "names", None) for column, feature in features.items()
+    }
+    return {column: names for column, names in found.items() if names}
+
+
+def as_row(source: Mapping[str, Any], number: int, names: Mapping[str, list[str]] | None = None) -> Row:
+    source, names = with_text(source), names or {}
     document = to_document(source)
     row = {key: value for key, value in source.items() if key not in ("sentences", "text_pair")}
     row |= {"id": str(number if source.get("id") is None else source["id"]), "text": document.text}
@@ -33,13 +52,44 @@ def as_row(source: Mapping[str, Any], number: int, names: list[str] | None = Non
         row["query"] = document.query
     if document.own_units:
         row["units"] = as_dicts(document.own_units)
-    if source.get("label") is not None:
-        row["label"] = _label(source["label"], names)
+    label, entities = parsed(source.get("label")), parsed(source.get("entities"))
+    if entities is None and source.get("ner_tags") is not None and source.get("tokens") is not None:
+        entities = _tagged(source["tokens"], source["ner_tags"], names.get("ner_tags"), document.text)
+    # doccano and Label Studio put spans among the labels, and Label Studio lets a project name that column.
+    for column in source if "annotation_id" in source else ("label", "labels"):
+        if column not in ("text", "evidence", "units", "entities") and _holds_spans(
+            value := parsed(source.get(column))
+        ):
+            entities, label = value, None if column == "label" else label
+            del row[column]
+    if label is not None:
+        row["label"] = _label(label, names.get("label"))
     if "evidence" in source:
         row["evidence"] = _evidence(source["evidence"], document)
-    if source.get("entities") is not None:
-        row["entities"] = [_entity(entity, document) for entity in source["entities"]]
+    if entities is not None:
+        if not isinstance(entities, list | tuple):
+            raise ValueError(f"`entities` must be a list of spans with labels; got {entities!r:.60}.")
+        row["entities"] = [_entity(entity, document) for entity in entities]
     return row
+
+
+def with_text(source: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A row of `tokens`, as on the Hub, has them for its text, joined by one space."""
+    if not isinstance(source, Mapping) or "text" in source or "sentences" in source or "tokens" not in source:
+        return source
+    tokens = source["tokens"]
+    return (
+        {**source, "text": " ".join(tokens)}
+        if isinstance(tokens, list) and all(isinstance(t, str) for t in tokens)
+        else source
+    )
+
+
+def entities_of(tags: Sequence[str], spans: Sequence[Span], evidence: Any = None) -> list[dict[str, Any]]:
+    return [
+        {"start": spans[first][0], "end": spans[end - 1][1], "label": label, "evidence": evidence}
+        for first, end, label in Scheme(tags).decode(range(len(tags)))
+    ]
 
 
 def as_dicts(spans: Iterable[Span]) -> list[dict[str, int]]:
@@ -50,52 +100,63 @@ def spans_of(evidence: list[dict[str, int]] | None) -> list[Span] | None:
     return None if evidence is None else [(span["start"], span["end"]) for span in evidence]
 
 
-def _label(label: Any, names: list[str] | None) -> Any:
-    if isinstance(label, list | tuple):
-        return [_label(item, names) for item in label]
+def _tagged(tokens: Sequence[str], tags: Sequence[Any], names: list[str] | None, text: str) -> list[dict[str, Any]]:
+    if len(tokens) != len(tags):
+        raise ValueError(f"The row has {len(tokens)} tokens and {len(tags)} ner_tags. Give one tag for each token.")
+    if not names and not all(isinstance(tag, str) for tag in tags):
+        raise ValueError(
+            "The ner_tags are numbers, and the file does not name them. "
+            "Write tags such as B-Disease, or save the dataset as Parquet."
+        )
+    joined, spans = join_sentences(list(tokens))
+    if joined != text:  # the row has a text of its own
+        spans, end = [], 0
+        for token in tokens:
+            if (start := text.find(token, end)) < 0:
+                raise ValueError(f"The token {token!r:.40} is not in the text.")
+            spans.append((start, end := start + len(token)))
+    return entities_of([names[tag] if names else tag for tag in tags], spans)
+
+
+def _holds_spans(value: Any) -> bool:
+    return isinstance(value, list) and any(
+        (isinstance(item, Mapping) and ("start" in item or "start_offset" in item))
+        or (isinstance(item, list | tuple) and len(item) == 3 and isinstance(item[0], int))
+        for item in value
+    )
+
+
+def _label(label: Any, names: list[str] | None, nested: bool = False) -> Any:
+    if isinstance(label, Mapping) and list(label) == ["choices"]:  # Label Studio's CSV
+        label = label["choices"]
+    if isinstance(label, list | tuple) and not nested:
+        return [name for item in label if (name := _label(item, names, nested=True)) is not None]
+    if isinstance(label, list | tuple | Mapping) or (
+        isinstance(label, str) and label.startswith(("['", '["', "[{", "[["))
+    ):
+        raise ValueError(f"A label must be a name, a whole list of names, or a list of spans; got {label!r:.60}.")
     if names:
         return names[label] if label >= 0 else None
-    if isinstance(label, float):
-        if not label.is_integer():
-            raise ValueError(f"A label must be a name or a whole number; got {label}.")
-        label = int(label)
-    return str(label)
+    if isinstance(whole(label), float):
+        raise ValueError(f"A label must be a name or a whole number; got {label}.")
+    return None if label is None else str(whole(label))
 
 
 def _entity(entity: Any, document: Document) -> Row:
-    start, end = to_span(entity, document.text)
+    if isinstance(entity, list | tuple) and len(entity) == 3:
+        entity = dict(zip(("start", "end", "label"), entity, strict=True))
+    start, end = place(entity, document.text)
+    labels = entity["labels"] if "labels" in entity and entity.get("label") is None else [entity["label"]]
+    if not isinstance(labels, list) or len(labels) != 1 or labels[0] is None:
+        raise ValueError(f"The entity {document.text[start:end]!r:.40} must have one label; got {labels!r:.60}.")
     return {
         "start": start,
         "end": end,
-        "label": str(entity["label"]),
+        "label": str(labels[0]),
         "evidence": _evidence(entity.get("evidence"), document),
     }
 
 
 def _evidence(evidence: Any, document: Document) -> list[dict[str, int]] | None:
-    """Spans, sentence indices from 0, or quotes. None is "not annotated"; an empty list is "no evidence"."""
-    if evidence is None:
-        return None
-    if isinstance(evidence, str) and _INDICES.fullmatch(evidence):
-        evidence = [int(index) for index in re.findall(r"\d+", evidence)]
-    spans, units = [], None
-    for item in evidence if isinstance(evidence, list | tuple) else [evidence]:
-        if isinstance(item, int):
-            units = units or document.units()
-            if not 0 <= item < len(units):
-                raise ValueError(f"The evidence names sentence {item}, but the sentences are 0 to {len(units) - 1}.")
-            spans.append(units[item])
-        else:
-            spans.append(_quoted(item, document.text) if isinstance(item, str) else to_span(item, document.text))
-    return as_dicts(sorted(spans))
-
-
-def _quoted(quote: str, text: str) -> Span:
-    """The first occurrence, whatever its line breaks; one made of whole words is preferred."""
-    pattern = r"\s+".join(map(re.escape, quote.split()))
-    match = pattern and (re.search(rf"(?<!\w){pattern}(?!\w)", text) or re.search(pattern, text))
-    if not match:
-        raise ValueError(
-            f"The evidence {quote!r:.80} is not in the text. Quote it exactly, or give its sentence's index."
-        )
-    return match.span()
+    """None is "not annotated"; an empty list is "no evidence"."""
+    return None if evidence is None or evidence != evidence else as_dicts(evidence_spans(parsed(evidence), document))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from rationale_hf.data.labels import label_key
 from rationale_hf.data.rows import as_rows
 from rationale_hf.evaluation.baselines import NAMES, Baseline
 from rationale_hf.evaluation.processes import sharded
@@ -49,7 +50,7 @@ def evaluate_evidence(
         raise ValueError(
             "This compares attribution methods. To measure findings, use `rationale-hf evaluate --findings`."
         )
-    rows: list[Row] = list(as_rows(dataset))
+    rows: list[Row] = list(as_rows(dataset, explainer.task.labels))
     if not rows:
         raise ValueError("The dataset has no rows.")
     tagger = explainer.task.kind == "tagger"
@@ -95,7 +96,7 @@ def _with_known_labels(rows: list[Row], labels: Sequence[str], tagger: bool) -> 
         gold = {label for row in rows for label in gold_answer(row, False) or ()}
     if not gold or gold & set(labels):
         return rows
-    if not tagger and gold <= {str(index) for index in range(max(len(labels), 2))}:
+    if not tagger and set(map(label_key, gold)) <= {str(index) for index in range(max(len(labels), 2))}:
         return [row | {"label": _numbered(row.get("label"), labels)} for row in rows]  # type: ignore[operator]
     raise ValueError(
         f"The data's labels {sorted(gold)[:10]} are not the model's {list(labels)[:10]}. "
@@ -105,8 +106,8 @@ def _with_known_labels(rows: list[Row], labels: Sequence[str], tagger: bool) -> 
 
 def _numbered(label: Any, labels: Sequence[str]) -> Any:
     if label is None or isinstance(label, list):
-        return label and [labels[int(index)] for index in label]
-    return list(labels[: int(label)]) if len(labels) == 1 else labels[int(label)]
+        return label and [labels[int(label_key(index))] for index in label]
+    return list(labels[: int(label_key(label))]) if len(labels) == 1 else labels[int(label_key(label))]
 
 
 def _selections(settings: Options, select: Any, k: Any, fraction: float | None) -> list[dict[str, Any]]:

@@ -36,6 +36,11 @@ def outcome_of(row: Row, predictions: Sequence[Prediction], erasures: Sequence[A
     )
 
 
+def counted(row: Row, outcome: Outcome) -> Outcome:
+    """DocRED's sampled unrelated pairs count for the labels alone, as in Tang et al."""
+    return Outcome(outcome.answer, outcome.reduced) if row.get("unrelated_pair") else outcome
+
+
 def answer_of(prediction: Prediction) -> Any:
     entity = prediction["entity"]
     return (entity["start"], entity["end"], prediction["label"]) if entity else prediction["label"]
@@ -74,11 +79,11 @@ def score_model(explainer: Explainer, rows: list[Row]) -> dict[str, float]:
     """The task and evidence metrics of what the pipeline would return."""
 
     def work(own: list[Row]) -> list[Outcome]:
-        return [outcome_of(row, found) for row, found in zip(own, explainer.explain(own), strict=True)]
+        return [counted(row, outcome_of(row, found)) for row, found in zip(own, explainer.explain(own), strict=True)]
 
     outcomes = sharded(work, rows)
     task = task_scores(rows, (outcome.answer for outcome in outcomes), explainer.task.kind == "tagger")
     # Early stopping needs its metric at every evaluation, also while a young model makes no claim.
     annotated = any(row.get("evidence") or any(e["evidence"] for e in row.get("entities") or ()) for row in rows)
-    floor = {"comprehensiveness": 0.0, "csd": 0.0} | ({"evidence_f1": 0.0} if annotated else {})
+    floor = {"comprehensiveness": 0.0, "csd": 0.0, "sufficiency": 1.0} | ({"evidence_f1": 0.0} if annotated else {})
     return task(np.ones(len(task))) | floor | ClaimScores([outcome.claims for outcome in outcomes])(np.ones(len(rows)))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rationale_hf.evaluation import baselines
-from rationale_hf.evaluation.scoring import Outcome, Row, outcome_of
+from rationale_hf.evaluation.scoring import Outcome, Row, counted, outcome_of
 from rationale_hf.explain import Explainer
 from rationale_hf.methods import Method
 from rationale_hf.metrics.faithfulness import BINS
@@ -110,7 +110,7 @@ class Trial:
                 else:
                     claim["fell_back"] = float(case.attribution.method is not None)
             outcome.reduced = {self._reduced(case, verdict.alone) for case, verdict in judged} - {None}
-            outcomes.append(outcome)
+            outcomes.append(counted(row, outcome))
         return outcomes
 
     def _reduced(self, case: Case, alone: Reading) -> Any:

@@ -76,5 +76,5 @@ class Nearby:
             np.maximum.at(
                 by_word, [row for row, _ in pairs], similarities([w for _, w in pairs], [names[c] for c in single])
             )
-            cosines[:, single] = np.maximum(cosines[:, single], by_word)
+            cosines[:, single] = np.maximum(cosines[:, single], by_word * (by_word >= CLOSE))
         return cosines

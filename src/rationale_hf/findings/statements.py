@@ -7,13 +7,12 @@ from itertools import zip_longest
 import regex
 
 from rationale_hf.findings.rules import Grammar, Ruling
-from rationale_hf.text.lines import BARE_HEADING
+from rationale_hf.text.lines import BARE_HEADING, BLANK_LINE
 from rationale_hf.text.units import Span
 
 _INLINE = regex.compile(r"[#* \t]*(\p{L}[\p{L}\p{N} /&()_'’\-]{0,48}?)[* \t]*:(?!\d|//)[*\s]*")
 _BARE = regex.compile(BARE_HEADING)
 _RULED = regex.compile(r"[\W_]+")
-_BLANK_LINE = regex.compile(r"\n[^\S\n]*\n|\u2029")
 _SHORT_ANSWER = regex.compile(r"(?:yes|no|none|negative|positive|absent|present|possibly|not seen)\W*", regex.I)
 _ROLES = ("asked", "past", "other person", "technical", "findings")
 _LATER_HEADING = regex.compile(r"\b(?:FINDINGS?|IMPRESSIONS?|CONCLUSIONS?|Findings|Impression|Conclusion)\s*:")
@@ -73,10 +72,10 @@ def _governed(
     cue = grammar.rule(f"{heading.name}: {_STAND_IN}", (len(heading.name) + 2, len(heading.name) + 3))
     # With no heading for the findings, and no layout to end the section, they must be among its sentences.
     start, end = units[first][0], units[after.unit][0] if after else len(text.rstrip())
-    marked = reported or closed or bool(_BLANK_LINE.search(text, start, end))
+    marked = reported or closed or bool(BLANK_LINE.search(text, start, end))
     line_end = text.find("\n", start, end)
     for index in body:
-        if index > first and not closed and _BLANK_LINE.search(text, units[index - 1][1], units[index][0]):
+        if index > first and not closed and BLANK_LINE.search(text, units[index - 1][1], units[index][0]):
             return
         if heading.role in ("asked", "past", "other person", "technical"):
             prose = not marked and units[index][0] > line_end and grammar.reports(text[slice(*units[index])])

@@ -6,14 +6,15 @@ from collections.abc import Iterable
 import regex
 
 from rationale_hf.findings.cues import cues_with
-from rationale_hf.findings.terms import Findings, terms_of
+from rationale_hf.findings.nearby import NEAR
+from rationale_hf.findings.terms import Findings, american, terms_of
 from rationale_hf.results import Prediction
 from rationale_hf.shortlist.encoders import similarities
 
 _LONGEST = 3  # words
 _KEPT_PHRASES = 200  # for each finding
 _SHOWN = 5
-_LIKELY = 0.87  # a mention's score for `not mentioned` falls below this where the model leans towards the finding
+_LIKELY = 0.79  # a mention's score for `not mentioned` falls below this where the model leans towards the finding
 
 
 class Suggestions:
@@ -37,19 +38,22 @@ class Suggestions:
         for name, phrases in self._phrases.items():
             counts: Counter[str] = Counter()
             for phrase, count in phrases.items():
-                counts[_core(phrase, name)] += count
+                if term := _core(phrase, name):
+                    counts[term] += count
             if counts:
                 found[name] = counts.most_common(_SHOWN)
         return found
 
 
-def _core(phrase: str, name: str) -> str:
-    """The few words of the phrase that are closest to the name, with no verb, degree or article at either end."""
-    empty = cues_with().pattern("{opener}", "{weak_opener}", "{auxiliary}", "{seen}", "of", "in", "at", "on", "to")
+def _core(phrase: str, name: str) -> str | None:
+    """The few words of the phrase that are closest to the name, if any are close and say more than an organ."""
+    cues = cues_with()
+    empty = cues.pattern(
+        "{opener}", "{weak_opener}(?<!{enlarged})", "{auxiliary}", "{seen}", "of", "in", "at", "on", "to"
+    )
     words = regex.findall(r"\w[\w'-]*", phrase)
     runs = [words[a:b] for a in range(len(words)) for b in range(a + 1, min(a + _LONGEST, len(words)) + 1)]
-    abnormal = cues_with().lists["state", "abnormal"]
-    terms = [
-        " ".join(r) for r in runs if not any(empty.fullmatch(w) and not abnormal.fullmatch(w) for w in (r[0], r[-1]))
-    ]
-    return terms[int(similarities(terms, [name.lower()])[:, 0].argmax())] if terms else phrase
+    runs = [run for run in runs if not (empty.fullmatch(run[0]) or empty.fullmatch(run[-1]))]
+    terms = [" ".join(run) for run in runs if not all(map(cues.lists["scope", "sites"].fullmatch, run))]
+    cosines = similarities(list(map(american, terms)), [american(name)])[:, 0]
+    return terms[int(cosines.argmax())] if cosines.max(initial=0) >= NEAR else None

@@ -18,7 +18,7 @@ _SILENT_ORGAN = 0.45
 _FLOOR = 0.005  # for each answer, so that none is ever certain
 _SET_ASIDE = 0.1  # for `present`, where a mention is a question, history or another person's
 # The entailment that wording with no term needs: to count, to count if it calls an organ enlarged, and to be a doubt.
-_SURE, _SURE_OF_ORGAN, _LIKELY = 0.9, 0.6, 0.5
+_SURE, _SURE_OF_ORGAN, _LIKELY = 0.9, 0.6, 0.8
 _CAVEATS = {"borderline": "it is called borderline", "alternatives": "it is offered as one of two alternatives"}
 
 

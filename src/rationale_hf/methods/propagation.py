@@ -16,6 +16,7 @@ from rationale_hf.text.rows import Row
 # (absolute, relative) in log-odds. The absolute part is for claims that hardly depend on the text.
 _TOLERANCES = {torch.bfloat16: (0.15, 0.05), torch.float16: (0.05, 0.03)}
 _FULL_PRECISION = (2e-3, 5e-3)
+_ROUGH = (5e-3, 0.02)  # between this and the tolerance, the scores are kept, with a warning
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,16 @@ class DeepLift(Method):
             for index, (job, attribution) in enumerate(zip(jobs, attributions, strict=True))
             if not abs(attribution.units.sum() - job.change) <= absolute + relative * abs(job.change)
         ]
+        errors = (
+            abs(a.units.sum() - job.change) - _ROUGH[1] * abs(job.change)
+            for job, a in zip(jobs, attributions, strict=True)
+        )
+        if any(error > _ROUGH[0] for index, error in enumerate(errors) if index not in failed):
+            warnings.warn(
+                f"In {probe.runner.model.dtype}, some of DeepLIFT's scores miss their sum by over {_ROUGH[1]:.0%}. "
+                "The evidence is still verified. For exact scores, load the model in float32.",
+                stacklevel=2,
+            )
         if failed:
             for index, attribution in zip(failed, self._stand_in(probe, [claims[i] for i in failed]), strict=True):
                 attributions[index] = attribution

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import torch
 import transformers
 from transformers import AutoConfig, AutoTokenizer
+from transformers.dynamic_module_utils import get_class_from_dynamic_module
 
 from rationale_hf.data.rows import as_rows
+from rationale_hf.models.adapters import is_adapter, load_adapter
 from rationale_hf.models.folder import SELECTOR_FOLDER
 from rationale_hf.models.heads import adopt, head_class
 from rationale_hf.models.settings import ModelError, settings_of
@@ -52,39 +54,85 @@ class TrainedClassifier:
 
 def in_float16(name: Any, kwargs: Mapping[str, Any]) -> bool:
     """Whether the checkpoint is stored so."""
-    hub = {key: kwargs[key] for key in _HUB_ARGUMENTS if key in kwargs}
-    return AutoConfig.from_pretrained(str(name), **hub).dtype == torch.float16
+    hub = _hub(kwargs)
+    return not is_adapter(str(name), hub) and AutoConfig.from_pretrained(str(name), **hub).dtype == torch.float16
+
+
+def _hub(kwargs: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: kwargs[key] for key in _HUB_ARGUMENTS if key in kwargs}
 
 
 def _load(name: str, task: str | None, dataset: Any, kwargs: dict[str, Any]) -> tuple[Any, set[str]]:
     if task not in (None, *_TASKS):
         raise ValueError(f"Unknown task {task!r}. Valid values: {', '.join(_TASKS)}.")
-    hub = {key: kwargs[key] for key in _HUB_ARGUMENTS if key in kwargs}
-    config = kwargs.get("config") or AutoConfig.from_pretrained(name, **hub)
-    # The weights cannot tell: a tagger's head also fits a sequence classifier.
-    saved = next(
-        (t for t, suffix in _TASKS.items() if any(a.endswith(suffix) for a in config.architectures or ())), None
-    )
-    if dataset is not None:
-        task, labelling = _labelling(dataset, config, saved)
-        kwargs = labelling | kwargs
-    auto = getattr(transformers, "AutoModel" + _TASKS[task or saved or "sequence"])
-    loader = head_class(auto._model_mapping[type(config)]) if type(config) in auto._model_mapping else auto
-    model, info = loader.from_pretrained(name, output_loading_info=True, **kwargs)
-    adopt(model, None)
+    hub = _hub(kwargs)
+
+    def base(base_name: str, adapted_task: str | None, labels: int | None) -> tuple[Any, set[str]]:
+        """An adapter has the head's weights, but its labels' names only if a config was saved beside it."""
+        own = {key: value for key, value in kwargs.items() if key not in ("revision", "subfolder")}
+        if Path(name, "config.json").is_file():
+            own = {"config": AutoConfig.from_pretrained(name, **hub)} | own
+        elif labels and not own.keys() & {"config", "id2label", "num_labels"} and dataset is None:
+            own |= (
+                {}
+                if AutoConfig.from_pretrained(base_name, **_hub(own)).num_labels == labels
+                else {"num_labels": labels}
+            )
+        return _load(base_name, task or adapted_task, dataset, {"ignore_mismatched_sizes": True} | own)
+
+    model, missing = load_adapter(name, hub, base) if is_adapter(name, hub) else _weights(name, task, dataset, kwargs)
     with suppress(OSError, ValueError):  # the tokenizer may be kept elsewhere, and passed in later
         tokenizer = AutoTokenizer.from_pretrained(name, **hub)
         # With no tokenizer files, transformers builds one that knows only the special tokens.
-        model.tokenizer = tokenizer if len(tokenizer) > len(tokenizer.all_special_ids) + 1 else None
+        model.tokenizer = tokenizer if len(tokenizer) > len(tokenizer.all_special_ids) + 1 else model.tokenizer
     if settings_of(model.config).get("selector"):
         hub["subfolder"] = str(PurePosixPath(hub.get("subfolder") or "", SELECTOR_FOLDER))
         vars(model)["selector"] = TrainedClassifier.from_pretrained(name, dtype=model.dtype, **hub)
-    return model, set(info["missing_keys"])
+    return model, missing
+
+
+def _weights(name: str, task: str | None, dataset: Any, kwargs: dict[str, Any]) -> tuple[Any, set[str]]:
+    config = kwargs.get("config") or AutoConfig.from_pretrained(name, **_hub(kwargs))
+    if any("PeftModel" in architecture for architecture in config.architectures or ()):
+        raise ModelError(f"{name} was saved from a PEFT model without the adapter's settings. Train and save it again.")
+    # The weights cannot tell: a tagger's head also fits a sequence classifier.
+    own_code = getattr(config, "auto_map", None) or {}
+    named = [
+        *(config.architectures or ()),
+        *(auto for auto, ref in own_code.items() if str(ref).rpartition(".")[2] in (config.architectures or ())),
+    ]
+    saved = next((t for t, suffix in _TASKS.items() if any(each.endswith(suffix) for each in named)), None)
+    if dataset is not None:
+        task, labelling = _labelling(dataset, config, saved)
+        kwargs = labelling | kwargs
+    loader = _loader(name, config, _TASKS[task or saved or "sequence"], kwargs)
+    model, info = loader.from_pretrained(name, output_loading_info=True, **kwargs)
+    adopt(model, None)
+    return model, {*info["missing_keys"], *(key for key, *_ in info["mismatched_keys"])}
+
+
+def _loader(name: str, config: Any, suffix: str, kwargs: Mapping[str, Any]) -> Any:
+    auto = getattr(transformers, "AutoModel" + suffix)
+    own_class = (getattr(config, "auto_map", None) or {}).get(auto.__name__)
+    if own_class and kwargs.get("trust_remote_code"):
+        hub = {key: value for key, value in _hub(kwargs).items() if key != "trust_remote_code"}
+        found = get_class_from_dynamic_module(own_class, name, **hub)
+        found.register_for_auto_class(auto)
+        found.config_class = type(config)
+        return head_class(found, suffix)
+    if own_class and kwargs.get("trust_remote_code") is None:
+        raise ModelError(
+            f"{name} has its own code, {own_class}, and the stock class may answer differently. "
+            "If you trust that code, pass trust_remote_code=True (--trust-remote-code). "
+            "trust_remote_code=False takes the stock class."
+        )
+    return head_class(auto._model_mapping[type(config)]) if type(config) in auto._model_mapping else auto
 
 
 def _labelling(dataset: Iterable[Mapping[str, Any]], config: Any, saved: str | None) -> tuple[str, dict[str, Any]]:
     """The task and the config's labels for these rows. A head that already knows every label is kept."""
-    rows = list(as_rows(dataset))
+    names = list(config.id2label.values())
+    rows = list(as_rows(dataset, Scheme(names).types if saved == "token" else names if saved else ()))
     if any(row.get("entities") is not None for row in rows):
         task, problem = "token", None
         found = sorted({entity["label"] for row in rows for entity in row["entities"] or ()})

@@ -1,13 +1,19 @@
 """Write a model folder that loads with this package, without it, and with `trust_remote_code=True`."""
 
+import shutil
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from huggingface_hub import HfApi
+from huggingface_hub.errors import RemoteEntryNotFoundError, RevisionNotFoundError
 from transformers import PreTrainedModel
+from transformers.dynamic_module_utils import custom_object_save
 
-from rationale_hf.models.card import write_card
+from rationale_hf.models.adapters import is_adapted, merged
+from rationale_hf.models.card import CARD_ARGUMENTS, write_card
 from rationale_hf.models.settings import update_settings
 
 SELECTOR_FOLDER = "selector"
@@ -31,12 +37,26 @@ class Loader:
 '''
 
 
-def save(model: Any, tokenizer: Any, directory: Any, name: str | None = None, **kwargs: Any) -> None:
-    """`name` is what the card's example loads: a Hub repository, or else the folder's own name."""
+def save(
+    model: Any,
+    tokenizer: Any,
+    directory: Any,
+    name: str | None = None,
+    card: Mapping[str, Any] | None = None,
+    **kwargs: Any,
+) -> None:
+    """`name` is what the card's example loads, if not the folder. `card` is for the card's metadata."""
+    if is_adapted(model):
+        model, kwargs = merged(model), kwargs | {"state_dict": None}
     folder, config = Path(directory), model.config
     folder.mkdir(parents=True, exist_ok=True)
     selector = getattr(model, "selector", None)
     update_settings(config, **({"selector": True} if selector else {}))
+    own_class: Any = next((cls for cls in type(model).__mro__ if vars(cls).get("_auto_class")), None)
+    if own_class:  # the checkpoint's own code goes with it
+        custom_object_save(own_class, folder)
+        entry = f"{own_class.__module__.rpartition('.')[2]}.{own_class.__name__}"
+        config.auto_map = (getattr(config, "auto_map", None) or {}) | {own_class._auto_class: entry}
     # A backbone that brings its own code keeps its own entry.
     config.auto_map = {"AutoConfig": _SHIM_ENTRY} | (getattr(config, "auto_map", None) or {})
     # Old LayerNorm names would be written back otherwise, and Trainer skips those when it resumes.
@@ -48,7 +68,7 @@ def save(model: Any, tokenizer: Any, directory: Any, name: str | None = None, **
         tokenizer.save_pretrained(folder)
     if selector:
         save(selector, selector.tokenizer, folder / SELECTOR_FOLDER)
-    write_card(config, folder, name or folder.resolve().name)
+    write_card(config, folder, name or folder.resolve().name, {"tags": model.model_tags} | dict(card or {}))
 
 
 def push(
@@ -61,16 +81,25 @@ def push(
     commit_message: str | None = None,
     revision: str | None = None,
     create_pr: bool = False,
+    commit_description: str | None = None,
     **saving: Any,
 ) -> Any:
     """The stock `push_to_hub` would replace the card and leave the tokenizer behind."""
+    card = {key: value for key in CARD_ARGUMENTS if (value := saving.pop(key, None)) is not None}
     api = HfApi(token=token)
     repo_id = api.create_repo(repo_id, private=private, exist_ok=True).repo_id
     if revision not in (None, "main") and not create_pr:
         api.create_branch(repo_id, branch=str(revision), exist_ok=True)
     with TemporaryDirectory() as folder:
-        save(model, tokenizer, folder, repo_id, **saving)
+        with suppress(RemoteEntryNotFoundError, RevisionNotFoundError):  # what its owner wrote there must stay
+            shutil.copy(api.hf_hub_download(repo_id, "README.md", revision=revision, force_download=True), folder)
+        save(model, tokenizer, folder, repo_id, card, **saving)
         message = commit_message or "Upload the model with its evidence settings"
         return api.upload_folder(
-            repo_id=repo_id, folder_path=folder, commit_message=message, revision=revision, create_pr=create_pr
+            repo_id=repo_id,
+            folder_path=folder,
+            commit_message=message,
+            commit_description=commit_description,
+            revision=revision,
+            create_pr=create_pr,
         )

@@ -81,7 +81,8 @@ class EvidenceMixin:
 
 
 @cache
-def head_class(stock: Any) -> Any:
+def head_class(stock: Any, suffix: str = "") -> Any:
+    """`suffix` names the task, for a checkpoint's own class whose name does not."""
     if issubclass(stock, EvidenceMixin):
         return stock
 
@@ -95,7 +96,9 @@ def head_class(stock: Any) -> Any:
             logits = stock.forward(self, *args, **kwargs).logits
         return EvidenceOutput(logits=logits, evidence_logits=self.evidence_head(states[0]))
 
-    return type(_PREFIX + stock.__name__, (EvidenceMixin, stock), {"forward": forward, "__module__": __name__})
+    # With `_auto_class`, transformers would save this module as if it were the checkpoint's own code.
+    members = {"forward": forward, "__module__": __name__, "_auto_class": None}
+    return type(_PREFIX + stock.__name__.removesuffix(suffix) + suffix, (EvidenceMixin, stock), members)
 
 
 def adopt(model: Any, tokenizer: Any, evidence_head: bool = False) -> None:

@@ -11,7 +11,10 @@ from rationale_hf.probe.tape import named_options
 
 def attention_scores(query: Tensor, key: Tensor, options: dict[str, Any], positions: slice = slice(None)) -> Tensor:
     """What fused attention takes the softmax of, for the queries at `positions`: (batch, heads, queries, keys)."""
-    scores = ((query[:, :, positions] * scale_of(query, options)) @ repeat_heads(key, query).mT).float()
+    dtype = torch.float32 if query.dtype == torch.float16 else query.dtype  # the products overflow float16
+    queries, keys = query[:, :, positions].to(dtype), repeat_heads(key, query).to(dtype)
+    with torch.autocast(query.device.type, enabled=False):
+        scores = ((queries * scale_of(query, options)) @ keys.to(queries).mT).float()
     lowest = torch.finfo(scores.dtype).min
     mask = options.get("attn_mask")
     if mask is not None:
@@ -57,6 +60,8 @@ class LastAttention(TorchFunctionMode):
             return scores[0, :, [position - span.start for position in positions]].softmax(-1).mean((0, 1))
         if self._eager is None:
             raise ValueError("No attention weights were seen. Load the model with attn_implementation='sdpa'.")
+        if self._eager.shape[2] != self._eager.shape[3]:
+            raise ValueError("This model's attention is local or sparse, so it has no weight for each pair of tokens.")
         return self._eager[row, :, positions].float().mean((0, 1))
 
 

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from rationale_hf.probe.attention import LastAttention
+from rationale_hf.probe.failures import out_of_memory
 from rationale_hf.probe.passes import Pass
 from rationale_hf.probe.runner import Runner
 from rationale_hf.tasks import Claim, Keep, Reading
@@ -149,8 +150,8 @@ class Probe:
         while True:
             try:
                 return work()
-            except torch.OutOfMemoryError:
-                if self.runner.batch_tokens == 1:
+            except (MemoryError, RuntimeError) as error:
+                if not out_of_memory(error) or self.runner.batch_tokens == 1:
                     raise
             self.runner.batch_tokens //= 2
             self.recorded = []
@@ -169,7 +170,7 @@ class Probe:
         return found
 
     def _anchors(self, claim: Claim, row: Row) -> list[int]:
-        return claim.anchors or [self.runner.pooled_position(row)]
+        return claim.anchors or self.runner.pooled_positions(row)
 
 
 def grouped(items: Iterable[Item], size: Callable[[Item], int], budget: int) -> Iterator[list[Item]]:

@@ -14,6 +14,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from rationale_hf.probe.failures import naming_failures
 from rationale_hf.text.rows import Layout, Row
 
 # Padded tokens per forward pass. A CPU is fastest when a batch stays in cache.
@@ -34,15 +35,20 @@ class Embeddings:
 
 class Runner:
     def __init__(self, model: Any, tokenizer: Any) -> None:
+        if any(parameter.is_meta for parameter in model.parameters()):
+            raise ValueError("This `device_map` keeps weights off the device. Give one that holds the whole model.")
         self.model, self.layout = model, Layout(model, tokenizer)
         # A FRESH model comes with a second model, which chooses the evidence before it predicts.
         selector = getattr(model, "selector", None)
         self.selector: Runner | None = Runner(selector.to(model.device), selector.tokenizer) if selector else None
         self.batch_tokens = _BATCH_TOKENS.get(model.device.type, _LARGE_BATCH_TOKENS)
         self._lock = _LOCKS.setdefault(model, threading.RLock())
-        table = model.get_input_embeddings()
+        self._batch_second = model.config.model_type == "xlnet"
+        self._sparse = model.config.model_type == "big_bird" and model.config.attention_type == "block_sparse"
+        with naming_failures(model):
+            table = model.get_input_embeddings()
         self._tables = [
-            (module, int("decoder" in name))
+            (module, int("decoder" in name and model.config.is_encoder_decoder))
             for name, module in model.named_modules()
             if module is table or (isinstance(module, nn.Embedding) and name.endswith("embed_tokens"))
         ]
@@ -60,6 +66,7 @@ class Runner:
             learning = [parameter for parameter in self.model.parameters() if parameter.requires_grad]
             if any(parameter.is_inference() for parameter in self.model.parameters()):
                 raise ValueError("The model was loaded inside torch.inference_mode(). Load it outside that block.")
+            budget = self.batch_tokens  # running out of memory lowers it for this session alone
             try:
                 for module in training:
                     module.training = False
@@ -67,6 +74,7 @@ class Runner:
                     parameter.requires_grad_(False)
                 yield
             finally:
+                self.batch_tokens = budget
                 for module in training:
                     module.training = True
                 for parameter in learning:
@@ -109,22 +117,30 @@ class Runner:
         """The model's output. With `live`, it can be differentiated with respect to the word embeddings."""
         # Accelerate leaves mixed precision on a trained model's `forward`; explain the weights as they are saved.
         model = getattr(self.model, "_original_forward", self.model)
+        model = model._call_impl if getattr(model, "_compiled_call_impl", None) else model  # hooks need eager code
         if getattr(self.model.config, "use_cache", False):
             arguments["use_cache"] = False
-        with self.editing(rows, live) as embeddings, torch.set_grad_enabled(live or torch.is_grad_enabled()):
+        tracking = live or torch.is_grad_enabled()
+        with self.editing(rows, live) as embeddings, torch.set_grad_enabled(tracking), naming_failures(self.model):
             return model(**self.inputs(rows), **arguments), embeddings
 
     @contextmanager
     def editing(self, rows: Sequence[Row], live: bool = False) -> Iterator[Embeddings]:
         """Apply the rows' masks and noise to the word embeddings of the forward pass inside."""
         embeddings = Embeddings()
+        if self._sparse:  # BigBird turns to full attention for a short row, and would then keep it for long ones
+            short = max(map(len, rows)) <= (5 + 2 * self.model.config.num_random_blocks) * self.model.config.block_size
+            self.model.base_model.set_attention_type("original_full" if short else "block_sparse")
         if not live and all(row.masking is None and row.noise is None for row in rows):
             yield embeddings
             return
         masking = pad([np.zeros(len(row), np.float32) if row.masking is None else row.masking for row in rows])
 
         def hook(shift: int) -> Any:
-            def edit(module: nn.Module, _: Any, clean: Tensor) -> Tensor:
+            def edit(module: nn.Module, _: Any, looked_up: Tensor) -> Tensor:
+                # XLNet has the batch second, and Longformer and BigBird pad the rows further.
+                whole = looked_up.transpose(0, 1) if self._batch_second else looked_up
+                clean, padding = whole[:, : masking.shape[1]], whole[:, masking.shape[1] :]
                 mask = module.forward(torch.full((1, 1), self.layout.mask_id, device=clean.device))
                 shares = torch.from_numpy(np.roll(masking, shift, 1)).to(clean)
                 used = torch.lerp(clean, mask.expand_as(clean), shares[..., None])
@@ -135,7 +151,8 @@ class Runner:
                 embeddings.mask.append(mask)
                 embeddings.shifts.append(shift)
                 embeddings.used.append(used.detach().requires_grad_() if live else used)
-                return embeddings.used[-1].clone()  # some models add positions in place
+                edited = torch.cat([embeddings.used[-1], padding], 1)  # a copy: some models add positions in place
+                return edited.transpose(0, 1).contiguous() if self._batch_second else edited
 
             return edit
 
@@ -148,14 +165,19 @@ class Runner:
                 f"{type(self.model).__name__} does not look its word embeddings up once, so cannot be masked."
             )
 
-    def pooled_position(self, row: Row) -> int:
-        """The position that a sequence classifier reads."""
-        return len(row) - 1 if self.model.config.is_encoder_decoder or hasattr(self.model, "score") else 0
+    def pooled_positions(self, row: Row) -> list[int]:
+        """The positions that a sequence classifier reads."""
+        config = self.model.config
+        summary = config.summary_type if hasattr(self.model, "sequence_summary") else None
+        if (summary or getattr(config, "classifier_pooling", None)) == "mean":
+            return list(range(len(row)))
+        last = summary in ("last", "cls_index") or config.is_encoder_decoder or hasattr(self.model, "score")
+        return [len(row) - 1 if last else 0]
 
     @cached_property
     def pads_safely(self) -> bool:
         """Some models, such as XLNet and FNet, answer differently when a row is padded."""
-        if self.model.config.pad_token_id is None:
+        if self.model.config.pad_token_id is None or self._sparse:
             return False
         short, long = self.layout.encode("a"), self.layout.encode("a b c d e f")
         with self.session():

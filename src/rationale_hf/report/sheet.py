@@ -12,6 +12,7 @@ _COLUMNS = (
     "id", "query", "entity", "entity_start", "entity_end", "label", "score", "evidence", "evidence_spans", "verified",
     "necessary", "hollow", "evidence_only", "without_evidence", "empty", "method", "search_complete", "text", "error",
 )  # fmt: skip
+_FORMULA = re.compile(r"'*\s*[=+@-]")  # a text that has the apostrophe already gets another, so that it reads back
 _NUMBER = re.compile(r"\s*[+-]?\d[\d.,]*\s*")
 
 
@@ -54,5 +55,5 @@ def _cells(prediction: Any) -> dict[str, Any]:
 
 def _inert(value: Any) -> Any:
     """An apostrophe stops a spreadsheet from running text as a formula."""
-    risky = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(value)
+    risky = isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value)
     return f"'{value}" if risky else value

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from rationale_hf.data.tables import distinct
+from rationale_hf.data.header import distinct
 from rationale_hf.report.sheet import csv_text
 
 _PARTS = ("", " score", " evidence", " doubts")

@@ -64,10 +64,14 @@ def notes(prediction: Prediction) -> list[Note]:
         )
     elif prediction["evidence"]:
         found.append(Note("good", "Enough alone", "The model gives this answer on the marked text alone."))
-    # A label asked for with `labels` may not hold at all; then it is "necessary" in name only.
+    # In a first-release result, a label that was asked for and does not hold is "necessary" in name only.
     if prediction["necessary"] and (prediction["verified"] or prediction["score"] > 0.5):
         found.append(Note("good", "Needed", "Without the marked text, the answer changes or weakens."))
-    elif prediction["evidence"] and not prediction["necessary"]:
+    elif (
+        prediction["evidence"]
+        and not prediction["necessary"]
+        and (prediction["verified"] or prediction["scores"]["without_evidence"] > 0.5)
+    ):
         found.append(Note("plain", "Not needed", "The model also gives this answer without the marked text."))
     if "shortlist" in settings:
         read = f"{len(settings['shortlist'])} of the text's {len(prediction['units']):,} units"

@@ -25,7 +25,7 @@ def to_prediction(case: Case, verdict: Verdict, method: str, selector: str) -> P
         "units": units,
         "evidence": [units[index].copy() for index in selection.evidence],
         "verified": case.whole.holds and case.passes(verdict.alone),
-        "necessary": not case.passes(verdict.without),
+        "necessary": case.whole.holds and not case.passes(verdict.without),
         "hollow": case.passes(verdict.empty),
         "words": _words(case),
         "scores": {

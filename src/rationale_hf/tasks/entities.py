@@ -10,7 +10,7 @@ from torch import Tensor
 
 from rationale_hf.tasks.claim import MAX_CLAIMS, Claim, Keep, Reading, Task, TaskSettings
 from rationale_hf.tasks.tags import Scheme
-from rationale_hf.text.document import Document
+from rationale_hf.text.document import Document, LimitError
 from rationale_hf.text.rows import Layout, Row
 from rationale_hf.text.words import Words, given_words, group_words
 
@@ -64,12 +64,13 @@ class EntityTask(Task):
         for index, (row, scores) in enumerate(zip(rows, logits, strict=True)):
             words = self.words(document, row)
             tags = scores[row.start + words.firsts].argmax(-1).tolist()
-            found = [Mention(row, words, first, tags[first:end], kind) for first, end, kind in self.scheme.decode(tags)]
+            decoded = self.scheme.decode(tags, set(words.after_blank_lines(document.text)))
+            found = [Mention(row, words, first, tags[first:end], kind) for first, end, kind in decoded]
             mentions += [mention for mention in found if _is_central(mention, rows, index)]
         wanted = self.settings.labels or self.scheme.types
         mentions = [mention for mention in once_each(mentions, rows) if mention.label in wanted]
         if len(mentions) > MAX_CLAIMS:
-            raise ValueError(f"The text has {len(mentions):,} entities and the limit is {MAX_CLAIMS:,}. Split it.")
+            raise LimitError(f"The text has {len(mentions):,} entities and the limit is {MAX_CLAIMS:,}. Split it.")
         return [EntityClaim(self, document, mention, len(rows)) for mention in mentions]
 
 
@@ -117,6 +118,7 @@ class EntityClaim(Claim):
         unit_of_word = np.full(len(words.spans) + 1, -1)  # the last slot serves white space, whose word is -1
         unit_of_word[removable] = range(len(removable))
         self.token_units = unit_of_word[words.of_token]
+        self._paragraph_starts = words.firsts[words.after_blank_lines(document.text)]
         self._is_tag = torch.nn.functional.one_hot(torch.tensor(mention.tags), len(task.names)).bool()
 
     def rows_for(self, keep: Keep) -> list[Row]:
@@ -147,7 +149,8 @@ class EntityClaim(Claim):
         return Reading(
             probability=float(probabilities[self._is_tag].mean()),
             log_odds=float(self.log_odds(logits)),
-            holds=(first, end, self.label) in self._scheme.decode(tags),
+            holds=(first, end, self.label)
+            in self._scheme.decode(tags, set(np.searchsorted(starts, self._paragraph_starts).tolist())),
             distribution=probabilities.flatten().numpy() / len(probabilities),
         )
 

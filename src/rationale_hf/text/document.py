@@ -9,6 +9,11 @@ from rationale_hf.text.units import Span, split_sentences, split_words, trim
 MAX_CHARACTERS = 1_000_000
 MAX_UNITS = 50_000
 
+
+class LimitError(ValueError):
+    """An input is past a stated limit."""
+
+
 Query = str | list[str] | None
 
 
@@ -28,7 +33,7 @@ class Document:
         else:
             units = list(self.own_units or split_sentences(self.text, language))
         if len(units) > MAX_UNITS:
-            raise ValueError(f"The text has {len(units):,} units and the limit is {MAX_UNITS:,}. Split it into parts.")
+            raise LimitError(f"The text has {len(units):,} units and the limit is {MAX_UNITS:,}. Split it into parts.")
         return units
 
 
@@ -94,7 +99,7 @@ def _checked(value: Any, name: str) -> str:
     if not isinstance(value, str):
         raise TypeError(f"The {name} must be a string; got {value!r:.60}.")
     if len(value) > MAX_CHARACTERS:
-        raise ValueError(
+        raise LimitError(
             f"The {name} has {len(value):,} characters and the limit is {MAX_CHARACTERS:,}. Split it into parts."
         )
     try:

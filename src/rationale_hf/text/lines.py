@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 import regex
 
+BLANK_LINE = regex.compile(r"\n[^\S\n]*+\n|\u2029")
 HEADER = r"\p{Lu}[\p{L} /&\-]{1,40}:"
 # Headings that are recognised without a colon, when they have a line to themselves.
 BARE_HEADING = (
@@ -23,7 +24,7 @@ _RULE = r"[ \t]*[-=_*~—─]{3,}[ \t\r]*"
 _ITEM = r"[-*•·–—>](?:[ \t]|\p{L}|\d+(?:\.\d+)? ?[cm]m)|\(?\d{1,2}[.)](?:[ \t]+\D|\p{L})|\[[ xX]?\]|[☐☑☒]"
 _ANSWER = r" {0,40}(?:[:=?\t]|[-–] )[ \t]{0,40}(?i:yes|no|none|negative|positive|absent|present)\.?[ \t\r]{0,80}$"
 _ALWAYS = regex.compile(
-    rf"\n[^\S\n]*+\n|\u2029|\n(?<=^(?:{_RULE}|{BARE_HEADING}|.{{1,60}}{_ANSWER})\n)|\n(?={_RULE}$)"
+    rf"{BLANK_LINE.pattern}|\n(?<=^(?:{_RULE}|{BARE_HEADING}|.{{1,60}}{_ANSWER})\n)|\n(?={_RULE}$)"
     r"|\n(?<=^[\p{L} /]{1,40}(?: +|\.{3,})(?:Yes|No)[ \t\r]*\n)(?=[ \t]*+\p{Lu})",
     regex.MULTILINE,
 )

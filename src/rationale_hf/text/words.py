@@ -1,10 +1,12 @@
 """Group a row's tokens into the words that a tagger labels."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import regex
 
+from rationale_hf.text.lines import BLANK_LINE
 from rationale_hf.text.rows import Row
 from rationale_hf.text.units import Span, trim
 
@@ -18,6 +20,11 @@ class Words:
     spans: list[Span]
     firsts: np.ndarray  # each word's first token
     of_token: np.ndarray  # each token's word; -1 for white space
+
+    def after_blank_lines(self, text: str) -> list[int]:
+        """The words that open a paragraph, which a tokenizer does not let the model see."""
+        gaps = enumerate(pairwise(self.spans), 1)
+        return [word for word, (before, span) in gaps if BLANK_LINE.search(text, before[1], span[0])]
 
 
 def group_words(text: str, row: Row, marker_id: int | None) -> Words:

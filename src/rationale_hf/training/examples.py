@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from rationale_hf.data.labels import label_key
 from rationale_hf.data.rows import spans_of
 from rationale_hf.tasks import Claim, Keep, Task
 from rationale_hf.tasks.entities import EntityClaim, EntityTask, Mention, once_each
@@ -52,9 +53,10 @@ class LabelExample:
         labels[self._gold] = 1
         return scores, labels
 
-    def loss(self, logits: list[Tensor]) -> Tensor:
-        criterion = functional.cross_entropy if self._task.competing else functional.binary_cross_entropy_with_logits
-        return criterion(*self.outputs(logits))
+    def loss(self, logits: list[Tensor], smoothing: float = 0.0) -> Tensor:
+        if self._task.competing:
+            return functional.cross_entropy(*self.outputs(logits), label_smoothing=smoothing)
+        return functional.binary_cross_entropy_with_logits(*self.outputs(logits))
 
 
 class EntityExample:
@@ -85,9 +87,9 @@ class EntityExample:
         parts = [scores[row.start + w.firsts] for scores, row, w in zip(logits, self.rows, self._words, strict=True)]
         return torch.cat(parts), torch.from_numpy(np.concatenate(self._tags)).to(logits[0].device)
 
-    def loss(self, logits: list[Tensor]) -> Tensor:
+    def loss(self, logits: list[Tensor], smoothing: float = 0.0) -> Tensor:
         scores, tags = self.outputs(logits)
-        return functional.cross_entropy(scores, tags, reduction="sum") / max(len(tags), 1)
+        return functional.cross_entropy(scores, tags, reduction="sum", label_smoothing=smoothing) / max(len(tags), 1)
 
 
 Example = LabelExample | EntityExample
@@ -114,13 +116,14 @@ def check_labels(task: Task, source: dict[str, Any]) -> dict[str, Any]:
         raise ValueError("The row has no `label`.")
     if task.competing and isinstance(label, list):
         raise ValueError("The label is a list, but the model gives one label. Load it with `dataset=` to fit the rows.")
-    if len(task.labels) == 1 and label in ("0", "1", "False", "True"):
-        return source | {"label": task.labels if label in ("1", "True") else []}
+    if len(task.labels) == 1 and isinstance(label, str) and label_key(label) in ("0", "1", "false", "true"):
+        return source | {"label": task.labels if label_key(label) in ("1", "true") else []}
     known = {str(index): name for index, name in enumerate(task.labels)} | {name: name for name in task.labels}
     for name in label if isinstance(label, list) else [label]:
-        if name not in known:
+        if name not in known and label_key(name) not in known:
             raise ValueError(f"The model has no label {name!r}; it has {task.labels[:20]}. Load it with `dataset=`.")
-    return source | {"label": [known[name] for name in label] if isinstance(label, list) else known[label]}
+    names = [known.get(name) or known[label_key(name)] for name in (label if isinstance(label, list) else [label])]
+    return source | {"label": names if isinstance(label, list) else names[0]}
 
 
 def has_evidence(source: dict[str, Any]) -> bool:

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from transformers import TrainingArguments
-from transformers.trainer_utils import get_last_checkpoint
 
 from rationale_hf.data.reading import to_dataset
 from rationale_hf.data.rows import as_rows
 from rationale_hf.evaluation.processes import sharded
 from rationale_hf.explain import Explainer, chunks
+from rationale_hf.models.adapters import unwrapped
 from rationale_hf.models.auto import AutoModelForEvidenceExtraction
 from rationale_hf.models.heads import adopt
 from rationale_hf.models.settings import update_settings
@@ -18,6 +18,7 @@ from rationale_hf.options import options_of
 from rationale_hf.probe import Runner
 from rationale_hf.tasks import is_tagger
 from rationale_hf.text.document import to_document
+from rationale_hf.training.checkpoints import last_whole_checkpoint
 from rationale_hf.training.trainer import RationaleTrainer
 
 
@@ -30,7 +31,7 @@ class FreshTrainer(RationaleTrainer):
 
     def __init__(
         self,
-        model: Any,
+        model: Any = None,
         args: TrainingArguments | None = None,
         *,
         selector: Any = None,
@@ -40,6 +41,9 @@ class FreshTrainer(RationaleTrainer):
         fraction: float | None = None,
         **kwargs: Any,
     ) -> None:
+        if kwargs.get("model_init"):
+            raise ValueError("`model_init` is not supported: FRESH trains a copy of `model` as its selector.")
+        model = unwrapped(model)
         if is_tagger(model):
             raise ValueError(
                 "FRESH selects from a text before labelling it, so it does not apply to a token classifier."
@@ -48,7 +52,11 @@ class FreshTrainer(RationaleTrainer):
             raise ValueError("`losses` train the selector, and this one is already trained. Give one or the other.")
         sized = {"k": k, "fraction": 0.2 if select in ("top-k", "span") and not (k or fraction) else fraction}
         picking = options_of(model.config).updated({"method": method, "select": select, **sized})
-        self._first_stage = {name: kwargs.pop(name) for name in ("losses", "evidence_fraction") if name in kwargs}
+        own: dict[str, Any] = {name: kwargs.pop(name) for name in ("losses", "evidence_fraction") if name in kwargs}
+        both: dict[str, Any] = {
+            name: kwargs[name] for name in ("compute_loss_func", "optimizer_cls_and_kwargs") if name in kwargs
+        }
+        self._first_stage = {**own, **both}
         super().__init__(model, args, **kwargs)
         self._selector, self._whole_texts, self._picking = selector, self.train_dataset, picking
         if selector is not None:
@@ -62,7 +70,7 @@ class FreshTrainer(RationaleTrainer):
         update_settings(self.model.config, options=self._picking.stored())
         self.train_dataset = self._extracts(self._whole_texts)
         if resume_from_checkpoint is True:  # the run may have stopped in the first stage
-            resume_from_checkpoint = get_last_checkpoint(self.args.output_dir)
+            resume_from_checkpoint = last_whole_checkpoint(self.args.output_dir)
         return super().train(resume_from_checkpoint, **kwargs)
 
     def prediction_step(self, model: Any, inputs: Any, *args: Any, **kwargs: Any) -> Any:
@@ -74,15 +82,15 @@ class FreshTrainer(RationaleTrainer):
         args.output_dir = str(Path(self.args.output_dir, "checkpoint-selector"))
         args.eval_strategy, args.push_to_hub = "no", False
         args.load_best_model_at_end, args.metric_for_best_model, args.eval_on_start = False, None, False
-        if resume and Path(args.output_dir, "config.json").exists():
+        if resume and Path(args.output_dir, "README.md").exists():  # the last file of a whole folder
             return AutoModelForEvidenceExtraction.from_pretrained(args.output_dir)
         trainer = RationaleTrainer(deepcopy(self.model), args, train_dataset=self._whole_texts, **self._first_stage)
-        trainer.train(get_last_checkpoint(args.output_dir) if resume and Path(args.output_dir).exists() else None)
+        trainer.train(last_whole_checkpoint(args.output_dir) if resume else None)
         trainer.save_model()
         return trainer.accelerator.unwrap_model(trainer.model, keep_fp32_wrapper=False)
 
     def _extracts(self, dataset: Any) -> Any:
-        return to_dataset(sharded(self._extracted, list(as_rows(dataset))), dataset.info.dataset_name)
+        return self._checked(to_dataset(sharded(self._extracted, list(as_rows(dataset))), dataset.info.dataset_name))
 
     def _extracted(self, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
         selector = Explainer(

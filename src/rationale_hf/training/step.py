@@ -1,12 +1,14 @@
 """The forward passes of one training batch, as the losses see them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+from transformers.modeling_outputs import SequenceClassifierOutput
 
 from rationale_hf.explain import Explainer
 from rationale_hf.options import Options
@@ -42,9 +44,21 @@ class Step:
             self._forward([missing[index] for index in indices])
         return [self._logits[row.key] for row in rows]
 
-    def task_loss(self) -> Tensor:
+    def outputs(self) -> tuple[Tensor, Tensor]:
+        """The batch's logits and labels, as a stock model has them. A tagger's are per word, padded with -100."""
+        logits, labels = zip(*(example.outputs(self.logits(example.rows)) for example in self.examples), strict=True)
+        if logits[0].dim() == 2:
+            return pad_sequence(list(logits), True), pad_sequence(list(labels), True, -100)
+        return torch.stack(logits), torch.stack(labels)
+
+    def task_loss(self, smoothing: float = 0.0, own: Callable[..., Tensor] | None = None) -> Tensor:
+        """`own` is a user's `compute_loss_func`."""
         self.logits(token_rows(self.examples))
-        loss = torch.stack([example.loss(self.logits(example.rows)) for example in self.examples]).mean()
+        if own is None:
+            loss = torch.stack([example.loss(self.logits(example.rows), smoothing) for example in self.examples]).mean()
+        else:
+            logits, labels = self.outputs()
+            loss = own(SequenceClassifierOutput(logits=logits), labels, num_items_in_batch=(labels != -100).sum())
         # Distributed training needs a gradient for every weight, even where no row trains the head.
         return loss + 0 * sum(head[0, 0] for head in self._heads.values())
 
@@ -56,7 +70,7 @@ class Step:
 
     def attention(self, claim: Claim, row: Row) -> Tensor:
         seen, index = self._attention[row.key]
-        return seen.weights(index, claim.anchors or [self._runner.pooled_position(row)])[: len(row)]
+        return seen.weights(index, claim.anchors or self._runner.pooled_positions(row))[: len(row)]
 
     def evidence_logits(self, claim: Claim) -> Tensor:
         """One per token of the text."""

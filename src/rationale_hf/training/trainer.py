@@ -1,16 +1,13 @@
 """A `Trainer` for rows of text, labels and evidence."""
 
 import random
+import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from copy import copy
-from dataclasses import replace
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.parallel import DistributedDataParallel
-from torch.nn.utils.rnn import pad_sequence
 from transformers import Trainer, TrainingArguments
 
 from rationale_hf import losses as known
@@ -19,18 +16,21 @@ from rationale_hf.data.record import blaming
 from rationale_hf.data.rows import as_rows
 from rationale_hf.evaluation.scoring import score_model
 from rationale_hf.explain import Explainer
+from rationale_hf.models.adapters import unwrapped
 from rationale_hf.models.heads import adopt
 from rationale_hf.models.settings import update_settings
 from rationale_hf.options import options_of
 from rationale_hf.probe import Runner
 from rationale_hf.selection.case import share_of
 from rationale_hf.tasks import task_for
-from rationale_hf.training.examples import check_labels, has_evidence, to_example, without_evidence
+from rationale_hf.training.arguments import REFUSED, adjusted, check_collator
+from rationale_hf.training.checkpoints import Resuming, check_same_run, last_whole_checkpoint
+from rationale_hf.training.examples import check_labels, has_evidence, to_example, token_rows, without_evidence
 from rationale_hf.training.sharing import Sharing
 from rationale_hf.training.step import Step
 
 
-class RationaleTrainer(Sharing, Trainer):
+class RationaleTrainer(Sharing, Resuming, Trainer):
     """Trains on untokenised rows, as `read_dataset` gives them.
 
     `losses` are names or objects from `rationale_hf.losses`. `evidence_fraction` keeps the evidence of that share of
@@ -39,7 +39,7 @@ class RationaleTrainer(Sharing, Trainer):
 
     def __init__(
         self,
-        model: Any,
+        model: Any = None,
         args: TrainingArguments | None = None,
         *,
         train_dataset: Any = None,
@@ -49,25 +49,28 @@ class RationaleTrainer(Sharing, Trainer):
         evidence_fraction: float = 1.0,
         **kwargs: Any,
     ) -> None:
-        tokenizer = getattr(model, "tokenizer", None) if processing_class is None else processing_class
-        if tokenizer is None:
-            raise ValueError("This model came without a tokenizer. Pass `processing_class=`.")
         if not 0 <= evidence_fraction <= 1:
             raise ValueError(f"`evidence_fraction` must be from 0 to 1; got {evidence_fraction!r}.")
         chosen = _losses(losses)
-        args = copy(args) if args else TrainingArguments()
-        args.remove_unused_columns = False
-        super().__init__(model, args, _collate, train_dataset, eval_dataset, tokenizer, **kwargs)
-        # Our loss is a mean over the batch's rows, so `Trainer` must divide it by the accumulation steps.
+        check_collator(kwargs.pop("data_collator", None))
+        # Our loss is a mean over the batch's rows, so `Trainer` must divide it by the accumulation steps. It does
+        # that only if it knows of no `compute_loss_func`, and the model takes no loss arguments.
+        self._own_loss = kwargs.pop("compute_loss_func", None)
+        self._needs_head = any(isinstance(loss, known.Plausibility) for loss in chosen)
+        model = None if model is None else unwrapped(model)
+        super().__init__(model, adjusted(args), _collate, train_dataset, eval_dataset, processing_class, **kwargs)
         self.model_accepts_loss_kwargs = False
-        adopt(self.model, tokenizer, evidence_head=any(isinstance(loss, known.Plausibility) for loss in chosen))
-        self._runner = Runner(self.model, tokenizer)
-        # Each pass pays for a whole gradient of the embedding table, so few large passes beat many small ones.
-        self._runner.batch_tokens *= 4
-        self._options = replace(
-            options_of(self.model.config), candidate_labels=None, multi_label=None, labels=None, findings=None
-        )
-        self._task = task_for(self.model, self._runner.layout, self._options)
+        if self.is_fsdp_enabled or self.is_deepspeed_enabled:  # as Accelerate's own configuration may ask
+            raise ValueError(f"`fsdp` and `deepspeed` are not supported: {REFUSED['fsdp'][1]}.")
+        if processing_class is None:
+            self.processing_class = self.callback_handler.processing_class = getattr(self.model, "tokenizer", None)
+        if self.processing_class is None:
+            raise ValueError("This model came without a tokenizer. Pass `processing_class=`.")
+        self._take(self.model)
+        if self.args.label_smoothing_factor and (self._own_loss or not getattr(self._task, "competing", True)):
+            raise ValueError(
+                "`label_smoothing_factor` needs labels that exclude each other, and no `compute_loss_func`."
+            )
         self._logged: dict[str, list[Tensor]] = defaultdict(list)
         self.evidence_fraction = evidence_fraction
         self.train_dataset = None if train_dataset is None else self._checked(train_dataset, evidence_fraction)
@@ -80,20 +83,34 @@ class RationaleTrainer(Sharing, Trainer):
         self.losses = [loss.fitted(to_example(self._task, row) for row in annotated) for loss in chosen]
         self._rows_with_evidence = len(annotated)
 
-    def train(self, *args: Any, **kwargs: Any) -> Any:
-        with self._runner.session():  # its one-off check must not fall inside a distributed step
-            self._runner.pads_safely  # noqa: B018
-        if self.train_dataset is not None:
-            update_settings(self.model.config, training=self._training_record())
-        return super().train(*args, **kwargs)
+    def train(self, resume_from_checkpoint: Any = None, *args: Any, **kwargs: Any) -> Any:
+        if resume_from_checkpoint is True:
+            resume_from_checkpoint = last_whole_checkpoint(self.args.output_dir)
+            if resume_from_checkpoint is None:
+                raise ValueError(f"{self.args.output_dir} has no whole checkpoint to resume from.")
+        if resume_from_checkpoint and self.train_dataset is not None:
+            check_same_run(resume_from_checkpoint, self._training_record(), ["digest", "rows"])
+        self._ready(self.model)
+        return super().train(resume_from_checkpoint, *args, **kwargs)
+
+    def call_model_init(self, trial: Any = None) -> Any:
+        model = unwrapped(super().call_model_init(trial))
+        if getattr(self, "is_in_train", False):  # each run starts from a new model
+            self.model = model.to(self.args.device)
+            self._take(model)
+            self._ready(model)
+        return model
 
     def compute_loss(
         self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> Any:
         examples = [to_example(self._task, row) for row in inputs["rows"]]
-        wrapped = model if isinstance(model, DistributedDataParallel) else self.model
-        step = Step(self._runner, wrapped, examples, self._options, any(loss.needs_attention for loss in self.losses))
-        total = step.task_loss()
+        attention = any(loss.needs_attention for loss in self.losses)
+        # Compiled code hides its attention. The distributed wrapper inside it must still be the one that is called.
+        wrapped = getattr(model, "_orig_mod", model) if attention else model
+        wrapped = self.model if isinstance(model, torch.nn.DataParallel) else wrapped
+        step = Step(self._runner, wrapped, examples, self._options, attention)
+        total = step.task_loss(self.args.label_smoothing_factor, self._own_loss)
         values = {"task": total}
         row_of = {id(target.claim): row for row, example in enumerate(examples) for target in example.targets}
         for loss in self.losses:
@@ -112,14 +129,7 @@ class RationaleTrainer(Sharing, Trainer):
     def prediction_step(self, model: Any, inputs: Any, prediction_loss_only: bool, ignore_keys: Any = None) -> Any:
         with torch.no_grad():
             loss, step = self.compute_loss(self.model, inputs, return_outputs=True)
-            if prediction_loss_only:
-                return loss, None, None
-            logits, labels = zip(
-                *(example.outputs(step.logits(example.rows)) for example in step.examples), strict=True
-            )
-        if self._task.kind == "tagger":
-            return loss, pad_sequence(list(logits), True), pad_sequence(list(labels), True, -100)
-        return loss, torch.stack(logits), torch.stack(labels)
+            return (loss, None, None) if prediction_loss_only else (loss, *step.outputs())
 
     def get_eval_dataloader(self, eval_dataset: Any = None) -> Any:
         rows = self.eval_dataset[eval_dataset] if isinstance(eval_dataset, str) else eval_dataset
@@ -145,13 +155,40 @@ class RationaleTrainer(Sharing, Trainer):
             self._logged.clear()
         super().log(logs, start_time)
 
-    def _load_best_model(self) -> None:
-        super()._load_best_model()
-        update_settings(self.model.config, evaluation={})  # it was measured on the last weights, not on these
+    def _take(self, model: Any) -> None:
+        adopt(model, self.processing_class, evidence_head=self._needs_head)
+        self._runner = Runner(model, self.processing_class)
+        # Each pass pays for a whole gradient of the embedding table, so few large passes beat many small ones.
+        self._runner.batch_tokens *= 4
+        plain = dict.fromkeys(("candidate_labels", "multi_label", "labels", "findings"))
+        self._options = options_of(model.config).updated(plain)
+        self._task = task_for(model, self._runner.layout, self._options)
+
+    def _ready(self, model: Any) -> None:
+        with self._runner.session():  # its one-off check must not fall inside a distributed step
+            self._runner.pads_safely  # noqa: B018
+        if self.train_dataset is not None:
+            update_settings(model.config, training=self._training_record())
+        if any(getattr(module, "gradient_checkpointing", False) for module in model.modules()):  # perhaps reentrant
+            model.activation_checkpointing_enable({"use_reentrant": False})
+        if "underflow_overflow" in self.args.debug and model.config._attn_implementation != "eager":
+            raise ValueError("`debug` cannot read this attention's masks. Load it with attn_implementation='eager'.")
+        if self.args.torch_compile and any(loss.needs_attention for loss in self.losses):
+            warnings.warn(
+                "`torch_compile` has no effect with a loss on attention, which must see inside the model.", stacklevel=3
+            )
+
+    def _track_num_input_tokens(self, inputs: Any) -> None:
+        """The rows' own tokens, without padding."""
+        if self.args.include_num_input_tokens_seen != "no":
+            count = sum(map(len, token_rows([to_example(self._task, row) for row in inputs["rows"]])))
+            self.state.num_input_tokens_seen += int(
+                self.accelerator.gather(torch.tensor([count], device=self.args.device)).sum()
+            )
 
     def _checked(self, dataset: Iterable[Any], evidence_fraction: float = 1.0) -> Any:
         rows = []
-        for row in as_rows(dataset):
+        for row in as_rows(dataset, self._task.labels):
             with blaming(f"Row {row['id']}"):
                 rows.append(check_labels(self._task, row))
         if not rows:
@@ -161,6 +198,8 @@ class RationaleTrainer(Sharing, Trainer):
             seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
             kept = set(random.Random(seed).sample(annotated, share_of(len(annotated), evidence_fraction)))
             rows = [row if index in kept else without_evidence(row) for index, row in enumerate(rows)]
+        if self.args.train_sampling_strategy == "group_by_length":
+            rows = [{self.args.length_column_name: len(row["text"])} | row for row in rows]
         return to_dataset(rows, getattr(getattr(dataset, "info", None), "dataset_name", None))
 
 

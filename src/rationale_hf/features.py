@@ -1,0 +1,26 @@
+"""The type of a list of predictions in a `datasets.Dataset`, which it cannot infer from a batch that has nulls."""
+
+from typing import Any
+
+
+def predictions_feature(findings: bool) -> Any:
+    from datasets import List, Value
+
+    text, whole, number, flag = (Value(kind) for kind in ("string", "int64", "float64", "bool"))
+    excerpt = {"text": text, "start": whole, "end": whole}
+    units = List({"index": whole, **excerpt, "attribution": number, "rank": whole})
+    settings = {"method": text, "select": text, "alpha": number, "removal": text, "windows": whole}
+    prediction = {
+        "label": text,
+        "score": number,
+        "entity": excerpt,
+        "query": text,
+        "units": units,
+        "evidence": units,
+        **dict.fromkeys(("verified", "necessary", "hollow"), flag),
+        "words": List({"start": whole, "end": whole, "attribution": number}),
+        "scores": dict.fromkeys(("evidence_only", "without_evidence", "empty"), number),
+        "settings": settings | {"search_complete": flag, "shortlist": List(whole)},
+    }
+    more = {"mentions": List(excerpt | {"label": text, "score": number, "by": text}), "doubts": List(text)}
+    return List(prediction | more if findings else prediction)

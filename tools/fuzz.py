@@ -1,0 +1,86 @@
+"""Fuzz each parser that this package wrote: python tools/fuzz.py [SECONDS]. A refusal is fine, and a traceback is not.
+
+One run covers them all. An input's first byte picks the parser, and each starts from a small valid file.
+"""
+
+import json
+import sys
+import tempfile
+import warnings
+from pathlib import Path
+
+import atheris
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+import rationale_hf
+from rationale_hf.data.findings import load_findings
+from rationale_hf.findings.cues import to_rules
+from tests.support.exports import FILES, TEXT
+
+ROOT = Path(rationale_hf.__file__).parents[2]
+RELATION = {
+    "title": "T",
+    "sents": [["a", "b"]],
+    "vertexSet": [[{"name": "a", "sent_id": 0, "pos": [0, 1], "type": "X"}]] * 2,
+    "labels": [{"h": 0, "t": 1, "r": "P", "evidence": [0]}],
+}
+MARK = {"docid": "one", "start_token": 0, "end_token": 1, "start_sentence": 0, "end_sentence": 1}
+DATASETS = FILES | {
+    "table.csv": "Title\n\nid;text;label;evidence\n1;\"No mass.\nFine.\";['a', 'b'];0, 1\n",
+    "table.tsv": 'id\ttext\tquery\n1\t"Pain\t["a"]\n2\t2"\tb\n',
+    "table.txt": "id\ttext\n1\tFine.\n",
+    "results.csv": (ROOT / "tests/release/0.1.0/results/whole-fresh.csv").read_text(encoding="utf-8")[:700],
+    "pubtator.txt": "7|t|A title.\n7|a|Lung cancer.\n7\t9\t20\tLung cancer\tDisease\tD1\n",
+    "trigger.txt": "X\tB-Chemical\ncaused\tT-0\n",
+    "docred.json": json.dumps([RELATION]),
+    "eraser.jsonl": json.dumps({"annotation_id": "x", "classification": "POS", "query": "q", "evidences": [[MARK]]}),
+}
+
+
+def rules_on(path):
+    text = path.read_bytes().decode(errors="replace")
+    try:
+        rationale_hf.label_with_keywords([text], {"mass": ["mass"], "cardiomegaly": ["heart"]})
+    except ValueError as error:  # any text must be readable
+        raise AssertionError(text) from error
+
+
+PARSERS = [(name, content, rationale_hf.read_dataset) for name, content in DATASETS.items()] + [
+    ("findings.csv", "finding,terms,except\nedema,a; b,scalp edema\n", load_findings),
+    ("findings.json", '{"edema": {"terms": ["a"], "except": ["b"]}}', load_findings),
+    ("rules.toml", '[absent]\nafter = ["gone"]', to_rules),
+    ("report.text", "HISTORY: mass?\nFINDINGS\n1. No mass, or heart 2. Heart is normal\nMass:\n-none", rules_on),
+]
+
+
+def main():
+    warnings.simplefilter("ignore")
+    folder = Path(tempfile.mkdtemp())
+    (folder / "brat.txt").write_text(TEXT)
+    (folder / "docs.jsonl").write_text(json.dumps({"docid": "one", "document": "a b\nc"}))
+    (corpus := folder / "corpus").mkdir()
+    for index, (name, content, _) in enumerate(PARSERS):
+        (corpus / name).write_bytes(bytes([index]) + content.encode())
+
+    def one(data):
+        name, _, parse = PARSERS[data[0] % len(PARSERS) if data else 0]
+        (folder / name).write_bytes(data[1:])
+        try:
+            parse(folder / name)
+        except ValueError as error:
+            assert not isinstance(error, UnicodeError), error
+
+    for name, module in list(sys.modules.items()):
+        if name.startswith(("rationale_hf.data", "rationale_hf.findings", "rationale_hf.text")):
+            for member in vars(module).values():
+                if getattr(member, "__module__", None) == name and hasattr(member, "__code__"):
+                    atheris.instrument_func(member)
+    seconds = sys.argv[1] if len(sys.argv) > 1 else 60
+    flags = [f"-max_total_time={seconds}", "-seed=1", "-timeout=20", "-rss_limit_mb=4096", "-verbosity=0"]
+    atheris.Setup([sys.argv[0], str(corpus), *flags, "-print_final_stats=1", f"-artifact_prefix={folder}/"], one)
+    atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main()

@@ -42,7 +42,8 @@ class Explainer:
         self.runner, self.options = runner, options
         self.task = task_for(runner.model, runner.layout, options)
         self.shortlist = self._shortlist()
-        self._findings = FindingsFlow(self.task, options) if options.findings else None
+        taught = settings_of(runner.model.config).get("taught")
+        self._findings = FindingsFlow(self.task, options, taught) if options.findings else None
         self._probe = Probe(runner, options.batch_size)
 
     def __call__(self, inputs: Any) -> Any:

@@ -1,11 +1,18 @@
 """The flow for findings, on an explainer's model: read, verify, and attribute words if a method was given."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
+from rationale_hf.findings.mentions import ANSWERS, Finder
+from rationale_hf.findings.nearby import Nearby
 from rationale_hf.findings.prediction import predictions
 from rationale_hf.findings.reader import Question, Reader
+from rationale_hf.findings.stock import Stock
+from rationale_hf.findings.taught import Taught
+from rationale_hf.findings.terms import Findings, terms_of
 from rationale_hf.findings.weighing import Vote
-from rationale_hf.findings.words import NLI_STEMS, deciding_clause, words_of
+from rationale_hf.findings.words import deciding_clause, words_of
 from rationale_hf.options import Options
 from rationale_hf.results import Prediction
 from rationale_hf.selection.case import Case
@@ -17,50 +24,74 @@ from rationale_hf.text.document import Document
 Ask = Callable[[list[Document], str | None], list[Case]]
 
 _IDLE_OPTIONS = ("candidate_labels", "labels", "multi_label", "select", "unit")
+_NLI_STEMS = {"present": "entail", "uncertain": "neutral", "absent": "contra"}
+
+
+@dataclass(frozen=True)
+class _Head:
+    """What the flow needs to know of a model."""
+
+    reader: Reader
+    vote: Callable[[Sequence[float]], Vote]  # from the model's probabilities
+    labels: Mapping[str, str]  # for each answer that has evidence, the model's label whose words are attributed
 
 
 class FindingsFlow:
-    def __init__(self, task: Task, options: Options) -> None:
+    def __init__(self, task: Task, options: Options, taught: Mapping[str, Any] | None) -> None:
+        """`taught` is what `train` stored, in a model that has learned findings."""
         assert options.findings
-        if task.kind != "nli":
-            raise ValueError(
-                f"`findings` needs an NLI model, with an entailment label; this one has {task.names[:10]}."
-            )
         for name in _IDLE_OPTIONS:
             if getattr(options, name) != getattr(Options, name):
                 raise ValueError(f"`{name}` does not apply to `findings`: the evidence is the sentence that decides.")
         if options.shortlist not in ("auto", False):
             raise ValueError("With `findings`, `shortlist` is 'auto', or False to read only the sentences with a term.")
-        self._names, self._options = task.names, options
-        self._columns = {label: nli_column(task.names, stem) for label, stem in NLI_STEMS.items()}
-        self._reader = Reader(options.findings, options.rules, bool(options.shortlist), options.language)
+        self._options, findings = options, options.findings
+        self._head = _taught(task, options, findings, taught) if taught else _stock(task, options, findings)
 
     def explain(self, documents: Sequence[Document], ask: Ask) -> list[list[Prediction]]:
         if any(document.query for document in documents):
             raise ValueError("`findings` take the place of the query. Give one or the other.")
 
         def judge(questions: list[Question]) -> list[Vote]:
-            return [self._vote(case) for case in ask([Document(*question) for question in questions], None)]
+            cases = ask([Document(*question) for question in questions], None)
+            return [self._head.vote(list(map(float, case.whole.distribution))) for case in cases]
 
-        names = list(self._reader.terms)
-        answers = [a for row in self._reader.read([(document, names) for document in documents], judge) for a in row]
-        found = predictions(self._reader, answers, judge, self._options.alpha)
-        for label, column in self._columns.items() if self._options.method_given else ():
+        reader, names = self._head.reader, list(self._head.reader.terms)
+        answers = [a for row in reader.read([(document, names) for document in documents], judge) for a in row]
+        found = predictions(reader, answers, judge, self._options.alpha)
+        for label, own in self._head.labels.items() if self._options.method_given else ():
             pairs = [pair for pair in zip(answers, found, strict=True) if pair[0].label == label]
-            other = next(name for index, name in enumerate(self._names) if index != self._columns["present"])
-            cases = ask(
-                [deciding_clause(answer) for answer, _ in pairs], other if column is None else self._names[column]
-            )
+            cases = ask([deciding_clause(reader, answer) for answer, _ in pairs], own)
             for (answer, prediction), case in zip(pairs, cases, strict=True):
-                prediction["words"] = words_of(answer, case)
+                prediction["words"] = words_of(reader, answer, case)
                 prediction["settings"]["method"] = case.attribution.method or self._options.method.name
         return [found[start : start + len(names)] for start in range(0, len(found), len(names))]
 
-    def _vote(self, case: Case) -> Vote:
+
+def _stock(task: Task, options: Options, findings: Findings) -> _Head:
+    if task.kind != "nli":
+        raise ValueError(f"`findings` needs an NLI model, with an entailment label; this one has {task.names[:10]}.")
+    columns = {label: nli_column(task.names, stem) for label, stem in _NLI_STEMS.items()}
+    other = next(name for index, name in enumerate(task.names) if index != columns["present"])
+
+    def vote(shares: Sequence[float]) -> Vote:
         """A model with two labels never contradicts."""
-        shares = (
-            0.0 if (c := self._columns[label]) is None else case.whole.distribution[c]
-            for label in ("present", "absent")
-        )
-        entails, contradicts = map(float, shares)
+        entails, contradicts = (0.0 if (c := columns[label]) is None else shares[c] for label in ("present", "absent"))
         return entails, max(1 - entails - contradicts, 0.0), contradicts
+
+    terms, finder = terms_of(findings), Finder(options.rules)
+    reader = Reader(terms, finder, Stock(Nearby(finder, terms) if options.shortlist else None), options.language)
+    return _Head(reader, vote, {label: other if c is None else task.names[c] for label, c in columns.items()})
+
+
+def _taught(task: Task, options: Options, findings: Findings, taught: Mapping[str, Any]) -> _Head:
+    """A bare name stands for the finding as it was taught, with its terms."""
+    known = {name.casefold(): name for name in taught["findings"]}
+    if unknown := [name for name in findings if name.casefold() not in known]:
+        raise ValueError(f"This model was not taught {unknown[0]!r}. It knows: {', '.join(known.values())}.")
+    own = {name: known[name.casefold()] for name in findings}
+    terms = terms_of({n: entry if any(entry.values()) else taught["findings"][own[n]] for n, entry in findings.items()})
+    finder, leads = Finder(options.rules), {name: taught["leads"][own[name]] for name in own if options.shortlist}
+    columns = [task.names.index(answer) for answer in ANSWERS]
+    reader = Reader(terms, finder, Taught(finder, leads), options.language)
+    return _Head(reader, lambda shares: tuple(shares[c] for c in columns), {answer: answer for answer in ANSWERS[:3]})

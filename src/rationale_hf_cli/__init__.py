@@ -82,9 +82,7 @@ def build_parser() -> argparse.ArgumentParser:
     _add_options(evaluate, "append")
 
     passing = "Any other flag goes to TrainingArguments, as in --per_device_train_batch_size 16."
-    train = command(
-        "train", "Train a classifier or a tagger; the task and the labels come from the data.", epilog=passing
-    )
+    train = command("train", "Train a model on labelled rows, or on a result file and its decisions.", epilog=passing)
     _add_input(train)
     train.add_argument("--model", required=True, help="an encoder or a classifier to start from")
     _add_trust(train)
@@ -101,6 +99,26 @@ def build_parser() -> argparse.ArgumentParser:
     train.add_argument("--epochs", type=float, metavar="N")
     train.add_argument("--learning-rate", type=float, metavar="X")
     train.add_argument("--resume", action="store_true", help="go on from the last checkpoint in DIR")
+
+    review = command(
+        "review",
+        "Check a result file's answers in the browser, the most doubtful first.",
+        epilog="With --import or --table, it does that and exits.",
+    )
+    review.add_argument("file", type=Path, metavar="RESULTS", help="the .jsonl file that explain wrote")
+    review.add_argument(
+        "--reviewer", metavar="NAME", help="who decides (default: the app asks; an import takes your login)"
+    )
+    review.add_argument(
+        "--import", type=Path, dest="decisions", metavar="SHEET", help="decisions, in the columns id, finding and label"
+    )
+    review.add_argument("--table", type=Path, help="a .csv or .xlsx file: the answers as they stand, and who decided")
+    review.add_argument("--overwrite", action="store_true", help="replace a table that has been changed since")
+    review.add_argument("--host", default="127.0.0.1", help="127.0.0.1; any other address needs a password")
+    review.add_argument("--port", type=_count, help="the first free one from 7860")
+    review.add_argument(
+        "--password", help="other users of this machine can see it here, but not in RATIONALE_HF_PASSWORD"
+    )
 
     demo = command("demo", "Start the demo on this machine.")
     demo.add_argument("--model", action="append", help="a model that visitors may choose; may be repeated")

@@ -9,6 +9,7 @@ from transformers import pipeline
 
 from rationale_hf.demo.app import serve
 from rationale_hf.demo.service import Service
+from rationale_hf.demo.sheets import SheetJob
 from tests.support import tiny
 from tests.support.processes import free_port
 from tests.support.tiny import CUE, R, assert_close
@@ -52,6 +53,7 @@ def test_a_visitor_explains_ticks_compares_and_uploads(demo, page, tmp_path):
 
     page.get_by_text("Two methods side by side").click()
     expect(page.get_by_text("Method: occlusion")).to_be_visible()
+    expect(page.locator("#difference")).to_contain_text("Both methods choose the same evidence")
 
     (tmp_path / "reports.csv").write_text(f"id;text\nfirst;{R}\nsecond;\n")
     page.get_by_text("Explain a spreadsheet").click()
@@ -101,7 +103,7 @@ def test_refusals_are_sentences(demo, arguments, message):
 def test_too_many_rows_are_refused(classifier_folder, tmp_path):
     (tmp_path / "a.csv").write_text("text\n" + "Fine.\n" * 101)
     with pytest.raises(ValueError, match="1 to 100 rows"):
-        Service([str(classifier_folder)]).explain_file(str(classifier_folder), tmp_path / "a.csv", "text", "", tmp_path)
+        SheetJob(Service([str(classifier_folder)]), str(classifier_folder), tmp_path / "a.csv", "text", "")
 
 
 def test_a_fresh_model_is_compared_as_the_pipeline_runs_it():

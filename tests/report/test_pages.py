@@ -6,7 +6,7 @@ from rich.console import Console
 
 from rationale_hf import evaluate_evidence, to_html
 from rationale_hf.report import sheet
-from rationale_hf.report.comparison import comparison_page, terminal_table
+from rationale_hf.report.comparison import comparison_page, terminal_table, verdicts
 from rationale_hf.report.terminal import highlighted
 from tests.support import planted
 from tests.support.tiny import CUE, R
@@ -26,7 +26,8 @@ def test_the_review_page_shows_the_text_as_typed_with_plain_words(classifier, pa
         and "Needed" in first.inner_text()
         and "no text at all" not in first.inner_text()
     )
-    assert "The model says this with no text at all" in last.inner_text()
+    assert "Verified." in first.inner_text() and "does not mean that the answer is true" in first.inner_text()
+    assert "The model says this with no text at all" in last.inner_text() and last.locator(".note").count() == 1
 
 
 def test_results_for_another_text_are_refused(classifier):
@@ -37,6 +38,19 @@ def test_results_for_another_text_are_refused(classifier):
 def test_the_comparison_page_has_the_table_and_three_charts(classifier, page):
     page.set_content(comparison_page(evaluate_evidence(classifier, planted.reports(6), ["deeplift"], baselines=[])))
     assert page.locator("tr").count() == 5 and page.get_by_role("img").count() >= 3
+    text = page.inner_text("body")
+    assert "Comprehensiveness minus sufficiency" in text and "Fewer than 20 rows cannot settle this" in text
+
+
+def test_the_comparison_says_which_method_wins_and_whether_that_is_noise(classifier):
+    rows = [row for row in planted.reports(80) if row["label"] == "yes"]
+    report = evaluate_evidence(
+        classifier, rows, ["deeplift", "occlusion"], select="top-k", k=1, baselines=[], aopc=False
+    )
+    csd = {result["name"]: result["metrics"]["csd"] for result in report["results"]}
+    assert report["leads"][-1]["csd"] == pytest.approx(max(csd.values()) - csd["random"])
+    _, over_next, over_random = verdicts(report)
+    assert over_next.endswith("may be noise.") and "leads random" in over_random and "more than noise" in over_random
 
 
 def test_negative_intervals_and_every_column_show_whole(classifier, page):
@@ -55,6 +69,6 @@ def test_negative_intervals_and_every_column_show_whole(classifier, page):
 def test_text_cannot_become_a_formula_or_steer_the_terminal(classifier):
     text = "=1+1 [bold]\x1b[2J"
     line = {"id": "@a", "text": text, "predictions": classifier(text)}
-    (row,) = csv.DictReader(io.StringIO(sheet.HEADER[1:] + sheet.csv_rows([line])))
+    (row,) = csv.DictReader(io.StringIO(sheet.header()[1:] + sheet.csv_rows([line])))
     assert (row["id"], row["text"], row["evidence"]) == ("'@a", f"'{text}", f"'{text}")
     assert "=1+1 [bold]\ufffd[2J" in highlighted(line).plain

@@ -2,13 +2,11 @@
 
 from argparse import Namespace
 
+from rationale_hf.commands.shared import needing_gradio
+
 
 def run(args: Namespace) -> int:
-    try:
+    with needing_gradio("The demo"):
         from rationale_hf.demo.app import serve
-    except ModuleNotFoundError as error:
-        if error.name != "gradio":
-            raise
-        raise ValueError("The demo needs Gradio. Install this package with its `demo` extra.") from None
     serve(args.model)
     return 0

@@ -5,6 +5,7 @@ from argparse import Namespace
 from contextlib import nullcontext
 from functools import partial
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from rich.console import Console
@@ -25,6 +26,7 @@ from rationale_hf.commands.shared import (
 )
 from rationale_hf.commands.survey import Survey, read_entries
 from rationale_hf.evaluation.processes import from_main
+from rationale_hf.explain import Explainer
 from rationale_hf.findings.suggestions import Suggestions
 from rationale_hf.models.auto import in_float16
 from rationale_hf.options import Options
@@ -32,8 +34,9 @@ from rationale_hf.pipeline import DEFAULT_MODEL, explainer_of
 from rationale_hf.report import sheet
 from rationale_hf.report.counts import Counts
 from rationale_hf.report.page import review_page
-from rationale_hf.report.table import Table, check_workbook
+from rationale_hf.report.table import Table
 from rationale_hf.report.terminal import highlighted
+from rationale_hf.report.workbook import check_workbook
 
 PAGE_ROWS = 1000
 
@@ -57,15 +60,21 @@ def run(args: Namespace) -> int:
     writing, tally = journal if is_main() else None, _Tally(explainer.options, keep=PAGE_ROWS if args.html else 0)
     identity = {"input": survey.digest, "settings": explainer.options.identity(), "default_model": default_model}
     identity |= {"model": model_digest(explainer.runner.model)} if writing else {}
+    about = _about(args, explainer)
     explainer = explainer.using(shortlist=False) if first_release else explainer
     views = _views(args, table, bool(findings))
 
-    with writing.open(identity, args.resume, views) if writing else nullcontext(), progress_bar() as progress:
+    with (
+        writing.open(identity | {"about": about}, args.resume, views) if writing else nullcontext(),
+        progress_bar() as progress,
+    ):
         for line in writing.lines() if writing else ():
             tally.add(line)
         done = from_main(tally.rows)
         bar = progress.add_task("Explaining", total=survey.rows, completed=done)
         for lines in explained_in_rounds(explainer, islice(read_entries(args, bool(findings)), done, None)):
+            if findings and is_main() and not tally.rows:  # `train` needs the terms, wherever the file is moved
+                lines[0]["about"] = about
             if writing:
                 writing.append(lines)
             for line in lines if is_main() else ():
@@ -80,7 +89,7 @@ def run(args: Namespace) -> int:
                 table.write_workbook(partial_file, writing.lines())
 
     if is_main():
-        _close(args, journal, tally)
+        _close(args, journal, tally, {"File": args.file.name, "Model": about["model"]})
     return 1 if tally.errors else 0
 
 
@@ -128,6 +137,15 @@ def _as_it_began(args: Namespace, earlier: dict[str, Any] | None) -> tuple[str, 
     return default_model, first_release
 
 
+def _about(args: Namespace, explainer: Explainer) -> dict[str, Any]:
+    """What a review says of the run. A model's folder goes by its own name, since its path may be private."""
+    name = Path(args.model).resolve().name if Path(args.model).exists() else args.model
+    about = {"input": args.file.name, "model": name}
+    if not explainer.options.findings:
+        return about | {"labels": explainer.task.labels}
+    return about | {option: getattr(explainer.options, option) for option in ("findings", "rules", "language")}
+
+
 def _table(args: Namespace, survey: Survey, options: Options) -> Table | None:
     if not args.table:
         return None
@@ -152,14 +170,14 @@ def _views(args: Namespace, table: Table | None, findings: bool) -> list[View]:
     return views
 
 
-def _close(args: Namespace, journal: Journal | None, tally: _Tally) -> None:
+def _close(args: Namespace, journal: Journal | None, tally: _Tally, heading: dict[str, str]) -> None:
     if tally.counts:
         MESSAGES.print(tally.counts.table(), soft_wrap=False)
     for name, terms in tally.suggestions.terms().items() if tally.suggestions else ():
         say(f"Wording that may mean {name}; add what fits to its terms: " + ", ".join(f"{t} ({n})" for t, n in terms))
     if args.html:
         remark = f"This page shows the first {PAGE_ROWS:,} of {tally.rows:,} texts." if tally.rows > PAGE_ROWS else ""
-        write_whole(args.html, review_page(tally.kept, remark))
+        write_whole(args.html, review_page(tally.kept, remark, heading))
         say(f"Review page: {args.html.resolve()} {remark}".strip())
     if args.table:
         say(f"Table: {args.table}")

@@ -16,7 +16,7 @@ from rich.progress import MofNCompleteColumn, Progress
 from transformers import logging, pipeline
 
 from rationale_hf.batch import Entry, Line, explained
-from rationale_hf.data.findings import split_terms
+from rationale_hf.data.findings import named_findings
 from rationale_hf.evaluation.processes import sharded
 from rationale_hf.explain import Explainer, chunks
 from rationale_hf.options import OPTION_NAMES, Options
@@ -48,20 +48,11 @@ def progress_bar() -> Progress:
 def given_options(args: Namespace, *but: str) -> dict[str, Any]:
     options = {n: getattr(args, n) for n in OPTION_NAMES if n not in but and getattr(args, n, None) is not None}
     if args.finding:
-        options["findings"] = _named_findings(args.finding)
+        options["findings"] = named_findings(args.finding, "--finding takes one finding, and may be repeated")
     if "findings" in options and args.query:
         raise ValueError("Findings take the place of --query. Give one or the other.")
     checked = Options(select="top-k").updated(options)  # a typing mistake should not wait for the model to load
     return options | {name: getattr(checked, name) for name in ("findings", "rules") if name in options}
-
-
-def _named_findings(flags: list[str]) -> dict[str, list[str]]:
-    findings: dict[str, list[str]] = {}
-    for name, _, terms in (flag.partition("=") for flag in flags):
-        if "," in name and not terms:
-            raise ValueError(f"--finding takes one finding; got {name!r}. Repeat the flag, or write NAME=TERM,TERM.")
-        findings.setdefault(name.strip(), []).extend(split_terms(terms))
-    return findings
 
 
 def load_pipeline(args: Namespace, options: dict[str, Any]) -> Any:
@@ -119,6 +110,16 @@ def sole_writer(lock_file: Path, target: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+@contextmanager
+def needing_gradio(what: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if error.name != "gradio":
+            raise
+        raise ValueError(f"{what} needs Gradio. Install this package with its `demo` extra.") from None
 
 
 def write_whole(path: Path, text: str) -> None:

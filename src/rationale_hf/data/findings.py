@@ -3,6 +3,7 @@
 import json
 import re
 import warnings
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -83,4 +84,14 @@ def _sheet(path: Path) -> Findings:
             )
     if not findings:
         raise ValueError(f"{path.name} has no findings.")
+    return findings
+
+
+def named_findings(typed: Iterable[str], advice: str) -> dict[str, list[str]]:
+    """Each is NAME or NAME=TERM,TERM."""
+    findings: dict[str, list[str]] = {}
+    for name, _, terms in (item.partition("=") for item in typed):
+        if "," in name and not terms:
+            raise ValueError(f"{advice}; got {name!r}. To give terms, write NAME=TERM,TERM.")
+        findings.setdefault(name.strip(), []).extend(split_terms(terms))
     return findings

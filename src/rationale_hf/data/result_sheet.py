@@ -18,7 +18,7 @@ def read_back(records: Iterator[Record]) -> Iterator[Record]:
     if not first.cells.keys() >= _OWN_COLUMNS:
         yield from chain([first], records)
         return
-    rows = (_unguarded(record) for record in chain([first], records))
+    rows = (unguarded(record) for record in chain([first], records))
     for _, group in groupby(rows, lambda row: [row.cells.get(name) for name in ("id", "text", "query")]):
         yield from _texts(list(group))
 
@@ -38,7 +38,7 @@ def _claim(record: Record) -> list[Any]:
     return [record.cells.get(name) for name in ("label", "entity_start")]
 
 
-def _unguarded(record: Record) -> Record:
+def unguarded(record: Record) -> Record:
     cells = {name: cell[1:] if _GUARD.match(cell) else cell for name, cell in record.cells.items()}
     return Record(record.where, record.values, record.error, cells)
 

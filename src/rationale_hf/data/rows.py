@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from rationale_hf.data.cells import parsed
-from rationale_hf.data.labels import unify
+from rationale_hf.data.labels import label_key, unify
 from rationale_hf.data.record import blaming
 from rationale_hf.data.spans import evidence_spans, place, whole
 from rationale_hf.tasks.tags import Scheme
@@ -65,7 +65,7 @@ def as_row(source: Mapping[str, Any], number: int, names: Mapping[str, list[str]
     if label is not None:
         row["label"] = _label(label, names.get("label"))
     if "evidence" in source:
-        row["evidence"] = _evidence(source["evidence"], document)
+        row["evidence"] = _labelled_evidence(parsed(source["evidence"]), document, row.get("label"))
     if entities is not None:
         if not isinstance(entities, list | tuple):
             raise ValueError(f"`entities` must be a list of spans with labels; got {entities!r:.60}.")
@@ -96,8 +96,16 @@ def as_dicts(spans: Iterable[Span]) -> list[dict[str, int]]:
     return [{"start": start, "end": end} for start, end in spans]
 
 
-def spans_of(evidence: list[dict[str, int]] | None) -> list[Span] | None:
+def spans_of(evidence: list[dict[str, Any]] | None) -> list[Span] | None:
     return None if evidence is None else [(span["start"], span["end"]) for span in evidence]
+
+
+def evidence_for(row: Mapping[str, Any], label: str) -> list[dict[str, Any]] | None:
+    """The spans that name this label or none. Where all name other labels, this one is not annotated."""
+    evidence = row.get("evidence")
+    if not evidence or not isinstance(row.get("label"), list):
+        return evidence
+    return [s for s in evidence if s.get("label") is None or label_key(s["label"]) == label_key(label)] or None
 
 
 def _tagged(tokens: Sequence[str], tags: Sequence[Any], names: list[str] | None, text: str) -> list[dict[str, Any]]:
@@ -160,3 +168,23 @@ def _entity(entity: Any, document: Document) -> Row:
 def _evidence(evidence: Any, document: Document) -> list[dict[str, int]] | None:
     """None is "not annotated"; an empty list is "no evidence"."""
     return None if evidence is None or evidence != evidence else as_dicts(evidence_spans(parsed(evidence), document))
+
+
+def _labelled_evidence(evidence: Any, document: Document, label: Any) -> list[dict[str, Any]] | None:
+    """Evidence belongs to one of the row's labels where a mapping lists it under that label, or its span names it."""
+    if isinstance(evidence, Mapping) and not evidence.keys() & {"start", "start_offset"}:
+        own = {label_key(name): name for name in (label if isinstance(label, list) else [label]) if name is not None}
+        parts = [(label_key(str(name)), part) for name, part in evidence.items() if part not in (None, [])]
+        if unknown := [name for name, _ in parts if name not in own]:
+            raise ValueError(f"The evidence is for {unknown[0]!r:.40}, which is not among the row's labels.")
+        return [span | {"label": own[name]} for name, part in parts for span in _evidence(part, document) or ()] or None
+    own = {label_key(name): name for name in label} if isinstance(label, list) else {}
+    if not (own and isinstance(evidence, list) and any(_owner(item) in own for item in evidence)):
+        return _evidence(evidence, document)
+    # An annotation tool may give a span a label of its own, such as "Evidence". That span counts for every label.
+    return [span | {"label": own.get(_owner(item))} for item in evidence for span in _evidence([item], document) or ()]
+
+
+def _owner(span: Any) -> str:
+    name = span.get("label") or next(iter(span.get("labels") or ()), "") if isinstance(span, Mapping) else ""
+    return label_key(str(name))

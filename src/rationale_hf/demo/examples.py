@@ -4,6 +4,14 @@ from dataclasses import dataclass
 
 from rationale_hf.pipeline import DEFAULT_MODEL
 
+FINDINGS, STATEMENTS = "Findings", "Statements"  # what a model can be asked for
+
+_REPORT = (
+    "INDICATION: Headache. Evaluate for aneurysm.\n"
+    "FINDINGS: No acute infarct. There is a 3 cm left frontal mass with surrounding edema. The ventricles are normal "
+    "in size. There is no hemorrhage. Possible small meningioma of the falx."
+)
+
 
 @dataclass(frozen=True)
 class Example:
@@ -11,16 +19,18 @@ class Example:
     model: str  # the one that suits it, if the owner lists none
     text: str
     queries: str = ""
+    mode: str = STATEMENTS
 
 
 EXAMPLES = {
-    "nli": Example(
+    "findings": Example(
         "Radiology report",
         DEFAULT_MODEL,
-        "No acute infarct. There is a 3 cm left frontal mass with surrounding edema. The ventricles are normal in "
-        "size. There is no hemorrhage. The paranasal sinuses are clear.",
-        "There is a mass.\nThere is a hemorrhage.",
+        _REPORT,
+        "mass = tumor, tumour\nhemorrhage = haemorrhage, bleed\nmeningioma\naneurysm\nfracture",
+        FINDINGS,
     ),
+    "nli": Example("Statements", DEFAULT_MODEL, _REPORT, "There is a mass.\nThere is a hemorrhage."),
     "classifier": Example(
         "Film review",
         "distilbert/distilbert-base-uncased-finetuned-sst-2-english",

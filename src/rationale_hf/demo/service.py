@@ -1,17 +1,15 @@
 """What the demo does for a visitor, within its limits. It keeps nothing between calls."""
 
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path
+from typing import Any
 
-from rationale_hf.batch import Line, entries, explained
-from rationale_hf.data.reading import read_records
+from rationale_hf.data.findings import named_findings
+from rationale_hf.demo.examples import FINDINGS, STATEMENTS
+from rationale_hf.findings.mentions import Finder
+from rationale_hf.findings.terms import Findings, to_findings
 from rationale_hf.models.settings import settings_of
 from rationale_hf.pipeline import EvidenceExtractionPipeline, as_pipeline, explainer_of
-from rationale_hf.report import sheet
-from rationale_hf.report.page import review_page
 from rationale_hf.results import Prediction
 from rationale_hf.selection.case import as_keep
 from rationale_hf.tasks import Reading
@@ -23,7 +21,7 @@ MAX_CHARACTERS = 5000
 MAX_TAGGED_CHARACTERS = 600  # a tagger's work grows with the entities times the words
 MAX_QUERIES = 5
 MAX_QUERY_CHARACTERS = 300
-MAX_ROWS = 100
+MAX_FINDINGS = 30
 
 
 @dataclass(frozen=True)
@@ -39,28 +37,82 @@ class Answer:
 
 class Service:
     def __init__(self, models: Sequence[str]) -> None:
-        self._extractors = {name: _without_findings(as_pipeline(name)) for name in models}
+        self._as_saved = {name: as_pipeline(name) for name in dict.fromkeys(models)}
+        self._extractors = {name: _without_findings(extractor) for name, extractor in self._as_saved.items()}
         self.models = list(self._extractors)
 
-    def kind(self, model: str) -> str:
-        """One of "tagger", "nli" and "classifier"."""
-        return explainer_of(self._extractors[model]).task.kind
+    def kinds(self, model: str) -> list[str]:
+        """The examples that suit it: "findings", and one of "tagger", "nli" and "classifier"."""
+        kind, modes = explainer_of(self._extractors[model]).task.kind, self.modes(model)
+        return ["findings"] * (FINDINGS in modes) + [kind] * (modes != [FINDINGS])
 
-    def takes_query(self, model: str) -> bool:
+    def modes(self, model: str) -> list[str]:
+        """What it can be asked for. A model that needs only the text has none."""
+        if model not in self._extractors:
+            raise ValueError("Choose one of the listed models.")
         explainer = explainer_of(self._extractors[model])
-        trained = settings_of(explainer.runner.model.config).get("training", {})
-        return not explainer.options.candidate_labels and (explainer.task.kind == "nli" or bool(trained.get("query")))
+        settings = settings_of(explainer.runner.model.config)
+        if settings.get("taught"):
+            return [FINDINGS]
+        if explainer.options.candidate_labels:
+            return []
+        if explainer.task.kind == "nli":
+            return [FINDINGS, STATEMENTS]
+        return [STATEMENTS] * bool(settings.get("training", {}).get("query"))
 
-    def explain(self, model: str, text: str, queries: str) -> list[Answer]:
+    def mode(self, model: str, wanted: str) -> str:
+        modes = self.modes(model) or [STATEMENTS]
+        return wanted if wanted in modes else modes[0]
+
+    def own_findings(self, model: str) -> Findings:
+        return explainer_of(self._as_saved[model]).options.findings or {}
+
+    def findings(self, model: str, typed: str) -> Findings:
+        """One per line. A bare name that the model carries keeps its terms."""
+        own, lines = self.own_findings(model), _lines(typed)
+        if len(lines) > MAX_FINDINGS + len(own) or any(len(line) > MAX_QUERY_CHARACTERS for line in lines):
+            raise ValueError(
+                f"The demo takes {MAX_FINDINGS} findings, of up to {MAX_QUERY_CHARACTERS} characters each."
+            )
+        if not (lines or own):
+            raise ValueError("Type a finding to look for, such as: pleural effusion")
+        named = named_findings(lines, "Write one finding a line")
+        return to_findings({name: terms or own.get(name, []) for name, terms in named.items()}) if lines else own
+
+    def statements(self, model: str, typed: str) -> list[Any]:
+        if STATEMENTS not in self.modes(model):
+            return [None]
+        if not (lines := _lines(typed)):
+            raise ValueError("This model checks a statement against the text. Type one, such as: There is a mass.")
+        return lines
+
+    def explain(self, model: str, text: str, queries: str, mode: str = STATEMENTS) -> list[Answer]:
         """`queries` has one per line."""
-        asked = self._queries(model, queries)
-        self._check(model, text, asked)
-        results = self._extractors[model]([{"text": text, "query": query} for query in asked])
+        if self.mode(model, mode) == FINDINGS:
+            found = self.read_findings(model, text, self.findings(model, queries))
+            return [Answer(model, text, None, position, prediction) for position, prediction in enumerate(found)]
+        asked = self.statements(model, queries)
         return [
             Answer(model, text, query, position, prediction)
-            for query, result in zip(asked, results, strict=True)
+            for query, result in zip(asked, self.ask(model, {"text": text}, asked), strict=True)
             for position, prediction in enumerate(result)
         ]
+
+    def read_findings(self, model: str, text: str, findings: Findings) -> list[Prediction]:
+        self._check(model, text)
+        return self._as_saved[model](text, findings=findings)
+
+    def ask(self, model: str, source: Mapping[str, Any], queries: Sequence[Any]) -> list[list[Prediction]]:
+        self._check(model, to_document(source).text)
+        if len(queries) > MAX_QUERIES or any(len("".join(query or "")) > MAX_QUERY_CHARACTERS for query in queries):
+            raise ValueError(
+                f"The demo takes {MAX_QUERIES} statements, of up to {MAX_QUERY_CHARACTERS} characters each."
+            )
+        return self._extractors[model]([{**source, "query": query, "text_pair": None} for query in queries])
+
+    def looks_foreign(self, answer: Answer) -> bool:
+        in_english = explainer_of(self._extractors[answer.model]).options.language == "en"
+        return in_english and bool(Finder().grammar.cues.lists["scope", "foreign"].search(answer.text))
 
     def with_method(self, answer: Answer, method: str) -> Prediction:
         if method == answer.prediction["settings"]["method"]:
@@ -80,53 +132,20 @@ class Service:
             claim = cases[answer.position].claim
             return explainer.read([(claim, as_keep(set(kept) & set(claim.everything)))])[0]
 
-    def explain_file(self, model: str, path: Path, column: str, queries: str, folder: Path) -> list[Line]:
-        """Writes results.csv, results.jsonl and review.html in `folder`. A row with no query is asked `queries`."""
-        rows = list(islice(read_records(path, "table", column), MAX_ROWS + 1))
-        if not rows or len(rows) > MAX_ROWS:
-            raise ValueError(f"The demo takes 1 to {MAX_ROWS} rows. For more, use `rationale-hf explain`.")
-        asked = self._queries(model, queries)
-
-        def extract(sources: list[dict]) -> Iterator[list[Prediction]]:
-            for source in sources:
-                document = to_document(source)
-                own = [document.query] if document.query and self.takes_query(model) else asked
-                self._check(model, document.text, own)
-                results = self._extractors[model]([source | {"query": query, "text_pair": None} for query in own])
-                yield [prediction for result in results for prediction in result]
-
-        lines = [line for entry in entries(rows) for line in explained(extract, [entry])]
-        files = {
-            "results.csv": sheet.header() + sheet.csv_rows(lines),
-            "results.jsonl": "".join(json.dumps(line) + "\n" for line in lines),
-            "review.html": review_page(lines),
-        }
-        for name, content in files.items():
-            (folder / name).write_text(content, encoding="utf-8", errors="replace", newline="")
-        return lines
-
-    def _queries(self, model: str, queries: str) -> list:
-        if model not in self._extractors:
-            raise ValueError("Choose one of the listed models.")
-        lines = [line.strip() for line in queries.splitlines() if line.strip()] if self.takes_query(model) else []
-        return list(dict.fromkeys(lines)) or [None]
-
-    def _check(self, model: str, text: str, queries: Sequence) -> None:
-        most = MAX_TAGGED_CHARACTERS if self.kind(model) == "tagger" else MAX_CHARACTERS
+    def _check(self, model: str, text: str) -> None:
+        most = MAX_TAGGED_CHARACTERS if "tagger" in self.kinds(model) else MAX_CHARACTERS
         if len(text) > most:
             raise ValueError(f"The text has {len(text):,} characters, and the demo takes {most:,} for this model.")
         if not text.strip():
             raise ValueError("Type or paste a text first.")
-        if self.takes_query(model) and queries == [None]:
-            raise ValueError("This model checks a statement against the text. Type one, such as: There is a mass.")
-        if len(queries) > MAX_QUERIES or any(len("".join(query or "")) > MAX_QUERY_CHARACTERS for query in queries):
-            raise ValueError(
-                f"The demo takes {MAX_QUERIES} statements, of up to {MAX_QUERY_CHARACTERS} characters each."
-            )
+
+
+def _lines(typed: str) -> list[str]:
+    return list(dict.fromkeys(line.strip() for line in typed.splitlines() if line.strip()))
 
 
 def _without_findings(extractor: EvidenceExtractionPipeline) -> EvidenceExtractionPipeline:
-    """The demo checks statements, also with a model that carries findings."""
+    """For statements, which a model that carries findings can check too."""
     if not explainer_of(extractor).options.findings:
         return extractor
     return EvidenceExtractionPipeline(extractor.model, extractor.tokenizer, device=extractor.device, findings=None)

@@ -8,6 +8,7 @@ import numpy as np
 from rationale_hf.data.labels import label_key
 from rationale_hf.data.rows import as_rows
 from rationale_hf.evaluation.baselines import NAMES, Baseline
+from rationale_hf.evaluation.leads import leads
 from rationale_hf.evaluation.processes import sharded
 from rationale_hf.evaluation.scoring import Row, gold_answer, task_scores, with_intervals
 from rationale_hf.evaluation.trial import Plan, Tally, Trial
@@ -85,6 +86,14 @@ def evaluate_evidence(
             {"k": None, "fraction": None} | head | _line(rows, tally, plain, tagger, settings.seed)
             for head, tally in zip(heads, tallies, strict=True)
         ],
+        "leads": leads(
+            {
+                head["name"]: tally
+                for head, tally in zip(heads, tallies, strict=True)
+                if selections[0].items() <= head.items()
+            },
+            settings.seed,
+        ),
     }
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from rationale_hf.data.rows import evidence_for
 from rationale_hf.evaluation.processes import sharded
 from rationale_hf.explain import Explainer
 from rationale_hf.metrics.summary import ClaimScores, claim_scores, intervals
@@ -57,7 +58,7 @@ def gold_evidence(row: Row, prediction: Prediction) -> Any:
     """Like Tang et al., this ignores whether the label is right. An entity must have the gold span."""
     entity = prediction["entity"]
     if entity is None:
-        return row.get("evidence")
+        return evidence_for(row, prediction["label"])
     same = (e for e in row.get("entities") or () if (e["start"], e["end"]) == (entity["start"], entity["end"]))
     return next((gold["evidence"] for gold in same), None)
 

@@ -41,6 +41,10 @@ class Report:
     units: list[Span]
     statements: list[Statement]
 
+    def words(self, span: Span) -> str:
+        """On one line."""
+        return " ".join(self.text[slice(*span)].split())
+
 
 class Finder:
     def __init__(self, rules: Rules | None = None) -> None:

@@ -1,19 +1,18 @@
 """The predictor for findings: texts in, an answer for each finding out. Verification runs it again."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from rationale_hf.findings.cues import Rules
 from rationale_hf.findings.mentions import ANSWERS, Finder, Mention, Report
-from rationale_hf.findings.nearby import Nearby
-from rationale_hf.findings.terms import Findings, terms_of
-from rationale_hf.findings.weighing import Vote, Weighed, chances, weigh
+from rationale_hf.findings.stock import Stock
+from rationale_hf.findings.taught import Taught
+from rationale_hf.findings.terms import Terms
+from rationale_hf.findings.weighing import Vote, Weighed, chances
 from rationale_hf.memory import Memory
 from rationale_hf.text.document import Document
-from rationale_hf.text.units import Span
 
 Question = tuple[str, str]  # a premise and a hypothesis
 Judge = Callable[[list[Question]], Sequence[Vote]]
@@ -52,57 +51,35 @@ class Answer:
 class Reader:
     """It remembers the model's votes, so that a sentence which many reports share is read once."""
 
-    def __init__(self, findings: Findings, rules: Rules | None, by_meaning: bool, language: str) -> None:
-        self.terms = terms_of(findings)
-        self.finder, self._language = Finder(rules), language
-        self._nearby = Nearby(self.finder, self.terms) if by_meaning else None
+    def __init__(self, terms: Mapping[str, Terms], finder: Finder, manner: Stock | Taught, language: str) -> None:
+        self.terms, self.finder, self.manner, self._language = terms, finder, manner, language
         self._votes: Memory[Question, Vote] = Memory(_REMEMBERED_QUESTIONS)
 
     def read(self, requests: Sequence[tuple[Document, Sequence[str]]], judge: Judge) -> list[list[Answer]]:
         """For each document, the answers for the findings that are named with it."""
         reports = [self.finder.report(document, self._language) for document, _ in requests]
-        if self._nearby:
-            self._nearby.prepare(reports)
-        found = [self._mentions(report, names) for report, (_, names) in zip(reports, requests, strict=True)]
+        self.manner.prepare(reports)
+        found = [self.mentions(report, names) for report, (_, names) in zip(reports, requests, strict=True)]
         questions = [
             question
             for report, named in zip(reports, found, strict=True)
             for name, mentions in named.items()
             for mention in mentions
-            if (question := question_of(report, name, mention))
+            if (question := self.manner.question(report, name, mention))
         ]
         votes = dict(zip(questions, self._votes.get(questions, judge), strict=True))
 
         def weighed(report: Report, name: str, mention: Mention) -> Weighed:
-            question = question_of(report, name, mention)
-            return weigh(mention, _plain(report.text, mention.span), votes[question] if question else None)
+            question = self.manner.question(report, name, mention)
+            return self.manner.weigh(mention, report.words(mention.span), votes[question] if question else None)
 
         return [
             [Answer(name, report, [weighed(report, name, m) for m in mentions]) for name, mentions in named.items()]
             for report, named in zip(reports, found, strict=True)
         ]
 
-    def _mentions(self, report: Report, names: Sequence[str]) -> dict[str, list[Mention]]:
+    def mentions(self, report: Report, names: Iterable[str]) -> dict[str, list[Mention]]:
         named = {name: list(self.finder.mentions(report, self.terms[name])) for name in names}
-        for name, mention in list(self._nearby.mentions(report, named)) if self._nearby else ():
+        for name, mention in list(self.manner.unnamed(report, named)):
             named[name].append(mention)
         return {name: sorted(mentions, key=lambda mention: mention.span) for name, mentions in named.items()}
-
-
-def premise_of(mention: Mention) -> Span:
-    return mention.clause if mention.likeness is None else mention.span
-
-
-def question_of(report: Report, name: str, mention: Mention) -> Question | None:
-    """The hypothesis has the words that matched, unless they name only an organ or are no term."""
-    if mention.ruling.label not in ANSWERS:
-        return None
-    premise = _plain(report.text, premise_of(mention))
-    if mention.likeness is not None:
-        premise = premise.capitalize() + "."
-    subject = name.replace("_", " ") if mention.ruling.site or mention.likeness else _plain(report.text, mention.span)
-    return premise.capitalize() if premise.isupper() else premise, f"There is {subject.lower()}."
-
-
-def _plain(text: str, span: Span) -> str:
-    return " ".join(text[slice(*span)].split())

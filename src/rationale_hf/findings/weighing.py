@@ -6,9 +6,10 @@ import numpy as np
 
 from rationale_hf.findings.mentions import ANSWERS, Likeness, Mention
 
-Vote = tuple[float, float, float]  # the model's entailment, neutral and contradiction
+Vote = tuple[float, ...]  # a stock model's entailment, neutral and contradiction; a taught one's chances of ANSWERS
 
 DISAGREE = "the rules and the model disagree"
+HEDGED = "the wording is hedged"
 
 # The rules' share of the vote. From one half up, the model can lower a score and not change the answer.
 _CUE = 0.7
@@ -19,7 +20,7 @@ _FLOOR = 0.005  # for each answer, so that none is ever certain
 _SET_ASIDE = 0.1  # for `present`, where a mention is a question, history or another person's
 # The entailment that wording with no term needs: to count, to count if it calls an organ enlarged, and to be a doubt.
 _SURE, _SURE_OF_ORGAN, _LIKELY = 0.9, 0.6, 0.8
-_CAVEATS = {"borderline": "it is called borderline", "alternatives": "it is offered as one of two alternatives"}
+CAVEATS = {"borderline": "it is called borderline", "alternatives": "it is offered as one of two alternatives"}
 
 
 @dataclass(frozen=True)
@@ -48,11 +49,11 @@ def chances(*shares: tuple[str, float]) -> np.ndarray:
 def weigh(mention: Mention, words: str, vote: Vote | None) -> Weighed:
     """`vote` is None for a mention that the rules set aside, which the model is not asked about."""
     if vote is None:
-        return _set_aside(mention)
+        return set_aside(mention)
     return _named(mention, vote) if mention.likeness is None else _unnamed(mention, mention.likeness, words, vote)
 
 
-def _set_aside(mention: Mention) -> Weighed:
+def set_aside(mention: Mention) -> Weighed:
     label, statement = mention.ruling.label, mention.statement
     doubts = ["it is named as history, and may still apply"] if label == "past" else []
     if label == "asked" and not statement.ruling:
@@ -76,10 +77,10 @@ def _named(mention: Mention, vote: Vote) -> Weighed:
     label, says = ANSWERS[int(found.argmax())], ("present", "neutral", "absent")[int(np.argmax(vote))]
     reasons = {
         DISAGREE: {ruling.label, says} == {"present", "absent"} or (silent and says == "present"),
-        "the wording is hedged": label == "uncertain",
+        HEDGED: label == "uncertain",
         "the model does not confirm it": (label, says) == ("present", "neutral"),
         "an organ is described, but not as normal or abnormal": label == "not mentioned" and says != "present",
-        _CAVEATS.get(ruling.caveat or "", ""): bool(ruling.caveat) and label == "present",
+        CAVEATS.get(ruling.caveat or "", ""): bool(ruling.caveat) and label == "present",
     }
     return Weighed(
         mention, label, found, "rule" if cued else "model", tuple(r for r, holds in reasons.items() if holds)

@@ -12,22 +12,24 @@ from rationale_hf.report.page import TEMPLATES, Page, page
 Report = Mapping[str, Any]
 Points = Sequence[tuple[float, float]]
 
+_REDUCED = "How often the answer is right when the model reads only the evidence."
 _COLUMNS = {
-    "comprehensiveness": "Comp. ↑",
-    "sufficiency": "Suff. ↓",
-    "csd": "CSD ↑",
-    "aopc_csd": "AOPC CSD ↑",
-    "evidence_f1": "Evidence F1",
-    "evidence_length": "Length",
-    "verified": "Verified",
-    "necessary": "Necessary",
-    "hollow": "Hollow",
-    "reduced_accuracy": "Reduced accuracy",
-    "reduced_macro_f1": "Reduced F1",
-    "reduced_entity_f1": "Reduced F1",
+    "comprehensiveness": ("Comp. ↑", "How much probability the answer loses without the evidence."),
+    "sufficiency": ("Suff. ↓", "How much probability it loses on the evidence alone."),
+    "csd": ("CSD ↑", "Comprehensiveness minus sufficiency."),
+    "aopc_csd": ("AOPC CSD ↑", "The mean CSD over the five sizes of the curves."),
+    "evidence_f1": ("Evidence F1", "The agreement with the evidence that the data marks."),
+    "evidence_length": ("Length", "How many sentences or words the evidence has."),
+    "verified": ("Verified", "The share of answers that the evidence alone gives again."),
+    "necessary": ("Necessary", "The share that change or weaken without the evidence."),
+    "hollow": ("Hollow", "The share that the model gives with no evidence at all."),
+    "reduced_accuracy": ("Reduced accuracy", _REDUCED),
+    "reduced_macro_f1": ("Reduced F1", _REDUCED),
+    "reduced_entity_f1": ("Reduced F1", _REDUCED),
 }
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8a8a8a")  # Okabe and Ito's
 _DASHES = ("none", "6 3", "2 3")
+_FEWEST_ROWS = 20  # below this, resampling gives intervals that are too narrow
 
 
 def summary(report: Report) -> str:
@@ -39,12 +41,25 @@ def summary(report: Report) -> str:
     return f"{counts} On the whole text: {', '.join(scores)}." if scores else counts
 
 
+def verdicts(report: Report) -> list[str]:
+    """The best method against the next, and against chance."""
+    leads = report.get("leads", [])
+    if not leads:
+        return []
+    said = [f"{leads[0]['name']} has the highest CSD with {_selector(report['results'][0])}."]
+    for lead in (lead for lead in leads if lead is leads[0] or lead["over"] == "random"):
+        low, high = lead["interval"]
+        meaning = "more than noise" if low > 0 and report["rows"] >= _FEWEST_ROWS else "which may be noise"
+        said.append(f"It leads {lead['over']} by {lead['csd']:.2f} ({low:.2f} to {high:.2f}), {meaning}.")
+    return said + [f"Fewer than {_FEWEST_ROWS} rows cannot settle this."] * (report["rows"] < _FEWEST_ROWS)
+
+
 def terminal_table(report: Report) -> Table:
     header, lines = _table(report)
     table = Table(
         *(name.replace(" ", "\n", 1) for name in header), title=Text(summary(report)), box=None, padding=(0, 1, 0, 0)
     )
-    table.columns[0].overflow = "fold"
+    table.columns[0].overflow, table.caption = "fold", Text(" ".join(verdicts(report)))
     for line in lines:
         # An interval takes two lines, so that every column fits beside the methods' whole names.
         cells = [(value, interval and "\n" + interval.replace("to ", "to\n")) for value, interval in line]
@@ -59,14 +74,11 @@ def comparison_page(report: Report) -> Page:
         if result["select"] and "csd" in result["metrics"]:
             first.setdefault(result["name"], result)
     curves = {name: result["curves"] for name, result in first.items() if result["curves"]}
-    shares = [(share, f"{share:.0%}") for share in (0, 0.1, 0.2, 0.3, 0.4, 0.5)]
     plots = [
-        _plot(
-            title, x_name, shares, {name: list(zip(c["fractions"], c[key], strict=True)) for name, c in curves.items()}
-        )
+        _curves(title, x_name, curves, key)
         for key, title, x_name in (
-            ("without_evidence", "Without the top units (lower is better)", "Share of units removed"),
-            ("evidence_only", "On the top units alone (higher is better)", "Share of units kept"),
+            ("without_evidence", "Without the top units (lower is better)", "Share of units removed, at least one"),
+            ("evidence_only", "On the top units alone (higher is better)", "Share of units kept, at least one"),
         )
         if curves
     ]
@@ -77,10 +89,22 @@ def comparison_page(report: Report) -> Page:
         title = f"CSD with {_selector(next(iter(first.values())))} (higher is better)"
         cost = _plot(title, "Model passes", [(power, str(2**power)) for power in range(most + 1)], points)
     template = TEMPLATES.get_template("comparison.html")
+    words = {
+        "summary": summary(report),
+        "verdicts": verdicts(report),
+        "key": {t: m for t, m in _COLUMNS.values() if t in header},
+    }
     return page(
-        "Which evidence to trust",
-        template.render(summary=summary(report), header=header, table=lines, curves=plots, cost=cost),
+        "Which evidence to trust", template.render(header=header, table=lines, curves=plots, cost=cost, **words)
     )
+
+
+def _curves(title: str, x_name: str, curves: Mapping[str, Report], key: str) -> dict[str, Any]:
+    """The sizes are evenly spaced and there is no 0%, since even the smallest takes a whole unit."""
+    first = next(iter(curves.values()))
+    ticks = [(place, f"{share:.0%}") for place, share in enumerate(first["fractions"])]
+    series = {name: list(enumerate(curve[key])) for name, curve in curves.items()}
+    return _plot(title, x_name, ticks, series | {"the whole text": [(place, first["whole"]) for place, _ in ticks]})
 
 
 def _table(report: Report) -> tuple[list[str], list[list[tuple[str, str]]]]:
@@ -99,7 +123,7 @@ def _table(report: Report) -> tuple[list[str], list[list[tuple[str, str]]]]:
         ]
         for result in sorted(results, key=lambda result: (result["select"] is None, _selector(result)))
     ]
-    return ["Method", "Selector", *(_COLUMNS[name] for name in names), "Passes", "Seconds"], lines
+    return ["Method", "Selector", *(_COLUMNS[name][0] for name in names), "Passes", "Seconds"], lines
 
 
 def _selector(result: Report) -> str:

@@ -14,7 +14,8 @@ COLUMNS = ("present", "uncertain", "absent", "not mentioned", "with doubts")
 
 
 class Counts:
-    def __init__(self, findings: Sequence[str]) -> None:
+    def __init__(self, findings: Sequence[str], title: str = "finding", columns: Sequence[str] = COLUMNS) -> None:
+        self.title, self.columns = title, columns
         self.rows: dict[str, Counter[str]] = {name: Counter() for name in findings}
 
     def add(self, predictions: Iterable[Prediction]) -> None:
@@ -22,9 +23,9 @@ class Counts:
             self.rows[str(found["query"])].update([found["label"], *["with doubts"] * bool(found["doubts"])])
 
     def table(self) -> Table:
-        table = Table("finding", box=box.SIMPLE_HEAD, show_edge=False, collapse_padding=True)
-        for column in COLUMNS:
+        table = Table(self.title, box=box.SIMPLE_HEAD, show_edge=False, collapse_padding=True)
+        for column in self.columns:
             table.add_column(column, justify="right")
         for name, counts in self.rows.items():
-            table.add_row(Text(printable(name)), *(f"{counts[column]:,}" for column in COLUMNS))
+            table.add_row(Text(printable(name)), *(f"{counts[column]:,}" for column in self.columns))
         return table

@@ -1,20 +1,21 @@
 """The review page: one self-contained HTML file, with no script."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from importlib.resources import files
 from typing import Any
 
 from jinja2 import Environment, PackageLoader
 
-from rationale_hf.report import wording
-from rationale_hf.report.counts import COLUMNS, Counts
+from rationale_hf.report import marking, wording
+from rationale_hf.report.counts import Counts
 from rationale_hf.results import Prediction
 from rationale_hf.text.document import to_document
 
 TEMPLATES = Environment(
     loader=PackageLoader("rationale_hf.report"), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
-TEMPLATES.globals["wording"] = wording
-TEMPLATES.globals["count_columns"] = COLUMNS
+TEMPLATES.globals |= {"marking": marking, "wording": wording}
 TEMPLATES.filters["percent"] = wording.percent
 
 
@@ -41,21 +42,38 @@ def to_html(texts: Any, results: Any, titles: Sequence[str] | None = None) -> Pa
     )
 
 
-def review_page(lines: Iterable[Mapping[str, Any]], remark: str = "") -> Page:
-    """`lines` are as in a result file."""
+def review_page(lines: Iterable[Mapping[str, Any]], remark: str = "", heading: Mapping[str, str] | None = None) -> Page:
+    """`lines` are as in a result file. `heading` names where they came from."""
     lines = list(lines)
     findings = [found for line in lines for found in line["predictions"] if wording.is_finding(found)]
     counts = Counts(list(dict.fromkeys(found["query"] for found in findings)))
     counts.add(findings)
     fragment = TEMPLATES.get_template("review.html").render(
-        lines=lines, remark=remark, counts=counts if findings else None
+        lines=lines, remark=remark, counts=counts if findings else None, facts={**(heading or {}), **_facts(lines)}
     )
     return page("Evidence review", fragment)
+
+
+def _facts(lines: Sequence[Mapping[str, Any]]) -> dict[str, str]:
+    claims = [found for line in lines for found in line["predictions"] if not wording.is_finding(found)]
+    queries = list(dict.fromkeys(filter(None, map(wording.query_of, claims))))
+    unread = sum("error" in line for line in lines)
+    facts = {
+        "Statements": f"{len(queries):,} different ones" if len(queries) > 5 else " ".join(f"“{q}”" for q in queries),
+        "Texts": f"{len(lines):,}" + f", of which {unread:,} could not be read" * bool(unread),
+        "Answers": ", ".join(f"{n:,} {label}" for label, n in Counter(c["label"] for c in claims).most_common(12)),
+    }
+    return {name: fact for name, fact in facts.items() if fact}
 
 
 def claim_card(text: str, prediction: Prediction, legend: bool = True) -> str:
     """One claim, to be set in another page."""
     return TEMPLATES.get_template("card.html").render(text=text, prediction=prediction, with_legend=legend)
+
+
+def asset(name: str) -> str:
+    """A style sheet or a script from among the templates."""
+    return files("rationale_hf.report").joinpath("templates", name).read_text(encoding="utf-8")
 
 
 def page(title: str, fragment: str) -> Page:

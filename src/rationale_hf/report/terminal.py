@@ -6,7 +6,7 @@ from typing import Any
 
 from rich.text import Text
 
-from rationale_hf.report import wording
+from rationale_hf.report import marking, wording
 from rationale_hf.results import Prediction
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -26,7 +26,7 @@ def highlighted(line: Mapping[str, Any]) -> Text:
     for prediction in line["predictions"]:
         shown.append(f"{printable(wording.headline(prediction))} {wording.percent(prediction['score'])}\n", "bold")
         inside = False
-        for piece in wording.pieces(line["text"], prediction):
+        for piece in marking.pieces(line["text"], prediction):
             shown.append("" if piece.evidence == inside else "»" if piece.evidence else "«", "bold")
             shown.append(printable(piece.text), "reverse" if piece.evidence else "underline" if piece.entity else "")
             inside = piece.evidence

@@ -1,12 +1,10 @@
 """Plain words for a prediction, shared by every display."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 from rationale_hf.results import Prediction
 
-_NLI = {
+NLI = {
     "entailment": "the model finds this in the text",
     "contradiction": "the model finds that the text denies this",
     "neutral": "the model found nothing that settles this statement",
@@ -21,18 +19,6 @@ class Note:
     detail: str
 
 
-@dataclass(frozen=True)
-class Piece:
-    """A stretch of the text with one look."""
-
-    text: str
-    attribution: float
-    heat: float  # from -1 to 1, against the claim's strongest word
-    evidence: bool
-    entity: bool
-    near: bool = False  # a passage that was read, and settled nothing
-
-
 def is_finding(prediction: Prediction) -> bool:
     return "mentions" in prediction
 
@@ -42,37 +28,45 @@ def unsettled(prediction: Prediction) -> bool:
     return bool(prediction["query"]) and prediction["label"].lower() == "neutral"
 
 
-def notes(prediction: Prediction) -> list[Note]:
+def doubts(prediction: Prediction) -> list[str]:
+    """A finding's own, and for any other claim what its checks found."""
+    if is_finding(prediction):
+        return prediction["doubts"]
+    failed = {
+        "the evidence alone does not give this answer": not prediction["verified"],
+        "the model gives this answer with no evidence": prediction["hollow"] and not prediction["entity"],
+        "the model is unsure": prediction["score"] < 0.8,
+    }
+    return [doubt for doubt, holds in failed.items() if holds]
+
+
+def verdict(prediction: Prediction) -> Note:
+    entity = prediction["entity"]
     if unsettled(prediction):
         nearest = " The marked passages are the nearest to it, and the only ones that the model read."
         detail = "There is no evidence to show." + nearest * ("shortlist" in prediction["settings"])
-        return [Note("plain", "Nothing settles this", detail)]
-    entity, settings = prediction["entity"], prediction["settings"]
-    found = []
+        return Note("plain", "Nothing settles this", detail)
     if prediction["hollow"]:
         title = "The model says this from the name alone" if entity else "The model says this with no text at all"
         if entity and any(unit["start"] == entity["start"] for unit in prediction["units"]):
             title = "The model says this with every word hidden"
-        found.append(Note("warning", title, "So evidence that is enough alone shows little."))
-    if not prediction["verified"]:
-        found.append(
-            Note(
-                "warning",
-                "Not enough alone",
-                "On the marked text alone, the model does not give this answer as firmly.",
-            )
-        )
-    elif prediction["evidence"]:
-        found.append(Note("good", "Enough alone", "The model gives this answer on the marked text alone."))
-    # In a first-release result, a label that was asked for and does not hold is "necessary" in name only.
-    if prediction["necessary"] and (prediction["verified"] or prediction["score"] > 0.5):
-        found.append(Note("good", "Needed", "Without the marked text, the answer changes or weakens."))
-    elif (
-        prediction["evidence"]
-        and not prediction["necessary"]
-        and (prediction["verified"] or prediction["scores"]["without_evidence"] > 0.5)
-    ):
-        found.append(Note("plain", "Not needed", "The model also gives this answer without the marked text."))
+        return Note("warning", title, "So no evidence can verify it. That does not mean that the answer is wrong.")
+    if not (prediction["verified"] and prediction["evidence"]):
+        detail = "On the marked text alone, the model does not give this answer as firmly. It may still be right."
+        return Note("warning", "Not verified", detail)
+    detail = "Enough alone: the model gives this answer on the marked text. That does not mean that the answer is true."
+    return Note("good", "Verified", detail)
+
+
+def notes(prediction: Prediction) -> list[Note]:
+    """The one verdict, and then what qualifies it."""
+    settings, found = prediction["settings"], [verdict(prediction)]
+    if unsettled(prediction):
+        return found
+    if found[0].tone == "good" and prediction["necessary"]:
+        found.append(Note("plain", "Needed", "Without the marked text, the answer changes or weakens."))
+    elif found[0].tone == "good":
+        found.append(Note("plain", "Not the only evidence", "The rest of the text gives this answer too."))
     if "shortlist" in settings:
         read = f"{len(settings['shortlist'])} of the text's {len(prediction['units']):,} units"
         found.append(Note("plain", "Shortlisted", f"The model read only the {read} that are nearest to the statement."))
@@ -108,60 +102,20 @@ def headline(prediction: Prediction) -> str:
     return f"“{about}” → {prediction['label']}" if about else prediction["label"]
 
 
+def in_context(text: str, prediction: Prediction) -> str:
+    """The headline, with the words around an entity, so that two of one name can be told apart."""
+    if not (entity := prediction["entity"]):
+        return headline(prediction)
+    before, after = text[: entity["start"]].split()[-3:], text[entity["end"] :].split()[:3]
+    return " ".join([*before, f"[{entity['text']}]", *after, "→", prediction["label"]])
+
+
 def gloss(prediction: Prediction) -> str:
     """An NLI label in a reader's words."""
-    return _NLI.get(prediction["label"].lower(), "") if prediction["query"] else ""
-
-
-def pieces(text: str, prediction: Prediction) -> list[Piece]:
-    """The text, cut wherever its look changes. An entity is shown within the window that the model read."""
-    entity, nothing = prediction["entity"], unsettled(prediction)
-    shown = [*prediction["units"], *([entity] if entity else [])]
-    _require_own(text, shown)
-    scored: Sequence = [] if nothing else prediction["words"] or prediction["units"]
-    near = [prediction["units"][index] for index in prediction["settings"].get("shortlist", ()) if nothing]
-    strongest = max((abs(item["attribution"]) for item in scored), default=0) or 1
-    first, last = (min(i["start"] for i in shown), max(i["end"] for i in shown)) if entity else (0, len(text))
-    layers = [scored, [] if nothing else prediction["evidence"], [entity] if entity else [], near]
-    cuts = sorted({first, last, *(item[edge] for layer in layers for item in layer for edge in ("start", "end"))})
-    starts = [{item["start"]: item for item in layer} for layer in layers]
-    current: list = [None] * len(layers)
-    found = []
-    for start, end in pairwise(cuts):
-        current = [
-            own.get(start) or (item if item and item["end"] > start else None)
-            for own, item in zip(starts, current, strict=True)
-        ]
-        score = current[0]["attribution"] if current[0] else 0.0
-        found.append(Piece(text[start:end], score, score / strongest, *map(bool, current[1:])))
-    return found
-
-
-def quotation(text: str, prediction: Prediction) -> list[Piece]:
-    """A finding's evidence. `entity` marks the words that name the finding."""
-    _require_own(text, prediction["units"])
-    naming = [mention for mention in prediction["mentions"] if mention["label"] == prediction["label"]]
-    words = prediction["words"] or []
-    strongest = max((abs(word["attribution"]) for word in words), default=0) or 1
-    found = []
-    for unit in prediction["evidence"]:
-        edges = {edge for item in (*naming, *words) for edge in (item["start"], item["end"])}
-        for start, end in pairwise(
-            [unit["start"], *sorted(e for e in edges if unit["start"] < e < unit["end"]), unit["end"]]
-        ):
-            score = next((word["attribution"] for word in words if word["start"] <= start < word["end"]), 0.0)
-            named = any(mention["start"] <= start < mention["end"] for mention in naming)
-            found.append(Piece(text[start:end], score, score / strongest, True, named))
-        found.append(Piece(" ", 0, 0, True, False))
-    return found[:-1]
+    return NLI.get(prediction["label"].lower(), "") if prediction["query"] else ""
 
 
 def set_aside(prediction: Prediction) -> str:
     """Why a finding is `not mentioned` although its name is in the text."""
     reasons = dict.fromkeys(_ASIDE[m["label"]] for m in prediction["mentions"] if m["label"] in _ASIDE)
     return f"Named only {' and '.join(reasons)}." if reasons and not prediction["evidence"] else ""
-
-
-def _require_own(text: str, items: Sequence) -> None:
-    if any(text[item["start"] : item["end"]] != item["text"] for item in items):
-        raise ValueError("A result does not belong to its text. Give the texts that were explained, in the same order.")

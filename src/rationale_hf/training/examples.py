@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from rationale_hf.data.labels import label_key
-from rationale_hf.data.rows import spans_of
+from rationale_hf.data.rows import evidence_for, spans_of
 from rationale_hf.tasks import Claim, Keep, Task
 from rationale_hf.tasks.entities import EntityClaim, EntityTask, Mention, once_each
 from rationale_hf.tasks.labels import LabelClaim, LabelTask
@@ -41,8 +41,11 @@ class LabelExample:
         names = source["label"] if isinstance(source["label"], list) else [source["label"]]
         self._gold = [task.labels.index(name) for name in names]
         units = document.units(task.settings.unit, task.settings.language)
-        evidence = spans_of(source.get("evidence"))
-        self.targets = [Target(LabelClaim(task, document, self.rows, units, i), evidence) for i in self._gold if units]
+        self.targets = [
+            Target(LabelClaim(task, document, self.rows, units, index), spans_of(evidence_for(source, name)))
+            for index, name in zip(self._gold, names, strict=True)
+            if units
+        ]
 
     def outputs(self, logits: list[Tensor]) -> tuple[Tensor, Tensor]:
         """The pooled logits and their labels."""

@@ -1,0 +1,40 @@
+"""Keep what is on the screen true to what is in the fields."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import gradio as gr
+
+from rationale_hf.demo.examples import FINDINGS, STATEMENTS
+from rationale_hf.report.page import TEMPLATES
+
+PRIVATE: dict[str, Any] = {"api_visibility": "private"}
+LATEST: dict[str, Any] = {"trigger_mode": "always_last", **PRIVATE}
+QUERY_LABELS = {
+    FINDINGS: "Findings, one per line, as: name = term, term",
+    STATEMENTS: "Statements to check, one per line",
+}
+
+_COMPARE = """(stamp, ...now) => {
+    const plain = (values) => JSON.stringify(values.map((v) => (Array.isArray(v) ? v.toSorted() : v ?? "")));
+    document.body.toggleAttribute("data-old-NAME", Boolean(stamp) && plain(JSON.parse(stamp)) !== plain(now));
+}"""
+
+
+class Stamp:
+    """The values that an output was made from. While the fields hold others, the browser marks the output as old."""
+
+    def __init__(self, name: str, fields: Sequence[Any]) -> None:
+        self.box = gr.Textbox(visible="hidden")
+        triggers = [component.change for component in (self.box, *fields)]
+        gr.on(
+            triggers, None, [self.box, *fields], js=_COMPARE.replace("NAME", name), trigger_mode="multiple", **PRIVATE
+        )
+
+    def of(self, *values: Any) -> dict[Any, str]:
+        return {self.box: json.dumps(values)}
+
+
+def message(text: object, tone: str = "warning") -> str:
+    return TEMPLATES.get_template("demo/message.html").render(text=text, tone=tone)

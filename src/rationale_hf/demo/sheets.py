@@ -1,0 +1,84 @@
+"""Explain a visitor's spreadsheet, row by row."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from rationale_hf.batch import Line, entries, explained
+from rationale_hf.data.reading import read_records
+from rationale_hf.demo.examples import FINDINGS, STATEMENTS
+from rationale_hf.demo.service import Service
+from rationale_hf.report import sheet
+from rationale_hf.report.page import review_page
+from rationale_hf.report.table import Table
+from rationale_hf.results import Prediction
+from rationale_hf.text.document import to_document
+
+MAX_ROWS, MAX_MEGABYTES = 100, 2
+
+_ADVICE = {"--text-column": " Type the right name under “The text's column”."}
+
+
+class SheetJob:
+    """Whatever would fail for every row is refused here, before any work."""
+
+    def __init__(
+        self, service: Service, model: str, path: Path | None, column: str, queries: str, mode: str = STATEMENTS
+    ) -> None:
+        if path is None or path.suffix.lower() not in (".csv", ".tsv", ".xlsx"):
+            raise ValueError(f"Upload a .csv, .tsv or .xlsx file of up to {MAX_MEGABYTES} MB.")
+        if path.stat().st_size > MAX_MEGABYTES * 2**20:
+            raise ValueError(f"{path.name} is larger than the {MAX_MEGABYTES} MB that the demo takes.")
+        try:
+            rows = list(islice(read_records(path, "table", column), MAX_ROWS + 1))
+        except ValueError as error:  # its advice names flags, which this page does not have
+            said = re.sub(r" [^.]*(--[a-z-]+)[^.]*\.$", lambda found: _ADVICE.get(found[1], ""), str(error))
+            raise ValueError(said.replace(str(path), path.name)) from None
+        if not rows or len(rows) > MAX_ROWS:
+            raise ValueError(f"The demo takes 1 to {MAX_ROWS} rows. For more, install the package on your own machine.")
+        self._service, self._model, self._queries = service, model, queries
+        self._findings = service.findings(model, queries) if service.mode(model, mode) == FINDINGS else None
+        self._entries = list(entries(rows, for_findings=bool(self._findings)))
+        self._about = {"input": path.name, "model": Path(model).name}
+        self._lines: list[Line] = []
+        columns = list(dict.fromkeys(name for entry in self._entries for name in entry.line.get("columns", ())))
+        self._table = self._findings and Table(columns, list(self._findings))
+        if not self._findings and not any(to_document(e.source).query for e in self._entries if e.source):
+            service.statements(model, queries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def run(self) -> Iterator[int]:
+        """Yields how many rows are done."""
+        for entry in self._entries:
+            yield len(self._lines)
+            self._lines += explained(lambda sources: map(self._extract, sources), [entry])
+
+    def outcome(self) -> str:
+        errors = [line["error"] for line in self._lines if "error" in line]
+        return "\n".join([f"Explained {len(self) - len(errors)} of {len(self)} rows.", *errors])
+
+    def write(self, folder: Path) -> list[Path]:
+        first, *rest = self._lines
+        about = {"about": self._about | {"findings": self._findings}} if self._findings else {}
+        files = {"table.csv": self._table.csv_header() + self._table.csv_rows(self._lines)} if self._table else {}
+        files["results.csv"] = sheet.header(bool(self._table)) + sheet.csv_rows(self._lines, bool(self._table))
+        files["results.jsonl"] = "".join(json.dumps(line) + "\n" for line in (first | about, *rest))
+        files["review.html"] = review_page(
+            self._lines, "", {"File": self._about["input"], "Model": self._about["model"]}
+        )
+        for name, content in files.items():
+            (folder / name).write_text(content, encoding="utf-8", errors="replace", newline="")
+        return [folder / name for name in files]
+
+    def _extract(self, source: dict) -> list[Prediction]:
+        """A row with a query of its own is asked that."""
+        service, model, document = self._service, self._model, to_document(source)
+        if self._findings:
+            return service.read_findings(model, document.text, self._findings)
+        own = document.query and STATEMENTS in service.modes(model)
+        asked = [document.query] if own else service.statements(model, self._queries)
+        return [found for result in service.ask(model, source, asked) for found in result]

@@ -1,0 +1,62 @@
+"""The part of the demo that explains a spreadsheet."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import gradio as gr
+
+from rationale_hf.demo.screen import PRIVATE, QUERY_LABELS, Stamp, message
+from rationale_hf.demo.service import Service
+from rationale_hf.demo.sheets import MAX_MEGABYTES, MAX_ROWS, SheetJob
+
+_OLD = "These results are for an earlier column, question or model. Explain the file again for new ones."
+
+
+class Upload:
+    def __init__(self, service: Service, model: Any, mode: Any, queries: Any) -> None:
+        self._service = service
+        with gr.Accordion("Explain a spreadsheet", open=False):
+            gr.Markdown(f"Up to {MAX_ROWS} rows and {MAX_MEGABYTES} MB, with the model that is chosen above.")
+            with gr.Row():
+                with gr.Column(min_width=280):
+                    upload = gr.File(label="CSV, TSV or xlsx", height=150)
+                    column = gr.Textbox("text", label="The text's column")
+                    self.queries = gr.Textbox(queries.value, label=self.label(mode.value), visible=queries.visible)
+                    with gr.Row():
+                        start, cancel = gr.Button("Explain the file"), gr.Button("Cancel")
+                with gr.Column(min_width=280):
+                    gr.HTML(message(_OLD), elem_id="old-files", padding=False)
+                    self._status = gr.Textbox(label="Outcome", interactive=False, max_lines=8)
+                    self._files = gr.File(
+                        label="Results", file_count="multiple", interactive=False, height=170, elem_id="files"
+                    )
+        self._folder = gr.State()  # its files go when the visitor does
+        fields, shown = [model, column, self.queries, mode], [self._status, self._files]
+        self._stamp = Stamp("files", fields)
+        outputs = [*shown, self._folder, self._stamp.box]
+        job = start.click(
+            self._explain, [upload, *fields], outputs, show_progress="hidden", trigger_mode="always_last", **PRIVATE
+        )
+        cancel.click(lambda: ("Cancelled.", None), None, shown, cancels=job, **PRIVATE)
+        upload.change(lambda: ("", None, ""), None, [*shown, self._stamp.box], cancels=job, **PRIVATE)
+        queries.input(None, queries, self.queries, js="(typed) => typed", trigger_mode="multiple", **PRIVATE)
+
+    @staticmethod
+    def label(mode: str) -> str:
+        return "For each row: " + QUERY_LABELS[mode].lower()
+
+    def _explain(self, path: str | None, *fields: Any) -> Iterator[dict[Any, Any]]:
+        model, column, queries, mode = fields
+        yield {self._status: "Reading the file.", self._files: None, **self._stamp.of(*fields)}
+        try:
+            job = SheetJob(self._service, model, Path(path) if path else None, column, queries or "", mode)
+            for done in job.run():
+                yield {self._status: f"Working: {done} of {len(job)} rows are done."}
+        except ValueError as error:
+            yield {self._status: str(error)}
+            return
+        folder = TemporaryDirectory()
+        files = list(map(str, job.write(Path(folder.name))))
+        yield {self._status: job.outcome(), self._files: files, self._folder: folder}

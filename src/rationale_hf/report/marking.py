@@ -1,0 +1,92 @@
+"""Cut a text wherever a display marks it differently."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+from rationale_hf.report.wording import unsettled
+from rationale_hf.results import Prediction
+from rationale_hf.text.units import Span
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A stretch of the text with one look."""
+
+    text: str
+    attribution: float
+    heat: float  # from -1 to 1, against the claim's strongest word
+    evidence: bool
+    entity: bool
+    near: bool = False  # a passage that was read, and settled nothing
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """A unit, which a reviewer can make evidence, or what stands between two."""
+
+    unit: int | None
+    evidence: bool
+    parts: list[tuple[str, bool]]  # its words, and whether they name the finding or the entity
+
+
+def pieces(text: str, prediction: Prediction) -> list[Piece]:
+    """The text, cut wherever its look changes. An entity is shown within the window that the model read."""
+    entity, nothing = prediction["entity"], unsettled(prediction)
+    shown = [*prediction["units"], *([entity] if entity else [])]
+    _require_own(text, shown)
+    scored: Sequence = [] if nothing else prediction["words"] or prediction["units"]
+    near = [prediction["units"][index] for index in prediction["settings"].get("shortlist", ()) if nothing]
+    strongest = max((abs(item["attribution"]) for item in scored), default=0) or 1
+    first, last = (min(i["start"] for i in shown), max(i["end"] for i in shown)) if entity else (0, len(text))
+    layers = [scored, [] if nothing else prediction["evidence"], [entity] if entity else [], near]
+    cuts = sorted({first, last, *(item[edge] for layer in layers for item in layer for edge in ("start", "end"))})
+    starts = [{item["start"]: item for item in layer} for layer in layers]
+    current: list = [None] * len(layers)
+    found = []
+    for start, end in pairwise(cuts):
+        current = [
+            own.get(start) or (item if item and item["end"] > start else None)
+            for own, item in zip(starts, current, strict=True)
+        ]
+        score = current[0]["attribution"] if current[0] else 0.0
+        found.append(Piece(text[start:end], score, score / strongest, *map(bool, current[1:])))
+    return found
+
+
+def quotation(text: str, prediction: Prediction) -> list[Piece]:
+    """A finding's evidence. `entity` marks the words that name the finding."""
+    _require_own(text, prediction["units"])
+    naming = [mention for mention in prediction["mentions"] if mention["label"] == prediction["label"]]
+    words = prediction["words"] or []
+    strongest = max((abs(word["attribution"]) for word in words), default=0) or 1
+    found = []
+    for unit in prediction["evidence"]:
+        edges = {edge for item in (*naming, *words) for edge in (item["start"], item["end"])}
+        for start, end in pairwise(
+            [unit["start"], *sorted(e for e in edges if unit["start"] < e < unit["end"]), unit["end"]]
+        ):
+            score = next((word["attribution"] for word in words if word["start"] <= start < word["end"]), 0.0)
+            named = any(mention["start"] <= start < mention["end"] for mention in naming)
+            found.append(Piece(text[start:end], score, score / strongest, True, named))
+        found.append(Piece(" ", 0, 0, True, False))
+    return found[:-1]
+
+
+def stretches(text: str, prediction: Prediction, evidence: Sequence[Span]) -> Iterator[Stretch]:
+    """The whole text."""
+    naming: Sequence[Any] = [prediction["entity"]] if prediction["entity"] else prediction.get("mentions", [])
+    units = {(unit["start"], unit["end"]): unit["index"] for unit in prediction["units"]}
+    for start, end in pairwise(sorted({0, len(text), *(edge for span in units for edge in span)})):
+        cuts = {item[edge] for item in naming for edge in ("start", "end") if start < item[edge] < end}
+        parts = [
+            (text[left:right], any(item["start"] <= left < item["end"] for item in naming))
+            for left, right in pairwise([start, *sorted(cuts), end])
+        ]
+        yield Stretch(units.get((start, end)), any(left < end and start < right for left, right in evidence), parts)
+
+
+def _require_own(text: str, items: Sequence) -> None:
+    if any(text[item["start"] : item["end"]] != item["text"] for item in items):
+        raise ValueError("A result does not belong to its text. Give the texts that were explained, in the same order.")

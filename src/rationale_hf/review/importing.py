@@ -1,0 +1,145 @@
+"""Decisions that were made in a spreadsheet."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from rationale_hf.data.delimited import read_delimited
+from rationale_hf.data.header import MissingColumnError, plain_name
+from rationale_hf.data.record import Record, blaming
+from rationale_hf.data.result_sheet import unguarded
+from rationale_hf.data.workbook import read_workbook
+from rationale_hf.evaluation.findings import gold_answer
+from rationale_hf.report import wording
+from rationale_hf.results import Prediction
+from rationale_hf.review.ledger import Ledger
+from rationale_hf.review.results import Key, Results
+from rationale_hf.review.store import Decision
+from rationale_hf.text.units import Span
+
+_READERS = {".csv": read_delimited, ".tsv": read_delimited, ".txt": read_delimited, ".xlsx": read_workbook}
+_COLUMNS = "A sheet of decisions has the columns id, finding and label, and perhaps reviewer, evidence and note."
+_SHOWN_FAULTS = 10
+
+
+def import_decisions(ledger: Ledger, path: Path, reviewer: str) -> dict[str, int]:
+    """Stores all of the sheet or, if a row has a fault, none of it. Gives the counts of its rows."""
+    read: dict[tuple[Key, str], tuple[int, Decision, str]] = {}
+    faults, blank = [], 0
+    for record in _records(path):
+        cells = {plain_name(name): cell.strip() for name, cell in record.cells.items()}
+        if cells and "id" not in cells:
+            raise ValueError(f"{path.name} has no column 'id'. {_COLUMNS}")
+        try:
+            with blaming(record.where):
+                if record.error:
+                    raise ValueError(record.error)
+                if not cells["label"]:
+                    blank += 1
+                    continue
+                answer, new = _decision(ledger, cells, reviewer)
+                _, earlier, where = read.setdefault((new.key, new.reviewer), (answer, new, record.where))
+                if earlier != new:
+                    raise ValueError(f"{new.reviewer} decided this differently in {where}. Keep one of the two rows.")
+        except ValueError as error:
+            faults.append(str(error))
+    if faults:
+        more = [f"There are {len(faults) - _SHOWN_FAULTS:,} more."] * (len(faults) > _SHOWN_FAULTS)
+        raise ValueError("\n".join(["Nothing was imported.", *faults[:_SHOWN_FAULTS], *more]))
+    fresh = [new for answer, new, _ in read.values() if not _repeats(new, ledger.own(answer, new.reviewer))]
+    if fresh:
+        ledger.add(fresh)
+    return {"new": len(fresh), "already stored": len(read) - len(fresh), "without a label": blank}
+
+
+def _records(path: Path) -> Iterator[Record]:
+    if path.suffix.lower() not in _READERS:
+        raise ValueError(f"Decisions are imported from a .csv, .tsv or .xlsx file; got {path.name}.")
+    try:
+        yield from map(unguarded, _READERS[path.suffix.lower()](path, "label"))
+    except MissingColumnError:
+        raise ValueError(f"{path.name} has no column 'label'. {_COLUMNS}") from None
+
+
+def _decision(ledger: Ledger, cells: Mapping[str, str], reviewer: str) -> tuple[int, Decision]:
+    results = ledger.results
+    answer = _answer(results, cells)
+    label = _label(results, cells["label"])
+    text, found = results.texts[results.report[answer]], results.prediction(answer)
+    evidence = _evidence(text, found, cells["evidence"]) if cells.get("evidence") else None
+    return answer, ledger.decision(answer, cells.get("reviewer") or reviewer, label, evidence, cells.get("note", ""))
+
+
+def _repeats(new: Decision, stored: Decision | None) -> bool:
+    return stored is not None and new == replace(stored, action=new.action, model_label=new.model_label, time="", id=0)
+
+
+def _answer(results: Results, cells: Mapping[str, str]) -> int:
+    name, start = cells["id"], cells.get("entity_start")
+    reports = results.reports_named(name)
+    if not reports:
+        hint = " If ids begin with zeros, keep the column as text." * name[:1].isdigit()
+        raise ValueError(f"No report has the id {name!r:.60}.{hint}")
+    if len({results.texts[report] for report in reports}) > 1:
+        raise ValueError(f"{len(reports)} different reports have the id {name!r:.60}. Decide these in the review app.")
+    subject = cells.get("finding") or cells.get("entity") or cells.get("query") or ""
+    offered = dict(zip(results.answers_in(reports[0]), results.line(reports[0])["predictions"], strict=True))
+    fitting = {
+        results.key(answer): answer
+        for answer, found in offered.items()
+        if (not subject or _plain(subject) == _plain(_subject(results, found)))
+        and not (start and found["entity"] and str(found["entity"]["start"]) != start)
+    }
+    if len(fitting) == 1:
+        return fitting.popitem()[1]
+    known = ", ".join(dict.fromkeys(_subject(results, found) for found in offered.values()))
+    if not offered:
+        raise ValueError(f"The results have no answer for report {name!r:.60}.")
+    if not fitting:
+        raise ValueError(f"Report {name!r:.60} has no answer for {subject!r:.60}. It has: {known:.400}.")
+    if subject:
+        raise ValueError(f"{subject!r:.60} stands more than once in this text. Say which in a column entity_start.")
+    raise ValueError(f"Say in the column 'finding' which answer is meant: {known:.400}.")
+
+
+def _subject(results: Results, found: Prediction) -> str:
+    if found["entity"]:
+        return found["entity"]["text"]
+    return found["label"] if results.kind == "several labels" else wording.query_of(found)
+
+
+def _label(results: Results, typed: str) -> str:
+    if results.kind == "findings":
+        return gold_answer(typed) or typed
+    return typed if typed in results.choices else {_plain(c): c for c in results.choices}.get(_plain(typed), typed)
+
+
+def _evidence(text: str, found: Prediction, quote: str) -> list[Span]:
+    """The units that a quote stands in. It may also be several whole units, which need not be neighbours."""
+    units = [(unit["start"], unit["end"]) for unit in found["units"]]
+    own = [(unit["start"], unit["end"]) for unit in found["evidence"]]
+    rest, whole = " ".join(quote.split()).strip('"“”').casefold(), []
+    wordings = {span: " ".join(text[slice(*span)].split()).casefold() for span in [*own, *units]}
+    pattern = r"(?<!\w)" + r"\s+".join(map(re.escape, rest.split())) + r"(?!\w)"
+    while fitting := [span for span, words in wordings.items() if words and span not in whole and _opens(rest, words)]:
+        whole.append(max(fitting, key=lambda span: len(wordings[span])))
+        rest = rest[len(wordings[whole[-1]]) :].lstrip(" ;|")
+    if whole and not rest:
+        return whole
+    places = {}
+    for match in re.finditer(pattern, text, re.IGNORECASE):
+        if spans := [(start, end) for start, end in units if start < match.end() and match.start() < end]:
+            places[tuple(wordings[span] for span in spans)] = spans
+    if len(places) != 1:
+        fault = "fits several sentences. Quote the whole one" if places else "is not in the text. Copy it from there"
+        raise ValueError(f"The evidence {quote!r:.80} {fault}.")
+    return places.popitem()[1]
+
+
+def _opens(text: str, words: str) -> bool:
+    return text.startswith(words) and not (words[-1].isalnum() and text[len(words) : len(words) + 1].isalnum())
+
+
+def _plain(text: str) -> str:
+    return plain_name(text.replace("_", " "))

@@ -1,0 +1,153 @@
+"""What the stored decisions come to, for each answer of a result file."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from rationale_hf.report import wording
+from rationale_hf.results import Prediction
+from rationale_hf.review.results import NONE, Key, Results
+from rationale_hf.review.store import Decision, Store
+from rationale_hf.text.units import Span
+
+OPEN = -1  # in place of a label's number
+
+_LONGEST_NAME, _LONGEST_NOTE = 80, 2000
+
+
+@dataclass(frozen=True)
+class Final:
+    """An answer as it stands: the reviewers' where they agree, and otherwise the model's."""
+
+    label: str
+    evidence: Sequence[Span]
+    decisions: Sequence[Decision] = ()
+
+    @property
+    def differing(self) -> Sequence[Decision]:
+        return self.decisions if len({decision.label for decision in self.decisions}) > 1 else ()
+
+    @property
+    def by(self) -> list[str]:
+        return [] if self.differing else [decision.reviewer for decision in self.decisions]
+
+
+class Ledger:
+    """`decided`, `disputed` and each reviewer's array in `given` have an item for each answer."""
+
+    def __init__(self, path: Path) -> None:
+        self.results = results = Results(path)
+        self.store = Store(results.path)
+        self.decided = np.full(len(results), OPEN, np.int32)
+        self.disputed = np.zeros(len(results), bool)
+        self.given: dict[str, np.ndarray] = {}  # a settlement is no reviewer's own reading, so it is not here
+        self._live: dict[Key, list[Decision]] = defaultdict(list)
+        self._aside: set[Key] = set()
+        self._last = 0
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Take in what any process has stored since."""
+        touched = set()
+        for decision in self.store.decisions(self._last):
+            kept = [other for other in self._live[decision.key] if other.id != decision.undoes]
+            self._live[decision.key] = kept + [decision] * (decision.action != "undo")
+            self._last = decision.id
+            touched.add(decision.key)
+        for key in touched:
+            self._tally(key)
+
+    @property
+    def set_aside(self) -> int:
+        """How many decided answers this file no longer has, or has with another text."""
+        return sum(bool(self._live[key]) for key in self._aside)
+
+    def decision(
+        self,
+        answer: int,
+        reviewer: str,
+        label: str,
+        evidence: Sequence[Span] | None,
+        note: str = "",
+        settle: bool = False,
+    ) -> Decision:
+        """Checked, and not yet stored."""
+        results = self.results
+        if label not in results.choices:
+            raise ValueError(f"{label!r:.40} is no answer here. Write one of: {', '.join(results.choices[:30])}.")
+        if len(note) > _LONGEST_NOTE:
+            raise ValueError(f"The note has {len(note):,} characters, and the limit is {_LONGEST_NOTE:,}.")
+        spans = () if label in ("not mentioned", NONE) else None if evidence is None else tuple(sorted(evidence))
+        seen, action = results.labels.listed[results.label[answer]], "settle" if settle else "decide"
+        return Decision(results.key(answer), reviewer_name(reviewer), action, label, spans, note.strip(), seen)
+
+    def add(self, decisions: Sequence[Decision]) -> None:
+        self.store.add(decisions)
+        self.refresh()
+
+    def undo(self, reviewer: str) -> tuple[int, Decision] | None:
+        """Withdraw this reviewer's latest decision. Gives its answer, and the decision."""
+        own = (d for key, live in self._live.items() if key not in self._aside for d in live if d.reviewer == reviewer)
+        if (latest := max(own, key=lambda decision: decision.id, default=None)) is None:
+            return None
+        self.add([Decision(latest.key, reviewer, "undo", undoes=latest.id)])
+        return self.results.answers_for(latest.key)[0], latest
+
+    def own(self, answer: int, reviewer: str) -> Decision | None:
+        return next((d for d in reversed(self._live.get(self.results.key(answer), ())) if d.reviewer == reviewer), None)
+
+    def final(self, answer: int, prediction: Prediction) -> Final:
+        label, evidence = prediction["label"], evidence_of(prediction)
+        if self.decided[answer] == OPEN:
+            return Final(label, evidence, self._standing(self.results.key(answer)) if self.disputed[answer] else ())
+        standing = self._standing(self.results.key(answer))
+        marked = [decision.evidence for decision in standing if decision.evidence is not None]
+        # The model's evidence is for the model's answer, and is no evidence for another.
+        evidence = list(marked[-1]) if marked else evidence if standing[0].label == label else []
+        return Final(standing[0].label, evidence, standing)
+
+    def reports(self) -> Iterator[tuple[dict, list[Final]]]:
+        """Each line of the results, with its answers as they stand."""
+        for report in range(len(self.results.ids)):
+            line = self.results.line(report)
+            yield line, list(map(self.final, self.results.answers_in(report), line["predictions"]))
+
+    def remarks(self) -> Iterator[str]:
+        if self.set_aside:
+            yield f"Decisions set aside, because their text has changed or is gone: {self.set_aside:,}."
+        if self.disputed.any():
+            yield f"Answers on which reviewers differ: {self.disputed.sum():,}. They count as undecided until settled."
+
+    def _standing(self, key: Key) -> list[Decision]:
+        """Each reviewer's latest, from the last settlement on."""
+        live = self._live[key]
+        start = max((place for place, decision in enumerate(live) if decision.action == "settle"), default=0)
+        return list({decision.reviewer: decision for decision in live[start:]}.values())
+
+    def _tally(self, key: Key) -> None:
+        answers, labels = self.results.answers_for(key), self.results.labels
+        if not answers:
+            self._aside.add(key)
+            return
+        said = {decision.label for decision in self._standing(key)}
+        self.decided[answers], self.disputed[answers] = labels[min(said)] if len(said) == 1 else OPEN, len(said) > 1
+        for given in self.given.values():
+            given[answers] = OPEN
+        for decision in (decision for decision in self._live[key] if decision.action == "decide"):
+            if decision.reviewer not in self.given:
+                self.given[decision.reviewer] = np.full(len(self.results), OPEN, np.int32)
+            self.given[decision.reviewer][answers] = labels[decision.label]
+
+
+def evidence_of(prediction: Prediction) -> list[Span]:
+    return [] if wording.unsettled(prediction) else [(unit["start"], unit["end"]) for unit in prediction["evidence"]]
+
+
+def reviewer_name(typed: str) -> str:
+    name = " ".join(typed.split())
+    if not name or len(name) > _LONGEST_NAME or name.casefold() == "model":
+        raise ValueError(f"Give the reviewer's name, of up to {_LONGEST_NAME} characters. It cannot be 'model'.")
+    return name

@@ -1,0 +1,123 @@
+"""The decisions file: SQLite beside the results. Rows are added, and never changed or removed."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from rationale_hf.review.results import Key, storable
+from rationale_hf.text.units import Span
+
+DECISIONS_FORMAT = 1
+
+_TABLES = {
+    "decisions": """id INTEGER PRIMARY KEY, report TEXT NOT NULL, digest TEXT NOT NULL, claim TEXT NOT NULL,
+        reviewer TEXT NOT NULL, action TEXT NOT NULL, label TEXT, evidence TEXT, note TEXT NOT NULL, model_label TEXT,
+        undoes INTEGER, time TEXT NOT NULL""",
+    "draws": """id INTEGER PRIMARY KEY, results TEXT NOT NULL, answers TEXT NOT NULL, reviewer TEXT NOT NULL,
+        time TEXT NOT NULL""",
+}
+
+
+@dataclass(frozen=True)
+class Decision:
+    key: Key
+    reviewer: str
+    action: str  # "decide"; "settle", which overrules the decisions before it; or "undo"
+    label: str = ""
+    evidence: tuple[Span, ...] | None = None  # None where the reviewer named none
+    note: str = ""
+    model_label: str = ""  # the answer that the reviewer saw
+    undoes: int | None = None
+    time: str = ""
+    id: int = 0
+
+
+class Store:
+    """The file is made by the first write. Several processes may have it open."""
+
+    def __init__(self, results: Path) -> None:
+        self.path = results.with_suffix(".decisions.sqlite")
+
+    def add(self, decisions: Iterable[Decision]) -> None:
+        """All of them or none."""
+        rows = (
+            (
+                *d.key,
+                storable(d.reviewer),
+                d.action,
+                storable(d.label),
+                None if d.evidence is None else json.dumps(d.evidence),
+                storable(d.note),
+                storable(d.model_label),
+                d.undoes,
+                _now(),
+            )
+            for d in decisions
+        )
+        with self._writing() as database:
+            database.executemany("INSERT INTO decisions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+
+    def decisions(self, after: int = 0) -> Iterator[Decision]:
+        for row in self._read("SELECT * FROM decisions WHERE id > ? ORDER BY id", after):
+            number, report, digest, claim, reviewer, action, label, evidence, note, model_label, undoes, time = row
+            spans = evidence and tuple((start, end) for start, end in json.loads(evidence))
+            yield Decision(
+                Key(report, digest, claim), reviewer, action, label, spans, note, model_label, undoes, time, number
+            )
+
+    def add_draw(self, fingerprint: str, answers: list[int], reviewer: str) -> None:
+        """A spot check's sample, which belongs to one version of the results."""
+        row = fingerprint, json.dumps(answers), storable(reviewer), _now()
+        with self._writing() as database:
+            database.execute("INSERT INTO draws VALUES (NULL, ?, ?, ?, ?)", row)
+
+    def drawn(self, fingerprint: str) -> list[int]:
+        rows = self._read("SELECT answers FROM draws WHERE results = ? ORDER BY id", fingerprint)
+        return list(dict.fromkeys(answer for (answers,) in rows for answer in json.loads(answers)))
+
+    def _read(self, query: str, value: object) -> list[tuple]:
+        if not self.path.exists():
+            return []
+        with self._open() as database:
+            return database.execute(query, (value,)).fetchall() if self._format(database) else []
+
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        with self._open() as database:
+            database.execute("BEGIN IMMEDIATE")
+            if not self._format(database):
+                _create(database)
+            yield database
+            database.execute("COMMIT")
+
+    @contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self.path, timeout=30, isolation_level=None)) as database:
+                database.execute("PRAGMA synchronous = FULL")
+                yield database
+        except sqlite3.Error as error:
+            raise OSError(f"Cannot use the decisions in {self.path}: {error}.") from None
+
+    def _format(self, database: sqlite3.Connection) -> int:
+        (number,) = database.execute("PRAGMA user_version").fetchone()
+        if number > DECISIONS_FORMAT:
+            raise ValueError(f"{self.path.name} is in format {number}. Upgrade rationale-hf.")
+        return number
+
+
+def _create(database: sqlite3.Connection) -> None:
+    for table, columns in _TABLES.items():
+        database.execute(f"CREATE TABLE {table} ({columns})")
+        for change in ("update", "delete"):
+            refusal = "SELECT RAISE(ABORT, 'Rows are only ever added.')"
+            database.execute(f"CREATE TRIGGER {table}_{change} BEFORE {change} ON {table} BEGIN {refusal}; END")
+    database.execute(f"PRAGMA user_version = {DECISIONS_FORMAT}")
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")

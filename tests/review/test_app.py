@@ -1,0 +1,167 @@
+"""The review app, in a browser."""
+
+import os
+import subprocess
+import sys
+import time
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+
+from rationale_hf.review.app import serve
+from rationale_hf.review.ledger import Ledger
+from rationale_hf.review.listening import Address
+from tests.support.processes import free_port
+from tests.support.reviewing import REPORTS, explain
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture
+def start():
+    apps = []
+
+    def run(results, reviewer=None, **address):
+        place = Address(port=free_port(), **address)
+        apps.append(serve(Ledger(results), reviewer, place, prevent_thread_lock=True, quiet=True))
+        return apps[-1].local_url
+
+    yield run
+    for app in apps:
+        app.close()
+
+
+def keys(page, *pressed):
+    for key in pressed:
+        page.keyboard.press(key)
+    expect(page.locator(".desk")).to_have_attribute("aria-busy", "false")
+
+
+def begin(page, url, name=None):
+    page.goto(url)
+    expect(page.locator("#screen")).to_contain_text("Answers")
+    if name:
+        page.get_by_label("Your name").fill(name)
+        keys(page, "Enter")
+    keys(page, "Enter")
+
+
+def showing(page):
+    return page.locator("#report-id").inner_text(), page.locator("#subject").inner_text()
+
+
+def test_a_whole_review_by_keyboard(results, start, page, final):
+    answered = []
+    page.on("response", lambda response: answered.append(response.url))
+    page.goto(url := start(results, "Ada"))
+    for fact in ("r.jsonl", "reports.csv", "nli", "8, of which 2 have a doubt", "0 answers", "scar"):
+        expect(page.locator("#screen")).to_contain_text(fact)
+    keys(page, "Enter")
+    assert showing(page) == ("009", "mass") and "the wording is hedged" in page.locator("#screen").inner_text()
+    assert page.get_by_role("checkbox", checked=True).all_inner_texts() == ["Possible mass."]
+    keys(page, "2", "u")
+    assert showing(page) == ("009", "mass") and "Undone" in page.locator("#status").inner_text()
+    keys(page, "Tab", "Tab", " ", "n")
+    page.keyboard.type("a 1 u seen")
+    keys(page, "Enter", "1", "j", "k")
+    assert showing(page) == ("007", "mass")
+    keys(page, "a")
+    assert page.locator(".text").inner_text() == REPORTS["008"]
+    keys(page, "/")
+    page.keyboard.type("SINUSES")
+    keys(page, "Enter")
+    assert (showing(page)[0], page.locator("#place").inner_text()) == ("010", "1 of 2")
+    page.get_by_label("Search").fill("")
+    keys(page, "Enter", *"aaaaaa")
+    expect(page.locator("#screen")).to_contain_text("No answer is left")
+    rows = final()
+    assert {row[f"{name} decided by"] for row in rows for name in ("mass", "scar")} == {"Ada"}
+    assert [row["mass"] for row in rows] == ["absent", "present", "present", "not mentioned"]
+    assert (rows[2]["mass evidence"], rows[2]["mass doubts"]) == (REPORTS["009"], "Ada notes: a 1 u seen")
+    assert all(address.startswith(url) for address in answered if address.startswith("http"))
+
+
+def test_a_killed_app_has_lost_nothing_and_says_what_it_did_not_save(results, page):
+    port = free_port()
+    url = f"http://127.0.0.1:{port}"
+
+    def launch():
+        command = [sys.executable, "-m", "rationale_hf", "review", results, "--reviewer", "Ada", "--port", str(port)]
+        process = subprocess.Popen(command, env=os.environ | {"HF_HUB_OFFLINE": "1"}, stdin=subprocess.DEVNULL)
+        while process.poll() is None:
+            try:
+                if httpx.get(url, trust_env=False).is_success:
+                    return process
+            except httpx.TransportError:
+                time.sleep(0.3)
+        pytest.fail("The app did not start.")
+
+    process = launch()
+    try:
+        begin(page, url)
+        keys(page, "a", "a")
+        process.kill()
+        process.wait()
+        keys(page, "a", "a")
+        expect(page.locator("#error")).to_contain_text("may not be saved")
+        assert showing(page) == ("008", "mass") and len(list(Ledger(results).store.decisions())) == 2
+        process = launch()
+        keys(page, "a")
+        expect(page.locator("#error")).to_be_hidden()
+        page.reload()
+        expect(page.locator("#screen")).to_contain_text("3 answers, 2 of them with a doubt")
+    finally:
+        process.kill()
+
+
+def test_two_reviewers_work_blind_and_then_settle(results, start, page, final):
+    url, other = start(results), page.context.browser.new_page()
+    begin(page, url, "Ada")
+    begin(other, url, "Bo")
+    keys(page, "1", "3", "1", "1")
+    assert showing(other) == ("009", "mass")
+    keys(other, "j", "k")
+    assert "Ada" not in other.locator(".desk").inner_html()
+    keys(other, "3", "3", "1", "1")
+    other.get_by_role("button", name="Reviewers").click()
+    expect(other.locator("[data-kappa]")).to_have_text("0.50")
+    keys(other, "Enter")
+    assert "Ada says present" in (text := other.locator("#screen").inner_text()) and "Bo says absent" in text
+    keys(other, "2")
+    assert (final()[2]["mass"], final()[2]["mass decided by"]) == ("uncertain", "Bo")
+
+
+def test_a_spot_check_is_drawn_decided_and_reported(results, start, page):
+    begin(page, start(results, "Ada"))
+    page.get_by_role("button", name="Spot check").click()
+    page.get_by_label("Finding to check").select_option("mass")
+    page.get_by_role("button", name="Draw a sample").click()
+    expect(page.locator("table")).to_contain_text("0 of 4")
+    keys(page, "Enter", *"1111")
+    page.get_by_role("button", name="Spot check").click()
+    expect(page.locator("table")).to_contain_text("25.0%25.0 to 25.0")
+
+
+def test_an_entity_is_reviewed_with_clicks(command, tagger_folder, tmp_path, start, page, final):
+    begin(page, start(explain(command, tagger_folder, tmp_path, {"a": "today doctor Jordan visited"}, ()), "Ada"))
+    for word in ("doctor", "visited"):
+        page.get_by_role("checkbox", name=word).click()
+    page.get_by_role("button", name="Accept").dblclick()
+    expect(page.locator("#status")).to_contain_text("Saved")
+    assert [(row["label"], row["evidence"], row["decided by"]) for row in final()] == [("PER", "visited", "Ada")]
+
+
+def test_only_its_own_name_or_the_password_gets_in(results, start, page):
+    url = start(results)
+    assert url.startswith("http://127.0.0.1:")
+    assert httpx.get(url, headers={"Host": "reports.example"}, trust_env=False).status_code == 400
+    url = start(results, password="open sesame")
+    request = {"session_hash": "a", "component_id": 1, "fn_name": "respond", "data": {"action": "open"}}
+    assert httpx.post(f"{url}gradio_api/component_server", json=request, trust_env=False).status_code == 401
+    assert httpx.post(f"{url}login", data={"username": "Cy", "password": "no"}, trust_env=False).status_code == 400
+    page.goto(url)
+    page.locator("input[type=text]").fill("Cy")
+    page.locator("input[type=password]").fill("open sesame")
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("Your name")).to_have_value("Cy")

@@ -29,6 +29,7 @@ AFFIRMING = [
     ),
     *(f"{before} {organ}" for before, organ in product(("enlarged", "enlargement of the", "borderline"), ORGANS)),
 ]
+WHOLE_REPORTS = 500  # each is read once for every finding, which is slow
 SCORE_BINS = (0, 0.6, 0.8, 0.95, 1)
 
 
@@ -208,7 +209,15 @@ def main():
             f"odd half, without the rules, {model}",
             lambda model=model: odd.figures(without_rules(extractor(model), odd)),
         )
-    recipe.stage("whole report", lambda: beside(whole_report(extractor(corpora.NLI), even)))
+    first = even.part(range(min(WHOLE_REPORTS, len(even.texts))))
+    recipe.stage(
+        "whole report",
+        lambda: {
+            "reports": len(first.texts),
+            **first.figures(whole_report(extractor(corpora.NLI), first)),
+            "ours": first.figures(positive(default[:WHOLE_REPORTS])),
+        },
+    )
 
 
 if __name__ == "__main__":

@@ -25,11 +25,7 @@ def without_repeats(half, seen=()):
     """Texts that differ only in case or spacing are repeats."""
     first = {" ".join(text.lower().split()): index for index, text in reversed(list(enumerate(half.texts)))}
     known = {" ".join(text.lower().split()) for text in seen}
-    return part(half, sorted(index for text, index in first.items() if text not in known))
-
-
-def part(half, places):
-    return openi.Half([half.texts[index] for index in places], half.names, half.gold[list(places)])
+    return half.part(sorted(index for text, index in first.items() if text not in known))
 
 
 def write(path, rows):
@@ -131,7 +127,7 @@ def main():
     )
     odd, even = openi.halves(recipe.args.data, recipe.size(None, 12)).values()
     if recipe.args.tuning:
-        odd, even = (part(odd, range(start, len(odd.texts), 2)) for start in (0, 1))
+        odd, even = (odd.part(range(start, len(odd.texts), 2)) for start in (0, 1))
     taught, test = without_repeats(odd), without_repeats(even, odd.texts)
     terms = {name: openi.CHEST[name] for name in odd.names}
     results = teacher_results(taught, terms, recipe.work)
@@ -163,7 +159,7 @@ def main():
             )
     if recipe.args.only != "curves":
         model = student(recipe, results, [], "no decisions, 0, seed 0", 0)
-        recipe.stage("speed", lambda: speed(recipe, part(test, range(min(500, len(test.texts)))), terms, model))
+        recipe.stage("speed", lambda: speed(recipe, test.part(range(min(500, len(test.texts)))), terms, model))
 
 
 if __name__ == "__main__":

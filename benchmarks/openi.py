@@ -22,6 +22,9 @@ class Half:
     names: list[str]
     gold: np.ndarray  # (reports, findings)
 
+    def part(self, places):
+        return Half([self.texts[index] for index in places], self.names, self.gold[list(places)])
+
     def counts(self, said):
         return outcomes(np.array(said, dtype=bool), self.gold, np.ones_like(self.gold))
 

@@ -1,4 +1,4 @@
-"""Statements about whole FEVER pages: the default reading, other shortlists, and other models."""
+"""Statements about whole FEVER pages: the default reading, and other models."""
 
 import corpora
 import numpy as np
@@ -46,7 +46,6 @@ def main():
     recipe = Recipe("statements", __doc__)
     tuning, rows = (corpora.fever(recipe.args.data, flag, whole=True)[: recipe.size(200, 2)] for flag in (True, False))
     recipe.stage("default", lambda: explained(recipe.extractor(DEFAULT_MODEL), rows))
-    recipe.stage("shortlist of 5", lambda: explained(recipe.extractor(DEFAULT_MODEL), rows, shortlist=5))
     for model in CANDIDATE_MODELS[: recipe.size(None, 1)]:
         recipe.stage(f"tuning pages, {model}", lambda model=model: predicted(recipe.extractor(model), tuning))
 

@@ -63,6 +63,7 @@ FLAGS = {
     "evaluate": f"{EXPLAINING} limit rename ignore_labels cue no_aopc",
     "train": "file text_column format model output eval loss evidence_fraction multi_label epochs learning_rate resume"
     " sheet trust_remote_code",
+    "review": "file reviewer import table overwrite host port password",
     "demo": "model",
 }
 
@@ -121,7 +122,7 @@ def test_a_findings_keys(nli_folder):
 
 def test_evaluation_keys(classifier):
     report = rationale_hf.evaluate_evidence(classifier, planted.reports(2), ["random"])
-    assert " ".join(report) == "format model rows claims task results"
+    assert " ".join(report) == "format model rows claims task results leads"
     assert (
         " ".join(report["results"][0]) == "k fraction name select metrics intervals unannotated curves seconds passes"
     )

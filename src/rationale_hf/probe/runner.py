@@ -15,6 +15,7 @@ import torch
 from torch import Tensor, nn
 
 from rationale_hf.probe.failures import naming_failures
+from rationale_hf.probe.positions import near_positions_only, relative_layers
 from rationale_hf.text.rows import Layout, Row
 
 # Padded tokens per forward pass. A CPU is fastest when a batch stays in cache.
@@ -45,6 +46,7 @@ class Runner:
         self._lock = _LOCKS.setdefault(model, threading.RLock())
         self._batch_second = model.config.model_type == "xlnet"
         self._sparse = model.config.model_type == "big_bird" and model.config.attention_type == "block_sparse"
+        self._relative = relative_layers(model)
         with naming_failures(model):
             table = model.get_input_embeddings()
         self._tables = [
@@ -121,7 +123,12 @@ class Runner:
         if getattr(self.model.config, "use_cache", False):
             arguments["use_cache"] = False
         tracking = live or torch.is_grad_enabled()
-        with self.editing(rows, live) as embeddings, torch.set_grad_enabled(tracking), naming_failures(self.model):
+        with (
+            self.editing(rows, live) as embeddings,
+            torch.set_grad_enabled(tracking),
+            naming_failures(self.model),
+            near_positions_only(self._relative),
+        ):
             return model(**self.inputs(rows), **arguments), embeddings
 
     @contextmanager

@@ -83,24 +83,6 @@ def rule_row(rows, seed):
     }
 
 
-def negex(data):
-    """How well the rule labeller tells negated from affirmed on the NegEx test set."""
-    with (data / "negex" / "Annotations-1-120-random.txt").open(newline="") as file:
-        pairs = list(csv.reader(file, delimiter="\t"))
-    # One call for all: every concept is a finding, and each sentence is asked only about its own.
-    rows = label_with_keywords([text for _, _, text, _ in pairs], {concept: [concept] for _, concept, _, _ in pairs})
-    said = [concept not in row["label"] for (_, concept, _, _), row in zip(pairs, rows, strict=True)]
-    gold = [answer == "Negated" for *_, answer in pairs]
-    hits = sum(a and b for a, b in zip(said, gold, strict=True))
-    right = sum(a == b for a, b in zip(said, gold, strict=True))
-    return {
-        "pairs": len(pairs),
-        "accuracy": right / len(pairs),
-        "precision": hits / sum(said),
-        "recall": hits / sum(gold),
-    }
-
-
 def before_and_after(recipe, finding):
     text = read_dataset(files("rationale_hf") / "samples" / "reports.csv")[2]["text"]
     results = [recipe.extractor(recipe.work / f"{finding}-{name}-0")(text) for name in ("none", "both")]
@@ -130,8 +112,6 @@ def main():
 
                 recipe.stage(f"{finding}, {name}, seed {seed}", measure)
     recipe.stage("before and after", lambda: before_and_after(recipe, list(splits)[-1]))
-    if not args.smoke:
-        recipe.stage("negex", lambda: negex(args.data))
     test = named(splits["Cardiomegaly"][1], "Open-i test reports, with rule-made evidence")
     recipe.stage("card", lambda: recipe.write_card("cardiomegaly-evidence", recipe.work / "Cardiomegaly-both-0", test))
 

@@ -16,9 +16,13 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 import rationale_hf
 from rationale_hf.data.findings import load_findings
 from rationale_hf.findings.cues import to_rules
+from rationale_hf.review.final import FinalTable
+from rationale_hf.review.importing import import_decisions
+from rationale_hf.review.ledger import Ledger
 from tests.support.exports import FILES, TEXT
 
 ROOT = Path(rationale_hf.__file__).parents[2]
+REVIEWED = ROOT / "tests/review/format_1"
 RELATION = {
     "title": "T",
     "sents": [["a", "b"]],
@@ -46,9 +50,21 @@ def rules_on(path):
         raise AssertionError(text) from error
 
 
+def decisions_in(path):
+    results = path.with_name("reviewed.jsonl")
+    results.write_bytes((REVIEWED / "r.jsonl").read_bytes())
+    import_decisions(Ledger(results), path, "Ada")
+
+
+def final_table_of(path):
+    FinalTable(Ledger(path)).write(path.with_name("final.csv"), workbook=False)
+
+
 PARSERS = [(name, content, rationale_hf.read_dataset) for name, content in DATASETS.items()] + [
     ("findings.csv", "finding,terms,except\nedema,a; b,scalp edema\n", load_findings),
     ("findings.json", '{"edema": {"terms": ["a"], "except": ["b"]}}', load_findings),
+    ("decisions.csv", "id,finding,label,evidence,note\n007,mass,absent,No mass.,x\n", decisions_in),
+    ("r.jsonl", (REVIEWED / "r.jsonl").read_text().splitlines()[0], final_table_of),
     ("rules.toml", '[absent]\nafter = ["gone"]', to_rules),
     ("report.text", "HISTORY: mass?\nFINDINGS\n1. No mass, or heart 2. Heart is normal\nMass:\n-none", rules_on),
 ]
@@ -72,7 +88,7 @@ def main():
             assert not isinstance(error, UnicodeError), error
 
     for name, module in list(sys.modules.items()):
-        if name.startswith(("rationale_hf.data", "rationale_hf.findings", "rationale_hf.text")):
+        if name.startswith(("rationale_hf.data", "rationale_hf.findings", "rationale_hf.text", "rationale_hf.review")):
             for member in vars(module).values():
                 if getattr(member, "__module__", None) == name and hasattr(member, "__code__"):
                     atheris.instrument_func(member)

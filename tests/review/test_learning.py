@@ -1,11 +1,18 @@
 """`train` on a result file."""
 
+import json
+
 import pytest
+from datasets import Dataset
 from transformers import pipeline
 
+from rationale_hf import read_dataset
+from rationale_hf.pipeline import explainer_of
 from rationale_hf.review.ledger import Ledger
 from rationale_hf.review.lessons import WEIGHT, Lessons
 from rationale_hf.review.rows import reviewed_rows
+from rationale_hf.text.document import to_document
+from rationale_hf.training.examples import LabelExample
 from tests.support import tiny
 from tests.support.reviewing import REPORTS, explain, read_sheet
 
@@ -64,3 +71,16 @@ def test_reviewed_labels_and_entities_train(command, classifier_folder, tagger_f
     assert [tiny.entities(row) for row in reviewed_rows(Ledger(results))] == [[("Jordan", "PER")]] * WEIGHT
     assert next(reviewed_rows(Ledger(results)))["entities"][0]["evidence"] == [{"start": 0, "end": 5}]
     assert command("train", results, *flags, "--output", tmp_path / "entities")[0] == 0
+
+
+def test_evidence_may_belong_to_one_label_of_several(read, tmp_path):
+    text = "A mass. Some edema. A scar."
+    source = {"text": text, "label": ["mass", "edema", "scar"], "evidence": {"Mass": [0], "edema": ["Some edema."]}}
+    rows = read("a.jsonl", json.dumps(source) + "\n" + json.dumps({"text": text, "label": ["mass"], "evidence": [0]}))
+    Dataset.from_list(rows).to_parquet(tmp_path / "a.parquet")
+    assert read_dataset(tmp_path / "a.parquet").to_list() == rows
+    built = tiny.model(labels=source["label"], problem_type="multi_label_classification")
+    targets = [LabelExample(explainer_of(built).task, to_document(row), row).targets for row in rows]
+    assert [[target.evidence for target in own] for own in targets] == [[[(0, 7)], [(8, 19)], None], [[(0, 7)]]]
+    with pytest.raises(ValueError, match="'fracture', which is not among"):
+        read("b.jsonl", json.dumps(source | {"evidence": {"fracture": [0]}}))

@@ -40,6 +40,8 @@ def _renamed(row: dict[str, Any], names: dict[str, str]) -> dict[str, Any]:
         row["label"] = (
             list(dict.fromkeys(names.get(n, n) for n in label)) if isinstance(label, list) else names.get(label, label)
         )
+    if row.get("evidence"):
+        row["evidence"] = [s | {"label": names[s["label"]]} if s.get("label") in names else s for s in row["evidence"]]
     if row.get("entities"):
         row["entities"] = [
             entity | {"label": names.get(entity["label"], entity["label"])} for entity in row["entities"]

@@ -5,7 +5,7 @@ from typing import Any
 
 import gradio as gr
 
-from rationale_hf.demo.screen import LATEST, PRIVATE, Stamp, message
+from rationale_hf.demo.screen import LATEST, PRIVATE, Stamp, after, message
 from rationale_hf.demo.service import METHODS, Answer, Service
 from rationale_hf.report import wording
 from rationale_hf.report.page import TEMPLATES, claim_card
@@ -46,7 +46,7 @@ class Answers:
         self._ticks.input(self._read, [*chosen, self._ticks], reading, show_progress="hidden", **LATEST)
         opened = self._comparison.expand(lambda: True, None, self._comparing, **PRIVATE)
         self._comparison.collapse(lambda: False, None, self._comparing, **PRIVATE)
-        triggers = [found.then, picked.then, opened.then, *(method.input for method in methods)]
+        triggers = [after(found, picked, opened), *(method.input for method in methods)]
         gr.on(triggers, self._compare, [*chosen, self._comparing, *methods], [self._difference, *cards], **LATEST)
 
     def _find(self, model: str, text: str, queries: str | None, mode: str) -> dict[Any, Any]:

@@ -10,7 +10,7 @@ import gradio as gr
 
 from rationale_hf.demo.answers import Answers
 from rationale_hf.demo.examples import EXAMPLES, FINDINGS, STATEMENTS, Example
-from rationale_hf.demo.screen import LATEST, PRIVATE, QUERY_LABELS
+from rationale_hf.demo.screen import LATEST, PRIVATE, QUERY_LABELS, after
 from rationale_hf.demo.service import Service
 from rationale_hf.demo.upload import Upload
 from rationale_hf.report.page import asset
@@ -66,7 +66,7 @@ class _Page:
         asking = [self._mode, self._queries, self._upload.queries]
         fields = [self._model, self._text, *asking]
         fills = [b.click(partial(self._fill, m, e), None, fields, **PRIVATE) for b, m, e in self._examples]
-        answers.connect([self.blocks.load, self._explain.click, *(fill.then for fill in fills)])
+        answers.connect([self.blocks.load, self._explain.click, after(*fills)])
         switches = [self._model.input, self._mode.input]
         gr.on(
             switches, self._switch, [self._model, self._mode, self._queries], asking, show_progress="hidden", **LATEST

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from typing import Any
+from uuid import uuid4
 
 import gradio as gr
 
@@ -34,6 +35,14 @@ class Stamp:
 
     def of(self, *values: Any) -> dict[Any, str]:
         return {self.box: json.dumps(values)}
+
+
+def after(*events: Any) -> Any:
+    """One trigger for the end of any of these. `gr.on` does not take an event's `then`."""
+    signal = gr.State()
+    for event in events:
+        event.then(lambda: uuid4().hex, None, signal, show_progress="hidden", trigger_mode="multiple", **PRIVATE)
+    return signal.change
 
 
 def message(text: object, tone: str = "warning") -> str:

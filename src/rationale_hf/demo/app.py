@@ -49,7 +49,7 @@ class _Page:
         suited = {kind: model for model in reversed(service.models) for kind in service.kinds(model)}
         with gr.Row():
             self._examples = [
-                (gr.Button(example.title, size="sm", min_width=90), suited[kind], example)
+                (gr.Button(example.title, size="sm", min_width=70), suited[kind], example)
                 for kind, example in EXAMPLES.items()
                 if kind in suited
             ]

@@ -24,7 +24,7 @@ class Example:
 
 EXAMPLES = {
     "findings": Example(
-        "Radiology report",
+        "Findings",
         DEFAULT_MODEL,
         _REPORT,
         "mass = tumor, tumour\nhemorrhage = haemorrhage, bleed\nmeningioma\naneurysm\nfracture",

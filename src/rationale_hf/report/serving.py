@@ -14,8 +14,8 @@ from rationale_hf.report.page import asset
 # Gradio's own page names a font host and a script host. This makes the browser refuse them.
 _POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
 _CSS = """
-.gradio-container { max-width: 1180px !important; width: 100% !important; margin: auto; }
-.gradio-container .app { padding-inline: min(2rem, 3vw) !important; }
+.gradio-container { overflow: visible !important; }
+.gradio-container .app { max-width: 1180px !important; padding-inline: min(2rem, 3vw) !important; }
 .html-container { padding: 0 !important; }
 """
 
@@ -25,9 +25,8 @@ def launch(page: Any, css: str, hosts: Sequence[str] | None = None, **launching:
     theme = gr.themes.Default(primary_hue="blue", font=["system-ui", "sans-serif"], font_mono=["monospace"])
     guards = [Middleware(TrustedHostMiddleware, allowed_hosts=hosts), Middleware(_OwnHostOnly)]
     private = {"share": False, "run_history": False, "ssr_mode": False, "enable_monitoring": False, "mcp_server": False}
-    page.launch(
-        theme=theme, css=_CSS + asset("style.css") + css, app_kwargs={"middleware": guards}, **private, **launching
-    )
+    style = f"<style>{_CSS}{asset('style.css')}{css}</style>"  # as `css`, Gradio would rewrite its selectors
+    page.launch(theme=theme, head=style, app_kwargs={"middleware": guards}, **private, **launching)
 
 
 class _OwnHostOnly:

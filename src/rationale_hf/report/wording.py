@@ -1,5 +1,6 @@
 """Plain words for a prediction, shared by every display."""
 
+import re
 from dataclasses import dataclass
 
 from rationale_hf.results import Prediction
@@ -106,8 +107,11 @@ def in_context(text: str, prediction: Prediction) -> str:
     """The headline, with the words around an entity, so that two of one name can be told apart."""
     if not (entity := prediction["entity"]):
         return headline(prediction)
-    before, after = text[: entity["start"]].split()[-3:], text[entity["end"] :].split()[:3]
-    return " ".join([*before, f"[{entity['text']}]", *after, "→", prediction["label"]])
+    before, after = (
+        re.findall(r"\S+\s*", text[: entity["start"]])[-3:],
+        re.findall(r"\s*\S+", text[entity["end"] :])[:3],
+    )
+    return "".join([*before, f"[{entity['text']}]", *after, " → ", prediction["label"]])
 
 
 def gloss(prediction: Prediction) -> str:

@@ -18,7 +18,12 @@ def serve(ledger: Ledger, reviewer: str | None, address: Address, **launching: A
         return desk.respond(request)
 
     with gr.Blocks(title="Review", analytics_enabled=False) as page:
-        gr.HTML('<div class="rhf desk"></div>', js_on_load=asset("desk/desk.js"), server_functions=[respond])
+        gr.HTML(
+            '<div class="rhf desk"></div>',
+            js_on_load=asset("desk/desk.js"),
+            server_functions=[respond],
+            apply_default_css=False,
+        )
     launch(
         page,
         asset("desk/desk.css"),

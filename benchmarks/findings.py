@@ -13,7 +13,7 @@ import openi
 from recipe import Recipe
 
 from rationale_hf.findings.mentions import Finder
-from rationale_hf.findings.terms import terms_of
+from rationale_hf.findings.terms import MAX_TERM_CHARACTERS, terms_of
 from rationale_hf.metrics.diagnostic import f1
 from rationale_hf.pipeline import DEFAULT_MODEL, explainer_of
 from rationale_hf.text.document import Document
@@ -165,9 +165,12 @@ def negex(extractor, data, limit):
     with (data / "negex" / "Annotations-1-120-random.txt").open(newline="") as file:
         rows = [row for row in csv.reader(file, delimiter="\t") if int(row[0]) % 2 == 0][:limit]
     gold = np.array([answer == "Negated" for *_, answer in rows])
-    said = np.array([extractor(text, findings=[concept])[0]["label"] == "absent" for _, concept, text, _ in rows])
+    refused = np.array([len(concept) > MAX_TERM_CHARACTERS for _, concept, *_ in rows])
+    said = ~gold  # a concept that is too long to be a finding's name counts as an error
+    for index in np.flatnonzero(~refused):
+        said[index] = extractor(rows[index][2], findings=[rows[index][1]])[0]["label"] == "absent"
     figures = openi.Half([], ["negated"], gold[:, None]).figures(said[:, None])
-    return {"rows": len(rows), "accuracy": (said == gold).mean(), **figures}
+    return {"rows": len(rows), "refused": int(refused.sum()), "accuracy": (said == gold).mean(), **figures}
 
 
 def main():

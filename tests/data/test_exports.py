@@ -108,3 +108,10 @@ def test_a_pdf_is_read_and_a_scan_is_refused_as_one(tmp_path):
 def test_a_damaged_document_is_named(read, name, message):
     with pytest.raises(ValueError, match=f"{name}.*{message}"):
         read(name, "text")
+
+
+@pytest.mark.parametrize("given", ["", "a.ANN"])
+def test_brat_files_pair_up_whatever_the_case_of_their_endings(tmp_path, given):
+    (tmp_path / "a.txt").write_text(TEXT)
+    (tmp_path / "a.ANN").write_text(FILES["brat.ann"])
+    assert [entities(row) for row in read_dataset(tmp_path / given)] == [[("Aspirin", "Chemical")]]

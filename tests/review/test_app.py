@@ -165,3 +165,10 @@ def test_only_its_own_name_or_the_password_gets_in(results, start, page):
     page.locator("input[type=password]").fill("open sesame")
     page.keyboard.press("Enter")
     expect(page.get_by_label("Your name")).to_have_value("Cy")
+
+
+def test_a_click_never_decides_another_answer_than_the_one_that_was_shown(results, start, page):
+    begin(page, start(results, "Ada"))
+    page.get_by_role("button", name="Accept").evaluate("button => { button.click(); button.click(); }")
+    keys(page)
+    assert [(d.key.report, d.label) for d in Ledger(results).store.decisions()] == [("009", "uncertain")]

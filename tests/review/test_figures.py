@@ -36,7 +36,7 @@ def test_kappa_is_cohens_and_a_settlement_leaves_it(results, decide):
     for reviewer, labels in (("Ada", "1100"), ("Bo", "1000")):
         decide(*((*cell, label) for cell, label in zip(cells, labels, strict=True)), by=reviewer)
     ledger = Ledger(results)
-    ledger.add([ledger.decision(1, "Bo", "present", None, settle=True)])
+    ledger.add([ledger.decision(1, "Bo", "present", None, action="settle")])
     (pair,) = agreements(ledger)
     assert (pair.shared, pair.same, pair.kappa) == (4, 3, pytest.approx((0.75 - 0.5) / (1 - 0.5)))
     assert not ledger.disputed.any() and ledger.final(1, ledger.results.prediction(1)).by == ["Bo"]

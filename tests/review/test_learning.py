@@ -7,14 +7,16 @@ from datasets import Dataset
 from transformers import pipeline
 
 from rationale_hf import read_dataset
+from rationale_hf.commands.material import material
 from rationale_hf.pipeline import explainer_of
 from rationale_hf.review.ledger import Ledger
 from rationale_hf.review.lessons import WEIGHT, Lessons
 from rationale_hf.review.rows import reviewed_rows
 from rationale_hf.text.document import to_document
 from rationale_hf.training.examples import LabelExample
+from rationale_hf_cli import build_parser
 from tests.support import tiny
-from tests.support.reviewing import REPORTS, explain, read_sheet
+from tests.support.reviewing import REPORTS, explain, read_sheet, write_sheet
 
 
 @pytest.fixture
@@ -84,3 +86,20 @@ def test_evidence_may_belong_to_one_label_of_several(read, tmp_path):
     assert [[target.evidence for target in own] for own in targets] == [[[(0, 7)], [(8, 19)], None], [[(0, 7)]]]
     with pytest.raises(ValueError, match="'fracture', which is not among"):
         read("b.jsonl", json.dumps(source | {"evidence": {"fracture": [0]}}))
+
+
+def test_every_answer_is_taught_and_evidence_left_marked_teaches_nothing(command, nli_folder, tmp_path, decide):
+    reports = {str(n): f"Possible {n} cm mass." for n in range(12)} | {"x": "No mass on the left. A growth is seen."}
+    results = explain(command, nli_folder, tmp_path, reports, ("--finding", "mass"))
+    decide(*((str(n), "mass", "present") for n in range(8)), ("x", "mass", "present", reports["x"]))
+    labels = {row["text"]: row["label"] for row in Lessons(Ledger(results)).rows(0)}
+    assert len(set(labels.values())) == 4
+    assert (labels["No mass on the left."], labels["A growth is seen."]) == ("absent", "present")
+
+
+def test_a_result_sheet_leads_to_its_decisions(command, classifier_folder, tmp_path):
+    source, out = write_sheet(tmp_path / "in.csv", ["text"], [tiny.R]), tmp_path / "out.csv"
+    command("explain", source, "--model", classifier_folder, "--output", out)
+    command("review", out, "--import", write_sheet(tmp_path / "d.csv", ["id", "label"], [1, "no"]), "--reviewer", "Ada")
+    args = build_parser().parse_args(["train", str(out), "--model", "m", "--output", "o", "--text-column", "text"])
+    assert list(material(args, 0).rows["label"]) == ["no"] * WEIGHT

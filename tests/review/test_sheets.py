@@ -7,9 +7,10 @@ from pathlib import Path
 import openpyxl
 import pytest
 
+from rationale_hf.review.desk import Desk
 from rationale_hf.review.ledger import Ledger
 from tests.support import tiny
-from tests.support.reviewing import REPORTS, explain, read_sheet, write_sheet
+from tests.support.reviewing import FINDINGS, REPORTS, explain, read_sheet, write_sheet
 
 
 def cell(row, name):
@@ -106,7 +107,7 @@ def test_decisions_outlast_another_model_but_not_another_text(results, decide, f
     changed = dict(reversed((REPORTS | {"008": "There is a new mass."}).items()))
     explain(command, tmp_path / "other", tmp_path, changed, ("--finding", "scar", "--finding", "Mass"))
     assert [row["Mass decided by"] for row in final()] == ["model", "model", "model", "Ada"]
-    assert "set aside, because their text has changed or is gone: 1" in decide()[1]
+    assert "set aside, because their text has changed or their answer is gone: 1" in decide()[1]
     explain(command, tmp_path / "other", tmp_path)
     assert [row["mass decided by"] for row in final()] == ["Ada", "Ada", "model", "model"]
 
@@ -159,3 +160,48 @@ def test_decisions_in_format_1_still_open(command, final, tmp_path):
     assert (cell(second, "mass")[::2], third["mass decided by"]) == (("absent", "Bo"), "model")
     ledger = Ledger(tmp_path / "r.jsonl")
     assert ledger.store.drawn(ledger.results.fingerprint) == [5, 2]
+
+
+def test_an_old_sheet_does_not_undo_a_settlement(results, decide, final):
+    decide(("007", "mass", "present"))
+    decide(("007", "mass", "absent"), by="Bo")
+    ledger = Ledger(results)
+    ledger.add([ledger.decision(0, "Ada", "absent", None, action="settle")])
+    assert "0 new" in decide(("007", "mass", "present"))[1] and final()[0]["mass"] == "absent"
+
+
+def test_only_a_difference_can_be_settled_and_agreeing_keeps_the_evidence(results, decide, final):
+    decide(("009", "scar", "present", "smudge"), ("007", "mass", "absent"))
+    ledger = Ledger(results)
+    asked = {"action": "decide", "reviewer": "Bo", "results": ledger.results.fingerprint, "value": "present"}
+    for answer in (0, 5):
+        assert "error" not in Desk(ledger).respond(asked | {"answer": answer, "filters": {"state": "reviewers differ"}})
+    rows = final()
+    assert "the reviewers differ" in rows[0]["mass doubts"]
+    assert cell(rows[2], "scar") == ("present", "A smudge is seen at the apex.", "Ada, Bo")
+
+
+def test_a_report_with_no_id_keeps_its_decision_when_rows_move(command, nli_folder, tmp_path, decide, final):
+    for texts in (["No mass.", "A scar."], ["New.", "No mass.", "A scar."]):
+        source = write_sheet(tmp_path / "in.csv", ["text"], *([text] for text in texts))
+        command("explain", source, "--model", nli_folder, *FINDINGS, "--output", tmp_path / "r.jsonl", "--overwrite")
+        if len(texts) == 2:
+            decide(("1", "mass", "present"))
+    assert [row["mass decided by"] for row in final()] == ["model", "Ada", "model"]
+
+
+def test_rows_that_share_a_text_are_told_apart_by_their_statement(command, nli_folder, tmp_path, decide, final):
+    source = write_sheet(
+        tmp_path / "in.csv", ["id", "text", "query"], ["a", "Fine.", "A mass."], ["a", "Fine.", "A scar."]
+    )
+    command("explain", source, "--model", nli_folder, "--output", tmp_path / "r.jsonl")
+    assert "which answer is meant" in decide(("a", "", "neutral"))[1]
+    decide(("a", "A scar.", "neutral"))
+    assert [row["label"] for row in final()] == ["entailment", "neutral"]
+
+
+def test_one_label_from_a_model_of_several_is_reviewed_as_one_of_several(command, tmp_path, decide, final):
+    built = tiny.fix_logits(tiny.model(labels="ABC", problem_type="multi_label_classification"), [4, -4, -4])
+    tiny.extractor(built).save_pretrained(tmp_path / "model")
+    explain(command, tmp_path / "model", tmp_path, {"a": "Fine."}, ())
+    assert decide(("a", "A", "C"))[0] == 0 and final()[0]["label"] == "C"

@@ -142,7 +142,7 @@ def _about(args: Namespace, explainer: Explainer) -> dict[str, Any]:
     name = Path(args.model).resolve().name if Path(args.model).exists() else args.model
     about = {"input": args.file.name, "model": name}
     if not explainer.options.findings:
-        return about | {"labels": explainer.task.labels}
+        return about | {"labels": explainer.task.labels, "several": not explainer.task.competing}
     return about | {option: getattr(explainer.options, option) for option in ("findings", "rules", "language")}
 
 

@@ -1,8 +1,10 @@
 """What `train` learns from: a file of labelled rows, or a result file with its decisions."""
 
+import json
 import math
 from argparse import Namespace
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from rationale_hf.commands.shared import process_count, say
@@ -12,8 +14,9 @@ from rationale_hf.models.settings import update_settings
 from rationale_hf.options import Options
 from rationale_hf.review.ledger import Ledger
 from rationale_hf.review.lessons import Lessons
-from rationale_hf.review.results import is_result_file
+from rationale_hf.review.results import full_results, is_result_file
 from rationale_hf.review.rows import reviewed_rows
+from rationale_hf.review.store import Store
 
 _BATCH, _EPOCHS, _FEWEST_STEPS = 16, 2, 120
 
@@ -33,7 +36,7 @@ class Material:
 
 def material(args: Namespace, seed: int) -> Material:
     reading = {"text_column": args.text_column, "multi_label": args.multi_label, "seed": seed}
-    ledger = Ledger(args.file) if not args.format and is_result_file(args.file) else None
+    ledger = _ledger(args.file) if not args.format else None
     for remark in ledger.remarks() if ledger else ():
         say(remark)
     if ledger and ledger.results.kind == "findings":
@@ -48,6 +51,20 @@ def material(args: Namespace, seed: int) -> Material:
     else:
         rows = read_dataset(args.file, args.format, sheet=args.sheet, **reading)
     return Material(rows, args.eval and read_dataset(args.eval, args.format, **reading))
+
+
+def _ledger(path: Path) -> Ledger | None:
+    """A sheet that `explain` wrote stands for the results beside it, where those hold more than its rows do."""
+    if not is_result_file(results := full_results(path)):
+        return None
+    if results == path:
+        return Ledger(path)
+    with results.open("rb") as file:
+        findings = "columns" in json.loads(file.readline())
+    if findings or Store(results).path.exists():
+        say(f"Reading {results.name} and its decisions, in place of {path.name}.")
+        return Ledger(results)
+    return None
 
 
 def from_findings(ledger: Ledger, seed: int) -> Material:

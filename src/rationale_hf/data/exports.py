@@ -1,7 +1,9 @@
 """What annotation tools export: Label Studio, Prodigy, brat and BioC. doccano's exports are plain tables."""
 
+import glob
 import re
 import warnings
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -86,25 +88,22 @@ def _accepted(task: dict[str, Any]) -> dict[str, Any]:
 
 def read_brat(path: Path) -> Iterator[Record]:
     """A row for each text. Each fragment of a discontinuous entity is an entity; relations and events are left."""
-    for file in files_in(path, [".txt", ".ann"]) if path.is_dir() else [path.with_suffix(".txt")]:
-        name, notes, source = (
-            file.relative_to(path if path.is_dir() else path.parent),
-            file.with_suffix(".ann"),
-            file.with_suffix(".txt"),
-        )
-        if not source.is_file():
-            yield Record(notes.name, {"id": name.as_posix()}, f"Its text, {source.name}, is missing.")
-        elif file == source:
-            try:
-                text = plain_text(source)
-                entities = (
-                    [e for number, line in lines(notes) for e in _brat(at(notes, number), line, text)]
-                    if notes.is_file()
-                    else None
-                )
-                yield Record(source.name, {"id": name.as_posix(), "text": text, "entities": entities})
-            except ValueError as error:
-                yield Record(source.name, {"id": name.as_posix()}, str(error))
+    folder, pairs = path if path.is_dir() else path.parent, defaultdict[Path, dict[str, Path]](dict)
+    for file in files_in(path, [".txt", ".ann"]) if path.is_dir() else folder.glob(glob.escape(path.stem) + ".*"):
+        if path.is_dir() or file.stem == path.stem:
+            pairs[file.with_suffix(".txt")][file.suffix.lower()] = file
+    for expected, files in pairs.items():
+        source, notes = files.get(".txt"), files.get(".ann")
+        row = {"id": (source or notes or expected).relative_to(folder).as_posix()}
+        if source is None:
+            yield Record((notes or path).name, row, f"Its text, {expected.name}, is missing.")
+            continue
+        try:
+            text = plain_text(source)
+            entities = notes and [e for number, line in lines(notes) for e in _brat(at(notes, number), line, text)]
+            yield Record(source.name, row | {"text": text, "entities": entities})
+        except ValueError as error:
+            yield Record(source.name, row, str(error))
 
 
 def _brat(where: str, line: str, text: str) -> list[dict[str, Any]]:

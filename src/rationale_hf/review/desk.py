@@ -72,9 +72,11 @@ class Desk:
             raise ValueError("There is no answer on the screen to decide.")
         units = self._results.prediction(request.answer)["units"]
         evidence = [(unit["start"], unit["end"]) for unit in units if unit["index"] in request.units]
-        settle = request.filters.state == DIFFERENCES
+        action = (
+            "settle" if request.filters.state == DIFFERENCES and self._ledger.disputed[request.answer] else "decide"
+        )
         decision = self._ledger.decision(
-            request.answer, request.reviewer, request.value, evidence, request.note, settle
+            request.answer, request.reviewer, request.value, evidence, request.note, action
         )
         self._ledger.add([decision])
         return self._moved(request, 1) | {"status": f"Saved: {self._naming(request.answer, decision.label)}."}

@@ -25,7 +25,7 @@ _SHOWN_FAULTS = 10
 
 def import_decisions(ledger: Ledger, path: Path, reviewer: str) -> dict[str, int]:
     """Stores all of the sheet or, if a row has a fault, none of it. Gives the counts of its rows."""
-    read: dict[tuple[Key, str], tuple[int, Decision, str]] = {}
+    read: dict[tuple[Key, str], tuple[Decision, str]] = {}
     faults, blank = [], 0
     for record in _records(path):
         cells = {plain_name(name): cell.strip() for name, cell in record.cells.items()}
@@ -38,8 +38,8 @@ def import_decisions(ledger: Ledger, path: Path, reviewer: str) -> dict[str, int
                 if not cells["label"]:
                     blank += 1
                     continue
-                answer, new = _decision(ledger, cells, reviewer)
-                _, earlier, where = read.setdefault((new.key, new.reviewer), (answer, new, record.where))
+                new = _decision(ledger, cells, reviewer)
+                earlier, where = read.setdefault((new.key, new.reviewer), (new, record.where))
                 if earlier != new:
                     raise ValueError(f"{new.reviewer} decided this differently in {where}. Keep one of the two rows.")
         except ValueError as error:
@@ -47,7 +47,8 @@ def import_decisions(ledger: Ledger, path: Path, reviewer: str) -> dict[str, int
     if faults:
         more = [f"There are {len(faults) - _SHOWN_FAULTS:,} more."] * (len(faults) > _SHOWN_FAULTS)
         raise ValueError("\n".join(["Nothing was imported.", *faults[:_SHOWN_FAULTS], *more]))
-    fresh = [new for answer, new, _ in read.values() if not _repeats(new, ledger.own(answer, new.reviewer))]
+    # A row that was imported before must not undo what has been decided in the app since.
+    fresh = [new for who, (new, _) in read.items() if not _repeats(new, ledger.imported.get(who))]
     if fresh:
         ledger.add(fresh)
     return {"new": len(fresh), "already stored": len(read) - len(fresh), "without a label": blank}
@@ -62,17 +63,17 @@ def _records(path: Path) -> Iterator[Record]:
         raise ValueError(f"{path.name} has no column 'label'. {_COLUMNS}") from None
 
 
-def _decision(ledger: Ledger, cells: Mapping[str, str], reviewer: str) -> tuple[int, Decision]:
+def _decision(ledger: Ledger, cells: Mapping[str, str], reviewer: str) -> Decision:
     results = ledger.results
     answer = _answer(results, cells)
     label = _label(results, cells["label"])
     text, found = results.texts[results.report[answer]], results.prediction(answer)
     evidence = _evidence(text, found, cells["evidence"]) if cells.get("evidence") else None
-    return answer, ledger.decision(answer, cells.get("reviewer") or reviewer, label, evidence, cells.get("note", ""))
+    return ledger.decision(answer, cells.get("reviewer") or reviewer, label, evidence, cells.get("note", ""), "import")
 
 
 def _repeats(new: Decision, stored: Decision | None) -> bool:
-    return stored is not None and new == replace(stored, action=new.action, model_label=new.model_label, time="", id=0)
+    return stored is not None and new == replace(stored, model_label=new.model_label, time="", id=0)
 
 
 def _answer(results: Results, cells: Mapping[str, str]) -> int:
@@ -84,7 +85,11 @@ def _answer(results: Results, cells: Mapping[str, str]) -> int:
     if len({results.texts[report] for report in reports}) > 1:
         raise ValueError(f"{len(reports)} different reports have the id {name!r:.60}. Decide these in the review app.")
     subject = cells.get("finding") or cells.get("entity") or cells.get("query") or ""
-    offered = dict(zip(results.answers_in(reports[0]), results.line(reports[0])["predictions"], strict=True))
+    offered = {
+        answer: found
+        for report in reports
+        for answer, found in zip(results.answers_in(report), results.line(report)["predictions"], strict=True)
+    }
     fitting = {
         results.key(answer): answer
         for answer, found in offered.items()

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +45,8 @@ class Ledger:
         self.disputed = np.zeros(len(results), bool)
         self.given: dict[str, np.ndarray] = {}  # a settlement is no reviewer's own reading, so it is not here
         self._live: dict[Key, list[Decision]] = defaultdict(list)
+        self.imported: dict[tuple[Key, str], Decision] = {}  # each reviewer's latest, even if it has been undone
+        self._keys: dict[int | None, Key] = {}
         self._aside: set[Key] = set()
         self._last = 0
         self.refresh()
@@ -53,6 +55,10 @@ class Ledger:
         """Take in what any process has stored since."""
         touched = set()
         for decision in self.store.decisions(self._last):
+            self._keys[decision.id] = self._keys.get(decision.undoes) or self.results.current(decision.key)
+            decision = replace(decision, key=self._keys[decision.id])
+            if decision.action == "import":
+                self.imported[decision.key, decision.reviewer] = decision
             kept = [other for other in self._live[decision.key] if other.id != decision.undoes]
             self._live[decision.key] = kept + [decision] * (decision.action != "undo")
             self._last = decision.id
@@ -72,16 +78,18 @@ class Ledger:
         label: str,
         evidence: Sequence[Span] | None,
         note: str = "",
-        settle: bool = False,
+        action: str = "decide",
     ) -> Decision:
         """Checked, and not yet stored."""
         results = self.results
         if label not in results.choices:
-            raise ValueError(f"{label!r:.40} is no answer here. Write one of: {', '.join(results.choices[:30])}.")
+            known = results.kind == "findings" or "labels" in results.about
+            hint = "" if known else " The model's other labels were not recorded; run `explain` again to have them."
+            raise ValueError(f"{label!r:.40} is no answer here. Write one of: {', '.join(results.choices[:30])}.{hint}")
         if len(note) > _LONGEST_NOTE:
             raise ValueError(f"The note has {len(note):,} characters, and the limit is {_LONGEST_NOTE:,}.")
         spans = () if label in ("not mentioned", NONE) else None if evidence is None else tuple(sorted(evidence))
-        seen, action = results.labels.listed[results.label[answer]], "settle" if settle else "decide"
+        seen = results.labels.listed[results.label[answer]]
         return Decision(results.key(answer), reviewer_name(reviewer), action, label, spans, note.strip(), seen)
 
     def add(self, decisions: Sequence[Decision]) -> None:
@@ -106,7 +114,9 @@ class Ledger:
         standing = self._standing(self.results.key(answer))
         marked = [decision.evidence for decision in standing if decision.evidence is not None]
         # The model's evidence is for the model's answer, and is no evidence for another.
-        evidence = list(marked[-1]) if marked else evidence if standing[0].label == label else []
+        evidence = (
+            list(next(filter(None, reversed(marked)), ())) if marked else evidence if standing[0].label == label else []
+        )
         return Final(standing[0].label, evidence, standing)
 
     def reports(self) -> Iterator[tuple[dict, list[Final]]]:
@@ -117,7 +127,7 @@ class Ledger:
 
     def remarks(self) -> Iterator[str]:
         if self.set_aside:
-            yield f"Decisions set aside, because their text has changed or is gone: {self.set_aside:,}."
+            yield f"Decisions set aside, because their text has changed or their answer is gone: {self.set_aside:,}."
         if self.disputed.any():
             yield f"Answers on which reviewers differ: {self.disputed.sum():,}. They count as undecided until settled."
 
@@ -136,7 +146,7 @@ class Ledger:
         self.decided[answers], self.disputed[answers] = labels[min(said)] if len(said) == 1 else OPEN, len(said) > 1
         for given in self.given.values():
             given[answers] = OPEN
-        for decision in (decision for decision in self._live[key] if decision.action == "decide"):
+        for decision in (decision for decision in self._live[key] if decision.action != "settle"):
             if decision.reviewer not in self.given:
                 self.given[decision.reviewer] = np.full(len(self.results), OPEN, np.int32)
             self.given[decision.reviewer][answers] = labels[decision.label]

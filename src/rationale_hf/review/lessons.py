@@ -12,7 +12,7 @@ from rationale_hf.findings.taught import Taught, hint_of, query
 from rationale_hf.findings.terms import Findings, Terms, terms_of, to_findings
 from rationale_hf.results import Prediction
 from rationale_hf.review.leads import leads_of
-from rationale_hf.review.ledger import Final, Ledger
+from rationale_hf.review.ledger import Final, Ledger, evidence_of
 from rationale_hf.text.document import Document
 from rationale_hf.text.units import Span
 
@@ -58,6 +58,9 @@ class Lessons:
             seen = sum(len(answered) for (_, own), answered in self._answered.items() if own == hint)
             for name in draw.choices(list(self.findings), k=max(_EXAMPLES_EACH - seen, 0)):
                 pairs.append(((sentence.format(name), query(hint, name, name)), _answer(hint)))
+        for answer in sorted(set(ANSWERS) - {label for _, label in pairs}):  # the head needs all four
+            name = next(iter(self.findings))
+            pairs.append(((_EXAMPLES[answer].format(name), query(answer, name, name)), answer))
         return [{"text": text, "query": question, "label": label} for (text, question), label in pairs]
 
     def _reports(self, ledger: Ledger) -> Iterator[tuple[Report, list[tuple[str, Prediction, Final]]]]:
@@ -87,7 +90,7 @@ class Lessons:
             marked = [min(range(len(labels)), key=lambda index: rank(labels[index]))]
         marked = [index for index in marked if labels[index] == final.label] or marked
         self.decisions += bool(final.by)
-        self.without_sentence += bool(final.by) and not marked and rank(final.label) < rank(found["label"])
+        self.without_sentence += final.label in ANSWERS[:2] and not marked and rank(final.label) < rank(found["label"])
         for index, (mention, label) in enumerate(zip(mentions, labels, strict=True)):
             question = reader.manner.question(report, name, mention)
             assert question is not None
@@ -100,6 +103,9 @@ class Lessons:
 
 def _evidence(found: Prediction, final: Final) -> list[Span]:
     """Where a reviewer states a finding and marks nothing, the wording that the model's doubt quoted stands in."""
+    added = [span for span in final.evidence if span not in evidence_of(found)]
+    if added and final.label != found["label"]:  # what was marked for the model's answer may just have been left so
+        return added
     if final.evidence or found["label"] != "not mentioned" or final.label == "not mentioned":
         return list(final.evidence)
     return [(m["start"], m["end"]) for m in found["mentions"] if any(m["text"] in doubt for doubt in found["doubts"])]

@@ -42,6 +42,12 @@ class Names(dict[Any, int]):
         return self.setdefault(name, len(self))
 
 
+def full_results(path: Path) -> Path:
+    """Those beside a sheet that `explain` wrote, or else the file itself."""
+    beside = path.with_name(path.name + ".jsonl")
+    return beside if path.suffix.lower() != ".jsonl" and beside.is_file() else path
+
+
 def is_result_file(path: Path) -> bool:
     if path.suffix.lower() != ".jsonl" or not path.is_file():
         return False
@@ -56,8 +62,7 @@ class Results:
     """`report`, `group`, `label`, `score` and `doubts` have an item an answer. A group is a finding or a query."""
 
     def __init__(self, path: Path) -> None:
-        beside = path.with_name(path.name + ".jsonl")  # a sheet's full results
-        self.path = beside if path.suffix.lower() != ".jsonl" and beside.is_file() else path
+        self.path = full_results(path)
         if not self.path.is_file():
             raise FileNotFoundError(f"There is no result file {path}.")
         self.about: dict[str, Any] = _about(self.path)
@@ -65,10 +70,11 @@ class Results:
         self.texts: list[str] = []
         self.columns: dict[str, None] = {}  # the input's, in order
         self.groups, self.labels, self.doubt_sets, self._claims = Names(), Names(), Names(), Names()
-        self.kind, self.unread, self.longest_cell = "labels", 0, 0
+        self.kind, self.unread, self.longest_cell = "several labels" if self.about.get("several") else "labels", 0, 0
         self._places: list[tuple[int, int]] = []
         self._digests: list[str] = []
         self._named: dict[str, list[int]] = defaultdict(list)
+        self._numbered: dict[str, list[str]] = defaultdict(list)  # by digest, the ids that are only row numbers
         self._index()
 
     def __len__(self) -> int:
@@ -98,6 +104,11 @@ class Results:
         if self.kind == "several labels":
             claim += "\n" + self.labels.listed[self.label[answer]]
         return Key(self.ids[report], self._digests[report], claim)
+
+    def current(self, key: Key) -> Key:
+        """A text that has only its row's number for an id is followed when rows are added above it."""
+        moved = self._numbered.get(key.digest, ()) if key.report.isdecimal() else ()
+        return key._replace(report=moved[0]) if len(moved) == 1 and not self.answers_for(key) else key
 
     def answers_for(self, key: Key) -> list[int]:
         """More than one where a row is repeated."""
@@ -150,6 +161,8 @@ class Results:
         self.ids.append(name)
         self.texts.append(text)
         self._digests.append(hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:32])
+        if line["id"] == len(self.ids):
+            self._numbered[self._digests[-1]].append(name)
         self.about |= line.get("about", {})
         cells = columns_of(line)
         self.columns |= dict.fromkeys(cells)

@@ -26,7 +26,7 @@ _TABLES = {
 class Decision:
     key: Key
     reviewer: str
-    action: str  # "decide"; "settle", which overrules the decisions before it; or "undo"
+    action: str  # "decide" or "import"; "settle", which overrules the decisions before it; or "undo"
     label: str = ""
     evidence: tuple[Span, ...] | None = None  # None where the reviewer named none
     note: str = ""

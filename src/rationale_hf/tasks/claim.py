@@ -141,6 +141,7 @@ class Claim(ABC):
 
 class Task(ABC):
     kind: str  # "classifier", "nli" or "tagger"
+    competing = True  # whether one label excludes the others
 
     def __init__(self, config: Any, layout: Layout, settings: TaskSettings) -> None:
         self.layout = layout

@@ -76,7 +76,9 @@ root.addEventListener("click", (event) => {
   const button = event.target.closest("button");
   const unit = event.target.closest(".unit");
   // The second half of a double click would decide an answer that nobody has read.
-  if (button && !(event.detail > 1 && button.dataset.action === "decide")) queue(() => press(button));
+  // So would a click whose answer has left the screen by the time that its turn comes.
+  const deciding = button?.dataset.action === "decide";
+  if (button && !(deciding && event.detail > 1)) queue(() => (button.isConnected || !deciding) && press(button));
   if (unit && getSelection().isCollapsed) toggle(unit);
   if (button || unit) leaveField();
 });

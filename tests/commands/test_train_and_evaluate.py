@@ -1,5 +1,6 @@
 import json
 import signal
+from unittest.mock import Mock
 
 import pytest
 from transformers import pipeline
@@ -136,7 +137,7 @@ def test_a_second_run_into_one_folder_is_refused(command, training, tmp_path, mo
 
 def test_stopping_before_a_checkpoint_says_that_nothing_was_saved(command, training, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(RationaleTrainer, "compute_loss", lambda *_, **__: signal.raise_signal(signal.SIGINT))
+        patch.setattr(RationaleTrainer, "compute_loss", Mock(side_effect=KeyboardInterrupt))
         status, printed = command(*training, tmp_path / "out")
     assert status == 130 and "nothing was saved" in printed and "--resume" not in printed
     assert command(*training, tmp_path / "out")[0] == 0

@@ -6,8 +6,6 @@ import json
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlparse
 
-COMMIT = "a" * 40
-
 
 class Hub(ThreadingHTTPServer):
     def __init__(self):
@@ -23,6 +21,11 @@ class Hub(ThreadingHTTPServer):
             "HF_HOME": str(home),
             "HF_HUB_CACHE": str(home / "hub"),
         }
+
+    @property
+    def commit(self):
+        """It changes with the files, since the client's cache goes by it."""
+        return hashlib.sha1(repr(self.repos).encode()).hexdigest()
 
 
 class _Routes(BaseHTTPRequestHandler):
@@ -42,7 +45,9 @@ class _Routes(BaseHTTPRequestHandler):
         for line in map(json.loads, body.splitlines()):
             if line["key"] == "file":
                 self.server.repos[repo][line["value"]["path"]] = base64.b64decode(line["value"]["content"])
-        return self._reply({"commitUrl": f"{self.server.url}/{repo}/commit/{COMMIT}", "commitOid": COMMIT})
+        return self._reply(
+            {"commitUrl": f"{self.server.url}/{repo}/commit/{self.server.commit}", "commitOid": self.server.commit}
+        )
 
     def do_GET(self):
         parts = self._parts()
@@ -52,10 +57,12 @@ class _Routes(BaseHTTPRequestHandler):
         files = self.server.repos.get(repo, {})
         if "tree" not in parts:
             return self._reply(
-                {"id": repo, "sha": COMMIT, "tags": [], "siblings": [{"rfilename": name} for name in files]}
+                {"id": repo, "sha": self.server.commit, "tags": [], "siblings": [{"rfilename": name} for name in files]}
             )
         inside = [name for name in files if name.startswith("/".join(parts[6:]))]
-        return self._reply([{"type": "file", "path": n, "size": len(files[n]), "oid": COMMIT} for n in inside] or None)
+        return self._reply(
+            [{"type": "file", "path": n, "size": len(files[n]), "oid": self.server.commit} for n in inside] or None
+        )
 
     do_HEAD = do_GET
 
@@ -68,7 +75,11 @@ class _Routes(BaseHTTPRequestHandler):
     def _reply(self, content):
         body = content if isinstance(content, bytes) else json.dumps({} if content is None else content).encode()
         self.send_response(404 if content is None else 200)
-        headers = {"ETag": f'"{hashlib.sha1(body).hexdigest()}"', "X-Repo-Commit": COMMIT, "Content-Length": len(body)}
+        headers = {
+            "ETag": f'"{hashlib.sha1(body).hexdigest()}"',
+            "X-Repo-Commit": self.server.commit,
+            "Content-Length": len(body),
+        }
         for name, value in (headers | ({"X-Error-Code": "EntryNotFound"} if content is None else {})).items():
             self.send_header(name, str(value))
         self.end_headers()

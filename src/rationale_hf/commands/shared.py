@@ -48,7 +48,7 @@ def progress_bar() -> Progress:
 def given_options(args: Namespace, *but: str) -> dict[str, Any]:
     options = {n: getattr(args, n) for n in OPTION_NAMES if n not in but and getattr(args, n, None) is not None}
     if args.finding:
-        options["findings"] = named_findings(args.finding, "--finding takes one finding, and may be repeated")
+        options["findings"] = named_findings(args.finding, "Repeat the flag")
     if "findings" in options and args.query:
         raise ValueError("Findings take the place of --query. Give one or the other.")
     checked = Options(select="top-k").updated(options)  # a typing mistake should not wait for the model to load

@@ -92,6 +92,6 @@ def named_findings(typed: Iterable[str], advice: str) -> dict[str, list[str]]:
     findings: dict[str, list[str]] = {}
     for name, _, terms in (item.partition("=") for item in typed):
         if "," in name and not terms:
-            raise ValueError(f"{advice}; got {name!r}. To give terms, write NAME=TERM,TERM.")
+            raise ValueError(f"{name!r} is more than one finding. {advice}, or write NAME=TERM,TERM.")
         findings.setdefault(name.strip(), []).extend(split_terms(terms))
     return findings

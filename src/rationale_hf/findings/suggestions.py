@@ -20,7 +20,7 @@ _LIKELY = 0.79  # a mention's score for `not mentioned` falls below this where t
 class Suggestions:
     def __init__(self, findings: Findings) -> None:
         self._terms = terms_of(findings)
-        self._phrases: dict[str, Counter[str]] = defaultdict(Counter)
+        self._phrases: dict[str, Counter[tuple[str, bool]]] = defaultdict(Counter)
 
     def add(self, predictions: Iterable[Prediction]) -> None:
         """One report's."""
@@ -28,7 +28,8 @@ class Suggestions:
             name = str(prediction["query"])
             likely = (m for m in prediction["mentions"] if m["label"] != "not mentioned" or m["score"] < _LIKELY)
             counts = self._phrases[name]
-            counts.update({m["text"].lower() for m in likely if not self._terms[name].occurs(m["text"])})
+            unlisted = (m for m in likely if not self._terms[name].occurs(m["text"]))
+            counts.update({(m["text"].lower(), m["label"] != "not mentioned") for m in unlisted})
             if len(counts) > 2 * _KEPT_PHRASES:
                 self._phrases[name] = Counter(dict(counts.most_common(_KEPT_PHRASES)))
 
@@ -37,15 +38,15 @@ class Suggestions:
         found = {}
         for name, phrases in self._phrases.items():
             counts: Counter[str] = Counter()
-            for phrase, count in phrases.items():
-                if term := _core(phrase, name):
+            for (phrase, taken), count in phrases.items():  # wording that gave an answer is always worth a look
+                if term := _core(phrase, name, 0 if taken else NEAR):
                     counts[term] += count
             if counts:
                 found[name] = counts.most_common(_SHOWN)
         return found
 
 
-def _core(phrase: str, name: str) -> str | None:
+def _core(phrase: str, name: str, least: float) -> str | None:
     """The few words of the phrase that are closest to the name, if any are close and say more than an organ."""
     cues = cues_with()
     empty = cues.pattern(
@@ -56,4 +57,4 @@ def _core(phrase: str, name: str) -> str | None:
     runs = [run for run in runs if not (empty.fullmatch(run[0]) or empty.fullmatch(run[-1]))]
     terms = [" ".join(run) for run in runs if not all(map(cues.lists["scope", "sites"].fullmatch, run))]
     cosines = similarities(list(map(american, terms)), [american(name)])[:, 0]
-    return terms[int(cosines.argmax())] if cosines.max(initial=0) >= NEAR else None
+    return terms[int(cosines.argmax())] if terms and cosines.max() >= least else None

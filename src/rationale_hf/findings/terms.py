@@ -91,7 +91,7 @@ def _phrases(value: Any, what: str) -> list[str]:
     if not isinstance(phrases, list | tuple) or len(phrases) > MAX_TERMS:
         raise ValueError(f"{what} must stand in a list of at most {MAX_TERMS:,}; got {value!r:.60}.")
     for phrase in phrases:
-        if not isinstance(phrase, str) or not any(map(str.isalnum, phrase)) or len(phrase) > MAX_TERM_CHARACTERS:
+        if not isinstance(phrase, str) or not _JOINER.sub("", phrase).strip("`") or len(phrase) > MAX_TERM_CHARACTERS:
             raise ValueError(f"{what} must be words, of up to {MAX_TERM_CHARACTERS} characters; got {phrase!r:.60}.")
     return list(dict.fromkeys(" ".join(phrase.split()) for phrase in phrases))
 

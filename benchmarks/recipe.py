@@ -48,7 +48,10 @@ class Recipe:
         """The result of `compute()`, from an earlier run if that got so far."""
         if name not in self.figures:
             print(f"== {name}", flush=True)
-            self.figures[name] = compute()
+            result = compute()
+            self.figures = json.loads(self._progress.read_text()) | {
+                name: result
+            }  # another process may have added some
             self._save()
             self.output.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(self._progress, self.output)

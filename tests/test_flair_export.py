@@ -5,7 +5,7 @@ import pytest
 import torch
 from transformers import pipeline
 
-from rationale_hf.tasks import task_for
+from rationale_hf.tasks import TASKS
 from rationale_hf.text.document import to_document
 from tests.support.environments import environment, run
 from tests.support.processes import ROOT
@@ -31,7 +31,7 @@ def test_an_exported_tagger_gives_flairs_words_logits_and_tags(exported, name):
     folder, answers = exported
     extract = pipeline("evidence-extraction", model=str(folder / name))
     runner = extract._runner
-    task = task_for(runner.model, runner.layout, extract._options)
+    task = TASKS["token"](runner.model.config, runner.layout, extract._options)
     assert task.names == answers[name]["tags"]
     for text, flair in zip(TEXTS, answers[name]["texts"], strict=True):
         (row,) = task.rows(to_document(text))

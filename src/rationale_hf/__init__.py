@@ -7,6 +7,7 @@ from rationale_hf import methods
 from rationale_hf.methods import Attribution, Method
 from rationale_hf.models.auto import AutoModelForEvidenceExtraction
 from rationale_hf.pipeline import EvidenceExtractionPipeline
+from rationale_hf.probe import Server
 
 if TYPE_CHECKING:
     from rationale_hf import losses
@@ -25,6 +26,7 @@ __all__ = [
     "FreshTrainer",
     "Method",
     "RationaleTrainer",
+    "Server",
     "evaluate_evidence",
     "label_with_keywords",
     "load_metric",

@@ -8,13 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from rationale_hf.findings.mentions import Finder
 from rationale_hf.findings_flow import FindingsFlow
 from rationale_hf.inputs import for_each
-from rationale_hf.methods import BY_NAME, Attribution
+from rationale_hf.methods import BY_NAME, Attribution, Occlusion
 from rationale_hf.models.settings import settings_of
-from rationale_hf.options import Options
-from rationale_hf.probe import Probe, Runner, grouped
+from rationale_hf.options import Options, options_of
+from rationale_hf.probe import Probe, Scorer, grouped
 from rationale_hf.probe.failures import naming_failures
+from rationale_hf.quotes import Quotes
 from rationale_hf.results import Prediction
 from rationale_hf.selection import verifier
 from rationale_hf.selection.case import Case, Result, Search
@@ -22,7 +24,7 @@ from rationale_hf.selection.prediction import to_prediction
 from rationale_hf.selection.ranking import rank
 from rationale_hf.selection.selectors import Selection
 from rationale_hf.shortlist import Fresh, Passages, Shortlist
-from rationale_hf.tasks import Claim, Keep, Reading, task_for
+from rationale_hf.tasks import TASKS, Claim, Keep, Reading
 from rationale_hf.tasks.labels import LabelTask
 from rationale_hf.text.document import Document, to_document
 
@@ -38,12 +40,18 @@ class Explainer:
     so make a new one once the weights have changed.
     """
 
-    def __init__(self, runner: Runner, options: Options) -> None:
-        self.runner, self.options = runner, options
-        self.task = task_for(runner.model, runner.layout, options)
+    def __init__(self, runner: Scorer, options: Options) -> None:
+        self.runner, self.options = runner, _suited(options, runner)
+        kind = TASKS[runner.head]
+        asked = (
+            replace(options, candidate_labels=kind.finding_labels)
+            if options.findings and kind.finding_labels
+            else options
+        )
+        self.task = kind(runner.model.config, runner.layout, asked)
         self.shortlist = self._shortlist()
         taught = settings_of(runner.model.config).get("taught")
-        self._findings = FindingsFlow(self.task, options, taught) if options.findings else None
+        self._findings = FindingsFlow(self.task, self.options, taught) if options.findings else None
         self._probe = Probe(runner, options.batch_size)
 
     def __call__(self, inputs: Any) -> Any:
@@ -92,7 +100,15 @@ class Explainer:
         return self._ranked(self._scored(claims, attributing=True))
 
     def select(self, cases: Sequence[Case], selector: str | None = None) -> list[Selection]:
-        return verifier.select(self._probe, cases, selector or self.options.select)
+        selector, quotes = selector or self.options.select, {}
+        finder = Finder(self.options.rules) if selector == "given" else None
+        for case in cases:
+            claim, document = case.claim, case.claim.document
+            if finder and id(document) not in quotes:
+                quotes[id(document)] = Quotes(document, finder, self.options.language)
+            names = [claim.label, *([document.text[slice(*claim.entity)]] if claim.entity else [])]
+            case.given = quotes[id(document)].supplied(claim.units, *names) if finder else None
+        return verifier.select(self._probe, cases, selector)
 
     def verify(self, cases: Sequence[Case], selections: Sequence[Selection]) -> list[verifier.Verdict]:
         return verifier.verify(self._probe, cases, selections)
@@ -120,13 +136,17 @@ class Explainer:
                 "`shortlist` applies to a classifier that reads a text with a query, and selects nothing itself."
             )
         if self.runner.selector:
-            return Fresh(Explainer(self.runner.selector, replace(self.options, shortlist=False)).choose)
+            # Given evidence is to be checked against the model's answer, so it must not decide that answer.
+            own = options_of(self.runner.model.config) if self.options.select == "given" else self.options
+            choosing = replace(self.options, select=own.select, shortlist=False)
+            return Fresh(Explainer(self.runner.selector, choosing).choose)
         stock_nli = task.kind == "nli" and not settings_of(self.runner.model.config).get("training")
         auto = wanted == "auto" and stock_nli and self.options.language.startswith("en")  # as the encoders are
         return Passages(task, size) if isinstance(task, LabelTask) and (size or auto) else Shortlist()
 
     def _ask(self, premises: list[Document], label: str | None) -> list[Case]:
-        asking = self.using(findings=None, labels=label, unit="word") if label else self
+        words = {"findings": None, "labels": label, "unit": "word", "candidate_labels": self.task.finding_labels}
+        asking = self.using(**words) if label else self
         return [case for case, *_ in asking._cases(premises, attributing=bool(label))]
 
     def _explain(self, documents: Sequence[Document]) -> list[list[Prediction]]:
@@ -140,6 +160,7 @@ class Explainer:
 
     def _cases(self, documents: Sequence[Document], attributing: bool) -> list[list[Case]]:
         probe, task = self._probe, self.task
+        task.require_ready()
         rows = {index: task.rows(document) for index, document in enumerate(documents) if not document.blank}
         sizes = {index: sum(map(len, own)) for index, own in rows.items()}
         found: list[list[Case]] = [[] for _ in documents]
@@ -174,6 +195,18 @@ class Explainer:
     def _ranked(self, cases: list[Case]) -> list[Case]:
         self.advance(cases, [rank(case, self.options.ranking or self.options.method.ranking) for case in cases])
         return cases
+
+
+def _suited(options: Options, runner: Scorer) -> Options:
+    """A model that only gives answers is explained by occlusion, unless another method is asked for."""
+    if runner.has_weights or not options.method.needs_weights:
+        return options
+    if options.method_given:
+        suitable = ", ".join(name for name, method in BY_NAME.items() if not method.needs_weights)
+        raise ValueError(
+            f"{options.method.name} looks inside the model, and this model only gives answers. Use one of: {suitable}."
+        )
+    return replace(options, method=Occlusion())
 
 
 def chunks(documents: Iterable[Any]) -> Iterator[list[Any]]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 
-def predictions_feature(findings: bool) -> Any:
+def predictions_feature(findings: bool, given: bool) -> Any:
     from datasets import List, Value
 
     text, whole, number, flag = (Value(kind) for kind in ("string", "int64", "float64", "bool"))
@@ -22,5 +22,6 @@ def predictions_feature(findings: bool) -> Any:
         "scores": dict.fromkeys(("evidence_only", "without_evidence", "empty"), number),
         "settings": settings | {"search_complete": flag, "shortlist": List(whole)},
     }
+    prediction |= {"unplaced": List(text)} if given else {}
     more = {"mentions": List(excerpt | {"label": text, "score": number, "by": text}), "doubts": List(text)}
     return List(prediction | more if findings else prediction)

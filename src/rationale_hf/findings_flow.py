@@ -1,7 +1,7 @@
 """The flow for findings, on an explainer's model: read, verify, and attribute words if a method was given."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from rationale_hf.findings.mentions import ANSWERS, Finder
@@ -14,17 +14,16 @@ from rationale_hf.findings.terms import Findings, terms_of
 from rationale_hf.findings.weighing import Vote
 from rationale_hf.findings.words import deciding_clause, words_of
 from rationale_hf.options import Options
+from rationale_hf.quotes import Quotes
 from rationale_hf.results import Prediction
 from rationale_hf.selection.case import Case
 from rationale_hf.tasks import Task
-from rationale_hf.tasks.labels import nli_column
 from rationale_hf.text.document import Document
 
 # Each premise's case: for the likeliest label, or attributed word by word for the label that is named.
 Ask = Callable[[list[Document], str | None], list[Case]]
 
 _IDLE_OPTIONS = ("candidate_labels", "labels", "multi_label", "select", "unit")
-_NLI_STEMS = {"present": "entail", "uncertain": "neutral", "absent": "contra"}
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ class FindingsFlow:
         """`taught` is what `train` stored, in a model that has learned findings."""
         assert options.findings
         for name in _IDLE_OPTIONS:
-            if getattr(options, name) != getattr(Options, name):
+            if getattr(options, name) not in (getattr(Options, name), "given"):
                 raise ValueError(f"`{name}` does not apply to `findings`: the evidence is the sentence that decides.")
         if options.shortlist not in ("auto", False):
             raise ValueError("With `findings`, `shortlist` is 'auto', or False to read only the sentences with a term.")
@@ -58,6 +57,12 @@ class FindingsFlow:
 
         reader, names = self._head.reader, list(self._head.reader.terms)
         answers = [a for row in reader.read([(document, names) for document in documents], judge) for a in row]
+        if self._options.select == "given":
+            quotes = [Quotes(document, reader.finder, self._options.language) for document in documents]
+            answers = [
+                replace(answer, given=quotes[number // len(names)].supplied(answer.report.units, answer.name))
+                for number, answer in enumerate(answers)
+            ]
         found = predictions(reader, answers, judge, self._options.alpha)
         for label, own in self._head.labels.items() if self._options.method_given else ():
             pairs = [pair for pair in zip(answers, found, strict=True) if pair[0].label == label]
@@ -69,9 +74,7 @@ class FindingsFlow:
 
 
 def _stock(task: Task, options: Options, findings: Findings) -> _Head:
-    if task.kind != "nli":
-        raise ValueError(f"`findings` needs an NLI model, with an entailment label; this one has {task.names[:10]}.")
-    columns = {label: nli_column(task.names, stem) for label, stem in _NLI_STEMS.items()}
+    columns = task.finding_votes
     other = next(name for index, name in enumerate(task.names) if index != columns["present"])
 
     def vote(shares: Sequence[float]) -> Vote:
@@ -80,7 +83,8 @@ def _stock(task: Task, options: Options, findings: Findings) -> _Head:
         return entails, max(1 - entails - contradicts, 0.0), contradicts
 
     terms, finder = terms_of(findings), Finder(options.rules)
-    reader = Reader(terms, finder, Stock(Nearby(finder, terms) if options.shortlist else None), options.language)
+    manner = Stock(Nearby(finder, terms) if options.shortlist else None, task.finding_question)
+    reader = Reader(terms, finder, manner, options.language)
     return _Head(reader, vote, {label: other if c is None else task.names[c] for label, c in columns.items()})
 
 

@@ -14,6 +14,7 @@ from rationale_hf.selection.ranking import RANKINGS
 from rationale_hf.selection.selectors import SELECTORS, SIZED
 from rationale_hf.tasks import TaskSettings
 from rationale_hf.tasks.pooling import POOLINGS
+from rationale_hf.text.prompts import check_prompt
 
 _CHOICES = {"select": tuple(SELECTORS), "ranking": RANKINGS, "unit": ("sentence", "word"), "pooling": POOLINGS}
 _SHARES = ("alpha", "threshold", "fraction")
@@ -145,5 +146,6 @@ _PARSERS: dict[str, Callable[[Any], Any]] = {
     "method": _method,
     "findings": load_findings,
     "rules": to_rules,
+    "prompt": check_prompt,
     "shortlist": _shortlist,
 }

@@ -15,7 +15,7 @@ from rationale_hf.models.auto import TrainedClassifier
 from rationale_hf.models.folder import push, save
 from rationale_hf.models.settings import KEY, settings_of, update_settings
 from rationale_hf.options import options_of
-from rationale_hf.probe import Runner
+from rationale_hf.probe import Server, scorer_for
 from rationale_hf.results import Prediction
 
 TASK = "evidence-extraction"
@@ -34,14 +34,16 @@ class EvidenceExtractionPipeline(Pipeline):
     def __init__(self, model: Any, tokenizer: Any = None, **kwargs: Any) -> None:
         model = unwrapped(model)
         tokenizer = getattr(model, "tokenizer", None) if tokenizer is None else tokenizer
-        if tokenizer is None:
+        if isinstance(model, Server):
+            kwargs["device"] = model.device
+        elif tokenizer is None:
             raise ValueError("This model came without a tokenizer. Pass `tokenizer=`.")
         for loading in ("local_files_only", "device_map"):  # `pipeline()` has used these, and passes them on
             kwargs.pop(loading, None)
         batch_size = kwargs.get("batch_size")
         super().__init__(model, tokenizer, **kwargs)
         self._options = options_of(model.config).updated(self._forward_params | _given(batch_size=batch_size))
-        self._runner = Runner(self.model, self.tokenizer)
+        self._runner = scorer_for(self.model, self.tokenizer)
         explainer_of(self)  # refuses now what every call would refuse
 
     def __call__(self, inputs: Any, **options: Any) -> Any:
@@ -51,14 +53,14 @@ class EvidenceExtractionPipeline(Pipeline):
     @property
     def features(self) -> Any:
         """The type of one input's predictions, for the `features` of `datasets.Dataset.map`."""
-        return predictions_feature(bool(self._options.findings))
+        return predictions_feature(bool(self._options.findings), self._options.select == "given")
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_runner"}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
-        self._runner = Runner(self.model, self.tokenizer)
+        self._runner = scorer_for(self.model, self.tokenizer)
 
     def save_pretrained(self, save_directory: Any, **kwargs: Any) -> None:
         """Save the model, the tokenizer and a model card, with this pipeline's options as the model's defaults."""
@@ -72,6 +74,8 @@ class EvidenceExtractionPipeline(Pipeline):
 
     @contextmanager
     def _own_settings(self) -> Iterator[None]:
+        if isinstance(self.model, Server):
+            raise ValueError("This pipeline's model is behind a server, so there is nothing here to save.")
         config = self.model.config
         before = settings_of(config)
         if self._options != options_of(config):  # what was measured with other options no longer describes the model
@@ -95,7 +99,7 @@ class EvidenceExtractionPipeline(Pipeline):
 
 
 def as_pipeline(model: Any) -> EvidenceExtractionPipeline:
-    """From a name, a folder, a model with its tokenizer attached, or a pipeline."""
+    """From a name, a folder, a model with its tokenizer attached, a server or a pipeline."""
     if isinstance(model, EvidenceExtractionPipeline):
         return model
     if isinstance(model, str | PathLike):

@@ -63,3 +63,9 @@ class Prediction(TypedDict):
     settings: Settings
     mentions: NotRequired[list[Mention]]  # these two are a finding's
     doubts: NotRequired[list[str]]
+    unplaced: NotRequired[list[str]]  # with select="given": the quotes that are not in the text
+
+
+def entity_of(prediction: Prediction) -> Excerpt | None:
+    """A tagger's entity. The answer to a question stands under the same key, and is none."""
+    return None if prediction["query"] else prediction["entity"]

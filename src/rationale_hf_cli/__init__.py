@@ -53,6 +53,7 @@ def build_parser() -> argparse.ArgumentParser:
     _add_input(explain)
     _add_model(explain)
     _add_findings(explain)
+    explain.add_argument("--evidence-column", metavar="C", help="check the quotes in this column, and choose none")
     explain.add_argument("--table", type=Path, help="a .csv or .xlsx file: each report's columns, then its findings")
     explain.add_argument("--output", type=Path, help="a .jsonl or .csv file (default: print)")
     explain.add_argument("--html", type=Path, help="a review page")
@@ -144,6 +145,9 @@ def _add_input(parser: argparse.ArgumentParser) -> None:
 def _add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", help="a Hub name or a folder (default: a general NLI model)")
     parser.add_argument(
+        "--server", metavar="URL", help="send the texts to this OpenAI-compatible server; --model is then its own name"
+    )
+    parser.add_argument(
         "--query", action="append", metavar="Q", help="pair each text with this; repeat for a query in parts"
     )
     _add_trust(parser)
@@ -168,7 +172,7 @@ def _add_findings(parser: argparse.ArgumentParser) -> None:
 def _add_options(parser: argparse.ArgumentParser, action: str) -> None:
     group = parser.add_argument_group("the pipeline's options (default: the model's own, else as shown)")
     group.add_argument("--method", action=action, help="deeplift; or occlusion, integrated-gradients and others")
-    group.add_argument("--select", action=action, help="minimal; or sufficient, comprehensive, top-k, span, adaptive")
+    group.add_argument("--select", action=action, help="minimal; or sufficient, top-k, given and others")
     group.add_argument("--k", action=action, type=_count, help="how many units a fixed-size selector takes")
     group.add_argument("--fraction", type=float, help="or what share of them")
     group.add_argument("--alpha", type=float, help="0.8: the share of its probability that a claim must keep")
@@ -176,7 +180,8 @@ def _add_options(parser: argparse.ArgumentParser, action: str) -> None:
     group.add_argument("--ranking", help="strongest, sum or mean-absolute: how token scores order the units")
     group.add_argument("--labels", nargs="+", metavar="LABEL", help="explain these instead of the predicted ones")
     group.add_argument("--threshold", type=float, help="0.5, for multi-label models")
-    group.add_argument("--candidate-labels", nargs="+", metavar="LABEL", help="ask an NLI model about these")
+    group.add_argument("--candidate-labels", nargs="+", metavar="LABEL", help="ask an NLI or language model these")
+    group.add_argument("--prompt", metavar="P", help="for a language model: a message with {text}, and perhaps {query}")
     group.add_argument("--hypothesis-template", metavar="T", help="'This example is {}.'")
     group.add_argument("--multi-label", action=argparse.BooleanOptionalAction, help="judge each candidate by itself")
     group.add_argument("--query-first", action=argparse.BooleanOptionalAction, help="put the query before the text")

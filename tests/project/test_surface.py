@@ -15,12 +15,13 @@ from tests.support import planted
 from tests.support.tiny import R
 
 OPTIONS = """alpha batch_size candidate_labels findings fraction hypothesis_template k keep_entity labels language
-method multi_label pooling query_first ranking rules seed select shortlist threshold unit"""
+method multi_label pooling prompt query_first ranking rules seed select shortlist threshold unit"""
 CALLS = {
     "AutoModelForEvidenceExtraction": "name task dataset evidence_head kwargs",
     "EvidenceExtractionPipeline": "model tokenizer kwargs",
     "FreshTrainer": "model args selector method select k fraction kwargs",
     "RationaleTrainer": "model args train_dataset eval_dataset processing_class losses evidence_fraction kwargs",
+    "Server": "url model api_key timeout retries",
     "evaluate_evidence": "model dataset methods select k fraction baselines aopc cues progress options",
     "label_with_keywords": "dataset keywords",
     "load_metric": "kwargs",
@@ -57,9 +58,9 @@ LOSSES = {
     "Sufficiency": "weight margin method fractions",
 }
 EXPLAINING = f"file text_column format model query device dtype output html overwrite {OPTIONS}"
-EXPLAINING += " finding id_column sheet trust_remote_code"
+EXPLAINING += " finding id_column server sheet trust_remote_code"
 FLAGS = {
-    "explain": f"{EXPLAINING} resume table",
+    "explain": f"{EXPLAINING} resume table evidence_column",
     "evaluate": f"{EXPLAINING} limit rename ignore_labels cue no_aopc",
     "train": "file text_column format model output eval loss evidence_fraction multi_label epochs learning_rate resume"
     " sheet trust_remote_code",
@@ -88,7 +89,7 @@ def test_options_and_their_values():
         "attention captum-deeplift deeplift gradient gradient-x-input integrated-gradients learned lime limsse lrp "
         "occlusion omission random shap smoothgrad textrank"
     )
-    assert " ".join(SELECTORS) == "minimal sufficient comprehensive top-k span adaptive"
+    assert " ".join(SELECTORS) == "minimal sufficient comprehensive top-k span adaptive given"
     assert " ".join(RANKINGS) == "strongest sum mean-absolute"
     assert " ".join(losses.BY_NAME) == "attention entropy salience comprehensiveness sufficiency plausibility"
 

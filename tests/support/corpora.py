@@ -82,3 +82,4 @@ def _tagged(folder, draw):
     for name in ("triggerner_bc5cdr/{}.txt", "ncbi_disease/conll/{}.tsv"):
         _file(folder / name.format("train"), sentences(range(100, 140), "O"))
         _file(folder / name.format("test"), sentences(range(200, 204), "O"))
+    _file(folder / "triggerner_bc5cdr/dev.txt", sentences(range(300, 304), "O"))

@@ -1,5 +1,6 @@
 """Tiny models of ten families with tokenizers of three kinds, made without a download."""
 
+from copy import deepcopy
 from functools import cache
 
 import torch
@@ -98,8 +99,12 @@ def model(family="bert", labels=("no", "yes"), tagger=False, seed=0, spread=0.2,
     names = {"id2label": dict(enumerate(labels)), "label2id": {name: i for i, name in enumerate(labels)}}
     limit = {} if family == "xlnet" else {"max_position_embeddings": positions}  # XLNet has none
     config = AutoConfig.for_model(family, **sizes | dropout | tokens | names | own.get(family, {}) | settings | limit)
-    torch.manual_seed(seed)
     auto = transformers.AutoModelForTokenClassification if tagger else transformers.AutoModelForSequenceClassification
+    return _randomised(auto, config, words, seed, spread)
+
+
+def _randomised(auto, config, words, seed, spread):
+    torch.manual_seed(seed)
     built = auto.from_config(config).eval()
     for parameter in built.parameters():
         if parameter.dim() > 1:
@@ -157,3 +162,32 @@ def quoted(row, spans):
 
 def entities(row):
     return [(row["text"][entity["start"] : entity["end"]], entity["label"]) for entity in row["entities"]]
+
+
+CHAT = "{% for m in messages %}<s>Fine today doctor town alpha beta user:\n{{ m.content }}</s>{% endfor %}<s>doctor:\n"
+LANGUAGE_FAMILIES = ("gpt2", "llama", "mistral", "bloom", "mamba", "t5", "bart")
+
+
+def language_model(family="llama", positions=160, spread=0.2):
+    """Llama and Mistral chat, Mistral through a sliding window. Mamba is recurrent, and Bloom has no positions."""
+    words = deepcopy(tokenizer({"t5": "pieces", "bart": "bytes"}.get(family, "bare")))
+    words.chat_template = CHAT if family in ("llama", "mistral") else None
+    words.add_special_tokens({"additional_special_tokens": ["<s>"]})
+    words.model_max_length = positions
+    own = {
+        "llama": {"num_key_value_heads": 1},
+        "mistral": {"num_key_value_heads": 2, "sliding_window": 40},
+        "mamba": {"state_size": 4},
+        "t5": {"d_kv": 16, "d_ff": 48, "num_decoder_layers": 2, "decoder_start_token_id": 1},
+        "bart": {"decoder_layers": 2, "decoder_attention_heads": 2, "encoder_ffn_dim": 48, "decoder_ffn_dim": 48},
+    }
+    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 48}
+    tokens = {"vocab_size": len(words), "pad_token_id": 1, "bos_token_id": 0, "eos_token_id": 2}
+    config = AutoConfig.for_model(family, **sizes | tokens | own.get(family, {}))
+    auto = transformers.AutoModelForSeq2SeqLM if config.is_encoder_decoder else transformers.AutoModelForCausalLM
+    return _randomised(auto, config, words, 0, spread)
+
+
+def answerer(**settings):
+    built = model(**settings)
+    return _randomised(transformers.AutoModelForQuestionAnswering, built.config, built.tokenizer, 0, 0.2)

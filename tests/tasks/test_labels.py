@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from rationale_hf.tasks.pooling import pool
+from rationale_hf.tasks.pooling import is_background, pool
 from tests.support import tiny
 from tests.support.tiny import CUE, R, texts
 
@@ -51,7 +51,9 @@ def test_a_long_texts_scores_repeat_with_our_own_predictor():
 
 def test_neutral_windows_do_not_outvote_a_decisive_one():
     logits, names = torch.tensor([[0.0, 4.0]] * 9 + [[5.0, 0.0]]), ["entailment", "neutral"]
-    assert [int(pool(logits, pooling, names, True).argmax()) for pooling in ("mean", "logsumexp")] == [1, 0]
+    assert [
+        int(pool(logits, pooling, list(map(is_background, names)), True).argmax()) for pooling in ("mean", "logsumexp")
+    ] == [1, 0]
 
 
 def test_a_claim_that_does_not_hold_has_nothing_to_lose(classifier):

@@ -11,7 +11,7 @@ from typing import Any
 from rich.console import Console
 
 from rationale_hf.batch import Line
-from rationale_hf.commands.journal import Journal, View, model_digest
+from rationale_hf.commands.journal import Journal, View
 from rationale_hf.commands.shared import (
     MESSAGES,
     check_targets,
@@ -45,12 +45,14 @@ _FIRST_DEFAULT_MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
 
 def run(args: Namespace) -> int:
     journal = _journal(args)
+    _settle_evidence(args)
     options = given_options(args)
     survey = Survey(args, "findings" in options)
     if args.table and not (args.model or "findings" in options):
         raise _no_findings()
     default_model, first_release = _as_it_began(args, journal.earlier_run() if journal and args.resume else None)
     explainer = explainer_of(load_pipeline(args, options))
+    explainer.task.require_ready()
     findings = explainer.options.findings
     if findings and "findings" not in options:  # they came with the model
         survey = Survey(args, for_findings=True)
@@ -59,10 +61,10 @@ def run(args: Namespace) -> int:
         say(remark)
     writing, tally = journal if is_main() else None, _Tally(explainer.options, keep=PAGE_ROWS if args.html else 0)
     identity = {"input": survey.digest, "settings": explainer.options.identity(), "default_model": default_model}
-    identity |= {"model": model_digest(explainer.runner.model)} if writing else {}
+    identity |= {"model": explainer.runner.digest()} if writing else {}
     about = _about(args, explainer)
     explainer = explainer.using(shortlist=False) if first_release else explainer
-    views = _views(args, table, bool(findings))
+    views = _views(args, table, explainer.options)
 
     with (
         writing.open(identity | {"about": about}, args.resume, views) if writing else nullcontext(),
@@ -95,7 +97,7 @@ def run(args: Namespace) -> int:
 
 class _Tally:
     def __init__(self, options: Options, keep: int) -> None:
-        self.rows = self.errors = 0
+        self.rows = self.errors = self.misquoted = 0
         self.kept: list[Line] = []
         self.counts = Counts(list(options.findings)) if options.findings else None
         self.suggestions = Suggestions(options.findings) if options.findings else None
@@ -104,6 +106,7 @@ class _Tally:
     def add(self, line: Line) -> None:
         self.rows += 1
         self.errors += "error" in line
+        self.misquoted += any(found.get("unplaced") for found in line["predictions"])
         if len(self.kept) < self._keep:
             self.kept.append(line)
         if self.counts and self.suggestions:
@@ -127,11 +130,17 @@ def _journal(args: Namespace) -> Journal | None:
     return journal
 
 
+def _settle_evidence(args: Namespace) -> None:
+    if args.evidence_column and args.select not in (None, "given"):
+        raise ValueError(f"--evidence-column checks the evidence in that column, so --select {args.select} has no use.")
+    args.select = "given" if args.evidence_column else args.select
+
+
 def _as_it_began(args: Namespace, earlier: dict[str, Any] | None) -> tuple[str, bool]:
     """Sets the model that a stopped run began with. Gives its default model, and whether the first release began it."""
     first_release = earlier is not None and "default_model" not in earlier
     default_model = DEFAULT_MODEL if earlier is None else earlier.get("default_model", _FIRST_DEFAULT_MODEL)
-    args.model = args.model or default_model
+    args.model = args.model or (None if args.server else default_model)
     if first_release and args.dtype == "auto" and in_float16(args.model, {"trust_remote_code": args.trust_remote_code}):
         args.dtype = "float16"
     return default_model, first_release
@@ -139,7 +148,8 @@ def _as_it_began(args: Namespace, earlier: dict[str, Any] | None) -> tuple[str, 
 
 def _about(args: Namespace, explainer: Explainer) -> dict[str, Any]:
     """What a review says of the run. A model's folder goes by its own name, since its path may be private."""
-    name = Path(args.model).resolve().name if Path(args.model).exists() else args.model
+    name = explainer.runner.model.name_or_path if args.server else args.model
+    name = Path(name).resolve().name if Path(name).exists() else name
     about = {"input": args.file.name, "model": name}
     if not explainer.options.findings:
         return about | {"labels": explainer.task.labels, "several": not explainer.task.competing}
@@ -161,10 +171,10 @@ def _no_findings() -> ValueError:
     return ValueError("--table is a table of findings. Give --finding or --findings, or use --output.")
 
 
-def _views(args: Namespace, table: Table | None, findings: bool) -> list[View]:
-    views = []
+def _views(args: Namespace, table: Table | None, options: Options) -> list[View]:
+    views, extra = [], ["doubts"] * bool(options.findings) + ["unplaced"] * (options.select == "given")
     if args.output and args.output.suffix.lower() == ".csv":
-        views.append(View(args.output, sheet.header(findings), partial(sheet.csv_rows, findings=findings)))
+        views.append(View(args.output, sheet.header(extra), partial(sheet.csv_rows, extra=extra)))
     if table and args.table.suffix.lower() == ".csv":
         views.append(View(args.table, table.csv_header(), table.csv_rows))
     return views
@@ -184,5 +194,7 @@ def _close(args: Namespace, journal: Journal | None, tally: _Tally, heading: dic
     if journal:
         sheet_too = args.output and args.output != journal.path
         say(f"Results: {args.output}, and in full in {journal.path}" if sheet_too else f"Results: {journal.path}")
+    if tally.misquoted:
+        say(f"Rows with a quote that is not in the text: {tally.misquoted}. Those quotes are listed as `unplaced`.")
     unread = f" {tally.errors} could not be read." if tally.errors else ""
     say(f"Explained {tally.rows - tally.errors} of {tally.rows} rows.{unread}")

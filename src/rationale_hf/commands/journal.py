@@ -1,6 +1,5 @@
 """A result file that survives a crash, and knows which run it belongs to."""
 
-import hashlib
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -8,8 +7,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-
-import torch
 
 from rationale_hf.batch import Line
 from rationale_hf.commands.shared import replacing, sole_writer, write_whole
@@ -91,15 +88,6 @@ class Journal:
             )
         with self.path.open("r+b") as file:  # a crash may have left half a line
             file.truncate(sum(len(line) for line in file if line.endswith(b"\n")))
-
-
-def model_digest(model: Any) -> str:
-    """Of what decides the answers, so that a moved folder resumes and a retrained one does not."""
-    digest = hashlib.sha256(repr((model.config.id2label, model.config.problem_type, model.dtype)).encode())
-    digest.update(repr(sorted(model.tokenizer.get_vocab().items())).encode())
-    for tensor in model.state_dict().values():
-        digest.update(tensor.detach().cpu().contiguous().reshape(-1).view(torch.uint8).numpy())
-    return digest.hexdigest() + (model_digest(model.selector) if model.selector else "")
 
 
 def _append(path: Path, text: str) -> None:

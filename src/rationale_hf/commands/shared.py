@@ -20,10 +20,13 @@ from rationale_hf.data.findings import named_findings
 from rationale_hf.evaluation.processes import sharded
 from rationale_hf.explain import Explainer, chunks
 from rationale_hf.options import OPTION_NAMES, Options
-from rationale_hf.pipeline import DEFAULT_MODEL, TASK
+from rationale_hf.pipeline import DEFAULT_MODEL, TASK, EvidenceExtractionPipeline
+from rationale_hf.probe import Server
 from rationale_hf.report.terminal import printable
 
 MESSAGES = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+_KEY = "RATIONALE_HF_API_KEY"
 
 
 def say(message: object) -> None:
@@ -61,6 +64,10 @@ def load_pipeline(args: Namespace, options: dict[str, Any]) -> Any:
     device = args.device
     if process_count() > 1:
         device = PartialState(cpu=device == "cpu" or not torch.accelerator.is_available()).device
+    if args.server:
+        return EvidenceExtractionPipeline(Server(args.server, args.model, api_key=os.environ.get(_KEY)), **options)
+    if (args.model or "").startswith(("http://", "https://")):
+        raise ValueError("--model takes a name or a folder. To send the texts to a server, give --server URL.")
     extractor = pipeline(
         TASK,
         model=args.model or DEFAULT_MODEL,

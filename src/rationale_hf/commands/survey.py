@@ -5,6 +5,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from rationale_hf.batch import Entry, entries
+from rationale_hf.data.columns import with_evidence
 from rationale_hf.data.reading import read_records
 
 _NAMED_ROWS = 5
@@ -13,6 +14,8 @@ _NAMED_ROWS = 5
 def read_entries(args: Namespace, for_findings: bool = False) -> Iterator[Entry]:
     query = args.query[0] if args.query and len(args.query) == 1 else args.query
     records = read_records(args.file, args.format, args.text_column, id_column=args.id_column, sheet=args.sheet)
+    if getattr(args, "select", None) == "given":
+        records = with_evidence(records, args.file, getattr(args, "evidence_column", None))
     return entries(records, query, for_findings)
 
 
@@ -26,6 +29,8 @@ class Survey:
             self.rows += 1
             read = [(entry.source or {}).get(name) for name in ("query", "text_pair", "units", "sentences")]
             digest.update(ascii((entry.line["id"], entry.text, read)).encode())
+            if getattr(args, "select", None) == "given":
+                digest.update(ascii((entry.source or {}).get("evidence")).encode())
             if cells := entry.line.get("columns"):
                 digest.update(ascii(cells).encode())
                 self.columns |= dict.fromkeys(cells)

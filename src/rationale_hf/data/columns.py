@@ -35,5 +35,16 @@ def with_columns(
         yield replace(record, values=record.values | changes)
 
 
+def with_evidence(records: Iterable[Record], path: Path, column: str | None) -> Iterator[Record]:
+    """A corpus has evidence of its own, and a sheet has it in the column that is named, or else in `evidence`."""
+    name, checked = plain_name(column or "evidence"), False
+    for record in records:
+        cells = {plain_name(header): cell for header, cell in reversed((record.cells or record.values).items())}
+        if not (checked or record.error or name in cells):
+            raise no_column(path, column or "evidence", list(record.cells or record.values), "--evidence-column")
+        checked = checked or not record.error
+        yield replace(record, values=record.values | {"evidence": cells.get(name)})
+
+
 def _heading(column: str) -> str:
     return " ".join(re.findall(r"[^\W\d_]+", column)).upper()[:40] or "TEXT"

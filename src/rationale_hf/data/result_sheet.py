@@ -53,7 +53,7 @@ def _merged(claims: list[Record]) -> Record:
         "query": cells.get("query") or None,
     }
     labels = [claim.cells.get("label") for claim in claims]
-    if cells["entity_start"]:
+    if cells["entity_start"] and not values["query"]:
         values["entities"] = [_entity(claim.cells) for claim in claims]
         values["label"] = []
     elif labels[0]:

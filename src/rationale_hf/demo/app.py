@@ -24,7 +24,9 @@ _LIMITS = "Verified means enough *for this model*, not true. The examples are sy
 
 def serve(models: Sequence[str] | None = None, **launching: Any) -> Any:
     """Gradio binds to loopback unless GRADIO_SERVER_NAME says otherwise."""
-    page = _Page(Service(models or [example.model for example in EXAMPLES.values()])).blocks.queue(max_size=64)
+    page = _Page(Service(models or [example.model for example in EXAMPLES.values() if example.model])).blocks.queue(
+        max_size=64
+    )
     launch(page, asset("demo/demo.css"), max_file_size=_UPLOAD_LIMIT, footer_links=["api"], **launching)
     return page
 
@@ -96,7 +98,7 @@ class _Page:
 
     def _offered(self, model: str, mode: str) -> str:
         if mode == STATEMENTS:
-            return EXAMPLES["nli"].queries
+            return EXAMPLES["question" if "question" in self._service.kinds(model) else "nli"].queries
         return "\n".join(self._service.own_findings(model)) or EXAMPLES["findings"].queries
 
     def _switch(self, model: str, mode: str, typed: str | None) -> tuple[Any, ...]:

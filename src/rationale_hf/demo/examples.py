@@ -16,7 +16,7 @@ _REPORT = (
 @dataclass(frozen=True)
 class Example:
     title: str
-    model: str  # the one that suits it, if the owner lists none
+    model: str | None  # the one that suits it, if the owner lists none
     text: str
     queries: str = ""
     mode: str = STATEMENTS
@@ -31,6 +31,7 @@ EXAMPLES = {
         FINDINGS,
     ),
     "nli": Example("Statements", DEFAULT_MODEL, _REPORT, "There is a mass.\nThere is a hemorrhage."),
+    "question": Example("Questions", None, _REPORT, "How large is the mass?"),
     "classifier": Example(
         "Film review",
         "distilbert/distilbert-base-uncased-finetuned-sst-2-english",

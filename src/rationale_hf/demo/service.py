@@ -23,6 +23,9 @@ MAX_QUERIES = 5
 MAX_QUERY_CHARACTERS = 300
 MAX_FINDINGS = 30
 
+_MODES = {"nli": [FINDINGS, STATEMENTS], "prompted": [FINDINGS], "question": [STATEMENTS]}
+_EXAMPLE_KINDS = {"prompted": "classifier"}
+
 
 @dataclass(frozen=True)
 class Answer:
@@ -44,7 +47,7 @@ class Service:
     def kinds(self, model: str) -> list[str]:
         """The examples that suit it: "findings", and one of "tagger", "nli" and "classifier"."""
         kind, modes = explainer_of(self._extractors[model]).task.kind, self.modes(model)
-        return ["findings"] * (FINDINGS in modes) + [kind] * (modes != [FINDINGS])
+        return ["findings"] * (FINDINGS in modes) + [_EXAMPLE_KINDS.get(kind, kind)] * (modes != [FINDINGS])
 
     def modes(self, model: str) -> list[str]:
         """What it can be asked for. A model that needs only the text has none."""
@@ -55,9 +58,9 @@ class Service:
         if settings.get("taught"):
             return [FINDINGS]
         if explainer.options.candidate_labels:
-            return []
-        if explainer.task.kind == "nli":
-            return [FINDINGS, STATEMENTS]
+            return [STATEMENTS] * ("{query}" in (explainer.options.prompt or ""))
+        if explainer.task.kind in _MODES:
+            return _MODES[explainer.task.kind]
         return [STATEMENTS] * bool(settings.get("training", {}).get("query"))
 
     def mode(self, model: str, wanted: str) -> str:

@@ -65,7 +65,8 @@ class SheetJob:
         first, *rest = self._lines
         about = {"about": self._about | {"findings": self._findings}} if self._findings else {}
         files = {"table.csv": self._table.csv_header() + self._table.csv_rows(self._lines)} if self._table else {}
-        files["results.csv"] = sheet.header(bool(self._table)) + sheet.csv_rows(self._lines, bool(self._table))
+        extra = ["doubts"] if self._table else []
+        files["results.csv"] = sheet.header(extra) + sheet.csv_rows(self._lines, extra)
         files["results.jsonl"] = "".join(json.dumps(line) + "\n" for line in (first | about, *rest))
         files["review.html"] = review_page(
             self._lines, "", {"File": self._about["input"], "Model": self._about["model"]}

@@ -56,6 +56,9 @@ def evaluate_evidence(
         raise ValueError("The dataset has no rows.")
     tagger = explainer.task.kind == "tagger"
     rows = _with_known_labels(rows, explainer.task.labels, tagger)
+    explainer.task.require_ready()
+    if methods is DEFAULT_METHODS:
+        methods = [name for name in DEFAULT_METHODS if explainer.runner.has_weights or not BY_NAME[name].needs_weights]
     per_method = [settings.updated({"method": m}) for m in ([methods] if isinstance(methods, str) else methods)]
     if per_method and not any(each.method.name == "random" for each in per_method):
         per_method.append(settings.updated({"method": "random"}))

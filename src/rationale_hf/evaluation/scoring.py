@@ -11,7 +11,7 @@ from rationale_hf.evaluation.processes import sharded
 from rationale_hf.explain import Explainer
 from rationale_hf.metrics.summary import ClaimScores, claim_scores, intervals
 from rationale_hf.metrics.task import TaskScores
-from rationale_hf.results import Prediction
+from rationale_hf.results import Prediction, entity_of
 
 Row = Mapping[str, Any]
 
@@ -43,7 +43,7 @@ def counted(row: Row, outcome: Outcome) -> Outcome:
 
 
 def answer_of(prediction: Prediction) -> Any:
-    entity = prediction["entity"]
+    entity = entity_of(prediction)
     return (entity["start"], entity["end"], prediction["label"]) if entity else prediction["label"]
 
 
@@ -56,7 +56,7 @@ def gold_answer(row: Row, tagger: bool) -> set[Any] | None:
 
 def gold_evidence(row: Row, prediction: Prediction) -> Any:
     """Like Tang et al., this ignores whether the label is right. An entity must have the gold span."""
-    entity = prediction["entity"]
+    entity = entity_of(prediction)
     if entity is None:
         return evidence_for(row, prediction["label"])
     same = (e for e in row.get("entities") or () if (e["start"], e["end"]) == (entity["start"], entity["end"]))

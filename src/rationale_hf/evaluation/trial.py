@@ -121,7 +121,7 @@ class Trial:
 
 
 def _answer(claim: Claim) -> Any:
-    return (*claim.entity, claim.label) if claim.entity else claim.label
+    return (*claim.entity, claim.label) if claim.entity and not claim.document.query else claim.label
 
 
 @contextmanager

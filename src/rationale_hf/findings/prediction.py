@@ -49,7 +49,7 @@ def _prediction(
     doubts = _doubts(answer)
     doubts += ["the evidence alone does not give this answer"] * (bool(answer.evidence) and not verified)
     doubts += ["the text is empty"] * (not units) + ["the text may not be in English"] * (not in_english)
-    return {
+    found: Prediction = {
         "label": label,
         "score": score,
         "entity": None,
@@ -80,6 +80,11 @@ def _prediction(
         ],
         "doubts": doubts,
     }
+    if answer.given:
+        found["settings"]["select"], found["unplaced"] = "given", list(answer.given.unplaced)
+        doubts += [f"the quote “{quote}” is not in the text" for quote in answer.given.unplaced]
+        doubts += ["no evidence was given"] * (label != "not mentioned" and not (answer.evidence or found["unplaced"]))
+    return found
 
 
 def _units(answer: Answer) -> list[Unit]:
@@ -101,7 +106,7 @@ def _doubts(answer: Answer) -> list[str]:
     """Those of the deciding mention, and of any other that could overturn it."""
     doubts = list(answer.deciding.doubts) if answer.deciding else []
     for other in answer.mentions:
-        if not answer.evidence:
+        if answer.label == "not mentioned":
             doubts += other.doubts
         elif answer.label == "absent":
             doubts += [doubt for doubt in other.doubts if doubt == DISAGREE or other.mention.statement.distant]

@@ -12,6 +12,7 @@ from rationale_hf.findings.taught import Taught
 from rationale_hf.findings.terms import Terms
 from rationale_hf.findings.weighing import Vote, Weighed, chances
 from rationale_hf.memory import Memory
+from rationale_hf.selection.case import Supplied
 from rationale_hf.text.document import Document
 
 Question = tuple[str, str]  # a premise and a hypothesis
@@ -25,6 +26,7 @@ class Answer:
     name: str
     report: Report
     mentions: list[Weighed]  # in reading order
+    given: Supplied | None = None  # someone's evidence, to be checked in place of our own
 
     @cached_property
     def label(self) -> str:
@@ -41,6 +43,8 @@ class Answer:
 
     @property
     def evidence(self) -> tuple[int, ...]:
+        if self.given and self.label != "not mentioned":
+            return self.given.units
         return self.deciding.mention.statement.units if self.deciding and self.label != "not mentioned" else ()
 
     def probability(self, label: str) -> float:

@@ -75,6 +75,26 @@ class Grammar:
             ruling = Ruling("uncertain" if borderline else "not mentioned", borderline, site)
         return replace(ruling, caveat="borderline") if borderline else ruling
 
+    def denies(self, sentence: str, span: Span) -> bool:
+        """Whether a negation outside the span reaches it. Words that begin with their own negation have lost none."""
+        offset = max(span[0] - _REACH, 0)
+        sentence, span = sentence[offset : span[1] + _REACH], (span[0] - offset, span[1] - offset)
+        marks = self.cues.marks(sentence)
+        negations = [mark for mark in marks if mark.table == "absent"]
+        if any(mark.start == span[0] and mark.end <= span[1] for mark in negations):
+            return False
+        if any(
+            mark.start < edge < mark.end for mark in negations for edge in span
+        ):  # "evidence of" from "no evidence of"
+            return True
+        outside = [mark for mark in marks if mark.end <= span[0] or mark.start >= span[1]]
+        return any(
+            (mark.kind == "before" and mark.end <= span[0] and not sentence[mark.end : span[0]].strip())
+            or self._reaches(sentence, outside, mark, span, False) is not None
+            for mark in outside
+            if mark.table == "absent"
+        )
+
     def is_site(self, words: str) -> bool:
         """Any word may stand inside, as in "heart and mediastinal silhouette"."""
         found = regex.findall(r"\w+", words)

@@ -1,4 +1,4 @@
-"""How a stock NLI model reads a mention: it is asked "There is X." of the clause, and weighed against the rules."""
+"""How a stock model reads a mention: it is asked whether the clause has the finding, and weighed against the rules."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -11,8 +11,8 @@ from rationale_hf.text.units import Span
 class Stock:
     weigh = staticmethod(weigh)
 
-    def __init__(self, nearby: Nearby | None) -> None:
-        self._nearby = nearby
+    def __init__(self, nearby: Nearby | None, question: str = "There is {}.") -> None:
+        self._nearby, self._question = nearby, question
 
     def prepare(self, reports: Sequence[Report]) -> None:
         if self._nearby:
@@ -32,4 +32,4 @@ class Stock:
         if mention.likeness is not None:
             premise = premise.capitalize() + "."
         subject = name.replace("_", " ") if mention.ruling.site or mention.likeness else report.words(mention.span)
-        return premise.capitalize() if premise.isupper() else premise, f"There is {subject.lower()}."
+        return premise.capitalize() if premise.isupper() else premise, self._question.format(subject.lower())

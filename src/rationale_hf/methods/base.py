@@ -28,6 +28,7 @@ class Attribution:
 class Method(ABC):
     name: ClassVar[str]
     ranking: ClassVar[str] = "sum"  # used unless the `ranking` option says otherwise
+    needs_weights: ClassVar[bool] = False  # true if it looks inside the model, which a server does not allow
 
     def prepare(self, probe: Probe, rows: Sequence[Row]) -> None:  # noqa: B027
         """Run the prediction's forward pass in a form that `attribute` can reuse."""

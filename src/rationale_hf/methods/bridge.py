@@ -15,7 +15,7 @@ import torch
 from torch import Tensor
 
 from rationale_hf.methods.base import Attribution, Method
-from rationale_hf.probe import Probe
+from rationale_hf.probe import Probe, Runner
 from rationale_hf.probe.embedded import EmbeddedBatch
 from rationale_hf.tasks import Claim
 from rationale_hf.text.rows import Row
@@ -65,6 +65,7 @@ class CaptumDeepLift(Method):
     """
 
     name = "captum-deeplift"
+    needs_weights = True
     ranking = "mean-absolute"
 
     def attribute(self, probe: Probe, claims: Sequence[Claim]) -> list[Attribution]:
@@ -158,13 +159,14 @@ def _on_units(probe: Probe, claim: Claim, algorithm: Any, arguments: Mapping[str
 def _on_embeddings(
     probe: Probe, claims: Sequence[Claim], algorithm: Any, arguments: Mapping[str, Any], mask_all: bool = False
 ) -> list[Attribution]:
+    runner = probe.local
     takes_baselines = "baselines" in inspect.signature(algorithm.attribute).parameters
     rows, details = [], {}
     for claim in claims:
         logits = [value.clone().requires_grad_() for value in probe.logits(claim.rows)]
         with torch.enable_grad():
             weights = torch.autograd.grad(claim.logit(logits), logits)
-        references = [_all_masked(probe, row) for row in claim.rows] if mask_all else claim.reference()
+        references = [_all_masked(runner, row) for row in claim.rows] if mask_all else claim.reference()
         for row, reference, weight in zip(claim.rows, references, weights, strict=True):
             rows.append(copy(row))
             details[id(rows[-1])] = (reference, weight)
@@ -182,5 +184,5 @@ def _on_embeddings(
     return [Attribution.of_tokens(claim, claim.per_token([next(scores) for _ in claim.rows])) for claim in claims]
 
 
-def _all_masked(probe: Probe, row: Row) -> Row:
-    return replace(row, masking=(~np.isin(row.ids, probe.runner.layout.special_ids)).astype(np.float32))
+def _all_masked(runner: Runner, row: Row) -> Row:
+    return replace(row, masking=(~np.isin(row.ids, runner.layout.special_ids)).astype(np.float32))

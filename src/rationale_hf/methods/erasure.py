@@ -7,6 +7,7 @@ import numpy as np
 
 from rationale_hf.methods.base import Attribution, Method
 from rationale_hf.probe import Probe
+from rationale_hf.probe.inspection import representations
 from rationale_hf.tasks import Claim
 
 _SMALLEST_LOSS = 1e-6  # the relative score divides by a loss that vanishes as the probability nears 1
@@ -56,10 +57,11 @@ class Omission(Method):
     """1 - cosine between the final representations with and without the unit (Kádár et al., 2017). It has no sign."""
 
     name = "omission"
+    needs_weights = True
 
     def attribute(self, probe: Probe, claims: Sequence[Claim]) -> list[Attribution]:
-        wholes = probe.representations((claim, claim.everything) for claim in claims)
-        states = iter(probe.representations((c, c.without([unit])) for c in claims for unit in c.everything))
+        wholes = representations(probe, ((claim, claim.everything) for claim in claims))
+        states = iter(representations(probe, ((c, c.without([unit])) for c in claims for unit in c.everything)))
         return [
             Attribution(np.array([1 - _cosine(whole, next(states)) for _ in claim.units]))
             for claim, whole in zip(claims, wholes, strict=True)

@@ -23,6 +23,7 @@ class Gradient(Method):
     """The length of g (Simonyan et al., 2014). It has no sign."""
 
     name = "gradient"
+    needs_weights = True
     ranking = "mean-absolute"
 
     def attribute(self, probe: Probe, claims: Sequence[Claim]) -> list[Attribution]:
@@ -34,6 +35,7 @@ class GradientXInput(Method):
     """g·e."""
 
     name = "gradient-x-input"
+    needs_weights = True
 
     def attribute(self, probe: Probe, claims: Sequence[Claim]) -> list[Attribution]:
         return summed(claims, gradients(probe, (Job(claim, claim.rows) for claim in claims), "input"))
@@ -44,6 +46,7 @@ class IntegratedGradients(Method):
     """(e - mask)·(the mean of g on the line between them), by Gauss-Legendre quadrature (Sundararajan et al., 2017)."""
 
     name = "integrated-gradients"
+    needs_weights = True
 
     steps: int = 50
 
@@ -65,6 +68,7 @@ class SmoothGrad(Method):
     """The length of the mean of g over noisy copies (Smilkov et al., 2017). `noise` is a share of e's range."""
 
     name = "smoothgrad"
+    needs_weights = True
     ranking = "mean-absolute"
 
     samples: int = 50

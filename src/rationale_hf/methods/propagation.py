@@ -27,6 +27,7 @@ class DeepLift(Method):
     """
 
     name = "deeplift"
+    needs_weights = True
     ranking = "strongest"
 
     def prepare(self, probe: Probe, rows: Sequence[Row]) -> None:
@@ -78,6 +79,7 @@ class Lrp(Method):
     """
 
     name = "lrp"
+    needs_weights = True
 
     rules: str = "attnlrp"
 

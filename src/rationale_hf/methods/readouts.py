@@ -7,6 +7,7 @@ import numpy as np
 
 from rationale_hf.methods.base import Attribution, Method
 from rationale_hf.probe import Probe
+from rationale_hf.probe.inspection import attention
 from rationale_hf.tasks import Claim
 from rationale_hf.text.rows import Row
 from rationale_hf.text.textrank import textrank
@@ -17,11 +18,12 @@ class Attention(Method):
     """The last layer's attention from the position that the classifier reads, averaged over heads."""
 
     name = "attention"
+    needs_weights = True
 
     def attribute(self, probe: Probe, claims: Sequence[Claim]) -> list[Attribution]:
         return [
             Attribution.of_tokens(claim, claim.per_token(weights) / len(weights))
-            for claim, weights in zip(claims, probe.attention(claims), strict=True)
+            for claim, weights in zip(claims, attention(probe, claims), strict=True)
         ]
 
 
@@ -30,6 +32,7 @@ class Learned(Method):
     """The evidence head's probability that each token is evidence; a unit has its tokens' mean."""
 
     name = "learned"
+    needs_weights = True
 
     def prepare(self, probe: Probe, rows: Sequence[Row]) -> None:
         probe.evidence(rows)

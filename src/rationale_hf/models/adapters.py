@@ -1,5 +1,6 @@
 """PEFT adapters, and other wrappers around a classifier."""
 
+import json
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from pathlib import Path
@@ -51,6 +52,10 @@ def merged(model: Any) -> Any:
 def is_adapter(name: str, hub: Mapping[str, Any]) -> bool:
     whole = any(Path(name).glob("model*.safetensors"))
     return not whole and find_adapter_config_file(name, **_for_files(hub)) is not None
+
+
+def adapted_task(name: str, hub: Mapping[str, Any]) -> Any:
+    return json.loads(Path(find_adapter_config_file(name, **_for_files(hub))).read_bytes()).get("task_type")
 
 
 def load_adapter(

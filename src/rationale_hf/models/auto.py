@@ -11,14 +11,20 @@ from transformers import AutoConfig, AutoTokenizer
 from transformers.dynamic_module_utils import get_class_from_dynamic_module
 
 from rationale_hf.data.rows import as_rows
-from rationale_hf.models.adapters import is_adapter, load_adapter
+from rationale_hf.models.adapters import adapted_task, is_adapter, load_adapter
 from rationale_hf.models.folder import SELECTOR_FOLDER
 from rationale_hf.models.heads import adopt, head_class
 from rationale_hf.models.settings import ModelError, settings_of
+from rationale_hf.tasks import head_named
 from rationale_hf.tasks.tags import Scheme
 
 _HUB_ARGUMENTS = ("cache_dir", "local_files_only", "revision", "subfolder", "token", "trust_remote_code")
 _TASKS = {"sequence": "ForSequenceClassification", "token": "ForTokenClassification"}
+_ADAPTED = {
+    "CAUSAL_LM": "AutoModelForCausalLM",
+    "SEQ_2_SEQ_LM": "AutoModelForSeq2SeqLM",
+    "QUESTION_ANS": "AutoModelForQuestionAnswering",
+}
 
 
 class AutoModelForEvidenceExtraction:
@@ -41,9 +47,12 @@ class TrainedClassifier:
 
     @classmethod
     def from_pretrained(cls, name: Any, **kwargs: Any) -> Any:
-        if kwargs.get("dtype", "auto") == "auto" and not torch.accelerator.is_available() and in_float16(name, kwargs):
-            kwargs["dtype"] = torch.float32  # a CPU is several times slower in float16
-        model, missing = _load(str(name), None, None, kwargs)
+        auto = _other_head(str(name), kwargs)
+        on_cpu = kwargs.get("dtype", "auto") == "auto" and not torch.accelerator.is_available()
+        # A CPU is several times slower in float16, and a language model's probabilities are coarse in bfloat16.
+        if on_cpu and (auto or in_float16(name, kwargs)):
+            kwargs["dtype"] = torch.float32
+        model, missing = _load_other(auto, str(name), kwargs) if auto else _load(str(name), None, None, kwargs)
         if missing:
             raise ModelError(
                 f"{name} has no trained classifier head: it lacks {', '.join(sorted(missing)[:4])}. "
@@ -62,12 +71,44 @@ def _hub(kwargs: Mapping[str, Any]) -> dict[str, Any]:
     return {key: kwargs[key] for key in _HUB_ARGUMENTS if key in kwargs}
 
 
+def _other_head(name: str, kwargs: Mapping[str, Any]) -> Any:
+    """The Auto class for a checkpoint that answers questions or writes text. None for a classifier."""
+    hub = _hub(kwargs)
+    if is_adapter(name, hub):
+        task = adapted_task(name, hub)
+        return getattr(transformers, _ADAPTED[task]) if task in _ADAPTED else None
+    config = AutoConfig.from_pretrained(name, **hub)
+    head = head_named(config.architectures or [])
+    if head == "prompt":
+        return transformers.AutoModelForSeq2SeqLM if config.is_encoder_decoder else transformers.AutoModelForCausalLM
+    return transformers.AutoModelForQuestionAnswering if head == "question" else None
+
+
+def _load_other(auto: Any, name: str, kwargs: dict[str, Any]) -> tuple[Any, set[str]]:
+    hub = _hub(kwargs)
+    if is_adapter(name, hub):
+        own = {key: value for key, value in kwargs.items() if key not in ("revision", "subfolder")}
+        model, missing = load_adapter(name, hub, lambda base, *_: _load_other(auto, base, own))
+    else:
+        model, info = auto.from_pretrained(name, output_loading_info=True, **kwargs)
+        model.tokenizer, missing = None, set(info["missing_keys"])
+    _attach_tokenizer(model, name, hub)
+    return model, missing
+
+
+def _attach_tokenizer(model: Any, name: str, hub: Mapping[str, Any]) -> None:
+    with suppress(OSError, ValueError):  # the tokenizer may be kept elsewhere, and passed in later
+        tokenizer = AutoTokenizer.from_pretrained(name, **hub)
+        # With no tokenizer files, transformers builds one that knows only the special tokens.
+        model.tokenizer = tokenizer if len(tokenizer) > len(tokenizer.all_special_ids) + 1 else model.tokenizer
+
+
 def _load(name: str, task: str | None, dataset: Any, kwargs: dict[str, Any]) -> tuple[Any, set[str]]:
     if task not in (None, *_TASKS):
         raise ValueError(f"Unknown task {task!r}. Valid values: {', '.join(_TASKS)}.")
     hub = _hub(kwargs)
 
-    def base(base_name: str, adapted_task: str | None, labels: int | None) -> tuple[Any, set[str]]:
+    def base(base_name: str, own_task: str | None, labels: int | None) -> tuple[Any, set[str]]:
         """An adapter has the head's weights, but its labels' names only if a config was saved beside it."""
         own = {key: value for key, value in kwargs.items() if key not in ("revision", "subfolder")}
         if Path(name, "config.json").is_file():
@@ -78,13 +119,10 @@ def _load(name: str, task: str | None, dataset: Any, kwargs: dict[str, Any]) -> 
                 if AutoConfig.from_pretrained(base_name, **_hub(own)).num_labels == labels
                 else {"num_labels": labels}
             )
-        return _load(base_name, task or adapted_task, dataset, {"ignore_mismatched_sizes": True} | own)
+        return _load(base_name, task or own_task, dataset, {"ignore_mismatched_sizes": True} | own)
 
     model, missing = load_adapter(name, hub, base) if is_adapter(name, hub) else _weights(name, task, dataset, kwargs)
-    with suppress(OSError, ValueError):  # the tokenizer may be kept elsewhere, and passed in later
-        tokenizer = AutoTokenizer.from_pretrained(name, **hub)
-        # With no tokenizer files, transformers builds one that knows only the special tokens.
-        model.tokenizer = tokenizer if len(tokenizer) > len(tokenizer.all_special_ids) + 1 else model.tokenizer
+    _attach_tokenizer(model, name, hub)
     if settings_of(model.config).get("selector"):
         hub["subfolder"] = str(PurePosixPath(hub.get("subfolder") or "", SELECTOR_FOLDER))
         vars(model)["selector"] = TrainedClassifier.from_pretrained(name, dtype=model.dtype, **hub)

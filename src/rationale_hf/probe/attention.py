@@ -60,7 +60,7 @@ class LastAttention(TorchFunctionMode):
             return scores[0, :, [position - span.start for position in positions]].softmax(-1).mean((0, 1))
         if self._eager is None:
             raise ValueError("No attention weights were seen. Load the model with attn_implementation='sdpa'.")
-        if self._eager.shape[2] != self._eager.shape[3]:
+        if self._eager.shape[2] not in (self._eager.shape[3], 1, 2):  # a decoder's first steps attend to the text
             raise ValueError("This model's attention is local or sparse, so it has no weight for each pair of tokens.")
         return self._eager[row, :, positions].float().mean((0, 1))
 

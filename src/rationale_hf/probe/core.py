@@ -1,37 +1,41 @@
 """Ask a model questions, in batches, and never the same question twice."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
-from copy import copy
 from typing import TypeVar
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from rationale_hf.probe.attention import LastAttention
 from rationale_hf.probe.failures import out_of_memory
 from rationale_hf.probe.passes import Pass
 from rationale_hf.probe.runner import Runner
+from rationale_hf.probe.scorer import Scorer
 from rationale_hf.tasks import Claim, Keep, Reading
 from rationale_hf.text.rows import Row
 
 Item = TypeVar("Item")
 Request = tuple[Claim, Keep]
 
-_PENDING_TOKENS = 2**18  # rows are built this far ahead, so that they can be sorted by length
+PENDING_TOKENS = 2**18  # rows are built this far ahead, so that they can be sorted by length
 _REMEMBERED_ROWS = 2**16
 
 
 class Probe:
     """Lives for one group of documents, inside the runner's session."""
 
-    def __init__(self, runner: Runner, batch_size: int | None = None) -> None:
+    def __init__(self, runner: Scorer, batch_size: int | None = None) -> None:
         self.runner, self.batch_size = runner, batch_size
         self.tokens = 0  # forward and backward, without padding
         self.recorded: list[Pass] = []
         self._logits: dict[bytes, Tensor] = {}
         self._evidence: dict[bytes, Tensor] = {}
+
+    @property
+    def local(self) -> Runner:
+        """The runner, for work that needs the model's weights."""
+        if not isinstance(self.runner, Runner):
+            raise ValueError("This method looks inside the model, and this model only gives answers. Use occlusion.")
+        return self.runner
 
     @property
     def graph_tokens(self) -> int:
@@ -47,14 +51,14 @@ class Probe:
     def logits(self, rows: Sequence[Row]) -> list[Tensor]:
         """In float32 on the CPU."""
         missing = list({row.key: row for row in rows if row.key not in self._logits}.values())
-        self.run(missing, lambda batch: self.remember(batch, self.runner.forward(batch)[0].logits))
+        self.run(missing, lambda batch: self.remember(batch, self.runner.score(batch)))
         return [self._logits[row.key] for row in rows]
 
     def read(self, requests: Iterable[Request]) -> list[Reading]:
         """How strongly each claim holds when only the given units are kept."""
         readings = []
         laid_out = ((claim, claim.rows_for(keep)) for claim, keep in requests)
-        for group in grouped(laid_out, lambda item: sum(map(len, item[1])), _PENDING_TOKENS):
+        for group in grouped(laid_out, lambda item: sum(map(len, item[1])), PENDING_TOKENS):
             if len(self._logits) > _REMEMBERED_ROWS:
                 self._logits.clear()
             self.logits([row for _, rows in group for row in rows])
@@ -71,7 +75,7 @@ class Probe:
     def passes(self, rows: Sequence[Row], taped: bool) -> list[Pass]:
         passes = []
         for indices in self.runner.batches(rows, self.batch_size):
-            passes.append(Pass(self.runner, [rows[index] for index in indices], taped))
+            passes.append(Pass(self.local, [rows[index] for index in indices], taped))
             self.remember(passes[-1].rows, passes[-1].logits)
         return passes
 
@@ -81,56 +85,13 @@ class Probe:
             raise ValueError("method='learned' needs a model with an evidence head: train with the plausibility loss.")
 
         def step(batch: list[Row]) -> list[Tensor]:
-            output = self.runner.forward(batch, output_evidence=True)[0]
+            output = self.local.forward(batch, output_evidence=True)[0]
             self.remember(batch, output.logits)
             return list(output.evidence_logits.float().cpu())
 
         if any(row.key not in self._evidence for row in rows):
             self._evidence = dict(zip((row.key for row in rows), self.run(rows, step), strict=True))
         return [self._evidence[row.key] for row in rows]
-
-    def attention(self, claims: Sequence[Claim]) -> list[list[np.ndarray]]:
-        """Per claim and row, the last layer's attention from the positions that the classifier reads."""
-        readers: dict[bytes, list[tuple[int, Claim, Row]]] = {}
-        for number, claim in enumerate(claims):
-            for row in claim.rows:
-                readers.setdefault(row.key, []).append((number, claim, row))
-        found: dict[tuple[int, bytes], np.ndarray] = {}
-
-        def step(batch: list[Row]) -> list[Tensor]:
-            with LastAttention() as seen:
-                logits = self.runner.forward(batch)[0].logits
-            asked = [
-                (i, number, claim, row) for i, shown in enumerate(batch) for number, claim, row in readers[shown.key]
-            ]
-            weights = torch.stack([seen.weights(i, self._anchors(claim, row)) for i, _, claim, row in asked]).cpu()
-            found.update({(number, row.key): w.numpy() for (_, number, _, row), w in zip(asked, weights, strict=True)})
-            return self.remember(batch, logits)
-
-        self.run([shared[0][2] for shared in readers.values()], step)
-        return [[found[number, row.key] for row in claim.rows] for number, claim in enumerate(claims)]
-
-    def representations(self, requests: Iterable[Request]) -> list[np.ndarray]:
-        """The final hidden state at the positions that the classifier reads, averaged over them and the windows."""
-        anchors: dict[int, list[int]] = {}
-
-        def step(batch: list[Row]) -> list[np.ndarray]:
-            states: list[Tensor] = []
-            with ExitStack() as stack:
-                base = self.runner.model.base_model
-                stack.enter_context(base.register_forward_hook(lambda _, __, output: states.append(output[0])))
-                self.remember(batch, self.runner.forward(batch)[0].logits)
-            picked = [states[0][index, anchors[id(row)]].float().mean(0) for index, row in enumerate(batch)]
-            return list(torch.stack(picked).cpu().numpy())
-
-        results = []
-        # Copies, because two entities may ask about one row at different positions.
-        laid_out = ((claim, [copy(row) for row in claim.rows_for(keep)]) for claim, keep in requests)
-        for group in grouped(laid_out, lambda item: sum(map(len, item[1])), _PENDING_TOKENS):
-            anchors = {id(row): self._anchors(claim, row) for claim, rows in group for row in rows}
-            states = iter(self.run([row for _, rows in group for row in rows], step))
-            results += [np.mean([next(states) for _ in rows], axis=0) for _, rows in group]
-        return results
 
     def run(self, rows: Sequence[Row], step: Callable[[list[Row]], Sequence[Item]]) -> list[Item]:
         """`step` over batches of the rows; its results in the rows' order."""
@@ -159,18 +120,15 @@ class Probe:
             if not retry:
                 return None
 
-    def remember(self, rows: Sequence[Row], logits: Tensor) -> list[Tensor]:
-        values = logits.detach().float().cpu()
-        if not values.isfinite().all():
+    def remember(self, rows: Sequence[Row], logits: Sequence[Tensor] | Tensor) -> list[Tensor]:
+        values = list(logits.detach().float().cpu() if isinstance(logits, Tensor) else logits)
+        if not all(value.isfinite().all() for value in values):
             raise ValueError("The model's logits are not finite. If it is in float16, load it in bfloat16 or float32.")
         self.tokens += sum(map(len, rows))
         found = [value[: len(row)] if value.dim() == 2 else value for row, value in zip(rows, values, strict=True)]
         for row, value in zip(rows, found, strict=True):
             self._logits.setdefault(row.key, value)  # the first answer stands, so that readings never disagree
         return found
-
-    def _anchors(self, claim: Claim, row: Row) -> list[int]:
-        return claim.anchors or self.runner.pooled_positions(row)
 
 
 def grouped(items: Iterable[Item], size: Callable[[Item], int], budget: int) -> Iterator[list[Item]]:

@@ -24,18 +24,17 @@ class EmbeddedBatch(nn.Module):
         self.model = probe.runner.model  # a submodule, so that Captum finds the layers to hook
         self._probe, self._rows = probe, rows
         self._weights = torch.from_numpy(pad([weight.numpy() for weight in weights])).to(self.model.device)
-        base = self.model.base_model
-        encoder = base.encoder if self.model.config.is_encoder_decoder else base
-        self._block = [getattr(encoder, "embeddings", None) or encoder.get_input_embeddings()]
+        reader = probe.local.reader
+        self._block = [getattr(reader, "embeddings", None) or reader.get_input_embeddings()]
 
     def embed(self, rows: list[Row]) -> Tensor:
         def stop(_: nn.Module, __: object, output: Tensor) -> None:
             raise _Embedded(output)
 
-        runner = self._probe.runner
+        runner = self._probe.local
         try:
             with runner.editing(rows), self._block[0].register_forward_hook(stop):
-                self.model(**runner.inputs(rows))
+                runner.reader(**runner.inputs(rows))
         except _Embedded as found:
             return found.args[0]
         raise ValueError(f"{type(self.model).__name__} has no embedding block for Captum to start from.")
@@ -44,7 +43,7 @@ class EmbeddedBatch(nn.Module):
         # Captum repeats or cuts the batch, but keeps its width: the longest row is always present.
         rows = [self._rows[number] for number in index.tolist()]
         with self._block[0].register_forward_hook(lambda *_: embeddings), _taking_copies(self.model.config):
-            logits = self._probe.runner.forward(rows)[0].logits
+            logits = self._probe.local.forward(rows)[0].logits
         self._probe.tokens += sum(map(len, rows)) * (2 if embeddings.requires_grad else 1)
         return (logits.float() * self._weights[index]).flatten(1).sum(1)
 
@@ -52,7 +51,7 @@ class EmbeddedBatch(nn.Module):
 @contextmanager
 def _taking_copies(config: Any) -> Iterator[None]:
     """A model with no padding token gets one row at a time and would refuse Captum's copies of it, which need none."""
-    own = config.pad_token_id
+    own = getattr(config, "pad_token_id", None)
     config.pad_token_id = -1 if own is None else own
     try:
         yield

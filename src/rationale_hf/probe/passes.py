@@ -20,14 +20,15 @@ Reduction = Literal["difference", "input", "norm", "vector"]
 class Pass:
     def __init__(self, runner: Runner, rows: list[Row], taped: bool) -> None:
         self.runner, self.rows, self._tape = runner, rows, Tape()
+        runner.warm_up(rows)
         with self._tape.record(runner.model) if taped else nullcontext():
-            output, self._embeddings = runner.forward(rows, live=True)
-        self.logits: Tensor = output.logits
+            self.logits, self._embeddings = runner.logits(rows, live=True)
 
     def compare(self, references: list[Row]) -> Tensor:
         """Run the references, give every operation its secant, and return the references' logits."""
+        self.runner.warm_up(references)
         with self._tape.compare(secant, self.runner.model):
-            return self.runner.forward(references, live=True)[0].logits.detach()
+            return self.runner.logits(references, live=True)[0].detach()
 
     def apply(self, rule: Callable[[Call], Backward]) -> None:
         self._tape.apply(rule)
@@ -44,5 +45,6 @@ class Pass:
                 part = (part * (clean.float() - mask.float() if reduction == "difference" else clean.float())).sum(-1)
             parts.append(part.roll(-shift, 1))
         total = torch.stack(parts).sum(0)
+        total = torch.cat([total.new_zeros(len(total), found.skipped, *total.shape[2:]), total], 1)
         scores = (total.norm(dim=-1) if reduction == "norm" else total).cpu().numpy()
         return [scores[index, : len(row)] for index, row in enumerate(self.rows)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -13,9 +14,12 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import torch
 from torch import Tensor, nn
+from transformers.modeling_outputs import TokenClassifierOutput
 
 from rationale_hf.probe.failures import naming_failures
 from rationale_hf.probe.positions import near_positions_only, relative_layers
+from rationale_hf.probe.scorer import Scorer
+from rationale_hf.tasks import head_of
 from rationale_hf.text.rows import Layout, Row
 
 # Padded tokens per forward pass. A CPU is fastest when a batch stays in cache.
@@ -32,16 +36,21 @@ class Embeddings:
     used: list[Tensor] = field(default_factory=list)
     mask: list[Tensor] = field(default_factory=list)
     shifts: list[int] = field(default_factory=list)  # a decoder reads the text one position late
+    skipped: int = 0  # how many positions before these came from a cache
 
 
-class Runner:
+class Runner(Scorer):
+    """A scorer that holds the weights, and so can also be differentiated and looked into."""
+
+    has_weights = True
+
     def __init__(self, model: Any, tokenizer: Any) -> None:
         if any(parameter.is_meta for parameter in model.parameters()):
             raise ValueError("This `device_map` keeps weights off the device. Give one that holds the whole model.")
         self.model, self.layout = model, Layout(model, tokenizer)
-        # A FRESH model comes with a second model, which chooses the evidence before it predicts.
+        self.head = head_of(model)
         selector = getattr(model, "selector", None)
-        self.selector: Runner | None = Runner(selector.to(model.device), selector.tokenizer) if selector else None
+        self.selector = Runner(selector.to(model.device), selector.tokenizer) if selector else None
         self.batch_tokens = _BATCH_TOKENS.get(model.device.type, _LARGE_BATCH_TOKENS)
         self._lock = _LOCKS.setdefault(model, threading.RLock())
         self._batch_second = model.config.model_type == "xlnet"
@@ -49,6 +58,7 @@ class Runner:
         self._relative = relative_layers(model)
         with naming_failures(model):
             table = model.get_input_embeddings()
+        self._lookups = [0, 1] if model.config.is_encoder_decoder else [0]
         self._tables = [
             (module, int("decoder" in name and model.config.is_encoder_decoder))
             for name, module in model.named_modules()
@@ -84,12 +94,10 @@ class Runner:
 
     def batches(self, rows: Sequence[Row], most_rows: int | None = None) -> Iterator[list[int]]:
         """Indices of rows of about the same length, under the token budget."""
-        config = self.model.config
-        if config.pad_token_id is None:  # such a model refuses batches
+        if self.one_at_a_time:
             yield from ([index] for index in range(len(rows)))
             return
-        # BART refuses a batch whose rows differ in their number of end tokens.
-        kinds = [int((row.ids == config.eos_token_id).sum()) if config.is_encoder_decoder else 0 for row in rows]
+        kinds = list(map(self._kind, rows))
         batch: list[int] = []
         padding = 0
         for index in sorted(range(len(rows)), key=lambda i: (kinds[i], -len(rows[i]))):
@@ -104,6 +112,49 @@ class Runner:
             batch.append(index)
         if batch:
             yield batch
+
+    @property
+    def one_at_a_time(self) -> bool:
+        return self.model.config.pad_token_id is None  # such a classifier refuses batches
+
+    def _kind(self, row: Row) -> int:
+        """Only rows of one kind share a batch. BART refuses rows that differ in their number of end tokens."""
+        config = self.model.config
+        return int((row.ids == config.eos_token_id).sum()) if config.is_encoder_decoder else 0
+
+    @property
+    def reader(self) -> Any:
+        """The part that reads the text."""
+        return self.body.encoder if self.model.config.is_encoder_decoder else self.body
+
+    @property
+    def body(self) -> Any:
+        """The part whose output the head reads."""
+        return self.model.base_model
+
+    def digest(self) -> str:
+        model = self.model
+        digest = hashlib.sha256(repr((model.config.id2label, model.config.problem_type, model.dtype)).encode())
+        digest.update(repr(sorted(self.layout.source.get_vocab().items())).encode())
+        digest.update(repr(self.layout.source.chat_template).encode() if self.head == "prompt" else b"")
+        for tensor in model.state_dict().values():
+            digest.update(tensor.detach().cpu().contiguous().reshape(-1).view(torch.uint8).numpy())
+        return digest.hexdigest() + (self.selector.digest() if self.selector else "")
+
+    def score(self, rows: Sequence[Row]) -> Tensor:
+        return self.logits(rows)[0]
+
+    def logits(self, rows: Sequence[Row], live: bool = False) -> tuple[Tensor, Embeddings]:
+        """As `forward`, for a caller that does not look inside the pass, so that work may be saved."""
+        output, embeddings = self.forward(rows, live)
+        return output.logits, embeddings
+
+    def warm_up(self, rows: Sequence[Row]) -> None:
+        """Do beforehand whatever `logits` would do only once for such rows."""
+
+    def for_inspection(self, rows: Sequence[Row]) -> list[Row]:
+        """Rows whose pass runs each layer once."""
+        return list(rows)
 
     def inputs(self, rows: Sequence[Row]) -> dict[str, Tensor]:
         """Always padded on the right, so that a row's positions do not depend on its batch."""
@@ -129,7 +180,10 @@ class Runner:
             naming_failures(self.model),
             near_positions_only(self._relative),
         ):
-            return model(**self.inputs(rows), **arguments), embeddings
+            output = model(**self.inputs(rows), **arguments)
+            if "start_logits" in output:
+                output = TokenClassifierOutput(logits=torch.stack([output.start_logits, output.end_logits], -1))
+            return output, embeddings
 
     @contextmanager
     def editing(self, rows: Sequence[Row], live: bool = False) -> Iterator[Embeddings]:
@@ -167,7 +221,7 @@ class Runner:
             for module, shift in self._tables:
                 stack.enter_context(module.register_forward_hook(hook(shift)))
             yield embeddings
-        if sorted(embeddings.shifts) != ([0, 1] if self.model.config.is_encoder_decoder else [0]):
+        if sorted(embeddings.shifts) != self._lookups:
             raise ValueError(
                 f"{type(self.model).__name__} does not look its word embeddings up once, so cannot be masked."
             )

@@ -110,7 +110,9 @@ class Tape(TorchFunctionMode):
             return func(*args, **kwargs)
         count = _OPERANDS.get(kind, 1)
         operands, rest = args[:count], args[count:]
-        if len(operands) < count or not all(isinstance(x, Tensor) and x.requires_grad for x in operands):
+        live = [isinstance(x, Tensor) and x.requires_grad for x in operands]
+        # A decoder's first query is constant, and attention is still not linear in the keys.
+        if len(operands) < count or not (any(live) if kind == "attention" else all(live)):
             return func(*args, **kwargs)  # constant, or linear in its one live operand
         kwargs = {**kwargs, "inplace": False} if kwargs.get("inplace") else kwargs
 

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from rationale_hf.report.wording import query_of
@@ -16,14 +16,15 @@ _FORMULA = re.compile(r"'*\s*[=+@-]")  # a text that has the apostrophe already 
 _NUMBER = re.compile(r"\s*[+-]?\d[\d.,]*\s*")
 
 
-def header(findings: bool = False) -> str:
-    return csv_text([_columns(findings)], first=True)
+def header(extra: Sequence[str] = ()) -> str:
+    """`extra` names the columns that only some runs have: `doubts` and `unplaced`."""
+    return csv_text([(*_COLUMNS, *extra)], first=True)
 
 
-def csv_rows(lines: Iterable[Mapping[str, Any]], findings: bool = False) -> str:
+def csv_rows(lines: Iterable[Mapping[str, Any]], extra: Sequence[str] = ()) -> str:
     """A text with no claim still gets a row."""
     claims = ({**line, **claim} for line in lines for claim in list(map(_cells, line["predictions"])) or [{}])
-    return csv_text([claim.get(name) for name in _columns(findings)] for claim in claims)
+    return csv_text([claim.get(name) for name in (*_COLUMNS, *extra)] for claim in claims)
 
 
 def csv_text(rows: Iterable[Iterable[Any]], first: bool = False) -> str:
@@ -31,10 +32,6 @@ def csv_text(rows: Iterable[Iterable[Any]], first: bool = False) -> str:
     output = io.StringIO()
     csv.writer(output).writerows(map(_inert, row) for row in rows)
     return "\ufeff" * first + output.getvalue()
-
-
-def _columns(findings: bool) -> tuple[str, ...]:
-    return (*_COLUMNS, "doubts") if findings else _COLUMNS
 
 
 def _cells(prediction: Any) -> dict[str, Any]:
@@ -48,6 +45,7 @@ def _cells(prediction: Any) -> dict[str, Any]:
         "entity_start": entity.get("start"),
         "entity_end": entity.get("end"),
         "doubts": "; ".join(prediction.get("doubts", ())),
+        "unplaced": " | ".join(prediction.get("unplaced", ())),
         "evidence": " ".join(unit["text"] for unit in evidence),
         "evidence_spans": " ".join(f"[{unit['start']}, {unit['end']})" for unit in evidence),
     }

@@ -32,7 +32,8 @@ def highlighted(line: Mapping[str, Any]) -> Text:
             inside = piece.evidence
         shown.append("«\n" if inside else "\n", "bold")
         for note in wording.notes(prediction):
-            shown.append(f"{note.title}. ", _TONES[note.tone])
+            said = f"{note.title}: {printable(note.detail)}" if note.title == wording.UNPLACED else f"{note.title}."
+            shown.append(f"{said} ", _TONES[note.tone])
         if wording.unsettled(prediction):
             shown.append(f"{wording.gloss(prediction).capitalize()}.\n")
             for index in prediction["settings"].get("shortlist", ()):

@@ -3,13 +3,15 @@
 import re
 from dataclasses import dataclass
 
-from rationale_hf.results import Prediction
+from rationale_hf.results import Prediction, entity_of
 
 NLI = {
     "entailment": "the model finds this in the text",
     "contradiction": "the model finds that the text denies this",
     "neutral": "the model found nothing that settles this statement",
 }
+UNPLACED = "Not in the text"
+_NO_ANSWER = "no answer"
 _ASIDE = {"asked": "as a question or a condition", "past": "as history", "other person": "as another person's"}
 
 
@@ -25,8 +27,8 @@ def is_finding(prediction: Prediction) -> bool:
 
 
 def unsettled(prediction: Prediction) -> bool:
-    """An NLI model's `neutral` is the lack of evidence, so no display marks any for it."""
-    return bool(prediction["query"]) and prediction["label"].lower() == "neutral"
+    """An NLI model's `neutral`, like `no answer`, is the lack of evidence, so no display marks any for it."""
+    return bool(prediction["query"]) and prediction["label"].lower() in ("neutral", _NO_ANSWER)
 
 
 def doubts(prediction: Prediction) -> list[str]:
@@ -35,18 +37,22 @@ def doubts(prediction: Prediction) -> list[str]:
         return prediction["doubts"]
     failed = {
         "the evidence alone does not give this answer": not prediction["verified"],
-        "the model gives this answer with no evidence": prediction["hollow"] and not prediction["entity"],
+        "the model gives this answer with no evidence": prediction["hollow"]
+        and not (prediction["entity"] or prediction["label"] == _NO_ANSWER),
         "the model is unsure": prediction["score"] < 0.8,
+        "a quote is not in the text": bool(prediction.get("unplaced")),
     }
     return [doubt for doubt, holds in failed.items() if holds]
 
 
 def verdict(prediction: Prediction) -> Note:
-    entity = prediction["entity"]
+    entity = entity_of(prediction)
     if unsettled(prediction):
         nearest = " The marked passages are the nearest to it, and the only ones that the model read."
         detail = "There is no evidence to show." + nearest * ("shortlist" in prediction["settings"])
         return Note("plain", "Nothing settles this", detail)
+    if "unplaced" in prediction and not (prediction["evidence"] or prediction["verified"]):
+        return Note("warning", "Not verified", "No evidence was given that is in the text.")
     if prediction["hollow"]:
         title = "The model says this from the name alone" if entity else "The model says this with no text at all"
         if entity and any(unit["start"] == entity["start"] for unit in prediction["units"]):
@@ -62,6 +68,7 @@ def verdict(prediction: Prediction) -> Note:
 def notes(prediction: Prediction) -> list[Note]:
     """The one verdict, and then what qualifies it."""
     settings, found = prediction["settings"], [verdict(prediction)]
+    found += [Note("warning", UNPLACED, f"“{quote}”") for quote in prediction.get("unplaced", ())]
     if unsettled(prediction):
         return found
     if found[0].tone == "good" and prediction["necessary"]:
@@ -84,7 +91,7 @@ def probabilities(prediction: Prediction) -> list[tuple[str, float]]:
         ("Whole text", prediction["score"]),
         ("Evidence alone", scores["evidence_only"]),
         ("Without it", scores["without_evidence"]),
-        ("No context" if prediction["entity"] else "No text", scores["empty"]),
+        ("No context" if entity_of(prediction) else "No text", scores["empty"]),
     ]
 
 
@@ -98,14 +105,26 @@ def query_of(prediction: Prediction) -> str:
     return " / ".join(query) if isinstance(query, list) else query or ""
 
 
+def subject(prediction: Prediction) -> str:
+    """What the claim is about."""
+    entity = entity_of(prediction)
+    return entity["text"] if entity else query_of(prediction)
+
+
+def reply(prediction: Prediction) -> str:
+    """The label, or the words that answer a question."""
+    span = prediction["entity"]
+    return f"“{span['text']}”" if span and prediction["query"] else prediction["label"]
+
+
 def headline(prediction: Prediction) -> str:
-    about = prediction["entity"]["text"] if prediction["entity"] else query_of(prediction)
-    return f"“{about}” → {prediction['label']}" if about else prediction["label"]
+    about = subject(prediction)
+    return f"“{about}” → {reply(prediction)}" if about else reply(prediction)
 
 
 def in_context(text: str, prediction: Prediction) -> str:
     """The headline, with the words around an entity, so that two of one name can be told apart."""
-    if not (entity := prediction["entity"]):
+    if not (entity := entity_of(prediction)):
         return headline(prediction)
     before, after = (
         re.findall(r"\S+\s*", text[: entity["start"]])[-3:],
@@ -115,8 +134,12 @@ def in_context(text: str, prediction: Prediction) -> str:
 
 
 def gloss(prediction: Prediction) -> str:
-    """An NLI label in a reader's words."""
-    return NLI.get(prediction["label"].lower(), "") if prediction["query"] else ""
+    """An NLI label, or `no answer`, in a reader's words."""
+    return (
+        (NLI | {_NO_ANSWER: "the model found none in the text"}).get(prediction["label"].lower(), "")
+        if prediction["query"]
+        else ""
+    )
 
 
 def set_aside(prediction: Prediction) -> str:

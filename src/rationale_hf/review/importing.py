@@ -84,7 +84,7 @@ def _answer(results: Results, cells: Mapping[str, str]) -> int:
         raise ValueError(f"No report has the id {name!r:.60}.{hint}")
     if len({results.texts[report] for report in reports}) > 1:
         raise ValueError(f"{len(reports)} different reports have the id {name!r:.60}. Decide these in the review app.")
-    subject = cells.get("finding") or cells.get("entity") or cells.get("query") or ""
+    subject = cells.get("finding") or cells.get("query") or cells.get("entity") or ""
     offered = {
         answer: found
         for report in reports
@@ -109,9 +109,7 @@ def _answer(results: Results, cells: Mapping[str, str]) -> int:
 
 
 def _subject(results: Results, found: Prediction) -> str:
-    if found["entity"]:
-        return found["entity"]["text"]
-    return found["label"] if results.kind == "several labels" else wording.query_of(found)
+    return found["label"] if results.kind == "several labels" else wording.subject(found)
 
 
 def _label(results: Results, typed: str) -> str:

@@ -16,7 +16,7 @@ import numpy as np
 from rationale_hf.data.record import at, blaming
 from rationale_hf.findings.mentions import ANSWERS
 from rationale_hf.report import wording
-from rationale_hf.results import RESULT_FORMAT, Prediction
+from rationale_hf.results import RESULT_FORMAT, Prediction, entity_of
 
 NONE = "none of these"  # the answer for an entity or a label that should not be there
 
@@ -168,8 +168,8 @@ class Results:
         self.columns |= dict.fromkeys(cells)
         self.longest_cell = max(self.longest_cell, *(len(str(cell)) for cell in cells.values()))
         self.unread += "error" in line
-        if predictions and (wording.is_finding(predictions[0]) or predictions[0]["entity"]):
-            self.kind = "entities" if predictions[0]["entity"] else "findings"
+        if predictions and (wording.is_finding(predictions[0]) or entity_of(predictions[0])):
+            self.kind = "entities" if entity_of(predictions[0]) else "findings"
         elif self.kind == "labels" and "error" not in line:
             one_each = predictions and len(set(map(wording.query_of, predictions))) == len(predictions)
             self.kind = "labels" if one_each else "several labels"
@@ -196,9 +196,9 @@ def _is_line(line: Any) -> bool:
 
 def _claim(prediction: Prediction) -> str:
     """Decisions are stored under this, so its form must never change."""
-    if entity := prediction["entity"]:
-        return f"entity:{entity['start']}-{entity['end']}"
     query = storable(wording.query_of(prediction))
+    if entity := prediction["entity"]:
+        return f"entity:{entity['start']}-{entity['end']}" + (f":{query}" if query else "")
     return f"finding:{query.casefold()}" if wording.is_finding(prediction) else f"label:{query}"
 
 

@@ -16,6 +16,10 @@ def reviewed_rows(ledger: Ledger) -> Iterator[dict[str, Any]]:
     for line, finals in ledger.reports():
         by_query = defaultdict(list)
         for found, final in zip(line["predictions"], finals, strict=True):
+            if found["entity"] and found["query"]:
+                raise ValueError(
+                    "These results are answers to questions. `train` teaches labels, entities and findings."
+                )
             by_query[query_of(found)].append((found, final))
         for pairs in () if "error" in line else by_query.values() or [[]]:
             gold = _gold(ledger.results.kind, [(found, final) for found, final in pairs if final.label != NONE])

@@ -19,6 +19,15 @@ _BUDGET_TEXTS = 32
 _BUDGET_ALLOWANCE = 20_000
 
 
+@dataclass(frozen=True)
+class Supplied:
+    """Evidence that came with the text."""
+
+    units: Keep
+    found: bool  # whether any of it is in the text
+    unplaced: list[str]
+
+
 @dataclass
 class Case:
     claim: Claim
@@ -29,6 +38,7 @@ class Case:
     fraction: float | None = None
     chosen: Keep | None = None  # evidence that was selected before the prediction, as in FRESH
     shortlist: Keep | None = None  # the units that the model read, where that was not all of them
+    given: Supplied | None = None
     spent: float = 0.0
 
     def __post_init__(self) -> None:

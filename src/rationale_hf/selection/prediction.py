@@ -16,7 +16,7 @@ def to_prediction(case: Case, verdict: Verdict, method: str, selector: str) -> P
         Unit(index=index, text=text[start:end], start=start, end=end, attribution=score, rank=ranks[index])
         for index, ((start, end), score) in enumerate(zip(claim.units, case.attribution.units.tolist(), strict=True))
     ]
-    entity = claim.entity
+    entity, checked = claim.entity, case.whole.holds and (case.given is None or case.given.found)
     prediction: Prediction = {
         "label": claim.label,
         "score": case.whole.probability,
@@ -24,8 +24,8 @@ def to_prediction(case: Case, verdict: Verdict, method: str, selector: str) -> P
         "query": claim.document.query,
         "units": units,
         "evidence": [units[index].copy() for index in selection.evidence],
-        "verified": case.whole.holds and case.passes(verdict.alone),
-        "necessary": case.whole.holds and not case.passes(verdict.without),
+        "verified": checked and case.passes(verdict.alone),
+        "necessary": checked and not case.passes(verdict.without),
         "hollow": case.passes(verdict.empty),
         "words": _words(case),
         "scores": {
@@ -44,6 +44,8 @@ def to_prediction(case: Case, verdict: Verdict, method: str, selector: str) -> P
     }
     if case.shortlist is not None:
         prediction["settings"]["shortlist"] = list(case.shortlist)
+    if case.given:
+        prediction["unplaced"] = list(case.given.unplaced)
     return prediction
 
 

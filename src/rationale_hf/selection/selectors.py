@@ -80,6 +80,13 @@ def adaptive(case: Case) -> Search[Selection]:
     return Selection(best)
 
 
+def given(case: Case) -> Search[Selection]:
+    """What a person or another model supplied."""
+    yield []
+    assert case.given
+    return Selection(case.given.units)
+
+
 def _passes_alone(case: Case) -> Test:
     def test(units: Keep) -> Search[bool]:
         (reading,) = yield from case.ask([units])
@@ -133,5 +140,6 @@ SELECTORS: dict[str, Callable[[Case], Search[Selection]]] = {
     "top-k": top_k,
     "span": span,
     "adaptive": adaptive,
+    "given": given,
 }
 SIZED = ("top-k", "span", "adaptive")

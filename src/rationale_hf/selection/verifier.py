@@ -37,9 +37,9 @@ def select(probe: Probe, cases: Sequence[Case], selector: str) -> list[Selection
     """A claim that does not hold on the whole text has nothing to search for, and gets its best unit."""
 
     def search(case: Case) -> Search[Selection]:
-        if case.chosen is not None:
+        if case.chosen is not None and not case.given:
             return Selection(case.chosen)
-        if not case.whole.holds:
+        if not (case.whole.holds or case.given):
             return Selection(case.top(1))
         return (yield from SELECTORS[selector](case))
 

@@ -3,7 +3,7 @@
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -33,6 +33,7 @@ class TaskSettings:
     pooling: str | None = None
     language: str = "en"
     seed: int = 0
+    prompt: str | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
@@ -69,9 +70,9 @@ class Claim(ABC):
     def log_odds(self, logits: Sequence[Tensor], rows: Sequence[Row] | None = None) -> Tensor:
         """Differentiable, in operations that have a secant rule. `logits` has one entry per row."""
 
-    @abstractmethod
     def entropy(self, logits: Sequence[Tensor], rows: Sequence[Row]) -> Tensor:
-        """Of the answers that compete with the claim; differentiable."""
+        """Of the answers that compete with the claim; differentiable. Only a model that can be trained has it."""
+        raise NotImplementedError
 
     @abstractmethod
     def logit(self, logits: Sequence[Tensor]) -> Tensor:
@@ -81,9 +82,12 @@ class Claim(ABC):
     def read(self, logits: Sequence[Tensor], rows: Sequence[Row]) -> Reading:
         """The answer, given the logits of the rows from `rows_for`."""
 
-    @abstractmethod
     def evidence_logits(self, head: Tensor) -> Tensor:
         """This claim's score for each position, from the evidence head's output for one row."""
+        raise NotImplementedError
+
+    def anchors_in(self, row: Row) -> list[int] | None:
+        return self.anchors
 
     @abstractmethod
     def cost(self, keep: Keep) -> float:
@@ -140,8 +144,10 @@ class Claim(ABC):
 
 
 class Task(ABC):
-    kind: str  # "classifier", "nli" or "tagger"
+    kind: str  # "classifier", "nli", "tagger", "question" or "prompted"
     competing = True  # whether one label excludes the others
+    finding_labels: Sequence[str] | None = None  # the candidates that it is given when it reads findings
+    finding_question = "There is {}."
 
     def __init__(self, config: Any, layout: Layout, settings: TaskSettings) -> None:
         self.layout = layout
@@ -155,6 +161,17 @@ class Task(ABC):
 
     @abstractmethod
     def claims(self, document: Document, rows: list[Row], logits: Sequence[Tensor]) -> list[Claim]: ...
+
+    @property
+    def finding_votes(self) -> dict[str, int | None]:
+        """The label that stands for each of a finding's answers."""
+        raise ValueError(
+            "`findings` needs an NLI model, with an entailment label, or a language model; "
+            f"this one has {self.names[:10]}."
+        )
+
+    def require_ready(self) -> None:  # noqa: B027
+        """Refuse settings that a call may still complete, but with which no text can be read."""
 
     def _require_known(self, known: Sequence[str]) -> None:
         for label in self.settings.labels or ():

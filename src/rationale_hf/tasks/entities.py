@@ -41,7 +41,7 @@ class EntityTask(Task):
 
     def __init__(self, config: Any, layout: Layout, settings: TaskSettings) -> None:
         super().__init__(config, layout, settings)
-        self._refuse("this model tags entities.", "candidate_labels", "multi_label")
+        self._refuse("this model tags entities.", "candidate_labels", "multi_label", "prompt")
         if settings.unit == "sentence":
             raise ValueError("An entity's evidence is made of words. Leave `unit` out, or give 'word'.")
         self.scheme = Scheme(self.names)

@@ -18,6 +18,8 @@ from rationale_hf.text.units import Span
 
 MAX_CANDIDATES = 500
 
+_NLI_STEMS = {"present": "entail", "uncertain": "neutral", "absent": "contra"}
+
 
 class LabelTask(Task):
     """A text is laid out once per view: one for a classifier, one per hypothesis for zero-shot."""
@@ -27,6 +29,7 @@ class LabelTask(Task):
         if config.problem_type == "regression":
             raise ValueError("This is a regression head, which makes no claim to verify. Use a classifier.")
         self._refuse("this model labels whole texts, not entities.", "keep_entity")
+        self._refuse("this model is a classifier, not a language model.", "prompt")
         self._head_competes = config.problem_type != "multi_label_classification" and config.num_labels > 1
         self.entailment = nli_column(self.names, "entail")
         self.kind = "classifier" if self.entailment is None else "nli"
@@ -41,9 +44,19 @@ class LabelTask(Task):
             self.competing = not settings.multi_label and len(self.labels) > 1
         elif self.competing:
             self._refuse("this head gives one label per text, and there are no `candidate_labels`.", "multi_label")
-        detects = not self._head_competes or any(map(is_background, self.names))
+        self._backgrounds = list(map(is_background, self.names))
+        detects = not self._head_competes or any(self._backgrounds)
         self.pooling = settings.pooling or ("logsumexp" if detects else "mean")
         self._require_known(self.labels)
+
+    @property
+    def finding_votes(self) -> dict[str, int | None]:
+        if self.entailment is None:
+            return super().finding_votes
+        return {answer: nli_column(self.names, stem) for answer, stem in _NLI_STEMS.items()}
+
+    def winner(self, scores: Tensor) -> int | None:
+        return int(scores.argmax())
 
     def rows(self, document: Document) -> list[Row]:
         if self.hypotheses and document.query:
@@ -59,7 +72,7 @@ class LabelTask(Task):
 
     def label_logits(self, views: Sequence[Sequence[Tensor]]) -> Tensor:
         """Each view's window logits to one logit per label (for zero-shot, per view)."""
-        pooled = [pool(torch.stack(list(view)), self.pooling, self.names, self._head_competes) for view in views]
+        pooled = [pool(torch.stack(list(view)), self.pooling, self._backgrounds, self._head_competes) for view in views]
         if not self.hypotheses:
             return pooled[0]
         logits = torch.stack(pooled)
@@ -122,7 +135,7 @@ class LabelClaim(Claim):
         log_odds = self._log_odds(scores)
         if self.task.competing:
             distribution = scores.softmax(0).numpy()
-            holds = int(scores.argmax()) == self._index
+            holds = self.task.winner(scores) == self._index
             return Reading(float(distribution[self._index]), float(log_odds), holds, distribution)
         probability = float(log_odds.sigmoid())
         holds = probability > self.settings.threshold

@@ -18,7 +18,7 @@ def is_background(label: str) -> bool:
     return bool(_BACKGROUND.fullmatch(label))
 
 
-def pool(logits: Tensor, pooling: str, names: Sequence[str], competing: bool) -> Tensor:
+def pool(logits: Tensor, pooling: str, backgrounds: Sequence[bool], competing: bool) -> Tensor:
     """(windows, labels) to (labels,). `logsumexp` is a smooth maximum, and a smooth minimum for background labels."""
     if len(logits) == 1:
         return logits[0]
@@ -26,5 +26,5 @@ def pool(logits: Tensor, pooling: str, names: Sequence[str], competing: bool) ->
         return logits.mean(0)
     if competing:  # softmax ignores a window's offset, so pooling must too
         logits = logits - logits.mean(-1, keepdim=True)
-    scale = logits.new_tensor([-_SHARPNESS if is_background(name) else _SHARPNESS for name in names])
+    scale = logits.new_tensor([-_SHARPNESS if background else _SHARPNESS for background in backgrounds])
     return (torch.logsumexp(logits * scale, 0) - math.log(len(logits))) / scale

@@ -1,7 +1,7 @@
 """One input, checked: a text, its query and the user's own units."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from rationale_hf.text.units import Span, split_sentences, split_words, trim
@@ -18,10 +18,18 @@ Query = str | list[str] | None
 
 
 @dataclass(frozen=True)
+class Given:
+    """An input's `evidence`, as it came. Only select="given" reads it."""
+
+    evidence: Any
+
+
+@dataclass(frozen=True)
 class Document:
     text: str
     query: Query = None
     own_units: tuple[Span, ...] | None = None
+    given: Given | None = field(default=None, compare=False)
 
     @property
     def blank(self) -> bool:
@@ -38,7 +46,7 @@ class Document:
 
 
 def to_document(source: Any) -> Document:
-    """Read a string, or a mapping with `text` or `sentences`, and perhaps `query` and `units`."""
+    """Read a string, or a mapping with `text` or `sentences`, and perhaps `query`, `units` and `evidence`."""
     if isinstance(source, str):
         return Document(_checked(source, "text"))
     if not isinstance(source, Mapping):
@@ -46,17 +54,18 @@ def to_document(source: Any) -> Document:
     if source.get("query") is not None and source.get("text_pair") is not None:
         raise ValueError("'query' and 'text_pair' mean the same. Give one of them.")
     query = _query(source.get("query") if source.get("query") is not None else source.get("text_pair"))
+    given = Given(source["evidence"]) if "evidence" in source else None
     if source.get("sentences") is not None:
         if source.get("text") is not None:
             raise ValueError("Give 'text' or 'sentences', not both.")
         text, spans = join_sentences(source["sentences"])
-        return Document(_checked(text, "text"), query, _own_units(text, spans))
+        return Document(_checked(text, "text"), query, _own_units(text, spans), given)
     if "text" not in source:
         raise ValueError(f"An input dict needs 'text' or 'sentences'; this one has {list(source)}.")
     text = _checked(source["text"], "text")
     if not source.get("units"):
-        return Document(text, query)
-    return Document(text, query, _own_units(text, [to_span(unit, text) for unit in source["units"]]))
+        return Document(text, query, None, given)
+    return Document(text, query, _own_units(text, [to_span(unit, text) for unit in source["units"]]), given)
 
 
 def join_sentences(sentences: Sequence[str], separator: str = " ") -> tuple[str, list[Span]]:

@@ -27,6 +27,8 @@ class Row:
     first: int = 0  # how many of the text's tokens come before this window
     masking: np.ndarray | None = None  # per position, the share of the mask token's embedding
     noise: tuple[int, float] | None = None  # seed, and standard deviation as a share of the embeddings' range
+    answers: tuple[Any, ...] = ()  # for a language model: each candidate's tokens, or for a server its words
+    message: str | None = None  # the words that the row was made from, where reading it needs them
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -41,12 +43,20 @@ class Row:
         """Equal for rows that are the same input."""
         masking = b"" if self.masking is None else self.masking.tobytes()
         content = self.ids.tobytes() + self.types.tobytes() + masking + repr((len(self), self.noise)).encode()
+        content += repr((self.answers, self.message)).encode() if self.answers else b""
         return hashlib.blake2b(content, digest_size=16).digest()
 
     def window(self, first: int, last: int) -> Row:
         """The text's tokens from `first` up to `last`, with the special tokens and the query around them."""
         positions = np.r_[: self.start, self.start + first : self.start + last, self.body.stop : len(self)]
-        return Row(self.ids[positions], self.types[positions], self.start, self.offsets[first:last], first)
+        return replace(
+            self, ids=self.ids[positions], types=self.types[positions], offsets=self.offsets[first:last], first=first
+        )
+
+    def after(self, count: int) -> Row:
+        """Without its first tokens, which stand before the text."""
+        masking = None if self.masking is None else self.masking[count:]
+        return replace(self, ids=self.ids[count:], types=self.types[count:], start=self.start - count, masking=masking)
 
     def masked(self, shares: np.ndarray) -> Row:
         """This row with each of the text's tokens replaced by the mask token, to the given degree."""
@@ -72,9 +82,14 @@ class Layout:
         self._tokenizer.no_padding()
         self._tokenizer.encode_special_tokens = backend.encode_special_tokens
         self._separator = tokenizer.sep_token or tokenizer.eos_token or " "
+        self.source, self.encoder_decoder = tokenizer, model.config.is_encoder_decoder
         self.limit = _limit(model, tokenizer)
+        self.null_id: int | None = tokenizer.cls_token_id  # where a question's answer points if there is none
         self.uses_types = "token_type_ids" in tokenizer.model_input_names
         self.special_ids = np.array(sorted(set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}), dtype=np.int64)
+        # What a chat template is made of. Not all of its marks are declared special.
+        added = self._tokenizer.get_added_tokens_decoder().items()
+        self.control_ids = [i for i, token in added if token.special or token.content.strip().startswith(("<", "["))]
         self.splitter: str | None = settings_of(model.config).get("words")
         self.word_marker_id = self._tokenizer.token_to_id("▁")
         substitutes = (tokenizer.mask_token_id, tokenizer.unk_token_id, tokenizer.pad_token_id, tokenizer.eos_token_id)
@@ -165,7 +180,7 @@ def _last_cut(cuts: np.ndarray, first: int, room: int) -> int | None:
 
 
 def _limit(model: Any, tokenizer: Any) -> int:
-    positions = getattr(model.config, "max_position_embeddings", None)
+    positions = getattr(model.config.get_text_config(), "max_position_embeddings", None)
     table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
     padding_index = getattr(table, "padding_idx", None)
     if positions and padding_index is not None:  # the RoBERTa family counts positions from after the padding index

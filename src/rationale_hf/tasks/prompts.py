@@ -1,0 +1,62 @@
+"""A language model as a classifier: the claim is the candidate that it is likeliest to answer with."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from torch import Tensor
+
+from rationale_hf.tasks.claim import Claim, TaskSettings
+from rationale_hf.tasks.labels import MAX_CANDIDATES, LabelTask
+from rationale_hf.tasks.pooling import is_background
+from rationale_hf.text.document import Document
+from rationale_hf.text.messages import MessageLayout
+from rationale_hf.text.prompts import Prompt, PromptLayout
+from rationale_hf.text.rows import Layout, Row
+
+
+class PromptTask(LabelTask):
+    kind = "prompted"
+    finding_labels = ("yes", "no")
+    finding_question = "Is there {}?"
+
+    def __init__(self, config: Any, layout: Layout, settings: TaskSettings) -> None:
+        self.names = self.labels = list(settings.candidate_labels or ())
+        prompt = Prompt(settings.prompt, tuple(self.labels))
+        self.layout = MessageLayout(prompt) if isinstance(layout, MessageLayout) else PromptLayout(layout, prompt)
+        self.settings, self.hypotheses, self.entailment, self._head_competes = settings, [], None, True
+        self._refuse("a language model is told what to do by `prompt`.", "hypothesis_template", "query_first")
+        self._refuse("a language model gives one answer. Ask a question for each label.", "multi_label", "keep_entity")
+        if len({label.casefold() for label in self.labels}) < len(self.labels):
+            raise ValueError(f"The candidate labels must differ in more than their case; got {self.labels[:10]}.")
+        if len(self.labels) == 1 or len(self.labels) > MAX_CANDIDATES:
+            raise ValueError(f"A language model chooses among 2 to {MAX_CANDIDATES} labels; got {len(self.labels):,}.")
+        # In a text of several windows, one "yes" is enough and "no" must hold in all.
+        self._backgrounds = [is_background(name) or name.lower() in ("no", "not mentioned") for name in self.labels]
+        self.pooling = settings.pooling or ("logsumexp" if any(self._backgrounds) else "mean")
+        if self.labels:
+            self._require_known(self.labels)
+
+    @property
+    def finding_votes(self) -> dict[str, int | None]:
+        return {"present": 0, "uncertain": None, "absent": 1}
+
+    def require_ready(self) -> None:
+        if not self.labels:
+            raise ValueError(
+                "A language model needs `candidate_labels` to choose among, such as yes and no, or `findings`."
+            )
+
+    def rows(self, document: Document) -> list[Row]:
+        return self.lay_out(document.text, document, ())
+
+    def claims(self, document: Document, rows: list[Row], logits: Sequence[Tensor]) -> list[Claim]:
+        if self.winner(self.label_logits([logits])) is None:
+            raise ValueError(
+                f"The model's likeliest replies hold none of the candidates ({', '.join(self.labels):.200}). "
+                "Say in `prompt` that it must answer with one of them and nothing else."
+            )
+        return super().claims(document, rows, logits)
+
+    def winner(self, scores: Tensor) -> int | None:
+        """Level scores are a server's way to say that it showed none of the candidates."""
+        return None if bool((scores == scores[0]).all()) else super().winner(scores)

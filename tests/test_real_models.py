@@ -6,6 +6,7 @@ import pytest
 import torch
 from transformers import pipeline
 
+from tests.support import plain
 from tests.support.tiny import CUE, NAMES, R, texts
 
 pytestmark = pytest.mark.real
@@ -114,3 +115,23 @@ def test_entity_scores_repeat_and_attributions_add_up():
             assert found["scores"][name] == pytest.approx(probability(found, removed), abs=1e-4)
         change = log_odds(probability(found, [])) - log_odds(probability(found, found["units"]))
         assert sum(unit["attribution"] for unit in found["units"]) == pytest.approx(change, rel=0.01)
+
+
+@pytest.mark.parametrize("name", ["google/flan-t5-base", "HuggingFaceTB/SmolLM2-360M-Instruct"])
+def test_a_language_models_scores_are_repeated_by_plain_calls(name):
+    labels, text = ["an effusion", "a large mass"], "There is a mass. It rains."
+    extract = pipeline("evidence-extraction", model=name, candidate_labels=labels, prompt="{text} Which: {labels}?")
+    (found,) = extract(text, select="top-k", k=1)
+    assert found["settings"]["method"] == "deeplift"  # so its scores add up within 0.5%
+    for key, part in (plain.three_texts(found) | {"whole": text}).items():
+        expected = plain.chances(extract.model, f"{part} Which: an effusion or a large mass?", labels)[found["label"]]
+        assert found["scores"].get(key, found["score"]) == pytest.approx(expected, abs=1e-3)
+
+
+def test_an_answers_scores_are_repeated_by_plain_calls():
+    extract = pipeline("evidence-extraction", model="distilbert/distilbert-base-cased-distilled-squad")
+    (found,) = extract({"text": R, "query": "How large is the mass?"})
+    assert (found["entity"]["text"], found["verified"], found["settings"]["method"]) == ("3 cm", True, "deeplift")
+    for key, part in (plain.three_texts(found) | {"whole": R}).items():
+        expected = plain.span_chance(extract.model, "How large is the mass?", part, "3 cm")
+        assert found["scores"].get(key, found["score"]) == pytest.approx(expected, abs=1e-4)

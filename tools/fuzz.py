@@ -16,9 +16,12 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 import rationale_hf
 from rationale_hf.data.findings import load_findings
 from rationale_hf.findings.cues import to_rules
+from rationale_hf.findings.mentions import Finder
+from rationale_hf.quotes import Quotes
 from rationale_hf.review.final import FinalTable
 from rationale_hf.review.importing import import_decisions
 from rationale_hf.review.ledger import Ledger
+from rationale_hf.text.document import to_document
 from tests.support.exports import FILES, TEXT
 
 ROOT = Path(rationale_hf.__file__).parents[2]
@@ -50,6 +53,12 @@ def rules_on(path):
         raise AssertionError(text) from error
 
 
+def quotes_in(path):
+    text, _, evidence = path.read_bytes().decode(errors="replace").partition("\0")
+    document = to_document({"text": text, "evidence": evidence})
+    Quotes(document, Finder(), "en").supplied(document.units(), "mass")
+
+
 def decisions_in(path):
     results = path.with_name("reviewed.jsonl")
     results.write_bytes((REVIEWED / "r.jsonl").read_bytes())
@@ -65,6 +74,7 @@ PARSERS = [(name, content, rationale_hf.read_dataset) for name, content in DATAS
     ("findings.json", '{"edema": {"terms": ["a"], "except": ["b"]}}', load_findings),
     ("decisions.csv", "id,finding,label,evidence,note\n007,mass,absent,No mass.,x\n", decisions_in),
     ("r.jsonl", (REVIEWED / "r.jsonl").read_text().splitlines()[0], final_table_of),
+    ("quotes.text", 'No 3.5 cm mass. A scar.\0{"mass": ["“a scar”", 0, [1, 4], {"text": "3.5 cm"}]}', quotes_in),
     ("rules.toml", '[absent]\nafter = ["gone"]', to_rules),
     ("report.text", "HISTORY: mass?\nFINDINGS\n1. No mass, or heart 2. Heart is normal\nMass:\n-none", rules_on),
 ]
@@ -88,7 +98,7 @@ def main():
             assert not isinstance(error, UnicodeError), error
 
     for name, module in list(sys.modules.items()):
-        if name.startswith(("rationale_hf.data", "rationale_hf.findings", "rationale_hf.text", "rationale_hf.review")):
+        if name.startswith(tuple(f"rationale_hf.{part}" for part in ("data", "findings", "text", "review", "quotes"))):
             for member in vars(module).values():
                 if getattr(member, "__module__", None) == name and hasattr(member, "__code__"):
                     atheris.instrument_func(member)

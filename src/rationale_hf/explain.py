@@ -193,7 +193,9 @@ class Explainer:
         ]
 
     def _ranked(self, cases: list[Case]) -> list[Case]:
-        self.advance(cases, [rank(case, self.options.ranking or self.options.method.ranking) for case in cases])
+        usual = self.options.method.ranking
+        ranking = self.options.ranking or self.task.rankings.get(usual, usual)
+        self.advance(cases, [rank(case, ranking) for case in cases])
         return cases
 
 

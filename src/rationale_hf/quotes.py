@@ -25,13 +25,16 @@ _TOKEN = regex.compile(
     regex.V1,
 )
 _DASHES = regex.compile(r"[\p{Pd}−]")
-_LOOSE_ENDS = regex.compile(r"^(?:[\s\p{Quotation_Mark}`…]|\.{2,})+|[\s\p{Quotation_Mark}`….]+$(?<=.)", regex.S)
+_LOOSE_ENDS = regex.compile(r"^(?:[\s\p{Quotation_Mark}`…]|\.{2,}+)++|[\s\p{Quotation_Mark}`….]++(*SKIP)$")
 # A quote may not stop inside "T1", "non-enhancing", "3-5", "1/2" or "can't", nor leave out a sign or a bound.
 _JOINED = rf"[\p{{L}}\d--{_UNSPACED}]"
 _CUT_AT_START = regex.compile(
     rf"(?<={_JOINED}[\p{{Pd}}'’]?){_JOINED}|(?<=\d[/:]|\S?[<>≤≥±]=?\s*|(?<!^\s*)[-−])\.?\d", regex.V1 | regex.M
 )
 _CUT_AT_END = regex.compile(rf"(?<={_JOINED})(?:\p{{Pd}}?{_JOINED}|['’]t\b)|(?<=\d)[/:]\d", regex.V1)
+# A full stop may stand for a comma or a line's end, but must not end a sentence that runs on.
+_FULL_STOP = regex.compile(r"(?<!\.)\.[\s\p{Quotation_Mark}`]*$")
+_GOES_ON = regex.compile(r"(?:[^\S\r\n]|[\p{Quotation_Mark}`])*[\p{L}\d]")
 _PARTS = regex.compile(r"[\r\n]+|\s\|\s")
 _MOST_PLACES = 200
 
@@ -110,11 +113,12 @@ class Quotes:
 
     def _occurrences(self, quote: str) -> Iterator[Span]:
         keys = [_key(token) for token in _TOKEN.findall(_LOOSE_ENDS.sub("", quote))]
-        count = 0
+        count, stops = 0, _FULL_STOP.search(quote)
         for first in self._starts.get(keys[0], ()) if any(key[-1].isalnum() for key in keys) else ():
             if self._keys[first : first + len(keys)] == keys and count < _MOST_PLACES:
                 start, end = self._spans[first][0], self._spans[first + len(keys) - 1][1]
-                if not (_CUT_AT_START.match(self._text, start) or _CUT_AT_END.match(self._text, end)):
+                cut = _CUT_AT_START.match(self._text, start) or _CUT_AT_END.match(self._text, end)
+                if not (cut or (stops and _GOES_ON.match(self._text, end))):
                     count += 1
                     yield start, end
 

@@ -177,7 +177,7 @@ def _add_options(parser: argparse.ArgumentParser, action: str) -> None:
     group.add_argument("--fraction", type=float, help="or what share of them")
     group.add_argument("--alpha", type=float, help="0.8: the share of its probability that a claim must keep")
     group.add_argument("--unit", choices=("sentence", "word"))
-    group.add_argument("--ranking", help="strongest, sum or mean-absolute: how token scores order the units")
+    group.add_argument("--ranking", help="strongest, checked, sum or mean-absolute: how units are ordered")
     group.add_argument("--labels", nargs="+", metavar="LABEL", help="explain these instead of the predicted ones")
     group.add_argument("--threshold", type=float, help="0.5, for multi-label models")
     group.add_argument("--candidate-labels", nargs="+", metavar="LABEL", help="ask an NLI or language model these")

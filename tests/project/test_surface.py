@@ -90,7 +90,7 @@ def test_options_and_their_values():
         "occlusion omission random shap smoothgrad textrank"
     )
     assert " ".join(SELECTORS) == "minimal sufficient comprehensive top-k span adaptive given"
-    assert " ".join(RANKINGS) == "strongest sum mean-absolute"
+    assert " ".join(RANKINGS) == "strongest sum mean-absolute checked"
     assert " ".join(losses.BY_NAME) == "attention entropy salience comprehensiveness sufficiency plausibility"
 
 

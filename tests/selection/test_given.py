@@ -38,12 +38,12 @@ def supplied(evidence, text=TEXT):
 @pytest.mark.parametrize(
     ("quote", "units"),
     [
-        ("\"there is a 13.5cm  'non‑enhancing' MASS.\"", [0]),
+        ("\"there is a 13.5cm  'non‑enhancing' MASS\"", [0]),
         ("... a 13.5 cm non-enhancing mass …", [0]),
         ("no pleural effusion", [1]),
         ("The patient’s nodule is < 5 mm", [3]),
         ("a small scar persists", [4]),
-        ("no evidence of edema", [4]),
+        ("No evidence of edema.", [4]),
         ("The heart is enlarged and the fissure is thick", [6]),
         (f"{SENTENCES[0]} {SENTENCES[2]}", [0, 2]),
         (f"{SENTENCES[1]}\n{SENTENCES[2]}", [1, 2]),
@@ -76,6 +76,7 @@ def test_a_quote_is_found_despite_its_typing(quote, units):
         "lower mortality",
         "5 years",
         "The mass can",
+        "The drug did not lower mortality.",
         "art is enlarged",
         "...",
     ],
@@ -86,6 +87,12 @@ def test_an_altered_quote_is_never_placed(quote):
 
 def test_a_list_under_a_denial_cannot_be_quoted_bare():
     assert supplied("Effusion", "No evidence of:\n- Effusion\n- Edema") == ([], ["Effusion"])
+
+
+def test_no_change_denies_the_change_and_not_the_finding():
+    text = "No significant change in the pneumothorax."
+    found = [supplied(quote, text)[0] for quote in ("significant change", "change in the pneumothorax", "pneumothorax")]
+    assert found == [[], [], [0]]
 
 
 def test_the_place_that_is_not_denied_is_taken():

@@ -32,6 +32,8 @@ class Tokens(Method):
         ("strongest", [[3], [1, -9], [2]], [2, 1, 3]),  # the challenger passes alone
         ("strongest", [[3], [2], [1, -9]], [1, 2, 3]),  # it does not
         ("strongest", [[-2], [5], [-1]], [3, 1, 2]),
+        ("checked", [[5], [3], [1]], [2, 1, 3]),  # only the second one's removal costs anything
+        ("checked", [[3], [5], [1]], [2, 1, 3]),
     ],
 )
 def test_rankings_of_known_token_scores(classifier, ranking, scores, ranks):

@@ -80,12 +80,14 @@ class Grammar:
         offset = max(span[0] - _REACH, 0)
         sentence, span = sentence[offset : span[1] + _REACH], (span[0] - offset, span[1] - offset)
         marks = self.cues.marks(sentence)
-        negations = [mark for mark in marks if mark.table == "absent"]
-        if any(mark.start == span[0] and mark.end <= span[1] for mark in negations):
+        before = self.cues.lists["absent", "before"]
+        # "No change in" denies no finding, but it does deny the change.
+        negations = [
+            m for m in marks if m.table == "absent" or (m.kind == "ignore" and before.match(sentence, m.start))
+        ]
+        if any(mark.start == span[0] for mark in negations if mark.kind != "after"):
             return False
-        if any(
-            mark.start < edge < mark.end for mark in negations for edge in span
-        ):  # "evidence of" from "no evidence of"
+        if any(mark.start < edge < mark.end for mark in negations for edge in span):
             return True
         outside = [mark for mark in marks if mark.end <= span[0] or mark.start >= span[1]]
         return any(

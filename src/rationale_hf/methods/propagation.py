@@ -13,9 +13,10 @@ from rationale_hf.probe.tape import DivergedError
 from rationale_hf.tasks import Claim
 from rationale_hf.text.rows import Row
 
-# (absolute, relative) in log-odds. The absolute part is for claims that hardly depend on the text.
-_TOLERANCES = {torch.bfloat16: (0.15, 0.05), torch.float16: (0.05, 0.03)}
-_FULL_PRECISION = (2e-3, 5e-3)
+# In log-odds: a fixed part, for claims that hardly depend on the text; a share of the change; and a share of the
+# scores' total size, with which rounding grows even where they cancel.
+_TOLERANCES = {torch.bfloat16: (0.15, 0.05, 0.05), torch.float16: (0.05, 0.03, 0.0)}
+_FULL_PRECISION = (2e-3, 5e-3, 0.0)
 _ROUGH = (5e-3, 0.02)  # between this and the tolerance, the scores are kept, with a warning
 
 
@@ -39,11 +40,12 @@ class DeepLift(Method):
             attributions = summed(claims, gradients(probe, jobs, "difference", "secant"))
         except DivergedError:
             return self._stand_in(probe, claims)
-        absolute, relative = _TOLERANCES.get(probe.runner.model.dtype, _FULL_PRECISION)
+        absolute, relative, rounding = _TOLERANCES.get(probe.runner.model.dtype, _FULL_PRECISION)
         failed = [
             index
             for index, (job, attribution) in enumerate(zip(jobs, attributions, strict=True))
-            if not abs(attribution.units.sum() - job.change) <= absolute + relative * abs(job.change)
+            if not abs(attribution.units.sum() - job.change)
+            <= absolute + relative * abs(job.change) + rounding * abs(job.claim.per_token(job.per_position)).sum()
         ]
         errors = (
             abs(a.units.sum() - job.change) - _ROUGH[1] * abs(job.change)

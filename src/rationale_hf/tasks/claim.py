@@ -2,10 +2,10 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -146,6 +146,7 @@ class Claim(ABC):
 class Task(ABC):
     kind: str  # "classifier", "nli", "tagger", "question" or "prompted"
     competing = True  # whether one label excludes the others
+    rankings: ClassVar[Mapping[str, str]] = {}  # what it uses in place of a method's own ranking
     finding_labels: Sequence[str] | None = None  # the candidates that it is given when it reads findings
     finding_question = "There is {}."
 

@@ -1,7 +1,7 @@
 """A language model as a classifier: the claim is the candidate that it is likeliest to answer with."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from torch import Tensor
 
@@ -16,6 +16,7 @@ from rationale_hf.text.rows import Layout, Row
 
 class PromptTask(LabelTask):
     kind = "prompted"
+    rankings: ClassVar = {"strongest": "checked"}
     finding_labels = ("yes", "no")
     finding_question = "Is there {}?"
 

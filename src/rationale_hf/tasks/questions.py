@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import regex
@@ -67,6 +67,7 @@ class Window:
 
 class QuestionTask(Task):
     kind = "question"
+    rankings: ClassVar = {"strongest": "checked"}
 
     def __init__(self, config: Any, layout: Layout, settings: TaskSettings) -> None:
         super().__init__(config, layout, settings)

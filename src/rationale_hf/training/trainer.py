@@ -22,7 +22,7 @@ from rationale_hf.models.settings import update_settings
 from rationale_hf.options import options_of
 from rationale_hf.probe import Runner
 from rationale_hf.selection.case import share_of
-from rationale_hf.tasks import TASKS, is_tagger
+from rationale_hf.tasks import TASKS
 from rationale_hf.training.arguments import REFUSED, adjusted, check_collator
 from rationale_hf.training.checkpoints import Resuming, check_same_run, last_whole_checkpoint
 from rationale_hf.training.examples import check_labels, has_evidence, to_example, token_rows, without_evidence
@@ -157,7 +157,6 @@ class RationaleTrainer(Sharing, Resuming, Trainer):
 
     def _take(self, model: Any) -> None:
         adopt(model, self.processing_class, evidence_head=self._needs_head)
-        is_tagger(model)  # refuses a model that is no classifier
         self._runner = Runner(model, self.processing_class)
         # Each pass pays for a whole gradient of the embedding table, so few large passes beat many small ones.
         self._runner.batch_tokens *= 4

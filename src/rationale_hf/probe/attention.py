@@ -42,6 +42,10 @@ class LastAttention(TorchFunctionMode):
     _fused: tuple[Tensor, Tensor, dict[str, Any]] | None = None
     _eager: Tensor | None = None
 
+    def __init__(self, from_decoder: bool = False) -> None:
+        super().__init__()
+        self._from_decoder = from_decoder  # whose positions need not be as many as the text's
+
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         output = func(*args, **(kwargs or {}))
         name = getattr(func, "__name__", "")
@@ -60,7 +64,7 @@ class LastAttention(TorchFunctionMode):
             return scores[0, :, [position - span.start for position in positions]].softmax(-1).mean((0, 1))
         if self._eager is None:
             raise ValueError("No attention weights were seen. Load the model with attn_implementation='sdpa'.")
-        if self._eager.shape[2] not in (self._eager.shape[3], 1, 2):  # a decoder's first steps attend to the text
+        if self._eager.shape[2] != self._eager.shape[3] and not self._from_decoder:
             raise ValueError("This model's attention is local or sparse, so it has no weight for each pair of tokens.")
         return self._eager[row, :, positions].float().mean((0, 1))
 

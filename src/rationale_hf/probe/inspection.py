@@ -24,7 +24,7 @@ def attention(probe: Probe, claims: Sequence[Claim]) -> list[list[np.ndarray]]:
 
     def step(batch: list[Row]) -> list[Tensor]:
         shown = runner.for_inspection(batch)
-        with LastAttention() as seen:
+        with LastAttention(runner.model.config.is_encoder_decoder) as seen:
             logits = runner.forward(shown)[0].logits
         for index, own in enumerate(batch):
             for number, claim, row in readers[own.key]:

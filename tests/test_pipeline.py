@@ -127,6 +127,9 @@ def test_bfloat16_works_without_float64_in_the_model(classifier_folder, method):
     (found,) = extract(R, method=method)
     assert (texts(found["evidence"]), found["settings"]["method"]) == ([CUE], method)
     assert {parameter.dtype for parameter in extract.model.parameters()} == {torch.bfloat16}
+    (exact,) = pipeline("evidence-extraction", model=str(classifier_folder))(R, method=method)
+    half, full = ([unit["attribution"] for unit in prediction["units"]] for prediction in (found, exact))
+    assert half == pytest.approx(full, abs=0.1 * max(map(abs, full)))
 
 
 def test_a_checkpoint_without_a_head_is_refused(tmp_path):

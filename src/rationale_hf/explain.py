@@ -105,7 +105,7 @@ class Explainer:
         for case in cases:
             claim, document = case.claim, case.claim.document
             if finder and id(document) not in quotes:
-                quotes[id(document)] = Quotes(document, finder, self.options.language)
+                quotes[id(document)] = Quotes(document, finder, self.options.language, self.task.labels)
             names = [claim.label, *([document.text[slice(*claim.entity)]] if claim.entity else [])]
             case.given = quotes[id(document)].supplied(claim.units, *names) if finder else None
         return verifier.select(self._probe, cases, selector)

@@ -6,7 +6,7 @@ from typing import Any
 
 from rationale_hf.findings.mentions import ANSWERS, Finder
 from rationale_hf.findings.nearby import Nearby
-from rationale_hf.findings.prediction import predictions
+from rationale_hf.findings.prediction import predictions, with_every_statement
 from rationale_hf.findings.reader import Question, Reader
 from rationale_hf.findings.stock import Stock
 from rationale_hf.findings.taught import Taught
@@ -40,7 +40,7 @@ class FindingsFlow:
         """`taught` is what `train` stored, in a model that has learned findings."""
         assert options.findings
         for name in _IDLE_OPTIONS:
-            if getattr(options, name) not in (getattr(Options, name), "given"):
+            if getattr(options, name) not in (getattr(Options, name), "given", "all"):
                 raise ValueError(f"`{name}` does not apply to `findings`: the evidence is the sentence that decides.")
         if options.shortlist not in ("auto", False):
             raise ValueError("With `findings`, `shortlist` is 'auto', or False to read only the sentences with a term.")
@@ -58,11 +58,13 @@ class FindingsFlow:
         reader, names = self._head.reader, list(self._head.reader.terms)
         answers = [a for row in reader.read([(document, names) for document in documents], judge) for a in row]
         if self._options.select == "given":
-            quotes = [Quotes(document, reader.finder, self._options.language) for document in documents]
+            quotes = [Quotes(document, reader.finder, self._options.language, names) for document in documents]
             answers = [
                 replace(answer, given=quotes[number // len(names)].supplied(answer.report.units, answer.name))
                 for number, answer in enumerate(answers)
             ]
+        if self._options.select == "all":
+            answers = with_every_statement(reader, answers, judge, self._options.alpha)
         found = predictions(reader, answers, judge, self._options.alpha)
         for label, own in self._head.labels.items() if self._options.method_given else ():
             pairs = [pair for pair in zip(answers, found, strict=True) if pair[0].label == label]

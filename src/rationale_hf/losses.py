@@ -4,6 +4,7 @@ A loss gives one term per gold label or entity. Terms are averaged within a row 
 where a row without a term counts as zero. So accumulation and process count do not change the update.
 """
 
+import random
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,11 +16,12 @@ from torch.nn import functional
 
 from rationale_hf.selection.case import share_of
 from rationale_hf.tasks import Claim
+from rationale_hf.tasks.labels import LabelClaim
 from rationale_hf.text.textrank import textrank
-from rationale_hf.training.examples import Example
+from rationale_hf.training.examples import Example, LabelExample
 from rationale_hf.training.step import Step
 
-__all__ = ["Attention", "Comprehensiveness", "Entropy", "Plausibility", "Salience", "Sufficiency"]
+__all__ = ["Attention", "Comprehensiveness", "Entropy", "Plausibility", "Salience", "Sufficiency", "Swap"]
 
 Terms = Iterator[tuple[Claim, Tensor]]
 
@@ -74,6 +76,51 @@ class Entropy(Loss):
         requests = [(target.claim, target.claim.without(target.units)) for target in step.targets if target.units]
         for (claim, _), reading in zip(requests, step.read(requests), strict=True):
             yield claim, -claim.entropy(*reading)
+
+
+@dataclass(frozen=True)
+class Swap(Loss):
+    """The label's cross-entropy on the evidence, moved into the rest of a row with another label. Needs `evidence`.
+
+    A shortcut in that rest points the wrong way, so no layer can gain by reading it. Where all annotated rows have
+    one label, the evidence is read alone.
+    """
+
+    name = "swap"
+    needs_evidence = True
+
+    weight: float = 5.0
+    # For each set of labels, its annotated rows without their evidence: what stood before it, and what after.
+    _rests: dict[frozenset[str], list[tuple[str, str]]] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
+
+    def fitted(self, annotated: Iterator[Example]) -> "Loss":
+        fitted = replace(self)
+        for example in annotated:
+            if not isinstance(example, LabelExample):
+                raise ValueError("The swap loss moves sentences between texts, so it does not apply to entities.")
+            if marked := {unit for target in example.targets for unit in target.units}:
+                claim, first = example.targets[0].claim, min(marked)
+                rest = claim.without(marked)
+                parts = (claim.text_of(tuple(u for u in rest if (u < first) == before)) for before in (True, False))
+                labels = frozenset(target.claim.label for target in example.targets)
+                fitted._rests.setdefault(labels, []).append((next(parts), next(parts)))
+        return fitted
+
+    def terms(self, step: Step) -> Terms:
+        swapped = []
+        for target in (target for target in step.targets if target.units):
+            claim = target.claim
+            assert isinstance(claim, LabelClaim)
+            draw = random.Random(f"{claim.seed} {step.number}")
+            others = [rests for labels, rests in self._rests.items() if claim.label not in labels] or [[("", "")]]
+            before, after = draw.choice(draw.choice(others))
+            text = " ".join(filter(None, (before, claim.text_of(target.units), after)))
+            swapped.append((claim, claim.task.lay_out(text, claim.document, ())))
+        step.logits([row for _, rows in swapped for row in rows])
+        for claim, rows in swapped:
+            yield claim, functional.softplus(-claim.log_odds(step.logits(rows), rows))
 
 
 @dataclass(frozen=True)
@@ -184,5 +231,5 @@ def _odds(positive: int, total: int) -> float:
 
 
 BY_NAME: dict[str, type[Loss]] = {
-    loss.name: loss for loss in (Attention, Entropy, Salience, Comprehensiveness, Sufficiency, Plausibility)
+    loss.name: loss for loss in (Attention, Entropy, Salience, Comprehensiveness, Sufficiency, Plausibility, Swap)
 }

@@ -1,42 +1,24 @@
-"""Find someone's quotes in a text. Spacing, case and quotation marks may differ, but not the meaning."""
+"""Place the evidence that someone supplied. A quote that leaves out a negation is not placed."""
 
-import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+import warnings
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-import regex
 
 from rationale_hf.data.cells import parsed
 from rationale_hf.findings.mentions import Finder
 from rationale_hf.selection.case import Supplied
-from rationale_hf.text.document import Document, Given, LimitError, to_span
+from rationale_hf.text.document import Document, LimitError, to_span
+from rationale_hf.text.retyping import Wording, sentences_of
 from rationale_hf.text.rows import overlaps
-from rationale_hf.text.units import Span, split_sentences
+from rationale_hf.text.units import Span
 
 MAX_QUOTES = 1000
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
-_LETTER = rf"[\p{{L}}\p{{M}}--{_UNSPACED}]"
-_TOKEN = regex.compile(
-    rf"(?:(?<![\w.])\.)?\d+(?:[.,]\d+)*|{_LETTER}+(?:\p{{Cf}}+{_LETTER}+)*|[^\s\p{{Cf}}\p{{Quotation_Mark}}`´]",
-    regex.V1,
-)
-_DASHES = regex.compile(r"[\p{Pd}−]")
-_LOOSE_ENDS = regex.compile(r"^(?:[\s\p{Quotation_Mark}`…]|\.{2,}+)++|[\s\p{Quotation_Mark}`….]++(*SKIP)$")
-# A quote may not stop inside "T1", "non-enhancing", "3-5", "1/2" or "can't", nor leave out a sign or a bound.
-_JOINED = rf"[\p{{L}}\d--{_UNSPACED}]"
-_CUT_AT_START = regex.compile(
-    rf"(?<={_JOINED}[\p{{Pd}}'’]?){_JOINED}|(?<=\d[/:]|\S?[<>≤≥±]=?\s*|(?<!^\s*)[-−])\.?\d", regex.V1 | regex.M
-)
-_CUT_AT_END = regex.compile(rf"(?<={_JOINED})(?:\p{{Pd}}?{_JOINED}|['’]t\b)|(?<=\d)[/:]\d", regex.V1)
-# A full stop may stand for a comma or a line's end, but must not end a sentence that runs on.
-_FULL_STOP = regex.compile(r"(?<!\.)\.[\s\p{Quotation_Mark}`]*$")
-_GOES_ON = regex.compile(r"(?:[^\S\r\n]|[\p{Quotation_Mark}`])*[\p{L}\d]")
-_PARTS = regex.compile(r"[\r\n]+|\s\|\s")
-_MOST_PLACES = 200
+_QUOTE_KEYS = ("quote", "quotes", "evidence")  # as a language model may name it in JSON
 
 
 @dataclass(frozen=True)
@@ -48,24 +30,20 @@ class Placed:
 class Quotes:
     """The evidence that came with one document."""
 
-    def __init__(self, document: Document, finder: Finder, language: str) -> None:
+    def __init__(self, document: Document, finder: Finder, language: str, known: Sequence[str] = ()) -> None:
+        """`known` are the labels or the findings under which evidence may be listed."""
         if document.given is None:
             raise ValueError(
                 "select='given' checks evidence that comes with each text: {'text': ..., 'evidence': ['a quote']}."
             )
         self._text, self._given, self._finder, self._language = document.text, document.given, finder, language
         self._report = finder.report(document, language)
-        matches = list(_TOKEN.finditer(document.text))
-        self._spans = [match.span() for match in matches]
-        self._keys = [_key(match[0]) for match in matches]
-        self._starts: dict[str, list[int]] = {}
-        for index, key in enumerate(self._keys):
-            self._starts.setdefault(key, []).append(index)
+        self._wording, self._known = Wording(document.text), {name.casefold() for name in known}
 
     def supplied(self, units: Sequence[Span], *names: str) -> Supplied:
         """The units that it touches, for the claim that goes by these names."""
         found = Placed([], [])
-        for item in _items(self._given, names):
+        for item in self._items(self._given.evidence, names):
             if isinstance(item, str):
                 self._add_quote(item, found)
             elif isinstance(item, Integral) and not isinstance(item, bool):
@@ -97,7 +75,7 @@ class Quotes:
         if span := self._place(quote, found.spans):
             found.spans.append(span)
             return
-        parts = [line[a:b] for line in _PARTS.split(quote) for a, b in split_sentences(line, self._language)]
+        parts = sentences_of(quote, self._language)
         places = [self._place(part, found.spans, whole=True) for part in parts[:MAX_QUOTES] if len(parts) > 1]
         if any(places):
             found.spans.extend(place for place in places if place)
@@ -107,20 +85,9 @@ class Quotes:
 
     def _place(self, quote: str, taken: Sequence[Span], whole: bool = False) -> Span | None:
         """Of several places, one that is not yet taken, and then one that is a whole sentence."""
-        places = {span: self._is_whole(span) for span in self._occurrences(quote)}
+        places = {span: self._is_whole(span) for span in self._wording.places(quote)}
         fitting = (span for span, own in places.items() if (own or not whole) and not self._denied(span))
         return min(fitting, key=lambda span: (span in taken, not places[span]), default=None)
-
-    def _occurrences(self, quote: str) -> Iterator[Span]:
-        keys = [_key(token) for token in _TOKEN.findall(_LOOSE_ENDS.sub("", quote))]
-        count, stops = 0, _FULL_STOP.search(quote)
-        for first in self._starts.get(keys[0], ()) if any(key[-1].isalnum() for key in keys) else ():
-            if self._keys[first : first + len(keys)] == keys and count < _MOST_PLACES:
-                start, end = self._spans[first][0], self._spans[first + len(keys) - 1][1]
-                cut = _CUT_AT_START.match(self._text, start) or _CUT_AT_END.match(self._text, end)
-                if not (cut or (stops and _GOES_ON.match(self._text, end))):
-                    count += 1
-                    yield start, end
 
     def _is_whole(self, span: Span) -> bool:
         touched = [unit for unit in self._report.units if unit[0] < span[1] and span[0] < unit[1]]
@@ -140,20 +107,25 @@ class Quotes:
                     return True
         return False
 
+    def _items(self, evidence: Any, names: Sequence[str]) -> list[Any]:
+        evidence = parsed(evidence.tolist() if hasattr(evidence, "tolist") else evidence)
+        items = list(evidence) if isinstance(evidence, list | tuple) else [evidence]
+        if len(items) > MAX_QUOTES:
+            raise LimitError(f"The evidence has {len(items):,} parts and the limit is {MAX_QUOTES:,}.")
+        found = []
+        for item in (item for item in items if item is not None and item == item):
+            if isinstance(item, Mapping) and not item.keys() & {"start", "text"}:
+                found += [own for key in self._keys(item, names) for own in self._items(item[key], ())]
+            else:
+                found.append(item)
+        return found
 
-def _items(given: Given, names: Sequence[str]) -> list[Any]:
-    evidence = parsed(given.evidence.tolist() if hasattr(given.evidence, "tolist") else given.evidence)
-    wanted = {name.casefold() for name in names}
-    if isinstance(evidence, Mapping) and not evidence.keys() & {"start", "text"}:
-        return [
-            item for name, own in evidence.items() if str(name).casefold() in wanted for item in _items(Given(own), ())
-        ]
-    items = list(evidence) if isinstance(evidence, list | tuple) else [evidence]
-    if len(items) > MAX_QUOTES:
-        raise LimitError(f"The evidence has {len(items):,} parts and the limit is {MAX_QUOTES:,}.")
-    return [item for item in items if item is not None and item == item]
-
-
-def _key(token: str) -> str:
-    plain = regex.sub(r"\p{Cf}", "", unicodedata.normalize("NFC", token).casefold())
-    return _DASHES.sub("-", plain)
+    def _keys(self, listed: Mapping[Any, Any], names: Sequence[str]) -> list[Any]:
+        """Those under which this claim's evidence stands."""
+        plain = {key: str(key).strip().casefold() for key in listed}
+        if quoting := [key for key in listed if plain[key] in _QUOTE_KEYS and plain[key] not in self._known]:
+            return quoting
+        for key in listed:
+            if plain[key] not in self._known and not (len(names) > 1 and plain[key] in self._text.casefold()):
+                warnings.warn(f"The evidence under {key!r:.60} is not checked: no answer has that name.", stacklevel=2)
+        return [key for key in listed if plain[key] in map(str.casefold, names)]

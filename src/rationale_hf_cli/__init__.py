@@ -73,14 +73,20 @@ def build_parser() -> argparse.ArgumentParser:
     evaluate.add_argument("--output", type=Path, help="a JSON file with every figure")
     evaluate.add_argument("--html", type=Path, help="a page with the table and the curves")
     evaluate.add_argument("--overwrite", action="store_true", help="replace existing outputs")
-    evaluate.add_argument("--limit", type=_count, metavar="N", help="use a seeded sample of N rows")
-    evaluate.add_argument(
-        "--rename", action="append", default=[], metavar="OLD=NEW", help="a label as the model names it"
-    )
-    evaluate.add_argument("--ignore-labels", action="store_true", help="leave the gold labels and entities out")
+    _add_sampling(evaluate)
     evaluate.add_argument("--cue", action="append", metavar="WORD", help="measure the attribution mass on this word")
     evaluate.add_argument("--no-aopc", action="store_true", help="skip the erasure curves, which cost five passes")
     _add_options(evaluate, "append")
+
+    audit = command(
+        "audit", "Show the sentences, sections and words that a model's answers rest on, to find shortcuts."
+    )
+    _add_input(audit)
+    _add_model(audit)
+    audit.add_argument("--output", type=Path, help="a JSON file with every figure")
+    audit.add_argument("--overwrite", action="store_true", help="replace an existing output")
+    _add_sampling(audit)
+    _add_options(audit, "store")
 
     passing = "Any other flag goes to TrainingArguments, as in --per_device_train_batch_size 16."
     train = command("train", "Train a model on labelled rows, or on a result file and its decisions.", epilog=passing)
@@ -91,7 +97,7 @@ def build_parser() -> argparse.ArgumentParser:
     train.add_argument("--eval", type=Path, metavar="FILE", help="rows to evaluate on after each epoch")
     train.add_argument(
         "--loss", action="append", default=[], metavar="NAME[=WEIGHT]",
-        help="attention, entropy, salience, comprehensiveness, sufficiency or plausibility; may be repeated",
+        help="swap, attention, entropy, salience, comprehensiveness, sufficiency or plausibility; may be repeated",
     )  # fmt: skip
     train.add_argument(
         "--evidence-fraction", type=float, default=1.0, metavar="X", help="keep this share of the evidence"
@@ -155,6 +161,14 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--dtype", default="auto", choices=("auto", "float32", "bfloat16", "float16"))
 
 
+def _add_sampling(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--limit", type=_count, metavar="N", help="use a seeded sample of N rows")
+    parser.add_argument(
+        "--rename", action="append", default=[], metavar="OLD=NEW", help="a label as the model names it"
+    )
+    parser.add_argument("--ignore-labels", action="store_true", help="leave the gold labels and entities out")
+
+
 def _add_trust(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--trust-remote-code", action=argparse.BooleanOptionalAction, help="run the code that comes with the model"
@@ -172,7 +186,7 @@ def _add_findings(parser: argparse.ArgumentParser) -> None:
 def _add_options(parser: argparse.ArgumentParser, action: str) -> None:
     group = parser.add_argument_group("the pipeline's options (default: the model's own, else as shown)")
     group.add_argument("--method", action=action, help="deeplift; or occlusion, integrated-gradients and others")
-    group.add_argument("--select", action=action, help="minimal; or sufficient, top-k, given and others")
+    group.add_argument("--select", action=action, help="minimal; or all, top-k, given and others")
     group.add_argument("--k", action=action, type=_count, help="how many units a fixed-size selector takes")
     group.add_argument("--fraction", type=float, help="or what share of them")
     group.add_argument("--alpha", type=float, help="0.8: the share of its probability that a claim must keep")

@@ -1,15 +1,18 @@
 """Each method's numbers, against Captum or against its formula."""
 
 import math
+from functools import partial
 from itertools import permutations
 
 import numpy as np
 import pytest
 import torch
 from captum import attr
+from torch.nn import functional
 
 from rationale_hf import AutoModelForEvidenceExtraction, methods
 from rationale_hf.models.heads import adopt
+from rationale_hf.text.textrank import textrank
 from tests.support import tiny
 from tests.support.tiny import R
 
@@ -155,3 +158,112 @@ def test_the_bridge_takes_gradient_algorithms_and_refuses_the_rest(classifier_fo
     assert np.argmax(scores(model, methods.Captum(attr.IntegratedGradients, {"n_steps": 8}))) == 1
     with pytest.raises(TypeError, match="attributes to inputs"):
         methods.Captum(attr.LayerConductance)
+
+
+def test_limsse_fits_the_log_odds_of_every_short_run():
+    model, runs = tiny.model(), [[0], [1], [2], [0, 1], [1, 2]]
+    coverage = [[unit in run for unit in range(3)] for run in runs]
+    expected = np.linalg.lstsq(np.array(coverage, float), [log_odds(model, run) for run in runs])[0]
+    assert scores(model, methods.Limsse(longest=2, penalty=1e-7)) == pytest.approx(expected, abs=1e-3)
+
+
+def test_lime_recovers_the_weights_of_a_model_that_adds_them_up():
+    model = tiny.model()
+    words = torch.tensor(model.tokenizer.convert_tokens_to_ids(["infarct", "mass", "clear"]))
+
+    def additive(_, __, inputs, output):
+        output.logits[:, 0] = 0
+        output.logits[:, 1] = (inputs["input_ids"][..., None] == words).any(1).float() @ torch.tensor([-3.0, 8.0, 2.0])
+
+    model.register_forward_hook(additive, with_kwargs=True)
+    assert scores(model, "lime") == pytest.approx([-3, 8, 2], abs=0.1)
+
+
+@pytest.mark.parametrize("rules", ["attnlrp", "conservative"])
+def test_lrp_is_gradient_times_input_with_its_papers_parts_held_constant(rules):
+    """A one-layer BERT, written out. `scaled` keeps a value and passes back that share of its gradient."""
+    model = tiny.model(num_hidden_layers=1)
+    inputs = embedded(model)[0][0].requires_grad_()
+    bert, layer = model.bert, model.bert.encoder.layer[0]
+
+    def scaled(x, share):
+        return share * x + ((1 - share) * x).detach()
+
+    def norm(module, x):
+        centred = x - x.mean(-1, keepdim=True)
+        return (
+            centred * (centred.square().mean(-1, keepdim=True) + module.eps).rsqrt().detach() * module.weight
+            + module.bias
+        )
+
+    def activated(function, x):
+        return x * (function(x) / x).detach()
+
+    places = bert.embeddings.position_embeddings.weight[: len(inputs)] + bert.embeddings.token_type_embeddings.weight[0]
+    x, own = norm(bert.embeddings.LayerNorm, inputs + places), layer.attention.self
+    q, k, v = (part(x).unflatten(1, (2, 16)).transpose(0, 1) for part in (own.query, own.key, own.value))
+    half = 0.5 if rules == "attnlrp" else 1.0
+    weights = scaled(q @ k.mT / 4, half if rules == "attnlrp" else 0.0).softmax(-1)
+    mixed = scaled(weights @ v, half).transpose(0, 1).flatten(1)
+    x = norm(layer.attention.output.LayerNorm, x + layer.attention.output.dense(mixed))
+    x = norm(layer.output.LayerNorm, x + layer.output.dense(activated(functional.gelu, layer.intermediate.dense(x))))
+    (gradient,) = torch.autograd.grad(model.classifier(activated(torch.tanh, bert.pooler.dense(x[0]))).diff(), inputs)
+    assert scores(model, methods.Lrp(rules), "words") == pytest.approx(
+        (gradient * inputs).sum(-1)[1:-1].tolist(), abs=1e-4
+    )
+
+
+def test_captum_deeplift_is_captums_on_the_logit_against_a_masked_text_and_query():
+    model = tiny.model()
+    inputs = model.tokenizer(R, "mass", return_tensors="pt")
+    ids = inputs["input_ids"]
+    masked = torch.where(
+        torch.isin(ids, torch.tensor(model.tokenizer.all_special_ids)), ids, model.tokenizer.mask_token_id
+    )
+
+    class Logits(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.model = model
+
+        def forward(self, ids):
+            return self.model(ids).logits
+
+    expected = attr.LayerDeepLift(Logits(), model.bert.embeddings).attribute(ids, masked, target=1).sum(-1)
+    found = scores(model, "captum-deeplift", "words", {"text": R, "query": "mass"})
+    assert found == pytest.approx(expected[0, 1:-3].tolist(), abs=1e-4)
+
+
+def test_textrank_and_the_learned_head_give_their_own_scores():
+    model = tiny.model()
+    adopt(model, model.tokenizer, evidence_head=True)
+    inputs = model.tokenizer(R, return_tensors="pt")
+    head = model.evidence_head(model.bert(**inputs)[0])[0, 1:-1, 1].sigmoid()
+    assert scores(model, "learned", "words") == pytest.approx(head.tolist(), abs=1e-5)
+    assert scores(model, "textrank", "words") == pytest.approx(textrank(inputs["input_ids"][0, 1:-1].numpy()).tolist())
+
+
+VALUE_TESTS = {
+    test_gradient_methods_agree_with_captum: ["gradient", "gradient-x-input", "smoothgrad", "integrated-gradients"],
+    test_occlusion_agrees_with_captum: ["occlusion"],
+    test_shap_gives_shapley_values_and_spends_one_row_a_subset: ["shap"],
+    test_omission_and_attention_read_the_pooled_position: ["omission", "attention"],
+    test_limsse_fits_the_log_odds_of_every_short_run: ["limsse"],
+    test_lime_recovers_the_weights_of_a_model_that_adds_them_up: ["lime"],
+    test_captum_deeplift_is_captums_on_the_logit_against_a_masked_text_and_query: ["captum-deeplift"],
+    test_textrank_and_the_learned_head_give_their_own_scores: ["textrank", "learned"],
+    partial(test_deeplift_adds_up_to_the_change_in_log_odds, "bert", None): ["deeplift"],
+    partial(test_lrp_is_gradient_times_input_with_its_papers_parts_held_constant, "attnlrp"): ["lrp"],
+}
+
+
+@pytest.mark.parametrize("name", [name for name in methods.BY_NAME if name != "random"])
+def test_a_method_fails_its_test_if_it_gives_random_scores(name, monkeypatch):
+    def noise(self, probe, claims):
+        draws = np.random.default_rng(0)
+        return [methods.Attribution.of_tokens(claim, draws.random(len(claim.token_spans))) for claim in claims]
+
+    (test,) = (test for test, names in VALUE_TESTS.items() if name in names)
+    monkeypatch.setattr(methods.BY_NAME[name], "attribute", noise)
+    with pytest.raises(AssertionError):
+        test()

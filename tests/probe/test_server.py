@@ -80,17 +80,27 @@ def test_the_start_of_another_word_is_no_candidate(script):
         extractor(script, ["nodule", "cyst"])("Fine.")
 
 
-def test_a_label_is_not_credited_with_a_longer_one(script):
-    steps = {"": {"no": 0.9, ".": 0.001}, "no": {" change": 0.7, ".": 0.2}}
+@pytest.mark.parametrize(("short", "more"), [("no", " change"), ("4", "A")])
+def test_a_label_is_not_credited_with_a_longer_one(script, short, more):
+    steps = {"": {short: 0.9, ".": 0.001}, short: {more: 0.7, ".": 0.2}}
     script.tokens = lambda _, begun: steps[begun]
-    (found,) = extractor(script, ["no", "no change"])("Fine.")
-    assert (found["label"], found["score"]) == ("no change", pytest.approx(0.7))
+    (found,) = extractor(script, [short, short + more])("Fine.")
+    assert (found["label"], found["score"]) == (short + more, pytest.approx(0.7))
+
+
+def test_the_far_tail_decides_nothing_and_a_tie_is_an_answer(script):
+    script.tokens = lambda *_: {"**": 0.9999, "Yes": 2e-5, "No": 1e-6}
+    with pytest.raises(ValueError, match="none of the candidates"):
+        extractor(script)(R)
+    script.tokens = lambda *_: {"Yes": 0.4, "No": 0.4}
+    assert extractor(script)(R)[0]["score"] == 0.5
 
 
 def test_a_missing_candidate_gets_the_most_that_it_could_have(script):
     script.tokens = lambda message, _: {"Yes": 0.9, ".": 0.02} if "mass" in message else {"Please": 0.9, ".": 0.02}
     (found,) = extractor(script, alpha=0.1)(R)
     assert (found["score"], found["hollow"], found["necessary"]) == (pytest.approx(0.9 / 0.92), False, True)
+    assert found["scores"]["empty"] == 0
     with pytest.raises(ValueError, match="none of the candidates"):
         extractor(script)("Fine.")
 
@@ -116,7 +126,7 @@ def test_passing_faults_are_tried_again_and_others_are_named(script):
 
 
 def test_the_command_stops_at_an_outage_and_resumes(script, command, tmp_path, monkeypatch):
-    monkeypatch.setenv("RATIONALE_HF_API_KEY", "secret")
+    monkeypatch.setenv("RATIONALE_HF_API_KEY", "secret\r")
     (tmp_path / "in.csv").write_text(f"text\n{R}\nA long scar.\n")
     output = tmp_path / "out.jsonl"
     run = ("explain", tmp_path / "in.csv", "--server", script.url, "--finding", "mass", "--finding", "scar")

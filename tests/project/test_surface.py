@@ -56,12 +56,15 @@ LOSSES = {
     "Plausibility": "weight source positive_weight",
     "Salience": "weight",
     "Sufficiency": "weight margin method fractions",
+    "Swap": "weight",
 }
 EXPLAINING = f"file text_column format model query device dtype output html overwrite {OPTIONS}"
 EXPLAINING += " finding id_column server sheet trust_remote_code"
+NOT_AUDITED = {"html", "finding", "findings", "rules", "id_column"}
 FLAGS = {
     "explain": f"{EXPLAINING} resume table evidence_column",
     "evaluate": f"{EXPLAINING} limit rename ignore_labels cue no_aopc",
+    "audit": " ".join({*EXPLAINING.split(), "limit", "rename", "ignore_labels"} - NOT_AUDITED),
     "train": "file text_column format model output eval loss evidence_fraction multi_label epochs learning_rate resume"
     " sheet trust_remote_code",
     "review": "file reviewer import table overwrite host port password",
@@ -89,9 +92,9 @@ def test_options_and_their_values():
         "attention captum-deeplift deeplift gradient gradient-x-input integrated-gradients learned lime limsse lrp "
         "occlusion omission random shap smoothgrad textrank"
     )
-    assert " ".join(SELECTORS) == "minimal sufficient comprehensive top-k span adaptive given"
+    assert " ".join(SELECTORS) == "minimal sufficient comprehensive top-k span adaptive given all"
     assert " ".join(RANKINGS) == "strongest sum mean-absolute checked"
-    assert " ".join(losses.BY_NAME) == "attention entropy salience comprehensiveness sufficiency plausibility"
+    assert " ".join(losses.BY_NAME) == "attention entropy salience comprehensiveness sufficiency plausibility swap"
 
 
 def test_flags():

@@ -85,6 +85,39 @@ def test_an_altered_quote_is_never_placed(quote):
     assert supplied([quote]) == ([], [quote])
 
 
+@pytest.mark.parametrize(
+    ("text", "quote"),
+    [
+        ("A non-\nenhancing mass.", "enhancing mass"),
+        ("A non enhancing mass.", "enhancing mass"),
+        ("T-score:\n-2.5 at hip", "2.5 at hip"),
+        ("Tumour is ER+ and HER2-.", "Tumour is ER+ and HER2"),
+        ("(-) fever", "fever"),
+        ("a 3·5 cm mass", "5 cm mass"),
+        ("Platelets 150 000 today.", "Platelets 150"),
+        ("a nodule of less than 5 mm", "5 mm"),
+        ("a 3 - 5 mm nodule", "5 mm nodule"),
+        ("Dose 5 mg/kg daily.", "Dose 5 mg"),
+        ("Change: 5 mm", "- 5 mm"),
+    ],
+)
+def test_a_cut_that_changes_a_word_or_a_number_is_not_placed(text, quote):
+    assert supplied([quote], text) == ([], [quote]) and supplied([text], text)[1] == []
+
+
+@pytest.mark.parametrize(
+    "quote",
+    ['"{}", "{}"', "- {}\n- {}", "1. {}\n2. {}", "**{}** {}", '[{{"quote": "{}", "answer": "no"}}, "[...] {}"]'],
+)
+def test_quotes_as_language_models_list_them(quote):
+    assert supplied(quote.format(*SENTENCES[1:6:4])) == ([1, 5], [])
+
+
+def test_evidence_under_an_unknown_name_is_not_passed_in_silence():
+    with pytest.warns(UserWarning, match="under 'effusions' is not checked"):
+        assert supplied({"effusions": "pleural"}) == ([], [])
+
+
 def test_a_list_under_a_denial_cannot_be_quoted_bare():
     assert supplied("Effusion", "No evidence of:\n- Effusion\n- Edema") == ([], ["Effusion"])
 

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from transformers import pipeline
 
 from rationale_hf.methods.base import Attribution, Method
 from tests.support import tiny
@@ -82,3 +84,28 @@ def test_the_search_has_a_budget_and_its_evidence_is_still_verified(classifier):
     (found,) = classifier({"sentences": sentences}, method=Given(*range(401, 0, -1)))
     assert found["label"] == "yes" and found["verified"] and not found["settings"]["search_complete"]
     assert sum(tokens) < 45 * len(classifier.tokenizer(" ".join(sentences))["input_ids"])
+
+
+def test_all_takes_each_unit_that_is_enough_alone(classifier):
+    (found,) = classifier(f"{tiny.CUE} No acute infarct. {tiny.CUE} The bones are intact.", select="all")
+    assert [unit["index"] for unit in found["evidence"]] == [0, 2]
+    assert (found["verified"], found["necessary"], found["settings"]["select"]) == (True, True, "all")
+
+
+def test_all_gives_the_minimal_set_where_no_unit_is_enough():
+    model = tiny.model()
+    both = torch.tensor(model.tokenizer.convert_tokens_to_ids(["mass", "scar"]))
+
+    def needs_both(_, __, inputs, output):
+        output.logits[:, 1] += 40.0 * (inputs["input_ids"][..., None] == both).any(1).all(1) - 20
+
+    model.register_forward_hook(needs_both, with_kwargs=True)
+    (found,) = tiny.extractor(model)("A mass. Fine. A scar.", select="all", method="occlusion")
+    assert (tiny.texts(found["evidence"]), found["settings"]["select"]) == (["A mass.", "A scar."], "minimal")
+
+
+def test_all_gives_each_sentence_that_states_a_finding(nli_folder):
+    text = "There is a mass. No mass on the right. The bones are intact. IMPRESSION: Left mass."
+    mass, scar = pipeline("evidence-extraction", model=str(nli_folder))(text, findings=["mass", "scar"], select="all")
+    assert [unit["index"] for unit in mass["evidence"]] == [0, 3] and mass["verified"] and mass["necessary"]
+    assert (scar["label"], scar["evidence"]) == ("not mentioned", [])

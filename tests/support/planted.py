@@ -54,3 +54,16 @@ def train(folder, rows, **settings):
     trainer.train()
     trainer.save_model()
     return folder
+
+
+def shortcuts(count, reversed_):
+    """One sentence gives the label; another, which is easier to spot, goes with it in training only."""
+    generator, rows = random.Random(count), []
+    for index in range(count):
+        label = index % 2
+        cue = f"There is a {('scar', 'mass')[label]}."
+        shortcut = " ".join([("alpha", "beta")[label != reversed_]] * 6) + "."
+        sentences = [cue, shortcut, *generator.sample([tiny.FILLERS[i] for i in (0, 1, 2, 4)], 2)]
+        generator.shuffle(sentences)
+        rows.append({"sentences": sentences, "label": ("no", "yes")[label], "evidence": [sentences.index(cue)]})
+    return rows

@@ -16,6 +16,8 @@ from rationale_hf.text.document import Document
 from tests.support import plain, tiny
 from tests.support.tiny import CUE, R, assert_close
 
+pytestmark = pytest.mark.filterwarnings("ignore:On some texts")
+
 PROMPT = 'Fine alpha beta doctor town today {"a": 1}\n{text}\n{query} ({labels}):'
 SHORT, LONG = ["mass", "scar"], ["left frontal mass", "left frontal scar", "clear"]
 ASKED = {"text": R, "query": "No mass"}
@@ -45,6 +47,7 @@ def test_every_score_is_repeated_by_plain_calls(family, labels):
 @pytest.mark.parametrize("family", ["gpt2", "llama", "mistral", "t5", "bart"])
 def test_deeplift_adds_up(family, labels):
     with explainer_of(prompted(family, labels)).session() as explainer, warnings.catch_warnings(action="error"):
+        warnings.filterwarnings("ignore", "On some texts")
         ((case,),) = explainer.predict([Document(R, "No mass")], ranked=True)
         masked = case.claim.log_odds([explainer.runner.forward(case.claim.reference())[0].logits[0]])
     assert abs(case.whole.log_odds - masked) > 0.01
@@ -141,6 +144,11 @@ def test_half_precision_does_not_round_the_answers():
 def test_what_cannot_be_asked_is_refused(options, source, complaint):
     with pytest.raises(ValueError, match=complaint.replace("{", r"\{")):
         tiny.extractor(tiny.language_model())(source, **options)
+
+
+def test_candidates_that_the_model_would_not_say_are_not_passed_in_silence():
+    with pytest.warns(UserWarning, match="very unlikely to reply with any candidate"):
+        prompted(candidates=LONG[:2], method="random")(ASKED)
 
 
 def test_a_classifier_takes_no_prompt():

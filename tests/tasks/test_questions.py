@@ -56,9 +56,10 @@ def test_the_answer_may_be_in_any_window():
     assert tiny.texts(found["evidence"]) == [CUE]
 
 
-def test_an_answer_never_cuts_a_number():
-    (found,) = pointing("5", "cm")(ASKED | {"text": "The mass is 13.5 cm."})
-    assert found["entity"]["text"] == "13.5 cm"
+@pytest.mark.parametrize("size", ["13.5 cm", "-5 cm", "< 5 cm", ">=-.5 cm"])
+def test_an_answer_never_cuts_a_number(size):
+    (found,) = pointing("5", "cm")(ASKED | {"text": f"The mass is {size}."})
+    assert found["entity"]["text"] == size
 
 
 @pytest.mark.parametrize("family", ["bert", "roberta", "xlm-roberta"])

@@ -42,6 +42,16 @@ def cross_entropy(text):
     return -run(text).logits.log_softmax(-1)[0, 1].item()
 
 
+def test_swap_reads_the_evidence_in_the_rest_of_a_row_with_another_label(logged):
+    other = {"text": "Fine. There is a small old scar. The bones are intact.", "label": "no", "evidence": [1]}
+    yes = cross_entropy(f"Fine. {CUE} The bones are intact.")
+    no = -run("No acute infarct. There is a small old scar. The sinuses are clear.").logits.log_softmax(-1)[0, 0].item()
+    assert (yes + no) / 2 == logged(tiny.model(), losses.Swap(), [*ROWS, other])
+    assert cross_entropy(CUE) == logged(tiny.model(), losses.Swap())
+    with pytest.raises(ValueError, match="does not apply to entities"):
+        logged(tiny.model(labels=tiny.TAGS, tagger=True), losses.Swap(), ENTITY_ROWS)
+
+
 def test_attention_is_minus_the_log_of_the_mass_on_the_evidence(logged):
     expected = -math.log(run(R).attentions[-1][0, :, 0, CUE_POSITIONS].mean(0).sum().item())
     assert expected == logged(tiny.model(), losses.Attention(weight=2))
@@ -87,8 +97,10 @@ def test_plausibility_is_cross_entropy_with_the_datasets_class_weight(logged):
     assert terms.mean().item() == value
 
 
-@pytest.mark.parametrize("name", losses.BY_NAME)
-@pytest.mark.parametrize("tagger", [False, True])
+@pytest.mark.parametrize(
+    ("name", "tagger"),
+    [(n, tagger) for n in losses.BY_NAME for tagger in (False, True) if (n, tagger) != ("swap", True)],
+)
 def test_each_loss_moves_the_encoder_under_default_arguments(name, tagger, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     weights = []

@@ -1,5 +1,4 @@
 import json
-import random
 
 import pytest
 import torch
@@ -43,31 +42,19 @@ def test_a_resumed_run_equals_an_unbroken_one_from_old_layer_norm_names(tmp_path
     torch.testing.assert_close(weights(tmp_path / "resumed"), weights(tmp_path / "unbroken"), atol=0, rtol=0)
 
 
-def shortcut_rows(count, reversed_):
-    """One sentence gives the label; another, which is easier to spot, goes with it in training only."""
-    generator, rows = random.Random(count), []
-    for index in range(count):
-        label = index % 2
-        cue = f"There is a {('scar', 'mass')[label]}."
-        shortcut = " ".join([("alpha", "beta")[label != reversed_]] * 6) + "."
-        sentences = [cue, shortcut, *generator.sample([FILLERS[i] for i in (0, 1, 2, 4)], 2)]
-        generator.shuffle(sentences)
-        rows.append({"sentences": sentences, "label": ("no", "yes")[label], "evidence": [sentences.index(cue)]})
-    return rows
-
-
-def test_attention_and_entropy_keep_a_model_off_a_shortcut(tmp_path):
-    accuracy = {}
-    for chosen in ((), ("attention", "entropy")):
-        # One layer: with two, this model learns to copy the shortcut into the evidence's positions first.
-        model = tiny.model(spread=0.05, num_hidden_layers=1)
-        args = planted.arguments(tmp_path, max_steps=150, per_device_train_batch_size=16)
-        RationaleTrainer(
-            model, args, train_dataset=shortcut_rows(400, False), losses=chosen, evidence_fraction=0.25
-        ).train()
-        report = evaluate_evidence(model, shortcut_rows(60, True), methods=[], baselines=[])
-        accuracy[bool(chosen)] = report["task"]["metrics"]["accuracy"]
-    assert accuracy[False] < 0.2 and accuracy[True] > 0.8, accuracy
+@pytest.mark.parametrize(
+    ("chosen", "layers", "share", "kept_off"),
+    [((), 1, 0.25, False), (("attention", "entropy"), 1, 0.25, True), (("swap",), 6, 0.1, True)],
+)
+def test_losses_keep_a_model_off_a_shortcut(chosen, layers, share, kept_off, tmp_path):
+    """`attention` and `entropy` hold on one layer only: an earlier one can copy the shortcut into the evidence."""
+    model = tiny.model(spread=0.05, num_hidden_layers=layers)
+    args = planted.arguments(tmp_path, max_steps=150, per_device_train_batch_size=16)
+    rows = planted.shortcuts(400, False)
+    RationaleTrainer(model, args, train_dataset=rows, losses=chosen, evidence_fraction=share).train()
+    report = evaluate_evidence(model, planted.shortcuts(60, True), methods=[], baselines=[])
+    accuracy = report["task"]["metrics"]["accuracy"]
+    assert accuracy >= 0.95 if kept_off else accuracy < 0.2
 
 
 def test_evidence_is_kept_for_the_given_share_of_rows(tmp_path):

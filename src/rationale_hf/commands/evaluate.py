@@ -1,7 +1,6 @@
 """`rationale-hf evaluate`."""
 
 import json
-import random
 from argparse import Namespace
 from collections.abc import Callable
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 from rich.console import Console
 
 from rationale_hf.commands.evaluate_findings import AnswerSheet
+from rationale_hf.commands.labelled import labelled_rows
 from rationale_hf.commands.shared import (
     check_targets,
     given_options,
@@ -19,8 +19,6 @@ from rationale_hf.commands.shared import (
     say,
     write_whole,
 )
-from rationale_hf.data.labels import label_key
-from rationale_hf.data.reading import read_dataset
 from rationale_hf.evaluation.compare import evaluate_evidence
 from rationale_hf.pipeline import explainer_of
 from rationale_hf.report.agreement import agreement_page, agreement_tables
@@ -33,7 +31,7 @@ def run(args: Namespace) -> int:
     check_targets(args, [args.output, args.html], args.overwrite)
     options = given_options(args, "method", "select", "k", "fraction")
     sheet = AnswerSheet(args, options["findings"]) if "findings" in options else None
-    rows = [] if sheet else _rows(args)
+    rows = [] if sheet else labelled_rows(args)
     extractor = load_pipeline(args, options)
     explainer = explainer_of(extractor)
     if explainer.options.findings:  # they may have come with the model
@@ -42,18 +40,6 @@ def run(args: Namespace) -> int:
         return 1 if report["unread"] else 0
     _show(args, _compare(args, extractor, rows), terminal_table, comparison_page)
     return 0
-
-
-def _rows(args: Namespace) -> list[dict[str, Any]]:
-    if not all("=" in pair for pair in args.rename):
-        raise ValueError("--rename takes OLD=NEW.")
-    names = {label_key(old): new for old, new in (pair.split("=", 1) for pair in args.rename)}
-    rows = [
-        _prepared(row, args, names)
-        for row in read_dataset(args.file, args.format, text_column=args.text_column, sheet=args.sheet)
-    ]
-    limited = args.limit is not None and args.limit < len(rows)
-    return random.Random(args.seed or 0).sample(rows, args.limit) if limited else rows
 
 
 def _compare(args: Namespace, extractor: Any, rows: list[dict[str, Any]]) -> dict[str, Any]:
@@ -77,19 +63,3 @@ def _show(args: Namespace, report: dict[str, Any], table: Callable[[Any], Any], 
         if args.html:
             write_whole(args.html, page(report))
             say(f"Page: {args.html.resolve()}")
-
-
-def _prepared(row: dict[str, Any], args: Namespace, names: dict[str, str]) -> dict[str, Any]:
-    def renamed(label: Any) -> Any:
-        return (
-            [renamed(item) for item in label]
-            if isinstance(label, list)
-            else label and names.get(label_key(label), label)
-        )
-
-    if args.query:
-        row["query"] = args.query[0] if len(args.query) == 1 else args.query
-    if args.ignore_labels:
-        return row | {"label": None, "entities": None}
-    entities = row.get("entities") and [entity | {"label": renamed(entity["label"])} for entity in row["entities"]]
-    return row | {"label": renamed(row.get("label")), "entities": entities}

@@ -50,7 +50,7 @@ def progress_bar() -> Progress:
 
 def given_options(args: Namespace, *but: str) -> dict[str, Any]:
     options = {n: getattr(args, n) for n in OPTION_NAMES if n not in but and getattr(args, n, None) is not None}
-    if args.finding:
+    if getattr(args, "finding", None):
         options["findings"] = named_findings(args.finding, "Repeat the flag")
     if "findings" in options and args.query:
         raise ValueError("Findings take the place of --query. Give one or the other.")
@@ -96,8 +96,9 @@ def check_targets(args: Namespace, targets: list[Path | None], replace: bool, hi
     paths = [path for path in targets if path is not None]
     if len({path.resolve() for path in paths}) < len(paths):
         raise ValueError("The outputs must be different files.")
+    inputs = [Path(source).resolve() for name in ("file", "findings", "rules") if (source := getattr(args, name, None))]
     for path in paths:
-        if path.resolve() in [Path(source).resolve() for source in (args.file, args.findings, args.rules) if source]:
+        if path.resolve() in inputs:
             raise ValueError(f"{path} is the input. Choose another name for the output.")
         if path.is_dir():
             raise ValueError(f"{path} is a folder. Give a file name.")

@@ -5,12 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from rationale_hf.data.labels import label_key
-from rationale_hf.data.rows import as_rows
 from rationale_hf.evaluation.baselines import NAMES, Baseline
 from rationale_hf.evaluation.leads import leads
 from rationale_hf.evaluation.processes import sharded
-from rationale_hf.evaluation.scoring import Row, gold_answer, task_scores, with_intervals
+from rationale_hf.evaluation.scoring import Row, rows_for, task_scores, with_intervals
 from rationale_hf.evaluation.trial import Plan, Tally, Trial
 from rationale_hf.explain import chunks
 from rationale_hf.methods import BY_NAME, Method
@@ -51,12 +49,7 @@ def evaluate_evidence(
         raise ValueError(
             "This compares attribution methods. To measure findings, use `rationale-hf evaluate --findings`."
         )
-    rows: list[Row] = list(as_rows(dataset, explainer.task.labels))
-    if not rows:
-        raise ValueError("The dataset has no rows.")
-    tagger = explainer.task.kind == "tagger"
-    rows = _with_known_labels(rows, explainer.task.labels, tagger)
-    explainer.task.require_ready()
+    rows, tagger = rows_for(explainer.task, dataset), explainer.task.kind == "tagger"
     if methods is DEFAULT_METHODS:
         methods = [name for name in DEFAULT_METHODS if explainer.runner.has_weights or not BY_NAME[name].needs_weights]
     per_method = [settings.updated({"method": m}) for m in ([methods] if isinstance(methods, str) else methods)]
@@ -98,28 +91,6 @@ def evaluate_evidence(
             settings.seed,
         ),
     }
-
-
-def _with_known_labels(rows: list[Row], labels: Sequence[str], tagger: bool) -> list[Row]:
-    """Labels in another vocabulary would score an accuracy of zero that means nothing."""
-    if tagger:
-        gold = {label for row in rows for _, _, label in gold_answer(row, True) or ()}
-    else:
-        gold = {label for row in rows for label in gold_answer(row, False) or ()}
-    if not gold or gold & set(labels):
-        return rows
-    if not tagger and set(map(label_key, gold)) <= {str(index) for index in range(max(len(labels), 2))}:
-        return [row | {"label": _numbered(row.get("label"), labels)} for row in rows]  # type: ignore[operator]
-    raise ValueError(
-        f"The data's labels {sorted(gold)[:10]} are not the model's {list(labels)[:10]}. "
-        "Rename them (--rename OLD=NEW), or drop the column (--ignore-labels)."
-    )
-
-
-def _numbered(label: Any, labels: Sequence[str]) -> Any:
-    if label is None or isinstance(label, list):
-        return label and [labels[int(label_key(index))] for index in label]
-    return list(labels[: int(label_key(label))]) if len(labels) == 1 else labels[int(label_key(label))]
 
 
 def _selections(settings: Options, select: Any, k: Any, fraction: float | None) -> list[dict[str, Any]]:

@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from rationale_hf.data.rows import evidence_for
+from rationale_hf.data.labels import label_key
+from rationale_hf.data.rows import as_rows, evidence_for
 from rationale_hf.evaluation.processes import sharded
 from rationale_hf.explain import Explainer
 from rationale_hf.metrics.summary import ClaimScores, claim_scores, intervals
 from rationale_hf.metrics.task import TaskScores
 from rationale_hf.results import Prediction, entity_of
+from rationale_hf.tasks import Task
 
 Row = Mapping[str, Any]
 
@@ -88,3 +90,34 @@ def score_model(explainer: Explainer, rows: list[Row]) -> dict[str, float]:
     annotated = any(row.get("evidence") or any(e["evidence"] for e in row.get("entities") or ()) for row in rows)
     floor = {"comprehensiveness": 0.0, "csd": 0.0, "sufficiency": 1.0} | ({"evidence_f1": 0.0} if annotated else {})
     return task(np.ones(len(task))) | floor | ClaimScores([outcome.claims for outcome in outcomes])(np.ones(len(rows)))
+
+
+def rows_for(task: Task, dataset: Iterable[Any]) -> list[Any]:
+    """The rows, with their labels as the task names them."""
+    task.require_ready()
+    rows: list[Row] = list(as_rows(dataset, task.labels))
+    if not rows:
+        raise ValueError("The dataset has no rows.")
+    return _with_known_labels(rows, task.labels, task.kind == "tagger")
+
+
+def _with_known_labels(rows: list[Row], labels: Sequence[str], tagger: bool) -> list[Row]:
+    """Labels in another vocabulary would score an accuracy of zero that means nothing."""
+    if tagger:
+        gold = {label for row in rows for _, _, label in gold_answer(row, True) or ()}
+    else:
+        gold = {label for row in rows for label in gold_answer(row, False) or ()}
+    if not gold or gold & set(labels):
+        return rows
+    if not tagger and set(map(label_key, gold)) <= {str(index) for index in range(max(len(labels), 2))}:
+        return [row | {"label": _numbered(row.get("label"), labels)} for row in rows]  # type: ignore[operator]
+    raise ValueError(
+        f"The data's labels {sorted(gold)[:10]} are not the model's {list(labels)[:10]}. "
+        "Rename them (--rename OLD=NEW), or drop the column (--ignore-labels)."
+    )
+
+
+def _numbered(label: Any, labels: Sequence[str]) -> Any:
+    if label is None or isinstance(label, list):
+        return label and [labels[int(label_key(index))] for index in label]
+    return list(labels[: int(label_key(label))]) if len(labels) == 1 else labels[int(label_key(label))]

@@ -1,6 +1,8 @@
 """Verify each finding's answer by reading its evidence again, and write it down as a Prediction."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -24,6 +26,24 @@ def predictions(reader: Reader, answers: Sequence[Answer], judge: Judge, alpha: 
     return found
 
 
+def with_every_statement(reader: Reader, answers: Sequence[Answer], judge: Judge, alpha: float) -> list[Answer]:
+    """Each statement that agrees with its answer is read alone, and kept if it is enough."""
+    parts = [
+        [replace(a, every=units) for units in {m.mention.statement.units for m in a.mentions if m.answer == a.label}]
+        if a.evidence
+        else []
+        for a in answers
+    ]
+    again = iter(reader.read([(Document(_alone(part)), [part.name]) for own in parts for part in own], judge))
+    enough = [{u for part in own if _passes(part, next(again)[0], alpha) for u in part.evidence} for own in parts]
+    return [replace(answer, every=tuple(sorted(units))) for answer, units in zip(answers, enough, strict=True)]
+
+
+def _passes(answer: Answer, other: Answer, alpha: float) -> bool:
+    label = answer.label
+    return other.label == label and other.probability(label) >= alpha * answer.probability(label)
+
+
 def _alone(answer: Answer) -> str:
     return " ".join(answer.report.text[slice(*answer.report.units[index])] for index in answer.evidence)
 
@@ -41,10 +61,7 @@ def _prediction(
     answer: Answer, alone: Answer, without: Answer, nothing: Answer, alpha: float, in_english: bool
 ) -> Prediction:
     label, text, score = answer.label, answer.report.text, answer.probability(answer.label)
-
-    def passes(other: Answer) -> bool:
-        return other.label == label and other.probability(label) >= alpha * score
-
+    passes = partial(_passes, answer, alpha=alpha)
     units, verified = _units(answer), bool(answer.evidence) and passes(alone)
     doubts = _doubts(answer)
     doubts += ["the evidence alone does not give this answer"] * (bool(answer.evidence) and not verified)
@@ -67,7 +84,7 @@ def _prediction(
         },
         "settings": {
             "method": "mentions",
-            "select": "minimal",
+            "select": "all" if answer.every else "minimal",
             "alpha": alpha,
             "removal": "delete",
             "windows": 1,

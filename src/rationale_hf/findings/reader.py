@@ -27,6 +27,7 @@ class Answer:
     report: Report
     mentions: list[Weighed]  # in reading order
     given: Supplied | None = None  # someone's evidence, to be checked in place of our own
+    every: tuple[int, ...] | None = None  # if all of the evidence is wanted, the units of each statement that is enough
 
     @cached_property
     def label(self) -> str:
@@ -45,6 +46,8 @@ class Answer:
     def evidence(self) -> tuple[int, ...]:
         if self.given and self.label != "not mentioned":
             return self.given.units
+        if self.every:
+            return self.every
         return self.deciding.mention.statement.units if self.deciding and self.label != "not mentioned" else ()
 
     def probability(self, label: str) -> float:

@@ -57,6 +57,14 @@ def statements(text: str, units: Sequence[Span], grammar: Grammar) -> list[State
     return [part for statement in found.values() for part in _ended(text, statement)]
 
 
+def sections(text: str, units: Sequence[Span], grammar: Grammar) -> Iterator[str]:
+    """For each unit, the last heading before or in it."""
+    name = ""
+    for index in range(len(units)):
+        heading = _heading(text, units, index, grammar)
+        yield (name := heading.name if heading else name)
+
+
 def _governed(
     text: str,
     units: Sequence[Span],

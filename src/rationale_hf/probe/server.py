@@ -16,6 +16,7 @@ from torch import Tensor
 from transformers import PreTrainedConfig
 
 from rationale_hf.probe.scorer import Scorer
+from rationale_hf.tasks.prompts import NO_REPLY
 from rationale_hf.text.messages import MessageLayout
 from rationale_hf.text.rows import Row
 
@@ -24,6 +25,7 @@ _AT_ONCE = 4
 _PASSING = (408, 429, 500, 502, 503, 504)
 _FIRST_WAIT = 0.5  # seconds
 _WORTH_FOLLOWING = 0.01  # of the likeliest candidate's probability
+_LEAST_SHARE = 0.01  # of all replies, that the candidates must have between them
 _MOST_REQUESTS = 8  # for each candidate of a row
 
 
@@ -47,6 +49,8 @@ class Server:
             raise ValueError(f"A server's address must be like http://127.0.0.1:8080/v1; got {self.url!r:.80}.")
         if parts.password:
             raise ValueError("A password in the address would be shown in messages. Give the server's key instead.")
+        if self.api_key and not (self.api_key.isascii() and self.api_key.strip().isprintable()):
+            raise ValueError("The server's key has a character that cannot be sent. Copy it again.")
         if not (self.timeout > 0 and isinstance(self.retries, int) and self.retries >= 0):
             raise ValueError("`timeout` must be above 0, and `retries` a whole number from 0.")
 
@@ -71,8 +75,8 @@ class ServerScorer(Scorer):
     def _score(self, row: Row) -> Tensor:
         """Follow the likeliest tokens until they spell candidates, in any case.
 
-        A candidate that is not reached gets the most that it could have. If that is as much as the best one has,
-        nothing is known, and all come out level.
+        A candidate that is not reached gets the most that it could have. If that is as much as the best one has, or
+        the model is all but sure to say something else, there is no answer.
         """
         assert row.message is not None
         names = [_plain(name) for name in row.answers]
@@ -80,7 +84,6 @@ class ServerScorer(Scorer):
         starts: list[tuple[float, tuple[str, ...]]] = [(1.0, ())]
         prompt_tokens = 0
         for _ in range(_MOST_REQUESTS * len(names)):
-            # The start of a word is followed only towards a candidate that has not been seen whole.
             starts = sorted(start for start in starts if not start[1] or _leads_on("".join(start[1]), found))
             if not starts or starts[-1][0] < _WORTH_FOLLOWING * max(found.values()):
                 break
@@ -99,13 +102,17 @@ class ServerScorer(Scorer):
                     continue
                 if said in found:
                     found[said] += share * chance
+                    shorter = (_plain("".join(pieces[:count])) for count in range(len(pieces), 0, -1))
+                    if passed := next((name for name in shorter if name in found), None):  # "4" on the way to "4A"
+                        found[passed] = max(found[passed] - share * chance, 1e-30)
                 if any(name != said and name.startswith(said) for name in names):
                     starts.append((share * chance, (*pieces, token)))
-        shares = [max(found[name] - sum(found[o] for o in names if o.startswith(name + " ")), 0) for name in names]
+        shares = list(found.values())
         begun = [max((s for s, p in starts if name.startswith(_plain("".join(p)))), default=0.0) for name in names]
         bounds = [share or max(unseen, start) for share, start in zip(shares, begun, strict=True)]
-        if any(bound >= max(shares) for bound, share in zip(bounds, shares, strict=True) if not share):
-            return torch.zeros(len(names))
+        open_ended = any(bound >= max(shares) for bound, share in zip(bounds, shares, strict=True) if not share)
+        if open_ended or sum(shares) < _LEAST_SHARE:
+            return torch.full((len(names),), NO_REPLY)
         return torch.tensor([math.log(max(bound, 1e-30)) for bound in bounds])
 
     def _next_tokens(self, message: str, begun: str) -> tuple[list[tuple[str, float]], int]:
@@ -124,7 +131,8 @@ class ServerScorer(Scorer):
     def _reply(self, messages: list[Any], extra: dict[str, Any] | None) -> Any:
         server = self.model
         # With no key at all, the client would send the user's Hugging Face token.
-        client = InferenceClient(base_url=server.url, api_key=server.api_key or "none", timeout=server.timeout)
+        key = (server.api_key or "").strip() or "none"
+        client = InferenceClient(base_url=server.url, api_key=key, timeout=server.timeout)
         for attempt in range(server.retries + 1):
             time.sleep(_FIRST_WAIT * 2 ** (attempt - 1) if attempt else 0)
             try:
@@ -154,8 +162,7 @@ def _plain(answer: str) -> str:
 
 
 def _leads_on(begun: str, found: dict[str, float]) -> bool:
+    """The start of a word is followed only towards a candidate that has not been seen whole."""
     said = _plain(begun)
-    return any(
-        name != said and name.startswith(said) and (not share or name[len(said)] == " ")
-        for name, share in found.items()
-    )
+    longer = ((name, share) for name, share in found.items() if name != said and name.startswith(said))
+    return any(not share or name[len(said)] == " " for name, share in longer)

@@ -36,7 +36,8 @@ def doubts(prediction: Prediction) -> list[str]:
     if is_finding(prediction):
         return prediction["doubts"]
     failed = {
-        "the evidence alone does not give this answer": not prediction["verified"],
+        "the evidence alone does not give this answer": not (prediction["verified"] or _none_given(prediction)),
+        "no evidence was given that is in the text": _none_given(prediction),
         "the model gives this answer with no evidence": prediction["hollow"]
         and not (prediction["entity"] or prediction["label"] == _NO_ANSWER),
         "the model is unsure": prediction["score"] < 0.8,
@@ -45,13 +46,17 @@ def doubts(prediction: Prediction) -> list[str]:
     return [doubt for doubt, holds in failed.items() if holds]
 
 
+def _none_given(prediction: Prediction) -> bool:
+    return "unplaced" in prediction and not (prediction["evidence"] or prediction["verified"])
+
+
 def verdict(prediction: Prediction) -> Note:
     entity = entity_of(prediction)
     if unsettled(prediction):
         nearest = " The marked passages are the nearest to it, and the only ones that the model read."
         detail = "There is no evidence to show." + nearest * ("shortlist" in prediction["settings"])
         return Note("plain", "Nothing settles this", detail)
-    if "unplaced" in prediction and not (prediction["evidence"] or prediction["verified"]):
+    if _none_given(prediction):
         return Note("warning", "Not verified", "No evidence was given that is in the text.")
     if prediction["hollow"]:
         title = "The model says this from the name alone" if entity else "The model says this with no text at all"

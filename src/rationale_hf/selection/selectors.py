@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import rel_entr
@@ -12,6 +12,7 @@ from rationale_hf.tasks import Keep
 
 _DEFAULT_K = 3
 _ADAPTIVE_SHARE = 0.2
+_UNITS_AT_ONCE = 32
 
 Test = Callable[[Keep], Search[bool]]
 
@@ -80,6 +81,22 @@ def adaptive(case: Case) -> Search[Selection]:
     return Selection(best)
 
 
+def every(case: Case) -> Search[Selection]:
+    """Each unit that is enough alone. Where none is, the minimal set stands in."""
+    enough: list[int] = []
+    for start in range(0, len(case.order), _UNITS_AT_ONCE):
+        if not case.within():
+            break
+        units = case.order[start : start + _UNITS_AT_ONCE]
+        readings = yield from case.ask([(unit,) for unit in units])
+        enough += [unit for unit, reading in zip(units, readings, strict=True) if case.passes(reading)]
+        tried = start + len(units)
+    if enough:
+        return Selection(as_keep(enough), tried == len(case.order))
+    case.spent = 0
+    return replace((yield from minimal(case)), selector="minimal")
+
+
 def given(case: Case) -> Search[Selection]:
     """What a person or another model supplied."""
     yield []
@@ -141,5 +158,6 @@ SELECTORS: dict[str, Callable[[Case], Search[Selection]]] = {
     "span": span,
     "adaptive": adaptive,
     "given": given,
+    "all": every,
 }
 SIZED = ("top-k", "span", "adaptive")

@@ -135,8 +135,9 @@ class LabelClaim(Claim):
         log_odds = self._log_odds(scores)
         if self.task.competing:
             distribution = scores.softmax(0).numpy()
-            holds = self.task.winner(scores) == self._index
-            return Reading(float(distribution[self._index]), float(log_odds), holds, distribution)
+            winner = self.task.winner(scores)
+            probability = 0.0 if winner is None else float(distribution[self._index])
+            return Reading(probability, float(log_odds), winner == self._index, distribution)
         probability = float(log_odds.sigmoid())
         holds = probability > self.settings.threshold
         return Reading(probability, float(log_odds), holds, np.array([probability, 1 - probability]))

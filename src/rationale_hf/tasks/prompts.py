@@ -1,5 +1,7 @@
 """A language model as a classifier: the claim is the candidate that it is likeliest to answer with."""
 
+import math
+import warnings
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
@@ -12,6 +14,9 @@ from rationale_hf.text.document import Document
 from rationale_hf.text.messages import MessageLayout
 from rationale_hf.text.prompts import Prompt, PromptLayout
 from rationale_hf.text.rows import Layout, Row
+
+NO_REPLY = -1e4  # every candidate's log-probability, where a server's model says none of them
+_FAINT = math.log(1e-3)
 
 
 class PromptTask(LabelTask):
@@ -56,8 +61,13 @@ class PromptTask(LabelTask):
                 f"The model's likeliest replies hold none of the candidates ({', '.join(self.labels):.200}). "
                 "Say in `prompt` that it must answer with one of them and nothing else."
             )
+        if max(float(scores.logsumexp(0)) for scores in logits) < _FAINT:
+            warnings.warn(
+                "On some texts the model is very unlikely to reply with any candidate, so its choice among them means "
+                "little. Type the candidates as it writes them, and ask for one of them in `prompt`.",
+                stacklevel=2,
+            )
         return super().claims(document, rows, logits)
 
     def winner(self, scores: Tensor) -> int | None:
-        """Level scores are a server's way to say that it showed none of the candidates."""
-        return None if bool((scores == scores[0]).all()) else super().winner(scores)
+        return None if scores.max() <= NO_REPLY else super().winner(scores)

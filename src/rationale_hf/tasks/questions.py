@@ -18,8 +18,9 @@ ANSWER, NO_ANSWER = "answer", "no answer"
 
 _LONGEST_ANSWER = 30  # tokens
 _GONE = math.log(1e-9)  # the log-odds of an answer whose words have been removed
-# A number with its decimals, or a word in a script that has spaces. An answer never begins or ends inside one.
-_WORD = regex.compile(r"\d+(?:[.,]\d+)*|[\p{L}\p{M}--\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]+", regex.V1)
+# An answer never begins or ends inside a number, with its bound, sign and decimals, or inside a word.
+_NUMBER = r"(?:[<>≤≥±]=? ?)?(?:(?<![\w)])[-−+])?(?:(?<![\w.])\.)?\d+(?:[.,·]\d+)*"
+_WORD = regex.compile(_NUMBER + r"|[\p{L}\p{M}--\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]+", regex.V1)
 
 
 @dataclass(frozen=True)

@@ -27,9 +27,9 @@ class Step:
     """
 
     def __init__(
-        self, runner: Runner, wrapped: Any, examples: list[Example], options: Options, attention: bool
+        self, runner: Runner, wrapped: Any, examples: list[Example], options: Options, attention: bool, number: int
     ) -> None:
-        self.examples = examples
+        self.examples, self.number = examples, number  # of the update
         self.targets = [target for example in examples for target in example.targets]
         self._runner, self._next_model, self._watch = runner, wrapped, attention
         self._logits: dict[bytes, Tensor] = {}

@@ -109,7 +109,7 @@ class RationaleTrainer(Sharing, Resuming, Trainer):
         # Compiled code hides its attention. The distributed wrapper inside it must still be the one that is called.
         wrapped = getattr(model, "_orig_mod", model) if attention else model
         wrapped = self.model if isinstance(model, torch.nn.DataParallel) else wrapped
-        step = Step(self._runner, wrapped, examples, self._options, attention)
+        step = Step(self._runner, wrapped, examples, self._options, attention, self.state.global_step)
         total = step.task_loss(self.args.label_smoothing_factor, self._own_loss)
         values = {"task": total}
         row_of = {id(target.claim): row for row, example in enumerate(examples) for target in example.targets}

@@ -127,7 +127,9 @@ def measure(recipe, name, rows):
     theirs = each_claim(recipe, name, rows, peers)
     claims = list(map(compared, each_claim(recipe, name, rows, default), theirs))
     longer = [claim for claim in claims if claim["sentences"] >= FULL_SAMPLE] or claims
-    return {"all": summary(claims), "longer pages": summary(longer), "given": summary([c["given"] for c in theirs])}
+    exact = [claim for claim in longer if not claim["fell back"]] or longer
+    parts = {"all": claims, "longer pages": longer, "longer pages, no fallback": exact}
+    return {part: summary(own) for part, own in (parts | {"given": [c["given"] for c in theirs]}).items()}
 
 
 def main():

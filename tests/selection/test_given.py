@@ -98,6 +98,7 @@ def test_an_altered_quote_is_never_placed(quote):
         ("a nodule of less than 5 mm", "5 mm"),
         ("a 3 - 5 mm nodule", "5 mm nodule"),
         ("Dose 5 mg/kg daily.", "Dose 5 mg"),
+        ("It is near, but not in, bone.", "It is near, but not in, ."),
         ("Change: 5 mm", "- 5 mm"),
     ],
 )

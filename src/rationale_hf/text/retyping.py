@@ -17,7 +17,7 @@ _TOKEN = regex.compile(
 _ELLIPSIS = r"[\[(](?:\.\.\.|…)[\])]|\.{2,}+|…"
 _LOOSE_ENDS = regex.compile(
     rf"^\s*(?:(?:[-•]|\d\d?[.)])\s+(?=[{_MARKS}]*\p{{L}}))?(?:[\s{_MARKS}]|{_ELLIPSIS})*+"
-    rf"|(?:[\s{_MARKS}]|{_ELLIPSIS}|[.,;。，])++(*SKIP)$"
+    rf"|(?:[\s{_MARKS}]|{_ELLIPSIS})*+[.,;。，]?(?:[\s{_MARKS}]|{_ELLIPSIS})*+(*SKIP)$"
 )
 _BOUND = r"[<>≤≥±]=?|\b(?i:(?:less|more|greater|smaller|larger|fewer) than|up to|at (?:least|most))"
 _CUT_AT_START = regex.compile(

@@ -19,7 +19,7 @@ from rationale_hf.probe.failures import naming_failures
 from rationale_hf.quotes import Quotes
 from rationale_hf.results import Prediction
 from rationale_hf.selection import verifier
-from rationale_hf.selection.case import Case, Result, Search
+from rationale_hf.selection.case import Case, Result, Search, Supplied
 from rationale_hf.selection.prediction import to_prediction
 from rationale_hf.selection.ranking import rank
 from rationale_hf.selection.selectors import Selection
@@ -100,14 +100,10 @@ class Explainer:
         return self._ranked(self._scored(claims, attributing=True))
 
     def select(self, cases: Sequence[Case], selector: str | None = None) -> list[Selection]:
-        selector, quotes = selector or self.options.select, {}
-        finder = Finder(self.options.rules) if selector == "given" else None
-        for case in cases:
-            claim, document = case.claim, case.claim.document
-            if finder and id(document) not in quotes:
-                quotes[id(document)] = Quotes(document, finder, self.options.language, self.task.labels)
-            names = [claim.label, *([document.text[slice(*claim.entity)]] if claim.entity else [])]
-            case.given = quotes[id(document)].supplied(claim.units, *names) if finder else None
+        selector = selector or self.options.select
+        supplied = self._supplied([case.claim for case in cases]) if selector == "given" else [None] * len(cases)
+        for case, given in zip(cases, supplied, strict=True):
+            case.given = given
         return verifier.select(self._probe, cases, selector)
 
     def verify(self, cases: Sequence[Case], selections: Sequence[Selection]) -> list[verifier.Verdict]:
@@ -143,6 +139,16 @@ class Explainer:
         stock_nli = task.kind == "nli" and not settings_of(self.runner.model.config).get("training")
         auto = wanted == "auto" and stock_nli and self.options.language.startswith("en")  # as the encoders are
         return Passages(task, size) if isinstance(task, LabelTask) and (size or auto) else Shortlist()
+
+    def _supplied(self, claims: Sequence[Claim]) -> Sequence[Supplied | None]:
+        finder, language = Finder(self.options.rules), self.options.language
+        documents = {id(claim.document): claim.document for claim in claims}
+        quotes = {key: Quotes(document, finder, language, self.task.labels) for key, document in documents.items()}
+        found = []
+        for claim in claims:
+            words = [claim.document.text[slice(*claim.entity)]] if claim.entity else []
+            found.append(quotes[id(claim.document)].supplied(claim.units, claim.label, *words))
+        return found
 
     def _ask(self, premises: list[Document], label: str | None) -> list[Case]:
         words = {"findings": None, "labels": label, "unit": "word", "candidate_labels": self.task.finding_labels}

@@ -132,8 +132,7 @@ def _deleting(document: Document, spans: list[Span]) -> Document:
 
 
 def _said(claim: Any) -> Said:
-    tagged = claim.entity and not claim.document.query
-    return claim.label, claim.document.text[slice(*claim.entity)] if tagged else None
+    return claim.label, claim.document.text[slice(*claim.tagged)] if claim.tagged else None
 
 
 def _gold(row: Row, tagger: bool) -> set[Said] | None:

@@ -121,7 +121,7 @@ class Trial:
 
 
 def _answer(claim: Claim) -> Any:
-    return (*claim.entity, claim.label) if claim.entity and not claim.document.query else claim.label
+    return (*claim.tagged, claim.label) if claim.tagged else claim.label
 
 
 @contextmanager

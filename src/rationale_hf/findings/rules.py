@@ -54,8 +54,7 @@ class Grammar:
         self._ends_phrase = cues.pattern("{end}")
 
     def rule(self, sentence: str, span: Span, site: bool = False) -> Ruling:
-        offset = max(span[0] - _REACH, 0)
-        sentence, span = sentence[offset : span[1] + _REACH], (span[0] - offset, span[1] - offset)
+        sentence, span = _within_reach(sentence, span)
         marks = [mark for mark in self.cues.marks(sentence) if mark.end <= span[0] or mark.start >= span[1]]
         ruling = self._by_cues(sentence, marks, span, site)
         if ruling.label in _FAR_REACHING:
@@ -77,8 +76,7 @@ class Grammar:
 
     def denies(self, sentence: str, span: Span) -> bool:
         """Whether a negation outside the span reaches it. Words that begin with their own negation have lost none."""
-        offset = max(span[0] - _REACH, 0)
-        sentence, span = sentence[offset : span[1] + _REACH], (span[0] - offset, span[1] - offset)
+        sentence, span = _within_reach(sentence, span)
         marks = self.cues.marks(sentence)
         before = self.cues.lists["absent", "before"]
         # "No change in" denies no finding, but it does deny the change.
@@ -276,3 +274,8 @@ class Grammar:
         while kept and self._filler.fullmatch(kept[-1]):
             kept.pop()
         return " ".join(kept)
+
+
+def _within_reach(sentence: str, span: Span) -> tuple[str, Span]:
+    offset = max(span[0] - _REACH, 0)
+    return sentence[offset : span[1] + _REACH], (span[0] - offset, span[1] - offset)

@@ -11,7 +11,7 @@ from rationale_hf.text.units import Span
 class Stock:
     weigh = staticmethod(weigh)
 
-    def __init__(self, nearby: Nearby | None, question: str = "There is {}.") -> None:
+    def __init__(self, nearby: Nearby | None, question: str) -> None:
         self._nearby, self._question = nearby, question
 
     def prepare(self, reports: Sequence[Report]) -> None:

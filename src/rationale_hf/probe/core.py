@@ -120,9 +120,9 @@ class Probe:
             if not retry:
                 return None
 
-    def remember(self, rows: Sequence[Row], logits: Sequence[Tensor] | Tensor) -> list[Tensor]:
-        values = list(logits.detach().float().cpu() if isinstance(logits, Tensor) else logits)
-        if not all(value.isfinite().all() for value in values):
+    def remember(self, rows: Sequence[Row], logits: Tensor) -> list[Tensor]:
+        values = logits.detach().float().cpu()
+        if not values.isfinite().all():
             raise ValueError("The model's logits are not finite. If it is in float16, load it in bfloat16 or float32.")
         self.tokens += sum(map(len, rows))
         found = [value[: len(row)] if value.dim() == 2 else value for row, value in zip(rows, values, strict=True)]

@@ -26,9 +26,9 @@ def attention(probe: Probe, claims: Sequence[Claim]) -> list[list[np.ndarray]]:
         shown = runner.for_inspection(batch)
         with LastAttention(runner.model.config.is_encoder_decoder) as seen:
             logits = runner.forward(shown)[0].logits
-        for index, own in enumerate(batch):
-            for number, claim, row in readers[own.key]:
-                found[number, row.key] = seen.weights(index, _anchors(probe, claim, row)).cpu().numpy()
+        asked = [(i, number, claim, row) for i, own in enumerate(batch) for number, claim, row in readers[own.key]]
+        weights = torch.stack([seen.weights(i, _anchors(probe, claim, row)) for i, _, claim, row in asked]).cpu()
+        found.update({(number, row.key): w.numpy() for (_, number, _, row), w in zip(asked, weights, strict=True)})
         return probe.remember(shown, logits)
 
     probe.run([shared[0][2] for shared in readers.values()], step)

@@ -23,7 +23,7 @@ class Scorer(ABC):
     selector: Scorer | None = None  # a FRESH model's second model, which chooses the evidence before it predicts
 
     @abstractmethod
-    def score(self, rows: Sequence[Row]) -> Sequence[Tensor] | Tensor:
+    def score(self, rows: Sequence[Row]) -> Tensor:
         """The logits of each row of one batch."""
 
     @abstractmethod

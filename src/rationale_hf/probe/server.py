@@ -68,9 +68,9 @@ class ServerScorer(Scorer):
     def digest(self) -> str:
         return hashlib.sha256(repr((self.model.url, self.model.model)).encode()).hexdigest()
 
-    def score(self, rows: Sequence[Row]) -> list[Tensor]:
+    def score(self, rows: Sequence[Row]) -> Tensor:
         with ThreadPoolExecutor(_AT_ONCE) as pool:
-            return list(pool.map(self._score, rows))  # an error cancels the requests that have not begun
+            return torch.stack(list(pool.map(self._score, rows)))  # an error cancels the requests not yet begun
 
     def _score(self, row: Row) -> Tensor:
         """Follow the likeliest tokens until they spell candidates, in any case.

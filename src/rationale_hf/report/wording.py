@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from rationale_hf.results import Prediction, entity_of
+from rationale_hf.tasks.questions import NO_ANSWER
 
 NLI = {
     "entailment": "the model finds this in the text",
@@ -11,7 +12,6 @@ NLI = {
     "neutral": "the model found nothing that settles this statement",
 }
 UNPLACED = "Not in the text"
-_NO_ANSWER = "no answer"
 _ASIDE = {"asked": "as a question or a condition", "past": "as history", "other person": "as another person's"}
 
 
@@ -28,7 +28,7 @@ def is_finding(prediction: Prediction) -> bool:
 
 def unsettled(prediction: Prediction) -> bool:
     """An NLI model's `neutral`, like `no answer`, is the lack of evidence, so no display marks any for it."""
-    return bool(prediction["query"]) and prediction["label"].lower() in ("neutral", _NO_ANSWER)
+    return bool(prediction["query"]) and prediction["label"].lower() in ("neutral", NO_ANSWER)
 
 
 def doubts(prediction: Prediction) -> list[str]:
@@ -39,7 +39,7 @@ def doubts(prediction: Prediction) -> list[str]:
         "the evidence alone does not give this answer": not (prediction["verified"] or _none_given(prediction)),
         "no evidence was given that is in the text": _none_given(prediction),
         "the model gives this answer with no evidence": prediction["hollow"]
-        and not (prediction["entity"] or prediction["label"] == _NO_ANSWER),
+        and not (prediction["entity"] or prediction["label"] == NO_ANSWER),
         "the model is unsure": prediction["score"] < 0.8,
         "a quote is not in the text": bool(prediction.get("unplaced")),
     }
@@ -141,7 +141,7 @@ def in_context(text: str, prediction: Prediction) -> str:
 def gloss(prediction: Prediction) -> str:
     """An NLI label, or `no answer`, in a reader's words."""
     return (
-        (NLI | {_NO_ANSWER: "the model found none in the text"}).get(prediction["label"].lower(), "")
+        (NLI | {NO_ANSWER: "the model found none in the text"}).get(prediction["label"].lower(), "")
         if prediction["query"]
         else ""
     )

@@ -37,9 +37,9 @@ def head_of(model: Any) -> str:
 
 def is_tagger(model: Any) -> bool:
     """True for a token classifier, false for a sequence classifier; any other model is refused."""
-    if head_of(model) not in ("token", "sequence"):
+    if (head := head_of(model)) not in ("token", "sequence"):
         raise _no_classifier(model)
-    return head_of(model) == "token"
+    return head == "token"
 
 
 def _no_classifier(model: Any) -> ValueError:

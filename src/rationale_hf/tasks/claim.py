@@ -86,6 +86,11 @@ class Claim(ABC):
         """This claim's score for each position, from the evidence head's output for one row."""
         raise NotImplementedError
 
+    @property
+    def tagged(self) -> Span | None:
+        """A tagger's entity, as `results.entity_of` gives it for a prediction."""
+        return None if self.document.query else self.entity
+
     def anchors_in(self, row: Row) -> list[int] | None:
         return self.anchors
 

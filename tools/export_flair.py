@@ -104,7 +104,7 @@ def main() -> None:
         parser.error(f"{args.output} is not empty. Choose another folder.")
     tagger = Classifier.load(args.model)
     if reason := refusal(tagger):
-        raise SystemExit(f"Cannot export this tagger: {reason}.")
+        raise SystemExit(f"Cannot export this tagger: {reason}. Explain it in place, with rationale-hf's --flair.")
     with torch.no_grad():
         token_classifier(tagger, args.words).save_pretrained(args.output)
     framed_tokenizer(tagger).save_pretrained(args.output)

@@ -7,7 +7,7 @@ from rationale_hf import methods
 from rationale_hf.methods import Attribution, Method
 from rationale_hf.models.auto import AutoModelForEvidenceExtraction
 from rationale_hf.pipeline import EvidenceExtractionPipeline
-from rationale_hf.probe import Server
+from rationale_hf.probe import FlairTagger, Server
 
 if TYPE_CHECKING:
     from rationale_hf import losses
@@ -23,6 +23,7 @@ __all__ = [
     "Attribution",
     "AutoModelForEvidenceExtraction",
     "EvidenceExtractionPipeline",
+    "FlairTagger",
     "FreshTrainer",
     "Method",
     "RationaleTrainer",

@@ -86,11 +86,14 @@ class Explainer:
         """How many the model has read, forward and backward."""
         return self._probe.tokens
 
-    def predict(self, documents: Sequence[Document], ranked: bool = False) -> list[list[Case]]:
-        """Each document's claims. `ranked` attributes them too, which reuses the prediction's pass."""
+    def predict(self, documents: Sequence[Document], ranked: bool = False, narrowed: bool = False) -> list[list[Case]]:
+        """Each document's claims. `ranked` attributes them too, which reuses the prediction's pass.
+
+        `narrowed` gives claims that are not ranked the same units as ranked ones: for an entity, its sentence's words.
+        """
         picks = self.shortlist.pick(documents)
         shown = [pick.shown if pick else document for pick, document in zip(picks, documents, strict=True)]
-        found = self._cases(shown, ranked and not self.shortlist.selects)
+        found = self._cases(shown, ranked and not self.shortlist.selects, ranked or narrowed)
         return [
             [pick.widen(case) for case in cases] if pick else cases for pick, cases in zip(picks, found, strict=True)
         ]
@@ -164,23 +167,39 @@ class Explainer:
         names = self.options.method.name, self.options.select
         return [[to_prediction(case, next(verdicts), *names) for case in cases] for cases in found]
 
-    def _cases(self, documents: Sequence[Document], attributing: bool) -> list[list[Case]]:
+    def _cases(self, documents: Sequence[Document], attributing: bool, narrowing: bool = False) -> list[list[Case]]:
         probe, task = self._probe, self.task
         task.require_ready()
         rows = {index: task.rows(document) for index, document in enumerate(documents) if not document.blank}
         sizes = {index: sum(map(len, own)) for index, own in rows.items()}
+        narrowing = narrowing and self.options.select != "given"  # given evidence may stand anywhere in the text
+        narrow = {index for index in rows if narrowing and task.narrows(documents[index])}
         found: list[list[Case]] = [[] for _ in documents]
         for group in grouped(sorted(rows, key=sizes.__getitem__), sizes.__getitem__, self.runner.batch_tokens):
-            together = [row for index in group for row in rows[index]]
             if attributing:
-                self.options.method.prepare(probe, together)
-            probe.logits(together)
-            claims = [(i, claim) for i in group for claim in task.claims(documents[i], rows[i], probe.logits(rows[i]))]
-            for (index, _), case in zip(claims, self._scored([c for _, c in claims], attributing), strict=True):
-                found[index].append(case)
+                self.options.method.prepare(probe, [row for i in group if i not in narrow for row in rows[i]])
+            probe.logits([row for index in group for row in rows[index]])
+            claims = {index: task.claims(documents[index], rows[index], probe.logits(rows[index])) for index in group}
+            cases = iter(self._scored([claim for i in group if i not in narrow for claim in claims[i]], attributing))
+            for index, own in claims.items():
+                found[index] = (
+                    self._narrowed(own, attributing) if index in narrow and own else [next(cases) for _ in own]
+                )
         if attributing:
             self._ranked([case for cases in found for case in cases])
         return found
+
+    def _narrowed(self, claims: Sequence[Claim], attributing: bool) -> list[Case]:
+        """Each claim is explained within its own part of the text, if it passes on that part alone."""
+        wholes = self.read((claim, claim.everything) for claim in claims)
+        parts = [part or claim for part, claim in zip(self.task.narrowed(claims), claims, strict=True)]
+        readings = self.read((part, part.everything) for part in parts)
+        chosen = [
+            part if reading.keeps(self.options.alpha * whole.probability) else claim
+            for claim, whole, part, reading in zip(claims, wholes, parts, readings, strict=True)
+        ]
+        cases = self._scored(chosen, attributing)
+        return [replace(case, predicted=whole) for case, whole in zip(cases, wholes, strict=True)]
 
     def _scored(self, claims: Sequence[Claim], attributing: bool) -> list[Case]:
         """A claim with no removable unit, such as an entity that is the whole text, has nothing to score."""

@@ -20,7 +20,7 @@ def predictions_feature(findings: bool, given: bool) -> Any:
         **dict.fromkeys(("verified", "necessary", "hollow"), flag),
         "words": List({"start": whole, "end": whole, "attribution": number}),
         "scores": dict.fromkeys(("evidence_only", "without_evidence", "empty"), number),
-        "settings": settings | {"search_complete": flag, "shortlist": List(whole)},
+        "settings": settings | {"search_complete": flag, "context": text, "shortlist": List(whole)},
     }
     prediction |= {"unplaced": List(text)} if given else {}
     more = {"mentions": List(excerpt | {"label": text, "score": number, "by": text}), "doubts": List(text)}

@@ -15,7 +15,7 @@ from rationale_hf.models.auto import TrainedClassifier
 from rationale_hf.models.folder import push, save
 from rationale_hf.models.settings import KEY, settings_of, update_settings
 from rationale_hf.options import options_of
-from rationale_hf.probe import Server, scorer_for
+from rationale_hf.probe import Elsewhere, scorer_for
 from rationale_hf.results import Prediction
 
 TASK = "evidence-extraction"
@@ -34,7 +34,7 @@ class EvidenceExtractionPipeline(Pipeline):
     def __init__(self, model: Any, tokenizer: Any = None, **kwargs: Any) -> None:
         model = unwrapped(model)
         tokenizer = getattr(model, "tokenizer", None) if tokenizer is None else tokenizer
-        if isinstance(model, Server):
+        if isinstance(model, Elsewhere):
             kwargs["device"] = model.device
         elif tokenizer is None:
             raise ValueError("This model came without a tokenizer. Pass `tokenizer=`.")
@@ -74,8 +74,8 @@ class EvidenceExtractionPipeline(Pipeline):
 
     @contextmanager
     def _own_settings(self) -> Iterator[None]:
-        if isinstance(self.model, Server):
-            raise ValueError("This pipeline's model is behind a server, so there is nothing here to save.")
+        if isinstance(self.model, Elsewhere):
+            raise ValueError("This pipeline's model runs in another process, so there is nothing here to save.")
         config = self.model.config
         before = settings_of(config)
         if self._options != options_of(config):  # what was measured with other options no longer describes the model

@@ -39,6 +39,7 @@ class Settings(TypedDict):
     removal: str  # "delete" or "mask"
     windows: int
     search_complete: bool
+    context: NotRequired[str]  # what a tagger's entity was explained within: its "sentence" or its "window"
     shortlist: NotRequired[list[int]]  # the indices of the units that were read, if a shortlist was made
 
 

@@ -153,6 +153,7 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--server", metavar="URL", help="send the texts to this OpenAI-compatible server; --model is then its own name"
     )
+    parser.add_argument("--flair", metavar="PYTHON", help="--model is a Flair tagger, which this Python can run")
     parser.add_argument(
         "--query", action="append", metavar="Q", help="pair each text with this; repeat for a query in parts"
     )

@@ -21,6 +21,7 @@ CALLS = {
     "EvidenceExtractionPipeline": "model tokenizer kwargs",
     "FreshTrainer": "model args selector method select k fraction kwargs",
     "RationaleTrainer": "model args train_dataset eval_dataset processing_class losses evidence_fraction kwargs",
+    "FlairTagger": "model python words",
     "Server": "url model api_key timeout retries",
     "evaluate_evidence": "model dataset methods select k fraction baselines aopc cues progress options",
     "label_with_keywords": "dataset keywords",
@@ -59,7 +60,7 @@ LOSSES = {
     "Swap": "weight",
 }
 EXPLAINING = f"file text_column format model query device dtype output html overwrite {OPTIONS}"
-EXPLAINING += " finding id_column server sheet trust_remote_code"
+EXPLAINING += " finding flair id_column server sheet trust_remote_code"
 NOT_AUDITED = {"html", "finding", "findings", "rules", "id_column"}
 FLAGS = {
     "explain": f"{EXPLAINING} resume table evidence_column",

@@ -30,10 +30,12 @@ def stored(tmp_path, monkeypatch):
 @pytest.mark.parametrize("call", lines(STORED / "calls.jsonl"), ids=lambda call: call["model"])
 def test_each_kind_of_folder_answers_as_it_did_and_saves_again(call, tmp_path):
     extract = pipeline("evidence-extraction", model=str(STORED / call["model"]))
-    assert_close(extract(call["input"], **call["options"]), call["result"])
+    added = {"context": "sentence"} if call["model"] in ("tagger", "words") else {}
+    result = [each | {"settings": each["settings"] | added} for each in call["result"]]
+    assert_close(extract(call["input"], **call["options"]), result)
     extract.save_pretrained(tmp_path)
     model = AutoModelForEvidenceExtraction.from_pretrained(tmp_path)
-    assert_close(model.explain(call["input"], **call["options"]), call["result"])
+    assert_close(model.explain(call["input"], **call["options"]), result)
 
 
 @pytest.mark.parametrize(

@@ -30,6 +30,46 @@ def test_the_evidence_is_the_word_that_makes_the_entity(tagger):
     assert tagger("today Jordan visited town") == []
 
 
+def test_an_entity_is_explained_within_its_sentence_and_keeps_the_whole_texts_score(tagger):
+    sentence = "today doctor Jordan visited town"
+    source = {"sentences": ["the town", sentence, "a town today"]}
+    text, (alone,), (found,) = " ".join(source["sentences"]), tagger(sentence), tagger(source)
+    model = tagger.model
+    (stock,) = pipeline("token-classification", model=model, tokenizer=tagger.tokenizer)(text)
+    assert found["score"] == pytest.approx(stock["score"], abs=1e-6) != alone["score"]
+    assert (found["settings"]["context"], found["verified"]) == ("sentence", True)
+    assert found["scores"] == pytest.approx(alone["scores"], abs=1e-5)
+    assert [text[unit["start"] : unit["end"]] for unit in found["units"]] == texts(alone["units"])
+    assert [u["attribution"] for u in found["units"]] == pytest.approx([u["attribution"] for u in alone["units"]], 1e-3)
+
+
+def test_an_entity_that_needs_another_sentence_is_explained_within_its_window(tagger):
+    (found,) = tagger({"sentences": ["the doctor", "today Jordan visited town"]})
+    assert (found["settings"]["context"], texts(found["evidence"]), found["verified"]) == ("window", ["doctor"], True)
+
+
+def test_given_evidence_may_stand_outside_the_entitys_sentence(tagger):
+    source = {"sentences": ["the doctor today", "doctor Jordan visited town"], "evidence": ["the doctor"]}
+    (found,) = tagger(source, select="given")
+    assert (found["settings"]["context"], texts(found["evidence"])) == ("window", ["the", "doctor"])
+
+
+def test_an_entity_that_runs_over_a_sentences_end_is_explained_within_both():
+    extract = by_token("bert", {"Nord": "B-ORG", "AG": "I-ORG"})
+    (found,) = extract({"sentences": ["Fine today", "joined Nord", "AG town", "alpha beta"]})
+    assert (found["settings"]["context"], texts(found["units"])) == ("sentence", ["joined", "town"])
+
+
+def test_ten_times_the_sentences_take_at_most_twelve_times_the_tokens():
+    def tokens(count):
+        extract, read = by_token("bert", {"Mira": "B-PER"}), []
+        extract.model.register_forward_hook(lambda _, __, output: read.append(output.logits.shape[:2].numel()))
+        assert len(extract(" ".join(f"Mira joined town {n + 100} today." for n in range(count)))) == count
+        return sum(read)
+
+    assert tokens(40) <= 12 * tokens(4)
+
+
 def test_the_entitys_own_words_can_be_made_removable(tagger):
     assert texts(tagger("today doctor Jordan visited town", keep_entity=False)[0]["evidence"]) == ["doctor", "Jordan"]
 

@@ -140,7 +140,7 @@ def _as_it_began(args: Namespace, earlier: dict[str, Any] | None) -> tuple[str, 
     """Sets the model that a stopped run began with. Gives its default model, and whether the first release began it."""
     first_release = earlier is not None and "default_model" not in earlier
     default_model = DEFAULT_MODEL if earlier is None else earlier.get("default_model", _FIRST_DEFAULT_MODEL)
-    args.model = args.model or (None if args.server else default_model)
+    args.model = args.model or (None if args.server or args.flair else default_model)
     if first_release and args.dtype == "auto" and in_float16(args.model, {"trust_remote_code": args.trust_remote_code}):
         args.dtype = "float16"
     return default_model, first_release

@@ -21,7 +21,7 @@ from rationale_hf.evaluation.processes import sharded
 from rationale_hf.explain import Explainer, chunks
 from rationale_hf.options import OPTION_NAMES, Options
 from rationale_hf.pipeline import DEFAULT_MODEL, TASK, EvidenceExtractionPipeline
-from rationale_hf.probe import Server
+from rationale_hf.probe import FlairTagger, Server
 from rationale_hf.report.terminal import printable
 
 MESSAGES = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -64,6 +64,12 @@ def load_pipeline(args: Namespace, options: dict[str, Any]) -> Any:
     device = args.device
     if process_count() > 1:
         device = PartialState(cpu=device == "cpu" or not torch.accelerator.is_available()).device
+    if args.flair and args.server:
+        raise ValueError("Give --flair or --server, not both.")
+    if args.flair:
+        if not args.model:
+            raise ValueError("--flair needs the tagger's file or name in --model.")
+        return EvidenceExtractionPipeline(FlairTagger(args.model, args.flair), **options)
     if args.server:
         return EvidenceExtractionPipeline(Server(args.server, args.model, api_key=os.environ.get(_KEY)), **options)
     if (args.model or "").startswith(("http://", "https://")):

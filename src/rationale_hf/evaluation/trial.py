@@ -52,6 +52,7 @@ class Trial:
             predicted = self._judge.afresh(remembering=True)
             tallies = [plain, *(t for method in self._plan.methods for t in self._method(method, predicted, plain))]
             plain.outcomes = [Outcome({_answer(case.claim) for case in own}) for own in found]
+            found = self._judge.predict(self._documents, narrowed=True) if self._plan.baselines else found
             return tallies + [self._baseline(baseline, found, plain) for baseline in self._plan.baselines]
 
     def _method(self, method: Method, predicted: Explainer, plain: Tally) -> Iterator[Tally]:

@@ -5,9 +5,11 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import Any, ClassVar
 
+import torch
 from torch import Tensor
+from transformers import PreTrainedConfig
 
 from rationale_hf.text.rows import Layout, Row
 
@@ -36,3 +38,13 @@ class Scorer(ABC):
     def batches(self, rows: Sequence[Row], most_rows: int | None = None) -> Iterator[list[int]]:
         size = most_rows or 32
         return (list(range(start, min(start + size, len(rows)))) for start in range(0, len(rows), size))
+
+
+class Elsewhere(ABC):
+    """Stands in a pipeline for a model that another process holds."""
+
+    device: ClassVar[torch.device] = torch.device("cpu")
+    config: ClassVar[Any] = PreTrainedConfig()
+
+    @abstractmethod
+    def scorer(self) -> Scorer: ...

@@ -6,16 +6,15 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, ClassVar
+from typing import Any
 from urllib.parse import urlsplit
 
 import torch
 from huggingface_hub import InferenceClient
 from huggingface_hub.errors import HfHubHTTPError, OfflineModeIsEnabled
 from torch import Tensor
-from transformers import PreTrainedConfig
 
-from rationale_hf.probe.scorer import Scorer
+from rationale_hf.probe.scorer import Elsewhere, Scorer
 from rationale_hf.tasks.prompts import NO_REPLY
 from rationale_hf.text.messages import MessageLayout
 from rationale_hf.text.rows import Row
@@ -30,7 +29,7 @@ _MOST_REQUESTS = 8  # for each candidate of a row
 
 
 @dataclass(frozen=True)
-class Server:
+class Server(Elsewhere):
     """Where texts are sent. `model` is the server's own name for one of its models, and `timeout` is in seconds."""
 
     url: str
@@ -39,9 +38,6 @@ class Server:
     api_key: str | None = field(default=None, repr=False)
     timeout: float = 120.0
     retries: int = 3
-
-    device: ClassVar[torch.device] = torch.device("cpu")
-    config: ClassVar[Any] = PreTrainedConfig()
 
     def __post_init__(self) -> None:
         parts = urlsplit(self.url)
@@ -57,6 +53,9 @@ class Server:
     @property
     def name_or_path(self) -> str:
         return self.model or "a server's model"
+
+    def scorer(self) -> Scorer:
+        return ServerScorer(self)
 
 
 class ServerScorer(Scorer):

@@ -32,7 +32,7 @@ class Stretch:
 
 
 def pieces(text: str, prediction: Prediction) -> list[Piece]:
-    """The text, cut wherever its look changes. An entity is shown within the window that the model read."""
+    """The text, cut wherever its look changes. An entity is shown within its sentence or its window."""
     entity, nothing = prediction["entity"], unsettled(prediction)
     shown = [*prediction["units"], *([entity] if entity else [])]
     _require_own(text, shown)

@@ -83,6 +83,8 @@ def notes(prediction: Prediction) -> list[Note]:
     if "shortlist" in settings:
         read = f"{len(settings['shortlist'])} of the text's {len(prediction['units']):,} units"
         found.append(Note("plain", "Shortlisted", f"The model read only the {read} that are nearest to the statement."))
+    if settings.get("context") == "sentence":
+        found.append(Note("plain", "Within its sentence", "The checks read only the entity's own sentence."))
     if not settings["search_complete"]:
         found.append(Note("plain", "Search cut short", "Less evidence might do."))
     return found

@@ -134,6 +134,8 @@ def _evidence(text: str, found: Prediction, quote: str) -> list[Span]:
     for match in re.finditer(pattern, text, re.IGNORECASE):
         if spans := [(start, end) for start, end in units if start < match.end() and match.start() < end]:
             places[tuple(wordings[span] for span in spans)] = spans
+    if not places and re.search(pattern, text, re.IGNORECASE):
+        raise ValueError(f"The evidence {quote!r:.80} is not among the words around this entity that can be chosen.")
     if len(places) != 1:
         fault = "fits several sentences. Quote the whole one" if places else "is not in the text. Copy it from there"
         raise ValueError(f"The evidence {quote!r:.80} {fault}.")

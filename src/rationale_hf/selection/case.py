@@ -39,6 +39,7 @@ class Case:
     chosen: Keep | None = None  # evidence that was selected before the prediction, as in FRESH
     shortlist: Keep | None = None  # the units that the model read, where that was not all of them
     given: Supplied | None = None
+    predicted: Reading | None = None  # on the whole text, where the claim is about a part of it
     spent: float = 0.0
 
     def __post_init__(self) -> None:
@@ -48,8 +49,12 @@ class Case:
         self.scores = scores
         self.order: list[int] = np.argsort(-scores, kind="stable").tolist()
 
+    @property
+    def score(self) -> float:
+        return (self.predicted or self.whole).probability
+
     def passes(self, reading: Reading) -> bool:
-        return reading.holds and reading.probability >= self.alpha * self.whole.probability
+        return reading.keeps(self.alpha * self.score)
 
     def top(self, count: int) -> Keep:
         return as_keep(self.order[:count])

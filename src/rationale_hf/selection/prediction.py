@@ -19,7 +19,7 @@ def to_prediction(case: Case, verdict: Verdict, method: str, selector: str) -> P
     entity, checked = claim.entity, case.whole.holds and (case.given is None or case.given.found)
     prediction: Prediction = {
         "label": claim.label,
-        "score": case.whole.probability,
+        "score": case.score,
         "entity": Excerpt(text=text[entity[0] : entity[1]], start=entity[0], end=entity[1]) if entity else None,
         "query": claim.document.query,
         "units": units,
@@ -42,6 +42,8 @@ def to_prediction(case: Case, verdict: Verdict, method: str, selector: str) -> P
             "search_complete": selection.complete,
         },
     }
+    if claim.context:
+        prediction["settings"]["context"] = claim.context
     if case.shortlist is not None:
         prediction["settings"]["shortlist"] = list(case.shortlist)
     if case.given:

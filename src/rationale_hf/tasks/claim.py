@@ -45,6 +45,9 @@ class Reading:
     holds: bool
     distribution: np.ndarray  # over the labels that compete with the claim, or over (true, false)
 
+    def keeps(self, probability: float) -> bool:
+        return self.holds and self.probability >= probability
+
 
 class Claim(ABC):
     document: Document
@@ -60,6 +63,7 @@ class Claim(ABC):
     competes: bool = False  # with other labels, of which exactly one holds
     in_sentences: bool = False
     entity: Span | None = None
+    context: str | None = None  # how much of the text an entity's rows hold: "sentence" or "window"
     anchors: list[int] | None = None  # the positions that are read, where that is not the model's pooled one
 
     @abstractmethod
@@ -175,6 +179,13 @@ class Task(ABC):
             "`findings` needs an NLI model, with an entailment label, or a language model; "
             f"this one has {self.names[:10]}."
         )
+
+    def narrowed(self, claims: Sequence[Claim]) -> list[Claim | None]:
+        """For the claims about one text, each as a claim about the part of it that may well be enough."""
+        return [None] * len(claims)
+
+    def narrows(self, document: Document) -> bool:
+        return False
 
     def require_ready(self) -> None:  # noqa: B027
         """Refuse settings that a call may still complete, but with which no text can be read."""

@@ -1,7 +1,9 @@
 """One claim per entity that a token classifier finds."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,8 @@ from torch import Tensor
 from rationale_hf.tasks.claim import MAX_CLAIMS, Claim, Keep, Reading, Task, TaskSettings
 from rationale_hf.tasks.tags import Scheme
 from rationale_hf.text.document import Document, LimitError
-from rationale_hf.text.rows import Layout, Row
+from rationale_hf.text.rows import Layout, Row, owners
+from rationale_hf.text.units import Span
 from rationale_hf.text.words import Words, given_words, group_words
 
 
@@ -71,7 +74,35 @@ class EntityTask(Task):
         mentions = [mention for mention in once_each(mentions, rows) if mention.label in wanted]
         if len(mentions) > MAX_CLAIMS:
             raise LimitError(f"The text has {len(mentions):,} entities and the limit is {MAX_CLAIMS:,}. Split it.")
-        return [EntityClaim(self, document, mention, len(rows)) for mention in mentions]
+        context = "window" if self.narrows(document) else "sentence"
+        return [EntityClaim(self, document, mention, len(rows), context) for mention in mentions]
+
+    def narrows(self, document: Document) -> bool:
+        return len(document.sentences(self.settings.language)) > 1
+
+    def narrowed(self, claims: Sequence[Claim]) -> list[Claim | None]:
+        """Each entity in its own sentence, or in both if it runs over a sentence's end."""
+        document = claims[0].document
+        sentences = document.sentences(self.settings.language)
+
+        @cache
+        def alone(span: Span) -> tuple[Row, Words]:
+            row = self.layout.encode(document.text[slice(*span)]).shifted(span[0])
+            return row, self.words(document, row)
+
+        def narrow(claim: Claim) -> Claim | None:
+            assert isinstance(claim, EntityClaim) and claim.entity
+            first, last = owners(np.array([[claim.entity[0]], [claim.entity[1] - 1]]), sentences)
+            row, words = alone((sentences[first][0], sentences[last][1]))
+            wide = claim.mention
+            own = wide.words.spans[wide.first : wide.last + 1]
+            start = bisect_left(words.spans, own[0])
+            if len(row) > self.layout.limit or words.spans[start : start + len(own)] != own:
+                return None
+            mention = replace(wide, row=row, words=words, first=start)
+            return EntityClaim(self, document, mention, claim.windows, "sentence")
+
+        return list(map(narrow, claims))
 
 
 def _is_central(mention: Mention, rows: Sequence[Row], index: int) -> bool:
@@ -106,10 +137,12 @@ class EntityClaim(Claim):
     removal = "mask"
     fewest_units = 0
 
-    def __init__(self, task: EntityTask, document: Document, mention: Mention, windows: int) -> None:
-        self.settings, self.document, self.windows = task.settings, document, windows
+    def __init__(
+        self, task: EntityTask, document: Document, mention: Mention, windows: int, context: str = "window"
+    ) -> None:
+        self.settings, self.document, self.windows, self.context = task.settings, document, windows, context
         self.label, self.rows, self.token_spans = mention.label, [mention.row], mention.row.offsets
-        self._scheme, self._mention = task.scheme, mention
+        self._scheme, self.mention = task.scheme, mention
         words, own = mention.words, range(mention.first, mention.last + 1)
         self.entity = (words.spans[mention.first][0], words.spans[mention.last][1])
         self.anchors = (mention.row.start + words.firsts[own]).tolist()
@@ -139,7 +172,7 @@ class EntityClaim(Claim):
         return logits[0][self.anchors][self._is_tag].mean()
 
     def read(self, logits: Sequence[Tensor], rows: Sequence[Row]) -> Reading:
-        row, mention = rows[0], self._mention
+        row, mention = rows[0], self.mention
         starts = mention.words.firsts
         if row.masking is not None:  # each mask token decodes as a word of its own
             starts = np.union1d(starts, np.flatnonzero(row.masking[row.body]))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from rationale_hf.text.units import Span, split_sentences, split_words, trim
@@ -35,11 +36,17 @@ class Document:
     def blank(self) -> bool:
         return trim(self.text, 0, len(self.text)) is None
 
+    def sentences(self, language: str = "en") -> Sequence[Span]:
+        if language not in self._sentences:
+            self._sentences[language] = self.own_units or tuple(split_sentences(self.text, language))
+        return self._sentences[language]
+
+    @cached_property
+    def _sentences(self) -> dict[str, Sequence[Span]]:
+        return {}
+
     def units(self, unit: str | None = None, language: str = "en") -> list[Span]:
-        if unit == "word":
-            units = split_words(self.text)
-        else:
-            units = list(self.own_units or split_sentences(self.text, language))
+        units = split_words(self.text) if unit == "word" else list(self.sentences(language))
         if len(units) > MAX_UNITS:
             raise LimitError(f"The text has {len(units):,} units and the limit is {MAX_UNITS:,}. Split it into parts.")
         return units

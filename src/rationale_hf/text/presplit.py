@@ -17,7 +17,7 @@ def _segtok(text: str) -> list[str]:
     return [word for sentence in split_single(text) for word in split_contractions(word_tokenizer(sentence))]
 
 
-_SPLITTERS: dict[str, Callable[[str], list[str]]] = {"segtok": _segtok, "spaces": str.split}
+SPLITTERS: dict[str, Callable[[str], list[str]]] = {"segtok": _segtok, "spaces": str.split}
 
 
 def presplit(text: str, splitter: str) -> list[Word]:
@@ -25,7 +25,7 @@ def presplit(text: str, splitter: str) -> list[Word]:
     places = [index for index, character in enumerate(text) if character not in _DROPPED]
     visible = "".join(text[index] for index in places)
     words, position = [], 0
-    for word in filter(None, _SPLITTERS[splitter](visible)):
+    for word in filter(None, SPLITTERS[splitter](visible)):
         # segtok joins a word that is hyphenated across a line break.
         found = re.compile(r"\s*".join(map(re.escape, word))).search(visible, position)
         if found is None:

@@ -29,6 +29,7 @@ class Row:
     noise: tuple[int, float] | None = None  # seed, and standard deviation as a share of the embeddings' range
     answers: tuple[Any, ...] = ()  # for a language model: each candidate's tokens, or for a server its words
     message: str | None = None  # the words that the row was made from, where reading it needs them
+    words: tuple[str, ...] = ()  # for a tagger that reads whole words: one for each of the text's tokens
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -49,9 +50,12 @@ class Row:
     def window(self, first: int, last: int) -> Row:
         """The text's tokens from `first` up to `last`, with the special tokens and the query around them."""
         positions = np.r_[: self.start, self.start + first : self.start + last, self.body.stop : len(self)]
-        return replace(
-            self, ids=self.ids[positions], types=self.types[positions], offsets=self.offsets[first:last], first=first
-        )
+        row = replace(self, ids=self.ids[positions], types=self.types[positions], first=first)
+        return replace(row, offsets=self.offsets[first:last], words=self.words[first:last])
+
+    def shifted(self, start: int) -> Row:
+        """For a row that was made from the part of a text that begins at `start`."""
+        return replace(self, offsets=self.offsets + start)
 
     def after(self, count: int) -> Row:
         """Without its first tokens, which stand before the text."""

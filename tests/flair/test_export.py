@@ -1,5 +1,4 @@
 import json
-import os
 
 import pytest
 import torch
@@ -7,7 +6,7 @@ from transformers import pipeline
 
 from rationale_hf.tasks import TASKS
 from rationale_hf.text.document import to_document
-from tests.support.environments import environment, run
+from tests.support.environments import run
 from tests.support.processes import ROOT
 
 pytestmark = pytest.mark.flair
@@ -19,10 +18,11 @@ TEXTS = [
 
 
 @pytest.fixture(scope="module")
-def exported(tmp_path_factory):
+def exported(tmp_path_factory, flair_python):
     folder = tmp_path_factory.mktemp("flair")
-    python = os.environ.get("FLAIR_PYTHON") or environment(folder / "environment", "flair==0.15.1") / "python"
-    run(python, ROOT / "tests/support/flair_taggers.py", folder, ROOT / "tools/export_flair.py", json.dumps(TEXTS))
+    run(
+        flair_python, ROOT / "tests/support/flair_taggers.py", folder, ROOT / "tools/export_flair.py", json.dumps(TEXTS)
+    )
     return folder, json.loads((folder / "answers.json").read_text())
 
 

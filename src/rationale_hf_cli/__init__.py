@@ -187,7 +187,7 @@ def _add_findings(parser: argparse.ArgumentParser) -> None:
 def _add_options(parser: argparse.ArgumentParser, action: str) -> None:
     group = parser.add_argument_group("the pipeline's options (default: the model's own, else as shown)")
     group.add_argument("--method", action=action, help="deeplift; or occlusion, integrated-gradients and others")
-    group.add_argument("--select", action=action, help="minimal; or all, top-k, given and others")
+    group.add_argument("--select", action=action, help="minimal; or strong, all, top-k, given and others")
     group.add_argument("--k", action=action, type=_count, help="how many units a fixed-size selector takes")
     group.add_argument("--fraction", type=float, help="or what share of them")
     group.add_argument("--alpha", type=float, help="0.8: the share of its probability that a claim must keep")

@@ -92,6 +92,25 @@ def test_all_takes_each_unit_that_is_enough_alone(classifier):
     assert (found["verified"], found["necessary"], found["settings"]["select"]) == (True, True, "all")
 
 
+def test_strong_adds_the_high_scoring_units_that_are_enough_alone(classifier):
+    text = " ".join([CUE, FILLERS[0], CUE, CUE])
+    (found,) = classifier(text, method=Given(10, 9, 5, 4), select="strong")
+    assert [unit["index"] for unit in found["evidence"]] == [0, 2]
+    assert (found["verified"], found["settings"]["select"]) == (True, "strong")
+
+
+def test_strong_adds_nothing_that_would_undo_the_answer():
+    model = tiny.model()
+    words = torch.tensor(model.tokenizer.convert_tokens_to_ids(["mass", "scar", "Fine"]))
+
+    def an_odd_number(_, __, inputs, output):
+        output.logits[:, 1] += 40.0 * ((inputs["input_ids"][..., None] == words).any(1).sum(1) % 2) - 20
+
+    model.register_forward_hook(an_odd_number, with_kwargs=True)
+    (found,) = tiny.extractor(model)("A mass. Fine. A scar.", select="strong", method=Given(2, 0, 2))
+    assert (texts(found["evidence"]), found["verified"]) == (["A mass."], True)
+
+
 def test_all_gives_the_minimal_set_where_no_unit_is_enough():
     model = tiny.model()
     both = torch.tensor(model.tokenizer.convert_tokens_to_ids(["mass", "scar"]))

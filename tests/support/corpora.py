@@ -11,7 +11,7 @@ _PEOPLE, _TOWNS = ("Mira Holt", "Jonas Berg", "Ada Lund"), ("Oslo", "Lyon", "Por
 
 
 def write_corpora(folder):
-    for write in (_openi, _eraser, _docred, _tagged):
+    for write in (_openi, _eraser, _docred, _tagged, _abstracts):
         write(folder, random.Random(0))
     return folder
 
@@ -83,3 +83,14 @@ def _tagged(folder, draw):
         _file(folder / name.format("train"), sentences(range(100, 140), "O"))
         _file(folder / name.format("test"), sentences(range(200, 204), "O"))
     _file(folder / "triggerner_bc5cdr/dev.txt", sentences(range(300, 304), "O"))
+
+
+def _abstracts(folder, draw):
+    lines = [
+        "1|t|Aspirin caused nausea.",
+        "1|a|It soon passed.",
+        "1 0 7 Aspirin Chemical C",
+        "1 15 21 nausea Disease D",
+    ]
+    lines = [*lines[:2], *(line.replace(" ", "\t") for line in [*lines[2:], "1 CID C D"])]
+    _file(folder / "bc5cdr/CDR_TestSet.PubTator.txt", "\n".join(lines) + "\n")

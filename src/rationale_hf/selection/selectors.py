@@ -97,6 +97,19 @@ def every(case: Case) -> Search[Selection]:
     return replace((yield from minimal(case)), selector="minimal")
 
 
+def strong(case: Case, share: float = 0.5) -> Search[Selection]:
+    """The minimal set, and each unit with that share of the best score which is enough alone and beats no text."""
+    found = yield from minimal(case)
+    least = share * case.scores.max(initial=0)
+    others = [unit for unit in case.order if case.scores[unit] >= least > 0 and unit not in found.evidence]
+    tried = others[:_UNITS_AT_ONCE]
+    empty, *readings = yield from case.ask([(), *((unit,) for unit in tried)])
+    further = [u for u, r in zip(tried, readings, strict=True) if case.passes(r) and r.log_odds > empty.log_odds]
+    evidence = as_keep([*found.evidence, *further])
+    passes = yield from _passes_alone(case)(evidence)
+    return Selection(evidence if passes else found.evidence, found.complete and tried == others)
+
+
 def given(case: Case) -> Search[Selection]:
     """What a person or another model supplied."""
     yield []
@@ -159,5 +172,6 @@ SELECTORS: dict[str, Callable[[Case], Search[Selection]]] = {
     "adaptive": adaptive,
     "given": given,
     "all": every,
+    "strong": strong,
 }
 SIZED = ("top-k", "span", "adaptive")

@@ -137,8 +137,7 @@ class CausalRunner(LanguageRunner):
             cached = self._read([row], False, True, 3, self._prefix(row.ids[:3]))[0].logits
         except (UnsupportedError, ValueError):
             return False
-        tolerance = 1e-3 if self.model.dtype == torch.float32 else 5e-2
-        return torch.allclose(plain, cached, rtol=tolerance, atol=tolerance)
+        return self._close(plain, cached)
 
     def _kind(self, row: Row) -> int:
         """An answer's later tokens must follow its prompt without padding between."""

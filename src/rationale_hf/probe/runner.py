@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -17,6 +17,7 @@ from torch import Tensor, nn
 from transformers.modeling_outputs import TokenClassifierOutput
 
 from rationale_hf.probe.failures import naming_failures
+from rationale_hf.probe.last_layer import after_last_attention, first_position_only
 from rationale_hf.probe.positions import near_positions_only, relative_layers
 from rationale_hf.probe.scorer import Scorer
 from rationale_hf.tasks import head_of
@@ -146,11 +147,13 @@ class Runner(Scorer):
 
     def logits(self, rows: Sequence[Row], live: bool = False) -> tuple[Tensor, Embeddings]:
         """As `forward`, for a caller that does not look inside the pass, so that work may be saved."""
-        output, embeddings = self.forward(rows, live)
+        with first_position_only(self._last_layer):
+            output, embeddings = self.forward(rows, live)
         return output.logits, embeddings
 
     def warm_up(self, rows: Sequence[Row]) -> None:
         """Do beforehand whatever `logits` would do only once for such rows."""
+        self._last_layer  # noqa: B018
 
     def for_inspection(self, rows: Sequence[Row]) -> list[Row]:
         """Rows whose pass runs each layer once."""
@@ -243,8 +246,23 @@ class Runner(Scorer):
         short, long = self.layout.encode("a"), self.layout.encode("a b c d e f")
         with self.session():
             alone, padded = (self.forward(rows)[0].logits[0].float() for rows in ([short], [short, long]))
+        return self._close(alone, padded[: len(alone)])
+
+    @cached_property
+    def _last_layer(self) -> list[nn.Module]:
+        """The modules that need only the first position. None, if a trial shows that the head reads another."""
+        if not (modules := after_last_attention(self.model) if self.head == "sequence" else []):
+            return []
+        rows = [self.layout.encode("a b c d e f")]
+        with self.session():
+            whole = self.forward(rows)[0].logits
+            with suppress(ValueError), first_position_only(modules):
+                return modules if self._close(whole, self.forward(rows)[0].logits) else []
+        return []
+
+    def _close(self, logits: Tensor, others: Tensor) -> bool:
         tolerance = 1e-3 if self.model.dtype == torch.float32 else 5e-2
-        return torch.allclose(alone, padded[: len(alone)], rtol=tolerance, atol=tolerance)
+        return torch.allclose(logits, others, rtol=tolerance, atol=tolerance)
 
 
 def pad(arrays: Sequence[np.ndarray], value: int = 0) -> np.ndarray:

@@ -165,8 +165,9 @@ class RationaleTrainer(Sharing, Resuming, Trainer):
         self._task = TASKS[self._runner.head](model.config, self._runner.layout, self._options)
 
     def _ready(self, model: Any) -> None:
-        with self._runner.session():  # its one-off check must not fall inside a distributed step
+        with self._runner.session():  # its one-off checks must not fall inside a distributed step
             self._runner.pads_safely  # noqa: B018
+            self._runner.warm_up([])
         if self.train_dataset is not None:
             update_settings(model.config, training=self._training_record())
         if any(getattr(module, "gradient_checkpointing", False) for module in model.modules()):  # perhaps reentrant

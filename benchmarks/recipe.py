@@ -6,10 +6,10 @@ import shutil
 from pathlib import Path
 
 import torch
-from transformers import TrainingArguments, pipeline, set_seed
+from transformers import TrainerCallback, TrainingArguments, pipeline, set_seed
 from transformers.trainer_utils import get_last_checkpoint
 
-from rationale_hf import AutoModelForEvidenceExtraction, RationaleTrainer
+from rationale_hf import AutoModelForEvidenceExtraction, RationaleTrainer, evaluate_evidence
 
 _UNRECORDED = ("data", "work", "output", "only", "peers")
 
@@ -56,6 +56,16 @@ class Recipe:
             self.output.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(self._progress, self.output)
         return self.figures[name]
+
+    def kept(self, name: str, compute):
+        """As `stage`, for what is too long for the figures. It stays in the work folder."""
+        path = self.work / f"{name}.json"
+        if not path.exists():
+            print(f"== {name}", flush=True)
+            partial = path.with_suffix(".partial")
+            partial.write_text(json.dumps(compute()))
+            partial.replace(path)
+        return json.loads(path.read_text())
 
     def extractor(self, model, **options):
         dtype = torch.bfloat16 if self.args.bf16 else torch.float32
@@ -113,6 +123,23 @@ class Recipe:
         text = json.dumps(self.figures).replace(f"{self.work.as_posix()}/", "")  # a model goes by its stage's name
         partial.write_text(json.dumps(json.loads(text, parse_float=_rounded), indent=1) + "\n")
         partial.replace(self._progress)
+
+
+class Watch(TrainerCallback):
+    """Records the task's figures on development rows after each epoch."""
+
+    def __init__(self, recipe: Recipe, name: str, rows):
+        self.recipe, self.name, self.rows = recipe, name, rows
+
+    def on_train_begin(self, args, state, control, model, **_):
+        model.get_input_embeddings().requires_grad_(False)  # half of the weights, and few of them are ever looked up
+
+    def on_epoch_end(self, args, state, control, model, **_):
+        self.recipe.stage(f"{self.name}, development, epoch {state.epoch:.0f}", lambda: task_figures(model, self.rows))
+
+
+def task_figures(model, rows) -> dict:
+    return evaluate_evidence(model, rows, methods=[], baselines=[])["task"]
 
 
 def named(rows, name: str):

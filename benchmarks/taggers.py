@@ -2,33 +2,14 @@
 
 import random
 
-from recipe import Recipe, named
-from transformers import TrainerCallback
+from recipe import Recipe, Watch, named, task_figures
 
-import rationale_hf
 from rationale_hf import read_dataset
 
 CORPORA = {
     "BC5CDR": ("triggerner_bc5cdr/{}.txt", "dev"),
     "NCBI-disease": ("ncbi_disease/conll/{}.tsv", "devel"),
 }
-
-
-def entity_f1(model, rows):
-    return rationale_hf.evaluate_evidence(model, rows, methods=[], baselines=[])["task"]
-
-
-class Watch(TrainerCallback):
-    """Records the F1 on development sentences after each epoch."""
-
-    def __init__(self, recipe, name, rows):
-        self.recipe, self.name, self.rows = recipe, name, rows
-
-    def on_train_begin(self, args, state, control, model, **_):
-        model.get_input_embeddings().requires_grad_(False)  # half of the weights, and few of them are ever looked up
-
-    def on_epoch_end(self, args, state, control, model, **_):
-        self.recipe.stage(f"{self.name}, development, epoch {state.epoch:.0f}", lambda: entity_f1(model, self.rows))
 
 
 def main():
@@ -41,11 +22,12 @@ def main():
         train, dev, test = (list(read_dataset(args.data / pattern.format(s))) for s in ("train", development, "test"))
         watch = Watch(recipe, name, random.Random(args.seed).sample(dev, recipe.size(400, 2)))
         schedule = {"max_steps": 1} if args.smoke else {"num_train_epochs": args.epochs}
+        schedule["train_sampling_strategy"] = "group_by_length"  # else half of a batch is padding
         folder = recipe.train(
             name, args.model, named(train, name), rate=6e-5, head_rate=1e-3, arguments=schedule, callbacks=[watch],
             loading={"dtype": "float32"},
         )  # fmt: skip
-        recipe.stage(name, lambda folder=folder, test=test: entity_f1(recipe.extractor(folder), test))
+        recipe.stage(name, lambda folder=folder, test=test: task_figures(recipe.extractor(folder), test))
 
 
 if __name__ == "__main__":

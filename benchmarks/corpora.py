@@ -6,7 +6,11 @@ import warnings
 import zlib
 from pathlib import Path
 
-from rationale_hf import read_dataset
+import openi
+
+from rationale_hf import label_with_keywords, read_dataset
+from rationale_hf.text.rows import overlaps
+from rationale_hf.text.units import split_sentences
 
 SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 NLI = "cross-encoder/nli-MiniLM2-L6-H768"
@@ -37,6 +41,33 @@ def fever(data: Path, tuning: bool = False, whole: bool = False):
         rows = read_dataset(data / "eraser_fever" / "val.jsonl").shuffle(seed=0)
     rows = [row for row in rows if whole or (len(row["units"]) >= 4 and words(row) <= 250)]
     return [row | {"label": names[row["label"]]} for row in rows if zlib.crc32(row["text"].encode()) % 2 == tuning]
+
+
+def chest(data: Path, tuning: bool = False):
+    """A statement about each Open-i report that names a finding. The evidence is what the rules choose."""
+    half, rows = openi.halves(data)["odd" if tuning else "even"], []
+    for number, name in enumerate(half.names):
+        texts = [text for text in dict.fromkeys(half.texts[number :: len(half.names)]) if name in text.lower()][:20]
+        ruled = label_with_keywords([{"text": text} for text in texts], {name: [name]}) if texts else []
+        rows += [{"text": r["text"], "query": f"There is {name}.", "evidence": r["evidence"]} for r in ruled]
+    random.Random(0).shuffle(rows)
+    return [row for row in rows if row["evidence"]]
+
+
+def abstracts(data: Path, tuning: bool = False):
+    """BC5CDR's relations as statements, one for each abstract. The evidence is the sentences that name both things."""
+    path, rows = data / "bc5cdr" / f"CDR_{'Development' if tuning else 'Test'}Set.PubTator.txt", []
+    for row, block in zip(read_dataset(path), path.read_text().strip().split("\n\n"), strict=True):
+        lines, sentences = [line.split("\t") for line in block.splitlines()], split_sentences(row["text"])
+        pair = next(fields[2:4] for fields in lines if fields[1:2] == ["CID"])
+        sides = [[fields for fields in lines if fields[5:6] == [concept]] for concept in pair]
+        first, second = (overlaps(sentences, [(int(f[1]), int(f[2])) for f in side]) for side in sides)
+        if (first & second).any() and words(row) <= 250:
+            query = f"{sides[0][0][3]} causes {sides[1][0][3].lower()}."
+            evidence = [{"start": a, "end": b} for (a, b), both in zip(sentences, first & second, strict=True) if both]
+            rows.append({"text": row["text"], "query": query, "evidence": evidence})
+    random.Random(0).shuffle(rows)
+    return rows
 
 
 def entities(data: Path):

@@ -8,6 +8,9 @@ from recipe import Recipe, named
 
 import rationale_hf
 from rationale_hf import read_dataset
+from rationale_hf.data.rows import as_rows
+from rationale_hf.evaluation.audit import audit
+from rationale_hf.pipeline import explainer_of
 
 VARIANTS = {"swap": ["swap"], "none": [], "attention and entropy": ["attention", "entropy"]}
 MARKS = ("Scanned at the north site.", "Scanned at the south site.")
@@ -48,6 +51,16 @@ def planted(items, draw, shortcut):
     return rows
 
 
+def leading_sentences(extractor, rows):
+    """What an audit puts first for each label. A sentence that was not planted is not written down."""
+    labels = audit(explainer_of(extractor), rows, lambda _: None)["labels"]
+    first = {label: figures["sentences"][0] for label, figures in labels.items()}
+    return {
+        label: line | {"text": line["text"] if line["text"].capitalize() in MARKS else None}
+        for label, line in first.items()
+    }
+
+
 def main():
     only = {"nargs": "+", "help": "the stages whose names hold all of these words"}
     recipe = Recipe("shortcuts", __doc__, model="sentence-transformers/all-MiniLM-L6-v2", only=only)
@@ -64,6 +77,9 @@ def main():
                               evidence_fraction=0.1, arguments=schedule)  # fmt: skip
         rows = planted(test[: recipe.size(None, 4)], random.Random(seed), "reversed")
         figures = rationale_hf.evaluate_evidence(recipe.extractor(folder), rows, methods=[], baselines=[])["task"]
+        if shortcut and not losses:
+            rows = list(as_rows(planted(test[: recipe.size(100, 4)], random.Random(seed), shortcut)))
+            recipe.stage(f"{name}, audit", lambda: leading_sentences(recipe.extractor(folder), rows))
         shutil.rmtree(folder)
         return figures["metrics"]["accuracy"]
 

@@ -14,7 +14,7 @@ from rationale_hf.inputs import for_each
 from rationale_hf.methods import BY_NAME, Attribution, Occlusion
 from rationale_hf.models.settings import settings_of
 from rationale_hf.options import Options, options_of
-from rationale_hf.probe import Probe, Scorer, grouped
+from rationale_hf.probe import Probe, Probes, Scorer, grouped
 from rationale_hf.probe.failures import naming_failures
 from rationale_hf.quotes import Quotes
 from rationale_hf.results import Prediction
@@ -22,6 +22,7 @@ from rationale_hf.selection import verifier
 from rationale_hf.selection.case import Case, Result, Search, Supplied
 from rationale_hf.selection.prediction import to_prediction
 from rationale_hf.selection.ranking import rank
+from rationale_hf.selection.rounding import SURE_VOTE, unsettled
 from rationale_hf.selection.selectors import Selection
 from rationale_hf.shortlist import Fresh, Passages, Shortlist
 from rationale_hf.tasks import TASKS, Claim, Keep, Reading
@@ -52,7 +53,7 @@ class Explainer:
         self.shortlist = self._shortlist()
         taught = settings_of(runner.model.config).get("taught")
         self._findings = FindingsFlow(self.task, self.options, taught) if options.findings else None
-        self._probe = Probe(runner, options.batch_size)
+        self._probes = Probes.of(runner, options.batch_size, options.precision == "fast")
 
     def __call__(self, inputs: Any) -> Any:
         return for_each(self.explain, inputs)
@@ -66,25 +67,25 @@ class Explainer:
 
     @contextmanager
     def session(self) -> Iterator["Explainer"]:
-        with self.runner.session():
+        with self.runner.session(), self._probes.quick.runner.session() if self._probes.rounds else nullcontext():
             yield self
 
     def using(self, **changes: Any) -> "Explainer":
         """With other options, and one memory of the model's answers between the two."""
         other = Explainer(self.runner, self.options.updated(changes))
-        other._probe = self._probe
+        other._probes = self._probes
         return other
 
     def afresh(self, remembering: bool = False) -> "Explainer":
         """A copy with a memory of its own, which counts its tokens from nothing."""
         other = copy(self)
-        other._probe = self._probe.copy() if remembering else Probe(self.runner, self.options.batch_size)
+        other._probes = self._probes.afresh(remembering)
         return other
 
     @property
     def tokens(self) -> int:
         """How many the model has read, forward and backward."""
-        return self._probe.tokens
+        return self._probes.tokens
 
     def predict(self, documents: Sequence[Document], ranked: bool = False, narrowed: bool = False) -> list[list[Case]]:
         """Each document's claims. `ranked` attributes them too, which reuses the prediction's pass.
@@ -107,10 +108,10 @@ class Explainer:
         supplied = self._supplied([case.claim for case in cases]) if selector == "given" else [None] * len(cases)
         for case, given in zip(cases, supplied, strict=True):
             case.given = given
-        return verifier.select(self._probe, cases, selector)
+        return verifier.select(self._probes, cases, selector)
 
     def verify(self, cases: Sequence[Case], selections: Sequence[Selection]) -> list[verifier.Verdict]:
-        return verifier.verify(self._probe, cases, selections)
+        return verifier.verify(self._probes, cases, selections)
 
     def read(self, requests: Iterable[tuple[Claim, Keep]]) -> list[Reading]:
         """How strongly each claim holds when only the given units are kept."""
@@ -118,7 +119,7 @@ class Explainer:
 
     def advance(self, cases: Sequence[Case], searches: Sequence[Search[Result]]) -> list[Result]:
         """Run searches of the caller's own, one per case, in shared batches."""
-        return verifier.advance(self._probe, cases, searches)
+        return verifier.advance(self._probes, cases, searches)
 
     def choose(self, documents: Sequence[Document]) -> list[tuple[Case, Keep] | None]:
         """For each document that is not blank, the evidence for the likeliest label."""
@@ -126,6 +127,21 @@ class Explainer:
             found = explainer.predict(documents, ranked=True)
             selections = iter(explainer.select([cases[0] for cases in found if cases]))
         return [(cases[0], next(selections).evidence) if cases else None for cases in found]
+
+    @property
+    def _probe(self) -> Probe:
+        words_idle = self._findings is not None and not self.options.method_given
+        return self._probes.predicting(words_idle or self.options.method.forward_only)
+
+    @property
+    def _rounds(self) -> bool:
+        """Whether predictions are made in less than full precision."""
+        return self._probe is not self._probes.exact
+
+    def _in_full(self) -> "Explainer":
+        other = copy(self)
+        other._probes = Probes(self._probes.exact, self._probes.exact)
+        return other
 
     def _shortlist(self) -> Shortlist:
         wanted, task = self.options.shortlist, self.task
@@ -137,7 +153,7 @@ class Explainer:
         if self.runner.selector:
             # Given evidence is to be checked against the model's answer, so it must not decide that answer.
             own = options_of(self.runner.model.config) if self.options.select == "given" else self.options
-            choosing = replace(self.options, select=own.select, shortlist=False)
+            choosing = replace(self.options, select=own.select, shortlist=False, precision="full")
             return Fresh(Explainer(self.runner.selector, choosing).choose)
         stock_nli = task.kind == "nli" and not settings_of(self.runner.model.config).get("training")
         auto = wanted == "auto" and stock_nli and self.options.language.startswith("en")  # as the encoders are
@@ -156,16 +172,35 @@ class Explainer:
     def _ask(self, premises: list[Document], label: str | None) -> list[Case]:
         words = {"findings": None, "labels": label, "unit": "word", "candidate_labels": self.task.finding_labels}
         asking = self.using(**words) if label else self
-        return [case for case, *_ in asking._cases(premises, attributing=bool(label))]
+        cases = [case for case, *_ in asking._cases(premises, attributing=bool(label))]
+        if self._rounds and not label:
+            close = [index for index, case in enumerate(cases) if case.whole.probability < SURE_VOTE]
+            for index, case in zip(close, self._in_full()._ask([premises[i] for i in close], None), strict=True):
+                cases[index] = case
+        return cases
 
     def _explain(self, documents: Sequence[Document]) -> list[list[Prediction]]:
         if self._findings:
-            return self._findings.explain(documents, self._ask)
+            return self._naming_precision(self._findings.explain(documents, self._ask))
         found = self.predict(documents, ranked=True)
         every = [case for cases in found for case in cases]
         verdicts = iter(self.verify(every, self.select(every)))
+        judged = [[(case, next(verdicts)) for case in cases] for cases in found]
         names = self.options.method.name, self.options.select
-        return [[to_prediction(case, next(verdicts), *names) for case in cases] for cases in found]
+        results = self._naming_precision([[to_prediction(*pair, *names) for pair in pairs] for pairs in judged])
+        if self._rounds:
+            close = [
+                i for i, pairs in enumerate(judged) if any(unsettled(c, v.alone, v.without, v.empty) for c, v in pairs)
+            ]
+            for index, predictions in zip(close, self._in_full()._explain([documents[i] for i in close]), strict=True):
+                results[index] = predictions
+        return results
+
+    def _naming_precision(self, results: list[list[Prediction]]) -> list[list[Prediction]]:
+        for predictions in results if self.options.precision == "fast" else ():
+            for prediction in predictions:
+                prediction["settings"]["precision"] = self._probes.quick.local.precision
+        return results
 
     def _cases(self, documents: Sequence[Document], attributing: bool, narrowing: bool = False) -> list[list[Case]]:
         probe, task = self._probe, self.task

@@ -2,14 +2,17 @@
 
 from typing import Any
 
+from rationale_hf.options import Options
 
-def predictions_feature(findings: bool, given: bool) -> Any:
+
+def predictions_feature(options: Options) -> Any:
     from datasets import List, Value
 
     text, whole, number, flag = (Value(kind) for kind in ("string", "int64", "float64", "bool"))
     excerpt = {"text": text, "start": whole, "end": whole}
     units = List({"index": whole, **excerpt, "attribution": number, "rank": whole})
     settings = {"method": text, "select": text, "alpha": number, "removal": text, "windows": whole}
+    settings |= {"precision": text} if options.precision == "fast" else {}
     prediction = {
         "label": text,
         "score": number,
@@ -22,6 +25,6 @@ def predictions_feature(findings: bool, given: bool) -> Any:
         "scores": dict.fromkeys(("evidence_only", "without_evidence", "empty"), number),
         "settings": settings | {"search_complete": flag, "context": text, "shortlist": List(whole)},
     }
-    prediction |= {"unplaced": List(text)} if given else {}
+    prediction |= {"unplaced": List(text)} if options.select == "given" else {}
     more = {"mentions": List(excerpt | {"label": text, "score": number, "by": text}), "doubts": List(text)}
-    return List(prediction | more if findings else prediction)
+    return List(prediction | more if options.findings else prediction)

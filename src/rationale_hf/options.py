@@ -16,7 +16,13 @@ from rationale_hf.tasks import TaskSettings
 from rationale_hf.tasks.pooling import POOLINGS
 from rationale_hf.text.prompts import check_prompt
 
-_CHOICES = {"select": tuple(SELECTORS), "ranking": RANKINGS, "unit": ("sentence", "word"), "pooling": POOLINGS}
+_CHOICES = {
+    "select": tuple(SELECTORS),
+    "ranking": RANKINGS,
+    "unit": ("sentence", "word"),
+    "pooling": POOLINGS,
+    "precision": ("full", "fast"),
+}
 _SHARES = ("alpha", "threshold", "fraction")
 _COUNTS = {"k": 1, "batch_size": 1, "seed": 0}
 _FLAGS = ("multi_label", "query_first", "keep_entity")
@@ -35,6 +41,7 @@ class Options(TaskSettings):
     findings: Findings | None = field(default=None, repr=False)
     rules: Rules | None = field(default=None, repr=False)
     shortlist: str | int = field(default="auto", repr=False)  # "auto", a number of sentences, or False
+    precision: str = field(default="full", repr=False)
     method_given: bool = field(default=False, repr=False, compare=False)
 
     def updated(self, changes: Mapping[str, Any]) -> "Options":
@@ -54,8 +61,9 @@ class Options(TaskSettings):
         return options
 
     def stored(self) -> dict[str, Any]:
-        """As JSON: the options that differ from the defaults."""
+        """As JSON: the options that differ from the defaults. The precision belongs to a run, and not to the model."""
         values = {name: getattr(self, name) for name in OPTION_NAMES if getattr(self, name) != getattr(Options, name)}
+        values.pop("precision", None)
         if self.findings and self.method_given:
             values["method"] = self.method
         if self.select not in SIZED:

@@ -53,7 +53,7 @@ class EvidenceExtractionPipeline(Pipeline):
     @property
     def features(self) -> Any:
         """The type of one input's predictions, for the `features` of `datasets.Dataset.map`."""
-        return predictions_feature(bool(self._options.findings), self._options.select == "given")
+        return predictions_feature(self._options)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_runner"}
@@ -78,7 +78,8 @@ class EvidenceExtractionPipeline(Pipeline):
             raise ValueError("This pipeline's model runs in another process, so there is nothing here to save.")
         config = self.model.config
         before = settings_of(config)
-        if self._options != options_of(config):  # what was measured with other options no longer describes the model
+        # What was measured with other options no longer describes the model.
+        if self._options.updated({"precision": None}) != options_of(config):
             update_settings(config, options=self._options.stored(), evaluation={})
         try:
             yield

@@ -206,6 +206,7 @@ def _add_options(parser: argparse.ArgumentParser, action: str) -> None:
         "--shortlist", type=_shortlist, metavar="N", help="auto; or off, or how many sentences to read for a query"
     )
     group.add_argument("--language", help="en, for splitting sentences")
+    group.add_argument("--precision", choices=("full", "fast"), help="full; fast uses bfloat16 or 8-bit integers")
     group.add_argument("--batch-size", type=_count, metavar="N", help="the most rows in one forward pass")
     group.add_argument("--seed", type=int, help="0")
 

@@ -15,7 +15,7 @@ from tests.support import planted
 from tests.support.tiny import R
 
 OPTIONS = """alpha batch_size candidate_labels findings fraction hypothesis_template k keep_entity labels language
-method multi_label pooling prompt query_first ranking rules seed select shortlist threshold unit"""
+method multi_label pooling precision prompt query_first ranking rules seed select shortlist threshold unit"""
 CALLS = {
     "AutoModelForEvidenceExtraction": "name task dataset evidence_head kwargs",
     "EvidenceExtractionPipeline": "model tokenizer kwargs",
@@ -93,7 +93,7 @@ def test_options_and_their_values():
         "attention captum-deeplift deeplift gradient gradient-x-input integrated-gradients learned lime limsse lrp "
         "occlusion omission random shap smoothgrad textrank"
     )
-    assert " ".join(SELECTORS) == "minimal sufficient comprehensive top-k span adaptive given all"
+    assert " ".join(SELECTORS) == "minimal sufficient comprehensive top-k span adaptive given all strong"
     assert " ".join(RANKINGS) == "strongest sum mean-absolute checked"
     assert " ".join(losses.BY_NAME) == "attention entropy salience comprehensiveness sufficiency plausibility swap"
 

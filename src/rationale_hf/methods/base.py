@@ -30,6 +30,10 @@ class Method(ABC):
     ranking: ClassVar[str] = "sum"  # used unless the `ranking` option says otherwise
     needs_weights: ClassVar[bool] = False  # true if it looks inside the model, which a server does not allow
 
+    @property
+    def forward_only(self) -> bool:
+        return not self.needs_weights
+
     def prepare(self, probe: Probe, rows: Sequence[Row]) -> None:  # noqa: B027
         """Run the prediction's forward pass in a form that `attribute` can reuse."""
 

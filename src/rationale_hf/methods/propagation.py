@@ -54,7 +54,7 @@ class DeepLift(Method):
         if any(error > _ROUGH[0] for index, error in enumerate(errors) if index not in failed):
             warnings.warn(
                 f"In {probe.runner.model.dtype}, some of DeepLIFT's scores miss their sum by over {_ROUGH[1]:.0%}. "
-                "The evidence is still verified. For exact scores, load the model in float32.",
+                "The evidence is still verified. For exact scores, run the model in float32.",
                 stacklevel=2,
             )
         if failed:

@@ -32,7 +32,7 @@ class Learned(Method):
     """The evidence head's probability that each token is evidence; a unit has its tokens' mean."""
 
     name = "learned"
-    needs_weights = True
+    needs_weights = forward_only = True
 
     def prepare(self, probe: Probe, rows: Sequence[Row]) -> None:
         probe.evidence(rows)

@@ -6,6 +6,7 @@ from rationale_hf.probe.core import Probe, grouped
 from rationale_hf.probe.flair import FlairTagger
 from rationale_hf.probe.gradients import Job, gradients
 from rationale_hf.probe.language import CausalRunner, EncoderDecoderRunner
+from rationale_hf.probe.probes import Probes
 from rationale_hf.probe.runner import Runner
 from rationale_hf.probe.scorer import Elsewhere, Scorer
 from rationale_hf.probe.server import Server
@@ -16,6 +17,7 @@ __all__ = [
     "FlairTagger",
     "Job",
     "Probe",
+    "Probes",
     "Runner",
     "Scorer",
     "Server",

@@ -50,6 +50,7 @@ class Runner(Scorer):
             raise ValueError("This `device_map` keeps weights off the device. Give one that holds the whole model.")
         self.model, self.layout = model, Layout(model, tokenizer)
         self.head = head_of(model)
+        self._arithmetic: str | None = None  # set where the weights' type does not say it
         selector = getattr(model, "selector", None)
         self.selector = Runner(selector.to(model.device), selector.tokenizer) if selector else None
         self.batch_tokens = _BATCH_TOKENS.get(model.device.type, _LARGE_BATCH_TOKENS)
@@ -65,6 +66,17 @@ class Runner(Scorer):
             for name, module in model.named_modules()
             if module is table or (isinstance(module, nn.Embedding) and name.endswith("embed_tokens"))
         ]
+
+    @property
+    def precision(self) -> str:
+        return self._arithmetic or str(self.model.dtype).removeprefix("torch.")
+
+    def on(self, copy: Any, precision: str) -> Runner:
+        """A runner for a coarser copy of the model. It takes over what trials showed, as it would blur them."""
+        other = type(self)(copy, self.layout.source)
+        other._arithmetic, other.pads_safely = precision, self.pads_safely
+        other._last_layer = after_last_attention(copy) if self._last_layer else []
+        return other
 
     @contextmanager
     def session(self) -> Iterator[None]:
@@ -261,7 +273,7 @@ class Runner(Scorer):
         return []
 
     def _close(self, logits: Tensor, others: Tensor) -> bool:
-        tolerance = 1e-3 if self.model.dtype == torch.float32 else 5e-2
+        tolerance = 1e-3 if self.precision == "float32" else 5e-2
         return torch.allclose(logits, others, rtol=tolerance, atol=tolerance)
 
 

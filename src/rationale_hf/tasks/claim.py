@@ -44,6 +44,7 @@ class Reading:
     log_odds: float
     holds: bool
     distribution: np.ndarray  # over the labels that compete with the claim, or over (true, false)
+    margin: float  # how far the logits must move, at the least, for `holds` to change
 
     def keeps(self, probability: float) -> bool:
         return self.holds and self.probability >= probability
@@ -206,3 +207,8 @@ class Task(ABC):
 
 def log_odds_of(logits: Tensor, index: int) -> Tensor:
     return logits[index] - torch.logsumexp(torch.cat([logits[:index], logits[index + 1 :]]), 0)
+
+
+def margin_of(logits: Tensor) -> float:
+    """The smallest lead of a winner over its runner-up, along the last axis."""
+    return float(-logits.topk(2).values.diff().max()) if logits.shape[-1] > 1 else np.inf

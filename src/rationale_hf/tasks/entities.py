@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rationale_hf.tasks.claim import MAX_CLAIMS, Claim, Keep, Reading, Task, TaskSettings
+from rationale_hf.tasks.claim import MAX_CLAIMS, Claim, Keep, Reading, Task, TaskSettings, margin_of
 from rationale_hf.tasks.tags import Scheme
 from rationale_hf.text.document import Document, LimitError
 from rationale_hf.text.rows import Layout, Row, owners
@@ -176,12 +176,14 @@ class EntityClaim(Claim):
         starts = mention.words.firsts
         if row.masking is not None:  # each mask token decodes as a word of its own
             starts = np.union1d(starts, np.flatnonzero(row.masking[row.body]))
-        tags = logits[0][row.start + starts].argmax(-1).tolist()
+        scores = logits[0][row.start + starts]
+        tags = scores.argmax(-1).tolist()
         first, end = np.searchsorted(starts, [mention.tokens.start - row.first, mention.tokens.stop - row.first])
         probabilities = logits[0][self.anchors].softmax(-1)
         return Reading(
             probability=float(probabilities[self._is_tag].mean()),
             log_odds=float(self.log_odds(logits)),
+            margin=margin_of(scores[max(first - 1, 0) : end + 1]),  # a neighbour's tag can lengthen the entity
             holds=(first, end, self.label)
             in self._scheme.decode(tags, set(np.searchsorted(starts, self._paragraph_starts).tolist())),
             distribution=probabilities.flatten().numpy() / len(probabilities),

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 import torch
+from scipy.special import logit
 from torch import Tensor
 from torch.distributions import Bernoulli, Categorical
 
-from rationale_hf.tasks.claim import Claim, Keep, Reading, Task, TaskSettings, log_odds_of
+from rationale_hf.tasks.claim import Claim, Keep, Reading, Task, TaskSettings, log_odds_of, margin_of
 from rationale_hf.tasks.pooling import is_background, pool
 from rationale_hf.text.document import Document
 from rationale_hf.text.rows import Layout, Row, owners
@@ -137,10 +138,11 @@ class LabelClaim(Claim):
             distribution = scores.softmax(0).numpy()
             winner = self.task.winner(scores)
             probability = 0.0 if winner is None else float(distribution[self._index])
-            return Reading(probability, float(log_odds), winner == self._index, distribution)
+            return Reading(probability, float(log_odds), winner == self._index, distribution, margin_of(scores))
         probability = float(log_odds.sigmoid())
         holds = probability > self.settings.threshold
-        return Reading(probability, float(log_odds), holds, np.array([probability, 1 - probability]))
+        margin = float(abs(log_odds - logit(self.settings.threshold)))
+        return Reading(probability, float(log_odds), holds, np.array([probability, 1 - probability]), margin)
 
     def label_logits(self, logits: Sequence[Tensor], rows: Sequence[Row]) -> Tensor:
         return self.task.label_logits([logits[view] for view in _views(rows)])

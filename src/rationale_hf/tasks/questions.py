@@ -144,7 +144,7 @@ class QuestionClaim(Claim):
         probability = own.probability if own else 0.0
         with np.errstate(divide="ignore"):
             log_odds = float(np.clip(np.log(probability) - np.log1p(-probability), _GONE, -_GONE))
-        return Reading(probability, log_odds, holds, np.array([probability, 1 - probability]))
+        return Reading(probability, log_odds, holds, np.array([probability, 1 - probability]), max(log_odds, 0.0))
 
     def cost(self, keep: Keep) -> float:
         return sum(map(len, self._all)) * len(keep) / len(self.units) + 1

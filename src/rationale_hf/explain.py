@@ -94,9 +94,10 @@ class Explainer:
         """
         picks = self.shortlist.pick(documents)
         shown = [pick.shown if pick else document for pick, document in zip(picks, documents, strict=True)]
-        found = self._cases(shown, ranked and not self.shortlist.selects, ranked or narrowed)
+        cases_by_text = self._cases(shown, ranked and not self.shortlist.selects, ranked or narrowed)
         return [
-            [pick.widen(case) for case in cases] if pick else cases for pick, cases in zip(picks, found, strict=True)
+            [pick.widen(case) for case in cases] if pick else cases
+            for pick, cases in zip(picks, cases_by_text, strict=True)
         ]
 
     def attribute(self, claims: Sequence[Claim]) -> list[Case]:
@@ -124,9 +125,9 @@ class Explainer:
     def choose(self, documents: Sequence[Document]) -> list[tuple[Case, Keep] | None]:
         """For each document that is not blank, the evidence for the likeliest label."""
         with Explainer(self.runner, replace(self.options, labels=None, threshold=0.0)).session() as explainer:
-            found = explainer.predict(documents, ranked=True)
-            selections = iter(explainer.select([cases[0] for cases in found if cases]))
-        return [(cases[0], next(selections).evidence) if cases else None for cases in found]
+            cases_by_text = explainer.predict(documents, ranked=True)
+            selections = iter(explainer.select([cases[0] for cases in cases_by_text if cases]))
+        return [(cases[0], next(selections).evidence) if cases else None for cases in cases_by_text]
 
     @property
     def _probe(self) -> Probe:
@@ -152,8 +153,8 @@ class Explainer:
             )
         if self.runner.selector:
             # Given evidence is to be checked against the model's answer, so it must not decide that answer.
-            own = options_of(self.runner.model.config) if self.options.select == "given" else self.options
-            choosing = replace(self.options, select=own.select, shortlist=False, precision="full")
+            saved = options_of(self.runner.model.config) if self.options.select == "given" else self.options
+            choosing = replace(self.options, select=saved.select, shortlist=False, precision="full")
             return Fresh(Explainer(self.runner.selector, choosing).choose)
         stock_nli = task.kind == "nli" and not settings_of(self.runner.model.config).get("training")
         auto = wanted == "auto" and stock_nli and self.options.language.startswith("en")  # as the encoders are
@@ -163,11 +164,11 @@ class Explainer:
         finder, language = Finder(self.options.rules), self.options.language
         documents = {id(claim.document): claim.document for claim in claims}
         quotes = {key: Quotes(document, finder, language, self.task.labels) for key, document in documents.items()}
-        found = []
+        supplied = []
         for claim in claims:
             words = [claim.document.text[slice(*claim.entity)]] if claim.entity else []
-            found.append(quotes[id(claim.document)].supplied(claim.units, claim.label, *words))
-        return found
+            supplied.append(quotes[id(claim.document)].supplied(claim.units, claim.label, *words))
+        return supplied
 
     def _ask(self, premises: list[Document], label: str | None) -> list[Case]:
         words = {"findings": None, "labels": label, "unit": "word", "candidate_labels": self.task.finding_labels}
@@ -182,10 +183,10 @@ class Explainer:
     def _explain(self, documents: Sequence[Document]) -> list[list[Prediction]]:
         if self._findings:
             return self._naming_precision(self._findings.explain(documents, self._ask))
-        found = self.predict(documents, ranked=True)
-        every = [case for cases in found for case in cases]
+        cases_by_text = self.predict(documents, ranked=True)
+        every = [case for cases in cases_by_text for case in cases]
         verdicts = iter(self.verify(every, self.select(every)))
-        judged = [[(case, next(verdicts)) for case in cases] for cases in found]
+        judged = [[(case, next(verdicts)) for case in cases] for cases in cases_by_text]
         names = self.options.method.name, self.options.select
         results = self._naming_precision([[to_prediction(*pair, *names) for pair in pairs] for pairs in judged])
         if self._rounds:
@@ -206,23 +207,25 @@ class Explainer:
         probe, task = self._probe, self.task
         task.require_ready()
         rows = {index: task.rows(document) for index, document in enumerate(documents) if not document.blank}
-        sizes = {index: sum(map(len, own)) for index, own in rows.items()}
+        sizes = {index: sum(map(len, of_text)) for index, of_text in rows.items()}
         narrowing = narrowing and self.options.select != "given"  # given evidence may stand anywhere in the text
         narrow = {index for index in rows if narrowing and task.narrows(documents[index])}
-        found: list[list[Case]] = [[] for _ in documents]
+        cases_by_text: list[list[Case]] = [[] for _ in documents]
         for group in grouped(sorted(rows, key=sizes.__getitem__), sizes.__getitem__, self.runner.batch_tokens):
             if attributing:
                 self.options.method.prepare(probe, [row for i in group if i not in narrow for row in rows[i]])
             probe.logits([row for index in group for row in rows[index]])
             claims = {index: task.claims(documents[index], rows[index], probe.logits(rows[index])) for index in group}
             cases = iter(self._scored([claim for i in group if i not in narrow for claim in claims[i]], attributing))
-            for index, own in claims.items():
-                found[index] = (
-                    self._narrowed(own, attributing) if index in narrow and own else [next(cases) for _ in own]
+            for index, of_text in claims.items():
+                cases_by_text[index] = (
+                    self._narrowed(of_text, attributing)
+                    if index in narrow and of_text
+                    else [next(cases) for _ in of_text]
                 )
         if attributing:
-            self._ranked([case for cases in found for case in cases])
-        return found
+            self._ranked([case for cases in cases_by_text for case in cases])
+        return cases_by_text
 
     def _narrowed(self, claims: Sequence[Claim], attributing: bool) -> list[Case]:
         """Each claim is explained within its own part of the text, if it passes on that part alone."""

@@ -65,14 +65,14 @@ class FindingsFlow:
             ]
         if self._options.select == "all":
             answers = with_every_statement(reader, answers, judge, self._options.alpha)
-        found = predictions(reader, answers, judge, self._options.alpha)
-        for label, own in self._head.labels.items() if self._options.method_given else ():
-            pairs = [pair for pair in zip(answers, found, strict=True) if pair[0].label == label]
-            cases = ask([deciding_clause(reader, answer) for answer, _ in pairs], own)
+        results = predictions(reader, answers, judge, self._options.alpha)
+        for label, model_label in self._head.labels.items() if self._options.method_given else ():
+            pairs = [pair for pair in zip(answers, results, strict=True) if pair[0].label == label]
+            cases = ask([deciding_clause(reader, answer) for answer, _ in pairs], model_label)
             for (answer, prediction), case in zip(pairs, cases, strict=True):
                 prediction["words"] = words_of(reader, answer, case)
                 prediction["settings"]["method"] = case.attribution.method or self._options.method.name
-        return [found[start : start + len(names)] for start in range(0, len(found), len(names))]
+        return [results[start : start + len(names)] for start in range(0, len(results), len(names))]
 
 
 def _stock(task: Task, options: Options, findings: Findings) -> _Head:
@@ -95,9 +95,14 @@ def _taught(task: Task, options: Options, findings: Findings, taught: Mapping[st
     known = {name.casefold(): name for name in taught["findings"]}
     if unknown := [name for name in findings if name.casefold() not in known]:
         raise ValueError(f"This model was not taught {unknown[0]!r}. It knows: {', '.join(known.values())}.")
-    own = {name: known[name.casefold()] for name in findings}
-    terms = terms_of({n: entry if any(entry.values()) else taught["findings"][own[n]] for n, entry in findings.items()})
-    finder, leads = Finder(options.rules), {name: taught["leads"][own[name]] for name in own if options.shortlist}
+    taught_names = {name: known[name.casefold()] for name in findings}
+    terms = terms_of(
+        {n: entry if any(entry.values()) else taught["findings"][taught_names[n]] for n, entry in findings.items()}
+    )
+    finder, leads = (
+        Finder(options.rules),
+        {name: taught["leads"][taught_names[name]] for name in taught_names if options.shortlist},
+    )
     columns = [task.names.index(answer) for answer in ANSWERS]
     reader = Reader(terms, finder, Taught(finder, leads), options.language)
     return _Head(reader, lambda shares: tuple(shares[c] for c in columns), {answer: answer for answer in ANSWERS[:3]})

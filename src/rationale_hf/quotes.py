@@ -42,20 +42,20 @@ class Quotes:
 
     def supplied(self, units: Sequence[Span], *names: str) -> Supplied:
         """The units that it touches, for the claim that goes by these names."""
-        found = Placed([], [])
+        placed = Placed([], [])
         for item in self._items(self._given.evidence, names):
             if isinstance(item, str):
-                self._add_quote(item, found)
+                self._add_quote(item, placed)
             elif isinstance(item, Integral) and not isinstance(item, bool):
                 if not 0 <= int(item) < len(units := self._report.units):
                     raise ValueError(f"The evidence names sentence {item}, but they are 0 to {len(units) - 1}.")
-                found.spans.append(units[int(item)])
+                placed.spans.append(units[int(item)])
             else:
-                self._add_span(item, found)
-        touched = tuple(np.flatnonzero(overlaps(units, found.spans)).tolist())
-        return Supplied(touched, bool(found.spans), found.unplaced)
+                self._add_span(item, placed)
+        touched = tuple(np.flatnonzero(overlaps(units, placed.spans)).tolist())
+        return Supplied(touched, bool(placed.spans), placed.unplaced)
 
-    def _add_span(self, item: Any, found: Placed) -> None:
+    def _add_span(self, item: Any, placed: Placed) -> None:
         if isinstance(item, list | tuple) and len(item) == 2:
             item = dict(zip(("start", "end"), item, strict=True))
         quote = item.get("text") if isinstance(item, Mapping) else None
@@ -66,27 +66,27 @@ class Quotes:
                 raise
             span = (0, 0)
         if isinstance(quote, str) and quote != self._text[slice(*span)]:  # its offsets are wrong, or its words
-            self._add_quote(quote, found)
+            self._add_quote(quote, placed)
         elif self._text[slice(*span)].strip():
-            found.spans.append(span)
+            placed.spans.append(span)
 
-    def _add_quote(self, quote: str, found: Placed) -> None:
+    def _add_quote(self, quote: str, placed: Placed) -> None:
         """A quote that is not there in one piece may be several sentences from different places."""
-        if span := self._place(quote, found.spans):
-            found.spans.append(span)
+        if span := self._place(quote, placed.spans):
+            placed.spans.append(span)
             return
         parts = sentences_of(quote, self._language)
-        places = [self._place(part, found.spans, whole=True) for part in parts[:MAX_QUOTES] if len(parts) > 1]
+        places = [self._place(part, placed.spans, whole=True) for part in parts[:MAX_QUOTES] if len(parts) > 1]
         if any(places):
-            found.spans.extend(place for place in places if place)
-            found.unplaced.extend(part for part, place in zip(parts, places, strict=False) if not place)
+            placed.spans.extend(place for place in places if place)
+            placed.unplaced.extend(part for part, place in zip(parts, places, strict=False) if not place)
         elif quote.strip():
-            found.unplaced.append(quote)
+            placed.unplaced.append(quote)
 
     def _place(self, quote: str, taken: Sequence[Span], whole: bool = False) -> Span | None:
         """Of several places, one that is not yet taken, and then one that is a whole sentence."""
         places = {span: self._is_whole(span) for span in self._wording.places(quote)}
-        fitting = (span for span, own in places.items() if (own or not whole) and not self._denied(span))
+        fitting = (span for span, is_whole in places.items() if (is_whole or not whole) and not self._denied(span))
         return min(fitting, key=lambda span: (span in taken, not places[span]), default=None)
 
     def _is_whole(self, span: Span) -> bool:
@@ -99,8 +99,8 @@ class Quotes:
         for statement in self._report.statements:
             start, end = statement.span
             if start < span[1] and span[0] < end:
-                own = (max(span[0], start) - start, min(span[1], end) - start)
-                if self._finder.grammar.denies(self._text[start:end], own):
+                inside = (max(span[0], start) - start, min(span[1], end) - start)
+                if self._finder.grammar.denies(self._text[start:end], inside):
                     return True
                 heading = self._report.units[statement.units[0]]  # as in a list under "No evidence of:"
                 if statement.ruling and statement.ruling.label == "absent" and heading[0] < span[0]:
@@ -112,13 +112,13 @@ class Quotes:
         items = list(evidence) if isinstance(evidence, list | tuple) else [evidence]
         if len(items) > MAX_QUOTES:
             raise LimitError(f"The evidence has {len(items):,} parts and the limit is {MAX_QUOTES:,}.")
-        found = []
+        listed_items = []
         for item in (item for item in items if item is not None and item == item):
             if isinstance(item, Mapping) and not item.keys() & {"start", "text"}:
-                found += [own for key in self._keys(item, names) for own in self._items(item[key], ())]
+                listed_items += [part for key in self._keys(item, names) for part in self._items(item[key], ())]
             else:
-                found.append(item)
-        return found
+                listed_items.append(item)
+        return listed_items
 
     def _keys(self, listed: Mapping[Any, Any], names: Sequence[str]) -> list[Any]:
         """Those under which this claim's evidence stands."""

@@ -50,13 +50,21 @@ class AnswerSheet:
                 say(line["error"])
                 unread += 1
                 continue
-            said.append({found["query"]: found["label"] for found in line["predictions"]})
+            said.append({prediction["query"]: prediction["label"] for prediction in line["predictions"]})
             gold.append(right)
             differences += [
-                {"id": line["id"], "finding": found["query"], "answer": found["label"], "right": right[found["query"]]}
-                | {"evidence": " ".join(unit["text"] for unit in found["evidence"]), "doubts": found["doubts"]}
-                for found in line["predictions"]
-                if _differ(found["label"], right[found["query"]])
+                {
+                    "id": line["id"],
+                    "finding": prediction["query"],
+                    "answer": prediction["label"],
+                    "right": right[prediction["query"]],
+                }
+                | {
+                    "evidence": " ".join(unit["text"] for unit in prediction["evidence"]),
+                    "doubts": prediction["doubts"],
+                }
+                for prediction in line["predictions"]
+                if _differ(prediction["label"], right[prediction["query"]])
             ]
         if not said:
             raise ValueError("No row could be read.")

@@ -106,7 +106,7 @@ class _Tally:
     def add(self, line: Line) -> None:
         self.rows += 1
         self.errors += "error" in line
-        self.misquoted += any(found.get("unplaced") for found in line["predictions"])
+        self.misquoted += any(prediction.get("unplaced") for prediction in line["predictions"])
         if len(self.kept) < self._keep:
             self.kept.append(line)
         if self.counts and self.suggestions:

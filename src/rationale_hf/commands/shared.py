@@ -94,7 +94,7 @@ def explained_in_rounds(explainer: Explainer, entries: Iterable[Entry]) -> Itera
     """Each process takes a whole chunk a round, so batches, and with them rounding, are those of a single process."""
     remaining = chunks(entries)
     while dealt := list(islice(remaining, process_count())):
-        yield sharded(lambda own: [line for chunk in own for line in explained(explainer, chunk)], dealt)
+        yield sharded(lambda assigned: [line for chunk in assigned for line in explained(explainer, chunk)], dealt)
 
 
 def check_targets(args: Namespace, targets: list[Path | None], replace: bool, hint: str = "--overwrite") -> None:

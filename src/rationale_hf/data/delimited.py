@@ -56,12 +56,12 @@ def is_table(path: Path, text_column: str) -> bool:
 
 def _header(top: list[str], text_column: str, delimiters: str) -> _Header | None:
     """The separator is the one under which a line names the text's column."""
-    found = []
+    candidates = []
     for delimiter in delimiters:
         rows = _rows_from_each_line(top, delimiter)
         if (index := header_among([row.cells for row in rows], text_column)) is not None:
-            found.append(rows[index])
-    return min(found, key=lambda row: (sum(map(bool, row.cells)) < 2, row.start, -len(row.cells)), default=None)
+            candidates.append(rows[index])
+    return min(candidates, key=lambda row: (sum(map(bool, row.cells)) < 2, row.start, -len(row.cells)), default=None)
 
 
 def _rows_from_each_line(top: list[str], delimiter: str) -> list[_Header]:

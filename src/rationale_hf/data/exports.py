@@ -115,8 +115,8 @@ def _brat(where: str, line: str, text: str) -> list[dict[str, Any]]:
         entities, quote = [], match[3]
         fragments = [tuple(map(int, fragment.split())) for fragment in match[2].split(";")]
         for index, (start, end) in enumerate(fragments, 1):  # the quote has the fragments joined by one space
-            own, quote = (quote, "") if index == len(fragments) else (quote[: end - start], quote[end - start + 1 :])
-            start, end = place({"start": start, "end": end, "text": own}, text)
+            quoted, quote = (quote, "") if index == len(fragments) else (quote[: end - start], quote[end - start + 1 :])
+            start, end = place({"start": start, "end": end, "text": quoted}, text)
             entities.append({"start": start, "end": end, "label": match[1]})
     return entities
 
@@ -168,10 +168,12 @@ def _bioc(document: dict[str, Any]) -> dict[str, Any]:
     for note in notes:
         for location in note["locations"]:
             start, length = int(location["offset"]), int(location["length"])
-            offset, shift, own = max((part for part in placed if part[0] <= start), default=(0, 0, ""))
+            offset, shift, passage_text = max((part for part in placed if part[0] <= start), default=(0, 0, ""))
             quote = note.get("text") if len(note["locations"]) == 1 else None
-            left, right = place({"start": start - offset, "end": start - offset + length, "text": quote}, own)
-            if len(note["locations"]) > 1 and note.get("text") and own[left:right] not in note["text"]:
-                raise ValueError(f"The offsets give {own[left:right]!r:.60}, which is no part of {note['text']!r:.60}.")
+            left, right = place({"start": start - offset, "end": start - offset + length, "text": quote}, passage_text)
+            if len(note["locations"]) > 1 and note.get("text") and passage_text[left:right] not in note["text"]:
+                raise ValueError(
+                    f"The offsets give {passage_text[left:right]!r:.60}, which is no part of {note['text']!r:.60}."
+                )
             entities.append({"start": shift + left, "end": shift + right, "label": note["infons"]["type"]})
     return {"id": document.get("id"), "text": text, "entities": sorted(entities, key=lambda entity: entity["start"])}

@@ -67,16 +67,16 @@ def plain_name(name: str) -> str:
 
 def distinct(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
     """A name that repeats, or is taken, gets a number: "note", "note (2)"."""
-    used, found = set(taken), []
+    used, unique = set(taken), []
     for name in names:
         numbered = (f"{name} ({number})".lstrip() for number in count(2))
-        found.append(next(choice for choice in chain([name], numbered) if choice not in used))
-        used.add(found[-1])
-    return found
+        unique.append(next(choice for choice in chain([name], numbered) if choice not in used))
+        used.add(unique[-1])
+    return unique
 
 
-def no_column(path: Path, column: str, found: Sequence[str], flag: str = "--text-column") -> ValueError:
-    columns = ", ".join(f"{name!r:.40}" for name in found[:20]) or "nothing"
+def no_column(path: Path, column: str, present: Sequence[str], flag: str = "--text-column") -> ValueError:
+    columns = ", ".join(f"{name!r:.40}" for name in present[:20]) or "nothing"
     return MissingColumnError(f"{path.name} has no column {column!r}; it has {columns}. Name the column with {flag}.")
 
 

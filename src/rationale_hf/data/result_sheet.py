@@ -25,13 +25,13 @@ def read_back(records: Iterator[Record]) -> Iterator[Record]:
 
 def _texts(claims: list[Record]) -> Iterator[Record]:
     """A claim that comes again belongs to another row of the input, which had the same id and text."""
-    own: list[Record] = []
+    group: list[Record] = []
     for claim in claims:
-        if own and (claim.error or own[0].error or _claim(claim) == _claim(own[0])):
-            yield _merged(own)
-            own = []
-        own.append(claim)
-    yield _merged(own)
+        if group and (claim.error or group[0].error or _claim(claim) == _claim(group[0])):
+            yield _merged(group)
+            group = []
+        group.append(claim)
+    yield _merged(group)
 
 
 def _claim(record: Record) -> list[Any]:

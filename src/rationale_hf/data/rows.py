@@ -37,10 +37,10 @@ def consistent(rows: list[Row], known: Sequence[str] = ()) -> list[Row]:
 
 def class_names(features: Mapping[str, Any]) -> dict[str, list[str]]:
     """For the columns of a Hub dataset that hold numbered classes."""
-    found = {
+    classes = {
         column: getattr(getattr(feature, "feature", feature), "names", None) for column, feature in features.items()
     }
-    return {column: names for column, names in found.items() if names}
+    return {column: names for column, names in classes.items() if names}
 
 
 def as_row(source: Mapping[str, Any], number: int, names: Mapping[str, list[str]] | None = None) -> Row:
@@ -173,16 +173,24 @@ def _evidence(evidence: Any, document: Document) -> list[dict[str, int]] | None:
 def _labelled_evidence(evidence: Any, document: Document, label: Any) -> list[dict[str, Any]] | None:
     """Evidence belongs to one of the row's labels where a mapping lists it under that label, or its span names it."""
     if isinstance(evidence, Mapping) and not evidence.keys() & {"start", "start_offset"}:
-        own = {label_key(name): name for name in (label if isinstance(label, list) else [label]) if name is not None}
+        label_names = {
+            label_key(name): name for name in (label if isinstance(label, list) else [label]) if name is not None
+        }
         parts = [(label_key(str(name)), part) for name, part in evidence.items() if part not in (None, [])]
-        if unknown := [name for name, _ in parts if name not in own]:
+        if unknown := [name for name, _ in parts if name not in label_names]:
             raise ValueError(f"The evidence is for {unknown[0]!r:.40}, which is not among the row's labels.")
-        return [span | {"label": own[name]} for name, part in parts for span in _evidence(part, document) or ()] or None
-    own = {label_key(name): name for name in label} if isinstance(label, list) else {}
-    if not (own and isinstance(evidence, list) and any(_owner(item) in own for item in evidence)):
+        return [
+            span | {"label": label_names[name]} for name, part in parts for span in _evidence(part, document) or ()
+        ] or None
+    label_names = {label_key(name): name for name in label} if isinstance(label, list) else {}
+    if not (label_names and isinstance(evidence, list) and any(_owner(item) in label_names for item in evidence)):
         return _evidence(evidence, document)
     # An annotation tool may give a span a label of its own, such as "Evidence". That span counts for every label.
-    return [span | {"label": own.get(_owner(item))} for item in evidence for span in _evidence([item], document) or ()]
+    return [
+        span | {"label": label_names.get(_owner(item))}
+        for item in evidence
+        for span in _evidence([item], document) or ()
+    ]
 
 
 def _owner(span: Any) -> str:

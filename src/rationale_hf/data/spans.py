@@ -66,7 +66,7 @@ def occurrences(quote: str, text: str) -> list[Span]:
     """Whatever its line breaks. Places made of whole words are preferred."""
     pattern = r"\s+".join(map(re.escape, quote.split()))
     tries = (rf"(?<!\w){pattern}(?!\w)", pattern) if pattern else ()
-    return next((found for each in tries if (found := [match.span() for match in re.finditer(each, text)])), [])
+    return next((spans for wording in tries if (spans := [match.span() for match in re.finditer(wording, text)])), [])
 
 
 def whole(number: Any) -> Any:
@@ -82,7 +82,7 @@ def _readings(start: int, end: int, text: str) -> Iterator[Span]:
             yield places[start], places[end] - (text[places[end] - 1 : places[end]] == "\r")
 
 
-def _same(found: str, quote: str) -> bool:
+def _same(standing: str, quote: str) -> bool:
     """Label Studio writes a line break in a quote as a backslash and an n."""
-    shifted = (found != found.strip()) and (quote == quote.strip()) and len(found) == len(quote)
-    return not shifted and found.split() in (quote.split(), quote.replace("\\n", " ").split())
+    shifted = (standing != standing.strip()) and (quote == quote.strip()) and len(standing) == len(quote)
+    return not shifted and standing.split() in (quote.split(), quote.replace("\\n", " ").split())

@@ -35,8 +35,8 @@ def read_table(path: Path, text_column: str = "text", sheet: str | None = None) 
 
 def files_in(folder: Path, suffixes: Iterable[str] | None = None) -> list[Path]:
     """Hidden files and Office's lock files are passed over."""
-    found = (path for path in folder.rglob("*") if path.suffix.lower() in (suffixes or SUFFIXES) and path.is_file())
-    return sorted(p for p in found if not any(part.startswith((".", "~$")) for part in p.relative_to(folder).parts))
+    paths = (path for path in folder.rglob("*") if path.suffix.lower() in (suffixes or SUFFIXES) and path.is_file())
+    return sorted(p for p in paths if not any(part.startswith((".", "~$")) for part in p.relative_to(folder).parts))
 
 
 def plain_text(path: Path) -> str:
@@ -52,8 +52,8 @@ def _folder(folder: Path, text_column: str, sheet: str | None) -> Iterator[Recor
         name = path.relative_to(folder).as_posix()
         try:
             for number, record in enumerate(read_table(path, text_column, sheet), 1):
-                own = {"id": name} if record.where == path.name else {}  # the file is one text
-                yield replace(record, values={"id": f"{name}:{number}"} | record.values | own)
+                identifier = {"id": name} if record.where == path.name else {}  # the file is one text
+                yield replace(record, values={"id": f"{name}:{number}"} | record.values | identifier)
         except ValueError as error:
             yield Record(name, {"id": name}, str(error))
 

@@ -52,10 +52,12 @@ def read_pubtator(path: Path) -> Iterator[Record]:
                 entities.append({"start": int(fields[1]), "end": int(fields[2]), "label": fields[4], "evidence": None})
                 if not int(fields[1]) < int(fields[2]) <= len(" ".join(parts)):
                     raise ValueError(f"{at(path, number)}: the mention's offsets lie outside the abstract.")
-                found = " ".join(parts)[int(fields[1]) : int(fields[2])]
-                if re.findall(r"\w+", found) != re.findall(r"\w+", fields[3]):  # NCBI-disease differs in a quote mark
+                standing = " ".join(parts)[int(fields[1]) : int(fields[2])]
+                if re.findall(r"\w+", standing) != re.findall(
+                    r"\w+", fields[3]
+                ):  # NCBI-disease differs in a quote mark
                     raise ValueError(
-                        f"{at(path, number)}: the offsets give {found!r:.60}, not {fields[3]!r:.60}. "
+                        f"{at(path, number)}: the offsets give {standing!r:.60}, not {fields[3]!r:.60}. "
                         "Were spaces added to the title or the abstract?"
                     )
             elif len(fields) < 4 or fields[1].isdecimal():

@@ -41,12 +41,12 @@ class Answers:
         chosen, reading = [self._answers, self._claim], [self._reading, self._ticked.box]
         shown, (methods, cards) = [self._card, self._ticks, *reading], zip(*self._sides, strict=True)
         outputs = [*chosen, *shown, self._asked.box, self._comparison, self._difference, *cards]
-        found = gr.on(requests, self._find, self._fields, outputs, show_progress_on=self._card, **LATEST)
+        finished = gr.on(requests, self._find, self._fields, outputs, show_progress_on=self._card, **LATEST)
         picked = self._claim.input(self._show, chosen, shown, **LATEST)
         self._ticks.input(self._read, [*chosen, self._ticks], reading, show_progress="hidden", **LATEST)
         opened = self._comparison.expand(lambda: True, None, self._comparing, **PRIVATE)
         self._comparison.collapse(lambda: False, None, self._comparing, **PRIVATE)
-        triggers = [after(found, picked, opened), *(method.input for method in methods)]
+        triggers = [after(finished, picked, opened), *(method.input for method in methods)]
         gr.on(triggers, self._compare, [*chosen, self._comparing, *methods], [self._difference, *cards], **LATEST)
 
     def _find(self, model: str, text: str, queries: str | None, mode: str) -> dict[Any, Any]:
@@ -58,8 +58,8 @@ class Answers:
         except ValueError as error:
             answers, card = [], message(error)
         if answers and wording.is_finding(answers[0].prediction):
-            found = [answer.prediction for answer in answers]
-            answers, card = [], self._warning(answers[0]) + _render("findings", text=text, predictions=found)
+            predictions = [answer.prediction for answer in answers]
+            answers, card = [], self._warning(answers[0]) + _render("findings", text=text, predictions=predictions)
         titles = [(wording.in_context(text, answer.prediction), index) for index, answer in enumerate(answers)]
         picker = gr.update(choices=titles, value=0 if answers else None, visible=len(answers) > 1 or "hidden")
         nothing = {self._card: card, self._ticks: gr.update(choices=[], value=[], visible="hidden")}
@@ -103,7 +103,7 @@ class Answers:
         except ValueError as error:
             return [message(error), "", ""]
         difference = _render("difference", sides=list(zip(methods, both, both[::-1], strict=True)))
-        return [difference, *(claim_card(answer.text, found, legend=False) for found in both)]
+        return [difference, *(claim_card(answer.text, prediction, legend=False) for prediction in both)]
 
 
 def _render(part: str, **values: Any) -> str:

@@ -91,7 +91,7 @@ class _Page:
         """The choice of mode and the box under it, for this model. What a visitor typed there stays."""
         modes = self._service.modes(model)
         mode = mode if mode in modes or not modes else modes[0]
-        offered = {self._offered(name, each) for name in self._service.models for each in QUERY_LABELS}
+        offered = {self._offered(name, offered_mode) for name in self._service.models for offered_mode in QUERY_LABELS}
         queries = self._offered(model, mode) if not typed.strip() or typed in offered else typed
         box = {"value": queries, "label": QUERY_LABELS[mode], "visible": bool(modes)}
         return {"value": mode, "visible": len(modes) > 1}, box

@@ -72,15 +72,15 @@ class Service:
 
     def findings(self, model: str, typed: str) -> Findings:
         """One per line. A bare name that the model carries keeps its terms."""
-        own, lines = self.own_findings(model), _lines(typed)
-        if len(lines) > MAX_FINDINGS + len(own) or any(len(line) > MAX_QUERY_CHARACTERS for line in lines):
+        stored, lines = self.own_findings(model), _lines(typed)
+        if len(lines) > MAX_FINDINGS + len(stored) or any(len(line) > MAX_QUERY_CHARACTERS for line in lines):
             raise ValueError(
                 f"The demo takes {MAX_FINDINGS} findings, of up to {MAX_QUERY_CHARACTERS} characters each."
             )
-        if not (lines or own):
+        if not (lines or stored):
             raise ValueError("Type a finding to look for, such as: pleural effusion")
         named = named_findings(lines, "Write one finding a line")
-        return to_findings({name: terms or own.get(name, []) for name, terms in named.items()}) if lines else own
+        return to_findings({name: terms or stored.get(name, []) for name, terms in named.items()}) if lines else stored
 
     def statements(self, model: str, typed: str) -> list[Any]:
         if STATEMENTS not in self.modes(model):
@@ -92,8 +92,8 @@ class Service:
     def explain(self, model: str, text: str, queries: str, mode: str = STATEMENTS) -> list[Answer]:
         """`queries` has one per line."""
         if self.mode(model, mode) == FINDINGS:
-            found = self.read_findings(model, text, self.findings(model, queries))
-            return [Answer(model, text, None, position, prediction) for position, prediction in enumerate(found)]
+            answers = self.read_findings(model, text, self.findings(model, queries))
+            return [Answer(model, text, None, position, prediction) for position, prediction in enumerate(answers)]
         asked = self.statements(model, queries)
         return [
             Answer(model, text, query, position, prediction)

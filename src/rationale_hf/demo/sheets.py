@@ -34,7 +34,7 @@ class SheetJob:
         try:
             rows = list(islice(read_records(path, "table", column), MAX_ROWS + 1))
         except ValueError as error:  # its advice names flags, which this page does not have
-            said = re.sub(r" [^.]*(--[a-z-]+)[^.]*\.$", lambda found: _ADVICE.get(found[1], ""), str(error))
+            said = re.sub(r" [^.]*(--[a-z-]+)[^.]*\.$", lambda match: _ADVICE.get(match[1], ""), str(error))
             raise ValueError(said.replace(str(path), path.name)) from None
         if not rows or len(rows) > MAX_ROWS:
             raise ValueError(f"The demo takes 1 to {MAX_ROWS} rows. For more, install the package on your own machine.")
@@ -80,6 +80,6 @@ class SheetJob:
         service, model, document = self._service, self._model, to_document(source)
         if self._findings:
             return service.read_findings(model, document.text, self._findings)
-        own = document.query and STATEMENTS in service.modes(model)
-        asked = [document.query] if own else service.statements(model, self._queries)
-        return [found for result in service.ask(model, source, asked) for found in result]
+        has_statement = document.query and STATEMENTS in service.modes(model)
+        asked = [document.query] if has_statement else service.statements(model, self._queries)
+        return [prediction for result in service.ask(model, source, asked) for prediction in result]

@@ -40,12 +40,12 @@ def audit(explainer: Explainer, rows: Sequence[Row], progress: Callable[[int], A
     finder, texts = Finder(), []
     answers, hollow = Counter[str](), Counter[str]()
     resting: dict[str, Counter[Source]] = defaultdict(Counter)
-    for row, found in zip(rows, explainer.explain(rows), strict=True):
+    for row, predictions in zip(rows, explainer.explain(rows), strict=True):
         document = to_document(row)
         places = _places(document, finder, explainer.options.language)
-        said = {(p["label"], entity["text"] if (entity := entity_of(p)) else None) for p in found}
+        said = {(p["label"], entity["text"] if (entity := entity_of(p)) else None) for p in predictions}
         texts.append(_Text(document, places, said, _gold(row, explainer.task.kind == "tagger")))
-        for prediction in found:
+        for prediction in predictions:
             answers[prediction["label"]] += 1
             hollow[prediction["label"]] += prediction["hollow"]
             resting[prediction["label"]].update(_rested_on(prediction, places))
@@ -54,10 +54,12 @@ def audit(explainer: Explainer, rows: Sequence[Row], progress: Callable[[int], A
         label: [source for kind in KINDS for source in [s for s, _ in counts.most_common() if s[0] == kind][:_TRIED]]
         for label, counts in resting.items()
     }
-    without = {source: _without(explainer, texts, source) for source in {s for own in tried.values() for s in own}}
+    without = {
+        source: _without(explainer, texts, source) for source in {s for sources in tried.values() for s in sources}
+    }
 
     def lines(label: str, kind: str) -> list[dict[str, Any]]:
-        found = [
+        predictions = [
             {
                 "text": source[1],
                 "share": resting[label][source] / answers[label],
@@ -67,7 +69,7 @@ def audit(explainer: Explainer, rows: Sequence[Row], progress: Callable[[int], A
             for source in tried[label]
             if source[0] == kind
         ]
-        return sorted(found, key=lambda line: (-line["share"], -line["changed"]))
+        return sorted(predictions, key=lambda line: (-line["share"], -line["changed"]))
 
     return {
         "format": AUDIT_FORMAT,
@@ -99,9 +101,11 @@ def _rested_on(prediction: Prediction, places: dict[Source, list[Span]]) -> Iter
     """Of the evidence's words, only the strongest count, where the method scores words."""
     evidence = [(unit["start"], unit["end"]) for unit in prediction["evidence"]]
     scored = prediction["words"] or []
-    own = [word for word, inside in zip(scored, overlaps([_span(w) for w in scored], evidence), strict=True) if inside]
-    least = _STRONG * max((word["attribution"] for word in own), default=0)
-    strong = [_span(word) for word in own if word["attribution"] >= least > 0] if own else evidence
+    in_evidence = [
+        word for word, inside in zip(scored, overlaps([_span(w) for w in scored], evidence), strict=True) if inside
+    ]
+    least = _STRONG * max((word["attribution"] for word in in_evidence), default=0)
+    strong = [_span(word) for word in in_evidence if word["attribution"] >= least > 0] if in_evidence else evidence
     return (
         source
         for source, spans in places.items()
@@ -116,11 +120,11 @@ def _span(word: Any) -> Span:
 def _without(explainer: Explainer, texts: Sequence[_Text], source: Source) -> list[set[Said]]:
     """Each text's answers once this is deleted wherever it stands."""
     having = [index for index, text in enumerate(texts) if source in text.places]
-    found: list[set[Said]] = []
+    said: list[set[Said]] = []
     for documents in chunks(_deleting(texts[index].document, texts[index].places[source]) for index in having):
-        with explainer.afresh().session() as own:
-            found += [{_said(case.claim) for case in cases} for cases in own.predict(documents)]
-    changed = dict(zip(having, found, strict=True))
+        with explainer.afresh().session() as fresh:
+            said += [{_said(case.claim) for case in cases} for cases in fresh.predict(documents)]
+    changed = dict(zip(having, said, strict=True))
     return [changed.get(index, text.said) for index, text in enumerate(texts)]
 
 
@@ -147,5 +151,5 @@ def _changed(label: str, texts: Sequence[_Text], after: Sequence[set[Said]]) -> 
 
 
 def _accuracy(texts: Sequence[_Text], said: Sequence[set[Said]]) -> float | None:
-    right = [text.gold == own for text, own in zip(texts, said, strict=True) if text.gold is not None]
+    right = [text.gold == answers for text, answers in zip(texts, said, strict=True) if text.gold is not None]
     return sum(right) / len(right) if right else None

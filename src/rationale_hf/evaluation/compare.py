@@ -53,22 +53,22 @@ def evaluate_evidence(
     if methods is DEFAULT_METHODS:
         methods = [name for name in DEFAULT_METHODS if explainer.runner.has_weights or not BY_NAME[name].needs_weights]
     per_method = [settings.updated({"method": m}) for m in ([methods] if isinstance(methods, str) else methods)]
-    if per_method and not any(each.method.name == "random" for each in per_method):
+    if per_method and not any(variant.method.name == "random" for variant in per_method):
         per_method.append(settings.updated({"method": "random"}))
     selections = _selections(settings, select, k, fraction)[: 1 if explainer.shortlist.selects else None]
-    plan = Plan([each.method for each in per_method], selections, _baselines(baselines, rows, tagger), aopc, cues)
+    plan = Plan([variant.method for variant in per_method], selections, _baselines(baselines, rows, tagger), aopc, cues)
 
-    def work(own: list[Row]) -> list[list[Tally]]:
+    def work(assigned: list[Row]) -> list[list[Tally]]:
         done, parts = 0, []
-        for documents in chunks(map(to_document, own)):
-            parts.append(Trial(explainer, plan, own[done : done + len(documents)]).run())
+        for documents in chunks(map(to_document, assigned)):
+            parts.append(Trial(explainer, plan, assigned[done : done + len(documents)]).run())
             done += len(documents)
             if progress:
                 progress(len(documents))
         return parts
 
     plain, *tallies = [_merged(parts) for parts in zip(*sharded(work, rows), strict=True)]
-    heads = [{"name": _name(each.method), **selection} for each in per_method for selection in selections]
+    heads = [{"name": _name(variant.method), **selection} for variant in per_method for selection in selections]
     heads += [{"name": b if isinstance(b, str) else b.__name__, "select": None} for b in plan.baselines]
     return {
         "format": EVALUATION_FORMAT,

@@ -22,14 +22,14 @@ _ANSWERS = {spelling: answer for answer, spellings in _SPELLINGS.items() for spe
 
 def gold_columns(columns: Iterable[str], findings: Iterable[str]) -> dict[str, str]:
     """Each finding's column, whatever its case and with or without underscores."""
-    found: dict[str, str] = {}
+    matched: dict[str, str] = {}
     for name in findings:
         matching = [column for column in columns if _plain(column) == _plain(name)]
         if len(matching) > 1:
             raise ValueError(f"Both {matching[0]!r} and {matching[1]!r} could hold the answers for {name}. Rename one.")
         if matching:
-            found[name] = matching[0]
-    return found
+            matched[name] = matching[0]
+    return matched
 
 
 def gold_answer(cell: Any) -> str | None:
@@ -53,8 +53,8 @@ def score_findings(
             np.array([[row[name] in positives for name in names] for row in rows]) for rows in (said, gold)
         )
         counts = outcomes(answers, truth, known)
-        each = {name: diagnostic(counts[:, index], seed) for index, name in enumerate(names)}
-        figures[counting] = {"findings": each, "all": diagnostic(counts.sum(1), seed)}
+        by_finding = {name: diagnostic(counts[:, index], seed) for index, name in enumerate(names)}
+        figures[counting] = {"findings": by_finding, "all": diagnostic(counts.sum(1), seed)}
     return figures
 
 

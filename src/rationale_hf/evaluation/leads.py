@@ -15,7 +15,7 @@ def leads(tallies: Mapping[str, Tally], seed: int) -> list[dict[str, Any]]:
     rows = max(map(len, scores.values()), default=0)
 
     def means(weights: np.ndarray) -> dict[str, float]:
-        return {name: own["csd"] for name, score in scores.items() if "csd" in (own := score(weights))}
+        return {name: figures["csd"] for name, score in scores.items() if "csd" in (figures := score(weights))}
 
     whole = means(np.ones(rows))
     if len(whole) < 2:
@@ -23,8 +23,8 @@ def leads(tallies: Mapping[str, Tally], seed: int) -> list[dict[str, Any]]:
     best, *others = sorted(whole, key=whole.__getitem__, reverse=True)
 
     def differences(weights: np.ndarray) -> dict[str, float]:
-        own = means(weights)
-        return {name: own[best] - own[name] for name in others if name in own and best in own}
+        figures = means(weights)
+        return {name: figures[best] - figures[name] for name in others if name in figures and best in figures}
 
     spread = intervals(differences, rows, seed)
     return [{"name": best, "over": name, "csd": whole[best] - whole[name], "interval": spread[name]} for name in others]

@@ -13,12 +13,12 @@ Result = TypeVar("Result")
 
 def from_main(value: Item) -> Item:
     """The first process's value, in every process."""
-    return sharded(lambda own: own, [value])[0]
+    return sharded(lambda assigned: assigned, [value])[0]
 
 
 def sharded(work: Callable[[list[Item]], Sequence[Result]], items: Sequence[Item]) -> list[Result]:
     """`work` on this process's part of the items; every process gets all results, in order."""
     if not (torch.distributed.is_available() and torch.distributed.is_initialized()):
         return list(work(list(items)))
-    with PartialState().split_between_processes(list(items)) as own:
-        return gather_object(list(work(own)))
+    with PartialState().split_between_processes(list(items)) as assigned:
+        return gather_object(list(work(assigned)))

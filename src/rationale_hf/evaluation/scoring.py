@@ -81,8 +81,11 @@ def with_intervals(scores: TaskScores | ClaimScores, seed: int, prefix: str = ""
 def score_model(explainer: Explainer, rows: list[Row]) -> dict[str, float]:
     """The task and evidence metrics of what the pipeline would return."""
 
-    def work(own: list[Row]) -> list[Outcome]:
-        return [counted(row, outcome_of(row, found)) for row, found in zip(own, explainer.explain(own), strict=True)]
+    def work(assigned: list[Row]) -> list[Outcome]:
+        return [
+            counted(row, outcome_of(row, predictions))
+            for row, predictions in zip(assigned, explainer.explain(assigned), strict=True)
+        ]
 
     outcomes = sharded(work, rows)
     task = task_scores(rows, (outcome.answer for outcome in outcomes), explainer.task.kind == "tagger")

@@ -48,12 +48,12 @@ class Trial:
         with self._judge.session():
             plain = Tally()
             with _measuring(self._judge, plain):
-                found = self._judge.predict(self._documents)
+                cases_by_row = self._judge.predict(self._documents)
             predicted = self._judge.afresh(remembering=True)
             tallies = [plain, *(t for method in self._plan.methods for t in self._method(method, predicted, plain))]
-            plain.outcomes = [Outcome({_answer(case.claim) for case in own}) for own in found]
-            found = self._judge.predict(self._documents, narrowed=True) if self._plan.baselines else found
-            return tallies + [self._baseline(baseline, found, plain) for baseline in self._plan.baselines]
+            plain.outcomes = [Outcome({_answer(case.claim) for case in cases}) for cases in cases_by_row]
+            cases_by_row = self._judge.predict(self._documents, narrowed=True) if self._plan.baselines else cases_by_row
+            return tallies + [self._baseline(baseline, cases_by_row, plain) for baseline in self._plan.baselines]
 
     def _method(self, method: Method, predicted: Explainer, plain: Tally) -> Iterator[Tally]:
         selects = predicted.shortlist.selects  # before it predicts, so only the first selection counts
@@ -62,22 +62,22 @@ class Trial:
         cost = Tally([], plain.seconds, plain.tokens) if spared else Tally()
         explainer = predicted.using(method=method, **(self._plan.selections[0] if selects else {})).afresh(spared)
         with _measuring(explainer, cost):
-            found = explainer.predict(self._documents, ranked=True)
-        erasures = self._erasures([case for own in found for case in own])
+            cases_by_row = explainer.predict(self._documents, ranked=True)
+        erasures = self._erasures([case for row_cases in cases_by_row for case in row_cases])
         for selection in self._plan.selections:
-            cases = [case for own in found for case in own]
+            cases = [case for row_cases in cases_by_row for case in row_cases]
             for case in cases:
                 case.k, case.fraction, case.spent = selection.get("k"), selection.get("fraction"), 0
             tally = Tally([], cost.seconds, cost.tokens)
-            tally.outcomes = self._outcomes(found, self._judge.select(cases, selection["select"]), erasures)
+            tally.outcomes = self._outcomes(cases_by_row, self._judge.select(cases, selection["select"]), erasures)
             yield tally
 
-    def _baseline(self, baseline: baselines.Baseline, found: list[list[Case]], plain: Tally) -> Tally:
-        pairs = [(case, row) for own, row in zip(found, self._rows, strict=True) for case in own]
+    def _baseline(self, baseline: baselines.Baseline, cases_by_row: list[list[Case]], plain: Tally) -> Tally:
+        pairs = [(case, row) for cases, row in zip(cases_by_row, self._rows, strict=True) for case in cases]
         explainer, tally = self._judge.afresh(), Tally([], plain.seconds, plain.tokens)
         with _measuring(explainer, tally):
             selections = explainer.advance([case for case, _ in pairs], [baselines.search(baseline, *p) for p in pairs])
-        tally.outcomes = self._outcomes(found, selections, None, scored=False)
+        tally.outcomes = self._outcomes(cases_by_row, selections, None, scored=False)
         return tally
 
     def _erasures(self, cases: Sequence[Case]) -> list[dict[str, list[float]]] | None:
@@ -95,14 +95,18 @@ class Trial:
         ]
 
     def _outcomes(
-        self, found: list[list[Case]], selections: list[Selection], erasures: list[Any] | None, scored: bool = True
+        self,
+        cases_by_row: list[list[Case]],
+        selections: list[Selection],
+        erasures: list[Any] | None,
+        scored: bool = True,
     ) -> list[Outcome]:
-        verdicts = iter(self._judge.verify([case for own in found for case in own], selections))
+        verdicts = iter(self._judge.verify([case for cases in cases_by_row for case in cases], selections))
         remaining, outcomes = iter(erasures or ()), []
-        for row, own in zip(self._rows, found, strict=True):
-            judged = [(case, next(verdicts)) for case in own]
+        for row, cases in zip(self._rows, cases_by_row, strict=True):
+            judged = [(case, next(verdicts)) for case in cases]
             predictions = [to_prediction(case, verdict, "", "") for case, verdict in judged]
-            curves = [next(remaining) for _ in own] if erasures else []
+            curves = [next(remaining) for _ in cases] if erasures else []
             outcome = outcome_of(row, predictions, curves, self._plan.cues if scored else None)
             outcome.curves = [curve | {"whole": [p["score"]]} for curve, p in zip(curves, predictions, strict=False)]
             for claim, (case, _) in zip(outcome.claims, judged, strict=True):

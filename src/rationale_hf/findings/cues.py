@@ -85,7 +85,7 @@ def to_rules(value: Any) -> Rules:
     for table, kinds in value.items():
         for kind, phrases in kinds.items():
             if kind not in known.get(table, ()):
-                lists = "; ".join(f"{name}: {', '.join(own)}" for name, own in known.items())
+                lists = "; ".join(f"{name}: {', '.join(names)}" for name, names in known.items())
                 raise ValueError(f"The rules have no list {kind!r} under {table!r}. They have {lists}.")
             if not isinstance(phrases, list | tuple) or not all(isinstance(p, str) and p.strip() for p in phrases):
                 raise ValueError(f"In the rules, {kind!r} under {table!r} must be a list of phrases.")

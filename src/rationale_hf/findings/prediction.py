@@ -19,11 +19,11 @@ def predictions(reader: Reader, answers: Sequence[Answer], judge: Judge, alpha: 
     ((nothing,),) = reader.read([(Document(""), list(reader.terms)[:1])], judge)
     foreign = reader.finder.grammar.cues.lists["scope", "foreign"]
     in_english = {text: not foreign.search(text) for text in {answer.report.text for answer in answers}}
-    found = []
+    results = []
     for answer in answers:
         alone, without = (next(again), next(again)) if answer.evidence else (nothing, answer)
-        found.append(_prediction(answer, alone, without, nothing, alpha, in_english[answer.report.text]))
-    return found
+        results.append(_prediction(answer, alone, without, nothing, alpha, in_english[answer.report.text]))
+    return results
 
 
 def with_every_statement(reader: Reader, answers: Sequence[Answer], judge: Judge, alpha: float) -> list[Answer]:
@@ -34,8 +34,13 @@ def with_every_statement(reader: Reader, answers: Sequence[Answer], judge: Judge
         else []
         for a in answers
     ]
-    again = iter(reader.read([(Document(_alone(part)), [part.name]) for own in parts for part in own], judge))
-    enough = [{u for part in own if _passes(part, next(again)[0], alpha) for u in part.evidence} for own in parts]
+    again = iter(
+        reader.read([(Document(_alone(part)), [part.name]) for statements in parts for part in statements], judge)
+    )
+    enough = [
+        {u for part in statements if _passes(part, next(again)[0], alpha) for u in part.evidence}
+        for statements in parts
+    ]
     return [replace(answer, every=tuple(sorted(units))) for answer, units in zip(answers, enough, strict=True)]
 
 
@@ -66,7 +71,7 @@ def _prediction(
     doubts = _doubts(answer)
     doubts += ["the evidence alone does not give this answer"] * (bool(answer.evidence) and not verified)
     doubts += ["the text is empty"] * (not units) + ["the text may not be in English"] * (not in_english)
-    found: Prediction = {
+    prediction: Prediction = {
         "label": label,
         "score": score,
         "entity": None,
@@ -98,10 +103,12 @@ def _prediction(
         "doubts": doubts,
     }
     if answer.given:
-        found["settings"]["select"], found["unplaced"] = "given", list(answer.given.unplaced)
+        prediction["settings"]["select"], prediction["unplaced"] = "given", list(answer.given.unplaced)
         doubts += [f"the quote “{quote}” is not in the text" for quote in answer.given.unplaced]
-        doubts += ["no evidence was given"] * (label != "not mentioned" and not (answer.evidence or found["unplaced"]))
-    return found
+        doubts += ["no evidence was given"] * (
+            label != "not mentioned" and not (answer.evidence or prediction["unplaced"])
+        )
+    return prediction
 
 
 def _units(answer: Answer) -> list[Unit]:

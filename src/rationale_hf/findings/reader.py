@@ -51,8 +51,8 @@ class Answer:
         return self.deciding.mention.statement.units if self.deciding and self.label != "not mentioned" else ()
 
     def probability(self, label: str) -> float:
-        found: np.ndarray = self.deciding.chances if self.deciding else chances(("not mentioned", 1))
-        return float(found[ANSWERS.index(label)])
+        shares: np.ndarray = self.deciding.chances if self.deciding else chances(("not mentioned", 1))
+        return float(shares[ANSWERS.index(label)])
 
 
 class Reader:
@@ -66,10 +66,12 @@ class Reader:
         """For each document, the answers for the findings that are named with it."""
         reports = [self.finder.report(document, self._language) for document, _ in requests]
         self.manner.prepare(reports)
-        found = [self.mentions(report, names) for report, (_, names) in zip(reports, requests, strict=True)]
+        mentions_by_report = [
+            self.mentions(report, names) for report, (_, names) in zip(reports, requests, strict=True)
+        ]
         questions = [
             question
-            for report, named in zip(reports, found, strict=True)
+            for report, named in zip(reports, mentions_by_report, strict=True)
             for name, mentions in named.items()
             for mention in mentions
             if (question := self.manner.question(report, name, mention))
@@ -82,7 +84,7 @@ class Reader:
 
         return [
             [Answer(name, report, [weighed(report, name, m) for m in mentions]) for name, mentions in named.items()]
-            for report, named in zip(reports, found, strict=True)
+            for report, named in zip(reports, mentions_by_report, strict=True)
         ]
 
     def mentions(self, report: Report, names: Iterable[str]) -> dict[str, list[Mention]]:

@@ -97,8 +97,8 @@ class Grammar:
 
     def is_site(self, words: str) -> bool:
         """Any word may stand inside, as in "heart and mediastinal silhouette"."""
-        found = regex.findall(r"\w+", words)
-        return bool(found) and all(self.cues.lists["scope", "sites"].fullmatch(word) for word in found[:1] + found[-1:])
+        parts = regex.findall(r"\w+", words)
+        return bool(parts) and all(self.cues.lists["scope", "sites"].fullmatch(word) for word in parts[:1] + parts[-1:])
 
     def clause(self, sentence: str, span: Span) -> Span:
         """The part of the sentence that holds the span, between the words that no cue passes."""
@@ -119,12 +119,12 @@ class Grammar:
         cuts = [(m.start, m.end) for m in self.cues.marks(sentence) if m.table not in ("present", "state")]
         cuts = sorted([*cuts, *(match.span() for match in _JOINT.finditer(sentence))])
         edges = [(0, 0), *cuts, (len(sentence), len(sentence))]
-        found = (
+        matches = (
             regex.compile(r"\p{L}(?:.*\w)?", regex.S).search(sentence, a, b)
             for (_, a), (b, _) in pairwise(edges)
             if a < b
         )
-        return [match.span() for match in found if match]
+        return [match.span() for match in matches if match]
 
     def _by_cues(self, sentence: str, marks: list[Mark], span: Span, site: bool) -> Ruling:
         reaching: dict[str, list[tuple[Mark, bool]]] = {}

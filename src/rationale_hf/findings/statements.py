@@ -40,21 +40,21 @@ def statements(text: str, units: Sequence[Span], grammar: Grammar) -> list[State
     """In reading order. A heading alone is read with the unit after it, as in "Pneumothorax:" and "None."."""
     filled = [index for index, unit in enumerate(units) if not _RULED.fullmatch(text, *unit)]
     headings = {index: h for index in filled if (h := _heading(text, units, index, grammar))}
-    found = {index: Statement(units[index], (index,)) for index in filled}
+    by_unit = {index: Statement(units[index], (index,)) for index in filled}
     for index, following in zip_longest(filled, filled[1:]):
         alone = index in headings and headings[index].alone
         answered = following is not None and following not in headings
         if following is not None and answered and (alone or _asks(text, units[index], units[following])):
-            found[index] = Statement((units[index][0], units[following][1]), (index, following))
+            by_unit[index] = Statement((units[index][0], units[following][1]), (index, following))
         elif alone:
-            found[index] = replace(found[index], ruling=Ruling("asked"))
+            by_unit[index] = replace(by_unit[index], ruling=Ruling("asked"))
     order = list(headings.values())
     reported = any(heading.role == "findings" for heading in order)
     for heading, after in zip_longest(order, order[1:]):
-        body = [index for index in range(heading.unit, after.unit if after else len(units)) if index in found]
+        body = [index for index in range(heading.unit, after.unit if after else len(units)) if index in by_unit]
         for index, statement in _governed(text, units, heading, body, after, reported, grammar):
-            found[index] = statement
-    return [part for statement in found.values() for part in _ended(text, statement)]
+            by_unit[index] = statement
+    return [part for statement in by_unit.values() for part in _ended(text, statement)]
 
 
 def sections(text: str, units: Sequence[Span], grammar: Grammar) -> Iterator[str]:

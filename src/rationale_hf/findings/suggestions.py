@@ -35,15 +35,15 @@ class Suggestions:
 
     def terms(self) -> dict[str, list[tuple[str, int]]]:
         """For each finding that has any, the commonest terms with how often each was met."""
-        found = {}
+        suggested = {}
         for name, phrases in self._phrases.items():
             counts: Counter[str] = Counter()
             for (phrase, taken), count in phrases.items():  # wording that gave an answer is always worth a look
                 if term := _core(phrase, name, 0 if taken else NEAR):
                     counts[term] += count
             if counts:
-                found[name] = counts.most_common(_SHOWN)
-        return found
+                suggested[name] = counts.most_common(_SHOWN)
+        return suggested
 
 
 def _core(phrase: str, name: str, least: float) -> str | None:

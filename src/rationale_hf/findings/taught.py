@@ -40,19 +40,19 @@ class Taught:
 
     def weigh(self, mention: Mention, words: str, vote: Vote | None) -> Weighed:
         assert vote is not None
-        found, ruling = chances(*zip(ANSWERS, vote, strict=True)), mention.ruling
-        label = ANSWERS[int(found.argmax())]
+        shares, ruling = chances(*zip(ANSWERS, vote, strict=True)), mention.ruling
+        label = ANSWERS[int(shares.argmax())]
         if label == "not mentioned" and ruling.label not in ANSWERS and mention.likeness is None:
-            return replace(set_aside(mention), chances=found)
+            return replace(set_aside(mention), chances=shares)
         expected = ruling.label if mention.likeness is None else "not mentioned"
         reasons = {
             DISAGREE: label != expected and mention.likeness is None,
             f"no term matched, and “{words}” was taken to mean it": label != expected and mention.likeness is not None,
             HEDGED: label == "uncertain",
             CAVEATS.get(ruling.caveat or "", ""): bool(ruling.caveat) and label == "present",
-            "the model is unsure": found.max() < _SURE,
+            "the model is unsure": shares.max() < _SURE,
         }
-        return Weighed(mention, label, found, "model", tuple(reason for reason, holds in reasons.items() if holds))
+        return Weighed(mention, label, shares, "model", tuple(reason for reason, holds in reasons.items() if holds))
 
 
 def hint_of(mention: Mention) -> str:

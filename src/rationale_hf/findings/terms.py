@@ -54,7 +54,7 @@ def terms_of(findings: Findings) -> dict[str, "Terms"]:
 
 def american(text: str) -> str:
     """In lower case, with "oedema", "haemorrhage" and "tumour" spelt as most models know them."""
-    return regex.sub(r"[ao]e(?=\p{L}{2})|(?<=\p{L}{3}o)u(?=rs?\b)", lambda found: found[0][1:], text.lower())
+    return regex.sub(r"[ao]e(?=\p{L}{2})|(?<=\p{L}{3}o)u(?=rs?\b)", lambda match: match[0][1:], text.lower())
 
 
 class Terms:
@@ -67,12 +67,12 @@ class Terms:
 
     def find(self, sentence: str, compounds: regex.Pattern) -> list[Span]:
         """A term inside an exception, or inside one of the longer `compounds`, names something else."""
-        found = [match.span() for match in self._terms.finditer(sentence)]
-        if not found:
+        spans = [match.span() for match in self._terms.finditer(sentence)]
+        if not spans:
             return []
         others = [match.span() for match in self._exceptions.finditer(sentence)]
-        others += [match.span() for match in compounds.finditer(sentence) if match.span() not in found]
-        return [(start, end) for start, end in found if not any(a <= start and end <= b for a, b in others)]
+        others += [match.span() for match in compounds.finditer(sentence) if match.span() not in spans]
+        return [(start, end) for start, end in spans if not any(a <= start and end <= b for a, b in others)]
 
     def occurs(self, phrase: str) -> bool:
         """Whether it holds a term or an exception at all."""

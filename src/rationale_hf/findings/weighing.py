@@ -73,8 +73,8 @@ def _named(mention: Mention, vote: Vote) -> Weighed:
     # The model takes "the heart is stable" to deny an enlarged heart. Its `neutral` half agrees with any reading.
     model = [("present", entails), (ruling.label if silent else "absent", contradicts)]
     model += [(ruling.label, neutral / 2), ("uncertain", neutral / 2)]
-    found = chances((ruling.label, weight), *((label, (1 - weight) * share) for label, share in model))
-    label, says = ANSWERS[int(found.argmax())], ("present", "neutral", "absent")[int(np.argmax(vote))]
+    shares = chances((ruling.label, weight), *((label, (1 - weight) * share) for label, share in model))
+    label, says = ANSWERS[int(shares.argmax())], ("present", "neutral", "absent")[int(np.argmax(vote))]
     reasons = {
         DISAGREE: {ruling.label, says} == {"present", "absent"} or (silent and says == "present"),
         HEDGED: label == "uncertain",
@@ -83,7 +83,7 @@ def _named(mention: Mention, vote: Vote) -> Weighed:
         CAVEATS.get(ruling.caveat or "", ""): bool(ruling.caveat) and label == "present",
     }
     return Weighed(
-        mention, label, found, "rule" if cued else "model", tuple(r for r, holds in reasons.items() if holds)
+        mention, label, shares, "rule" if cued else "model", tuple(r for r, holds in reasons.items() if holds)
     )
 
 

@@ -86,13 +86,15 @@ class Limsse(Method):
         from sklearn.linear_model import Lasso
 
         runs = [self._runs(claim) for claim in claims]
-        readings = iter(probe.read((claim, run) for claim, own in zip(claims, runs, strict=True) for run in own))
+        readings = iter(
+            probe.read((claim, run) for claim, claim_runs in zip(claims, runs, strict=True) for run in claim_runs)
+        )
         attributions = []
-        for claim, own in zip(claims, runs, strict=True):
-            coverage = lil_matrix((len(own), len(claim.units)))
-            for index, run in enumerate(own):
+        for claim, claim_runs in zip(claims, runs, strict=True):
+            coverage = lil_matrix((len(claim_runs), len(claim.units)))
+            for index, run in enumerate(claim_runs):
                 coverage[index, list(run)] = 1
-            targets = [next(readings).log_odds for _ in own]
+            targets = [next(readings).log_odds for _ in claim_runs]
             model = Lasso(self.penalty, fit_intercept=False, max_iter=10_000)
             attributions.append(Attribution(model.fit(coverage.tocsc(), targets).coef_))
         return attributions

@@ -47,14 +47,14 @@ def cue_mass(prediction: Item, cues: Sequence[str]) -> dict[str, float]:
     if not units or not all("attribution" in item for item in scored):
         return {}
     wanted = {cue.casefold() for cue in cues}
-    found = {
+    means = {
         (unit["start"] + start, unit["start"] + end)
         for unit in units
         for start, end in split_words(unit["text"])
         if unit["text"][start:end].casefold() in wanted
     }
     total = sum(abs(item["attribution"]) for item in scored)
-    masses = [abs(item["attribution"]) / total for item in scored if total and (item["start"], item["end"]) in found]
+    masses = [abs(item["attribution"]) / total for item in scored if total and (item["start"], item["end"]) in means]
     return {"cue_mass_mean": float(np.mean(masses)), "cue_mass_max": max(masses)} if masses else {}
 
 
@@ -69,8 +69,8 @@ def _f1(chosen: np.ndarray, wanted: np.ndarray) -> tuple[float, float, float]:
 
 def _as_tokens(spans: Sequence[Span], tokens: Sequence[Span]) -> list[set[int]]:
     bounds = np.array(tokens)
-    found = (set(np.flatnonzero(overlaps(bounds, [span])).tolist()) for span in dict.fromkeys(spans))
-    return [span for span in found if span]
+    token_sets = (set(np.flatnonzero(overlaps(bounds, [span])).tolist()) for span in dict.fromkeys(spans))
+    return [span for span in token_sets if span]
 
 
 def _runs(chosen: np.ndarray) -> list[set[int]]:

@@ -78,7 +78,7 @@ def load_adapter(
         config.base_model_name_or_path, _TASKS.get(getattr(config.task_type, "value", config.task_type)), labels
     )
     model = merged(PeftModel.from_pretrained(base, name, **hub).get_base_model())
-    return model.requires_grad_(True), {key for key in missing if not any(own.endswith(key) for own in weights)}
+    return model.requires_grad_(True), {key for key in missing if not any(stored.endswith(key) for stored in weights)}
 
 
 def _for_files(hub: Mapping[str, Any]) -> dict[str, Any]:

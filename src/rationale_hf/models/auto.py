@@ -87,8 +87,8 @@ def _other_head(name: str, kwargs: Mapping[str, Any]) -> Any:
 def _load_other(auto: Any, name: str, kwargs: dict[str, Any]) -> tuple[Any, set[str]]:
     hub = _hub(kwargs)
     if is_adapter(name, hub):
-        own = {key: value for key, value in kwargs.items() if key not in ("revision", "subfolder")}
-        model, missing = load_adapter(name, hub, lambda base, *_: _load_other(auto, base, own))
+        arguments = {key: value for key, value in kwargs.items() if key not in ("revision", "subfolder")}
+        model, missing = load_adapter(name, hub, lambda base, *_: _load_other(auto, base, arguments))
     else:
         model, info = auto.from_pretrained(name, output_loading_info=True, **kwargs)
         model.tokenizer, missing = None, set(info["missing_keys"])
@@ -110,16 +110,16 @@ def _load(name: str, task: str | None, dataset: Any, kwargs: dict[str, Any]) -> 
 
     def base(base_name: str, own_task: str | None, labels: int | None) -> tuple[Any, set[str]]:
         """An adapter has the head's weights, but its labels' names only if a config was saved beside it."""
-        own = {key: value for key, value in kwargs.items() if key not in ("revision", "subfolder")}
+        arguments = {key: value for key, value in kwargs.items() if key not in ("revision", "subfolder")}
         if Path(name, "config.json").is_file():
-            own = {"config": AutoConfig.from_pretrained(name, **hub)} | own
-        elif labels and not own.keys() & {"config", "id2label", "num_labels"} and dataset is None:
-            own |= (
+            arguments = {"config": AutoConfig.from_pretrained(name, **hub)} | arguments
+        elif labels and not arguments.keys() & {"config", "id2label", "num_labels"} and dataset is None:
+            arguments |= (
                 {}
-                if AutoConfig.from_pretrained(base_name, **_hub(own)).num_labels == labels
+                if AutoConfig.from_pretrained(base_name, **_hub(arguments)).num_labels == labels
                 else {"num_labels": labels}
             )
-        return _load(base_name, task or own_task, dataset, {"ignore_mismatched_sizes": True} | own)
+        return _load(base_name, task or own_task, dataset, {"ignore_mismatched_sizes": True} | arguments)
 
     model, missing = load_adapter(name, hub, base) if is_adapter(name, hub) else _weights(name, task, dataset, kwargs)
     _attach_tokenizer(model, name, hub)
@@ -139,7 +139,7 @@ def _weights(name: str, task: str | None, dataset: Any, kwargs: dict[str, Any]) 
         *(config.architectures or ()),
         *(auto for auto, ref in own_code.items() if str(ref).rpartition(".")[2] in (config.architectures or ())),
     ]
-    saved = next((t for t, suffix in _TASKS.items() if any(each.endswith(suffix) for each in named)), None)
+    saved = next((t for t, suffix in _TASKS.items() if any(class_name.endswith(suffix) for class_name in named)), None)
     if dataset is not None:
         task, labelling = _labelling(dataset, config, saved)
         kwargs = labelling | kwargs
@@ -154,10 +154,10 @@ def _loader(name: str, config: Any, suffix: str, kwargs: Mapping[str, Any]) -> A
     own_class = (getattr(config, "auto_map", None) or {}).get(auto.__name__)
     if own_class and kwargs.get("trust_remote_code"):
         hub = {key: value for key, value in _hub(kwargs).items() if key != "trust_remote_code"}
-        found = get_class_from_dynamic_module(own_class, name, **hub)
-        found.register_for_auto_class(auto)
-        found.config_class = type(config)
-        return head_class(found, suffix)
+        model_class = get_class_from_dynamic_module(own_class, name, **hub)
+        model_class.register_for_auto_class(auto)
+        model_class.config_class = type(config)
+        return head_class(model_class, suffix)
     if own_class and kwargs.get("trust_remote_code") is None:
         raise ModelError(
             f"{name} has its own code, {own_class}, and the stock class may answer differently. "
@@ -173,20 +173,20 @@ def _labelling(dataset: Iterable[Mapping[str, Any]], config: Any, saved: str | N
     rows = list(as_rows(dataset, Scheme(names).types if saved == "token" else names if saved else ()))
     if any(row.get("entities") is not None for row in rows):
         task, problem = "token", None
-        found = sorted({entity["label"] for row in rows for entity in row["entities"] or ()})
+        seen = sorted({entity["label"] for row in rows for entity in row["entities"] or ()})
         known = set(Scheme(list(config.id2label.values())).types)
-        names = ["O", *(f"{prefix}-{kind}" for kind in found for prefix in "BI")]
+        names = ["O", *(f"{prefix}-{kind}" for kind in seen for prefix in "BI")]
     else:
         labels = [row["label"] for row in rows if row.get("label") is not None]
         multi_label = any(isinstance(label, list) for label in labels)
         task, problem = "sequence", "multi_label_classification" if multi_label else "single_label_classification"
-        names = found = sorted({name for label in labels for name in (label if multi_label else [label])})
+        names = seen = sorted({name for label in labels for name in (label if multi_label else [label])})
         same_kind = multi_label == (config.problem_type == "multi_label_classification" or config.num_labels == 1)
         known = set(config.id2label.values()) if same_kind else set()
-    if found and saved == task and known.issuperset(found):
+    if seen and saved == task and known.issuperset(seen):
         return task, {}
-    if not found or (len(found) == 1 and problem == "single_label_classification"):
-        raise ValueError(f"Training needs `entities`, or a `label` column with two or more values; found {found}.")
+    if not seen or (len(seen) == 1 and problem == "single_label_classification"):
+        raise ValueError(f"Training needs `entities`, or a `label` column with two or more values; found {seen}.")
     return task, {
         "id2label": dict(enumerate(names)),
         "label2id": {label: index for index, label in enumerate(names)},

@@ -28,15 +28,15 @@ class Answers:
         """(rows, paths, tokens read, vocabulary) to (rows, answers), in operations that have a secant rule."""
         after = {start: logits[:, path, read].float() for start, (path, read) in self.places.items()}
         totals = {start: torch.logsumexp(scores, -1) for start, scores in after.items()}
-        found = []
+        by_answer = []
         for answer in self.tokens:
             steps = [after[answer[:read]][:, token] - totals[answer[:read]] for read, token in enumerate(answer)]
             if answer in self.longer:  # "no" must not be credited with "no change"
                 others = torch.ones(logits.shape[-1], dtype=torch.bool, device=logits.device)
                 others[self.longer[answer]] = False
                 steps.append(torch.logsumexp(after[answer][:, others], -1) - totals[answer])
-            found.append(torch.stack(steps).sum(0))
-        return torch.stack(found, 1)
+            by_answer.append(torch.stack(steps).sum(0))
+        return torch.stack(by_answer, 1)
 
 
 @lru_cache(64)

@@ -125,10 +125,10 @@ class Probe:
         if not values.isfinite().all():
             raise ValueError("The model's logits are not finite. If it is in float16, load it in bfloat16 or float32.")
         self.tokens += sum(map(len, rows))
-        found = [value[: len(row)] if value.dim() == 2 else value for row, value in zip(rows, values, strict=True)]
-        for row, value in zip(rows, found, strict=True):
+        trimmed = [value[: len(row)] if value.dim() == 2 else value for row, value in zip(rows, values, strict=True)]
+        for row, value in zip(rows, trimmed, strict=True):
             self._logits.setdefault(row.key, value)  # the first answer stands, so that readings never disagree
-        return found
+        return trimmed
 
 
 def grouped(items: Iterable[Item], size: Callable[[Item], int], budget: int) -> Iterator[list[Item]]:

@@ -35,8 +35,8 @@ class EmbeddedBatch(nn.Module):
         try:
             with runner.editing(rows), self._block[0].register_forward_hook(stop):
                 runner.reader(**runner.inputs(rows))
-        except _Embedded as found:
-            return found.args[0]
+        except _Embedded as caught:
+            return caught.args[0]
         raise ValueError(f"{type(self.model).__name__} has no embedding block for Captum to start from.")
 
     def forward(self, embeddings: Tensor, index: Tensor) -> Tensor:
@@ -51,9 +51,9 @@ class EmbeddedBatch(nn.Module):
 @contextmanager
 def _taking_copies(config: Any) -> Iterator[None]:
     """A model with no padding token gets one row at a time and would refuse Captum's copies of it, which need none."""
-    own = getattr(config, "pad_token_id", None)
-    config.pad_token_id = -1 if own is None else own
+    saved_id = getattr(config, "pad_token_id", None)
+    config.pad_token_id = -1 if saved_id is None else saved_id
     try:
         yield
     finally:
-        config.pad_token_id = own
+        config.pad_token_id = saved_id

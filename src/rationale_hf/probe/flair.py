@@ -70,8 +70,8 @@ class FlairScorer(Scorer):
             for row, shares in zip(rows, hidden, strict=True)
         ]
         before = [[1.0] * self.model.config.num_labels]  # a row's first position holds no word
-        found = pad([np.array(before + words, dtype=np.float32) for words in self._ask("probabilities", shown)])
-        return torch.from_numpy(found).clamp(min=_SMALLEST).log()
+        table = pad([np.array(before + words, dtype=np.float32) for words in self._ask("probabilities", shown)])
+        return torch.from_numpy(table).clamp(min=_SMALLEST).log()
 
     def _ask(self, *request: Any) -> Any:
         with self._lock:

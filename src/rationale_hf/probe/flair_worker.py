@@ -23,11 +23,13 @@ def _of_sequences(tagger: Any, sentences: list[Any]) -> list[Shares]:
 
 
 def _of_tokens(tagger: Any, sentences: list[Any]) -> list[Shares]:
-    found: list[Shares] = []
-    with tagger.decoder.register_forward_hook(lambda _, __, logits: found.append(logits.softmax(-1).tolist())):
+    shares_by_token: list[Shares] = []
+    with tagger.decoder.register_forward_hook(
+        lambda _, __, logits: shares_by_token.append(logits.softmax(-1).tolist())
+    ):
         for sentence in _apart(sentences):
             tagger.predict(sentence, label_name="ours")
-    return found
+    return shares_by_token
 
 
 def _apart(sentences: list[Any]) -> list[Any]:
@@ -49,9 +51,9 @@ class Worker:
         if not kinds:
             raise ValueError(f"it is a {type(tagger).__name__}. Give one {' or '.join(_READERS)}")
         self._read = _READERS[kinds[0]]
-        own = tagger.label_dictionary.get_items()
-        self._spans = any(tag.startswith(("B-", "S-", "I-")) for tag in own)
-        names = ["O" if tag in _NO_TAGS else tag if self._spans else f"S-{tag}" for tag in own]
+        known_tags = tagger.label_dictionary.get_items()
+        self._spans = any(tag.startswith(("B-", "S-", "I-")) for tag in known_tags)
+        names = ["O" if tag in _NO_TAGS else tag if self._spans else f"S-{tag}" for tag in known_tags]
         self._tags = list(dict.fromkeys(["O", *names]))
         self._columns = [self._tags.index(name) for name in names]
         masks = (getattr(getattr(part, "tokenizer", None), "mask_token", None) for part in tagger.modules())
@@ -73,8 +75,8 @@ class Worker:
         from flair.data import Sentence
 
         sentences = [Sentence([self._mask if word is None else word for word in row]) for row in rows if row]
-        found = iter(self._read(self._tagger, sentences))
-        return [self._well_formed(list(map(self._merged, next(found))), len(row)) if row else [] for row in rows]
+        readings = iter(self._read(self._tagger, sentences))
+        return [self._well_formed(list(map(self._merged, next(readings))), len(row)) if row else [] for row in rows]
 
     def _merged(self, shares: list[float]) -> list[float]:
         merged = [0.0] * len(self._tags)

@@ -52,14 +52,16 @@ def gradients(probe: Probe, jobs: Iterable[Job], reduction: Reduction, rules: Ru
 def _use_recorded(probe: Probe, jobs: Sequence[Job], finish: Callable[..., None]) -> None:
     """The prediction's own pass serves one claim per row."""
     passes, probe.recorded = probe.recorded, []
-    free = {row.key: row for each in passes for row in each.rows}
+    free = {row.key: row for recorded in passes for row in recorded.rows}
     slots = {}
     for job in jobs:
         for index, row in enumerate(job.rows):
             if row.key in free:
                 slots[id(free.pop(row.key))] = (job, index)
     # Going on costs two passes for every row of the batch; starting again, three for the rows that need it.
-    passes = [each for each in passes if 3 * sum(id(row) in slots for row in each.rows) >= 2 * len(each.rows)]
+    passes = [
+        recorded for recorded in passes if 3 * sum(id(row) in slots for row in recorded.rows) >= 2 * len(recorded.rows)
+    ]
     finish(passes, slots)
 
 
@@ -72,26 +74,26 @@ def _run(probe: Probe, jobs: Sequence[Job], finish: Callable[..., None], taped: 
 def _finish(
     probe: Probe, passes: list[Pass], slots: dict[int, tuple[Job, int]], reduction: Reduction, rules: Rules
 ) -> None:
-    for each in passes:
+    for batch_pass in passes:
         if rules == "secant":
-            owners = [slots.get(id(row)) for row in each.rows]
+            owners = [slots.get(id(row)) for row in batch_pass.rows]
             references = [
-                slot[0].references[slot[1]] if slot else row for slot, row in zip(owners, each.rows, strict=True)
+                slot[0].references[slot[1]] if slot else row for slot, row in zip(owners, batch_pass.rows, strict=True)
             ]
-            probe.remember(references, each.compare(references))
+            probe.remember(references, batch_pass.compare(references))
         elif rules != "ordinary":
-            each.apply(partial(relevance, conservative=rules == "conservative"))
+            batch_pass.apply(partial(relevance, conservative=rules == "conservative"))
     while passes:
-        each = passes.pop()  # and so freed as soon as it is used
-        owners = [slots.get(id(row)) for row in each.rows]
+        batch_pass = passes.pop()  # and so freed as soon as it is used
+        owners = [slots.get(id(row)) for row in batch_pass.rows]
         weights = [
             _cotangents(probe, slot[0])[slot[1]] if slot else torch.zeros_like(probe.logits([row])[0])
-            for slot, row in zip(owners, each.rows, strict=True)
+            for slot, row in zip(owners, batch_pass.rows, strict=True)
         ]
-        for slot, scores in zip(owners, each.backward(weights, reduction), strict=True):
+        for slot, scores in zip(owners, batch_pass.backward(weights, reduction), strict=True):
             if slot:
                 slot[0].scores[slot[1]] = scores
-        probe.tokens += sum(map(len, each.rows))
+        probe.tokens += sum(map(len, batch_pass.rows))
 
 
 def _cotangents(probe: Probe, job: Job) -> Sequence[Tensor]:

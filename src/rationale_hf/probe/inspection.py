@@ -20,19 +20,25 @@ def attention(probe: Probe, claims: Sequence[Claim]) -> list[list[np.ndarray]]:
     for number, claim in enumerate(claims):
         for row in claim.rows:
             readers.setdefault(row.key, []).append((number, claim, row))
-    found: dict[tuple[int, bytes], np.ndarray] = {}
+    weights_by_row: dict[tuple[int, bytes], np.ndarray] = {}
 
     def step(batch: list[Row]) -> list[Tensor]:
         shown = runner.for_inspection(batch)
         with LastAttention(runner.model.config.is_encoder_decoder) as seen:
             logits = runner.forward(shown)[0].logits
-        asked = [(i, number, claim, row) for i, own in enumerate(batch) for number, claim, row in readers[own.key]]
+        asked = [
+            (i, number, claim, row)
+            for i, batch_row in enumerate(batch)
+            for number, claim, row in readers[batch_row.key]
+        ]
         weights = torch.stack([seen.weights(i, _anchors(probe, claim, row)) for i, _, claim, row in asked]).cpu()
-        found.update({(number, row.key): w.numpy() for (_, number, _, row), w in zip(asked, weights, strict=True)})
+        weights_by_row.update(
+            {(number, row.key): w.numpy() for (_, number, _, row), w in zip(asked, weights, strict=True)}
+        )
         return probe.remember(shown, logits)
 
     probe.run([shared[0][2] for shared in readers.values()], step)
-    return [[found[number, row.key] for row in claim.rows] for number, claim in enumerate(claims)]
+    return [[weights_by_row[number, row.key] for row in claim.rows] for number, claim in enumerate(claims)]
 
 
 def representations(probe: Probe, requests: Iterable[Request]) -> list[np.ndarray]:

@@ -35,16 +35,18 @@ class Pass:
 
     def backward(self, weights: Sequence[Tensor], reduction: Reduction) -> list[np.ndarray]:
         """Per row and position, the gradient of the sum of the logits times `weights`."""
-        found = self._embeddings
+        embeddings = self._embeddings
         cotangent = torch.from_numpy(pad([weight.numpy() for weight in weights])).to(self.logits)
         parts = []
-        gradients = torch.autograd.grad(self.logits, found.used, cotangent)
-        for gradient, clean, mask, shift in zip(gradients, found.clean, found.mask, found.shifts, strict=True):
+        gradients = torch.autograd.grad(self.logits, embeddings.used, cotangent)
+        for gradient, clean, mask, shift in zip(
+            gradients, embeddings.clean, embeddings.mask, embeddings.shifts, strict=True
+        ):
             part = gradient.float()
             if reduction in ("difference", "input"):
                 part = (part * (clean.float() - mask.float() if reduction == "difference" else clean.float())).sum(-1)
             parts.append(part.roll(-shift, 1))
         total = torch.stack(parts).sum(0)
-        total = torch.cat([total.new_zeros(len(total), found.skipped, *total.shape[2:]), total], 1)
+        total = torch.cat([total.new_zeros(len(total), embeddings.skipped, *total.shape[2:]), total], 1)
         scores = (total.norm(dim=-1) if reduction == "norm" else total).cpu().numpy()
         return [scores[index, : len(row)] for index, row in enumerate(self.rows)]

@@ -79,12 +79,12 @@ class ServerScorer(Scorer):
         """
         assert row.message is not None
         names = [_plain(name) for name in row.answers]
-        found, unseen = dict.fromkeys(names, 0.0), 0.0
+        by_name, unseen = dict.fromkeys(names, 0.0), 0.0
         starts: list[tuple[float, tuple[str, ...]]] = [(1.0, ())]
         prompt_tokens = 0
         for _ in range(_MOST_REQUESTS * len(names)):
-            starts = sorted(start for start in starts if not start[1] or _leads_on("".join(start[1]), found))
-            if not starts or starts[-1][0] < _WORTH_FOLLOWING * max(found.values()):
+            starts = sorted(start for start in starts if not start[1] or _leads_on("".join(start[1]), by_name))
+            if not starts or starts[-1][0] < _WORTH_FOLLOWING * max(by_name.values()):
                 break
             share, pieces = starts.pop()
             options, read = self._next_tokens(row.message, "".join(pieces))
@@ -99,14 +99,14 @@ class ServerScorer(Scorer):
                 said = _plain("".join((*pieces, token)))
                 if not (token and said) or said == _plain("".join(pieces)):
                     continue
-                if said in found:
-                    found[said] += share * chance
+                if said in by_name:
+                    by_name[said] += share * chance
                     shorter = (_plain("".join(pieces[:count])) for count in range(len(pieces), 0, -1))
-                    if passed := next((name for name in shorter if name in found), None):  # "4" on the way to "4A"
-                        found[passed] = max(found[passed] - share * chance, 1e-30)
+                    if passed := next((name for name in shorter if name in by_name), None):  # "4" on the way to "4A"
+                        by_name[passed] = max(by_name[passed] - share * chance, 1e-30)
                 if any(name != said and name.startswith(said) for name in names):
                     starts.append((share * chance, (*pieces, token)))
-        shares = list(found.values())
+        shares = list(by_name.values())
         begun = [max((s for s, p in starts if name.startswith(_plain("".join(p)))), default=0.0) for name in names]
         bounds = [share or max(unseen, start) for share, start in zip(shares, begun, strict=True)]
         open_ended = any(bound >= max(shares) for bound, share in zip(bounds, shares, strict=True) if not share)
@@ -160,8 +160,8 @@ def _plain(answer: str) -> str:
     return " ".join(answer.casefold().split())
 
 
-def _leads_on(begun: str, found: dict[str, float]) -> bool:
+def _leads_on(begun: str, shares: dict[str, float]) -> bool:
     """The start of a word is followed only towards a candidate that has not been seen whole."""
     said = _plain(begun)
-    longer = ((name, share) for name, share in found.items() if name != said and name.startswith(said))
+    longer = ((name, share) for name, share in shares.items() if name != said and name.startswith(said))
     return any(not share or name[len(said)] == " " for name, share in longer)

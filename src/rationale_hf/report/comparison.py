@@ -85,7 +85,7 @@ def comparison_page(report: Report) -> Page:
     cost = None
     if first:
         points = {name: [(math.log2(max(r["passes"], 1)), r["metrics"]["csd"])] for name, r in first.items()}
-        most = math.ceil(max(own[0][0] for own in points.values())) or 1
+        most = math.ceil(max(curve[0][0] for curve in points.values())) or 1
         title = f"CSD with {_selector(next(iter(first.values())))} (higher is better)"
         cost = _plot(title, "Model passes", [(power, str(2**power)) for power in range(most + 1)], points)
     template = TEMPLATES.get_template("comparison.html")

@@ -19,8 +19,10 @@ class Counts:
         self.rows: dict[str, Counter[str]] = {name: Counter() for name in findings}
 
     def add(self, predictions: Iterable[Prediction]) -> None:
-        for found in predictions:
-            self.rows[str(found["query"])].update([found["label"], *["with doubts"] * bool(found["doubts"])])
+        for prediction in predictions:
+            self.rows[str(prediction["query"])].update(
+                [prediction["label"], *["with doubts"] * bool(prediction["doubts"])]
+            )
 
     def table(self) -> Table:
         table = Table(self.title, box=box.SIMPLE_HEAD, show_edge=False, collapse_padding=True)

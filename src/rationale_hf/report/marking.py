@@ -44,15 +44,15 @@ def pieces(text: str, prediction: Prediction) -> list[Piece]:
     cuts = sorted({first, last, *(item[edge] for layer in layers for item in layer for edge in ("start", "end"))})
     starts = [{item["start"]: item for item in layer} for layer in layers]
     current: list = [None] * len(layers)
-    found = []
+    marked = []
     for start, end in pairwise(cuts):
         current = [
-            own.get(start) or (item if item and item["end"] > start else None)
-            for own, item in zip(starts, current, strict=True)
+            starting.get(start) or (item if item and item["end"] > start else None)
+            for starting, item in zip(starts, current, strict=True)
         ]
         score = current[0]["attribution"] if current[0] else 0.0
-        found.append(Piece(text[start:end], score, score / strongest, *map(bool, current[1:])))
-    return found
+        marked.append(Piece(text[start:end], score, score / strongest, *map(bool, current[1:])))
+    return marked
 
 
 def quotation(text: str, prediction: Prediction) -> list[Piece]:
@@ -61,7 +61,7 @@ def quotation(text: str, prediction: Prediction) -> list[Piece]:
     naming = [mention for mention in prediction["mentions"] if mention["label"] == prediction["label"]]
     words = prediction["words"] or []
     strongest = max((abs(word["attribution"]) for word in words), default=0) or 1
-    found = []
+    parts = []
     for unit in prediction["evidence"]:
         edges = {edge for item in (*naming, *words) for edge in (item["start"], item["end"])}
         for start, end in pairwise(
@@ -69,9 +69,9 @@ def quotation(text: str, prediction: Prediction) -> list[Piece]:
         ):
             score = next((word["attribution"] for word in words if word["start"] <= start < word["end"]), 0.0)
             named = any(mention["start"] <= start < mention["end"] for mention in naming)
-            found.append(Piece(text[start:end], score, score / strongest, True, named))
-        found.append(Piece(" ", 0, 0, True, False))
-    return found[:-1]
+            parts.append(Piece(text[start:end], score, score / strongest, True, named))
+        parts.append(Piece(" ", 0, 0, True, False))
+    return parts[:-1]
 
 
 def stretches(text: str, prediction: Prediction, evidence: Sequence[Span]) -> Iterator[Stretch]:

@@ -45,8 +45,8 @@ def to_html(texts: Any, results: Any, titles: Sequence[str] | None = None) -> Pa
 def review_page(lines: Iterable[Mapping[str, Any]], remark: str = "", heading: Mapping[str, str] | None = None) -> Page:
     """`lines` are as in a result file. `heading` names where they came from."""
     lines = list(lines)
-    findings = [found for line in lines for found in line["predictions"] if wording.is_finding(found)]
-    counts = Counts(list(dict.fromkeys(found["query"] for found in findings)))
+    findings = [prediction for line in lines for prediction in line["predictions"] if wording.is_finding(prediction)]
+    counts = Counts(list(dict.fromkeys(prediction["query"] for prediction in findings)))
     counts.add(findings)
     fragment = TEMPLATES.get_template("review.html").render(
         lines=lines, remark=remark, counts=counts if findings else None, facts={**(heading or {}), **_facts(lines)}
@@ -55,7 +55,7 @@ def review_page(lines: Iterable[Mapping[str, Any]], remark: str = "", heading: M
 
 
 def _facts(lines: Sequence[Mapping[str, Any]]) -> dict[str, str]:
-    claims = [found for line in lines for found in line["predictions"] if not wording.is_finding(found)]
+    claims = [prediction for line in lines for prediction in line["predictions"] if not wording.is_finding(prediction)]
     queries = list(dict.fromkeys(filter(None, map(wording.query_of, claims))))
     unread = sum("error" in line for line in lines)
     facts = {

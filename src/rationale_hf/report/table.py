@@ -38,7 +38,7 @@ class Table:
     def row(self, line: Mapping[str, Any]) -> list[Any]:
         """A report that could not be read has no answers, and the reason as its doubt."""
         cells = [line["columns"].get(column) for column in self._columns]
-        answers = {found["query"]: found for found in line["predictions"]}
+        answers = {prediction["query"]: prediction for prediction in line["predictions"]}
         missing = {" doubts": f"not read: {line.get('error', 'the results have no answer for it')}"}
         for name in self._findings:
             cells += [

@@ -47,13 +47,15 @@ def highlighted(line: Mapping[str, Any]) -> Text:
 def _findings(predictions: Sequence[Prediction]) -> Text:
     """Findings that are not mentioned, with nothing more to say, share one line."""
     shown, silent = Text(), []
-    for found in predictions:
-        if not (found["evidence"] or found["doubts"] or wording.set_aside(found)):
-            silent.append(str(found["query"]))
+    for prediction in predictions:
+        if not (prediction["evidence"] or prediction["doubts"] or wording.set_aside(prediction)):
+            silent.append(str(prediction["query"]))
             continue
-        evidence = " ".join(word for unit in found["evidence"] for word in unit["text"].split())
-        shown.append(f"  {printable(found['query'])}: {found['label']} {wording.percent(found['score'])}", "bold")
-        shown.append(f"  »{printable(evidence)}«\n" if evidence else f"  {wording.set_aside(found)}\n")
-        for doubt in found["doubts"]:
+        evidence = " ".join(word for unit in prediction["evidence"] for word in unit["text"].split())
+        shown.append(
+            f"  {printable(prediction['query'])}: {prediction['label']} {wording.percent(prediction['score'])}", "bold"
+        )
+        shown.append(f"  »{printable(evidence)}«\n" if evidence else f"  {wording.set_aside(prediction)}\n")
+        for doubt in prediction["doubts"]:
             shown.append(f"    Doubt: {printable(doubt)}\n", _TONES["warning"])
     return shown.append(f"  Not mentioned: {printable(', '.join(silent))}\n", "dim") if silent else shown

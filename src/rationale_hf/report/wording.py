@@ -72,22 +72,22 @@ def verdict(prediction: Prediction) -> Note:
 
 def notes(prediction: Prediction) -> list[Note]:
     """The one verdict, and then what qualifies it."""
-    settings, found = prediction["settings"], [verdict(prediction)]
-    found += [Note("warning", UNPLACED, f"“{quote}”") for quote in prediction.get("unplaced", ())]
+    settings, shown = prediction["settings"], [verdict(prediction)]
+    shown += [Note("warning", UNPLACED, f"“{quote}”") for quote in prediction.get("unplaced", ())]
     if unsettled(prediction):
-        return found
-    if found[0].tone == "good" and prediction["necessary"]:
-        found.append(Note("plain", "Needed", "Without the marked text, the answer changes or weakens."))
-    elif found[0].tone == "good":
-        found.append(Note("plain", "Not the only evidence", "The rest of the text gives this answer too."))
+        return shown
+    if shown[0].tone == "good" and prediction["necessary"]:
+        shown.append(Note("plain", "Needed", "Without the marked text, the answer changes or weakens."))
+    elif shown[0].tone == "good":
+        shown.append(Note("plain", "Not the only evidence", "The rest of the text gives this answer too."))
     if "shortlist" in settings:
         read = f"{len(settings['shortlist'])} of the text's {len(prediction['units']):,} units"
-        found.append(Note("plain", "Shortlisted", f"The model read only the {read} that are nearest to the statement."))
+        shown.append(Note("plain", "Shortlisted", f"The model read only the {read} that are nearest to the statement."))
     if settings.get("context") == "sentence":
-        found.append(Note("plain", "Within its sentence", "The checks read only the entity's own sentence."))
+        shown.append(Note("plain", "Within its sentence", "The checks read only the entity's own sentence."))
     if not settings["search_complete"]:
-        found.append(Note("plain", "Search cut short", "Less evidence might do."))
-    return found
+        shown.append(Note("plain", "Search cut short", "Less evidence might do."))
+    return shown
 
 
 def probabilities(prediction: Prediction) -> list[tuple[str, float]]:

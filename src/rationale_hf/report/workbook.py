@@ -28,7 +28,7 @@ def write_workbook(
             return None if value == "" else value
         # Excel writes a control character as _x000B_. The type keeps "=1+1" from being taken as a formula.
         made = WriteOnlyCell(
-            sheet, _UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", value.replace("\r\n", "\n"))
+            sheet, _UNWRITABLE.sub(lambda match: f"_x{ord(match[0]):04X}_", value.replace("\r\n", "\n"))
         )
         made.data_type = "s"
         if bold:

@@ -49,15 +49,15 @@ class FinalTable:
                 yield from _answer_rows(line, answers)
 
 
-def _standing(text: str, found: Prediction, final: Final) -> dict[str, Any]:
+def _standing(text: str, prediction: Prediction, final: Final) -> dict[str, Any]:
     """A decision ends the model's doubts, and the score of an answer that it replaced."""
-    doubts = [] if final.by else list(wording.doubts(found))
+    doubts = [] if final.by else list(wording.doubts(prediction))
     if final.differing:
         doubts.insert(0, "the reviewers differ: " + ", ".join(f"{d.reviewer} says {d.label}" for d in final.differing))
     return {
-        **found,
+        **prediction,
         "label": final.label,
-        "score": found["score"] if final.label == found["label"] else None,
+        "score": prediction["score"] if final.label == prediction["label"] else None,
         "evidence": [{"text": text[start:end]} for start, end in final.evidence],
         "doubts": doubts + [f"{d.reviewer} notes: {d.note}" for d in final.decisions if d.note],
         "decided by": ", ".join(final.by) or "model",
@@ -65,9 +65,15 @@ def _standing(text: str, found: Prediction, final: Final) -> dict[str, Any]:
 
 
 def _answer_rows(line: Line, answers: list[Any]) -> Iterator[list[Any]]:
-    for found in answers:
-        entity = [(found["entity"] or {}).get(part) for part in ("text", "start", "end")]
-        yield [line["id"], wording.query_of(found), *entity, *(c(found) for _, c in _PARTS.values()), line["text"]]
+    for prediction in answers:
+        entity = [(prediction["entity"] or {}).get(part) for part in ("text", "start", "end")]
+        yield [
+            line["id"],
+            wording.query_of(prediction),
+            *entity,
+            *(c(prediction) for _, c in _PARTS.values()),
+            line["text"],
+        ]
     if not answers:
         said = {" doubts": f"not read: {line['error']}"} if "error" in line else {" decided by": "model"}
         yield [line["id"], *[None] * (len(_ABOUT) - 1), *map(said.get, _PARTS), line["text"]]

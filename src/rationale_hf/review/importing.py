@@ -67,8 +67,8 @@ def _decision(ledger: Ledger, cells: Mapping[str, str], reviewer: str) -> Decisi
     results = ledger.results
     answer = _answer(results, cells)
     label = _label(results, cells["label"])
-    text, found = results.texts[results.report[answer]], results.prediction(answer)
-    evidence = _evidence(text, found, cells["evidence"]) if cells.get("evidence") else None
+    text, prediction = results.texts[results.report[answer]], results.prediction(answer)
+    evidence = _evidence(text, prediction, cells["evidence"]) if cells.get("evidence") else None
     return ledger.decision(answer, cells.get("reviewer") or reviewer, label, evidence, cells.get("note", ""), "import")
 
 
@@ -86,19 +86,19 @@ def _answer(results: Results, cells: Mapping[str, str]) -> int:
         raise ValueError(f"{len(reports)} different reports have the id {name!r:.60}. Decide these in the review app.")
     subject = cells.get("finding") or cells.get("query") or cells.get("entity") or ""
     offered = {
-        answer: found
+        answer: prediction
         for report in reports
-        for answer, found in zip(results.answers_in(report), results.line(report)["predictions"], strict=True)
+        for answer, prediction in zip(results.answers_in(report), results.line(report)["predictions"], strict=True)
     }
     fitting = {
         results.key(answer): answer
-        for answer, found in offered.items()
-        if (not subject or _plain(subject) == _plain(_subject(results, found)))
-        and not (start and found["entity"] and str(found["entity"]["start"]) != start)
+        for answer, prediction in offered.items()
+        if (not subject or _plain(subject) == _plain(_subject(results, prediction)))
+        and not (start and prediction["entity"] and str(prediction["entity"]["start"]) != start)
     }
     if len(fitting) == 1:
         return fitting.popitem()[1]
-    known = ", ".join(dict.fromkeys(_subject(results, found) for found in offered.values()))
+    known = ", ".join(dict.fromkeys(_subject(results, prediction) for prediction in offered.values()))
     if not offered:
         raise ValueError(f"The results have no answer for report {name!r:.60}.")
     if not fitting:
@@ -108,8 +108,8 @@ def _answer(results: Results, cells: Mapping[str, str]) -> int:
     raise ValueError(f"Say in the column 'finding' which answer is meant: {known:.400}.")
 
 
-def _subject(results: Results, found: Prediction) -> str:
-    return found["label"] if results.kind == "several labels" else wording.subject(found)
+def _subject(results: Results, prediction: Prediction) -> str:
+    return prediction["label"] if results.kind == "several labels" else wording.subject(prediction)
 
 
 def _label(results: Results, typed: str) -> str:
@@ -118,12 +118,12 @@ def _label(results: Results, typed: str) -> str:
     return typed if typed in results.choices else {_plain(c): c for c in results.choices}.get(_plain(typed), typed)
 
 
-def _evidence(text: str, found: Prediction, quote: str) -> list[Span]:
+def _evidence(text: str, prediction: Prediction, quote: str) -> list[Span]:
     """The units that a quote stands in. It may also be several whole units, which need not be neighbours."""
-    units = [(unit["start"], unit["end"]) for unit in found["units"]]
-    own = [(unit["start"], unit["end"]) for unit in found["evidence"]]
+    units = [(unit["start"], unit["end"]) for unit in prediction["units"]]
+    model_evidence = [(unit["start"], unit["end"]) for unit in prediction["evidence"]]
     rest, whole = " ".join(quote.split()).strip('"“”').casefold(), []
-    wordings = {span: " ".join(text[slice(*span)].split()).casefold() for span in [*own, *units]}
+    wordings = {span: " ".join(text[slice(*span)].split()).casefold() for span in [*model_evidence, *units]}
     pattern = r"(?<!\w)" + r"\s+".join(map(re.escape, rest.split())) + r"(?!\w)"
     while fitting := [span for span, words in wordings.items() if words and span not in whole and _opens(rest, words)]:
         whole.append(max(fitting, key=lambda span: len(wordings[span])))

@@ -24,10 +24,10 @@ def leads_of(unnamed: Iterable[tuple[str, str]], texts: Iterable[str], finder: F
             wordings[name].append(telling or words)
     anywhere = Counter(word for text in texts for word in _words(text)) if wordings else Counter()
     leads = {}
-    for name, own in wordings.items():
-        here = Counter(word for words in own for word in words)
+    for name, phrases in wordings.items():
+        here = Counter(word for words in phrases for word in words)
         share = {word: (count / (anywhere[word] + _DOUBT), len(word), word) for word, count in here.items()}
-        leads[name] = sorted({max(words, key=share.__getitem__) for words in own})[:MAX_TERMS]
+        leads[name] = sorted({max(words, key=share.__getitem__) for words in phrases})[:MAX_TERMS]
     return leads
 
 

@@ -98,13 +98,15 @@ class Ledger:
 
     def undo(self, reviewer: str) -> tuple[int, Decision] | None:
         """Withdraw this reviewer's latest decision. Gives its answer, and the decision."""
-        own = (d for key, live in self._live.items() if key not in self._aside for d in live if d.reviewer == reviewer)
-        if (latest := max(own, key=lambda decision: decision.id, default=None)) is None:
+        by_reviewer = (
+            d for key, live in self._live.items() if key not in self._aside for d in live if d.reviewer == reviewer
+        )
+        if (latest := max(by_reviewer, key=lambda decision: decision.id, default=None)) is None:
             return None
         self.add([Decision(latest.key, reviewer, "undo", undoes=latest.id)])
         return self.results.answers_for(latest.key)[0], latest
 
-    def own(self, answer: int, reviewer: str) -> Decision | None:
+    def decision_by(self, answer: int, reviewer: str) -> Decision | None:
         return next((d for d in reversed(self._live.get(self.results.key(answer), ())) if d.reviewer == reviewer), None)
 
     def final(self, answer: int, prediction: Prediction) -> Final:

@@ -45,8 +45,8 @@ class Lessons:
         reader = Reader(self._terms, self._finder, Taught(self._finder, self.leads), "en")
         for report, cells in self._reports(ledger):
             named = reader.mentions(report, (name for name, *_ in cells))
-            for name, found, final in cells:
-                self._learn(reader, report, name, named[name], found, final)
+            for name, prediction, final in cells:
+                self._learn(reader, report, name, named[name], prediction, final)
 
     def rows(self, seed: int) -> list[dict[str, Any]]:
         draw, pairs = random.Random(seed), []
@@ -55,7 +55,7 @@ class Lessons:
             rest = [pair for pair in answered.items() if pair[0] not in self._decided]
             pairs += decided + draw.sample(rest, min(len(rest), max(_QUOTA - len(decided), 0)))
         for hint, sentence in _EXAMPLES.items():
-            seen = sum(len(answered) for (_, own), answered in self._answered.items() if own == hint)
+            seen = sum(len(answered) for (_, row_hint), answered in self._answered.items() if row_hint == hint)
             for name in draw.choices(list(self.findings), k=max(_EXAMPLES_EACH - seen, 0)):
                 pairs.append(((sentence.format(name), query(hint, name, name)), _answer(hint)))
         for answer in sorted(set(ANSWERS) - {label for _, label in pairs}):  # the head needs all four
@@ -73,24 +73,26 @@ class Lessons:
     def _unnamed(self, ledger: Ledger) -> Iterator[tuple[str, str]]:
         """A finding, and words that state it although they hold none of its terms."""
         for report, cells in self._reports(ledger):
-            for name, found, final in cells:
-                spans = _evidence(found, final) if final.label in ANSWERS[:2] else []
+            for name, prediction, final in cells:
+                spans = _evidence(prediction, final) if final.label in ANSWERS[:2] else []
                 if spans and not any(_touches(m, spans) for m in self._finder.mentions(report, self._terms[name])):
-                    close = [m["text"] for m in found["mentions"] if any(a <= m["start"] < b for a, b in spans)]
+                    close = [m["text"] for m in prediction["mentions"] if any(a <= m["start"] < b for a, b in spans)]
                     yield name, " ".join(close or map(report.words, spans))
 
     def _learn(
-        self, reader: Reader, report: Report, name: str, mentions: list[Mention], found: Prediction, final: Final
+        self, reader: Reader, report: Report, name: str, mentions: list[Mention], prediction: Prediction, final: Final
     ) -> None:
-        earlier = {(mention["start"], mention["end"]): _answer(mention["label"]) for mention in found["mentions"]}
+        earlier = {(mention["start"], mention["end"]): _answer(mention["label"]) for mention in prediction["mentions"]}
         labels = [earlier.get(mention.span, "not mentioned") for mention in mentions]
-        spans, rank = _evidence(found, final), ANSWERS.index
+        spans, rank = _evidence(prediction, final), ANSWERS.index
         marked = [index for index, mention in enumerate(mentions) if _touches(mention, spans)]
         if not spans and mentions and final.label != "not mentioned":
             marked = [min(range(len(labels)), key=lambda index: rank(labels[index]))]
         marked = [index for index in marked if labels[index] == final.label] or marked
         self.decisions += bool(final.by)
-        self.without_sentence += final.label in ANSWERS[:2] and not marked and rank(final.label) < rank(found["label"])
+        self.without_sentence += (
+            final.label in ANSWERS[:2] and not marked and rank(final.label) < rank(prediction["label"])
+        )
         for index, (mention, label) in enumerate(zip(mentions, labels, strict=True)):
             question = reader.manner.question(report, name, mention)
             assert question is not None
@@ -101,14 +103,20 @@ class Lessons:
                 self._decided[question][final.label] += 1
 
 
-def _evidence(found: Prediction, final: Final) -> list[Span]:
+def _evidence(prediction: Prediction, final: Final) -> list[Span]:
     """Where a reviewer states a finding and marks nothing, the wording that the model's doubt quoted stands in."""
-    added = [span for span in final.evidence if span not in evidence_of(found)]
-    if added and final.label != found["label"]:  # what was marked for the model's answer may just have been left so
+    added = [span for span in final.evidence if span not in evidence_of(prediction)]
+    if (
+        added and final.label != prediction["label"]
+    ):  # what was marked for the model's answer may just have been left so
         return added
-    if final.evidence or found["label"] != "not mentioned" or final.label == "not mentioned":
+    if final.evidence or prediction["label"] != "not mentioned" or final.label == "not mentioned":
         return list(final.evidence)
-    return [(m["start"], m["end"]) for m in found["mentions"] if any(m["text"] in doubt for doubt in found["doubts"])]
+    return [
+        (m["start"], m["end"])
+        for m in prediction["mentions"]
+        if any(m["text"] in doubt for doubt in prediction["doubts"])
+    ]
 
 
 def _touches(mention: Mention, spans: Sequence[Span]) -> bool:
@@ -126,7 +134,7 @@ def _findings(ledger: Ledger) -> Findings:
     warnings.warn("The results do not list their findings' terms, so the words that matched stand in.", stacklevel=2)
     terms: dict[str, set[str]] = {name: set() for name in names}
     for line, _ in ledger.reports():
-        for found in line["predictions"]:
-            ruled = (mention["text"].lower() for mention in found["mentions"] if mention["by"] == "rule")
-            terms[found["query"]].update(t for t in ruled if not Terms("", [found["query"]]).is_all_of(t))
-    return to_findings({name: sorted(own) for name, own in terms.items()})
+        for prediction in line["predictions"]:
+            ruled = (mention["text"].lower() for mention in prediction["mentions"] if mention["by"] == "rule")
+            terms[prediction["query"]].update(t for t in ruled if not Terms("", [prediction["query"]]).is_all_of(t))
+    return to_findings({name: sorted(wordings) for name, wordings in terms.items()})

@@ -34,13 +34,13 @@ class Queue:
         self.doubt_kinds = sorted(set().union(*self._kinds))
         self._holding = lru_cache(8)(self._search)
         self.states: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-            MINE: lambda own: own == OPEN,
-            "not reviewed by anyone": lambda own: (ledger.decided == OPEN) & ~ledger.disputed,
-            "reviewed by me": lambda own: own != OPEN,
-            "corrected by me": lambda own: (own != OPEN) & (own != ledger.results.label),
-            "waiting for my second reading": lambda own: (own == OPEN) & (ledger.decided != OPEN),
-            SPOT_CHECK: lambda own: own == OPEN,
-            DIFFERENCES: lambda own: ledger.disputed,
+            MINE: lambda mine: mine == OPEN,
+            "not reviewed by anyone": lambda mine: (ledger.decided == OPEN) & ~ledger.disputed,
+            "reviewed by me": lambda mine: mine != OPEN,
+            "corrected by me": lambda mine: (mine != OPEN) & (mine != ledger.results.label),
+            "waiting for my second reading": lambda mine: (mine == OPEN) & (ledger.decided != OPEN),
+            SPOT_CHECK: lambda mine: mine == OPEN,
+            DIFFERENCES: lambda mine: ledger.disputed,
         }
 
     def step(self, filters: Filters, reviewer: str, start: int | None, move: int) -> tuple[int | None, int, int]:
@@ -58,8 +58,8 @@ class Queue:
         results = self._results
         fitting = np.ones(len(results), bool)
         if filters.state:
-            own = self._ledger.given.get(reviewer)
-            fitting &= self.states[filters.state](np.full(len(results), OPEN) if own is None else own)
+            mine = self._ledger.given.get(reviewer)
+            fitting &= self.states[filters.state](np.full(len(results), OPEN) if mine is None else mine)
         if filters.finding:
             fitting &= results.group == results.groups.get(filters.finding)
         if filters.answer:

@@ -121,10 +121,15 @@ class Results:
             with blaming(at(self.path, number)):
                 self._add(line)
                 counts.append(len(line["predictions"]))
-                for found in line["predictions"]:
-                    group, doubts = self.groups[wording.query_of(found)], self.doubt_sets[tuple(wording.doubts(found))]
-                    numbers.extend((group, self.labels[str(found["label"])], doubts, self._claims[_claim(found)]))
-                    scores.append(found["score"])
+                for prediction in line["predictions"]:
+                    group, doubts = (
+                        self.groups[wording.query_of(prediction)],
+                        self.doubt_sets[tuple(wording.doubts(prediction))],
+                    )
+                    numbers.extend(
+                        (group, self.labels[str(prediction["label"])], doubts, self._claims[_claim(prediction)])
+                    )
+                    scores.append(prediction["score"])
         if not scores:
             raise ValueError(f"{self.path.name} has no answers to review.")
         self.group, self.label, self.doubts, self._claim = np.array(numbers).reshape(-1, 4).T.copy()

@@ -15,14 +15,16 @@ def reviewed_rows(ledger: Ledger) -> Iterator[dict[str, Any]]:
     """A text with a decision is repeated, and one on which reviewers differ is left out."""
     for line, finals in ledger.reports():
         by_query = defaultdict(list)
-        for found, final in zip(line["predictions"], finals, strict=True):
-            if found["entity"] and found["query"]:
+        for prediction, final in zip(line["predictions"], finals, strict=True):
+            if prediction["entity"] and prediction["query"]:
                 raise ValueError(
                     "These results are answers to questions. `train` teaches labels, entities and findings."
                 )
-            by_query[query_of(found)].append((found, final))
+            by_query[query_of(prediction)].append((prediction, final))
         for pairs in () if "error" in line else by_query.values() or [[]]:
-            gold = _gold(ledger.results.kind, [(found, final) for found, final in pairs if final.label != NONE])
+            gold = _gold(
+                ledger.results.kind, [(prediction, final) for prediction, final in pairs if final.label != NONE]
+            )
             if gold and not any(final.differing for _, final in pairs):
                 row = {"id": line["id"], "text": line["text"], "query": pairs[0][0]["query"] if pairs else None}
                 yield from [row | gold] * (WEIGHT if any(final.by for _, final in pairs) else 1)

@@ -48,7 +48,7 @@ class Screens:
         row_of = results.group if self._findings else results.label
         columns = {name: results.label == results.labels.get(name) for name in results.choices if self._findings}
         columns = (columns or {"answers": np.ones_like(doubted)}) | {"with doubts": doubted, "reviewed": reviewed}
-        sums = {column: np.bincount(row_of[own], minlength=len(rows)) for column, own in columns.items()}
+        sums = {column: np.bincount(row_of[members], minlength=len(rows)) for column, members in columns.items()}
         counts = Counts([], "finding" if self._findings else "label", list(columns))
         counts.rows = {rows.listed[row]: Counter({c: int(sums[c][row]) for c in sums}) for row in np.unique(row_of)}
         facts = {name: fact for name, fact in facts.items() if fact}
@@ -59,17 +59,17 @@ class Screens:
         if answer is None:
             return _render("empty")
         results, report = self._results, self._results.report[answer]
-        found, own = results.prediction(answer), self._ledger.own(answer, reviewer)
-        final = self._ledger.final(answer, found)
-        evidence = own.evidence if own and own.evidence is not None else evidence_of(found)
+        prediction, mine = results.prediction(answer), self._ledger.decision_by(answer, reviewer)
+        final = self._ledger.final(answer, prediction)
+        evidence = mine.evidence if mine and mine.evidence is not None else evidence_of(prediction)
         return _render(
             "answer",
             name=results.ids[report],
             place=place,
-            found=found,
-            stretches=marking.stretches(results.texts[report], found, evidence),
+            prediction=prediction,
+            stretches=marking.stretches(results.texts[report], prediction, evidence),
             choices=results.choices,
-            own=own,
+            mine=mine,
             differing=final.differing if settling else (),
             text=results.texts[report],
         )
@@ -79,7 +79,7 @@ class Screens:
         return _render("spot_check", checks=checks, findings=self._groups * self._findings, most=MOST_DRAWN)
 
     def reviewers(self) -> str:
-        given = {name: f"{(own != OPEN).sum():,} answers" for name, own in sorted(self._ledger.given.items())}
+        given = {name: f"{(labels != OPEN).sum():,} answers" for name, labels in sorted(self._ledger.given.items())}
         return _render("reviewers", given=given, pairs=list(agreements(self._ledger)), open=self._ledger.disputed.sum())
 
 

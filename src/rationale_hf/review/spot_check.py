@@ -44,15 +44,15 @@ class SpotCheck:
     def drawn(self) -> np.ndarray:
         return np.array(self._ledger.store.drawn(self._results.fingerprint), dtype=int)
 
-    def draw(self, each: int, group: int | None, reviewer: str, generator: np.random.Generator) -> int:
-        """Adds up to `each` answers of every stratum. Whether one is doubtful or decided plays no part."""
-        if not 1 <= each <= MOST_DRAWN:
+    def draw(self, per_label: int, group: int | None, reviewer: str, generator: np.random.Generator) -> int:
+        """Adds up to `per_label` answers of every stratum. Whether one is doubtful or decided plays no part."""
+        if not 1 <= per_label <= MOST_DRAWN:
             raise ValueError(f"Draw from 1 to {MOST_DRAWN:,} of each answer.")
         results = self._results
         free = np.setdiff1d(np.arange(len(results)), self.drawn())
         free = generator.permutation(free if group is None else free[results.group[free] == group])
         strata = results.label[free] + self._by_finding * results.group[free] * len(results.labels)
-        chosen = [answer for stratum in np.unique(strata) for answer in free[strata == stratum][:each]]
+        chosen = [answer for stratum in np.unique(strata) for answer in free[strata == stratum][:per_label]]
         if chosen:
             self._ledger.store.add_draw(results.fingerprint, generator.permutation(chosen).tolist(), reviewer)
         return len(chosen)
@@ -69,10 +69,12 @@ class SpotCheck:
             if done and done == drawn.sum():
                 strata = {
                     label: Stratum(
-                        int(own.sum()), int((own & drawn).sum()), int((own & drawn & (said == target)).sum())
+                        int(members.sum()),
+                        int((members & drawn).sum()),
+                        int((members & drawn & (said == target)).sum()),
                     )
                     for label in np.unique(labels)
-                    for own in [labels == label]
+                    for members in [labels == label]
                 }
                 figures = estimates(strata.pop(target, Stratum(0, 0, 0)), list(strata.values()))
                 if results.kind not in ("findings", "labels"):  # what the model missed is no answer, and is not drawn
@@ -121,8 +123,12 @@ def _counts(strata: Sequence[Stratum], generator: np.random.Generator) -> tuple[
     """The strata's true positives: the estimate, and simulations from below and from above."""
     total, low, high = 0.0, np.zeros(_SIMULATIONS), np.zeros(_SIMULATIONS)
     for stratum in (stratum for stratum in strata if stratum.size):
-        found, others, unseen = stratum.positive, stratum.drawn - stratum.positive, stratum.size - stratum.drawn
-        total += stratum.size * found / stratum.drawn
-        low += found + generator.binomial(unseen, generator.beta(found, others + 1, _SIMULATIONS) if found else 0.0)
-        high += found + generator.binomial(unseen, generator.beta(found + 1, others, _SIMULATIONS) if others else 1.0)
+        positives, others, unseen = stratum.positive, stratum.drawn - stratum.positive, stratum.size - stratum.drawn
+        total += stratum.size * positives / stratum.drawn
+        low += positives + generator.binomial(
+            unseen, generator.beta(positives, others + 1, _SIMULATIONS) if positives else 0.0
+        )
+        high += positives + generator.binomial(
+            unseen, generator.beta(positives + 1, others, _SIMULATIONS) if others else 1.0
+        )
     return total, low, high

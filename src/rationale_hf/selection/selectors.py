@@ -26,15 +26,15 @@ class Selection:
 
 def sufficient(case: Case) -> Search[Selection]:
     """Add units by rank until the claim passes on them alone (Tang et al., section 3.2)."""
-    found = yield from _grow(case, _passes_alone(case), case.claim.fewest_units)
-    assert found is not None  # the whole text passes
-    return found
+    selection = yield from _grow(case, _passes_alone(case), case.claim.fewest_units)
+    assert selection is not None  # the whole text passes
+    return selection
 
 
 def minimal(case: Case) -> Search[Selection]:
     """Sufficient, then pruned until no single unit can be dropped."""
-    found = yield from sufficient(case)
-    return (yield from _prune(case, _passes_alone(case), found, case.claim.fewest_units))
+    selection = yield from sufficient(case)
+    return (yield from _prune(case, _passes_alone(case), selection, case.claim.fewest_units))
 
 
 def comprehensive(case: Case) -> Search[Selection]:
@@ -44,15 +44,15 @@ def comprehensive(case: Case) -> Search[Selection]:
         (reading,) = yield from case.ask([case.claim.without(units)])
         return not reading.holds
 
-    found = yield from _grow(case, breaks, 1)
-    if found is None:
+    selection = yield from _grow(case, breaks, 1)
+    if selection is None:
         warnings.warn(
             "For some claims no removal was found that changes the answer. Their evidence is their best unit, "
             "and their settings say select='top-k'.",
             stacklevel=2,
         )
         return Selection(case.top(1), case.within(0.5), "top-k")
-    return (yield from _prune(case, breaks, found, 1))
+    return (yield from _prune(case, breaks, selection, 1))
 
 
 def top_k(case: Case) -> Search[Selection]:
@@ -99,15 +99,15 @@ def every(case: Case) -> Search[Selection]:
 
 def strong(case: Case, share: float = 0.5) -> Search[Selection]:
     """The minimal set, and each unit with that share of the best score which is enough alone and beats no text."""
-    found = yield from minimal(case)
+    smallest = yield from minimal(case)
     least = share * case.scores.max(initial=0)
-    others = [unit for unit in case.order if case.scores[unit] >= least > 0 and unit not in found.evidence]
+    others = [unit for unit in case.order if case.scores[unit] >= least > 0 and unit not in smallest.evidence]
     tried = others[:_UNITS_AT_ONCE]
     empty, *readings = yield from case.ask([(), *((unit,) for unit in tried)])
     further = [u for u, r in zip(tried, readings, strict=True) if case.passes(r) and r.log_odds > empty.log_odds]
-    evidence = as_keep([*found.evidence, *further])
+    evidence = as_keep([*smallest.evidence, *further])
     passes = yield from _passes_alone(case)(evidence)
-    return Selection(evidence if passes else found.evidence, found.complete and tried == others)
+    return Selection(evidence if passes else smallest.evidence, smallest.complete and tried == others)
 
 
 def given(case: Case) -> Search[Selection]:
@@ -136,9 +136,9 @@ def _grow(case: Case, test: Test, size: int) -> Search[Selection | None]:
     return None
 
 
-def _prune(case: Case, test: Test, found: Selection, fewest: int) -> Search[Selection]:
+def _prune(case: Case, test: Test, selection: Selection, fewest: int) -> Search[Selection]:
     """Drop units, weakest first, and go round again after any drop: it may have freed another."""
-    evidence = set(found.evidence)
+    evidence = set(selection.evidence)
     dropped = True
     while dropped:
         dropped = False

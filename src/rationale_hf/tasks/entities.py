@@ -68,8 +68,8 @@ class EntityTask(Task):
             words = self.words(document, row)
             tags = scores[row.start + words.firsts].argmax(-1).tolist()
             decoded = self.scheme.decode(tags, set(words.after_blank_lines(document.text)))
-            found = [Mention(row, words, first, tags[first:end], kind) for first, end, kind in decoded]
-            mentions += [mention for mention in found if _is_central(mention, rows, index)]
+            in_window = [Mention(row, words, first, tags[first:end], kind) for first, end, kind in decoded]
+            mentions += [mention for mention in in_window if _is_central(mention, rows, index)]
         wanted = self.settings.labels or self.scheme.types
         mentions = [mention for mention in once_each(mentions, rows) if mention.label in wanted]
         if len(mentions) > MAX_CLAIMS:
@@ -95,9 +95,9 @@ class EntityTask(Task):
             first, last = owners(np.array([[claim.entity[0]], [claim.entity[1] - 1]]), sentences)
             row, words = alone((sentences[first][0], sentences[last][1]))
             wide = claim.mention
-            own = wide.words.spans[wide.first : wide.last + 1]
-            start = bisect_left(words.spans, own[0])
-            if len(row) > self.layout.limit or words.spans[start : start + len(own)] != own:
+            entity_words = wide.words.spans[wide.first : wide.last + 1]
+            start = bisect_left(words.spans, entity_words[0])
+            if len(row) > self.layout.limit or words.spans[start : start + len(entity_words)] != entity_words:
                 return None
             mention = replace(wide, row=row, words=words, first=start)
             return EntityClaim(self, document, mention, claim.windows, "sentence")
@@ -143,10 +143,12 @@ class EntityClaim(Claim):
         self.settings, self.document, self.windows, self.context = task.settings, document, windows, context
         self.label, self.rows, self.token_spans = mention.label, [mention.row], mention.row.offsets
         self._scheme, self.mention = task.scheme, mention
-        words, own = mention.words, range(mention.first, mention.last + 1)
+        words, entity_words = mention.words, range(mention.first, mention.last + 1)
         self.entity = (words.spans[mention.first][0], words.spans[mention.last][1])
-        self.anchors = (mention.row.start + words.firsts[own]).tolist()
-        removable = [word for word in range(len(words.spans)) if word not in own or not task.settings.keep_entity]
+        self.anchors = (mention.row.start + words.firsts[entity_words]).tolist()
+        removable = [
+            word for word in range(len(words.spans)) if word not in entity_words or not task.settings.keep_entity
+        ]
         self.units = [words.spans[word] for word in removable]
         unit_of_word = np.full(len(words.spans) + 1, -1)  # the last slot serves white space, whose word is -1
         unit_of_word[removable] = range(len(removable))

@@ -113,8 +113,8 @@ class QuestionClaim(Claim):
         self.token_units = owners(self.token_spans, self.units)
 
     def anchors_in(self, row: Row) -> list[int]:
-        own = self.rows[0].key == row.key
-        return [self._positions[self._choice.first], self._positions[self._choice.last]] if own else [0]
+        in_first_row = self.rows[0].key == row.key
+        return [self._positions[self._choice.first], self._positions[self._choice.last]] if in_first_row else [0]
 
     def rows_for(self, keep: Keep) -> list[Row]:
         return self._all if len(keep) == len(self.units) else self.task.lay_out(self.text_of(keep), self.document)
@@ -137,11 +137,11 @@ class QuestionClaim(Claim):
         windows = self.task.windows(rows, logits)
         reply = _reply(windows)
         if self._words is None:
-            own, holds = _nothing(windows), not reply.first
+            choice, holds = _nothing(windows), not reply.first
         else:
-            window, own = windows[reply.window], _best(windows, self._words)
+            window, choice = windows[reply.window], _best(windows, self._words)
             holds = bool(reply.first) and window.text[slice(*window.span(reply))] == self._words
-        probability = own.probability if own else 0.0
+        probability = choice.probability if choice else 0.0
         with np.errstate(divide="ignore"):
             log_odds = float(np.clip(np.log(probability) - np.log1p(-probability), _GONE, -_GONE))
         return Reading(probability, log_odds, holds, np.array([probability, 1 - probability]), max(log_odds, 0.0))
@@ -161,8 +161,8 @@ def _nothing(windows: Sequence[Window]) -> Any:
 
 
 def _best(windows: Sequence[Window], words: str | None) -> Any:
-    found = (choice for window in windows if (choice := window.best(words)))
-    return max(found, key=lambda choice: choice.probability, default=None)
+    choices = (choice for window in windows if (choice := window.best(words)))
+    return max(choices, key=lambda choice: choice.probability, default=None)
 
 
 def _whole_words(text: str, offsets: np.ndarray) -> np.ndarray:

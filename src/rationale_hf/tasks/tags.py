@@ -32,10 +32,10 @@ class Scheme:
         if kind not in (None, *self.types):
             raise ValueError(f"The model has no tag for the entity type {kind!r}. Its types: {', '.join(self.types)}.")
         wanted = ["O"] * length if kind is None else ["SBI"] if length == 1 else ["BI", *"I" * (length - 2), "EI"]
-        found = [[self.tags.index((p, kind)) for p in choices if (p, kind) in self.tags] for choices in wanted]
-        if not all(found):
+        options = [[self.tags.index((p, kind)) for p in choices if (p, kind) in self.tags] for choices in wanted]
+        if not all(options):
             raise ValueError(f"The model's tags cannot spell {length} word(s) of type {kind or 'O'}.")
-        return [choices[0] for choices in found]
+        return [choices[0] for choices in options]
 
 
 def _parse(name: str) -> tuple[str, str | None]:

@@ -27,9 +27,9 @@ def presplit(text: str, splitter: str) -> list[Word]:
     words, position = [], 0
     for word in filter(None, SPLITTERS[splitter](visible)):
         # segtok joins a word that is hyphenated across a line break.
-        found = re.compile(r"\s*".join(map(re.escape, word))).search(visible, position)
-        if found is None:
+        match = re.compile(r"\s*".join(map(re.escape, word))).search(visible, position)
+        if match is None:
             raise ValueError(f"The word splitter changed the text near {word!r:.40}, so its offsets are unknown.")
-        words.append((word, (places[found.start()], places[found.end() - 1] + 1)))
-        position = found.end()
+        words.append((word, (places[match.start()], places[match.end() - 1] + 1)))
+        position = match.end()
     return words

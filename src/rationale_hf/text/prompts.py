@@ -50,11 +50,11 @@ class PromptLayout(Layout):
         self.limit -= max(map(len, self._answers), default=1) - 1  # an answer's tokens need positions too
 
     def encode(self, text: str, query: Query = None, query_first: bool = False) -> Row:
-        message, (start, end), own = self.prompt.filled(text, query)
+        message, (start, end), supplied = self.prompt.filled(text, query)
         before, after = self.frame
         encoding = self._tokenizer.encode(before + message + after, add_special_tokens=not before)
         ids, spans = np.array(encoding.ids), np.array(encoding.offsets).reshape(-1, 2) - len(before)
-        ids, spans = self._spelled_out(ids, spans, overlaps(spans, own) & np.isin(ids, self._controls))
+        ids, spans = self._spelled_out(ids, spans, overlaps(spans, supplied) & np.isin(ids, self._controls))
         inside = np.flatnonzero(overlaps(spans, [(start, end)]))
         first = int(inside[0]) if len(inside) else int(((spans[:, 1] <= start) & (spans[:, 0] < spans[:, 1])).sum())
         offsets = spans[first : inside[-1] + 1 if len(inside) else first].clip(start, end) - start
@@ -78,15 +78,15 @@ class PromptLayout(Layout):
         tail = "" if self.encoder_decoder else self.frame[1] or self.prompt.filled("", _asked(self.prompt))[0]
         gap = " " * (bool(tail.strip()) and not tail[-1].isspace() and not self.frame[0])
         known = self._ids(tail)
-        found: dict[tuple[int, ...], str] = {}
+        names: dict[tuple[int, ...], str] = {}
         for label in self.prompt.labels:
             ids = self._ids(tail + gap + label)
             tokens = tuple(ids[len(known) :] if ids[: len(known)] == known else self._ids(gap + label))
             if not tokens or self.source.unk_token_id in tokens:
                 raise ValueError(f"This model cannot write the label {label!r}.")
-            if found.setdefault(tokens, label) != label:
-                raise ValueError(f"This model writes the labels {found[tokens]!r} and {label!r} in the same way.")
-        return tuple(found)
+            if names.setdefault(tokens, label) != label:
+                raise ValueError(f"This model writes the labels {names[tokens]!r} and {label!r} in the same way.")
+        return tuple(names)
 
     def _ids(self, text: str) -> list[int]:
         return self._tokenizer.encode(text, add_special_tokens=False).ids
@@ -96,7 +96,9 @@ class PromptLayout(Layout):
         if not posing.any():
             return ids, spans
         parts: list[Sequence[Any]] = [
-            [own for letter in self._tokenizer.id_to_token(token) for own in self._ids(letter)] if poses else [token]
+            [letter_id for letter in self._tokenizer.id_to_token(token) for letter_id in self._ids(letter)]
+            if poses
+            else [token]
             for token, poses in zip(ids.tolist(), posing, strict=True)
         ]
         return np.concatenate(parts).astype(ids.dtype), spans.repeat([len(part) for part in parts], 0)

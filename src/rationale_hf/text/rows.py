@@ -172,10 +172,10 @@ def owners(offsets: np.ndarray, spans: Sequence[Span]) -> np.ndarray:
 def overlaps(items: np.ndarray | Sequence[Span], spans: Sequence[Span]) -> np.ndarray:
     """Whether each item shares a character with one of the spans."""
     bounds = np.asarray(items, dtype=np.int64).reshape(-1, 2)
-    found = np.zeros(len(bounds), dtype=bool)
+    touched = np.zeros(len(bounds), dtype=bool)
     for start, end in spans:
-        found |= (bounds[:, 0] < end) & (bounds[:, 1] > start) & (start < end)
-    return found
+        touched |= (bounds[:, 0] < end) & (bounds[:, 1] > start) & (start < end)
+    return touched
 
 
 def _last_cut(cuts: np.ndarray, first: int, room: int) -> int | None:

@@ -69,8 +69,8 @@ def _splitter_cuts(block: str, language: str) -> Iterator[int]:
     start = 0
     while start < len(plain):
         chunk = plain[start : start + _CHUNK]
-        found = sentencex.get_sentence_boundaries(language, chunk)
-        ends = [start + len(chunk[: sentence["end_index"]].rstrip()) for sentence in found[:-1]]
+        boundaries = sentencex.get_sentence_boundaries(language, chunk)
+        ends = [start + len(chunk[: sentence["end_index"]].rstrip()) for sentence in boundaries[:-1]]
         ends = [end for end in ends if end > start]
         for end in ends:
             closers = _CLOSERS.match(block, end)

@@ -17,8 +17,8 @@ class WordLayout(Layout):
 
     def encode(self, text: str, query: Query = None, query_first: bool = False) -> Row:
         assert self.splitter
-        found = presplit(text, self.splitter)
-        words = tuple(word for word, _ in found)
+        word_spans = presplit(text, self.splitter)
+        words = tuple(word for word, _ in word_spans)
         digests = b"".join(hashlib.blake2b(word.encode(), digest_size=8).digest() for word in ("", *words))
-        ids, offsets = np.frombuffer(digests, np.int64), np.array([span for _, span in found], dtype=np.int64)
+        ids, offsets = np.frombuffer(digests, np.int64), np.array([span for _, span in word_spans], dtype=np.int64)
         return Row(ids, np.zeros_like(ids), 1, offsets.reshape(-1, 2), words=words)

@@ -18,9 +18,9 @@ _PARTS = {"digest": "training data", "rows": "number of rows", "losses": "losses
 def last_whole_checkpoint(folder: Any) -> str | None:
     """The trainer's state is written last, so a checkpoint that a crash cut off has none, or half of one."""
     numbered = [
-        (int(found[1]), path)
+        (int(match[1]), path)
         for path in Path(folder).glob("*")
-        if (found := re.fullmatch(r"checkpoint-(\d+)", path.name))
+        if (match := re.fullmatch(r"checkpoint-(\d+)", path.name))
     ]
     return next((str(path) for _, path in sorted(numbered, reverse=True) if _is_whole(path)), None)
 

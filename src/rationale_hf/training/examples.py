@@ -74,10 +74,10 @@ class EntityExample:
             taken = np.zeros(len(tags), dtype=bool)
             # Tags cannot nest: the longest of overlapping entities stays.
             for entity in sorted(source["entities"], key=lambda entity: entity["start"] - entity["end"]):
-                own = np.flatnonzero(overlaps(words.spans, [(entity["start"], entity["end"])]))
-                if len(own) and not taken[own].any():
-                    tags[own], taken[own] = task.scheme.encode(entity["label"], len(own)), True
-                    mentions.append(Mention(row, words, int(own[0]), tags[own].tolist(), entity["label"]))
+                covered = np.flatnonzero(overlaps(words.spans, [(entity["start"], entity["end"])]))
+                if len(covered) and not taken[covered].any():
+                    tags[covered], taken[covered] = task.scheme.encode(entity["label"], len(covered)), True
+                    mentions.append(Mention(row, words, int(covered[0]), tags[covered].tolist(), entity["label"]))
                     evidence[id(mentions[-1])] = spans_of(entity["evidence"])
             self._tags.append(tags)
         claims = [

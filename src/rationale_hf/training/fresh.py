@@ -52,11 +52,13 @@ class FreshTrainer(RationaleTrainer):
             raise ValueError("`losses` train the selector, and this one is already trained. Give one or the other.")
         sized = {"k": k, "fraction": 0.2 if select in ("top-k", "span") and not (k or fraction) else fraction}
         picking = options_of(model.config).updated({"method": method, "select": select, **sized})
-        own: dict[str, Any] = {name: kwargs.pop(name) for name in ("losses", "evidence_fraction") if name in kwargs}
+        selector_settings: dict[str, Any] = {
+            name: kwargs.pop(name) for name in ("losses", "evidence_fraction") if name in kwargs
+        }
         both: dict[str, Any] = {
             name: kwargs[name] for name in ("compute_loss_func", "optimizer_cls_and_kwargs") if name in kwargs
         }
-        self._first_stage = {**own, **both}
+        self._first_stage = {**selector_settings, **both}
         super().__init__(model, args, **kwargs)
         self._selector, self._whole_texts, self._picking = selector, self.train_dataset, picking
         if selector is not None:

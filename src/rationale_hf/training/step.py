@@ -51,14 +51,14 @@ class Step:
             return pad_sequence(list(logits), True), pad_sequence(list(labels), True, -100)
         return torch.stack(logits), torch.stack(labels)
 
-    def task_loss(self, smoothing: float = 0.0, own: Callable[..., Tensor] | None = None) -> Tensor:
-        """`own` is a user's `compute_loss_func`."""
+    def task_loss(self, smoothing: float = 0.0, custom: Callable[..., Tensor] | None = None) -> Tensor:
+        """`custom` is a user's `compute_loss_func`."""
         self.logits(token_rows(self.examples))
-        if own is None:
+        if custom is None:
             loss = torch.stack([example.loss(self.logits(example.rows), smoothing) for example in self.examples]).mean()
         else:
             logits, labels = self.outputs()
-            loss = own(SequenceClassifierOutput(logits=logits), labels, num_items_in_batch=(labels != -100).sum())
+            loss = custom(SequenceClassifierOutput(logits=logits), labels, num_items_in_batch=(labels != -100).sum())
         # Distributed training needs a gradient for every weight, even where no row trains the head.
         return loss + 0 * sum(head[0, 0] for head in self._heads.values())
 

@@ -10,9 +10,11 @@ from recipe import Recipe, Watch, named, task_figures
 
 import rationale_hf
 from rationale_hf import read_dataset
+from rationale_hf.losses import Plausibility
 
-VARIANTS = {"none": [], "both": ["attention", "entropy"]}
-READINGS = {"sufficient": {"method": "captum-deeplift", "select": "sufficient"}, "default": {}}
+VARIANTS = {"none": [], "both": ["attention", "entropy"], "head": [Plausibility(weight=2.0)]}
+READINGS = {"sufficient": {"method": "captum-deeplift", "select": "sufficient"}, "default": {"method": "deeplift"}}
+HEAD_READINGS = {"learned": {"method": "learned"}, "learned, strong": {"method": "learned", "select": "strong"}}
 MARKS = ("[]", "{}")  # around each mention of the head, and of the tail
 TYPES = {"PER": "person", "ORG": "group", "LOC": "place", "TIME": "time", "NUM": "number", "MISC": "thing"}
 
@@ -104,7 +106,8 @@ def model_free(rows):
 
 def main():
     paper = {"action": "store_true", "help": "the paper's RoBERTa-base recipe on unmarked text, for a GPU"}
-    recipe = Recipe("docred", __doc__, paper=paper)
+    only = {"nargs": "+", "choices": list(VARIANTS), "help": "the variants to train"}
+    recipe = Recipe("docred", __doc__, paper=paper, only=only)
     args = recipe.args
     start = args.model or ("FacebookAI/roberta-base" if args.paper else "sentence-transformers/all-MiniLM-L6-v2")
     train, tuning, test, gold = split(args.data, args.seed, ("dev", "test")[: recipe.size(2, 1)])
@@ -133,23 +136,25 @@ def main():
         warm = recipe.train("short", start, short, rate=2e-4, head_rate=3e-3, arguments=steps, callbacks=[watch])
         further = {"rate": 6e-5, "head_rate": 5e-4, "arguments": {"max_steps": recipe.size(350, 1)}}
 
-    models, claims, mixed = {}, {}, list(map(prepared, with_unrelated(args.data, test)))
-    for name, losses in VARIANTS.items():
+    claims, mixed = {}, list(map(prepared, with_unrelated(args.data, test)))
+    for name in args.only or VARIANTS:
         # Two thirds of the rows have evidence, so 15% of those is 10% of all.
+        given = {"losses": VARIANTS[name], "evidence_fraction": 0.15}
         watch = Watch(recipe, name, list(map(prepared, tuning)))
-        models[name] = recipe.train(
-            name, warm, rows, seed=args.seed + 1, losses=losses, evidence_fraction=0.15, callbacks=[watch], **further
-        )
-        extractor = recipe.extractor(models[name])
+        model = recipe.train(name, warm, rows, seed=args.seed + 1, callbacks=[watch], **given, **further)
+        extractor = recipe.extractor(model)
         recipe.stage(name, partial(task_figures, extractor, reported))
         recipe.stage(f"{name}, with unrelated pairs", partial(task_figures, extractor, mixed))
-        for reading, options in READINGS.items():
+        for reading, options in ((HEAD_READINGS if name == "head" else {}) | READINGS).items():
             claims[name, reading] = recipe.kept(
                 f"{name}, {reading}", partial(claims_of, extractor, reported, **options)
             )
             recipe.stage(f"{name}, {reading}", partial(summary, claims[name, reading]))
-    for reading in READINGS:
-        recipe.stage(f"gain, {reading}", partial(lead, claims["both", reading], claims["none", reading]))
+    gains = {f"gain, {reading}": (("both", reading), ("none", reading)) for reading in READINGS}
+    gains |= {f"gain, {reading}": (("head", reading), ("head", "sufficient")) for reading in HEAD_READINGS}
+    for stage, pair in gains.items():
+        if set(pair) <= set(claims):
+            recipe.stage(stage, partial(lead, *map(claims.get, pair)))
 
     def rule(row):
         return row["rule"]
@@ -158,12 +163,13 @@ def main():
         return row["ent"]
 
     baselines = ["first2", ent, rule, "bestpair"]
-    measure = partial(rationale_hf.evaluate_evidence, extractor, reported, ["random"], select="sufficient", aopc=False)
-    recipe.stage("baselines, both", partial(measure, baselines=baselines))
+    if "both" in (args.only or VARIANTS):
+        measure = partial(rationale_hf.evaluate_evidence, recipe.extractor(recipe.work / "both"), reported, ["random"])
+        recipe.stage("baselines, both", partial(measure, select="sufficient", aopc=False, baselines=baselines))
     recipe.stage("model-free", lambda: model_free(gold[: recipe.size(len(gold), 50)]))
     known = [row for row in reported if row["label"] in labels][:40] or list(rows)
     card_rows = named(known, "DocRED-HWE, related pairs")
-    recipe.stage("card", lambda: recipe.write_card("docred-evidence", models["both"], card_rows))
+    recipe.stage("card", lambda: recipe.write_card("docred-evidence", model, card_rows))
 
 
 if __name__ == "__main__":

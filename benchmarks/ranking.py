@@ -92,7 +92,7 @@ def main():
         "movies": (corpora.SST2, corpora.movies, 80),
         "abstracts": (corpora.NLI, corpora.abstracts, 60),
     }
-    if (trained := args.work / "docred" / "both").joinpath("README.md").exists():
+    if (trained := args.work / "docred" / "head").joinpath("README.md").exists():
         sources["docred"] = (trained, lambda data: list(map(docred.marked, docred.split(data, 0)[2])), 200)
 
     def measure(model, read, count):

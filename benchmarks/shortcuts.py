@@ -4,9 +4,8 @@ import random
 import shutil
 
 from corpora import sentences_of
-from recipe import Recipe, named
+from recipe import Recipe, named, task_figures
 
-import rationale_hf
 from rationale_hf import read_dataset
 from rationale_hf.data.rows import as_rows
 from rationale_hf.evaluation.audit import audit
@@ -75,13 +74,20 @@ def main():
         schedule = {"max_steps": recipe.size(steps, 1)}
         folder = recipe.train(name, args.model, rows, rate=1e-4, head_rate=1e-3, seed=seed, losses=losses,
                               evidence_fraction=0.1, arguments=schedule)  # fmt: skip
-        rows = planted(test[: recipe.size(None, 4)], random.Random(seed), "reversed")
-        figures = rationale_hf.evaluate_evidence(recipe.extractor(folder), rows, methods=[], baselines=[])["task"]
+        extractor = recipe.extractor(folder)
+
+        def accuracy(direction):
+            rows = planted(test[: recipe.size(None, 4)], random.Random(seed), direction)
+            return task_figures(extractor, rows)["metrics"]["accuracy"]
+
+        if "swap" in losses:  # a model that ignores the shortcut gains nothing where it points the right way
+            recipe.stage(f"{name}, aligned", lambda: accuracy("aligned"))
+        reversed_accuracy = accuracy("reversed")
         if shortcut and not losses:
             rows = list(as_rows(planted(test[: recipe.size(100, 4)], random.Random(seed), shortcut)))
-            recipe.stage(f"{name}, audit", lambda: leading_sentences(recipe.extractor(folder), rows))
+            recipe.stage(f"{name}, audit", lambda: leading_sentences(extractor, rows))
         shutil.rmtree(folder)
-        return figures["metrics"]["accuracy"]
+        return reversed_accuracy
 
     for seed in range(args.seed, args.seed + recipe.size(5, 1)):
         for corpus, data in corpora.items():

@@ -80,10 +80,11 @@ class Entropy(Loss):
 
 @dataclass(frozen=True)
 class Swap(Loss):
-    """The label's cross-entropy on the evidence, moved into the rest of a row with another label. Needs `evidence`.
+    """Move the evidence into the rest of a row with another label, and ask for the same answer. Needs `evidence`.
 
-    A shortcut in that rest points the wrong way, so no layer can gain by reading it. Where all annotated rows have
-    one label, the evidence is read alone.
+    The term is the label's cross-entropy there, plus the change in its log-odds. A shortcut in that rest points the
+    wrong way, so no layer can gain by reading it. Cross-entropy alone is outvoted by the rows without evidence.
+    Where all annotated rows have one label, the evidence is read alone.
     """
 
     name = "swap"
@@ -120,7 +121,8 @@ class Swap(Loss):
             swapped.append((claim, claim.task.lay_out(text, claim.document, ())))
         step.logits([row for _, rows in swapped for row in rows])
         for claim, rows in swapped:
-            yield claim, functional.softplus(-claim.log_odds(step.logits(rows), rows))
+            moved, whole = (claim.log_odds(step.logits(read), read) for read in (rows, claim.rows))
+            yield claim, functional.softplus(-moved) + (moved - whole).abs()
 
 
 @dataclass(frozen=True)

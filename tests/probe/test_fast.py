@@ -70,7 +70,10 @@ def test_it_is_close_to_full_precision_and_says_what_it_used(arithmetic, method)
         (lambda: tiny.model(problem_type="multi_label_classification"), TEXTS, {"threshold": 0.3}),
         (lambda: tiny.model(labels=tiny.TAGS, tagger=True), TEXTS[:2], {"method": "occlusion"}),
         (tiny.answerer, [{"text": text, "query": "mass"} for text in TEXTS[:4]], {"method": "occlusion"}),
-        *((lambda f=f: tiny.language_model(f), TEXTS[:3], {"candidate_labels": ["yes", "no"]}) for f in ("llama", "t5")),
+        *(
+            (lambda f=f: tiny.language_model(f), TEXTS[:3], {"candidate_labels": ["yes", "no"]})
+            for f in ("llama", "t5")
+        ),
     ],
 )
 def test_each_kind_of_model_keeps_its_verdicts(arithmetic, build, inputs, options):

@@ -44,10 +44,15 @@ def cross_entropy(text):
 
 def test_swap_reads_the_evidence_in_the_rest_of_a_row_with_another_label(logged):
     other = {"text": "Fine. There is a small old scar. The bones are intact.", "label": "no", "evidence": [1]}
-    yes = cross_entropy(f"Fine. {CUE} The bones are intact.")
-    no = -run("No acute infarct. There is a small old scar. The sinuses are clear.").logits.log_softmax(-1)[0, 0].item()
+
+    def term(moved, whole, label):
+        there, here = (run(text).logits.log_softmax(-1)[0].tolist() for text in (moved, whole))
+        return -there[label] + abs((there[1] - there[0]) - (here[1] - here[0]))
+
+    yes = term(f"Fine. {CUE} The bones are intact.", R, 1)
+    no = term("No acute infarct. There is a small old scar. The sinuses are clear.", other["text"], 0)
     assert (yes + no) / 2 == logged(tiny.model(), losses.Swap(), [*ROWS, other])
-    assert cross_entropy(CUE) == logged(tiny.model(), losses.Swap())
+    assert term(CUE, R, 1) == logged(tiny.model(), losses.Swap())
     with pytest.raises(ValueError, match="does not apply to entities"):
         logged(tiny.model(labels=tiny.TAGS, tagger=True), losses.Swap(), ENTITY_ROWS)
 

@@ -1,37 +1,43 @@
-"""What speed.py times. Each takes a model, its tokenizer and rows, and gives a function that does the work.
+"""What speed.py times. Each takes a model and its tokenizer, and gives a function that does the work on some rows.
 
-For documents, that function returns each row's sentence scores, or None if it explains nothing.
+That function returns each row's sentence scores, or None if it has none that can be judged.
 """
 
 import numpy as np
 import torch
 from transformers import pipeline
 
-import rationale_hf  # noqa: F401  (registers the task)
+from rationale_hf.pipeline import explainer_of
+from rationale_hf.text.document import to_document
 
 
-def stock(batch_size):
-    def build(model, tokenizer, rows):
-        predict = pipeline("text-classification", model=model, tokenizer=tokenizer, batch_size=batch_size)
-        inputs = [stock_input(row, row["sentences"], tokenizer) for row in rows]
-        return lambda: predict(inputs) and None
-
-    return build
+def texts(rows, between=" "):
+    return [between.join(row["sentences"]) for row in rows]
 
 
-def stock_input(row, sentences, tokenizer):
-    text = " ".join(sentences)
-    return {"text": text, "text_pair": tokenizer.sep_token.join(row["query"])} if row.get("query") else text
+def stock(model, tokenizer):
+    predict = pipeline("text-classification", model=model, tokenizer=tokenizer)
+    return lambda rows: predict(texts(rows)) and None
 
 
-def ours(method):
-    def build(model, tokenizer, rows):
-        extract = pipeline("evidence-extraction", model=model, tokenizer=tokenizer, method=method)
-        extract(rows[0] if len(rows[0].get("sentences", ())) <= 9 else "Warm up.")  # nothing is kept between calls
-        # Only the ranks are kept, as a run that writes its results away would do.
-        return lambda: [[-unit["rank"] for unit in found[0]["units"]] for found in extract(iter(rows)) if found]
+def ours(**options):
+    def build(model, tokenizer):
+        extract = pipeline("evidence-extraction", model=model, tokenizer=tokenizer, **options)
+        return lambda rows: [[-unit["rank"] for unit in first["units"]] for first, *_ in extract(rows)]
 
     return build
+
+
+def fast_reading(model, tokenizer):
+    """One forward pass with no evidence, which is what a clause about a finding costs."""
+    options = {"method": "occlusion", "precision": "fast"}
+    extract = pipeline("evidence-extraction", model=model, tokenizer=tokenizer, **options)
+
+    def read(rows):
+        with explainer_of(extract).afresh().session() as explainer:
+            explainer.predict(list(map(to_document, rows)))
+
+    return read
 
 
 def _tokens(tokenizer, row):
@@ -41,22 +47,20 @@ def _tokens(tokenizer, row):
     return encoded.input_ids, encoded.input_ids.masked_fill(sentences >= 0, tokenizer.mask_token_id), sentences
 
 
-def captum_integrated_gradients(model, tokenizer, rows):
+def captum_integrated_gradients(model, tokenizer):
     from captum.attr import LayerIntegratedGradients
 
     algorithm = LayerIntegratedGradients(lambda ids: model(ids).logits, model.get_input_embeddings())
 
     def explain(row):
         ids, masked, sentences = _tokens(tokenizer, row)
-        with torch.no_grad():
-            label = int(model(ids).logits.argmax())
-        scores = algorithm.attribute(ids, masked, target=label, n_steps=50, internal_batch_size=5)[0].sum(-1).detach()
-        return np.bincount(sentences + 1, scores)[1:].tolist()
+        scores = algorithm.attribute(ids, masked, target=row["predicted"], n_steps=50, internal_batch_size=5)
+        return np.bincount(sentences + 1, scores[0].sum(-1).detach())[1:].tolist()
 
-    return lambda: [explain(row) for row in rows]
+    return lambda rows: list(map(explain, rows))
 
 
-def captum_occlusion(model, tokenizer, rows):
+def captum_occlusion(model, tokenizer):
     from captum.attr import FeatureAblation
 
     algorithm = FeatureAblation(lambda ids: model(ids).logits)
@@ -65,40 +69,15 @@ def captum_occlusion(model, tokenizer, rows):
     def explain(row):
         ids, masked, sentences = _tokens(tokenizer, row)
         groups = sentences.clamp(min=0)[None]  # special tokens equal their baseline, so need no group of their own
-        # Every label's scores come from the same passes, so the prediction costs nothing more.
-        scores = algorithm.attribute(ids, masked, feature_mask=groups)
-        with_label = scores.view(model.config.num_labels, -1)[row["predicted"]]
-        return [float(with_label[sentences == index][0]) for index in range(len(row["sentences"]))]
+        scores = algorithm.attribute(ids, masked, target=row["predicted"], feature_mask=groups)[0]
+        return [float(scores[sentences == index][0]) for index in range(len(row["sentences"]))]
 
-    return lambda: [explain(row) for row in rows]
+    return lambda rows: list(map(explain, rows))
 
 
-def interpreto_occlusion(model, tokenizer, rows):
+def interpreto_occlusion(model, tokenizer):
     from interpreto import Granularity, Occlusion
 
     explainer = Occlusion(model, tokenizer, granularity=Granularity.SENTENCE)
     # It splits sentences its own way, so its scores cannot be judged on ours.
-    return lambda: explainer.explain([" ".join(row["sentences"]) for row in rows]) and None
-
-
-def shap_partition(model, tokenizer, rows):
-    import shap
-
-    predict = pipeline("text-classification", model=model, tokenizer=tokenizer, top_k=None)
-    explainer = shap.Explainer(shap.models.TransformersPipeline(predict), shap.maskers.Text(r"\n"))
-
-    def explain(row):
-        values = explainer(["\n".join(row["sentences"])], silent=True).values[0]
-        return values[:, row["predicted"]].tolist()
-
-    return lambda: [explain(row) for row in rows]
-
-
-def transformers_interpret(**settings):
-    def build(model, tokenizer, rows):
-        from transformers_interpret import TokenClassificationExplainer
-
-        explainer = TokenClassificationExplainer(model, tokenizer)
-        return lambda: [explainer(row["text"], **settings) for row in rows] and None
-
-    return build
+    return lambda rows: explainer.explain(texts(rows)) and None

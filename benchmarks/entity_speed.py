@@ -24,15 +24,15 @@ def measure(extract, texts):
     stock("Warm up."), extract("Warm up.")
     plain = sorted(timed(stock)[1] for _ in range(3))[1]
     results, seconds = timed(extract)
-    found = [prediction for own in results for prediction in own]
+    entities = [prediction for of_text in results for prediction in of_text]
     return {
         "texts": len(texts),
         "tokens": sum(map(len, extract.tokenizer(texts).input_ids)),
-        "entities": len(found),
+        "entities": len(entities),
         "seconds": seconds,
         "predictions": seconds / plain,
-        "contexts": Counter(prediction["settings"]["context"] for prediction in found),
-        "verified": sum(prediction["verified"] for prediction in found),
+        "contexts": Counter(prediction["settings"]["context"] for prediction in entities),
+        "verified": sum(prediction["verified"] for prediction in entities),
         "kilobytes": len(json.dumps(results)) / 1000,
     }
 

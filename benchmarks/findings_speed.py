@@ -1,50 +1,73 @@
 """The time and memory of one command on all of Open-i with the 14 chest findings. Run it on a quiet machine."""
 
 import csv
+import json
 import os
 import subprocess
 import sys
 import time
+from functools import partial
+from pathlib import Path
 
+import openi
+from precision import agreement
 from recipe import Recipe
+from transformers import pipeline
+
+from rationale_hf.pipeline import DEFAULT_MODEL
 
 
-def measure(rows, folder):
+def timed(command, reports, **streams):
     """The time includes starting Python and loading the models."""
-    source = folder / "reports.csv"
-    with source.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows(rows)
-    flags = ["--id-column", "uid", "--text-column", "findings", "--text-column", "impression", "--findings", "chest"]
-    command = [
-        sys.executable,
-        "-m",
-        "rationale_hf",
-        "explain",
-        source,
-        *flags,
-        "--table",
-        folder / "table.csv",
-        "--overwrite",
-    ]
     started = time.perf_counter()
-    _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
+    _, status, usage = os.wait4(subprocess.Popen(command, **streams).pid, 0)
     seconds = time.perf_counter() - started
-    assert os.waitstatus_to_exitcode(status) in (0, 1)  # 1, since some reports are empty
-    count = len(rows) - 1
-    return {
-        "reports": count,
-        "seconds": seconds,
-        "reports a second": count / seconds,
-        "peak GB": usage.ru_maxrss / 2**20,
-    }
+    assert os.waitstatus_to_exitcode(status) == 0
+    peak = usage.ru_maxrss / 2**20
+    return {"reports": reports, "seconds": seconds, "reports a second": reports / seconds, "peak GB": peak}
+
+
+def ours(texts, output, *flags):
+    source = output.with_suffix(".csv")
+    with source.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([["text"], *zip(texts)])
+    command = [sys.executable, "-m", "rationale_hf", "explain", source, "--findings", "chest", "--output", output]
+    return timed([*command, "--overwrite", *flags], len(texts))
+
+
+def medspacy(python, texts, job):
+    terms = [term for name, finding in openi.CHEST.items() for term in (name, *finding["terms"])]
+    job.write_text(json.dumps({"texts": texts, "terms": terms}))
+    with job.open() as source:
+        command = [python, Path(__file__).with_name("peers.py"), "medspacy"]
+        return timed(command, len(texts), stdin=source, stdout=subprocess.DEVNULL)
+
+
+def stock(texts):
+    """One prediction for each report and finding, in batches, and not counting the start."""
+    predict = pipeline("text-classification", model=DEFAULT_MODEL, dtype="float32", batch_size=len(openi.CHEST))
+    pairs = [{"text": text, "text_pair": f"There is {name}."} for text in texts for name in openi.CHEST]
+    predict(pairs[0])
+    started = time.perf_counter()
+    predict(pairs)
+    return {"reports": len(texts), "reports a second": len(texts) / (time.perf_counter() - started)}
+
+
+def predictions(path):
+    return [json.loads(line)["predictions"] for line in path.read_text(encoding="utf-8").splitlines()]
 
 
 def main():
-    recipe = Recipe("findings_speed", __doc__)
-    with (recipe.args.data / "openi" / "indiana_reports.csv").open(newline="", encoding="utf-8") as file:
-        rows = list(csv.reader(file))[: recipe.size(None, 21)]
-    recipe.stage("a tenth", lambda: measure(rows[: 1 + len(rows) // 10], recipe.work))
-    recipe.stage("all", lambda: measure(rows, recipe.work))
+    recipe = Recipe("findings_speed", __doc__, peers={"help": "a Python that has medspacy and negspacy"})
+    texts = [text for half in openi.halves(recipe.args.data, recipe.size(None, 10)).values() for text in half.texts]
+    full, fast = recipe.work / "full.jsonl", recipe.work / "fast.jsonl"
+    recipe.stage("a tenth", partial(ours, texts[::10], recipe.work / "tenth.jsonl"))
+    recipe.stage("all", partial(ours, texts, full))
+    recipe.stage("all, fast", partial(ours, texts, fast, "--precision", "fast"))
+    if recipe.args.peers:
+        recipe.stage("medspaCy", partial(medspacy, recipe.args.peers, texts, recipe.work / "job.json"))
+    recipe.stage("stock", partial(stock, texts[::128]))
+    recipe.stage("agreement", lambda: agreement(predictions(full), predictions(fast)))
 
 
 if __name__ == "__main__":

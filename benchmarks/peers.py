@@ -1,6 +1,7 @@
 """Run negspaCy and medspaCy for findings.py, in an environment of their own: pip install medspacy negspacy
 
 Reads {"texts", "terms"} as JSON. Writes, for each tool and text, the terms that it affirms at least once.
+Arguments name the tools to run, which are both by default.
 """
 
 import json
@@ -29,15 +30,15 @@ def medspacy_terms(texts, terms):
     flags = ("is_negated", "is_family", "is_hypothetical", "is_historical")
     stated = [[e for e in language(text).ents if not any(getattr(e._, flag) for flag in flags)] for text in texts]
     return {
-        "medspaCy": [[e.text.lower() for e in own] for own in stated],
-        "medspaCy, hedges left out": [[e.text.lower() for e in own if not e._.is_uncertain] for own in stated],
+        "medspaCy": [[e.text.lower() for e in spans] for spans in stated],
+        "medspaCy, hedges left out": [[e.text.lower() for e in spans if not e._.is_uncertain] for spans in stated],
     }
 
 
 if __name__ == "__main__":
     logger.remove()
     job = json.load(sys.stdin)
-    affirmed = negspacy_terms(job["texts"], job["terms"]) | medspacy_terms(job["texts"], job["terms"])
-    json.dump(
-        {"versions": {name: version(name) for name in ("negspacy", "medspacy")}, "affirmed": affirmed}, sys.stdout
-    )
+    tools, affirmed = {"negspacy": negspacy_terms, "medspacy": medspacy_terms}, {}
+    for name in sys.argv[1:] or tools:
+        affirmed |= tools[name](job["texts"], job["terms"])
+    json.dump({"versions": {name: version(name) for name in tools}, "affirmed": affirmed}, sys.stdout)

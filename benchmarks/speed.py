@@ -4,45 +4,62 @@ Run it on a quiet machine. Each contender gets a process of its own. Libraries t
 """
 
 import multiprocessing
-import platform
 import resource
 import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from itertools import chain
 
 import contenders
 import corpora
+import numpy as np
 import torch
 from corpora import sentences_of
+from precision import agreement
 from recipe import Recipe, named
 from transformers import TrainingArguments, logging, pipeline, set_seed
 
 from rationale_hf import AutoModelForEvidenceExtraction, RationaleTrainer
 
-ROUNDS = 3
-JUDGED = 10  # documents whose top two sentences are removed afterwards, to judge the scores
+DOCUMENTS, GROUP, ROUNDS = 30, 5, 3  # each group of documents is timed by itself, which gives the spread
+CONTENDERS = {
+    "stock": contenders.stock,
+    "default": contenders.ours(),
+    "default, fast": contenders.ours(precision="fast"),
+    "lrp": contenders.ours(method="lrp"),
+    "learned": contenders.ours(method="learned"),
+    "learned, fast": contenders.ours(method="learned", precision="fast"),
+    "reading, fast": contenders.fast_reading,
+    "captum occlusion": contenders.captum_occlusion,
+    "interpreto occlusion": contenders.interpreto_occlusion,
+    "captum integrated gradients": contenders.captum_integrated_gradients,
+}
+SLOW = ("captum occlusion", "interpreto occlusion", "captum integrated gradients")  # these run in one round
 
 
-def load(name, bf16):
-    extract = pipeline("evidence-extraction", model=str(name), dtype=torch.bfloat16 if bf16 else torch.float32)
-    return extract.model.requires_grad_(False), extract.tokenizer
+def apart(work, *arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+        return pool.submit(work, *arguments).result()
 
 
-def measure(name, bf16, build, rows, sender):
-    model, tokenizer = load(name, bf16)
-    documents = "sentences" in rows[0] and len(rows[0]["sentences"]) <= 9
-    predict = pipeline("text-classification", model=model, tokenizer=tokenizer, top_k=None) if documents else None
+def measure(name, folder, groups, judged=True):
+    extract = pipeline("evidence-extraction", model=str(folder))
+    model, tokenizer = extract.model.requires_grad_(False), extract.tokenizer
+    predict = pipeline("text-classification", model=model, tokenizer=tokenizer, top_k=None)
 
-    def probabilities(row, sentences):
-        (answers,) = predict([contenders.stock_input(row, sentences, tokenizer)])
-        return {model.config.label2id[answer["label"]]: answer["score"] for answer in answers}
+    def probabilities(sentences):
+        return {model.config.label2id[answer["label"]]: answer["score"] for answer in predict([" ".join(sentences)])[0]}
 
-    wholes = [probabilities(row, row["sentences"]) for row in rows[:JUDGED]] if documents else []
+    rows = list(chain(*groups))
+    wholes = [probabilities(row["sentences"]) for row in rows] if judged else []
     for row, whole in zip(rows, wholes, strict=False):
         row["predicted"] = max(whole, key=whole.get)
     try:
-        work = build(model, tokenizer, rows)
+        work = CONTENDERS[name](model, tokenizer)
     except ImportError as error:
-        return sender.send({"skipped": str(error)})
-    tokens = []
+        return {"skipped": str(error)}
+    work([{"sentences": ["Warm up.", "Then start."], "predicted": 0}])
+    tokens, seconds, scores = [], [], []
 
     def count(_, __, output):
         tokens.append(output.shape[:2].numel())
@@ -51,19 +68,35 @@ def measure(name, bf16, build, rows, sender):
 
     layer = next(module for module in model.base_model.modules() if isinstance(module, torch.nn.Linear))
     with layer.register_forward_hook(count):
-        started = time.perf_counter()
-        scores = work()
-        seconds = time.perf_counter() - started
-    figures = {"rows": len(rows), "seconds": seconds, "tokens": sum(tokens)}
-    figures["peak_mb"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
-    if scores and wholes:
-        drops = []
-        for row, whole, own in zip(rows, wholes, scores, strict=False):
-            top = sorted(range(len(own)), key=lambda index: -own[index])[:2]
-            rest = [sentence for index, sentence in enumerate(row["sentences"]) if index not in top]
-            drops.append(whole[row["predicted"]] - probabilities(row, rest)[row["predicted"]])
-        figures["comprehensiveness"] = drops
-    return sender.send(figures)
+        for group in groups:
+            started = time.perf_counter()
+            scores += work(group) or []
+            seconds.append(time.perf_counter() - started)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    drops = []
+    for row, whole, ranking in zip(rows, wholes, scores, strict=False):
+        top = np.argsort(ranking)[-2:]
+        rest = [sentence for index, sentence in enumerate(row["sentences"]) if index not in top]
+        drops.append(whole[row["predicted"]] - probabilities(rest)[row["predicted"]])
+    return {
+        "seconds": seconds,
+        "tokens in full precision": sum(tokens),
+        "peak GB": peak,
+        "comprehensiveness": float(np.mean(drops)) if drops else None,
+    }
+
+
+def summary(rounds, baseline):
+    """Against the baseline's time for the same documents. A group's time is its median over the rounds."""
+    seconds, plain = (np.median([figures["seconds"] for figures in side], 0) for side in (rounds, baseline))
+    return {
+        "seconds": seconds.sum(),
+        "ratio": seconds.sum() / plain.sum(),
+        "spread": [min(seconds / plain), max(seconds / plain)],
+        "passes": rounds[0]["tokens in full precision"] / baseline[0]["tokens in full precision"],
+        "peak GB": np.median([figures["peak GB"] for figures in rounds]),
+        "comprehensiveness": rounds[0]["comprehensiveness"],
+    }
 
 
 def add_head(name, rows, folder, seed):
@@ -80,19 +113,26 @@ def add_head(name, rows, folder, seed):
     trainer.save_model()
 
 
+def fast_against_full(folder, rows, method):
+    extract = pipeline("evidence-extraction", model=str(folder), method=method)
+    return agreement(extract(rows), extract(rows, precision="fast"))
+
+
 def joined(rows):
-    return [{"sentences": [sentence for row in rows for sentence in row["sentences"]]}]
+    return {"sentences": [sentence for row in rows for sentence in row["sentences"]]}
+
+
+def split(rows, size):
+    return [rows[start : start + size] for start in range(0, len(rows), size)]
 
 
 def main():
-    recipe = Recipe("speed", __doc__, model=corpora.SST2)
+    only = {"nargs": "+", "choices": ["agreement", "times"], "help": "the agreement needs no quiet machine"}
+    recipe = Recipe("speed", __doc__, model=corpora.SST2, only=only)
     args = recipe.args
     logging.set_verbosity(logging.CRITICAL)
     reviews = [sentences_of(review) for review in corpora.movies(args.data)]
-    nine = [{"sentences": sentences[:9]} for sentences in reviews if len(sentences) >= 9]
-    rows, few = nine[: recipe.size(JUDGED, 1)], nine[:2]
-    names = corpora.entities(args.data)[:1]
-    processes = multiprocessing.get_context("fork")
+    nine = [{"sentences": sentences[:9]} for sentences in reviews if len(sentences) >= 9][: recipe.size(None, 1)]
 
     learned = recipe.work / "learned"
     if not (learned / "README.md").exists():
@@ -101,60 +141,34 @@ def main():
             for review in corpora.movies(args.data, tuning=True)
             for part in (sentences_of(review)[:9], sentences_of(review)[-9:])
         ]
-        training = processes.Process(
-            target=add_head, args=(args.model, others[: recipe.size(len(others), 2)], learned, args.seed)
-        )
-        training.start()
-        training.join()
+        apart(add_head, args.model, others[: recipe.size(len(others), 2)], learned, args.seed)
 
-    def run(build, rows, model=args.model):
-        receiver, sender = multiprocessing.Pipe(duplex=False)
-        process = processes.Process(target=measure, args=(model, args.bf16, build, rows, sender))
-        process.start()
-        sender.close()
-        figures = receiver.recv()
-        process.join()
-        return figures
+    if "agreement" in (args.only or ["agreement"]):
+        for method, folder in {"deeplift": args.model, "learned": learned}.items():
+            recipe.stage(f"agreement, {method}", partial(apart, fast_against_full, folder, nine, method))
+    if "times" not in (args.only or ["times"]):
+        return
 
-    default = contenders.ours("deeplift")
-    eighteen = [{"sentences": sentences[:18]} for sentences in reviews if len(sentences) >= 18][:2]
-    repeated = {
-        "stock, batch 1": (contenders.stock(1), rows),
-        "stock, batch 4": (contenders.stock(4), rows),
-        "deeplift": (default, rows),
-        "lrp": (contenders.ours("lrp"), rows),
-        "learned": (contenders.ours("learned"), rows, learned),
-        "captum occlusion": (contenders.captum_occlusion, rows),
+    groups = split(nine[:DOCUMENTS], GROUP)
+    plans = {name: (name, learned if "learned" in name else args.model, groups) for name in CONTENDERS}
+    plans |= {
+        "ten texts": ("default", args.model, split(nine[:DOCUMENTS], 10), False),
+        "the same, joined": ("default", args.model, [[joined(ten)] for ten in split(nine[:DOCUMENTS], 10)], False),
+        "thirty, joined": ("default", args.model, [[joined(nine[:DOCUMENTS])]], False),
     }
-    once = {}
-    if not args.smoke:
-        repeated |= {
-            "deeplift, 90 sentences": (default, joined(nine[:10])),
-            "deeplift, 2 documents": (default, few),
-            "interpreto occlusion": (contenders.interpreto_occlusion, few),
-            "deeplift, 18 sentences": (default, eighteen),
-            "captum occlusion, 18 sentences": (contenders.captum_occlusion, [r | {"predicted": 0} for r in eighteen]),
-            "deeplift, 5 documents": (default, nine[:5]),
-            "entities": (default, names, corpora.NER),
-        }
-        once = {
-            "deeplift, 50 documents": (default, nine[:50]),
-            "deeplift, 270 sentences": (default, joined(nine[:30])),
-            "captum integrated gradients": (contenders.captum_integrated_gradients, few),
-            "shap": (contenders.shap_partition, few),
-            "transformers-interpret": (contenders.transformers_interpret(), names, corpora.NER),
-            "transformers-interpret, no O": (
-                contenders.transformers_interpret(ignored_labels=["O"]),
-                names,
-                corpora.NER,
-            ),
-        }
-
-    recipe.stage("machine", lambda: {"processor": platform.machine(), "threads": torch.get_num_threads()})
+    rounds = {name: [] for name in plans}
     # In turns, so that a slow minute of the machine's falls on no one contender.
     for turn in range(recipe.size(ROUNDS, 1)):
-        for title, contender in (repeated | (once if turn == 1 else {})).items():
-            print(recipe.stage(f"{title}, round {turn + 1}", lambda contender=contender: run(*contender)))
+        for name, plan in plans.items():
+            if turn == 0 or name not in (*SLOW, "thirty, joined"):
+                rounds[name].append(recipe.kept(f"{name}, round {turn + 1}", partial(apart, measure, *plan)))
+    recipe.stage("threads", torch.get_num_threads)
+    for name, figures in rounds.items():
+        baseline = rounds["stock" if name in CONTENDERS else "ten texts"]
+        print(
+            name,
+            recipe.stage(name, figures[0].copy if "skipped" in figures[0] else partial(summary, figures, baseline)),
+        )
 
 
 if __name__ == "__main__":

@@ -92,15 +92,18 @@ def test_entity_scores_repeat_and_attributions_add_up():
     ]
     assert [r["label"] for r in results if r["entity"]["text"] == "Washington"] == ["PER", "LOC"]
 
+    assert {r["settings"]["context"] for r in results} == {"sentence", "window"}
+
     def probability(found, removed):
-        """Of the tags first decoded, with each token of a removed word typed as the mask token."""
-        masked = text
+        """Of the tags first decoded, in the entity's context, with each token of a removed word typed as the mask."""
+        start, end = (0, len(NAMES)) if found["entity"]["start"] < len(NAMES) else (len(NAMES), len(text))
+        masked = context = " " * start + text[start:end] if found["settings"]["context"] == "sentence" else text
         for unit in reversed(removed):
             masked = (
                 masked[: unit["start"]] + " [MASK] " * len(tokenizer.tokenize(unit["text"])) + masked[unit["end"] :]
             )
         span = range(found["entity"]["start"], found["entity"]["end"])
-        tags = [t for t in stock(text) if t["start"] in span and not t["word"].startswith("##")]
+        tags = [t for t in stock(context) if t["start"] in span and not t["word"].startswith("##")]
         scores = extract.model(**tokenizer(masked, return_tensors="pt")).logits[0].double().softmax(-1)
         return sum(scores[t["index"], extract.model.config.label2id[t["entity"]]].item() for t in tags) / len(tags)
 

@@ -6,7 +6,6 @@ from transformers import pipeline
 from rationale_hf import AutoModelForEvidenceExtraction, evaluate_evidence
 from rationale_hf.data.findings import load_findings
 from rationale_hf.findings.suggestions import Suggestions
-from rationale_hf.pipeline import explainer_of
 from tests.support import tiny
 from tests.support.tiny import CUE, R, texts
 
@@ -86,7 +85,7 @@ def test_an_exception_hides_only_its_own_words():
 
 def test_a_sentence_that_reports_share_is_read_once():
     extract, rows = reader(findings=["mass", "infarct"]), []
-    assert explainer_of(extract).runner.pads_safely  # this check has passes of its own
+    extract(["A mass.", "There is an old infarct."])  # the trials that a model gets once have passes of their own
     extract.model.register_forward_hook(lambda _, __, output: rows.append(len(output.logits)))
     assert len(extract([f"{R} Study {number}." for number in range(200)])) == 200
     assert sum(rows) == 2

@@ -8,7 +8,7 @@ from tests.support.tiny import R, assert_close
 
 def largest_batch(source, **options):
     model, sizes = tiny.model(), []
-    model.bert.register_forward_hook(lambda _, __, output: sizes.append(output[0].shape[:2].numel()))
+    model.bert.embeddings.register_forward_hook(lambda _, __, output: sizes.append(output.shape[:2].numel()))
     tiny.extractor(model)(source, **options)
     return max(sizes)
 
@@ -24,10 +24,10 @@ def test_running_out_of_memory_shrinks_the_batch_and_goes_on(method):
     expected = tiny.extractor(model)(inputs, method=method)
 
     def small_device(_, __, output):
-        if output[0].shape[:2].numel() > 60:
+        if output.shape[:2].numel() > 60:
             raise torch.OutOfMemoryError
 
-    model.bert.register_forward_hook(small_device)
+    model.bert.embeddings.register_forward_hook(small_device)
     assert_close(tiny.extractor(model)(inputs, method=method), expected)
 
 
@@ -36,11 +36,11 @@ def test_the_cpus_error_counts_too_and_the_next_call_has_the_whole_budget():
     extract = tiny.extractor(model, method="occlusion")
 
     def crowded(_, __, output):
-        if output[0].shape[:2].numel() > 100:
+        if output.shape[:2].numel() > 100:
             torch.empty(2**60)
 
-    with model.bert.register_forward_hook(crowded):
+    with model.bert.embeddings.register_forward_hook(crowded):
         assert len(extract(inputs)) == 60
-    model.bert.register_forward_hook(lambda _, __, output: sizes.append(output[0].shape[:2].numel()))
+    model.bert.embeddings.register_forward_hook(lambda _, __, output: sizes.append(output.shape[:2].numel()))
     extract(inputs)
     assert max(sizes) > 512

@@ -79,7 +79,9 @@ def test_minimal_evidence_passes_and_no_unit_can_be_dropped():
 def test_the_search_has_a_budget_and_its_evidence_is_still_verified(classifier):
     classifier.model.config.id2label = {0: "absent", 1: "yes"}
     tokens = []
-    classifier.model.bert.register_forward_hook(lambda _, __, output: tokens.append(output[0].shape[:2].numel()))
+    classifier.model.bert.embeddings.register_forward_hook(
+        lambda _, __, output: tokens.append(output.shape[:2].numel())
+    )
     sentences = [f"The scar is {number}." for number in range(400)] + [CUE]
     (found,) = classifier({"sentences": sentences}, method=Given(*range(401, 0, -1)))
     assert found["label"] == "yes" and found["verified"] and not found["settings"]["search_complete"]

@@ -11,7 +11,8 @@ from rationale_hf.probe.tape import Backward, Call
 
 def relevance(call: Call, conservative: bool) -> Backward:
     if call.kind == "elementwise":  # φ(z) / z in place of the derivative
-        ratio = (call.output.float() / (call.operands[0].float() + 1e-10)).nan_to_num_(0, 0, 0).to(call.output.dtype)
+        (z,) = call.operands
+        ratio = (call.function(z).float() / (z.float() + 1e-10)).nan_to_num_(0, 0, 0).to(z.dtype)
         return lambda gradient: [gradient * ratio]
     if call.kind == "layer_norm":
         return _layer_norm(call)

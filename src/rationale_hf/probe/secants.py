@@ -29,15 +29,14 @@ def _mean(a: Tensor, b: Tensor) -> Tensor:
 def _elementwise(x: Call, r: Call) -> Backward:
     """Δf / Δx, or the derivative at the midpoint where Δx is tiny."""
     a, b = x.operands[0].float(), r.operands[0].float()
-    exact = x.output.dtype == torch.float32
-    fa, fb = (x.output, r.output) if exact else (x.function(a), x.function(b))
+    fa, fb = x.function(a), x.function(b)
     if x.name == "rsqrt":  # in closed form, because variances can be far below the threshold
         multiplier = -((fa * fb) ** 2) / (fa + fb)
     else:
         delta = a - b
         ratio = (fa - fb).div_(delta)
         multiplier = torch.where(delta.abs_() < _CLOSE, _derivative(x, _mean(a, b)), ratio)
-    multiplier = multiplier.to(x.output.dtype)
+    multiplier = multiplier.to(x.operands[0].dtype)
     return lambda gradient: [gradient * multiplier]
 
 

@@ -42,13 +42,13 @@ _COMPOSITES = {"NewGELUActivation", "FastGELUActivation", "QuickGELUActivation",
 
 @dataclass
 class Call:
-    """One operation on tensors that depend on the input."""
+    """One operation on tensors that depend on the input. Its output is not kept, as that would double the memory."""
 
     kind: str
     name: str
     function: Callable[..., Tensor]  # of the operands alone
     operands: list[Tensor]
-    output: Tensor
+    shape: torch.Size  # of the output
     options: dict[str, Any]
     sources: list[str | None]  # the recorded operation that made each operand
 
@@ -126,12 +126,12 @@ class Tape(TorchFunctionMode):
         self, kind: str, name: str, function: Any, operands: Sequence[Tensor], output: Tensor, options: dict[str, Any]
     ) -> Tensor:
         sources = [getattr(getattr(operand.grad_fn, "node", None), "name", None) for operand in operands]
-        call = Call(kind, name, function, [operand.detach() for operand in operands], output, options, sources)
+        call = Call(kind, name, function, [operand.detach() for operand in operands], output.shape, options, sources)
         if self._rule is None:
             self._nodes.append(_Node(call, name))
             return _Rewired.apply(self._nodes[-1], [output], *operands)
         node = self._nodes[self._position] if self._position < len(self._nodes) else None
-        if node is None or node.call is None or node.name != name or node.call.output.shape != output.shape:
+        if node is None or node.call is None or node.name != name or node.call.shape != output.shape:
             raise DivergedError
         self._position += 1
         node.backward, node.call = self._rule(node.call, call), None

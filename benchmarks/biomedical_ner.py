@@ -27,9 +27,9 @@ def with_entities(extractor, rows, count, seed):
     random.Random(seed).shuffle(rows)
     rows.sort(key=lambda row: max(len(row["text"].split()), SHORT))
     chosen = []
-    for row, found in zip(rows, extractor(iter(rows), method="random", select="top-k", k=1), strict=True):
-        chosen += [row] if found else []
-        count -= len(found)
+    for row, entities in zip(rows, extractor(iter(rows), method="random", select="top-k", k=1), strict=True):
+        chosen += [row] if entities else []
+        count -= len(entities)
         if count <= 0:
             break
     return chosen or rows[:2]

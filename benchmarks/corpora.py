@@ -76,10 +76,10 @@ def entities(data: Path):
     for document in json.loads((data / "docred_hwe" / "dev_keys_new.json").read_text(encoding="utf-8")):
         mentions = [m for entity in document["vertexSet"] for m in entity if m["type"] not in ("NUM", "TIME")]
         for index, tokens in enumerate(document["sents"]):
-            own = [(*m["pos"], m["type"]) for m in mentions if m["sent_id"] == index]
-            if own and 6 <= len(tokens) <= 14:
+            named = [(*m["pos"], m["type"]) for m in mentions if m["sent_id"] == index]
+            if named and 6 <= len(tokens) <= 14:
                 ends = [len(" ".join(tokens[: count + 1])) for count in range(len(tokens))]
-                spans = [{"start": ends[a] - len(tokens[a]), "end": ends[b - 1], "label": kind} for a, b, kind in own]
+                spans = [{"start": ends[a] - len(tokens[a]), "end": ends[b - 1], "label": kind} for a, b, kind in named]
                 rows.append({"text": " ".join(tokens), "entities": spans})
     random.Random(0).shuffle(rows)
     return rows

@@ -36,7 +36,10 @@ SCORE_BINS = (0, 0.6, 0.8, 0.95, 1)
 def ours(extractor, half, findings, **options):
     """Each cell's label, score and whether it has a doubt."""
     results = extractor(iter(half.texts), findings=findings, **options)
-    return [[(found["label"], found["score"], bool(found["doubts"])) for found in row] for row in results]
+    return [
+        [(prediction["label"], prediction["score"], bool(prediction["doubts"])) for prediction in row]
+        for row in results
+    ]
 
 
 def positive(cells, labels=("present",)):
@@ -58,13 +61,13 @@ def trust(half, cells):
     bins = np.digitize(scores, SCORE_BINS) - 1
     calibration = {
         f"{label}, from {SCORE_BINS[index]}": {
-            "cells": int(own.sum()),
-            "score": scores[own].mean(),
-            "right": 1 - wrong[own].mean(),
+            "cells": int(chosen_cells.sum()),
+            "score": scores[chosen_cells].mean(),
+            "right": 1 - wrong[chosen_cells].mean(),
         }
         for label in ("present", "absent", "not mentioned")
         for index in range(len(SCORE_BINS) - 1)
-        if (own := (labels == label) & (bins == index)).any()
+        if (chosen_cells := (labels == label) & (bins == index)).any()
     }
     return {
         "cells": len(wrong),
@@ -80,17 +83,19 @@ def trust(half, cells):
 
 def entailed(extractor, pairs):
     """The plain prediction for each distinct (text, statement)."""
-    pairs, found = sorted(set(pairs)), set()
+    pairs, holding = sorted(set(pairs)), set()
     for first in range(0, len(pairs), 512):
         with explainer_of(extractor, shortlist=False).session() as explainer:
             cases = explainer.predict([Document(*pair) for pair in pairs[first : first + 512]])
-        found |= {pair for pair, (case,) in zip(pairs[first:], cases, strict=False) if case.claim.label == "entailment"}
-    return found
+        holding |= {
+            pair for pair, (case,) in zip(pairs[first:], cases, strict=False) if case.claim.label == "entailment"
+        }
+    return holding
 
 
 def whole_report(extractor, half):
-    found = entailed(extractor, [(text, f"There is {name}.") for text in half.texts for name in half.names])
-    return [[(text, f"There is {name}.") in found for name in half.names] for text in half.texts]
+    holding = entailed(extractor, [(text, f"There is {name}.") for text in half.texts for name in half.names])
+    return [[(text, f"There is {name}.") in holding for name in half.names] for text in half.texts]
 
 
 def mentions(half):
@@ -115,8 +120,8 @@ def without_rules(extractor, half):
         [[question(text, name, mention) for mention in cell] for name, cell in zip(half.names, row, strict=True)]
         for text, row in zip(half.texts, mentions(half), strict=True)
     ]
-    found = entailed(extractor, [pair for row in cells for cell in row for pair in cell])
-    return [[not found.isdisjoint(cell) for cell in row] for row in cells]
+    holding = entailed(extractor, [pair for row in cells for cell in row for pair in cell])
+    return [[not holding.isdisjoint(cell) for cell in row] for row in cells]
 
 
 def peers(python, odd, even):
@@ -143,7 +148,7 @@ def peers(python, odd, even):
     answers = {}
     for tool, affirmed in output["affirmed"].items():
         chosen = [best_terms(offered[name], affirmed, odd.gold[:, index]) for index, name in enumerate(odd.names)]
-        answers[tool] = [[not terms.isdisjoint(own) for terms in chosen] for own in affirmed[len(odd.texts) :]]
+        answers[tool] = [[not terms.isdisjoint(stated) for terms in chosen] for stated in affirmed[len(odd.texts) :]]
     return {"versions": output["versions"], "answers": answers}
 
 
@@ -151,7 +156,7 @@ def best_terms(offered, affirmed, gold):
     """Starts from all of them, and drops the term whose loss helps most until none does."""
 
     def score(terms):
-        said = np.array([not terms.isdisjoint(own) for own in affirmed[: len(gold)]])
+        said = np.array([not terms.isdisjoint(stated) for stated in affirmed[: len(gold)]])
         return f1(np.array([(said & gold).sum(), (said & ~gold).sum(), (~said & gold).sum(), 0])) or 0
 
     terms = set(offered)

@@ -69,16 +69,16 @@ def given(explainer, row, names):
     gold = [i for i, u in enumerate(row["units"]) if any(u["start"] <= s["start"] < u["end"] for s in row["evidence"])]
     others = [index for index in range(len(sentences)) if index not in gold]
     drawn = random.Random(row["id"]).sample(others, min(len(gold), len(others)))
-    asking, found = explainer.using(select="given", labels=names.get(row["label"])), []
+    asking, predictions = explainer.using(select="given", labels=names.get(row["label"])), []
     for indices in (gold, drawn):
         (cases,) = asking.predict([to_document(row | {"evidence": [sentences[index] for index in indices]})])
         (verdict,) = asking.verify(cases, asking.select(cases))
-        found.append(to_prediction(cases[0], verdict, "", "given"))
-    own, other = (prediction["scores"]["evidence_only"] for prediction in found)
+        predictions.append(to_prediction(cases[0], verdict, "", "given"))
+    supported, other = (prediction["scores"]["evidence_only"] for prediction in predictions)
     return {
-        "told apart": (own > other) + (own == other) / 2,
-        "own evidence verified": found[0]["verified"],
-        "other sentences verified": found[1]["verified"],
+        "told apart": (supported > other) + (supported == other) / 2,
+        "own evidence verified": predictions[0]["verified"],
+        "other sentences verified": predictions[1]["verified"],
         "label holds": cases[0].whole.holds,
     }
 
@@ -113,8 +113,8 @@ def compared(ours, theirs):
         "random lost": sum(lost) / len(lost),
         "lead over contextcite": lost[ours["top"]] - lost[theirs["top"]],
         **{
-            f"{who} {cost}": own[cost]
-            for who, own in (("default", ours), ("contextcite", theirs))
+            f"{who} {cost}": side[cost]
+            for who, side in (("default", ours), ("contextcite", theirs))
             for cost in ("seconds", "passes")
         },
         "leave-one-out passes": theirs["leave-one-out passes"],
@@ -129,7 +129,7 @@ def measure(recipe, name, rows):
     longer = [claim for claim in claims if claim["sentences"] >= FULL_SAMPLE] or claims
     exact = [claim for claim in longer if not claim["fell back"]] or longer
     parts = {"all": claims, "longer pages": longer, "longer pages, no fallback": exact}
-    return {part: summary(own) for part, own in (parts | {"given": [c["given"] for c in theirs]}).items()}
+    return {part: summary(scores) for part, scores in (parts | {"given": [c["given"] for c in theirs]}).items()}
 
 
 def main():

@@ -50,12 +50,17 @@ def teacher_results(half, terms, folder):
 def decisions(results, half, order, count, seed):
     """The labels say only whether a finding is there. So they mark no evidence, and accept any other negative."""
     ledger = Ledger(results)
-    own, gold = ledger.results, half.gold.ravel()
-    cells = Queue(ledger).order if order == "doubtful first" else np.random.default_rng(seed).permutation(len(own))
+    stored, gold = ledger.results, half.gold.ravel()
+    cells = Queue(ledger).order if order == "doubtful first" else np.random.default_rng(seed).permutation(len(stored))
     for cell in cells[:count]:
-        said = own.labels.listed[own.label[cell]]
+        said = stored.labels.listed[stored.label[cell]]
         label = "present" if gold[cell] else "absent" if said == "present" else said
-        yield own.ids[own.report[cell]], own.groups.listed[own.group[cell]], label, (said == "present") != gold[cell]
+        yield (
+            stored.ids[stored.report[cell]],
+            stored.groups.listed[stored.group[cell]],
+            label,
+            (said == "present") != gold[cell],
+        )
 
 
 def student(recipe, results, rows, name, seed):
@@ -77,7 +82,7 @@ def scored(half, cells):
     return {"f1": figures["metrics"]["f1"], "interval": figures["intervals"]["f1"], "errors": errors}
 
 
-def coverage(half, cells, each, draws):
+def coverage(half, cells, per_answer, draws):
     """How often the spot check's intervals hold each finding's true figures."""
     generator, labels, held, widths = np.random.default_rng(0), np.array([[c[0] for c in r] for r in cells]), {}, {}
     for name, said, gold in zip(half.names, labels.T, half.gold.T, strict=True):
@@ -86,19 +91,19 @@ def coverage(half, cells, each, draws):
         for _ in range(draws):
             strata = {}
             for label in np.unique(said):
-                sample = generator.permutation(gold[said == label])[:each]
+                sample = generator.permutation(gold[said == label])[:per_answer]
                 strata[label] = Stratum(int((said == label).sum()), len(sample), int(sample.sum()))
-            for figure, found in estimates(strata.pop("present", Stratum(0, 0, 0)), list(strata.values())).items():
-                if found and len(shares[figure]):
+            for figure, estimate in estimates(strata.pop("present", Stratum(0, 0, 0)), list(strata.values())).items():
+                if estimate and len(shares[figure]):
                     truth = shares[figure].mean()
                     held.setdefault(figure, {}).setdefault(name, []).append(
-                        found.low - 1e-9 <= truth <= found.high + 1e-9
+                        estimate.low - 1e-9 <= truth <= estimate.high + 1e-9
                     )
-                    widths.setdefault(figure, []).append(found.high - found.low)
+                    widths.setdefault(figure, []).append(estimate.high - estimate.low)
     return {
         figure: {
-            "covered": np.mean([np.mean(own) for own in findings.values()]),
-            "for the worst finding": min(np.mean(own) for own in findings.values()),
+            "covered": np.mean([np.mean(hits) for hits in findings.values()]),
+            "for the worst finding": min(np.mean(hits) for hits in findings.values()),
             "median width": np.median(widths[figure]),
         }
         for figure, findings in held.items()
@@ -153,9 +158,10 @@ def main():
             for order, count in points[: recipe.size(None, 2)]:
                 name = f"{order}, {count}, seed {seed}"
                 recipe.stage(name, lambda point_=(name, order, count, seed): point(*point_))
-        for each in (20, 100):
+        for per_answer in (20, 100):
             recipe.stage(
-                f"spot check of {each}", lambda each=each: coverage(test, teacher(), each, recipe.size(200, 2))
+                f"spot check of {per_answer}",
+                lambda per_answer=per_answer: coverage(test, teacher(), per_answer, recipe.size(200, 2)),
             )
     if recipe.args.only != "curves":
         model = student(recipe, results, [], "no decisions, 0, seed 0", 0)

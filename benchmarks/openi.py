@@ -52,8 +52,8 @@ def halves(data: Path, limit: int | None = None) -> dict[str, Half]:
     gold = np.array([[labels[f"CXR{r['uid']}"][_COLUMNS.get(n, n.capitalize())] == "1" for n in CHEST] for r in rows])
     common = gold.sum(0) >= _FEWEST_POSITIVES
     names = [name for name, kept in zip(CHEST, common, strict=True) if kept]
-    found = {}
+    by_half = {}
     for half, parity in (("odd", 1), ("even", 0)):
-        own = [index for index, row in enumerate(rows) if int(row["uid"]) % 2 == parity][:limit]
-        found[half] = Half([rows[index]["text"] for index in own], names, gold[own][:, common])
-    return found
+        places = [index for index, row in enumerate(rows) if int(row["uid"]) % 2 == parity][:limit]
+        by_half[half] = Half([rows[index]["text"] for index in places], names, gold[places][:, common])
+    return by_half

@@ -12,7 +12,9 @@ _COMPARED = ("evidence_f1", "comprehensiveness", "sufficiency")
 def claims_of(extractor, rows, **options):
     """For each row, the scores of each of its claims."""
     rows = list(as_rows(rows))
-    return [outcome_of(row, found).claims for row, found in zip(rows, extractor(rows, **options), strict=True)]
+    return [
+        outcome_of(row, predictions).claims for row, predictions in zip(rows, extractor(rows, **options), strict=True)
+    ]
 
 
 def summary(claims):

@@ -30,8 +30,8 @@ def accuracies(extractor, rows):
     figures, documents = {"rows": len(rows)}, [to_document(row) for row in rows]
     with explainer_of(extractor, shortlist=False).session() as explainer:
         for pooling in ("mean", "logsumexp"):
-            found = explainer.using(pooling=pooling).predict(documents)
-            right = [own[0].claim.label == row["label"] for own, row in zip(found, rows, strict=True)]
+            cases_by_text = explainer.using(pooling=pooling).predict(documents)
+            right = [cases[0].claim.label == row["label"] for cases, row in zip(cases_by_text, rows, strict=True)]
             figures[pooling] = float(np.mean(right))
     return figures
 

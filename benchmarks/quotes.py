@@ -46,9 +46,9 @@ def measure(rows):
                 quote = change(sentence, draw)
                 if not quote or (name in ALTERED and quote == sentence):
                     continue
-                found = Quotes(to_document(row | {"evidence": [quote]}), finder, "en").supplied(units)
+                placed = Quotes(to_document(row | {"evidence": [quote]}), finder, "en").supplied(units)
                 elsewhere = name in ALTERED and any(quote.lower() in s.lower() for s in sentences if s != sentence)
-                outcome = "unplaced" if found.unplaced else "also in the text" if elsewhere else "placed"
+                outcome = "unplaced" if placed.unplaced else "also in the text" if elsewhere else "placed"
                 counts[name][outcome] += 1
                 if outcome == ("placed" if name in ALTERED else "unplaced"):
                     print(f"{name}, {outcome}: {quote!r} for {sentence!r}")

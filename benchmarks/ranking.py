@@ -44,26 +44,26 @@ LINES = {
 
 def claims(extractor, rows):
     """For each line and row, the claim's scores. Each method's attributions are computed once."""
-    found = {name: [] for name in LINES}
+    by_line = {name: [] for name in LINES}
     for row in rows:
         with explainer_of(extractor).session() as explainer:
             asked = {method: explainer.using(method=method) for method, *_ in LINES.values()}
-            scored = {method: own.predict([to_document(row)], ranked=True)[0][0] for method, own in asked.items()}
+            scored = {method: asking.predict([to_document(row)], ranked=True)[0][0] for method, asking in asked.items()}
             for name, (method, ranking, selector) in LINES.items():
                 case = Case(*(getattr(scored[method], part) for part in ("claim", "attribution", "whole", "alpha")))
                 explainer.advance([case], [ranking(case)])
                 (verdict,) = explainer.verify([case], explainer.advance([case], [selector(case)]))
-                found[name].append(outcome_of(row, [to_prediction(case, verdict, method, name)]).claims)
-    return found
+                by_line[name].append(outcome_of(row, [to_prediction(case, verdict, method, name)]).claims)
+    return by_line
 
 
-def figures(found):
+def figures(by_line):
     """A hollow answer passes on any text, so the leads are also given without those."""
-    firm = [index for index, (claim,) in enumerate(found[RECIPE]) if not claim["hollow"]]
-    lines = {name: summary(own) | {"lead": lead(own, found[RECIPE])} for name, own in found.items()}
+    firm = [index for index, (claim,) in enumerate(by_line[RECIPE]) if not claim["hollow"]]
+    lines = {name: summary(scores) | {"lead": lead(scores, by_line[RECIPE])} for name, scores in by_line.items()}
     for name, line in lines.items() if firm else ():
-        line["lead where not hollow"] = lead(*([found[side][index] for index in firm] for side in (name, RECIPE)))
-    return {"rows": len(found[RECIPE]), "lines": lines}
+        line["lead where not hollow"] = lead(*([by_line[side][index] for index in firm] for side in (name, RECIPE)))
+    return {"rows": len(by_line[RECIPE]), "lines": lines}
 
 
 def left_out(tables):

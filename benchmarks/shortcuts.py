@@ -30,22 +30,24 @@ def films(path, draw):
     """Real reviews, cut down to a few sentences so that a CPU can afford five seeds."""
     for row in read_dataset(path):
         marked = [any(u["start"] <= s["start"] < u["end"] for s in row["evidence"] or ()) for u in row["units"]]
-        own, rest = ([s for s, m in zip(sentences_of(row), marked, strict=True) if m == side] for side in (True, False))
-        if own:
+        evidence, rest = (
+            [s for s, m in zip(sentences_of(row), marked, strict=True) if m == side] for side in (True, False)
+        )
+        if evidence:
             yield (
                 int(row["label"] == "POS"),
-                *(draw.sample(part, min(len(part), FILM_SENTENCES)) for part in (own, rest)),
+                *(draw.sample(part, min(len(part), FILM_SENTENCES)) for part in (evidence, rest)),
             )
 
 
 def planted(items, draw, shortcut):
     """`shortcut` is "aligned" with the label, "reversed", or None."""
     rows = []
-    for label, own, rest in items:
-        sentences = [*own, *rest, *([MARKS[label != (shortcut == "reversed")]] if shortcut else [])]
+    for label, evidence, rest in items:
+        sentences = [*evidence, *rest, *([MARKS[label != (shortcut == "reversed")]] if shortcut else [])]
         draw.shuffle(sentences)
         rows.append(
-            {"sentences": sentences, "label": ("no", "yes")[label], "evidence": list(map(sentences.index, own))}
+            {"sentences": sentences, "label": ("no", "yes")[label], "evidence": list(map(sentences.index, evidence))}
         )
     return rows
 

@@ -19,27 +19,29 @@ def with_intervals(**columns):
     return {"rows": rows, "metrics": means(np.ones(rows)), "intervals": intervals(means, rows, 0)}
 
 
-def evidence_f1(found, row):
-    units = [(unit["start"], unit["end"]) for unit in found["units"]]
+def evidence_f1(prediction, row):
+    units = [(unit["start"], unit["end"]) for unit in prediction["units"]]
     gold = overlaps(units, [(span["start"], span["end"]) for span in row["evidence"]])
-    return 2 * gold[[unit["index"] for unit in found["evidence"]]].sum() / (gold.sum() + len(found["evidence"]))
+    return (
+        2 * gold[[unit["index"] for unit in prediction["evidence"]]].sum() / (gold.sum() + len(prediction["evidence"]))
+    )
 
 
 def explained(extractor, rows, **options):
     """`neutral` counts as wrong, since every claim is supported or refuted."""
-    results = [found for (found,) in extractor(rows, **options)]
+    results = [prediction for (prediction,) in extractor(rows, **options)]
     return with_intervals(
-        accuracy=[found["label"] == row["label"] for found, row in zip(results, rows, strict=True)],
+        accuracy=[prediction["label"] == row["label"] for prediction, row in zip(results, rows, strict=True)],
         evidence_f1=list(map(evidence_f1, results, rows)),
-        neutral=[found["label"] == "neutral" for found in results],
-        shortlisted=["shortlist" in found["settings"] for found in results],
+        neutral=[prediction["label"] == "neutral" for prediction in results],
+        shortlisted=["shortlist" in prediction["settings"] for prediction in results],
     )
 
 
 def predicted(extractor, rows, **options):
     with explainer_of(extractor, **options).session() as explainer:
-        found = explainer.predict([to_document(row) for row in rows])
-    return with_intervals(accuracy=[case.claim.label == row["label"] for (case,), row in zip(found, rows, strict=True)])
+        cases = explainer.predict([to_document(row) for row in rows])
+    return with_intervals(accuracy=[case.claim.label == row["label"] for (case,), row in zip(cases, rows, strict=True)])
 
 
 def main():

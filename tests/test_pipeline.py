@@ -14,36 +14,44 @@ from tests.support.tiny import CUE, R, assert_close, texts
 
 
 def test_the_evidence_is_the_sentence_that_the_model_rests_on(classifier):
-    (found,) = classifier(R)
-    assert (found["label"], texts(found["evidence"])) == ("yes", [CUE])
-    assert (found["verified"], found["necessary"], found["hollow"]) == (True, True, False)
-    strongest = max(found["words"], key=lambda word: word["attribution"])
+    (prediction,) = classifier(R)
+    assert (prediction["label"], texts(prediction["evidence"])) == ("yes", [CUE])
+    assert (prediction["verified"], prediction["necessary"], prediction["hollow"]) == (True, True, False)
+    strongest = max(prediction["words"], key=lambda word: word["attribution"])
     assert R[strongest["start"] : strongest["end"]] == "mass"
-    assert json.loads(json.dumps(found, allow_nan=False)) == found
+    assert json.loads(json.dumps(prediction, allow_nan=False)) == prediction
 
 
 def test_an_answer_that_needs_no_text_is_hollow_and_keeps_one_unit(classifier):
-    (found,) = classifier("No acute infarct. The sinuses are clear.")
-    assert (found["label"], found["hollow"], found["necessary"], len(found["evidence"])) == ("no", True, False, 1)
+    (prediction,) = classifier("No acute infarct. The sinuses are clear.")
+    assert (prediction["label"], prediction["hollow"], prediction["necessary"], len(prediction["evidence"])) == (
+        "no",
+        True,
+        False,
+        1,
+    )
 
 
 @pytest.mark.parametrize("family", tiny.FAMILIES)
 @pytest.mark.parametrize("query", [None, "There is a mass."])
 def test_the_stock_pipeline_repeats_all_four_scores(family, query):
     model = tiny.model(family, labels=("a", "b", "c"))
-    (found,) = tiny.extractor(model)({"text": R, "query": query}, select="top-k", k=1)
-    rest = [unit for unit in found["units"] if unit not in found["evidence"]]
+    (prediction,) = tiny.extractor(model)({"text": R, "query": query}, select="top-k", k=1)
+    rest = [unit for unit in prediction["units"] if unit not in prediction["evidence"]]
     shown = {
-        "evidence_only": " ".join(texts(found["evidence"])),
+        "evidence_only": " ".join(texts(prediction["evidence"])),
         "without_evidence": " ".join(texts(rest)),
         "empty": "",
     }
     whole = tiny.stock_scores(model, R, query)
-    assert (found["label"], found["score"]) == (max(whole, key=whole.get), pytest.approx(max(whole.values()), abs=1e-5))
+    assert (prediction["label"], prediction["score"]) == (
+        max(whole, key=whole.get),
+        pytest.approx(max(whole.values()), abs=1e-5),
+    )
     for name, text in shown.items():
         if text or query or family != "gpt2":  # the stock pipeline cannot run GPT-2 on no tokens
-            assert found["scores"][name] == pytest.approx(
-                tiny.stock_scores(model, text, query)[found["label"]], abs=1e-5
+            assert prediction["scores"][name] == pytest.approx(
+                tiny.stock_scores(model, text, query)[prediction["label"]], abs=1e-5
             )
 
 
@@ -73,18 +81,20 @@ def test_a_generator_is_read_as_results_are_taken(classifier):
 
 
 def test_own_sentences_and_words_are_the_units(classifier):
-    (found,) = classifier({"sentences": ["No acute infarct. Fine.", CUE]})
-    assert [(u["start"], u["end"]) for u in found["units"]] == [(0, 23), (24, 24 + len(CUE))]
-    (found,) = classifier(R, unit="word")
-    assert "mass" in texts(found["evidence"]) and len(found["units"]) == 21 and found["words"] is None
+    (prediction,) = classifier({"sentences": ["No acute infarct. Fine.", CUE]})
+    assert [(u["start"], u["end"]) for u in prediction["units"]] == [(0, 23), (24, 24 + len(CUE))]
+    (prediction,) = classifier(R, unit="word")
+    assert "mass" in texts(prediction["evidence"]) and len(prediction["units"]) == 21 and prediction["words"] is None
 
 
 def test_a_query_in_parts_is_joined_by_the_separator():
     model = tiny.model()
-    (found,) = tiny.extractor(model)({"text": R, "text_pair": ["mass", "shift"]})
-    assert found["score"] == pytest.approx(tiny.stock_scores(model, R, "mass[SEP]shift")[found["label"]], abs=1e-5)
-    (found,) = tiny.extractor(model)({"text": R, "query": "mass"}, query_first=True)
-    assert found["score"] == pytest.approx(tiny.stock_scores(model, "mass", R)[found["label"]], abs=1e-5)
+    (prediction,) = tiny.extractor(model)({"text": R, "text_pair": ["mass", "shift"]})
+    assert prediction["score"] == pytest.approx(
+        tiny.stock_scores(model, R, "mass[SEP]shift")[prediction["label"]], abs=1e-5
+    )
+    (prediction,) = tiny.extractor(model)({"text": R, "query": "mass"}, query_first=True)
+    assert prediction["score"] == pytest.approx(tiny.stock_scores(model, "mass", R)[prediction["label"]], abs=1e-5)
 
 
 @pytest.mark.parametrize("family", ["bert", "roberta", "bart", "gpt2"])
@@ -92,9 +102,9 @@ def test_a_query_in_parts_is_joined_by_the_separator():
 def test_special_tokens_in_the_text_are_removable_text(family, text):
     model = tiny.model(family)
     size = len(model.tokenizer)
-    (found,) = tiny.extractor(model)(text)
-    assert " ".join(texts(found["units"])) == text and found["settings"]["method"] == "deeplift"
-    assert json.dumps(found, allow_nan=False) and len(model.tokenizer) == size
+    (prediction,) = tiny.extractor(model)(text)
+    assert " ".join(texts(prediction["units"])) == text and prediction["settings"]["method"] == "deeplift"
+    assert json.dumps(prediction, allow_nan=False) and len(model.tokenizer) == size
 
 
 def test_the_model_is_left_as_it_was_even_after_an_error():
@@ -124,11 +134,11 @@ def test_threads_on_one_pipeline_get_the_serial_answers(classifier):
 @pytest.mark.parametrize("method", methods.BY_NAME)
 def test_bfloat16_works_without_float64_in_the_model(classifier_folder, method):
     extract = pipeline("evidence-extraction", model=str(classifier_folder), dtype=torch.bfloat16)
-    (found,) = extract(R, method=method)
-    assert (texts(found["evidence"]), found["settings"]["method"]) == ([CUE], method)
+    (result,) = extract(R, method=method)
+    assert (texts(result["evidence"]), result["settings"]["method"]) == ([CUE], method)
     assert {parameter.dtype for parameter in extract.model.parameters()} == {torch.bfloat16}
     (exact,) = pipeline("evidence-extraction", model=str(classifier_folder))(R, method=method)
-    half, full = ([unit["attribution"] for unit in prediction["units"]] for prediction in (found, exact))
+    half, full = ([unit["attribution"] for unit in prediction["units"]] for prediction in (result, exact))
     assert half == pytest.approx(full, abs=0.1 * max(map(abs, full)))
 
 

@@ -25,18 +25,22 @@ def log_odds(probability):
     return math.log(probability / (1 - probability))
 
 
-def shown(found):
-    rest = [unit for unit in found["units"] if unit not in found["evidence"]]
-    return {"evidence_only": " ".join(texts(found["evidence"])), "without_evidence": " ".join(texts(rest)), "empty": ""}
+def shown(prediction):
+    rest = [unit for unit in prediction["units"] if unit not in prediction["evidence"]]
+    return {
+        "evidence_only": " ".join(texts(prediction["evidence"])),
+        "without_evidence": " ".join(texts(rest)),
+        "empty": "",
+    }
 
 
 def check_document(extract, text, query, label, evidence):
-    (found,) = extract({"text": text, "query": query})
-    assert (found["label"], texts(found["evidence"]), found["verified"]) == (label, [evidence], True)
+    (prediction,) = extract({"text": text, "query": query})
+    assert (prediction["label"], texts(prediction["evidence"]), prediction["verified"]) == (label, [evidence], True)
     stock = pipeline("text-classification", model=extract.model, tokenizer=extract.tokenizer, top_k=None)
-    for name, part in (shown(found) | {"score": text}).items():
+    for name, part in (shown(prediction) | {"score": text}).items():
         answers = stock([{"text": part, "text_pair": query} if query else part])[0]
-        assert (found | found["scores"])[name] == pytest.approx(
+        assert (prediction | prediction["scores"])[name] == pytest.approx(
             {a["label"]: a["score"] for a in answers}[label], abs=1e-4
         )
 
@@ -47,8 +51,8 @@ def check_document(extract, text, query, label, evidence):
     whole, reference = (
         log_odds(extract.model(**x).logits.double().softmax(-1)[0, index].item()) for x in (inputs, masked)
     )
-    assert sum(unit["attribution"] for unit in found["units"]) == pytest.approx(whole - reference, rel=0.01)
-    assert found["settings"]["method"] == "deeplift"
+    assert sum(unit["attribution"] for unit in prediction["units"]) == pytest.approx(whole - reference, rel=0.01)
+    assert prediction["settings"]["method"] == "deeplift"
 
 
 def test_sentiment_scores_repeat_and_attributions_add_up():
@@ -70,15 +74,19 @@ def test_zero_shot_scores_are_the_stock_pipelines(nli, multi_label):
         "multi_label": multi_label,
     }
     stock = pipeline("zero-shot-classification", model=nli.model, tokenizer=nli.tokenizer)
-    (found,) = nli(R, **settings)
-    for part, score in ((R, found["score"]), (CUE, found["scores"]["evidence_only"])):
+    (prediction,) = nli(R, **settings)
+    for part, score in ((R, prediction["score"]), (CUE, prediction["scores"]["evidence_only"])):
         answer = stock(part, **settings)
-        assert (found["label"], score) == (answer["labels"][0], pytest.approx(answer["scores"][0], abs=1e-4))
+        assert (prediction["label"], score) == (answer["labels"][0], pytest.approx(answer["scores"][0], abs=1e-4))
 
 
 def test_one_decisive_sentence_is_found_among_two_hundred(nli):
-    (found,) = nli({"text": "The bones are intact. " * 200 + R, "query": "There is a mass."}, shortlist=False)
-    assert (found["label"], texts(found["evidence"]), found["settings"]["windows"]) == ("entailment", [CUE], 3)
+    (prediction,) = nli({"text": "The bones are intact. " * 200 + R, "query": "There is a mass."}, shortlist=False)
+    assert (prediction["label"], texts(prediction["evidence"]), prediction["settings"]["windows"]) == (
+        "entailment",
+        [CUE],
+        3,
+    )
 
 
 def test_entity_scores_repeat_and_attributions_add_up():
@@ -94,47 +102,53 @@ def test_entity_scores_repeat_and_attributions_add_up():
 
     assert {r["settings"]["context"] for r in results} == {"sentence", "window"}
 
-    def probability(found, removed):
+    def probability(prediction, removed):
         """Of the tags first decoded, in the entity's context, with each token of a removed word typed as the mask."""
-        start, end = (0, len(NAMES)) if found["entity"]["start"] < len(NAMES) else (len(NAMES), len(text))
-        masked = context = " " * start + text[start:end] if found["settings"]["context"] == "sentence" else text
+        start, end = (0, len(NAMES)) if prediction["entity"]["start"] < len(NAMES) else (len(NAMES), len(text))
+        masked = context = " " * start + text[start:end] if prediction["settings"]["context"] == "sentence" else text
         for unit in reversed(removed):
             masked = (
                 masked[: unit["start"]] + " [MASK] " * len(tokenizer.tokenize(unit["text"])) + masked[unit["end"] :]
             )
-        span = range(found["entity"]["start"], found["entity"]["end"])
+        span = range(prediction["entity"]["start"], prediction["entity"]["end"])
         tags = [t for t in stock(context) if t["start"] in span and not t["word"].startswith("##")]
         scores = extract.model(**tokenizer(masked, return_tensors="pt")).logits[0].double().softmax(-1)
         return sum(scores[t["index"], extract.model.config.label2id[t["entity"]]].item() for t in tags) / len(tags)
 
-    for found, entity in zip(results, expected, strict=True):
-        assert found["score"] == pytest.approx(entity["score"], abs=1e-4)
-        rest = [unit for unit in found["units"] if unit not in found["evidence"]]
+    for prediction, entity in zip(results, expected, strict=True):
+        assert prediction["score"] == pytest.approx(entity["score"], abs=1e-4)
+        rest = [unit for unit in prediction["units"] if unit not in prediction["evidence"]]
         for name, removed in {
             "evidence_only": rest,
-            "without_evidence": found["evidence"],
-            "empty": found["units"],
+            "without_evidence": prediction["evidence"],
+            "empty": prediction["units"],
         }.items():
-            assert found["scores"][name] == pytest.approx(probability(found, removed), abs=1e-4)
-        change = log_odds(probability(found, [])) - log_odds(probability(found, found["units"]))
-        assert sum(unit["attribution"] for unit in found["units"]) == pytest.approx(change, rel=0.01)
+            assert prediction["scores"][name] == pytest.approx(probability(prediction, removed), abs=1e-4)
+        change = log_odds(probability(prediction, [])) - log_odds(probability(prediction, prediction["units"]))
+        assert sum(unit["attribution"] for unit in prediction["units"]) == pytest.approx(change, rel=0.01)
 
 
 @pytest.mark.parametrize("name", ["google/flan-t5-base", "HuggingFaceTB/SmolLM2-360M-Instruct"])
 def test_a_language_models_scores_are_repeated_by_plain_calls(name):
     labels, text = ["an effusion", "a large mass"], "There is a mass. It rains."
     extract = pipeline("evidence-extraction", model=name, candidate_labels=labels, prompt="{text} Which: {labels}?")
-    (found,) = extract(text, select="top-k", k=1)
-    assert found["settings"]["method"] == "deeplift"  # so its scores add up within 0.5%
-    for key, part in (plain.three_texts(found) | {"whole": text}).items():
-        expected = plain.chances(extract.model, f"{part} Which: an effusion or a large mass?", labels)[found["label"]]
-        assert found["scores"].get(key, found["score"]) == pytest.approx(expected, abs=1e-3)
+    (prediction,) = extract(text, select="top-k", k=1)
+    assert prediction["settings"]["method"] == "deeplift"  # so its scores add up within 0.5%
+    for key, part in (plain.three_texts(prediction) | {"whole": text}).items():
+        expected = plain.chances(extract.model, f"{part} Which: an effusion or a large mass?", labels)[
+            prediction["label"]
+        ]
+        assert prediction["scores"].get(key, prediction["score"]) == pytest.approx(expected, abs=1e-3)
 
 
 def test_an_answers_scores_are_repeated_by_plain_calls():
     extract = pipeline("evidence-extraction", model="distilbert/distilbert-base-cased-distilled-squad")
-    (found,) = extract({"text": R, "query": "How large is the mass?"})
-    assert (found["entity"]["text"], found["verified"], found["settings"]["method"]) == ("3 cm", True, "deeplift")
-    for key, part in (plain.three_texts(found) | {"whole": R}).items():
+    (prediction,) = extract({"text": R, "query": "How large is the mass?"})
+    assert (prediction["entity"]["text"], prediction["verified"], prediction["settings"]["method"]) == (
+        "3 cm",
+        True,
+        "deeplift",
+    )
+    for key, part in (plain.three_texts(prediction) | {"whole": R}).items():
         expected = plain.span_chance(extract.model, "How large is the mass?", part, "3 cm")
-        assert found["scores"].get(key, found["score"]) == pytest.approx(expected, abs=1e-4)
+        assert prediction["scores"].get(key, prediction["score"]) == pytest.approx(expected, abs=1e-4)

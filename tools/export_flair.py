@@ -76,7 +76,8 @@ def framed_tokenizer(tagger):
     backend.post_processor = processors.TemplateProcessing(
         single="before $A after",
         special_tokens=[
-            {"id": name, "ids": own, "tokens": original.convert_ids_to_tokens(own)} for name, own in frames.items()
+            {"id": name, "ids": token_ids, "tokens": original.convert_ids_to_tokens(token_ids)}
+            for name, token_ids in frames.items()
         ],
     )
     special = {name: token for name, token in original.special_tokens_map.items() if isinstance(token, str)}

@@ -54,7 +54,8 @@ def test_the_figures_are_those_of_running_the_model_without_it(audited, classifi
     line = report["labels"]["yes"]["sentences"][0]
     assert line["text"] == tiny.CUE.lower().replace("3", "#")
     after = [
-        found["label"] for (found,) in classifier([row["text"].replace(tiny.CUE, "").strip() or "." for row in rows])
+        prediction["label"]
+        for (prediction,) in classifier([row["text"].replace(tiny.CUE, "").strip() or "." for row in rows])
     ]
     assert line["accuracy_without"] == sum(label == row["label"] for label, row in zip(after, rows, strict=True)) / 12
     assert report["labels"]["yes"]["hollow"] == classifier(tiny.CUE)[0]["hollow"]

@@ -84,8 +84,8 @@ def test_class_labels_become_their_names():
 
 def test_keywords_give_labels_and_evidence_under_negation():
     rows = label_with_keywords([R, "No acute infarct. Fine.", "Massive."], {"mass": ["MASS"], "infarct": ["infarct"]})
-    found = [(row["label"], [row["text"][span["start"] : span["end"]] for span in row["evidence"]]) for row in rows]
-    assert found == [(["mass"], [CUE]), ([], ["No acute infarct."]), ([], [])]
+    result = [(row["label"], [row["text"][span["start"] : span["end"]] for span in row["evidence"]]) for row in rows]
+    assert result == [(["mass"], [CUE]), ([], ["No acute infarct."]), ([], [])]
 
 
 def test_spaces_after_the_separators_are_not_text(tmp_path):

@@ -14,18 +14,18 @@ def lines(report):
 def test_only_the_sentence_with_the_cue_is_faithful(classifier):
     baselines = [lambda row, index=index: [index] for index in range(3)]
     report = evaluate_evidence(classifier, [{"text": R, "label": "yes"}], [], baselines=baselines)
-    found = [
+    result = [
         [round(line["metrics"][name], 1) for name in ("sufficiency", "comprehensiveness")] for line in report["results"]
     ]
-    assert found == [[1, 0], [0, 1], [1, 0]]
+    assert result == [[1, 0], [0, 1], [1, 0]]
 
 
 def test_a_method_is_set_beside_random_and_the_baselines(classifier):
     rows = [row for row in planted.reports(60, seed=1) if row["evidence"]]
     report = evaluate_evidence(classifier, rows, ["deeplift"], k=1)
-    found = lines(json.loads(json.dumps(report, allow_nan=False)))
-    assert {name for name, _ in found} == {"deeplift", "random", "no-text", "fulldoc", "first2", "first3", "bestpair"}
-    ours, chance = found["deeplift", "top-k"], found["random", "top-k"]
+    actual = lines(json.loads(json.dumps(report, allow_nan=False)))
+    assert {name for name, _ in actual} == {"deeplift", "random", "no-text", "fulldoc", "first2", "first3", "bestpair"}
+    ours, chance = actual["deeplift", "top-k"], actual["random", "top-k"]
     assert (
         report["task"]["metrics"]["accuracy"]
         == ours["metrics"]["reduced_accuracy"]
@@ -35,8 +35,8 @@ def test_a_method_is_set_beside_random_and_the_baselines(classifier):
     low, high = chance["intervals"]["comprehensiveness"]
     assert low < chance["metrics"]["comprehensiveness"] < high < ours["metrics"]["comprehensiveness"]
     assert chance["passes"] == 1 and ours["passes"] >= 3 and len(ours["curves"]["without_evidence"]) == 5
-    assert found["no-text", None]["metrics"]["reduced_accuracy"] == 0
-    assert found["fulldoc", None]["metrics"]["evidence_recall"] == 1
+    assert actual["no-text", None]["metrics"]["reduced_accuracy"] == 0
+    assert actual["fulldoc", None]["metrics"]["evidence_recall"] == 1
 
     predictions = [result[0] for result in classifier(rows, method="random", select="top-k", k=1)]
     assert load_metric().compute(predictions=predictions)["csd"] == pytest.approx(chance["metrics"]["csd"], abs=1e-4)

@@ -18,7 +18,10 @@ def reader(says="entailment", **options):
 
 def test_each_finding_gets_one_prediction_in_the_order_given():
     results = reader()(REPORT, findings=["scar", "mass", "infarct", "edema", "cyst"])
-    assert [(found["query"], found["label"], texts(found["evidence"]), found["verified"]) for found in results] == [
+    assert [
+        (prediction["query"], prediction["label"], texts(prediction["evidence"]), prediction["verified"])
+        for prediction in results
+    ] == [
         ("scar", "uncertain", ["IMPRESSION: Possible scar."], True),
         ("mass", "present", ["There is a mass."], True),
         ("infarct", "absent", ["FINDINGS: No infarct."], True),
@@ -29,7 +32,7 @@ def test_each_finding_gets_one_prediction_in_the_order_given():
         ("Mass", "asked", "rule"),
         ("mass", "present", "model"),
     ]
-    assert all(found["words"] is None for found in results)
+    assert all(prediction["words"] is None for prediction in results)
     json.dumps(results, allow_nan=False)
 
 
@@ -52,35 +55,35 @@ def test_each_finding_gets_one_prediction_in_the_order_given():
     ],
 )
 def test_doubts_say_why_to_look(text, says, label, doubts):
-    (found,) = reader(says)(text, findings=["mass"])
-    assert (found["label"], found["doubts"]) == (label, doubts)
+    (prediction,) = reader(says)(text, findings=["mass"])
+    assert (prediction["label"], prediction["doubts"]) == (label, doubts)
 
 
 def test_a_score_is_the_documented_mixture():
-    (found,) = reader("entailment")("No mass.", findings=["mass"])
-    assert found["score"] == pytest.approx(0.98 * 0.7 + 0.005, abs=0.003)
+    (prediction,) = reader("entailment")("No mass.", findings=["mass"])
+    assert prediction["score"] == pytest.approx(0.98 * 0.7 + 0.005, abs=0.003)
 
 
 @pytest.mark.parametrize(("text", "necessary"), [(R, True), (R + " A mass is there.", False)])
 def test_the_scores_repeat_by_passing_the_parts_to_the_same_call(text, necessary):
     extract = reader(findings=["mass"])
-    (found,) = extract(text)
-    assert (texts(found["evidence"]), found["necessary"], found["hollow"]) == ([CUE], necessary, False)
-    assert extract(CUE)[0]["score"] == pytest.approx(found["scores"]["evidence_only"])
+    (prediction,) = extract(text)
+    assert (texts(prediction["evidence"]), prediction["necessary"], prediction["hollow"]) == ([CUE], necessary, False)
+    assert extract(CUE)[0]["score"] == pytest.approx(prediction["scores"]["evidence_only"])
     (rest,) = extract(text.replace(CUE, ""))
-    assert found["scores"]["without_evidence"] == pytest.approx(0.005 if necessary else rest["score"])
+    assert prediction["scores"]["without_evidence"] == pytest.approx(0.005 if necessary else rest["score"])
 
 
 def test_evidence_that_does_not_give_the_answer_alone_is_not_verified():
-    (found,) = reader()({"sentences": ["No infarct. And mass."]}, findings=["mass"])
-    assert (found["label"], found["verified"]) == ("absent", False)
-    assert "the evidence alone does not give this answer" in found["doubts"]
+    (prediction,) = reader()({"sentences": ["No infarct. And mass."]}, findings=["mass"])
+    assert (prediction["label"], prediction["verified"]) == ("absent", False)
+    assert "the evidence alone does not give this answer" in prediction["doubts"]
 
 
 def test_an_exception_hides_only_its_own_words():
     findings = {"effusion": {"terms": ["fluid"], "except": ["pericardial effusion"]}}
     results = reader()(["Small pericardial effusions.", "Pericardial effusion and pleural FLUID."], findings=findings)
-    assert [texts(found["mentions"]) for (found,) in results] == [[], ["FLUID"]]
+    assert [texts(prediction["mentions"]) for (prediction,) in results] == [[], ["FLUID"]]
 
 
 def test_a_sentence_that_reports_share_is_read_once():
@@ -177,8 +180,8 @@ def test_the_shipped_lists_read_their_findings():
 def test_a_bare_name_finds_similar_wording_with_a_doubt_and_suggests_it(default_model):
     names = ["emphysema", "cardiomegaly", "edema", "pneumonia"]
     results = default_model("There are emphysematous changes. The heart is enlarged. No pneumothorax.", findings=names)
-    assert [found["label"] for found in results] == ["present", "present", "not mentioned", "not mentioned"]
-    assert all("no term matched" in found["doubts"][0] and found["verified"] for found in results[:2])
+    assert [prediction["label"] for prediction in results] == ["present", "present", "not mentioned", "not mentioned"]
+    assert all("no term matched" in prediction["doubts"][0] and prediction["verified"] for prediction in results[:2])
     suggestions = Suggestions(load_findings(names))
     suggestions.add(results)
     assert list(suggestions.terms()) == names[:2] and suggestions.terms()["emphysema"] == [("emphysematous", 1)]
@@ -197,10 +200,10 @@ def test_a_bare_name_finds_similar_wording_with_a_doubt_and_suggests_it(default_
     ],
 )
 def test_similar_wording_counts_only_for_a_bare_name_and_the_same_thing(default_model, text, findings, label):
-    assert {found["label"] for found in default_model(text, findings=findings)} == {label}
+    assert {prediction["label"] for prediction in default_model(text, findings=findings)} == {label}
 
 
 @pytest.mark.real
 def test_the_model_reads_what_no_rule_knows(default_model):
-    (found,) = default_model("The scan disproves a fracture.", findings=["fracture"])
-    assert (found["label"], found["mentions"][0]["by"]) == ("absent", "model")
+    (prediction,) = default_model("The scan disproves a fracture.", findings=["fracture"])
+    assert (prediction["label"], prediction["mentions"][0]["by"]) == ("absent", "model")

@@ -28,8 +28,8 @@ def rules_alone():
 @cases
 def test_the_rules_read_it(case, rules_alone):
     text, name, terms = asked(case)
-    (found,) = rules_alone(text, findings={name: terms})
-    assert (found["label"], found["verified"]) == (case["answer"], case["answer"] != "not mentioned")
+    (prediction,) = rules_alone(text, findings={name: terms})
+    assert (prediction["label"], prediction["verified"]) == (case["answer"], case["answer"] != "not mentioned")
     (row,) = label_with_keywords([text], {name: [name, *terms]})
     assert row["label"] == [name] * (case["answer"] == "present")
 
@@ -38,8 +38,8 @@ def test_the_rules_read_it(case, rules_alone):
 @cases
 def test_the_default_model_leaves_it_right(case, default_model):
     text, name, terms = asked(case)
-    (found,) = default_model(text, findings={name: terms})
-    assert (found["label"], found["verified"]) == (case["answer"], case["answer"] != "not mentioned")
+    (prediction,) = default_model(text, findings={name: terms})
+    assert (prediction["label"], prediction["verified"]) == (case["answer"], case["answer"] != "not mentioned")
 
 
 PIECES = [
@@ -71,6 +71,8 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES), max_size=14), st.sampled_from(["", " "]))
 def test_any_text_gets_an_answer_whose_offsets_are_its_own(rules_alone, pieces, separator):
     text = separator.join(pieces)
-    for found in rules_alone(text, findings={"mass": [], "cardiomegaly": ["heart"]}):
-        assert all(text[item["start"] : item["end"]] == item["text"] for item in found["mentions"] + found["units"])
-        assert bool(found["evidence"]) == (found["label"] != "not mentioned")
+    for prediction in rules_alone(text, findings={"mass": [], "cardiomegaly": ["heart"]}):
+        assert all(
+            text[item["start"] : item["end"]] == item["text"] for item in prediction["mentions"] + prediction["units"]
+        )
+        assert bool(prediction["evidence"]) == (prediction["label"] != "not mentioned")

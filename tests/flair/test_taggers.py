@@ -45,8 +45,8 @@ def test_the_evidence_is_the_word_that_the_crf_learned_to_need(crf, method):
 
 
 def test_a_long_text_gives_each_entity_once(crf):
-    found = crf("The town visited Nord AG today. " * 90)
-    assert [(p["entity"]["start"], p["settings"]["context"]) for p in found] == [
+    result = crf("The town visited Nord AG today. " * 90)
+    assert [(p["entity"]["start"], p["settings"]["context"]) for p in result] == [
         (17 + 32 * count, "sentence") for count in range(90)
     ]
 

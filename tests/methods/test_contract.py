@@ -22,7 +22,7 @@ def setting(request, classifier, tagger):
 
 
 def attributions(results):
-    return [[unit["attribution"] for unit in found["units"]] for found in results]
+    return [[unit["attribution"] for unit in prediction["units"]] for prediction in results]
 
 
 def test_a_batch_gives_what_each_text_gives_alone(setting, method):
@@ -46,13 +46,13 @@ def test_it_is_seeded_and_leaves_the_model_and_the_random_streams_alone(setting,
 
 def test_it_explains_the_same_prediction_and_finds_the_planted_cue(setting, method):
     extract, text, cue, _ = setting
-    (found,), (plain,) = extract(text, method=method), extract(text, method="random")
-    assert (found["label"], found["score"]) == (plain["label"], pytest.approx(plain["score"], abs=1e-5))
-    assert found["settings"]["method"] == method and tiny.texts(found["evidence"]) == [cue]
+    (prediction,), (plain,) = extract(text, method=method), extract(text, method="random")
+    assert (prediction["label"], prediction["score"]) == (plain["label"], pytest.approx(plain["score"], abs=1e-5))
+    assert prediction["settings"]["method"] == method and tiny.texts(prediction["evidence"]) == [cue]
     if method not in BLIND:
-        assert min(found["units"], key=lambda unit: unit["rank"])["text"] == cue
+        assert min(prediction["units"], key=lambda unit: unit["rank"])["text"] == cue
 
 
 def test_it_reads_long_texts(classifier, method):
-    (found,) = classifier(" ".join([*tiny.FILLERS * 2, CUE]), method=method, select="top-k")
-    assert found["settings"]["windows"] == 2 and np.isfinite(attributions([found])).all()
+    (prediction,) = classifier(" ".join([*tiny.FILLERS * 2, CUE]), method=method, select="top-k")
+    assert prediction["settings"]["windows"] == 2 and np.isfinite(attributions([prediction])).all()

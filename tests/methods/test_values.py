@@ -24,9 +24,9 @@ CHEAP = {
 
 
 def scores(model, method, level="units", source=R):
-    (found,) = tiny.extractor(model)(source, method=method, labels=["yes"])
-    assert found["settings"]["method"] == getattr(method, "name", method)
-    return [item["attribution"] for item in found[level]]
+    (prediction,) = tiny.extractor(model)(source, method=method, labels=["yes"])
+    assert prediction["settings"]["method"] == getattr(method, "name", method)
+    return [item["attribution"] for item in prediction[level]]
 
 
 def log_odds(model, kept):
@@ -78,8 +78,8 @@ def test_an_operation_without_a_rule_falls_back_and_says_so():
     model = tiny.model()
     model.bert.pooler.register_forward_hook(lambda _, __, output: torch.sin(5 * output))
     with pytest.warns(UserWarning, match="do not add up"):
-        (found,) = tiny.extractor(model)(R)
-    assert found["settings"]["method"] == "integrated-gradients"
+        (prediction,) = tiny.extractor(model)(R)
+    assert prediction["settings"]["method"] == "integrated-gradients"
 
 
 def test_gradient_methods_agree_with_captum():
@@ -230,8 +230,8 @@ def test_captum_deeplift_is_captums_on_the_logit_against_a_masked_text_and_query
             return self.model(ids).logits
 
     expected = attr.LayerDeepLift(Logits(), model.bert.embeddings).attribute(ids, masked, target=1).sum(-1)
-    found = scores(model, "captum-deeplift", "words", {"text": R, "query": "mass"})
-    assert found == pytest.approx(expected[0, 1:-3].tolist(), abs=1e-4)
+    result = scores(model, "captum-deeplift", "words", {"text": R, "query": "mass"})
+    assert result == pytest.approx(expected[0, 1:-3].tolist(), abs=1e-4)
 
 
 def test_textrank_and_the_learned_head_give_their_own_scores():

@@ -37,8 +37,8 @@ def test_a_checkpoints_own_code_is_run_and_saved_with_it(tmp_path):
     (source / "modeling_own.py").write_text(OWN_CODE)
     own = {"architectures": ["Flipped"], "auto_map": {"AutoModelForSequenceClassification": "modeling_own.Flipped"}}
     (source / "config.json").write_text(json.dumps(json.loads((source / "config.json").read_text()) | own))
-    (found,) = pipeline("evidence-extraction", model=str(source), trust_remote_code=True)(R, labels=["yes"])
-    assert found["score"] == pytest.approx(tiny.stock_scores(model, R)["no"], abs=1e-5)
+    (prediction,) = pipeline("evidence-extraction", model=str(source), trust_remote_code=True)(R, labels=["yes"])
+    assert prediction["score"] == pytest.approx(tiny.stock_scores(model, R)["no"], abs=1e-5)
     with pytest.raises(ModelError, match="has its own code"):
         pipeline("evidence-extraction", model=str(source))
 
@@ -75,10 +75,10 @@ def test_what_a_model_cannot_do_is_refused_by_name():
 
 def test_attention_is_read_where_a_mean_pooled_model_reads():
     model = tiny.model("modernbert", classifier_pooling="mean")
-    (found,) = tiny.extractor(model)("mass scar clear", method="attention", unit="word")
+    (prediction,) = tiny.extractor(model)("mass scar clear", method="attention", unit="word")
     model.set_attn_implementation("eager")
     attention = model(**model.tokenizer("mass scar clear", return_tensors="pt"), output_attentions=True).attentions[-1]
-    assert [unit["attribution"] for unit in found["units"]] == pytest.approx(
+    assert [unit["attribution"] for unit in prediction["units"]] == pytest.approx(
         attention[0].mean((0, 1))[1:-1].tolist(), abs=1e-5
     )
 
@@ -104,12 +104,12 @@ def test_in_bfloat16_scores_that_miss_their_sum_are_not_passed_in_silence(recwar
     for seed in range(8):
         recwarn.clear()
         model = tiny.model(seed=seed).to(torch.bfloat16)
-        (found,) = tiny.extractor(model)(R, labels=["yes"])
+        (prediction,) = tiny.extractor(model)(R, labels=["yes"])
         inputs = model.tokenizer(R, return_tensors="pt")
         masked = inputs["input_ids"].clone()
         masked[0, 1:-1] = model.tokenizer.mask_token_id
         whole, reference = (model(input_ids=ids).logits.float().diff().item() for ids in (inputs["input_ids"], masked))
-        if abs(sum(unit["attribution"] for unit in found["units"]) - (whole - reference)) > 0.005 + 0.03 * abs(
+        if abs(sum(unit["attribution"] for unit in prediction["units"]) - (whole - reference)) > 0.005 + 0.03 * abs(
             whole - reference
         ):
             rough += 1

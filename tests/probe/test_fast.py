@@ -86,16 +86,18 @@ def test_each_kind_of_model_keeps_its_verdicts(arithmetic, build, inputs, option
 @pytest.mark.parametrize(("score", "verdict"), [("evidence_only", "verified"), ("without_evidence", "necessary")])
 def test_a_verdict_at_its_threshold_is_settled_in_full_precision(arithmetic, score, verdict, side):
     extract = tiny.extractor(sure_model(), method="random", select="top-k", k=1)
-    text, (found,) = next((t, f) for t in TEXTS for f in [extract(t)] if f[0]["scores"][score] < 0.999 * f[0]["score"])
-    (quick,) = extract(text, alpha=found["scores"][score] / found["score"] + side, precision="fast")
+    text, (prediction,) = next(
+        (t, f) for t in TEXTS for f in [extract(t)] if f[0]["scores"][score] < 0.999 * f[0]["score"]
+    )
+    (quick,) = extract(text, alpha=prediction["scores"][score] / prediction["score"] + side, precision="fast")
     assert quick[verdict] == ((side < 0) == (verdict == "verified"))
-    assert quick["scores"][score] == pytest.approx(found["scores"][score], abs=1e-6)
+    assert quick["scores"][score] == pytest.approx(prediction["scores"][score], abs=1e-6)
 
 
 @pytest.mark.parametrize(("lead", "label"), [(-1e-4, "no"), (1e-4, "yes")])
 def test_a_label_at_a_tie_is_settled_in_full_precision(arithmetic, lead, label):
-    (found,) = tiny.extractor(sure_model(lead))(R, method="occlusion", precision="fast")
-    assert (found["label"], found["settings"]["precision"]) == (label, "float32")
+    (prediction,) = tiny.extractor(sure_model(lead))(R, method="occlusion", precision="fast")
+    assert (prediction["label"], prediction["settings"]["precision"]) == (label, "float32")
 
 
 def test_an_unsure_vote_on_a_finding_is_taken_again(arithmetic):

@@ -11,10 +11,10 @@ def test_the_last_layer_runs_at_one_position_and_changes_no_result(family, monke
     extract = tiny.extractor(model)
     extract(tiny.R)  # the one-off checks
     with model.base_model.register_forward_hook(lambda _, __, output: widths.add(output[0].shape[1])):
-        found = extract(tiny.R)
+        result = extract(tiny.R)
     monkeypatch.setattr(runner, "after_last_attention", lambda _: [])
     assert widths == {1}
-    tiny.assert_close(found, tiny.extractor(model)(tiny.R), 1e-4)
+    tiny.assert_close(result, tiny.extractor(model)(tiny.R), 1e-4)
 
 
 def test_a_model_that_was_changed_to_read_every_position_gets_them_all():
@@ -24,5 +24,5 @@ def test_a_model_that_was_changed_to_read_every_position_gets_them_all():
 
     model = tiny.model()
     model.bert.pooler = Mean()
-    (found,) = tiny.extractor(model)(tiny.R)
-    assert found["score"] == pytest.approx(tiny.stock_scores(model, tiny.R)[found["label"]], abs=1e-5)
+    (prediction,) = tiny.extractor(model)(tiny.R)
+    assert prediction["score"] == pytest.approx(tiny.stock_scores(model, tiny.R)[prediction["label"]], abs=1e-5)

@@ -48,15 +48,15 @@ def test_it_gives_the_local_models_scores(served, model):
 
 def test_candidates_of_several_tokens_are_followed(served, model):
     labels = ["Yes, there is", "Yes, the", "No"]
-    (found,) = extractor(served, candidate_labels=labels, prompt=PROMPT, method="random", labels=labels[0])(ASKED)
+    (prediction,) = extractor(served, candidate_labels=labels, prompt=PROMPT, method="random", labels=labels[0])(ASKED)
     expected = plain.chances(model, PROMPT.format(**ASKED), labels)[labels[0]]
-    assert 0.05 < expected < 0.95 and found["score"] == pytest.approx(expected, abs=0.03)
+    assert 0.05 < expected < 0.95 and prediction["score"] == pytest.approx(expected, abs=0.03)
 
 
 def test_a_candidate_that_is_not_among_the_top_tokens(served, model):
-    (found,) = extractor(served, candidate_labels=["Yes", "zebra"], prompt=PROMPT)(ASKED)
+    (prediction,) = extractor(served, candidate_labels=["Yes", "zebra"], prompt=PROMPT)(ASKED)
     true = plain.chances(model, PROMPT.format(**ASKED), ["Yes", "zebra"])["Yes"]
-    assert found["label"] == "Yes" and 0.9 < found["score"] < true
+    assert prediction["label"] == "Yes" and 0.9 < prediction["score"] < true
     with pytest.raises(ValueError, match="none of the candidates"):
         extractor(served, candidate_labels=["zebra", "okapi"], prompt=PROMPT)(ASKED)
 

@@ -10,8 +10,9 @@ from tests.support import tiny
 def test_deberta_scores_as_the_stock_model_does_before_and_after(settings, text):
     built = tiny.model("deberta-v2", **settings)
     before = tiny.stock_scores(built, text)
-    (found,) = tiny.extractor(built)(text)
+    (prediction,) = tiny.extractor(built)(text)
     assert (
-        found["score"] == pytest.approx(before[found["label"]], abs=1e-6) and found["settings"]["method"] == "deeplift"
+        prediction["score"] == pytest.approx(before[prediction["label"]], abs=1e-6)
+        and prediction["settings"]["method"] == "deeplift"
     )
     assert tiny.stock_scores(built, text) == before

@@ -54,10 +54,10 @@ def extractor(script, labels=("yes", "no"), **options):
 @pytest.mark.parametrize("method", [None, "lime", "shap", "limsse"])
 def test_a_servers_answer_is_explained_and_verified(script, method, monkeypatch):
     monkeypatch.setenv("HF_TOKEN", "hf_private")
-    (found,) = pickle.loads(pickle.dumps(extractor(script, method=method)))(R)
-    assert (found["label"], found["score"]) == ("yes", pytest.approx(0.8 / 0.9))
-    assert (tiny.texts(found["evidence"]), found["verified"], found["necessary"]) == ([CUE], True, True)
-    assert found["settings"]["method"] == (method or "occlusion")
+    (prediction,) = pickle.loads(pickle.dumps(extractor(script, method=method)))(R)
+    assert (prediction["label"], prediction["score"]) == ("yes", pytest.approx(0.8 / 0.9))
+    assert (tiny.texts(prediction["evidence"]), prediction["verified"], prediction["necessary"]) == ([CUE], True, True)
+    assert prediction["settings"]["method"] == (method or "occlusion")
     assert {(key, request["model"]) for key, request in script.seen} == {("Bearer none", "ours")}
     assert len({json.dumps(request) for _, request in script.seen}) == len(script.seen)
 
@@ -73,8 +73,8 @@ def test_a_method_that_needs_the_weights_is_refused_before_anything_is_sent(scri
 def test_the_start_of_another_word_is_no_candidate(script):
     steps = {"": {"No": 0.6, "cyst": 0.3, ".": 0.01}, "No": {",": 0.8, "dule": 0.1, ".": 0.01}}
     script.tokens = lambda _, begun: steps[begun]
-    (found,) = extractor(script, ["nodule", "cyst"])("Fine.")
-    assert (found["label"], found["score"]) == ("cyst", pytest.approx(0.3 / 0.36))
+    (prediction,) = extractor(script, ["nodule", "cyst"])("Fine.")
+    assert (prediction["label"], prediction["score"]) == ("cyst", pytest.approx(0.3 / 0.36))
     script.turn_tokens = 5  # it began a new turn
     with pytest.raises(OSError, match="cannot go on with an answer"):
         extractor(script, ["nodule", "cyst"])("Fine.")
@@ -84,8 +84,8 @@ def test_the_start_of_another_word_is_no_candidate(script):
 def test_a_label_is_not_credited_with_a_longer_one(script, short, more):
     steps = {"": {short: 0.9, ".": 0.001}, short: {more: 0.7, ".": 0.2}}
     script.tokens = lambda _, begun: steps[begun]
-    (found,) = extractor(script, [short, short + more])("Fine.")
-    assert (found["label"], found["score"]) == (short + more, pytest.approx(0.7))
+    (prediction,) = extractor(script, [short, short + more])("Fine.")
+    assert (prediction["label"], prediction["score"]) == (short + more, pytest.approx(0.7))
 
 
 def test_the_far_tail_decides_nothing_and_a_tie_is_an_answer(script):
@@ -98,9 +98,13 @@ def test_the_far_tail_decides_nothing_and_a_tie_is_an_answer(script):
 
 def test_a_missing_candidate_gets_the_most_that_it_could_have(script):
     script.tokens = lambda message, _: {"Yes": 0.9, ".": 0.02} if "mass" in message else {"Please": 0.9, ".": 0.02}
-    (found,) = extractor(script, alpha=0.1)(R)
-    assert (found["score"], found["hollow"], found["necessary"]) == (pytest.approx(0.9 / 0.92), False, True)
-    assert found["scores"]["empty"] == 0
+    (prediction,) = extractor(script, alpha=0.1)(R)
+    assert (prediction["score"], prediction["hollow"], prediction["necessary"]) == (
+        pytest.approx(0.9 / 0.92),
+        False,
+        True,
+    )
+    assert prediction["scores"]["empty"] == 0
     with pytest.raises(ValueError, match="none of the candidates"):
         extractor(script)("Fine.")
 

@@ -100,29 +100,29 @@ def test_options_and_their_values():
 
 def test_flags():
     (commands,) = [action.choices for action in build_parser()._actions if action.dest == "command"]
-    found = {
+    result = {
         name: {(a.option_strings or [a.dest])[0].strip("-").replace("-", "_") for a in parser._actions} - {"h"}
         for name, parser in commands.items()
     }
-    assert found == {name: set(flags.split()) for name, flags in FLAGS.items()}
+    assert result == {name: set(flags.split()) for name, flags in FLAGS.items()}
 
 
 def test_result_keys(classifier, tagger):
-    (found,), (entity,) = classifier(R), tagger("doctor Jordan visited")
+    (prediction,), (entity,) = classifier(R), tagger("doctor Jordan visited")
     keys = "label score entity query units evidence verified necessary hollow words scores settings"
-    assert " ".join(found) == " ".join(entity) == keys
+    assert " ".join(prediction) == " ".join(entity) == keys
     assert " ".join(entity["entity"]) == "text start end"
-    assert " ".join(found["evidence"][0]) == "index text start end attribution rank"
-    assert " ".join(found["words"][0]) == "start end attribution"
-    assert " ".join(found["scores"]) == "evidence_only without_evidence empty"
-    assert " ".join(found["settings"]) == "method select alpha removal windows search_complete"
+    assert " ".join(prediction["evidence"][0]) == "index text start end attribution rank"
+    assert " ".join(prediction["words"][0]) == "start end attribution"
+    assert " ".join(prediction["scores"]) == "evidence_only without_evidence empty"
+    assert " ".join(prediction["settings"]) == "method select alpha removal windows search_complete"
 
 
 def test_a_findings_keys(nli_folder):
-    (found,) = pipeline("evidence-extraction", model=str(nli_folder))(R, findings=["mass"])
+    (prediction,) = pipeline("evidence-extraction", model=str(nli_folder))(R, findings=["mass"])
     keys = "label score entity query units evidence verified necessary hollow words scores settings mentions doubts"
-    assert " ".join(found) == keys
-    assert " ".join(found["mentions"][0]) == "text start end label score by"
+    assert " ".join(prediction) == keys
+    assert " ".join(prediction["mentions"][0]) == "text start end label score by"
 
 
 def test_evaluation_keys(classifier):

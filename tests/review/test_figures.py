@@ -75,6 +75,6 @@ def test_the_intervals_cover_the_truth(truth):
     covered = []
     for _ in range(150):
         first, *rest = (Stratum(size, 30, generator.hypergeometric(k, size - k, 30)) for size, k in truth)
-        found = estimates(first, rest)["sensitivity"]
-        covered.append(found.low <= true <= found.high)
+        result = estimates(first, rest)["sensitivity"]
+        covered.append(result.low <= true <= result.high)
     assert np.mean(covered) >= 0.93

@@ -31,8 +31,8 @@ FINDER = Finder()
 
 def supplied(evidence, text=TEXT):
     document = to_document({"text": text, "evidence": evidence})
-    found = Quotes(document, FINDER, "en").supplied(document.units())
-    return list(found.units), found.unplaced
+    result = Quotes(document, FINDER, "en").supplied(document.units())
+    return list(result.units), result.unplaced
 
 
 @pytest.mark.parametrize(
@@ -125,8 +125,10 @@ def test_a_list_under_a_denial_cannot_be_quoted_bare():
 
 def test_no_change_denies_the_change_and_not_the_finding():
     text = "No significant change in the pneumothorax."
-    found = [supplied(quote, text)[0] for quote in ("significant change", "change in the pneumothorax", "pneumothorax")]
-    assert found == [[], [], [0]]
+    result = [
+        supplied(quote, text)[0] for quote in ("significant change", "change in the pneumothorax", "pneumothorax")
+    ]
+    assert result == [[], [], [0]]
 
 
 def test_the_place_that_is_not_denied_is_taken():
@@ -176,20 +178,20 @@ def test_given_evidence_is_judged_and_not_searched_for(classifier):
 
 def test_a_made_up_quote_does_not_verify_an_answer_that_needs_no_text():
     extract = tiny.extractor(tiny.fix_logits(tiny.model(), [0, 5]), select="given")
-    (found,) = extract({"text": R, "evidence": "There is a tumour."})
-    assert (found["hollow"], found["verified"], found["necessary"]) == (True, False, False)
+    (prediction,) = extract({"text": R, "evidence": "There is a tumour."})
+    assert (prediction["hollow"], prediction["verified"], prediction["necessary"]) == (True, False, False)
 
 
 def test_evidence_for_a_label_that_does_not_hold_stays_as_given(classifier):
-    (found,) = classifier({"text": R, "evidence": {"no": [0], "yes": [1]}}, select="given", labels="no")
-    assert (tiny.texts(found["evidence"]), found["verified"]) == (["No acute infarct."], False)
+    (prediction,) = classifier({"text": R, "evidence": {"no": [0], "yes": [1]}}, select="given", labels="no")
+    assert (tiny.texts(prediction["evidence"]), prediction["verified"]) == (["No acute infarct."], False)
 
 
 def test_an_entitys_given_words(tagger):
-    found = tagger(
+    result = tagger(
         [{"text": "today doctor Jordan visited", "evidence": w} for w in ("doctor", "today")], select="given"
     )
-    assert [(tiny.texts(p["evidence"]), p["verified"]) for (p,) in found] == [(["doctor"], True), (["today"], False)]
+    assert [(tiny.texts(p["evidence"]), p["verified"]) for (p,) in result] == [(["doctor"], True), (["today"], False)]
 
 
 def test_a_findings_given_sentence(nli_folder):
@@ -206,8 +208,8 @@ def test_given_evidence_does_not_decide_a_fresh_models_answer():
     extract = pipeline("evidence-extraction", model=str(ROOT / "tests/release/0.1.0/fresh"))
     (own,) = extract(R)
     other = next(unit for unit in own["units"] if unit not in own["evidence"])
-    (found,) = extract({"text": R, "evidence": [other]}, select="given")
-    assert (found["label"], found["score"], found["evidence"]) == (own["label"], own["score"], [other])
+    (prediction,) = extract({"text": R, "evidence": [other]}, select="given")
+    assert (prediction["label"], prediction["score"], prediction["evidence"]) == (own["label"], own["score"], [other])
 
 
 def test_a_sheets_quotes_are_checked(classifier_folder, command, tmp_path):

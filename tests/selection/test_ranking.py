@@ -37,6 +37,6 @@ class Tokens(Method):
     ],
 )
 def test_rankings_of_known_token_scores(classifier, ranking, scores, ranks):
-    (found,) = classifier(TEXT, method=Tokens(scores), ranking=ranking)
-    assert [unit["rank"] for unit in found["units"]] == ranks
-    assert [unit["attribution"] for unit in found["units"]] == list(map(sum, scores))
+    (prediction,) = classifier(TEXT, method=Tokens(scores), ranking=ranking)
+    assert [unit["rank"] for unit in prediction["units"]] == ranks
+    assert [unit["attribution"] for unit in prediction["units"]] == list(map(sum, scores))

@@ -35,25 +35,25 @@ class Given(Method):
     ],
 )
 def test_selectors_on_a_known_ranking(classifier, options, expected):
-    (found,) = classifier(TEXT, method=Given(5, 0, 3, 4, 1), **options)
-    assert [unit["index"] for unit in found["evidence"]] == expected
-    assert found["verified"] == (2 in expected)
+    (prediction,) = classifier(TEXT, method=Given(5, 0, 3, 4, 1), **options)
+    assert [unit["index"] for unit in prediction["evidence"]] == expected
+    assert prediction["verified"] == (2 in expected)
 
 
 def test_adaptive_takes_the_span_when_that_moves_the_answer_most(classifier):
-    (found,) = classifier(TEXT, method=Given(5, 0, 3, 4, 1), select="adaptive", k=2)
-    assert [unit["index"] for unit in found["evidence"]] == [2, 3]
+    (prediction,) = classifier(TEXT, method=Given(5, 0, 3, 4, 1), select="adaptive", k=2)
+    assert [unit["index"] for unit in prediction["evidence"]] == [2, 3]
 
 
 def test_sufficient_does_not_stop_at_six_sentences(classifier):
-    (found,) = classifier(" ".join([FILLERS[0]] * 8 + [CUE]), method=Given(*range(9, 0, -1)), select="sufficient")
-    assert len(found["evidence"]) == 9 and found["verified"]
+    (prediction,) = classifier(" ".join([FILLERS[0]] * 8 + [CUE]), method=Given(*range(9, 0, -1)), select="sufficient")
+    assert len(prediction["evidence"]) == 9 and prediction["verified"]
 
 
 def test_comprehensive_says_when_no_removal_breaks_the_claim(classifier):
     with pytest.warns(UserWarning, match="no removal was found"):
-        (found,) = classifier(" ".join(FILLERS[:3]), select="comprehensive")
-    assert (found["settings"]["select"], found["necessary"]) == ("top-k", False)
+        (prediction,) = classifier(" ".join(FILLERS[:3]), select="comprehensive")
+    assert (prediction["settings"]["select"], prediction["necessary"]) == ("top-k", False)
 
 
 def test_minimal_evidence_passes_and_no_unit_can_be_dropped():
@@ -62,15 +62,20 @@ def test_minimal_evidence_passes_and_no_unit_can_be_dropped():
 
     @given(st.lists(st.sampled_from(FILLERS), min_size=1, max_size=5), st.sampled_from(["deeplift", "random"]))
     def check(sentences, method):
-        (found,) = extract({"sentences": sentences}, method=method)
+        (prediction,) = extract({"sentences": sentences}, method=method)
 
         def passes(parts):
             scores = tiny.stock_scores(model, " ".join(parts))
-            return max(scores, key=scores.get) == found["label"] and scores[found["label"]] >= 0.8 * found["score"]
+            return (
+                max(scores, key=scores.get) == prediction["label"]
+                and scores[prediction["label"]] >= 0.8 * prediction["score"]
+            )
 
-        evidence = texts(found["evidence"])
-        assert found["verified"] and passes(evidence) and found["hollow"] == passes([])
-        assert found["necessary"] != passes([u["text"] for u in found["units"] if u not in found["evidence"]])
+        evidence = texts(prediction["evidence"])
+        assert prediction["verified"] and passes(evidence) and prediction["hollow"] == passes([])
+        assert prediction["necessary"] != passes(
+            [u["text"] for u in prediction["units"] if u not in prediction["evidence"]]
+        )
         assert len(evidence) == 1 or not any(passes(evidence[:i] + evidence[i + 1 :]) for i in range(len(evidence)))
 
     check()
@@ -83,22 +88,22 @@ def test_the_search_has_a_budget_and_its_evidence_is_still_verified(classifier):
         lambda _, __, output: tokens.append(output.shape[:2].numel())
     )
     sentences = [f"The scar is {number}." for number in range(400)] + [CUE]
-    (found,) = classifier({"sentences": sentences}, method=Given(*range(401, 0, -1)))
-    assert found["label"] == "yes" and found["verified"] and not found["settings"]["search_complete"]
+    (prediction,) = classifier({"sentences": sentences}, method=Given(*range(401, 0, -1)))
+    assert prediction["label"] == "yes" and prediction["verified"] and not prediction["settings"]["search_complete"]
     assert sum(tokens) < 45 * len(classifier.tokenizer(" ".join(sentences))["input_ids"])
 
 
 def test_all_takes_each_unit_that_is_enough_alone(classifier):
-    (found,) = classifier(f"{tiny.CUE} No acute infarct. {tiny.CUE} The bones are intact.", select="all")
-    assert [unit["index"] for unit in found["evidence"]] == [0, 2]
-    assert (found["verified"], found["necessary"], found["settings"]["select"]) == (True, True, "all")
+    (prediction,) = classifier(f"{tiny.CUE} No acute infarct. {tiny.CUE} The bones are intact.", select="all")
+    assert [unit["index"] for unit in prediction["evidence"]] == [0, 2]
+    assert (prediction["verified"], prediction["necessary"], prediction["settings"]["select"]) == (True, True, "all")
 
 
 def test_strong_adds_the_high_scoring_units_that_are_enough_alone(classifier):
     text = " ".join([CUE, FILLERS[0], CUE, CUE])
-    (found,) = classifier(text, method=Given(10, 9, 5, 4), select="strong")
-    assert [unit["index"] for unit in found["evidence"]] == [0, 2]
-    assert (found["verified"], found["settings"]["select"]) == (True, "strong")
+    (prediction,) = classifier(text, method=Given(10, 9, 5, 4), select="strong")
+    assert [unit["index"] for unit in prediction["evidence"]] == [0, 2]
+    assert (prediction["verified"], prediction["settings"]["select"]) == (True, "strong")
 
 
 def test_strong_adds_nothing_that_would_undo_the_answer():
@@ -109,8 +114,8 @@ def test_strong_adds_nothing_that_would_undo_the_answer():
         output.logits[:, 1] += 40.0 * ((inputs["input_ids"][..., None] == words).any(1).sum(1) % 2) - 20
 
     model.register_forward_hook(an_odd_number, with_kwargs=True)
-    (found,) = tiny.extractor(model)("A mass. Fine. A scar.", select="strong", method=Given(2, 0, 2))
-    assert (texts(found["evidence"]), found["verified"]) == (["A mass."], True)
+    (prediction,) = tiny.extractor(model)("A mass. Fine. A scar.", select="strong", method=Given(2, 0, 2))
+    assert (texts(prediction["evidence"]), prediction["verified"]) == (["A mass."], True)
 
 
 def test_all_gives_the_minimal_set_where_no_unit_is_enough():
@@ -121,8 +126,8 @@ def test_all_gives_the_minimal_set_where_no_unit_is_enough():
         output.logits[:, 1] += 40.0 * (inputs["input_ids"][..., None] == both).any(1).all(1) - 20
 
     model.register_forward_hook(needs_both, with_kwargs=True)
-    (found,) = tiny.extractor(model)("A mass. Fine. A scar.", select="all", method="occlusion")
-    assert (tiny.texts(found["evidence"]), found["settings"]["select"]) == (["A mass.", "A scar."], "minimal")
+    (prediction,) = tiny.extractor(model)("A mass. Fine. A scar.", select="all", method="occlusion")
+    assert (tiny.texts(prediction["evidence"]), prediction["settings"]["select"]) == (["A mass.", "A scar."], "minimal")
 
 
 def test_all_gives_each_sentence_that_states_a_finding(nli_folder):

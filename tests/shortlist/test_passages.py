@@ -15,23 +15,23 @@ QUERY = "Aspirin reduced mortality."
 
 @pytest.mark.parametrize("options", [{}, {"shortlist": 2, "method": "occlusion"}])
 def test_a_long_text_is_shortlisted_and_its_scores_repeat(default_model, options):
-    (found,) = default_model({"text": LONG, "query": QUERY}, **options)
-    read = found["settings"]["shortlist"]
-    assert (found["label"], texts(found["evidence"]), found["verified"]) == ("entailment", [KEY], True)
-    assert sorted(found["units"][index]["rank"] for index in read) == list(range(1, len(read) + 1))
-    assert all(unit["attribution"] == 0 for unit in found["units"] if unit["index"] not in read)
+    (prediction,) = default_model({"text": LONG, "query": QUERY}, **options)
+    read = prediction["settings"]["shortlist"]
+    assert (prediction["label"], texts(prediction["evidence"]), prediction["verified"]) == ("entailment", [KEY], True)
+    assert sorted(prediction["units"][index]["rank"] for index in read) == list(range(1, len(read) + 1))
+    assert all(unit["attribution"] == 0 for unit in prediction["units"] if unit["index"] not in read)
     parts = {"evidence_only": KEY, "without_evidence": " ".join(SENTENCES)}
     for name, part in parts.items():
         (again,) = default_model({"text": part, "query": QUERY}, labels=["entailment"], **options)
-        assert found["scores"][name] == pytest.approx(again["score"], abs=1e-4)
+        assert prediction["scores"][name] == pytest.approx(again["score"], abs=1e-4)
     stock = pipeline("text-classification", model=default_model.model, tokenizer=default_model.tokenizer)
-    shown = " ".join(found["units"][index]["text"] for index in read)
-    assert found["score"] == pytest.approx(stock({"text": shown, "text_pair": QUERY})["score"], abs=1e-4)
+    shown = " ".join(prediction["units"][index]["text"] for index in read)
+    assert prediction["score"] == pytest.approx(stock({"text": shown, "text_pair": QUERY})["score"], abs=1e-4)
 
 
 def test_words_keep_their_places_in_the_whole_text(default_model):
-    (found,) = default_model({"text": LONG, "query": QUERY})
-    best = max(found["words"], key=lambda word: word["attribution"])
+    (prediction,) = default_model({"text": LONG, "query": QUERY})
+    best = max(prediction["words"], key=lambda word: word["attribution"])
     assert LONG.index(KEY) <= best["start"] < LONG.index(KEY) + len(KEY)
     (by_word,) = default_model({"text": LONG, "query": QUERY}, unit="word", select="top-k", k=1)
     assert by_word["evidence"][0]["start"] == best["start"]

@@ -18,11 +18,11 @@ WORDS = [*FILLERS, "doctor", "Jordan", "Nord", "AG"]
 
 
 def dictionary(*items, spans=False, unknown=False):
-    found = Dictionary(add_unk=unknown)
+    result = Dictionary(add_unk=unknown)
     for item in items:
-        found.add_item(item)
-    found.span_labels = spans
-    return found
+        result.add_item(item)
+    result.span_labels = spans
+    return result
 
 
 def embeddings():

@@ -37,11 +37,11 @@ def span_chance(model, question, text, words):
     return float(starts[first] * ends[last])
 
 
-def three_texts(found):
+def three_texts(prediction):
     """What each of a prediction's `scores` was read on."""
-    kept = {unit["index"] for unit in found["evidence"]}
+    kept = {unit["index"] for unit in prediction["evidence"]}
     return {
-        "evidence_only": " ".join(unit["text"] for unit in found["evidence"]),
-        "without_evidence": " ".join(unit["text"] for unit in found["units"] if unit["index"] not in kept),
+        "evidence_only": " ".join(unit["text"] for unit in prediction["evidence"]),
+        "without_evidence": " ".join(unit["text"] for unit in prediction["units"] if unit["index"] not in kept),
         "empty": "",
     }

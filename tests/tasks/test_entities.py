@@ -24,40 +24,50 @@ def by_token(family, tags):
 
 
 def test_the_evidence_is_the_word_that_makes_the_entity(tagger):
-    (found,) = tagger("today doctor Jordan visited town")
-    assert found["entity"] == {"text": "Jordan", "start": 13, "end": 19}
-    assert (texts(found["evidence"]), found["necessary"], found["settings"]["removal"]) == (["doctor"], True, "mask")
+    (prediction,) = tagger("today doctor Jordan visited town")
+    assert prediction["entity"] == {"text": "Jordan", "start": 13, "end": 19}
+    assert (texts(prediction["evidence"]), prediction["necessary"], prediction["settings"]["removal"]) == (
+        ["doctor"],
+        True,
+        "mask",
+    )
     assert tagger("today Jordan visited town") == []
 
 
 def test_an_entity_is_explained_within_its_sentence_and_keeps_the_whole_texts_score(tagger):
     sentence = "today doctor Jordan visited town"
     source = {"sentences": ["the town", sentence, "a town today"]}
-    text, (alone,), (found,) = " ".join(source["sentences"]), tagger(sentence), tagger(source)
+    text, (alone,), (prediction,) = " ".join(source["sentences"]), tagger(sentence), tagger(source)
     model = tagger.model
     (stock,) = pipeline("token-classification", model=model, tokenizer=tagger.tokenizer)(text)
-    assert found["score"] == pytest.approx(stock["score"], abs=1e-6) != alone["score"]
-    assert (found["settings"]["context"], found["verified"]) == ("sentence", True)
-    assert found["scores"] == pytest.approx(alone["scores"], abs=1e-5)
-    assert [text[unit["start"] : unit["end"]] for unit in found["units"]] == texts(alone["units"])
-    assert [u["attribution"] for u in found["units"]] == pytest.approx([u["attribution"] for u in alone["units"]], 1e-3)
+    assert prediction["score"] == pytest.approx(stock["score"], abs=1e-6) != alone["score"]
+    assert (prediction["settings"]["context"], prediction["verified"]) == ("sentence", True)
+    assert prediction["scores"] == pytest.approx(alone["scores"], abs=1e-5)
+    assert [text[unit["start"] : unit["end"]] for unit in prediction["units"]] == texts(alone["units"])
+    assert [u["attribution"] for u in prediction["units"]] == pytest.approx(
+        [u["attribution"] for u in alone["units"]], 1e-3
+    )
 
 
 def test_an_entity_that_needs_another_sentence_is_explained_within_its_window(tagger):
-    (found,) = tagger({"sentences": ["the doctor", "today Jordan visited town"]})
-    assert (found["settings"]["context"], texts(found["evidence"]), found["verified"]) == ("window", ["doctor"], True)
+    (prediction,) = tagger({"sentences": ["the doctor", "today Jordan visited town"]})
+    assert (prediction["settings"]["context"], texts(prediction["evidence"]), prediction["verified"]) == (
+        "window",
+        ["doctor"],
+        True,
+    )
 
 
 def test_given_evidence_may_stand_outside_the_entitys_sentence(tagger):
     source = {"sentences": ["the doctor today", "doctor Jordan visited town"], "evidence": ["the doctor"]}
-    (found,) = tagger(source, select="given")
-    assert (found["settings"]["context"], texts(found["evidence"])) == ("window", ["the", "doctor"])
+    (prediction,) = tagger(source, select="given")
+    assert (prediction["settings"]["context"], texts(prediction["evidence"])) == ("window", ["the", "doctor"])
 
 
 def test_an_entity_that_runs_over_a_sentences_end_is_explained_within_both():
     extract = by_token("bert", {"Nord": "B-ORG", "AG": "I-ORG"})
-    (found,) = extract({"sentences": ["Fine today", "joined Nord", "AG town", "alpha beta"]})
-    assert (found["settings"]["context"], texts(found["units"])) == ("sentence", ["joined", "town"])
+    (prediction,) = extract({"sentences": ["Fine today", "joined Nord", "AG town", "alpha beta"]})
+    assert (prediction["settings"]["context"], texts(prediction["units"])) == ("sentence", ["joined", "town"])
 
 
 def test_ten_times_the_sentences_take_at_most_twelve_times_the_tokens():
@@ -79,27 +89,27 @@ def test_labels_and_scores_are_the_stock_pipelines():
     stock = pipeline("token-classification", model=model, tokenizer=model.tokenizer, aggregation_strategy="first")(
         NAMES
     )
-    found = tiny.extractor(model)(NAMES)
-    assert stock and [(f["label"], f["entity"]["start"], f["entity"]["end"], f["score"]) for f in found] == [
+    result = tiny.extractor(model)(NAMES)
+    assert stock and [(f["label"], f["entity"]["start"], f["entity"]["end"], f["score"]) for f in result] == [
         (e["entity_group"], e["start"], e["end"], pytest.approx(e["score"], abs=1e-5)) for e in stock
     ]
 
 
 @pytest.mark.parametrize("family", ["xlm-roberta", "deberta-v2"])
 def test_sentencepiece_entities_are_whole_words_without_a_space(family):
-    found = by_token(family, {"Mira": "B-PER", "▁": "I-PER", "Nord": "B-ORG", "AG": "I-ORG"})(NAMES)
-    assert [(each["entity"]["text"], each["label"]) for each in found] == [
+    result = by_token(family, {"Mira": "B-PER", "▁": "I-PER", "Nord": "B-ORG", "AG": "I-ORG"})(NAMES)
+    assert [(each["entity"]["text"], each["label"]) for each in result] == [
         ("Mira Oltenbrugge", "PER"),
         ("Nordwerk AG", "ORG"),
     ]
-    assert all(each["hollow"] for each in found[1:]) and found[1]["evidence"] == []
+    assert all(each["hollow"] for each in result[1:]) and result[1]["evidence"] == []
 
 
 def test_an_entity_at_any_window_edge_comes_once_and_whole():
     extract = by_token("bert", {"Nord": "B-ORG", "AG": "I-ORG"})
     for before in range(30, 70):
-        found = extract("town " * before + "Nordwerk AG" + " town" * 60, method="random")
-        assert [each["entity"] for each in found] == [
+        result = extract("town " * before + "Nordwerk AG" + " town" * 60, method="random")
+        assert [each["entity"] for each in result] == [
             {"text": "Nordwerk AG", "start": 5 * before, "end": 5 * before + 11}
         ]
 
@@ -133,14 +143,14 @@ def test_tag_schemes_decode(tags, expected):
 def test_a_tagger_trained_on_words_reads_those_words(splitter, words):
     model = tiny.fix_logits(tiny.model(labels=tiny.TAGS, tagger=True), [0, 9, 0, 0, 0])
     model.config.rationale_hf = {"format": 1, "words": splitter}
-    found = tiny.extractor(model)("Mira doesn't re-\njoin No\u200brd.")
-    assert [each["entity"]["text"] for each in found] == words
+    result = tiny.extractor(model)("Mira doesn't re-\njoin No\u200brd.")
+    assert [each["entity"]["text"] for each in result] == words
 
 
 def test_an_entity_does_not_cross_a_blank_line():
     extract = tiny.extractor(tiny.fix_logits(tiny.model(labels=tiny.TAGS, tagger=True), [0, 0, 5, 0, 0]))
     results = extract("Mira\nJordan\n\nNord AG")
-    assert [(found["entity"]["text"], found["verified"]) for found in results] == [
+    assert [(prediction["entity"]["text"], prediction["verified"]) for prediction in results] == [
         ("Mira\nJordan", True),
         ("Nord AG", True),
     ]

@@ -35,12 +35,15 @@ def prompted(family="llama", candidates=LONG, **options):
 @pytest.mark.parametrize("family", tiny.LANGUAGE_FAMILIES)
 def test_every_score_is_repeated_by_plain_calls(family, labels):
     extract = prompted(family, labels, method="occlusion", select="top-k", k=1)
-    _, (found,) = extract([ASKED | {"text": "Fine."}, ASKED])
+    _, (prediction,) = extract([ASKED | {"text": "Fine."}, ASKED])
     whole = plain.chances(extract.model, message(R, labels), labels)
-    assert (found["label"], found["score"]) == (max(whole, key=whole.get), pytest.approx(max(whole.values()), abs=1e-4))
-    for name, text in plain.three_texts(found).items():
-        expected = plain.chances(extract.model, message(text, labels), labels)[found["label"]]
-        assert found["scores"][name] == pytest.approx(expected, abs=1e-4)
+    assert (prediction["label"], prediction["score"]) == (
+        max(whole, key=whole.get),
+        pytest.approx(max(whole.values()), abs=1e-4),
+    )
+    for name, text in plain.three_texts(prediction).items():
+        expected = plain.chances(extract.model, message(text, labels), labels)[prediction["label"]]
+        assert prediction["scores"][name] == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize("labels", [SHORT, [*LONG, "left"]], ids=len)
@@ -72,10 +75,10 @@ def test_every_selector_and_the_metric_work():
 
 def test_a_label_is_not_credited_with_a_longer_one():
     extract = prompted("gpt2", ["left", "left frontal"], labels="left", method="random")
-    (found,) = extract(ASKED)
+    (prediction,) = extract(ASKED)
     ids = extract.tokenizer.encode(message(R, ["left", "left frontal"]) + " left frontal")
     goes_on = extract.model(torch.tensor([ids])).logits[0, -2].softmax(0)[ids[-1]].item()
-    assert 1 - found["score"] == pytest.approx(goes_on, rel=1e-2)
+    assert 1 - prediction["score"] == pytest.approx(goes_on, rel=1e-2)
 
 
 @pytest.mark.parametrize("family", ["llama", "gpt2", "t5"])
@@ -105,8 +108,8 @@ def test_a_long_text_keeps_its_prompt_in_every_window():
     rows = explainer_of(extract).task.rows(Document(text, "No mass"))
     around = {(*row.ids[: row.start], *row.ids[row.body.stop :]) for row in rows}
     assert len(rows) > 1 and len(around) == 1 and max(map(len, rows)) <= 158
-    (found,) = extract(ASKED | {"text": text}, select="top-k")
-    assert (found["settings"]["windows"], found["settings"]["method"]) == (len(rows), "deeplift")
+    (prediction,) = extract(ASKED | {"text": text}, select="top-k")
+    assert (prediction["settings"]["windows"], prediction["settings"]["method"]) == (len(rows), "deeplift")
 
 
 def test_findings_are_asked_as_questions():
@@ -121,11 +124,11 @@ def test_findings_are_asked_as_questions():
 
 def test_half_precision_does_not_round_the_answers():
     model = tiny.language_model("gpt2").bfloat16()
-    (found,) = tiny.extractor(model)(ASKED, candidate_labels=SHORT, prompt=PROMPT, method="random", labels="mass")
+    (prediction,) = tiny.extractor(model)(ASKED, candidate_labels=SHORT, prompt=PROMPT, method="random", labels="mass")
     ids = torch.tensor([model.tokenizer.encode(message(R, SHORT))])
     state = model.transformer(ids)[0][0, -1].float()
     mass, scar = (state @ model.lm_head.weight[model.tokenizer.encode(f" {label}")[0]].float() for label in SHORT)
-    assert math.log(found["score"] / (1 - found["score"])) == pytest.approx((mass - scar).item(), abs=2e-2)
+    assert math.log(prediction["score"] / (1 - prediction["score"])) == pytest.approx((mass - scar).item(), abs=2e-2)
 
 
 @pytest.mark.parametrize(
@@ -185,6 +188,6 @@ def test_a_language_models_adapter_loads(tmp_path):
     adapted = get_peft_model(model, LoraConfig(task_type="CAUSAL_LM", init_lora_weights=False))
     for part in (adapted, model.tokenizer):
         part.save_pretrained(tmp_path / "adapter")
-    (found,) = pipeline("evidence-extraction", model=str(tmp_path / "adapter"))(ASKED, **asking)
-    assert_close([found], tiny.extractor(adapted)(ASKED, **asking))
-    assert found["score"] != pytest.approx(before["score"], abs=1e-3)
+    (prediction,) = pipeline("evidence-extraction", model=str(tmp_path / "adapter"))(ASKED, **asking)
+    assert_close([prediction], tiny.extractor(adapted)(ASKED, **asking))
+    assert prediction["score"] != pytest.approx(before["score"], abs=1e-3)

@@ -30,36 +30,41 @@ def pointing(start="3", end="cm"):
 
 
 def test_the_evidence_is_what_gives_the_answer_again():
-    (found,) = pointing()(ASKED)
-    assert (found["label"], found["entity"]) == ("answer", {"text": "3 cm", "start": 29, "end": 33})
-    assert tiny.texts(found["evidence"]) == [CUE]
-    assert (found["verified"], found["necessary"], found["hollow"]) == (True, True, False)
+    (prediction,) = pointing()(ASKED)
+    assert (prediction["label"], prediction["entity"]) == ("answer", {"text": "3 cm", "start": 29, "end": 33})
+    assert tiny.texts(prediction["evidence"]) == [CUE]
+    assert (prediction["verified"], prediction["necessary"], prediction["hollow"]) == (True, True, False)
 
 
 def test_an_answer_that_is_said_twice_needs_neither_place():
-    (found,) = pointing()(ASKED | {"text": f"{CUE} {' '.join(tiny.FILLERS[:5] * 2)} The mass is 3 cm."})
-    assert len(found["evidence"]) == 1 and (found["verified"], found["necessary"]) == (True, False)
+    (prediction,) = pointing()(ASKED | {"text": f"{CUE} {' '.join(tiny.FILLERS[:5] * 2)} The mass is 3 cm."})
+    assert len(prediction["evidence"]) == 1 and (prediction["verified"], prediction["necessary"]) == (True, False)
 
 
 def test_no_answer_is_an_answer_and_shows_no_evidence():
     text = "No acute infarct. The sinuses are clear."
-    (found,) = pointing()(ASKED | {"text": text})
-    assert (found["label"], found["entity"], found["evidence"], found["hollow"]) == ("no answer", None, [], True)
-    page = rationale_hf.to_html([text], [[found]])
+    (prediction,) = pointing()(ASKED | {"text": text})
+    assert (prediction["label"], prediction["entity"], prediction["evidence"], prediction["hollow"]) == (
+        "no answer",
+        None,
+        [],
+        True,
+    )
+    page = rationale_hf.to_html([text], [[prediction]])
     assert "the model found none in the text" in page and "Verified." not in page
 
 
 def test_the_answer_may_be_in_any_window():
     text = " ".join([*tiny.FILLERS[:5] * 4, CUE, *tiny.FILLERS[:5]])
-    (found,) = pointing()(ASKED | {"text": text})
-    assert found["settings"]["windows"] > 2 and found["entity"]["start"] == text.index("3 cm")
-    assert tiny.texts(found["evidence"]) == [CUE]
+    (prediction,) = pointing()(ASKED | {"text": text})
+    assert prediction["settings"]["windows"] > 2 and prediction["entity"]["start"] == text.index("3 cm")
+    assert tiny.texts(prediction["evidence"]) == [CUE]
 
 
 @pytest.mark.parametrize("size", ["13.5 cm", "-5 cm", "< 5 cm", ">=-.5 cm"])
 def test_an_answer_never_cuts_a_number(size):
-    (found,) = pointing("5", "cm")(ASKED | {"text": f"The mass is {size}."})
-    assert found["entity"]["text"] == size
+    (prediction,) = pointing("5", "cm")(ASKED | {"text": f"The mass is {size}."})
+    assert prediction["entity"]["text"] == size
 
 
 @pytest.mark.parametrize("family", ["bert", "roberta", "xlm-roberta"])
@@ -76,11 +81,13 @@ def test_deeplift_adds_up(family):
 
 def test_every_score_is_repeated_by_plain_calls():
     model = tiny.answerer()
-    (found,) = tiny.extractor(model)(ASKED)
-    words = found["entity"]["text"]
-    assert R.count(words) == 1 and found["score"] == pytest.approx(plain.span_chance(model, "mass", R, words), rel=1e-3)
-    for name, text in plain.three_texts(found).items():
-        assert found["scores"][name] == pytest.approx(plain.span_chance(model, "mass", text, words), rel=1e-3)
+    (prediction,) = tiny.extractor(model)(ASKED)
+    words = prediction["entity"]["text"]
+    assert R.count(words) == 1 and prediction["score"] == pytest.approx(
+        plain.span_chance(model, "mass", R, words), rel=1e-3
+    )
+    for name, text in plain.three_texts(prediction).items():
+        assert prediction["scores"][name] == pytest.approx(plain.span_chance(model, "mass", text, words), rel=1e-3)
 
 
 @pytest.mark.parametrize("method", [name for name in methods.BY_NAME if name != "learned"])

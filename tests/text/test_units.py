@@ -94,8 +94,10 @@ def test_offsets_index_the_users_own_string(family, tagger):
 
     @given(awkward_texts.map(lambda text: text[:25]))
     def check(text):
-        for found in extract(text):
-            items = sorted([*found["units"], *([found["entity"]] if tagger else [])], key=lambda item: item["start"])
+        for prediction in extract(text):
+            items = sorted(
+                [*prediction["units"], *([prediction["entity"]] if tagger else [])], key=lambda item: item["start"]
+            )
             assert all(text[item["start"] : item["end"]] == item["text"] != "" for item in items)
             assert all(left["end"] <= right["start"] for left, right in pairwise(items))
 

@@ -84,8 +84,8 @@ def test_salience_is_the_divergence_from_textrank(logged):
 
 
 def test_the_margins_compare_cross_entropies(logged):
-    (found,) = tiny.extractor(tiny.model())(R, labels=["yes"], method="occlusion")
-    top, rest = (" ".join(texts(u for u in found["units"] if (u["rank"] == 1) == flag)) for flag in (True, False))
+    (prediction,) = tiny.extractor(tiny.model())(R, labels=["yes"], method="occlusion")
+    top, rest = (" ".join(texts(u for u in prediction["units"] if (u["rank"] == 1) == flag)) for flag in (True, False))
     settings = {"margin": 2.0, "method": "occlusion", "fractions": (0.3,)}
     assert cross_entropy(R) - cross_entropy(rest) + 2 == logged(tiny.model(), losses.Comprehensiveness(**settings))
     assert cross_entropy(top) - cross_entropy(R) + 2 == logged(tiny.model(), losses.Sufficiency(**settings))

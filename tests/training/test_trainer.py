@@ -97,8 +97,8 @@ def test_early_stopping_can_watch_an_evidence_metric(tagger, tmp_path):
 def test_long_texts_train_through_the_windows_that_explain_them(tmp_path):
     model, row = tiny.model(), {"text": " ".join([*FILLERS * 4, CUE]), "label": "yes", "evidence": [CUE]}
     metrics = RationaleTrainer(model, planted.arguments(tmp_path), eval_dataset=[row]).evaluate()
-    (found,) = model.explain(row, labels=["yes"])
-    assert found["settings"]["windows"] == 3 and found["score"] == pytest.approx(
+    (prediction,) = model.explain(row, labels=["yes"])
+    assert prediction["settings"]["windows"] == 3 and prediction["score"] == pytest.approx(
         2.718282 ** -metrics["eval_loss"], abs=1e-4
     )
 
@@ -112,8 +112,8 @@ def test_a_multi_label_model_trains_from_a_bare_encoder(tmp_path):
     ]
     model = AutoModelForEvidenceExtraction.from_pretrained(tmp_path, dataset=rows)
     RationaleTrainer(model, planted.arguments(tmp_path, max_steps=300, learning_rate=5e-3), train_dataset=rows).train()
-    found = model.explain(R + " The bones are intact.")
-    assert {each["label"]: texts(each["evidence"]) for each in found} == {
+    result = model.explain(R + " The bones are intact.")
+    assert {each["label"]: texts(each["evidence"]) for each in result} == {
         "mass": [CUE],
         "bones": ["The bones are intact."],
     }
@@ -127,9 +127,9 @@ def test_a_fresh_model_predicts_from_its_selection_and_loads_in_the_pipeline(tmp
     trainer.train()
     assert trainer.evaluate()["eval_accuracy"] == 1
     trainer.save_model()
-    (found,) = pipeline("evidence-extraction", model=str(tmp_path))(R)
-    assert (found["label"], texts(found["evidence"]), found["verified"]) == ("yes", [CUE], True)
-    assert found["score"] == pytest.approx(
+    (prediction,) = pipeline("evidence-extraction", model=str(tmp_path))(R)
+    assert (prediction["label"], texts(prediction["evidence"]), prediction["verified"]) == ("yes", [CUE], True)
+    assert prediction["score"] == pytest.approx(
         pipeline("text-classification", model=str(tmp_path))(CUE)[0]["score"], abs=1e-5
     )
     assert json.loads((tmp_path / "config.json").read_text())["rationale_hf"]["options"]["k"] == 1

@@ -12,10 +12,10 @@ from rationale_hf.report.workbook import write_workbook
 Parts = Mapping[str, tuple[int, Callable[[Any], Any]]]
 
 PARTS: Parts = {
-    "": (15, lambda found: found["label"]),
-    " score": (8, lambda found: None if found["score"] is None else round(found["score"], 3)),
-    " evidence": (45, lambda found: " ".join(unit["text"] for unit in found["evidence"])),
-    " doubts": (30, lambda found: "; ".join(found["doubts"])),
+    "": (15, lambda prediction: prediction["label"]),
+    " score": (8, lambda prediction: None if prediction["score"] is None else round(prediction["score"], 3)),
+    " evidence": (45, lambda prediction: " ".join(unit["text"] for unit in prediction["evidence"])),
+    " doubts": (30, lambda prediction: "; ".join(prediction["doubts"])),
 }
 
 

@@ -12,7 +12,7 @@ from rationale_hf.results import Prediction
 from rationale_hf.review.ledger import Final, Ledger
 from rationale_hf.review.results import Line, columns_of
 
-_PARTS = {**PARTS, " decided by": (15, lambda found: found["decided by"])}
+_PARTS = {**PARTS, " decided by": (15, lambda prediction: prediction["decided by"])}
 _ABOUT = ("id", "query", "entity", "entity_start", "entity_end")
 
 

@@ -53,7 +53,7 @@ def build_parser() -> argparse.ArgumentParser:
     _add_input(explain)
     _add_model(explain)
     _add_findings(explain)
-    explain.add_argument("--evidence-column", metavar="C", help="check the quotes in this column, and choose none")
+    explain.add_argument("--evidence-column", metavar="C", help="use the quotes in this column as the evidence")
     explain.add_argument("--table", type=Path, help="a .csv or .xlsx file: each report's columns, then its findings")
     explain.add_argument("--output", type=Path, help="a .jsonl or .csv file (default: print)")
     explain.add_argument("--html", type=Path, help="a review page")
@@ -93,7 +93,7 @@ def build_parser() -> argparse.ArgumentParser:
     _add_input(train)
     train.add_argument("--model", required=True, help="an encoder or a classifier to start from")
     _add_trust(train)
-    train.add_argument("--output", type=Path, required=True, metavar="DIR")
+    train.add_argument("--output", type=Path, required=True, metavar="DIR", help="the folder for the trained model")
     train.add_argument("--eval", type=Path, metavar="FILE", help="rows to evaluate on after each epoch")
     train.add_argument(
         "--loss", action="append", default=[], metavar="NAME[=WEIGHT]",
@@ -103,8 +103,8 @@ def build_parser() -> argparse.ArgumentParser:
         "--evidence-fraction", type=float, default=1.0, metavar="X", help="keep this share of the evidence"
     )
     train.add_argument("--multi-label", action="store_true", help="for DocRED: keep all of a pair's relations")
-    train.add_argument("--epochs", type=float, metavar="N")
-    train.add_argument("--learning-rate", type=float, metavar="X")
+    train.add_argument("--epochs", type=float, metavar="N", help="how many times to go through the rows")
+    train.add_argument("--learning-rate", type=float, metavar="X", help="how far each step moves the weights")
     train.add_argument("--resume", action="store_true", help="go on from the last checkpoint in DIR")
 
     review = command(
@@ -159,7 +159,12 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
     )
     _add_trust(parser)
     parser.add_argument("--device", help="such as cpu or cuda:0 (default: the first accelerator)")
-    parser.add_argument("--dtype", default="auto", choices=("auto", "float32", "bfloat16", "float16"))
+    parser.add_argument(
+        "--dtype",
+        default="auto",
+        choices=("auto", "float32", "bfloat16", "float16"),
+        help="the type of number in which the model is loaded",
+    )
 
 
 def _add_sampling(parser: argparse.ArgumentParser) -> None:
@@ -181,7 +186,7 @@ def _add_findings(parser: argparse.ArgumentParser) -> None:
     either.add_argument("--finding", action="append", metavar="NAME[=TERM,TERM]", help="look for this; may be repeated")
     either.add_argument("--findings", metavar="FILE", help="a sheet or JSON file of findings, or: chest, brain")
     parser.add_argument("--rules", metavar="FILE", help="a TOML file of phrases to add to the findings rules")
-    parser.add_argument("--id-column", metavar="C", help="id")
+    parser.add_argument("--id-column", metavar="C", help="the column that names each row (default: id)")
 
 
 def _add_options(parser: argparse.ArgumentParser, action: str) -> None:
@@ -191,16 +196,22 @@ def _add_options(parser: argparse.ArgumentParser, action: str) -> None:
     group.add_argument("--k", action=action, type=_count, help="how many units a fixed-size selector takes")
     group.add_argument("--fraction", type=float, help="or what share of them")
     group.add_argument("--alpha", type=float, help="0.8: the share of its probability that a claim must keep")
-    group.add_argument("--unit", choices=("sentence", "word"))
+    group.add_argument("--unit", choices=("sentence", "word"), help="what the evidence is made of")
     group.add_argument("--ranking", help="strongest, checked, sum or mean-absolute: how units are ordered")
     group.add_argument("--labels", nargs="+", metavar="LABEL", help="explain these instead of the predicted ones")
     group.add_argument("--threshold", type=float, help="0.5, for multi-label models")
     group.add_argument("--candidate-labels", nargs="+", metavar="LABEL", help="ask an NLI or language model these")
     group.add_argument("--prompt", metavar="P", help="for a language model: a message with {text}, and perhaps {query}")
-    group.add_argument("--hypothesis-template", metavar="T", help="'This example is {}.'")
+    group.add_argument(
+        "--hypothesis-template",
+        metavar="T",
+        help="'This example is {}.': the statement that is made of each candidate label",
+    )
     group.add_argument("--multi-label", action=argparse.BooleanOptionalAction, help="judge each candidate by itself")
     group.add_argument("--query-first", action=argparse.BooleanOptionalAction, help="put the query before the text")
-    group.add_argument("--keep-entity", action=argparse.BooleanOptionalAction, help="yes: an entity's own words stay")
+    group.add_argument(
+        "--keep-entity", action=argparse.BooleanOptionalAction, help="never hide an entity's own words (the default)"
+    )
     group.add_argument("--pooling", choices=("mean", "logsumexp"), help="how a long text's windows combine")
     group.add_argument(
         "--shortlist", type=_shortlist, metavar="N", help="auto; or off, or how many sentences to read for a query"
@@ -208,7 +219,7 @@ def _add_options(parser: argparse.ArgumentParser, action: str) -> None:
     group.add_argument("--language", help="en, for splitting sentences")
     group.add_argument("--precision", choices=("full", "fast"), help="full; fast uses bfloat16 or 8-bit integers")
     group.add_argument("--batch-size", type=_count, metavar="N", help="the most rows in one forward pass")
-    group.add_argument("--seed", type=int, help="0")
+    group.add_argument("--seed", type=int, help="0: the same seed gives the same random choices")
 
 
 def _count(text: str) -> int:

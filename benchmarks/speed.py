@@ -89,10 +89,11 @@ def measure(name, folder, groups, judged=True):
 def summary(rounds, baseline):
     """Against the baseline's time for the same documents. A group's time is its median over the rounds."""
     seconds, plain = (np.median([figures["seconds"] for figures in side], 0) for side in (rounds, baseline))
+    ratios = seconds / plain if len(seconds) == len(plain) else None
     return {
         "seconds": seconds.sum(),
         "ratio": seconds.sum() / plain.sum(),
-        "spread": [min(seconds / plain), max(seconds / plain)],
+        "spread": None if ratios is None else [min(ratios), max(ratios)],
         "passes": rounds[0]["tokens in full precision"] / baseline[0]["tokens in full precision"],
         "peak GB": np.median([figures["peak GB"] for figures in rounds]),
         "comprehensiveness": rounds[0]["comprehensiveness"],

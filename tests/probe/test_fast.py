@@ -3,6 +3,7 @@
 import pickle
 import sys
 from dataclasses import replace
+from functools import partial
 
 import pytest
 import torch
@@ -159,3 +160,21 @@ def test_int8_survives_a_huge_channel_and_does_not_depend_on_the_batch(monkeypat
         errors = (quick(tokens) - exact(tokens)).norm(dim=1)
         assert errors.any() and (errors <= 0.03 * exact(tokens).norm(dim=1)).all()
     assert torch.equal(quick(tokens), exact(tokens))  # where a gradient may be wanted
+
+
+@pytest.mark.parametrize("threads, kept, spare", [(1, 1, 0), (2, 1, 1), (5, 2, 3)])
+def test_int8_divides_the_threads_and_gives_them_back_when_interrupted(monkeypatch, request, threads, kept, spare):
+    offer(monkeypatch, "int8")
+    model = tiny.model()
+    quick = fast.fastest(Runner(model, model.tokenizer))
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(threads)
+
+    def interrupt(layer, _):
+        assert (torch.get_num_threads(), layer.cores.spare) == (kept, spare)
+        raise KeyboardInterrupt
+
+    quick.model.bert.pooler.dense.register_forward_pre_hook(interrupt)
+    with pytest.raises(KeyboardInterrupt), quick.session():
+        quick.score([quick.layout.encode(R)])
+    assert torch.get_num_threads() == threads

@@ -2,7 +2,9 @@
 
 import math
 import os
-from concurrent.futures import Executor, ThreadPoolExecutor
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -36,16 +38,38 @@ linear (float[tokens, width] x) => (float[tokens, height] y)
 """
 
 
+class Cores:
+    """Divides the cores between PyTorch and the runtime.
+
+    PyTorch's threads spin for some milliseconds after each operation. On shared cores, that takes all that int8 gains.
+    """
+
+    def __init__(self) -> None:
+        self.pool = ThreadPoolExecutor()  # shared, where the runtime would start a pool of its own for each layer
+        self.spare = torch.get_num_threads() - 1  # for the pool; the calling thread works for both sides
+
+    @contextmanager
+    def divided(self) -> Iterator[None]:
+        threads = torch.get_num_threads()
+        kept = threads if torch.is_grad_enabled() else max(1, threads // 2)
+        try:
+            self.spare = threads - kept
+            torch.set_num_threads(kept)
+            yield
+        finally:
+            torch.set_num_threads(threads)
+
+
 class Int8Linear(nn.Linear):
     session: Any
-    threads: Executor
+    cores: Cores
 
     def forward(self, input: Tensor) -> Tensor:
         if torch.is_grad_enabled():
             return super().forward(input)
         tokens = input.reshape(-1, self.in_features).contiguous().numpy()
-        parts = np.array_split(tokens, max(1, min(torch.get_num_threads(), len(tokens) // _FEWEST_TOKENS)))
-        others = [self.threads.submit(self._multiply, part) for part in parts[1:]]
+        parts = np.array_split(tokens, max(1, min(self.cores.spare + 1, len(tokens) // _FEWEST_TOKENS)))
+        others = [self.cores.pool.submit(self._multiply, part) for part in parts[1:]]
         products = [self._multiply(parts[0]), *(other.result() for other in others)]
         return (torch.cat(products) if others else products[0]).view(*input.shape[:-1], self.out_features)
 
@@ -59,9 +83,10 @@ def layers_for_int8(model: Any) -> list[nn.Linear]:
 
 
 def quantize(model: Any) -> None:
-    threads = ThreadPoolExecutor()  # shared, where the runtime would start a pool of its own for each layer
+    cores = Cores()
+    model.forward = cores.divided()(model.forward)
     for layer in layers_for_int8(model):
-        vars(layer).update(session=_session(layer), threads=threads)
+        vars(layer).update(session=_session(layer), cores=cores)
         layer.__class__ = Int8Linear
 
 

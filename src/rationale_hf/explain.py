@@ -22,7 +22,7 @@ from rationale_hf.selection import verifier
 from rationale_hf.selection.case import Case, Result, Search, Supplied
 from rationale_hf.selection.prediction import to_prediction
 from rationale_hf.selection.ranking import rank
-from rationale_hf.selection.rounding import SURE_VOTE, unsettled
+from rationale_hf.selection.rounding import unsettled, unsettled_finding
 from rationale_hf.selection.selectors import Selection
 from rationale_hf.shortlist import Fresh, Passages, Shortlist
 from rationale_hf.tasks import TASKS, Claim, Keep, Reading
@@ -32,6 +32,9 @@ from rationale_hf.text.document import Document, to_document
 # Documents are explained this many at a time, or fewer if they are long.
 CHUNK_ROWS = 64
 _CHUNK_CHARACTERS = 2**18
+
+# Each text's predictions, and the indices of the texts in which rounding could have decided something.
+_Draft = tuple[list[list[Prediction]], list[int]]
 
 
 class Explainer:
@@ -173,35 +176,40 @@ class Explainer:
     def _ask(self, premises: list[Document], label: str | None) -> list[Case]:
         words = {"findings": None, "labels": label, "unit": "word", "candidate_labels": self.task.finding_labels}
         asking = self.using(**words) if label else self
-        cases = [case for case, *_ in asking._cases(premises, attributing=bool(label))]
-        if self._rounds and not label:
-            close = [index for index, case in enumerate(cases) if case.whole.probability < SURE_VOTE]
-            for index, case in zip(close, self._in_full()._ask([premises[i] for i in close], None), strict=True):
-                cases[index] = case
-        return cases
+        return [case for case, *_ in asking._cases(premises, attributing=bool(label))]
 
     def _explain(self, documents: Sequence[Document]) -> list[list[Prediction]]:
-        if self._findings:
-            return self._naming_precision(self._findings.explain(documents, self._ask))
+        results, close = self._read_findings(documents) if self._findings else self._explain_claims(documents)
+        self._name_precision(results)
+        if close:
+            for index, predictions in zip(close, self._in_full()._explain([documents[i] for i in close]), strict=True):
+                results[index] = predictions
+        return results
+
+    def _read_findings(self, documents: Sequence[Document]) -> _Draft:
+        assert self._findings
+        results = self._findings.explain(documents, self._ask, self._in_full()._ask if self._rounds else None)
+        return results, [
+            i for i, of_text in enumerate(results) if self._rounds and any(map(unsettled_finding, of_text))
+        ]
+
+    def _explain_claims(self, documents: Sequence[Document]) -> _Draft:
         cases_by_text = self.predict(documents, ranked=True)
         every = [case for cases in cases_by_text for case in cases]
         verdicts = iter(self.verify(every, self.select(every)))
         judged = [[(case, next(verdicts)) for case in cases] for cases in cases_by_text]
         names = self.options.method.name, self.options.select
-        results = self._naming_precision([[to_prediction(*pair, *names) for pair in pairs] for pairs in judged])
-        if self._rounds:
-            close = [
-                i for i, pairs in enumerate(judged) if any(unsettled(c, v.alone, v.without, v.empty) for c, v in pairs)
-            ]
-            for index, predictions in zip(close, self._in_full()._explain([documents[i] for i in close]), strict=True):
-                results[index] = predictions
-        return results
+        close = [
+            index
+            for index, pairs in enumerate(judged)
+            if self._rounds and any(unsettled(case, v.alone, v.without, v.empty) for case, v in pairs)
+        ]
+        return [[to_prediction(*pair, *names) for pair in pairs] for pairs in judged], close
 
-    def _naming_precision(self, results: list[list[Prediction]]) -> list[list[Prediction]]:
+    def _name_precision(self, results: list[list[Prediction]]) -> None:
         for predictions in results if self.options.precision == "fast" else ():
             for prediction in predictions:
                 prediction["settings"]["precision"] = self._probes.quick.local.precision
-        return results
 
     def _cases(self, documents: Sequence[Document], attributing: bool, narrowing: bool = False) -> list[list[Case]]:
         probe, task = self._probe, self.task

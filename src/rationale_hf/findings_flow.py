@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from rationale_hf.findings.mentions import ANSWERS, Finder
 from rationale_hf.findings.nearby import Nearby
 from rationale_hf.findings.prediction import predictions, with_every_statement
-from rationale_hf.findings.reader import Question, Reader
+from rationale_hf.findings.reader import Judge, Question, Reader
 from rationale_hf.findings.stock import Stock
 from rationale_hf.findings.taught import Taught
 from rationale_hf.findings.terms import Findings, terms_of
@@ -47,14 +48,13 @@ class FindingsFlow:
         self._options, findings = options, options.findings
         self._head = _taught(task, options, findings, taught) if taught else _stock(task, options, findings)
 
-    def explain(self, documents: Sequence[Document], ask: Ask) -> list[list[Prediction]]:
+    def explain(self, documents: Sequence[Document], ask: Ask, exactly: Ask | None) -> list[list[Prediction]]:
+        """`exactly` is given where `ask` rounds."""
         if any(document.query for document in documents):
             raise ValueError("`findings` take the place of the query. Give one or the other.")
 
-        def judge(questions: list[Question]) -> list[Vote]:
-            cases = ask([Document(*question) for question in questions], None)
-            return [self._head.vote(list(map(float, case.whole.distribution))) for case in cases]
-
+        usual = partial(self._votes, ask)
+        judge = Judge(partial(self._votes, exactly), quick=usual) if exactly else Judge(usual)
         reader, names = self._head.reader, list(self._head.reader.terms)
         answers = [a for row in reader.read([(document, names) for document in documents], judge) for a in row]
         if self._options.select == "given":
@@ -73,6 +73,10 @@ class FindingsFlow:
                 prediction["words"] = words_of(reader, answer, case)
                 prediction["settings"]["method"] = case.attribution.method or self._options.method.name
         return [results[start : start + len(names)] for start in range(0, len(results), len(names))]
+
+    def _votes(self, ask: Ask, questions: list[Question]) -> list[Vote]:
+        cases = ask([Document(*question) for question in questions], None)
+        return [self._head.vote(list(map(float, case.whole.distribution))) for case in cases]
 
 
 def _stock(task: Task, options: Options, findings: Findings) -> _Head:

@@ -101,13 +101,29 @@ def test_a_label_at_a_tie_is_settled_in_full_precision(arithmetic, lead, label):
     assert (prediction["label"], prediction["settings"]["precision"]) == (label, "float32")
 
 
-def test_an_unsure_vote_on_a_finding_is_taken_again(arithmetic):
-    for logit, same in ((1.0, True), (7.0, False)):
-        model = tiny.model(labels=("contradiction", "entailment", "neutral"))
-        model.classifier.bias.data[1] += logit
-        extract = tiny.extractor(model, findings=["mass"], shortlist=False)
-        (full,), (quick,) = extract(R), extract(R, precision="fast")
-        assert (quick["score"] == full["score"], quick["settings"]["precision"]) == (same, arithmetic)
+def voting(text, vote, **options):
+    """A findings pipeline whose model gives this contradiction, entailment and neutral share for the clause."""
+    model = tiny.model(labels=("contradiction", "entailment", "neutral"))
+    logits = model(**model.tokenizer(text, "There is mass.", return_tensors="pt")).logits[0].detach()
+    model.classifier.bias.data += torch.tensor(vote).log() - logits
+    return tiny.extractor(model, findings=["mass"], shortlist=False, **options)
+
+
+@pytest.mark.parametrize(
+    ("vote", "again"),
+    [((0.02, 0.5, 0.48), True), ((0.02, 0.48, 0.5), True), ((0.05, 0.8, 0.15), False), ((0.01, 0.98, 0.01), False)],
+)
+def test_a_vote_on_a_finding_is_taken_again_only_where_rounding_could_change_the_outcome(arithmetic, vote, again):
+    extract = voting("A mass.", vote)
+    (full,), (quick,) = extract("A mass."), extract("A mass.", precision="fast")
+    assert ("the model does not confirm it" in quick["doubts"]) == (vote[2] > vote[1])
+    assert (quick["score"] == full["score"], quick["settings"]["precision"]) == (again, arithmetic)
+
+
+def test_a_verdict_on_a_finding_at_its_threshold_is_settled_in_full_precision(arithmetic):
+    extract = voting("A mass.", (0.05, 0.8, 0.15), alpha=0.99)
+    (full,), (quick,) = extract("A mass."), extract("A mass.", precision="fast")
+    assert quick == full | {"settings": full["settings"] | {"precision": "float32"}}
 
 
 def test_the_copy_follows_the_weights(arithmetic):

@@ -13,12 +13,26 @@ from rationale_hf.findings.terms import Terms
 from rationale_hf.findings.weighing import Vote, Weighed, chances
 from rationale_hf.memory import Memory
 from rationale_hf.selection.case import Supplied
+from rationale_hf.selection.rounding import could_have_been
 from rationale_hf.text.document import Document
 
 Question = tuple[str, str]  # a premise and a hypothesis
-Judge = Callable[[list[Question]], Sequence[Vote]]
+Voter = Callable[[list[Question]], Sequence[Vote]]
 
 _REMEMBERED_QUESTIONS = 2**16
+
+
+@dataclass(frozen=True)
+class Judge:
+    exact: Voter
+    quick: Voter | None = None  # with fewer digits; asked first, and trusted where rounding could change nothing
+
+
+@dataclass(frozen=True)
+class _Asked:
+    mention: Mention
+    words: str
+    question: Question | None
 
 
 @dataclass(frozen=True)
@@ -60,7 +74,8 @@ class Reader:
 
     def __init__(self, terms: Mapping[str, Terms], finder: Finder, manner: Stock | Taught, language: str) -> None:
         self.terms, self.finder, self.manner, self._language = terms, finder, manner, language
-        self._votes: Memory[Question, Vote] = Memory(_REMEMBERED_QUESTIONS)
+        self._exact_votes: Memory[Question, Vote] = Memory(_REMEMBERED_QUESTIONS)
+        self._quick_votes: Memory[Question, Vote] = Memory(_REMEMBERED_QUESTIONS)
 
     def read(self, requests: Sequence[tuple[Document, Sequence[str]]], judge: Judge) -> list[list[Answer]]:
         """For each document, the answers for the findings that are named with it."""
@@ -69,21 +84,15 @@ class Reader:
         mentions_by_report = [
             self.mentions(report, names) for report, (_, names) in zip(reports, requests, strict=True)
         ]
-        questions = [
-            question
+        asked = [
+            _Asked(mention, report.words(mention.span), self.manner.question(report, name, mention))
             for report, named in zip(reports, mentions_by_report, strict=True)
             for name, mentions in named.items()
             for mention in mentions
-            if (question := self.manner.question(report, name, mention))
         ]
-        votes = dict(zip(questions, self._votes.get(questions, judge), strict=True))
-
-        def weighed(report: Report, name: str, mention: Mention) -> Weighed:
-            question = self.manner.question(report, name, mention)
-            return self.manner.weigh(mention, report.words(mention.span), votes[question] if question else None)
-
+        weighed = map(self._weigh, asked, self._votes(asked, judge))
         return [
-            [Answer(name, report, [weighed(report, name, m) for m in mentions]) for name, mentions in named.items()]
+            [Answer(name, report, [next(weighed) for _ in mentions]) for name, mentions in named.items()]
             for report, named in zip(reports, mentions_by_report, strict=True)
         ]
 
@@ -92,3 +101,20 @@ class Reader:
         for name, mention in list(self.manner.unnamed(report, named)):
             named[name].append(mention)
         return {name: sorted(mentions, key=lambda mention: mention.span) for name, mentions in named.items()}
+
+    def _votes(self, asked: Sequence[_Asked], judge: Judge) -> list[Vote | None]:
+        questions = {index: item.question for index, item in enumerate(asked) if item.question}
+        votes: dict[int, Vote] = {}
+        if judge.quick:
+            rounded = zip(questions, self._quick_votes.get(list(questions.values()), judge.quick), strict=True)
+            votes = {index: vote for index, vote in rounded if self._settles(asked[index], vote)}
+        rest = [index for index in questions if index not in votes]
+        votes.update(zip(rest, self._exact_votes.get([questions[index] for index in rest], judge.exact), strict=True))
+        return [votes.get(index) for index in range(len(asked))]
+
+    def _settles(self, asked: _Asked, vote: Vote) -> bool:
+        outcomes = (self._weigh(asked, other) for other in could_have_been(vote))
+        return len({(weighed.label, weighed.doubts) for weighed in outcomes}) <= 1
+
+    def _weigh(self, asked: _Asked, vote: Vote | None) -> Weighed:
+        return self.manner.weigh(asked.mention, asked.words, vote)

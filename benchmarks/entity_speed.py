@@ -4,6 +4,7 @@ import json
 import time
 from collections import Counter
 from functools import partial
+from statistics import median
 
 import corpora
 from recipe import Recipe
@@ -14,7 +15,7 @@ def tour(sentences):
     return " ".join(f"Mira Holt flew to Oslo on day {day} of the tour." for day in range(1, sentences + 1))
 
 
-def measure(extract, texts):
+def measure(extract, texts, **options):
     stock = pipeline("ner", model=extract.model, tokenizer=extract.tokenizer, aggregation_strategy="first", stride=128)
 
     def timed(work):
@@ -23,16 +24,22 @@ def measure(extract, texts):
 
     stock("Warm up."), extract("Warm up.")
     plain = sorted(timed(stock)[1] for _ in range(3))[1]
-    results, seconds = timed(extract)
+    results, seconds = timed(partial(extract, **options))
     entities = [prediction for of_text in results for prediction in of_text]
+    contexts = Counter(prediction["settings"]["context"] for prediction in entities)
     return {
         "texts": len(texts),
         "tokens": sum(map(len, extract.tokenizer(texts).input_ids)),
         "entities": len(entities),
         "seconds": seconds,
         "predictions": seconds / plain,
-        "contexts": Counter(prediction["settings"]["context"] for prediction in entities),
+        "contexts": contexts,
         "verified": sum(prediction["verified"] for prediction in entities),
+        "searches cut short": sum(not prediction["settings"]["search_complete"] for prediction in entities),
+        "words of evidence": {
+            context: median(len(p["evidence"]) for p in entities if p["settings"]["context"] == context)
+            for context in contexts
+        },
         "kilobytes": len(json.dumps(results)) / 1000,
     }
 
@@ -43,8 +50,10 @@ def main():
     documents = json.loads((recipe.args.data / "docred_hwe" / "dev_keys_new.json").read_text(encoding="utf-8"))
     pages = [" ".join(word for sentence in document["sents"] for word in sentence) for document in documents]
     runs = {f"{count} sentences": [tour(count)] for count in (3, 30)[: recipe.size(2, 1)]}
-    for name, texts in (runs | {"Wikipedia": pages[: recipe.size(5, 1)]}).items():
+    pages = pages[: recipe.size(5, 1)]
+    for name, texts in (runs | {"Wikipedia": pages}).items():
         print(recipe.stage(name, partial(measure, extract, texts)))
+    print(recipe.stage("Wikipedia, top five", partial(measure, extract, pages, select="top-k", k=5)))
 
 
 if __name__ == "__main__":

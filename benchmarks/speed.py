@@ -8,7 +8,7 @@ import resource
 import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from itertools import chain
+from itertools import chain, product
 
 import contenders
 import corpora
@@ -20,6 +20,7 @@ from recipe import Recipe, named
 from transformers import TrainingArguments, logging, pipeline, set_seed
 
 from rationale_hf import AutoModelForEvidenceExtraction, RationaleTrainer
+from rationale_hf.pipeline import DEFAULT_MODEL
 
 DOCUMENTS, GROUP, ROUNDS = 30, 5, 3  # each group of documents is timed by itself, which gives the spread
 CONTENDERS = {
@@ -34,6 +35,7 @@ CONTENDERS = {
     "interpreto occlusion": contenders.interpreto_occlusion,
     "captum integrated gradients": contenders.captum_integrated_gradients,
 }
+PARTS = ["agreement", "memory", "times"]
 SLOW = ("captum occlusion", "interpreto occlusion", "captum integrated gradients")  # these run in one round
 
 
@@ -72,7 +74,7 @@ def measure(name, folder, groups, judged=True):
             started = time.perf_counter()
             scores += work(group) or []
             seconds.append(time.perf_counter() - started)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    peak = peak_gigabytes()
     drops = []
     for row, whole, ranking in zip(rows, wholes, scores, strict=False):
         top = np.argsort(ranking)[-2:]
@@ -119,6 +121,15 @@ def fast_against_full(folder, rows, method):
     return agreement(extract(rows), extract(rows, precision="fast"))
 
 
+def peak_for_statement(model, row, method):
+    pipeline("evidence-extraction", model=model, method=method)(row, query="The film is good.")
+    return peak_gigabytes()
+
+
+def peak_gigabytes():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+
+
 def joined(rows):
     return {"sentences": [sentence for row in rows for sentence in row["sentences"]]}
 
@@ -128,7 +139,7 @@ def split(rows, size):
 
 
 def main():
-    only = {"nargs": "+", "choices": ["agreement", "times"], "help": "the agreement needs no quiet machine"}
+    only = {"nargs": "+", "choices": PARTS, "help": "only the times need a quiet machine"}
     recipe = Recipe("speed", __doc__, model=corpora.SST2, only=only)
     args = recipe.args
     logging.set_verbosity(logging.CRITICAL)
@@ -144,10 +155,14 @@ def main():
         ]
         apart(add_head, args.model, others[: recipe.size(len(others), 2)], learned, args.seed)
 
-    if "agreement" in (args.only or ["agreement"]):
+    if "agreement" in (args.only or PARTS):
         for method, folder in {"deeplift": args.model, "learned": learned}.items():
             recipe.stage(f"agreement, {method}", partial(apart, fast_against_full, folder, nine, method))
-    if "times" not in (args.only or ["times"]):
+    if "memory" in (args.only or PARTS):
+        for method, count in product(("deeplift", "occlusion"), (1, 5)[: recipe.size(2, 1)]):
+            work = partial(apart, peak_for_statement, DEFAULT_MODEL, joined(nine[:count]), method)
+            recipe.stage(f"peak GB for a statement, {method}, {9 * count} sentences", work)
+    if "times" not in (args.only or PARTS):
         return
 
     groups = split(nine[:DOCUMENTS], GROUP)

@@ -16,6 +16,8 @@ from transformers import pipeline
 
 from rationale_hf.pipeline import DEFAULT_MODEL
 
+TWO_PROCESSES = ("-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", "2")
+
 
 def timed(command, reports, **streams):
     """The time includes starting Python and loading the models."""
@@ -27,12 +29,12 @@ def timed(command, reports, **streams):
     return {"reports": reports, "seconds": seconds, "reports a second": reports / seconds, "peak GB": peak}
 
 
-def ours(texts, output, *flags):
+def ours(texts, output, *flags, launcher=()):
     source = output.with_suffix(".csv")
     with source.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([["text"], *zip(texts)])
-    command = [sys.executable, "-m", "rationale_hf", "explain", source, "--findings", "chest", "--output", output]
-    return timed([*command, "--overwrite", *flags], len(texts))
+    command = ["-m", "rationale_hf", "explain", source, "--findings", "chest", "--output", output, "--overwrite"]
+    return timed([sys.executable, *launcher, *command, *flags], len(texts))
 
 
 def medspacy(python, texts, job):
@@ -64,6 +66,9 @@ def main():
     recipe.stage("a tenth", partial(ours, texts[::10], recipe.work / "tenth.jsonl"))
     recipe.stage("all", partial(ours, texts, full))
     recipe.stage("all, fast", partial(ours, texts, fast, "--precision", "fast"))
+    for precision in ("full", "fast"):
+        work = partial(ours, texts, recipe.work / "two.jsonl", "--precision", precision, launcher=TWO_PROCESSES)
+        recipe.stage(f"two processes, {precision}", work)
     if recipe.args.peers:
         recipe.stage("medspaCy", partial(medspacy, recipe.args.peers, texts, recipe.work / "job.json"))
     recipe.stage("stock", partial(stock, texts[::128]))

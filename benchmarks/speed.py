@@ -122,7 +122,7 @@ def fast_against_full(folder, rows, method):
 
 
 def peak_for_statement(model, row, method):
-    pipeline("evidence-extraction", model=model, method=method)(row, query="The film is good.")
+    pipeline("evidence-extraction", model=model, method=method, shortlist=False)(row | {"query": "The film is good."})
     return peak_gigabytes()
 
 

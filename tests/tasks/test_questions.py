@@ -52,6 +52,7 @@ def test_no_answer_is_an_answer_and_shows_no_evidence():
     )
     page = rationale_hf.to_html([text], [[prediction]])
     assert "the model found none in the text" in page and "Verified." not in page
+    assert "Questions" in page and "Statements" not in page and "1 not answered" in page
 
 
 def test_the_answer_may_be_in_any_window():

@@ -58,10 +58,12 @@ def _facts(lines: Sequence[Mapping[str, Any]]) -> dict[str, str]:
     claims = [prediction for line in lines for prediction in line["predictions"] if not wording.is_finding(prediction)]
     queries = list(dict.fromkeys(filter(None, map(wording.query_of, claims))))
     unread = sum("error" in line for line in lines)
+    asked = "Questions" if any(map(wording.is_question, claims)) else "Statements"
+    outcomes = Counter(map(wording.outcome, claims))
     facts = {
-        "Statements": f"{len(queries):,} different ones" if len(queries) > 5 else " ".join(f"“{q}”" for q in queries),
+        asked: f"{len(queries):,} different ones" if len(queries) > 5 else " ".join(f"“{q}”" for q in queries),
         "Texts": f"{len(lines):,}" + f", of which {unread:,} could not be read" * bool(unread),
-        "Answers": ", ".join(f"{n:,} {label}" for label, n in Counter(c["label"] for c in claims).most_common(12)),
+        "Answers": ", ".join(f"{n:,} {label}" for label, n in outcomes.most_common(12)),
     }
     return {name: fact for name, fact in facts.items() if fact}
 

@@ -26,6 +26,16 @@ def is_finding(prediction: Prediction) -> bool:
     return "mentions" in prediction
 
 
+def is_question(prediction: Prediction) -> bool:
+    return bool(prediction["query"] and (prediction["entity"] or prediction["label"] == NO_ANSWER))
+
+
+def outcome(prediction: Prediction) -> str:
+    """The label, in a form that can follow a count."""
+    label = prediction["label"]
+    return ("not answered" if label == NO_ANSWER else "answered") if is_question(prediction) else label
+
+
 def unsettled(prediction: Prediction) -> bool:
     """An NLI model's `neutral`, like `no answer`, is the lack of evidence, so no display marks any for it."""
     return bool(prediction["query"]) and prediction["label"].lower() in ("neutral", NO_ANSWER)

@@ -20,7 +20,6 @@ from recipe import Recipe, named
 from transformers import TrainingArguments, logging, pipeline, set_seed
 
 from rationale_hf import AutoModelForEvidenceExtraction, RationaleTrainer
-from rationale_hf.pipeline import DEFAULT_MODEL
 
 DOCUMENTS, GROUP, ROUNDS = 30, 5, 3  # each group of documents is timed by itself, which gives the spread
 CONTENDERS = {
@@ -121,8 +120,8 @@ def fast_against_full(folder, rows, method):
     return agreement(extract(rows), extract(rows, precision="fast"))
 
 
-def peak_for_statement(model, row, method):
-    pipeline("evidence-extraction", model=model, method=method, shortlist=False)(row | {"query": "The film is good."})
+def peak_for_statement(row, method):
+    pipeline("evidence-extraction", method=method, shortlist=False)(row | {"query": "The film is good."})
     return peak_gigabytes()
 
 
@@ -139,7 +138,7 @@ def split(rows, size):
 
 
 def main():
-    only = {"nargs": "+", "choices": PARTS, "help": "only the times need a quiet machine"}
+    only = {"nargs": "+", "choices": PARTS, "default": PARTS, "help": "only the times need a quiet machine"}
     recipe = Recipe("speed", __doc__, model=corpora.SST2, only=only)
     args = recipe.args
     logging.set_verbosity(logging.CRITICAL)
@@ -155,14 +154,14 @@ def main():
         ]
         apart(add_head, args.model, others[: recipe.size(len(others), 2)], learned, args.seed)
 
-    if "agreement" in (args.only or PARTS):
+    if "agreement" in args.only:
         for method, folder in {"deeplift": args.model, "learned": learned}.items():
             recipe.stage(f"agreement, {method}", partial(apart, fast_against_full, folder, nine, method))
-    if "memory" in (args.only or PARTS):
+    if "memory" in args.only:
         for method, count in product(("deeplift", "occlusion"), (1, 5)[: recipe.size(2, 1)]):
-            work = partial(apart, peak_for_statement, DEFAULT_MODEL, joined(nine[:count]), method)
+            work = partial(apart, peak_for_statement, joined(nine[:count]), method)
             recipe.stage(f"peak GB for a statement, {method}, {9 * count} sentences", work)
-    if "times" not in (args.only or PARTS):
+    if "times" not in args.only:
         return
 
     groups = split(nine[:DOCUMENTS], GROUP)

@@ -188,10 +188,10 @@ class Explainer:
 
     def _read_findings(self, documents: Sequence[Document]) -> _Draft:
         assert self._findings
-        results = self._findings.explain(documents, self._ask, self._in_full()._ask if self._rounds else None)
-        return results, [
-            i for i, of_text in enumerate(results) if self._rounds and any(map(unsettled_finding, of_text))
-        ]
+        if not self._rounds:
+            return self._findings.explain(documents, self._ask, exactly=None), []
+        results = self._findings.explain(documents, self._ask, exactly=self._in_full()._ask)
+        return results, [index for index, of_text in enumerate(results) if any(map(unsettled_finding, of_text))]
 
     def _explain_claims(self, documents: Sequence[Document]) -> _Draft:
         cases_by_text = self.predict(documents, ranked=True)

@@ -8,8 +8,8 @@ import corpora
 from recipe import Recipe
 
 from rationale_hf import read_dataset
-from rationale_hf.findings.mentions import Finder
-from rationale_hf.quotes import Quotes
+from rationale_hf.claims.quotes import Quotes
+from rationale_hf.clinical.mentions import Finder
 from rationale_hf.text.document import to_document
 
 NEGATION = re.compile(r"\b(?:no|not|without|never)\b\s*", re.I)

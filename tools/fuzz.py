@@ -14,10 +14,10 @@ import atheris
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import rationale_hf
+from rationale_hf.claims.quotes import Quotes
+from rationale_hf.clinical.cues import to_rules
+from rationale_hf.clinical.mentions import Finder
 from rationale_hf.data.findings import load_findings
-from rationale_hf.findings.cues import to_rules
-from rationale_hf.findings.mentions import Finder
-from rationale_hf.quotes import Quotes
 from rationale_hf.review.final import FinalTable
 from rationale_hf.review.importing import import_decisions
 from rationale_hf.review.ledger import Ledger

@@ -8,13 +8,15 @@ from typing import Any
 from transformers import Pipeline, pipeline
 from transformers.pipelines import PIPELINE_REGISTRY
 
-from rationale_hf.explain import Explainer
-from rationale_hf.features import predictions_feature
+from rationale_hf.calls.features import predictions_feature
+from rationale_hf.calls.options import options_of
+from rationale_hf.claims.explainer import Explainer
+from rationale_hf.claims.flow import Flow
 from rationale_hf.models.adapters import unwrapped
 from rationale_hf.models.auto import TrainedClassifier
+from rationale_hf.models.flows import flow_for
 from rationale_hf.models.folder import push, save
 from rationale_hf.models.settings import KEY, settings_of, update_settings
-from rationale_hf.options import options_of
 from rationale_hf.probe import Elsewhere, scorer_for
 from rationale_hf.results import Prediction
 
@@ -44,11 +46,11 @@ class EvidenceExtractionPipeline(Pipeline):
         super().__init__(model, tokenizer, **kwargs)
         self._options = options_of(model.config).updated(self._forward_params | _given(batch_size=batch_size))
         self._runner = scorer_for(self.model, self.tokenizer)
-        explainer_of(self)  # refuses now what every call would refuse
+        flow_of(self)  # refuses now what every call would refuse
 
     def __call__(self, inputs: Any, **options: Any) -> Any:
         """A text or a dict gives `list[Prediction]`; a list gives a list of those; any other iterable streams."""
-        return explainer_of(self, **options)(inputs)
+        return flow_of(self, **options)(inputs)
 
     @property
     def features(self) -> Any:
@@ -93,7 +95,7 @@ class EvidenceExtractionPipeline(Pipeline):
         return {"input": input_}
 
     def _forward(self, input_tensors: dict[str, Any], **options: Any) -> list[Prediction]:
-        return next(explainer_of(self, **options).explain([input_tensors["input"]]))
+        return next(flow_of(self, **options).explain([input_tensors["input"]]))
 
     def postprocess(self, model_outputs: list[Prediction]) -> list[Prediction]:
         return model_outputs
@@ -111,8 +113,14 @@ def as_pipeline(model: Any) -> EvidenceExtractionPipeline:
     )
 
 
-def explainer_of(model: Any, /, **options: Any) -> Explainer:
+def flow_of(model: Any, /, **options: Any) -> Flow:
     """For anything that `as_pipeline` takes."""
+    extractor = as_pipeline(model)
+    return flow_for(extractor._runner, extractor._options.updated(options))
+
+
+def explainer_of(model: Any, /, **options: Any) -> Explainer:
+    """The flow for labels and entities, even if the options hold findings."""
     extractor = as_pipeline(model)
     return Explainer(extractor._runner, extractor._options.updated(options))
 

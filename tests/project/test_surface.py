@@ -7,7 +7,7 @@ from transformers import pipeline
 
 import rationale_hf
 from rationale_hf import losses, methods
-from rationale_hf.options import OPTION_NAMES
+from rationale_hf.calls.options import OPTION_NAMES
 from rationale_hf.selection.ranking import RANKINGS
 from rationale_hf.selection.selectors import SELECTORS
 from rationale_hf_cli import build_parser

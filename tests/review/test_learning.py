@@ -10,8 +10,8 @@ from rationale_hf import read_dataset
 from rationale_hf.commands.material import material
 from rationale_hf.pipeline import explainer_of
 from rationale_hf.review.ledger import Ledger
-from rationale_hf.review.lessons import WEIGHT, Lessons
-from rationale_hf.review.rows import reviewed_rows
+from rationale_hf.teaching.lessons import WEIGHT, Lessons
+from rationale_hf.teaching.rows import reviewed_rows
 from rationale_hf.text.document import to_document
 from rationale_hf.training.examples import LabelExample
 from rationale_hf_cli import build_parser

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from transformers import pipeline
 
 import rationale_hf
-from rationale_hf.findings.mentions import Finder
-from rationale_hf.quotes import Quotes
+from rationale_hf.claims.quotes import Quotes
+from rationale_hf.clinical.mentions import Finder
 from rationale_hf.text.document import to_document
 from tests.support import tiny
 from tests.support.processes import ROOT

@@ -20,7 +20,7 @@ from rationale_hf.commands.shared import (
     write_whole,
 )
 from rationale_hf.evaluation.compare import evaluate_evidence
-from rationale_hf.pipeline import explainer_of
+from rationale_hf.pipeline import flow_of
 from rationale_hf.report.agreement import agreement_page, agreement_tables
 from rationale_hf.report.comparison import comparison_page, terminal_table
 
@@ -33,9 +33,9 @@ def run(args: Namespace) -> int:
     sheet = AnswerSheet(args, options["findings"]) if "findings" in options else None
     rows = [] if sheet else labelled_rows(args)
     extractor = load_pipeline(args, options)
-    explainer = explainer_of(extractor)
-    if explainer.options.findings:  # they may have come with the model
-        report = (sheet or AnswerSheet(args, explainer.options.findings)).evaluate(explainer)
+    flow = flow_of(extractor)
+    if flow.options.findings:  # they may have come with the model
+        report = (sheet or AnswerSheet(args, flow.options.findings)).evaluate(flow)
         _show(args, report, agreement_tables, agreement_page)
         return 1 if report["unread"] else 0
     _show(args, _compare(args, extractor, rows), terminal_table, comparison_page)

@@ -6,14 +6,14 @@ from collections.abc import Iterable
 from copy import deepcopy
 from typing import Any
 
-from rationale_hf.batch import Entry, Line
+from rationale_hf.claims.flow import Flow
+from rationale_hf.clinical.terms import Findings
 from rationale_hf.commands.shared import explained_in_rounds, progress_bar, say
 from rationale_hf.commands.survey import Survey, read_entries
 from rationale_hf.data.record import blaming
 from rationale_hf.evaluation.compare import EVALUATION_FORMAT
 from rationale_hf.evaluation.findings import COUNTINGS, gold_answer, gold_columns, score_findings
-from rationale_hf.explain import Explainer
-from rationale_hf.findings.terms import Findings
+from rationale_hf.runs.lines import Entry, Line
 
 _IDLE_FLAGS = ("method", "select", "k", "fraction", "rename", "ignore_labels", "cue", "no_aopc")
 
@@ -43,9 +43,9 @@ class AnswerSheet:
         if not any(answer for row in self._gold for answer in row.values()):
             raise ValueError(f"The findings' columns in {args.file.name} are empty. Fill in the right answers.")
 
-    def evaluate(self, explainer: Explainer) -> dict[str, Any]:
+    def evaluate(self, flow: Flow) -> dict[str, Any]:
         said, gold, differences, unread = [], [], [], 0
-        for line, right in zip(self._lines(explainer.using(findings=self._findings)), self._gold, strict=True):
+        for line, right in zip(self._lines(flow.using(findings=self._findings)), self._gold, strict=True):
             if "error" in line:
                 say(line["error"])
                 unread += 1
@@ -70,7 +70,7 @@ class AnswerSheet:
             raise ValueError("No row could be read.")
         return {
             "format": EVALUATION_FORMAT,
-            "model": explainer.runner.model.name_or_path,
+            "model": flow.runner.model.name_or_path,
             "rows": len(said),
             "unread": unread,
             "empty_cells": sum(answer is None for row in gold for answer in row.values()),
@@ -85,10 +85,10 @@ class AnswerSheet:
                 answers[name] = gold_answer(entry.line["columns"].get(column)) if entry.source else None
         return answers
 
-    def _lines(self, explainer: Explainer) -> Iterable[Line]:
+    def _lines(self, flow: Flow) -> Iterable[Line]:
         with progress_bar() as progress:
             bar = progress.add_task("Evaluating", total=len(self._entries))
-            for lines in explained_in_rounds(explainer, map(deepcopy, self._entries)):  # so that no result is kept
+            for lines in explained_in_rounds(flow, map(deepcopy, self._entries)):  # so that no result is kept
                 progress.advance(bar, len(lines))
                 yield from lines
 

@@ -10,7 +10,9 @@ from typing import Any
 
 from rich.console import Console
 
-from rationale_hf.batch import Line
+from rationale_hf.calls.options import Options
+from rationale_hf.claims.explainer import Explainer
+from rationale_hf.claims.flow import Flow
 from rationale_hf.commands.journal import Journal, View
 from rationale_hf.commands.shared import (
     MESSAGES,
@@ -26,17 +28,16 @@ from rationale_hf.commands.shared import (
 )
 from rationale_hf.commands.survey import Survey, read_entries
 from rationale_hf.evaluation.processes import from_main
-from rationale_hf.explain import Explainer
 from rationale_hf.findings.suggestions import Suggestions
 from rationale_hf.models.auto import in_float16
-from rationale_hf.options import Options
-from rationale_hf.pipeline import DEFAULT_MODEL, explainer_of
+from rationale_hf.pipeline import DEFAULT_MODEL, flow_of
 from rationale_hf.report import sheet
 from rationale_hf.report.counts import Counts
 from rationale_hf.report.page import review_page
 from rationale_hf.report.table import Table
 from rationale_hf.report.terminal import highlighted
 from rationale_hf.report.workbook import check_workbook
+from rationale_hf.runs.lines import Line
 
 PAGE_ROWS = 1000
 
@@ -51,20 +52,20 @@ def run(args: Namespace) -> int:
     if args.table and not (args.model or "findings" in options):
         raise _no_findings()
     default_model, first_release = _as_it_began(args, journal.earlier_run() if journal and args.resume else None)
-    explainer = explainer_of(load_pipeline(args, options))
-    explainer.task.require_ready()
-    findings = explainer.options.findings
+    flow = flow_of(load_pipeline(args, options))
+    flow.require_ready()
+    findings = flow.options.findings
     if findings and "findings" not in options:  # they came with the model
         survey = Survey(args, for_findings=True)
-    table = _table(args, survey, explainer.options)
+    table = _table(args, survey, flow.options)
     for remark in (*survey.remarks(), *(table.remarks() if table else ())):
         say(remark)
-    writing, tally = journal if is_main() else None, _Tally(explainer.options, keep=PAGE_ROWS if args.html else 0)
-    identity = {"input": survey.digest, "settings": explainer.options.identity(), "default_model": default_model}
-    identity |= {"model": explainer.runner.digest()} if writing else {}
-    about = _about(args, explainer)
-    explainer = explainer.using(shortlist=False) if first_release else explainer
-    views = _views(args, table, explainer.options)
+    writing, tally = journal if is_main() else None, _Tally(flow.options, keep=PAGE_ROWS if args.html else 0)
+    identity = {"input": survey.digest, "settings": flow.options.identity(), "default_model": default_model}
+    identity |= {"model": flow.runner.digest()} if writing else {}
+    about = _about(args, flow)
+    flow = flow.using(shortlist=False) if first_release else flow
+    views = _views(args, table, flow.options)
 
     with (
         writing.open(identity | {"about": about}, args.resume, views) if writing else nullcontext(),
@@ -74,7 +75,7 @@ def run(args: Namespace) -> int:
             tally.add(line)
         done = from_main(tally.rows)
         bar = progress.add_task("Explaining", total=survey.rows, completed=done)
-        for lines in explained_in_rounds(explainer, islice(read_entries(args, bool(findings)), done, None)):
+        for lines in explained_in_rounds(flow, islice(read_entries(args, bool(findings)), done, None)):
             if findings and is_main() and not tally.rows:  # `train` needs the terms, wherever the file is moved
                 lines[0]["about"] = about
             if writing:
@@ -146,14 +147,14 @@ def _as_it_began(args: Namespace, earlier: dict[str, Any] | None) -> tuple[str, 
     return default_model, first_release
 
 
-def _about(args: Namespace, explainer: Explainer) -> dict[str, Any]:
+def _about(args: Namespace, flow: Flow) -> dict[str, Any]:
     """What a review says of the run. A model's folder goes by its own name, since its path may be private."""
-    name = explainer.runner.model.name_or_path if args.server else args.model
+    name = flow.runner.model.name_or_path if args.server else args.model
     name = Path(name).resolve().name if Path(name).exists() else name
     about = {"input": args.file.name, "model": name}
-    if not explainer.options.findings:
-        return about | {"labels": explainer.task.labels, "several": not explainer.task.competing}
-    return about | {option: getattr(explainer.options, option) for option in ("findings", "rules", "language")}
+    if isinstance(flow, Explainer):
+        return about | {"labels": flow.task.labels, "several": not flow.task.competing}
+    return about | {option: getattr(flow.options, option) for option in ("findings", "rules", "language")}
 
 
 def _table(args: Namespace, survey: Survey, options: Options) -> Table | None:

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rationale_hf.batch import Line
 from rationale_hf.commands.shared import replacing, sole_writer, write_whole
+from rationale_hf.runs.lines import Line
 
 
 @dataclass(frozen=True)

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from rationale_hf.calls.options import Options
 from rationale_hf.commands.shared import process_count, say
 from rationale_hf.data.reading import read_dataset, to_dataset
 from rationale_hf.data.rows import as_rows
 from rationale_hf.models.settings import update_settings
-from rationale_hf.options import Options
 from rationale_hf.review.ledger import Ledger
-from rationale_hf.review.lessons import Lessons
 from rationale_hf.review.results import full_results, is_result_file
-from rationale_hf.review.rows import reviewed_rows
 from rationale_hf.review.store import Store
+from rationale_hf.teaching.lessons import Lessons
+from rationale_hf.teaching.rows import reviewed_rows
 
 _BATCH, _EPOCHS, _FEWEST_STEPS = 16, 2, 120
 

@@ -15,14 +15,14 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from transformers import logging, pipeline
 
-from rationale_hf.batch import Entry, Line, explained
+from rationale_hf.calls.options import OPTION_NAMES, Options
+from rationale_hf.claims.flow import Flow
 from rationale_hf.data.findings import named_findings
 from rationale_hf.evaluation.processes import sharded
-from rationale_hf.explain import Explainer, chunks
-from rationale_hf.options import OPTION_NAMES, Options
 from rationale_hf.pipeline import DEFAULT_MODEL, TASK, EvidenceExtractionPipeline
 from rationale_hf.probe import FlairTagger, Server
 from rationale_hf.report.terminal import printable
+from rationale_hf.runs.lines import Entry, Line, explained
 
 MESSAGES = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
@@ -90,11 +90,11 @@ def load_pipeline(args: Namespace, options: dict[str, Any]) -> Any:
     return extractor
 
 
-def explained_in_rounds(explainer: Explainer, entries: Iterable[Entry]) -> Iterator[list[Line]]:
+def explained_in_rounds(flow: Flow, entries: Iterable[Entry]) -> Iterator[list[Line]]:
     """Each process takes a whole chunk a round, so batches, and with them rounding, are those of a single process."""
-    remaining = chunks(entries)
+    remaining = flow.chunks(entries)
     while dealt := list(islice(remaining, process_count())):
-        yield sharded(lambda assigned: [line for chunk in assigned for line in explained(explainer, chunk)], dealt)
+        yield sharded(lambda assigned: [line for chunk in assigned for line in explained(flow, chunk)], dealt)
 
 
 def check_targets(args: Namespace, targets: list[Path | None], replace: bool, hint: str = "--overwrite") -> None:

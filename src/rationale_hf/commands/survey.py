@@ -4,9 +4,9 @@ import hashlib
 from argparse import Namespace
 from collections.abc import Iterator
 
-from rationale_hf.batch import Entry, entries
 from rationale_hf.data.columns import with_evidence
 from rationale_hf.data.reading import read_records
+from rationale_hf.runs.lines import Entry, entries
 
 _NAMED_ROWS = 5
 

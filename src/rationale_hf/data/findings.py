@@ -8,14 +8,15 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import rationale_hf.findings
+import rationale_hf.clinical
+from rationale_hf.clinical.terms import Findings, Terms, to_findings
 from rationale_hf.data.header import MissingColumnError
 from rationale_hf.data.record import blaming, opened
 from rationale_hf.data.tables import read_table
-from rationale_hf.findings.terms import Findings, Terms, to_findings
 
 SHIPPED = ("chest", "brain")
 
+_LISTS = Path(rationale_hf.clinical.__file__).with_name("lists")
 _SHEETS = (".csv", ".tsv", ".xlsx")
 _SEPARATOR = re.compile(r"[,;|\r\n]")
 
@@ -24,7 +25,7 @@ def load_findings(value: Any) -> Findings:
     """What the `findings` option takes: a list, a mapping, the name of a shipped list, or a file's path."""
     if not isinstance(value, str | PathLike):
         return to_findings(value)
-    path = Path(rationale_hf.findings.__file__).with_name(f"{value}.csv") if value in SHIPPED else Path(value)
+    path = _LISTS / f"{value}.csv" if value in SHIPPED else Path(value)
     if path.suffix.lower() not in (*_SHEETS, ".json"):
         raise ValueError(
             f"{str(value)!r:.60} is neither a findings file ({', '.join(_SHEETS)}, .json) nor one of: "

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from rationale_hf.clinical.mentions import Finder
+from rationale_hf.clinical.terms import Terms
 from rationale_hf.data.reading import to_dataset
 from rationale_hf.data.rows import as_dicts, as_rows
-from rationale_hf.findings.mentions import Finder
-from rationale_hf.findings.terms import Terms
 from rationale_hf.text.document import to_document
 
 if TYPE_CHECKING:

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from rationale_hf.clinical.mentions import Finder
+from rationale_hf.clinical.terms import Findings, to_findings
 from rationale_hf.data.findings import named_findings
 from rationale_hf.demo.examples import FINDINGS, STATEMENTS
-from rationale_hf.findings.mentions import Finder
-from rationale_hf.findings.terms import Findings, to_findings
 from rationale_hf.models.settings import settings_of
 from rationale_hf.pipeline import EvidenceExtractionPipeline, as_pipeline, explainer_of
 from rationale_hf.results import Prediction

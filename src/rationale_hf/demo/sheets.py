@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from rationale_hf.batch import Line, entries, explained
 from rationale_hf.data.reading import read_records
 from rationale_hf.demo.examples import FINDINGS, STATEMENTS
 from rationale_hf.demo.service import Service
@@ -14,6 +13,7 @@ from rationale_hf.report import sheet
 from rationale_hf.report.page import review_page
 from rationale_hf.report.table import Table
 from rationale_hf.results import Prediction
+from rationale_hf.runs.lines import Line, entries, explained
 from rationale_hf.text.document import to_document
 
 MAX_ROWS, MAX_MEGABYTES = 100, 2

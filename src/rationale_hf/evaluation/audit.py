@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from rationale_hf.claims.explainer import Explainer
+from rationale_hf.clinical.mentions import Finder
+from rationale_hf.clinical.statements import sections
 from rationale_hf.evaluation.scoring import Row, gold_answer
-from rationale_hf.explain import Explainer, chunks
-from rationale_hf.findings.mentions import Finder
-from rationale_hf.findings.statements import sections
 from rationale_hf.results import Prediction, entity_of
 from rationale_hf.text.document import Document, to_document
 from rationale_hf.text.rows import overlaps
@@ -121,7 +121,9 @@ def _without(explainer: Explainer, texts: Sequence[_Text], source: Source) -> li
     """Each text's answers once this is deleted wherever it stands."""
     having = [index for index, text in enumerate(texts) if source in text.places]
     said: list[set[Said]] = []
-    for documents in chunks(_deleting(texts[index].document, texts[index].places[source]) for index in having):
+    for documents in explainer.chunks(
+        _deleting(texts[index].document, texts[index].places[source]) for index in having
+    ):
         with explainer.afresh().session() as fresh:
             said += [{_said(case.claim) for case in cases} for cases in fresh.predict(documents)]
     changed = dict(zip(having, said, strict=True))

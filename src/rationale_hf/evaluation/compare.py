@@ -5,16 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from rationale_hf.calls.options import Options
 from rationale_hf.evaluation.baselines import NAMES, Baseline
 from rationale_hf.evaluation.leads import leads
 from rationale_hf.evaluation.processes import sharded
 from rationale_hf.evaluation.scoring import Row, rows_for, task_scores, with_intervals
 from rationale_hf.evaluation.trial import Plan, Tally, Trial
-from rationale_hf.explain import chunks
 from rationale_hf.methods import BY_NAME, Method
 from rationale_hf.metrics.faithfulness import BINS
 from rationale_hf.metrics.summary import ClaimScores
-from rationale_hf.options import Options
 from rationale_hf.pipeline import explainer_of
 from rationale_hf.selection.selectors import SIZED
 from rationale_hf.text.document import to_document
@@ -60,7 +59,7 @@ def evaluate_evidence(
 
     def work(assigned: list[Row]) -> list[list[Tally]]:
         done, parts = 0, []
-        for documents in chunks(map(to_document, assigned)):
+        for documents in explainer.chunks(map(to_document, assigned)):
             parts.append(Trial(explainer, plan, assigned[done : done + len(documents)]).run())
             done += len(documents)
             if progress:

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from rationale_hf.claims.explainer import Explainer
 from rationale_hf.data.labels import label_key
 from rationale_hf.data.rows import as_rows, evidence_for
 from rationale_hf.evaluation.processes import sharded
-from rationale_hf.explain import Explainer
 from rationale_hf.metrics.summary import ClaimScores, claim_scores, intervals
 from rationale_hf.metrics.task import TaskScores
 from rationale_hf.results import Prediction, entity_of

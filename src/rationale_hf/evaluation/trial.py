@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from rationale_hf.claims.explainer import Explainer
 from rationale_hf.evaluation import baselines
 from rationale_hf.evaluation.scoring import Outcome, Row, counted, outcome_of
-from rationale_hf.explain import Explainer
 from rationale_hf.methods import Method
 from rationale_hf.metrics.faithfulness import BINS
 from rationale_hf.selection.case import Case, share_of

@@ -1,1 +1,1 @@
-"""Read findings from a report: find each mention, read it in its sentence, and combine the mentions."""
+"""The flow for findings: a reader weighs each mention, the mentions give an answer, and the answer is verified."""

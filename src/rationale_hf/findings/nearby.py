@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import regex
 
-from rationale_hf.findings.mentions import Finder, Likeness, Mention, Report, own_words
-from rationale_hf.findings.terms import Terms, american
-from rationale_hf.shortlist.encoders import similarities
+from rationale_hf.clinical.mentions import Finder, Likeness, Mention, Report, own_words
+from rationale_hf.clinical.terms import Terms, american
+from rationale_hf.probe.encoders import similarities
 
 NEAR = 0.45  # the cosine from which a phrase is read
 CLOSE = 0.55

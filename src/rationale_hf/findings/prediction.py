@@ -6,18 +6,19 @@ from functools import partial
 
 import numpy as np
 
-from rationale_hf.findings.mentions import ANSWERS
-from rationale_hf.findings.reader import Answer, Judge, Reader
-from rationale_hf.findings.weighing import DISAGREE
+from rationale_hf.clinical.mentions import ANSWERS
+from rationale_hf.findings.answer import Answer
+from rationale_hf.findings.predictor import Predictor
 from rationale_hf.results import Mention, Prediction, Unit
+from rationale_hf.results.doubts import Doubt
 from rationale_hf.text.document import Document
 
 
-def predictions(reader: Reader, answers: Sequence[Answer], judge: Judge, alpha: float) -> list[Prediction]:
+def predictions(predictor: Predictor, answers: Sequence[Answer], alpha: float) -> list[Prediction]:
     requests = [(Document(text), [a.name]) for a in answers if a.evidence for text in (_alone(a), _without(a))]
-    again = (answer for (answer,) in reader.read(requests, judge))
-    ((nothing,),) = reader.read([(Document(""), list(reader.terms)[:1])], judge)
-    foreign = reader.finder.grammar.cues.lists["scope", "foreign"]
+    again = iter(predictor.answers(requests))
+    (nothing,) = predictor.answers([(Document(""), [answers[0].name])])
+    foreign = predictor.finder.grammar.cues.lists["scope", "foreign"]
     in_english = {text: not foreign.search(text) for text in {answer.report.text for answer in answers}}
     results = []
     for answer in answers:
@@ -26,7 +27,7 @@ def predictions(reader: Reader, answers: Sequence[Answer], judge: Judge, alpha: 
     return results
 
 
-def with_every_statement(reader: Reader, answers: Sequence[Answer], judge: Judge, alpha: float) -> list[Answer]:
+def with_every_statement(predictor: Predictor, answers: Sequence[Answer], alpha: float) -> list[Answer]:
     """Each statement that agrees with its answer is read alone, and kept if it is enough."""
     parts = [
         [replace(a, every=units) for units in {m.mention.statement.units for m in a.mentions if m.answer == a.label}]
@@ -35,11 +36,10 @@ def with_every_statement(reader: Reader, answers: Sequence[Answer], judge: Judge
         for a in answers
     ]
     again = iter(
-        reader.read([(Document(_alone(part)), [part.name]) for statements in parts for part in statements], judge)
+        predictor.answers([(Document(_alone(part)), [part.name]) for statements in parts for part in statements])
     )
     enough = [
-        {u for part in statements if _passes(part, next(again)[0], alpha) for u in part.evidence}
-        for statements in parts
+        {u for part in statements if _passes(part, next(again), alpha) for u in part.evidence} for statements in parts
     ]
     return [replace(answer, every=tuple(sorted(units))) for answer, units in zip(answers, enough, strict=True)]
 
@@ -133,7 +133,9 @@ def _doubts(answer: Answer) -> list[str]:
         if answer.label == "not mentioned":
             doubts += other.doubts
         elif answer.label == "absent":
-            doubts += [doubt for doubt in other.doubts if doubt == DISAGREE or other.mention.statement.distant]
+            doubts += [
+                doubt for doubt in other.doubts if doubt == Doubt.DISAGREE.said() or other.mention.statement.distant
+            ]
     said = {other.answer for other in answer.mentions if other.mention.likeness is None}
     if answer.label == ANSWERS[0] and "absent" in said:
         doubts.append("the report says both present and absent")

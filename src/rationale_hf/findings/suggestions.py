@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 import regex
 
-from rationale_hf.findings.cues import cues_with
+from rationale_hf.clinical.cues import cues_with
+from rationale_hf.clinical.terms import Findings, american, terms_of
 from rationale_hf.findings.nearby import NEAR
-from rationale_hf.findings.terms import Findings, american, terms_of
+from rationale_hf.probe.encoders import similarities
 from rationale_hf.results import Prediction
-from rationale_hf.shortlist.encoders import similarities
 
 _LONGEST = 3  # words
 _KEPT_PHRASES = 200  # for each finding

@@ -1,15 +1,12 @@
 """Weigh the rules' reading of one mention against the model's, and say what is doubtful about the outcome."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rationale_hf.findings.mentions import ANSWERS, Likeness, Mention
-
-Vote = tuple[float, ...]  # a stock model's entailment, neutral and contradiction; a taught one's chances of ANSWERS
-
-DISAGREE = "the rules and the model disagree"
-HEDGED = "the wording is hedged"
+from rationale_hf.clinical.mentions import ANSWERS, Likeness, Mention
+from rationale_hf.findings.readers.base import Opinion, Vote
+from rationale_hf.results.doubts import Doubt
 
 # The rules' share of the vote. From one half up, the model can lower a score and not change the answer.
 _CUE = 0.7
@@ -20,7 +17,8 @@ _FLOOR = 0.005  # for each answer, so that none is ever certain
 _SET_ASIDE = 0.1  # for `present`, where a mention is a question, history or another person's
 # The entailment that wording with no term needs: to count, to count if it calls an organ enlarged, and to be a doubt.
 _SURE, _SURE_OF_ORGAN, _LIKELY = 0.9, 0.6, 0.8
-CAVEATS = {"borderline": "it is called borderline", "alternatives": "it is offered as one of two alternatives"}
+_SURE_TAUGHT = 0.8
+_CAVEATS = {"borderline": Doubt.BORDERLINE, "alternatives": Doubt.ALTERNATIVES}
 
 
 @dataclass(frozen=True)
@@ -46,11 +44,29 @@ def chances(*shares: tuple[str, float]) -> np.ndarray:
     return total * (1 - len(ANSWERS) * _FLOOR) + _FLOOR
 
 
-def weigh(mention: Mention, words: str, vote: Vote | None) -> Weighed:
-    """`vote` is None for a mention that the rules set aside, which the model is not asked about."""
+def weigh(opinion: Opinion) -> Weighed:
+    mention, words, vote = opinion.mention, opinion.words, opinion.vote
+    if vote and opinion.reader == "taught":
+        return _taught(mention, words, vote)
     if vote is None:
         return set_aside(mention)
     return _named(mention, vote) if mention.likeness is None else _unnamed(mention, mention.likeness, words, vote)
+
+
+def _taught(mention: Mention, words: str, vote: Vote) -> Weighed:
+    shares, ruling = chances(*zip(ANSWERS, vote, strict=True)), mention.ruling
+    label = ANSWERS[int(shares.argmax())]
+    if label == "not mentioned" and ruling.label not in ANSWERS and mention.likeness is None:
+        return replace(set_aside(mention), chances=shares)
+    expected = ruling.label if mention.likeness is None else "not mentioned"
+    reasons = {
+        Doubt.DISAGREE.said(): label != expected and mention.likeness is None,
+        f"no term matched, and “{words}” was taken to mean it": label != expected and mention.likeness is not None,
+        Doubt.HEDGED.said(): label == "uncertain",
+        _CAVEATS[ruling.caveat or "borderline"].said(): bool(ruling.caveat) and label == "present",
+        "the model is unsure": shares.max() < _SURE_TAUGHT,
+    }
+    return Weighed(mention, label, shares, "model", tuple(reason for reason, holds in reasons.items() if holds))
 
 
 def set_aside(mention: Mention) -> Weighed:
@@ -66,7 +82,7 @@ def set_aside(mention: Mention) -> Weighed:
 
 
 def _named(mention: Mention, vote: Vote) -> Weighed:
-    ruling, (entails, neutral, contradicts) = mention.ruling, vote
+    ruling, (entails, neutral, contradicts, _) = mention.ruling, vote
     silent = ruling.label == "not mentioned"
     cued = ruling.firm or ruling.label in ("absent", "uncertain")
     weight = _CUE if ruling.firm else _LOOSE_CUE if cued else _SILENT_ORGAN if silent else _NO_CUE
@@ -76,11 +92,11 @@ def _named(mention: Mention, vote: Vote) -> Weighed:
     shares = chances((ruling.label, weight), *((label, (1 - weight) * share) for label, share in model))
     label, says = ANSWERS[int(shares.argmax())], ("present", "neutral", "absent")[int(np.argmax(vote))]
     reasons = {
-        DISAGREE: {ruling.label, says} == {"present", "absent"} or (silent and says == "present"),
-        HEDGED: label == "uncertain",
+        Doubt.DISAGREE.said(): {ruling.label, says} == {"present", "absent"} or (silent and says == "present"),
+        Doubt.HEDGED.said(): label == "uncertain",
         "the model does not confirm it": (label, says) == ("present", "neutral"),
         "an organ is described, but not as normal or abnormal": label == "not mentioned" and says != "present",
-        CAVEATS.get(ruling.caveat or "", ""): bool(ruling.caveat) and label == "present",
+        _CAVEATS[ruling.caveat or "borderline"].said(): bool(ruling.caveat) and label == "present",
     }
     return Weighed(
         mention, label, shares, "rule" if cued else "model", tuple(r for r, holds in reasons.items() if holds)

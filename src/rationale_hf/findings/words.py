@@ -1,25 +1,32 @@
 """Word attributions for a finding: those of the model's vote on the deciding clause, set in the whole report."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import regex
 
-from rationale_hf.findings.reader import Answer, Reader
-from rationale_hf.results import Word
-from rationale_hf.selection.case import Case
+from rationale_hf.claims.explainer import Explainer
+from rationale_hf.findings.answer import Answer
+from rationale_hf.findings.readers.base import Reader
+from rationale_hf.probe import Probes
+from rationale_hf.results import Prediction, Word
 from rationale_hf.text.document import Document
 from rationale_hf.text.units import split_words
 
 
-def deciding_clause(reader: Reader, answer: Answer) -> Document:
-    assert answer.deciding is not None
-    question = reader.manner.question(answer.report, answer.name, answer.deciding.mention)
-    assert question is not None
-    start, end = reader.manner.premise(answer.deciding.mention)
-    return Document(regex.sub(r"\s", " ", answer.report.text[start:end]), question[1])
-
-
-def words_of(reader: Reader, answer: Answer, case: Case) -> list[Word]:
-    """`case` is about the deciding clause, with words for units."""
-    assert answer.deciding is not None
-    offset = reader.manner.premise(answer.deciding.mention)[0]
-    scores = {offset + start: float(s) for (start, _), s in zip(case.claim.units, case.attribution.units, strict=True)}
-    return [Word(start=a, end=b, attribution=scores.get(a, 0.0)) for a, b in split_words(answer.report.text)]
+def add_words(reader: Reader, probes: Probes, answers: Sequence[Answer], predictions: Sequence[Prediction]) -> None:
+    for label, own_label in reader.labels.items():
+        options = replace(reader.options, labels=[own_label], unit="word", precision="full")
+        chosen = [
+            (answer.report.text, asked, prediction)
+            for answer, prediction in zip(answers, predictions, strict=True)
+            if answer.label == label and answer.deciding
+            if (asked := reader.asked(answer.report, answer.name, answer.deciding.mention))
+        ]
+        clauses = [Document(regex.sub(r"\s", " ", text[slice(*a.premise)]), a.query) for text, a, _ in chosen]
+        cases = Explainer(probes.exact.runner, options).on(probes).predict(clauses, ranked=True)
+        for (text, asked, prediction), (case,) in zip(chosen, cases, strict=True):
+            starts = (asked.premise[0] + start for start, _ in case.claim.units)
+            scores = dict(zip(starts, case.attribution.units.tolist(), strict=True))
+            prediction["words"] = [Word(start=a, end=b, attribution=scores.get(a, 0.0)) for a, b in split_words(text)]
+            prediction["settings"]["method"] = case.attribution.method or options.method.name

@@ -9,10 +9,10 @@ import transformers
 from torch import Tensor, nn
 from transformers.utils import ModelOutput
 
-from rationale_hf.explain import Explainer
+from rationale_hf.calls.options import options_of
+from rationale_hf.models.flows import flow_for
 from rationale_hf.models.folder import push, save
 from rationale_hf.models.settings import settings_of, update_settings
-from rationale_hf.options import options_of
 from rationale_hf.probe import Runner
 from rationale_hf.tasks import is_tagger
 
@@ -69,7 +69,7 @@ class EvidenceMixin:
         tokenizer = self.tokenizer if tokenizer is None else tokenizer
         if tokenizer is None:
             raise ValueError("This model came without a tokenizer. Pass `tokenizer=`.")
-        return Explainer(Runner(self, tokenizer), options_of(self.config).updated(options))(inputs)
+        return flow_for(Runner(self, tokenizer), options_of(self.config).updated(options))(inputs)
 
     def save_pretrained(self, save_directory: Any, **kwargs: Any) -> None:
         """Save the weights, the evidence settings, the tokenizer and a model card."""

@@ -30,6 +30,9 @@ class Probes:
         suits = forward_only or (self.rounds and ARITHMETICS[self.quick.local.precision].differentiates)
         return self.quick if suits else self.exact
 
+    def in_full(self) -> "Probes":
+        return Probes(self.exact, self.exact)
+
     def afresh(self, remembering: bool) -> "Probes":
         exact, quick = (p.copy() if remembering else Probe(p.runner, p.batch_size) for p in (self.exact, self.quick))
         return Probes(exact, quick if self.rounds else exact)

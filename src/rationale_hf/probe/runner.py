@@ -16,6 +16,7 @@ import torch
 from torch import Tensor, nn
 from transformers.modeling_outputs import TokenClassifierOutput
 
+from rationale_hf.probe.budget import budget_for
 from rationale_hf.probe.failures import naming_failures
 from rationale_hf.probe.last_layer import after_last_attention, first_position_only
 from rationale_hf.probe.positions import near_positions_only, relative_layers
@@ -23,9 +24,6 @@ from rationale_hf.probe.scorer import Scorer
 from rationale_hf.tasks import head_of
 from rationale_hf.text.rows import Layout, Row
 
-# Padded tokens per forward pass. A CPU is fastest when a batch stays in cache.
-_BATCH_TOKENS = {"cpu": 1024}
-_LARGE_BATCH_TOKENS = 16384
 _LOCKS: WeakKeyDictionary[nn.Module, Any] = WeakKeyDictionary()
 
 
@@ -53,7 +51,8 @@ class Runner(Scorer):
         self._arithmetic: str | None = None  # set where the weights' type does not say it
         selector = getattr(model, "selector", None)
         self.selector = Runner(selector.to(model.device), selector.tokenizer) if selector else None
-        self.batch_tokens = _BATCH_TOKENS.get(model.device.type, _LARGE_BATCH_TOKENS)
+        self.budget = budget_for(model.device)
+        self.batch_tokens = self.budget.tokens
         self._lock = _LOCKS.setdefault(model, threading.RLock())
         self._batch_second = model.config.model_type == "xlnet"
         self._sparse = model.config.model_type == "big_bird" and model.config.attention_type == "block_sparse"

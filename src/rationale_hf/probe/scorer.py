@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedConfig
 
+from rationale_hf.probe.budget import CPU, Budget
 from rationale_hf.text.rows import Layout, Row
 
 
@@ -21,7 +22,8 @@ class Scorer(ABC):
     head: str  # its row in the table of tasks
     layout: Layout
     has_weights = False
-    batch_tokens: int = 1024
+    budget: Budget = CPU
+    batch_tokens: int = CPU.tokens  # lowered when the device runs out of memory
     selector: Scorer | None = None  # a FRESH model's second model, which chooses the evidence before it predicts
 
     @abstractmethod
@@ -36,7 +38,7 @@ class Scorer(ABC):
         return nullcontext()
 
     def batches(self, rows: Sequence[Row], most_rows: int | None = None) -> Iterator[list[int]]:
-        size = most_rows or 32
+        size = most_rows or self.budget.rows
         return (list(range(start, min(start + size, len(rows)))) for start in range(0, len(rows), size))
 
 

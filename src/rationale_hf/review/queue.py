@@ -7,6 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from rationale_hf.results.doubts import kind_of
 from rationale_hf.review.ledger import OPEN, Ledger
 from rationale_hf.review.spot_check import SpotCheck
 
@@ -28,7 +29,7 @@ class Filters:
 class Queue:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger, self._results, self._spot_check = ledger, ledger.results, SpotCheck(ledger)
-        self._kinds = [{_kind(doubt) for doubt in doubts} for doubts in ledger.results.doubt_sets]
+        self._kinds = [{kind_of(doubt) for doubt in doubts} for doubts in ledger.results.doubt_sets]
         self.doubted = np.array(list(map(bool, self._kinds)))[ledger.results.doubts]
         self.order = np.lexsort((ledger.results.score, ~self.doubted))  # the most doubtful first
         self.doubt_kinds = sorted(set().union(*self._kinds))
@@ -76,7 +77,3 @@ class Queue:
         pattern = re.compile(r"\s+".join(map(re.escape, words.casefold().split())))
         pairs = zip(self._results.ids, self._results.texts, strict=True)
         return np.array([any(pattern.search(part.casefold()) for part in pair) for pair in pairs])
-
-
-def _kind(doubt: str) -> str:
-    return re.sub("“.*”", "“…”", doubt, flags=re.DOTALL)

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rationale_hf.clinical.mentions import ANSWERS
 from rationale_hf.data.record import at, blaming
-from rationale_hf.findings.mentions import ANSWERS
 from rationale_hf.report import wording
 from rationale_hf.results import RESULT_FORMAT, Prediction, entity_of
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rationale_hf.methods.base import Attribution
+from rationale_hf.probe.encoders import relevance, similarities
 from rationale_hf.selection.case import Case, as_keep
 from rationale_hf.shortlist.base import Pick, Shortlist
-from rationale_hf.shortlist.encoders import relevance, similarities
 from rationale_hf.tasks import Keep
 from rationale_hf.tasks.labels import LabelClaim, LabelTask
 from rationale_hf.text.document import Document, join_sentences

@@ -157,8 +157,6 @@ class Task(ABC):
     kind: str  # "classifier", "nli", "tagger", "question" or "prompted"
     competing = True  # whether one label excludes the others
     rankings: ClassVar[Mapping[str, str]] = {}  # what it uses in place of a method's own ranking
-    finding_labels: Sequence[str] | None = None  # the candidates that it is given when it reads findings
-    finding_question = "There is {}."
 
     def __init__(self, config: Any, layout: Layout, settings: TaskSettings) -> None:
         self.layout = layout
@@ -172,14 +170,6 @@ class Task(ABC):
 
     @abstractmethod
     def claims(self, document: Document, rows: list[Row], logits: Sequence[Tensor]) -> list[Claim]: ...
-
-    @property
-    def finding_votes(self) -> dict[str, int | None]:
-        """The label that stands for each of a finding's answers."""
-        raise ValueError(
-            "`findings` needs an NLI model, with an entailment label, or a language model; "
-            f"this one has {self.names[:10]}."
-        )
 
     def narrowed(self, claims: Sequence[Claim]) -> list[Claim | None]:
         """For the claims about one text, each as a claim about the part of it that may well be enough."""

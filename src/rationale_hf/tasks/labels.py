@@ -19,8 +19,6 @@ from rationale_hf.text.units import Span
 
 MAX_CANDIDATES = 500
 
-_NLI_STEMS = {"present": "entail", "uncertain": "neutral", "absent": "contra"}
-
 
 class LabelTask(Task):
     """A text is laid out once per view: one for a classifier, one per hypothesis for zero-shot."""
@@ -50,12 +48,6 @@ class LabelTask(Task):
         self.pooling = settings.pooling or ("logsumexp" if detects else "mean")
         self._require_known(self.labels)
 
-    @property
-    def finding_votes(self) -> dict[str, int | None]:
-        if self.entailment is None:
-            return super().finding_votes
-        return {answer: nli_column(self.names, stem) for answer, stem in _NLI_STEMS.items()}
-
     def winner(self, scores: Tensor) -> int | None:
         return int(scores.argmax())
 
@@ -80,6 +72,10 @@ class LabelTask(Task):
         if self.competing:
             return logits[:, self.entailment]
         return logits[:, self.entailment] - logits[:, -1 if self.entailment == 0 else 0]  # the stock pipeline's choice
+
+    def distribution(self, logits: Sequence[Tensor]) -> list[float]:
+        """The probability of each label, from the windows of one text."""
+        return self.label_logits([logits]).softmax(0).tolist()
 
     def claims(self, document: Document, rows: list[Row], logits: Sequence[Tensor]) -> list[Claim]:
         views = _views(rows)

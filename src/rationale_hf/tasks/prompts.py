@@ -22,8 +22,6 @@ _FAINT = math.log(1e-3)
 class PromptTask(LabelTask):
     kind = "prompted"
     rankings: ClassVar = {"strongest": "checked"}
-    finding_labels = ("yes", "no")
-    finding_question = "Is there {}?"
 
     def __init__(self, config: Any, layout: Layout, settings: TaskSettings) -> None:
         self.names = self.labels = list(settings.candidate_labels or ())
@@ -42,10 +40,6 @@ class PromptTask(LabelTask):
         if self.labels:
             self._require_known(self.labels)
 
-    @property
-    def finding_votes(self) -> dict[str, int | None]:
-        return {"present": 0, "uncertain": None, "absent": 1}
-
     def require_ready(self) -> None:
         if not self.labels:
             raise ValueError(
@@ -55,7 +49,15 @@ class PromptTask(LabelTask):
     def rows(self, document: Document) -> list[Row]:
         return self.lay_out(document.text, document, ())
 
+    def distribution(self, logits: Sequence[Tensor]) -> list[float]:
+        self._require_reply(logits)
+        return super().distribution(logits)
+
     def claims(self, document: Document, rows: list[Row], logits: Sequence[Tensor]) -> list[Claim]:
+        self._require_reply(logits)
+        return super().claims(document, rows, logits)
+
+    def _require_reply(self, logits: Sequence[Tensor]) -> None:
         if self.winner(self.label_logits([logits])) is None:
             raise ValueError(
                 f"The model's likeliest replies hold none of the candidates ({', '.join(self.labels):.200}). "
@@ -67,7 +69,6 @@ class PromptTask(LabelTask):
                 "little. Type the candidates as it writes them, and ask for one of them in `prompt`.",
                 stacklevel=2,
             )
-        return super().claims(document, rows, logits)
 
     def winner(self, scores: Tensor) -> int | None:
         return None if scores.max() <= NO_REPLY else super().winner(scores)

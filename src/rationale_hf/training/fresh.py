@@ -6,15 +6,15 @@ from typing import Any
 
 from transformers import TrainingArguments
 
+from rationale_hf.calls.options import options_of
+from rationale_hf.claims.explainer import Explainer
 from rationale_hf.data.reading import to_dataset
 from rationale_hf.data.rows import as_rows
 from rationale_hf.evaluation.processes import sharded
-from rationale_hf.explain import Explainer, chunks
 from rationale_hf.models.adapters import unwrapped
 from rationale_hf.models.auto import AutoModelForEvidenceExtraction
 from rationale_hf.models.heads import adopt
 from rationale_hf.models.settings import update_settings
-from rationale_hf.options import options_of
 from rationale_hf.probe import Runner
 from rationale_hf.tasks import is_tagger
 from rationale_hf.text.document import to_document
@@ -98,7 +98,9 @@ class FreshTrainer(RationaleTrainer):
         selector = Explainer(
             Runner(self._selector, self._selector.tokenizer), self._picking.updated({"shortlist": False})
         )
-        choices = (choice for documents in chunks(map(to_document, rows)) for choice in selector.choose(documents))
+        choices = (
+            choice for documents in selector.chunks(map(to_document, rows)) for choice in selector.choose(documents)
+        )
         texts = [choice[0].claim.text_of(choice[1]) if choice else "" for choice in choices]
         return [
             {"id": row["id"], "text": text, "query": row.get("query"), "label": row["label"]}

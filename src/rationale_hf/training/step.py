@@ -10,8 +10,8 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from transformers.modeling_outputs import SequenceClassifierOutput
 
-from rationale_hf.explain import Explainer
-from rationale_hf.options import Options
+from rationale_hf.calls.options import Options
+from rationale_hf.claims.explainer import Explainer
 from rationale_hf.probe import Runner
 from rationale_hf.probe.attention import LastAttention
 from rationale_hf.selection.case import Case

@@ -11,15 +11,15 @@ from torch import Tensor
 from transformers import Trainer, TrainingArguments
 
 from rationale_hf import losses as known
+from rationale_hf.calls.options import options_of
+from rationale_hf.claims.explainer import Explainer
 from rationale_hf.data.reading import to_dataset
 from rationale_hf.data.record import blaming
 from rationale_hf.data.rows import as_rows
 from rationale_hf.evaluation.scoring import score_model
-from rationale_hf.explain import Explainer
 from rationale_hf.models.adapters import unwrapped
 from rationale_hf.models.heads import adopt
 from rationale_hf.models.settings import update_settings
-from rationale_hf.options import options_of
 from rationale_hf.probe import Runner
 from rationale_hf.selection.case import share_of
 from rationale_hf.tasks import TASKS

@@ -1,6 +1,5 @@
 """Registers the "evidence-extraction" pipeline when this model is loaded with trust_remote_code=True."""
 
-import rationale_hf
 from transformers import AutoConfig
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from rationale_hf.options import Options
+from rationale_hf.calls.options import Options
 
 
 def predictions_feature(options: Options) -> Any:

@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass, field, fields, is_dataclass, replace
 from numbers import Integral, Real
 from typing import Any
 
+from rationale_hf.clinical.cues import Rules, to_rules
+from rationale_hf.clinical.terms import Findings
 from rationale_hf.data.findings import load_findings
-from rationale_hf.findings.cues import Rules, to_rules
-from rationale_hf.findings.terms import Findings
 from rationale_hf.methods import BY_NAME, DeepLift, Method
 from rationale_hf.models.settings import settings_of
 from rationale_hf.selection.ranking import RANKINGS

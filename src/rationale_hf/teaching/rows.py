@@ -7,8 +7,8 @@ from typing import Any
 from rationale_hf.data.rows import as_dicts
 from rationale_hf.report.wording import query_of
 from rationale_hf.review.ledger import Final, Ledger
-from rationale_hf.review.lessons import WEIGHT
 from rationale_hf.review.results import NONE
+from rationale_hf.teaching.lessons import WEIGHT
 
 
 def reviewed_rows(ledger: Ledger) -> Iterator[dict[str, Any]]:

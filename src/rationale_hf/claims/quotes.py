@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from rationale_hf.clinical.mentions import Finder
 from rationale_hf.data.cells import parsed
-from rationale_hf.findings.mentions import Finder
 from rationale_hf.selection.case import Supplied
 from rationale_hf.text.document import Document, LimitError, to_span
 from rationale_hf.text.retyping import Wording, sentences_of

@@ -99,7 +99,7 @@ def _compiled(rules: str) -> Cues:
 
 @cache
 def _shipped() -> Rules:
-    return tomllib.loads(files("rationale_hf.findings").joinpath("cues.toml").read_text(encoding="utf-8"))
+    return tomllib.loads(files("rationale_hf.clinical").joinpath("cues.toml").read_text(encoding="utf-8"))
 
 
 def _literal(phrase: str) -> str:

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import regex
 
-from rationale_hf.findings.cues import LABELS, Cues, Mark
+from rationale_hf.clinical.cues import LABELS, Cues, Mark
 from rationale_hf.text.units import Span, trim
 
 _REACH = 400  # characters on either side, so that an endless sentence costs no more than a long one

@@ -10,12 +10,12 @@ import torch
 from torch import Tensor
 from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 
-from rationale_hf.memory import Memory
+from rationale_hf.probe.budget import CPU
+from rationale_hf.probe.memory import Memory
 
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
-_BATCH_TEXTS = 32
 _MOST_TOKENS = 256
 _LOCK = threading.Lock()  # a tokenizer is not safe in two threads
 _VECTORS: Memory[str, np.ndarray] = Memory(2**15)
@@ -49,8 +49,8 @@ def _run(auto: Any, name: str, items: Sequence[Any], read: Callable[[Tensor, Ten
     model, tokenizer = _load(auto, name)
     order = sorted(range(len(items)), key=lambda index: len("".join(items[index])))
     results: dict[int, np.ndarray] = {}
-    for first in range(0, len(order), _BATCH_TEXTS):
-        batch = order[first : first + _BATCH_TEXTS]
+    for first in range(0, len(order), CPU.rows):
+        batch = order[first : first + CPU.rows]
         texts = [items[index] for index in batch]
         inputs = tokenizer(texts, padding=True, truncation=True, max_length=_MOST_TOKENS, return_tensors="pt")
         with torch.no_grad():

@@ -6,13 +6,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from rationale_hf.findings.mentions import ANSWERS, Finder, Mention, Report
-from rationale_hf.findings.reader import Question, Reader
-from rationale_hf.findings.taught import Taught, hint_of, query
-from rationale_hf.findings.terms import Findings, Terms, terms_of, to_findings
+from rationale_hf.clinical.mentions import ANSWERS, Finder, Mention, Report
+from rationale_hf.clinical.terms import Findings, Terms, terms_of, to_findings
+from rationale_hf.findings.leads import Leads
+from rationale_hf.findings.readers.taught import asked_of_taught, hint_of, query
+from rationale_hf.findings.readers.voting import Question
 from rationale_hf.results import Prediction
-from rationale_hf.review.leads import leads_of
 from rationale_hf.review.ledger import Final, Ledger, evidence_of
+from rationale_hf.teaching.leads import leads_of
 from rationale_hf.text.document import Document
 from rationale_hf.text.units import Span
 
@@ -37,16 +38,16 @@ class Lessons:
         about = ledger.results.about
         self.findings = _findings(ledger)
         self.options = {"findings": self.findings, "rules": about.get("rules"), "language": about.get("language", "en")}
-        self._finder, self._terms = Finder(about.get("rules")), terms_of(self.findings)
+        self._finder, self._terms = Finder(about.get("rules"), self.findings), terms_of(self.findings)
         self.leads = leads_of(self._unnamed(ledger), ledger.results.texts, self._finder)
         self.decisions = self.without_sentence = 0
         self._decided: dict[Question, Counter[str]] = defaultdict(Counter)
         self._answered: dict[tuple[str, str], dict[Question, str]] = defaultdict(dict)  # by finding and hint
-        reader = Reader(self._terms, self._finder, Taught(self._finder, self.leads), "en")
+        self._finder.sources.append(Leads(self._finder, self.leads))
         for report, cells in self._reports(ledger):
-            named = reader.mentions(report, (name for name, *_ in cells))
+            (named,) = self._finder.find([report], [[name for name, *_ in cells]])
             for name, prediction, final in cells:
-                self._learn(reader, report, name, named[name], prediction, final)
+                self._learn(report, name, named[name], prediction, final)
 
     def rows(self, seed: int) -> list[dict[str, Any]]:
         draw, pairs = random.Random(seed), []
@@ -79,9 +80,7 @@ class Lessons:
                     close = [m["text"] for m in prediction["mentions"] if any(a <= m["start"] < b for a, b in spans)]
                     yield name, " ".join(close or map(report.words, spans))
 
-    def _learn(
-        self, reader: Reader, report: Report, name: str, mentions: list[Mention], prediction: Prediction, final: Final
-    ) -> None:
+    def _learn(self, report: Report, name: str, mentions: list[Mention], prediction: Prediction, final: Final) -> None:
         earlier = {(mention["start"], mention["end"]): _answer(mention["label"]) for mention in prediction["mentions"]}
         labels = [earlier.get(mention.span, "not mentioned") for mention in mentions]
         spans, rank = _evidence(prediction, final), ANSWERS.index
@@ -94,8 +93,8 @@ class Lessons:
             final.label in ANSWERS[:2] and not marked and rank(final.label) < rank(prediction["label"])
         )
         for index, (mention, label) in enumerate(zip(mentions, labels, strict=True)):
-            question = reader.manner.question(report, name, mention)
-            assert question is not None
+            asked = asked_of_taught(report, name, mention)
+            question = report.words(asked.premise), asked.query
             # A mention that outranks the answer would overturn it, so the decision covers that one too.
             covered = index in marked or rank(label) < rank(final.label) or final.label == "not mentioned"
             self._answered[name, hint_of(mention)].setdefault(question, final.label if covered else label)

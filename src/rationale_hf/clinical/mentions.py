@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from rationale_hf.findings.cues import Rules, cues_with
-from rationale_hf.findings.rules import Grammar, Ruling
-from rationale_hf.findings.statements import Statement, statements
-from rationale_hf.findings.terms import Terms
+from rationale_hf.clinical.cues import Rules, cues_with
+from rationale_hf.clinical.rules import Grammar, Ruling
+from rationale_hf.clinical.statements import Statement, statements
+from rationale_hf.clinical.terms import Findings, Terms, terms_of
 from rationale_hf.text.document import Document
 from rationale_hf.text.units import Span
 
@@ -47,7 +47,8 @@ class Report:
 
 
 class Finder:
-    def __init__(self, rules: Rules | None = None) -> None:
+    def __init__(self, rules: Rules | None = None, findings: Findings | None = None) -> None:
+        self.terms, self.sources = terms_of(findings or {}), []
         self.grammar = Grammar(cues_with(rules))
         self._read = lru_cache(_REMEMBERED_SENTENCES)(self._read_anew)
         self.phrases = lru_cache(_REMEMBERED_SENTENCES)(self.grammar.phrases)
@@ -55,6 +56,18 @@ class Finder:
     def report(self, document: Document, language: str = "en") -> Report:
         units = document.units(language=language)
         return Report(document.text, units, statements(document.text, units, self.grammar))
+
+    def find(self, reports: Sequence[Report], names: Sequence[Sequence[str]]) -> list[dict[str, list[Mention]]]:
+        """For each report, the mentions of the findings that are named for it, in reading order."""
+        for source in self.sources:
+            source.prepare(reports)
+        found = []
+        for report, of_report in zip(reports, names, strict=True):
+            named = {name: list(self.mentions(report, self.terms[name])) for name in of_report}
+            for name, mention in [pair for source in self.sources for pair in source.mentions(report, named)]:
+                named[name].append(mention)
+            found.append({name: sorted(mentions, key=lambda m: m.span) for name, mentions in named.items()})
+        return found
 
     def mentions(self, report: Report, terms: Terms) -> Iterator[Mention]:
         text, compounds = report.text, self.grammar.cues.lists["scope", "compounds"]

@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 import regex
 
-from rationale_hf.findings.rules import Grammar, Ruling
+from rationale_hf.clinical.rules import Grammar, Ruling
 from rationale_hf.text.lines import BARE_HEADING, BLANK_LINE
 from rationale_hf.text.units import Span
 

@@ -1,94 +1,41 @@
-"""The one flow: segment, shortlist, predict, attribute, select, verify, report."""
+"""The flow for labels, entities and answers: segment, shortlist, predict, attribute, select, verify, report."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
-from copy import copy
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from rationale_hf.findings.mentions import Finder
-from rationale_hf.findings_flow import FindingsFlow
-from rationale_hf.inputs import for_each
+from rationale_hf.calls.options import Options, options_of
+from rationale_hf.claims.flow import Draft, Flow
+from rationale_hf.claims.quotes import Quotes
+from rationale_hf.clinical.mentions import Finder
 from rationale_hf.methods import BY_NAME, Attribution, Occlusion
 from rationale_hf.models.settings import settings_of
-from rationale_hf.options import Options, options_of
-from rationale_hf.probe import Probe, Probes, Scorer, grouped
+from rationale_hf.probe import Probe, Scorer, grouped
 from rationale_hf.probe.failures import naming_failures
-from rationale_hf.quotes import Quotes
-from rationale_hf.results import Prediction
 from rationale_hf.selection import verifier
 from rationale_hf.selection.case import Case, Result, Search, Supplied
 from rationale_hf.selection.prediction import to_prediction
 from rationale_hf.selection.ranking import rank
-from rationale_hf.selection.rounding import unsettled, unsettled_finding
+from rationale_hf.selection.rounding import unsettled
 from rationale_hf.selection.selectors import Selection
 from rationale_hf.shortlist import Fresh, Passages, Shortlist
 from rationale_hf.tasks import TASKS, Claim, Keep, Reading
 from rationale_hf.tasks.labels import LabelTask
-from rationale_hf.text.document import Document, to_document
-
-# Documents are explained this many at a time, or fewer if they are long.
-CHUNK_ROWS = 64
-_CHUNK_CHARACTERS = 2**18
-
-# Each text's predictions, and the indices of the texts in which rounding could have decided something.
-_Draft = tuple[list[list[Prediction]], list[int]]
+from rationale_hf.text.document import Document
 
 
-class Explainer:
-    """One model under one set of options, for one thread.
-
-    Calling it runs the whole flow. The single verbs are for use inside `session()`. It remembers the model's answers,
-    so make a new one once the weights have changed.
-    """
+class Explainer(Flow):
+    """Calling it runs the whole flow. The single verbs are for use inside `session()`."""
 
     def __init__(self, runner: Scorer, options: Options) -> None:
-        self.runner, self.options = runner, _suited(options, runner)
-        kind = TASKS[runner.head]
-        asked = (
-            replace(options, candidate_labels=kind.finding_labels)
-            if options.findings and kind.finding_labels
-            else options
-        )
-        self.task = kind(runner.model.config, runner.layout, asked)
+        super().__init__(runner, suited(options, runner))
+        self.task = TASKS[runner.head](runner.model.config, runner.layout, self.options)
         self.shortlist = self._shortlist()
-        taught = settings_of(runner.model.config).get("taught")
-        self._findings = FindingsFlow(self.task, self.options, taught) if options.findings else None
-        self._probes = Probes.of(runner, options.batch_size, options.precision == "fast")
 
-    def __call__(self, inputs: Any) -> Any:
-        return for_each(self.explain, inputs)
-
-    def explain(self, inputs: Iterable[Any]) -> Iterator[list[Prediction]]:
-        """Each input's predictions, in order. The model is free for other use between chunks."""
-        for documents in chunks(map(to_document, inputs)):
-            with self.afresh().session() as explainer:
-                results = explainer._explain(documents)
-            yield from results
-
-    @contextmanager
-    def session(self) -> Iterator["Explainer"]:
-        with self.runner.session(), self._probes.quick.runner.session() if self._probes.rounds else nullcontext():
-            yield self
-
-    def using(self, **changes: Any) -> "Explainer":
-        """With other options, and one memory of the model's answers between the two."""
-        other = Explainer(self.runner, self.options.updated(changes))
-        other._probes = self._probes
-        return other
-
-    def afresh(self, remembering: bool = False) -> "Explainer":
-        """A copy with a memory of its own, which counts its tokens from nothing."""
-        other = copy(self)
-        other._probes = self._probes.afresh(remembering)
-        return other
-
-    @property
-    def tokens(self) -> int:
-        """How many the model has read, forward and backward."""
-        return self._probes.tokens
+    def require_ready(self) -> None:
+        self.task.require_ready()
 
     def predict(self, documents: Sequence[Document], ranked: bool = False, narrowed: bool = False) -> list[list[Case]]:
         """Each document's claims. `ranked` attributes them too, which reuses the prediction's pass.
@@ -134,18 +81,12 @@ class Explainer:
 
     @property
     def _probe(self) -> Probe:
-        words_idle = self._findings is not None and not self.options.method_given
-        return self._probes.predicting(words_idle or self.options.method.forward_only)
+        return self._probes.predicting(self.options.method.forward_only)
 
     @property
     def _rounds(self) -> bool:
         """Whether predictions are made in less than full precision."""
         return self._probe is not self._probes.exact
-
-    def _in_full(self) -> "Explainer":
-        other = copy(self)
-        other._probes = Probes(self._probes.exact, self._probes.exact)
-        return other
 
     def _shortlist(self) -> Shortlist:
         wanted, task = self.options.shortlist, self.task
@@ -173,27 +114,7 @@ class Explainer:
             supplied.append(quotes[id(claim.document)].supplied(claim.units, claim.label, *words))
         return supplied
 
-    def _ask(self, premises: list[Document], label: str | None) -> list[Case]:
-        words = {"findings": None, "labels": label, "unit": "word", "candidate_labels": self.task.finding_labels}
-        asking = self.using(**words) if label else self
-        return [case for case, *_ in asking._cases(premises, attributing=bool(label))]
-
-    def _explain(self, documents: Sequence[Document]) -> list[list[Prediction]]:
-        results, close = self._read_findings(documents) if self._findings else self._explain_claims(documents)
-        self._name_precision(results)
-        if close:
-            for index, predictions in zip(close, self._in_full()._explain([documents[i] for i in close]), strict=True):
-                results[index] = predictions
-        return results
-
-    def _read_findings(self, documents: Sequence[Document]) -> _Draft:
-        assert self._findings
-        if not self._rounds:
-            return self._findings.explain(documents, self._ask, exactly=None), []
-        results = self._findings.explain(documents, self._ask, exactly=self._in_full()._ask)
-        return results, [index for index, of_text in enumerate(results) if any(map(unsettled_finding, of_text))]
-
-    def _explain_claims(self, documents: Sequence[Document]) -> _Draft:
+    def _draft(self, documents: Sequence[Document]) -> Draft:
         cases_by_text = self.predict(documents, ranked=True)
         every = [case for cases in cases_by_text for case in cases]
         verdicts = iter(self.verify(every, self.select(every)))
@@ -205,11 +126,6 @@ class Explainer:
             if self._rounds and any(unsettled(case, v.alone, v.without, v.empty) for case, v in pairs)
         ]
         return [[to_prediction(*pair, *names) for pair in pairs] for pairs in judged], close
-
-    def _name_precision(self, results: list[list[Prediction]]) -> None:
-        for predictions in results if self.options.precision == "fast" else ():
-            for prediction in predictions:
-                prediction["settings"]["precision"] = self._probes.quick.local.precision
 
     def _cases(self, documents: Sequence[Document], attributing: bool, narrowing: bool = False) -> list[list[Case]]:
         probe, task = self._probe, self.task
@@ -270,7 +186,7 @@ class Explainer:
         return cases
 
 
-def _suited(options: Options, runner: Scorer) -> Options:
+def suited(options: Options, runner: Scorer) -> Options:
     """A model that only gives answers is explained by occlusion, unless another method is asked for."""
     if runner.has_weights or not options.method.needs_weights:
         return options
@@ -280,8 +196,3 @@ def _suited(options: Options, runner: Scorer) -> Options:
             f"{options.method.name} looks inside the model, and this model only gives answers. Use one of: {suitable}."
         )
     return replace(options, method=Occlusion())
-
-
-def chunks(documents: Iterable[Any]) -> Iterator[list[Any]]:
-    """Groups of anything that has a `text`."""
-    return grouped(documents, lambda d: max(len(d.text), _CHUNK_CHARACTERS // CHUNK_ROWS), _CHUNK_CHARACTERS)

@@ -1,0 +1,1 @@
+"""The flow for labels, entities and answers, and placing the evidence that someone supplied."""

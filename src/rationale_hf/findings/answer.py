@@ -1,0 +1,44 @@
+"""A finding's answer in one report, from its weighed mentions."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rationale_hf.clinical.mentions import ANSWERS, Report
+from rationale_hf.findings.weighing import Weighed, chances
+from rationale_hf.selection.case import Supplied
+
+
+@dataclass(frozen=True)
+class Answer:
+    name: str
+    report: Report
+    mentions: list[Weighed]  # in reading order
+    given: Supplied | None = None  # someone's evidence, to be checked in place of our own
+    every: tuple[int, ...] | None = None  # if all of the evidence is wanted, the units of each statement that is enough
+
+    @cached_property
+    def label(self) -> str:
+        return min((mention.answer for mention in self.mentions), key=ANSWERS.index, default="not mentioned")
+
+    @cached_property
+    def deciding(self) -> Weighed | None:
+        """The plainest mention with the answer; for `not mentioned`, the one that comes nearest to saying more."""
+        agreeing = [mention for mention in self.mentions if mention.answer == self.label]
+        if self.label == "not mentioned":
+            return min(agreeing, key=lambda mention: mention.score, default=None)
+        # Rounded, so that the first of two equal sentences decides whatever batch each was read in.
+        return max(agreeing, key=lambda m: (m.mention.likeness is None, not m.doubts, round(m.score, 2)))
+
+    @property
+    def evidence(self) -> tuple[int, ...]:
+        if self.given and self.label != "not mentioned":
+            return self.given.units
+        if self.every:
+            return self.every
+        return self.deciding.mention.statement.units if self.deciding and self.label != "not mentioned" else ()
+
+    def probability(self, label: str) -> float:
+        shares: np.ndarray = self.deciding.chances if self.deciding else chances(("not mentioned", 1))
+        return float(shares[ANSWERS.index(label)])

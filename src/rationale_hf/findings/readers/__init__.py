@@ -1,0 +1,1 @@
+"""The readers: each gives its opinion of the mentions of a finding."""

@@ -1,0 +1,69 @@
+"""Readers that put one question to a classifier for each mention."""
+
+from abc import abstractmethod
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from rationale_hf.calls.options import Options
+from rationale_hf.clinical.mentions import Mention
+from rationale_hf.findings.readers.base import Cell, Opinion, Reader, Vote
+from rationale_hf.probe import Probe, Scorer
+from rationale_hf.probe.memory import Memory
+from rationale_hf.tasks import TASKS
+from rationale_hf.tasks.labels import LabelTask
+from rationale_hf.text.document import Document
+
+Question = tuple[str, str]  # a premise and a query
+
+_REMEMBERED_QUESTIONS = 2**16
+
+
+class Voting(Reader):
+    """It remembers the model's votes, so that a sentence which many reports share is read once."""
+
+    def __init__(self, runner: Scorer, options: Options) -> None:
+        super().__init__(runner, options)
+        self.options = replace(options, findings=None, shortlist=False, select="minimal")
+        task = TASKS[runner.head](runner.model.config, runner.layout, self.options)
+        if not isinstance(task, LabelTask):
+            raise unsuited(task.names)
+        self.task = task
+        self._votes: dict[Scorer, Memory[Question, Vote]] = defaultdict(lambda: Memory(_REMEMBERED_QUESTIONS))
+
+    @abstractmethod
+    def vote(self, shares: Sequence[float]) -> Vote:
+        """From the probabilities of the model's labels."""
+
+    def premise(self, words: str, mention: Mention) -> str:
+        return words
+
+    def read(self, cells: Sequence[Cell], probe: Probe) -> list[list[Opinion]]:
+        questions = [[self._question(cell, mention) for mention in cell.mentions] for cell in cells]
+        votes = iter(self.votes([question for of_cell in questions for question in of_cell if question], probe))
+        return [
+            [
+                Opinion(mention, cell.report.words(mention.span), self.name, next(votes) if question else None)
+                for mention, question in zip(cell.mentions, of_cell, strict=True)
+            ]
+            for cell, of_cell in zip(cells, questions, strict=True)
+        ]
+
+    def votes(self, questions: Sequence[Question], probe: Probe) -> list[Vote]:
+        return self._votes[probe.runner].get(questions, partial(self._ask, probe))
+
+    def _question(self, cell: Cell, mention: Mention) -> Question | None:
+        asked = self.asked(cell.report, cell.name, mention)
+        return (self.premise(cell.report.words(asked.premise), mention), asked.query) if asked else None
+
+    def _ask(self, probe: Probe, questions: list[Question]) -> list[Vote]:
+        rows = [self.task.rows(Document(*question)) for question in questions]
+        logits = iter(probe.logits([row for of_question in rows for row in of_question]))
+        return [self.vote(self.task.distribution([next(logits) for _ in of_question])) for of_question in rows]
+
+
+def unsuited(labels: Sequence[str]) -> ValueError:
+    return ValueError(
+        f"`findings` needs an NLI model, with an entailment label, or a language model; this one has {labels[:10]}."
+    )

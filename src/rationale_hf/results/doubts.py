@@ -1,0 +1,45 @@
+"""The reasons why a person should look at an answer. Code uses their names, and results store their words."""
+
+import re
+from enum import Enum
+
+_QUOTED = re.compile("“.*”", re.DOTALL)
+
+
+class Doubt(Enum):
+    """“…” stands for words from the text."""
+
+    # Of any answer.
+    UNVERIFIED = "the evidence alone does not give this answer"
+    UNSURE = "the model is unsure"
+    # Of a label or an entity.
+    HOLLOW = "the model gives this answer with no evidence"
+    NONE_PLACED = "no evidence was given that is in the text"
+    SOME_UNPLACED = "a quote is not in the text"
+    # Of a finding: how a mention was found.
+    TAKEN = "no term matched, and “…” was taken to mean it"
+    PASSED_OVER = "no term matched, but “…” may mean it"
+    # How it was read.
+    DISAGREE = "the rules and the model disagree"
+    UNCONFIRMED = "the model does not confirm it"
+    HEDGED = "the wording is hedged"
+    BORDERLINE = "it is called borderline"
+    ALTERNATIVES = "it is offered as one of two alternatives"
+    SILENT_ORGAN = "an organ is described, but not as normal or abnormal"
+    HISTORY = "it is named as history, and may still apply"
+    QUESTION = "it is named only as a question or a condition"
+    UNDER_HEADING = "it is named under “…”, which was not read as findings"
+    # The report as a whole.
+    BOTH = "the report says both present and absent"
+    EMPTY = "the text is empty"
+    FOREIGN = "the text may not be in English"
+    UNPLACED = "the quote “…” is not in the text"
+    NONE_GIVEN = "no evidence was given"
+
+    def said(self, words: str = "") -> str:
+        return self.value.replace("…", words)
+
+
+def kind_of(doubt: str) -> str:
+    """A stored doubt without the words that it quotes, which is its `Doubt`'s value."""
+    return _QUOTED.sub("“…”", doubt)

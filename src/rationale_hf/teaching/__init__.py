@@ -1,0 +1,1 @@
+"""Training rows made from a result file and its decisions."""

@@ -18,7 +18,7 @@ from rationale_hf.claims.quotes import Quotes
 from rationale_hf.clinical.cues import to_rules
 from rationale_hf.clinical.mentions import Finder
 from rationale_hf.data.findings import load_findings
-from rationale_hf.review.final import FinalTable
+from rationale_hf.review.final import write_final_table
 from rationale_hf.review.importing import import_decisions
 from rationale_hf.review.ledger import Ledger
 from rationale_hf.text.document import to_document
@@ -66,7 +66,7 @@ def decisions_in(path):
 
 
 def final_table_of(path):
-    FinalTable(Ledger(path)).write(path.with_name("final.csv"), workbook=False)
+    write_final_table(Ledger(path), path.with_name("final.csv"))
 
 
 PARSERS = [(name, content, rationale_hf.read_dataset) for name, content in DATASETS.items()] + [

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rationale_hf import read_dataset
-from rationale_hf.report.table import Table
+from rationale_hf.report.table import Table, write_table
 from tests.support import tiny
 from tests.support.tiny import CUE, entities, quoted
 
@@ -129,9 +129,8 @@ def test_a_sheet_written_from_rows_reads_back_as_those_rows(tmp_path, name, sepa
 def test_our_workbook_reads_back_cell_for_cell(tmp_path):
     @given(st.lists(CELLS.filter(str.strip), min_size=1, max_size=3))
     def check(texts):
-        Table(["text"], []).write_workbook(
-            tmp_path / "a.xlsx", ({"columns": {"text": text}, "predictions": []} for text in texts)
-        )
+        lines = ({"columns": {"text": text}, "predictions": []} for text in texts)
+        write_table(tmp_path / "a.xlsx", Table(["text"], {}).sheet(lines))
         assert list(read_dataset(tmp_path / "a.xlsx")["text"]) == texts
 
     check()

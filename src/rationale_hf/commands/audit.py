@@ -6,18 +6,12 @@ from argparse import Namespace
 from rich.console import Console
 
 from rationale_hf.commands.labelled import labelled_rows
-from rationale_hf.commands.shared import (
-    check_targets,
-    given_options,
-    load_pipeline,
-    process_count,
-    progress_bar,
-    write_whole,
-)
+from rationale_hf.commands.shared import check_targets, given_options, load_pipeline, process_count, progress_bar
 from rationale_hf.evaluation.audit import audit
 from rationale_hf.evaluation.scoring import rows_for
 from rationale_hf.pipeline import explainer_of
 from rationale_hf.report.audit import audit_tables
+from rationale_hf.runs.writing import write_whole
 
 
 def run(args: Namespace) -> int:

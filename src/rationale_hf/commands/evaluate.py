@@ -17,12 +17,12 @@ from rationale_hf.commands.shared import (
     process_count,
     progress_bar,
     say,
-    write_whole,
 )
 from rationale_hf.evaluation.compare import evaluate_evidence
 from rationale_hf.pipeline import flow_of
 from rationale_hf.report.agreement import agreement_page, agreement_tables
 from rationale_hf.report.comparison import comparison_page, terminal_table
+from rationale_hf.runs.writing import write_whole
 
 _TABLE_WIDTH = 150
 

@@ -8,11 +8,12 @@ from typing import Any
 
 from rationale_hf.claims.flow import Flow
 from rationale_hf.clinical.terms import Findings
+from rationale_hf.columns import column_kinds
 from rationale_hf.commands.shared import explained_in_rounds, progress_bar, say
 from rationale_hf.commands.survey import Survey, read_entries
 from rationale_hf.data.record import blaming
 from rationale_hf.evaluation.compare import EVALUATION_FORMAT
-from rationale_hf.evaluation.findings import COUNTINGS, gold_answer, gold_columns, score_findings
+from rationale_hf.evaluation.findings import gold_columns, score_findings
 from rationale_hf.runs.lines import Entry, Line
 
 _IDLE_FLAGS = ("method", "select", "k", "fraction", "rename", "ignore_labels", "cue", "no_aopc")
@@ -36,6 +37,7 @@ class AnswerSheet:
         if missing := [name for name in findings if name not in self._columns]:
             say(f"These findings have no column, and are left out: {', '.join(missing)}.")
         self._findings, self._seed = {name: findings[name] for name in self._columns}, args.seed or 0
+        self._kinds = column_kinds(self._findings)
         self._entries = list(read_entries(args, for_findings=True))
         if args.limit is not None and args.limit < len(self._entries):
             self._entries = random.Random(self._seed).sample(self._entries, args.limit)
@@ -64,7 +66,7 @@ class AnswerSheet:
                     "doubts": prediction["doubts"],
                 }
                 for prediction in line["predictions"]
-                if _differ(prediction["label"], right[prediction["query"]])
+                if self._differs(prediction, right[prediction["query"]])
             ]
         if not said:
             raise ValueError("No row could be read.")
@@ -74,15 +76,18 @@ class AnswerSheet:
             "rows": len(said),
             "unread": unread,
             "empty_cells": sum(answer is None for row in gold for answer in row.values()),
-            **score_findings(said, gold, list(self._findings), self._seed),
+            **score_findings(said, gold, self._kinds, self._seed),
             "differences": differences,
         }
+
+    def _differs(self, prediction: Any, right: Any) -> bool:
+        return right is not None and not self._kinds[prediction["query"]].same(prediction["label"], right)
 
     def _answers(self, entry: Entry) -> dict[str, str | None]:
         answers = {}
         for name, column in self._columns.items():
             with blaming(f"{entry.where}, column {column!r}"):
-                answers[name] = gold_answer(entry.line["columns"].get(column)) if entry.source else None
+                answers[name] = self._kinds[name].parse(entry.line["columns"].get(column)) if entry.source else None
         return answers
 
     def _lines(self, flow: Flow) -> Iterable[Line]:
@@ -91,7 +96,3 @@ class AnswerSheet:
             for lines in explained_in_rounds(flow, map(deepcopy, self._entries)):  # so that no result is kept
                 progress.advance(bar, len(lines))
                 yield from lines
-
-
-def _differ(answer: str, right: str | None) -> bool:
-    return right is not None and any((answer in positives) != (right in positives) for positives in COUNTINGS.values())

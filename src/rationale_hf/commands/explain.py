@@ -5,15 +5,12 @@ from argparse import Namespace
 from contextlib import nullcontext
 from functools import partial
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from rich.console import Console
 
 from rationale_hf.calls.options import Options
-from rationale_hf.claims.explainer import Explainer
-from rationale_hf.claims.flow import Flow
-from rationale_hf.commands.journal import Journal, View
+from rationale_hf.columns import column_kinds
 from rationale_hf.commands.shared import (
     MESSAGES,
     check_targets,
@@ -22,9 +19,7 @@ from rationale_hf.commands.shared import (
     is_main,
     load_pipeline,
     progress_bar,
-    replacing,
     say,
-    write_whole,
 )
 from rationale_hf.commands.survey import Survey, read_entries
 from rationale_hf.evaluation.processes import from_main
@@ -34,10 +29,13 @@ from rationale_hf.pipeline import DEFAULT_MODEL, flow_of
 from rationale_hf.report import sheet
 from rationale_hf.report.counts import Counts
 from rationale_hf.report.page import review_page
-from rationale_hf.report.table import Table
+from rationale_hf.report.table import Table, write_table
 from rationale_hf.report.terminal import highlighted
 from rationale_hf.report.workbook import check_workbook
+from rationale_hf.runs.about import about_run
+from rationale_hf.runs.journal import Journal, View
 from rationale_hf.runs.lines import Line
+from rationale_hf.runs.writing import write_whole
 
 PAGE_ROWS = 1000
 
@@ -63,7 +61,7 @@ def run(args: Namespace) -> int:
     writing, tally = journal if is_main() else None, _Tally(flow.options, keep=PAGE_ROWS if args.html else 0)
     identity = {"input": survey.digest, "settings": flow.options.identity(), "default_model": default_model}
     identity |= {"model": flow.runner.digest()} if writing else {}
-    about = _about(args, flow)
+    about = about_run(flow, args.file, flow.runner.model.name_or_path if args.server else args.model)
     flow = flow.using(shortlist=False) if first_release else flow
     views = _views(args, table, flow.options)
 
@@ -88,8 +86,7 @@ def run(args: Namespace) -> int:
                     (progress.console if sys.stdout.isatty() else Console()).print(highlighted(line), soft_wrap=False)
             progress.advance(bar, len(lines))
         if writing and table and args.table.suffix.lower() == ".xlsx":
-            with replacing(args.table) as partial_file:
-                table.write_workbook(partial_file, writing.lines())
+            write_table(args.table, table.sheet(writing.lines()))
 
     if is_main():
         _close(args, journal, tally, {"File": args.file.name, "Model": about["model"]})
@@ -147,22 +144,12 @@ def _as_it_began(args: Namespace, earlier: dict[str, Any] | None) -> tuple[str, 
     return default_model, first_release
 
 
-def _about(args: Namespace, flow: Flow) -> dict[str, Any]:
-    """What a review says of the run. A model's folder goes by its own name, since its path may be private."""
-    name = flow.runner.model.name_or_path if args.server else args.model
-    name = Path(name).resolve().name if Path(name).exists() else name
-    about = {"input": args.file.name, "model": name}
-    if isinstance(flow, Explainer):
-        return about | {"labels": flow.task.labels, "several": not flow.task.competing}
-    return about | {option: getattr(flow.options, option) for option in ("findings", "rules", "language")}
-
-
 def _table(args: Namespace, survey: Survey, options: Options) -> Table | None:
     if not args.table:
         return None
     if not options.findings:
         raise _no_findings()
-    table = Table(list(survey.columns), list(options.findings))
+    table = Table(list(survey.columns), column_kinds(options.findings))
     if args.table.suffix.lower() == ".xlsx":
         check_workbook(survey.rows, len(table.header), survey.longest_cell)
     return table

@@ -1,6 +1,5 @@
 """What `train` learns from: a file of labelled rows, or a result file with its decisions."""
 
-import json
 import math
 from argparse import Namespace
 from dataclasses import dataclass, field
@@ -13,8 +12,9 @@ from rationale_hf.data.reading import read_dataset, to_dataset
 from rationale_hf.data.rows import as_rows
 from rationale_hf.models.settings import update_settings
 from rationale_hf.review.ledger import Ledger
-from rationale_hf.review.results import full_results, is_result_file
 from rationale_hf.review.store import Store
+from rationale_hf.runs.about import kind_with
+from rationale_hf.runs.file import first_line, full_results
 from rationale_hf.teaching.lessons import Lessons
 from rationale_hf.teaching.rows import reviewed_rows
 
@@ -55,13 +55,11 @@ def material(args: Namespace, seed: int) -> Material:
 
 def _ledger(path: Path) -> Ledger | None:
     """A sheet that `explain` wrote stands for the results beside it, where those hold more than its rows do."""
-    if not is_result_file(results := full_results(path)):
+    if not (first := first_line(results := full_results(path))):
         return None
     if results == path:
         return Ledger(path)
-    with results.open("rb") as file:
-        findings = "columns" in json.loads(file.readline())
-    if findings or Store(results).path.exists():
+    if kind_with(first) == "findings" or Store(results).path.exists():
         say(f"Reading {results.name} and its decisions, in place of {path.name}.")
         return Ledger(results)
     return None

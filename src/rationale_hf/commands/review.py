@@ -6,11 +6,12 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
-from rationale_hf.commands.shared import needing_gradio, replacing, say, write_whole
-from rationale_hf.review.final import FinalTable
+from rationale_hf.commands.shared import needing_gradio, say
+from rationale_hf.review.final import write_final_table
 from rationale_hf.review.importing import import_decisions
 from rationale_hf.review.ledger import OPEN, Ledger, reviewer_name
 from rationale_hf.review.listening import Address
+from rationale_hf.runs.writing import write_whole
 
 
 def run(args: Namespace) -> int:
@@ -48,8 +49,7 @@ def _check_table(args: Namespace) -> None:
 
 def _write_table(ledger: Ledger, table: Path) -> None:
     table.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(table) as partial:
-        FinalTable(ledger).write(partial, table.suffix.lower() == ".xlsx")
+    write_final_table(ledger, table)
     write_whole(_stamp(table), _digest(table))
     decided = ledger.decided != OPEN
     changed = (decided & (ledger.decided != ledger.results.label)).sum()

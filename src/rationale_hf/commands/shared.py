@@ -10,7 +10,6 @@ from typing import Any
 
 import torch
 from accelerate import PartialState
-from filelock import FileLock, Timeout
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from transformers import logging, pipeline
@@ -114,19 +113,6 @@ def check_targets(args: Namespace, targets: list[Path | None], replace: bool, hi
 
 
 @contextmanager
-def sole_writer(lock_file: Path, target: Path) -> Iterator[None]:
-    lock = FileLock(lock_file)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise ValueError(f"Another run is writing {target}.") from None
-    try:
-        yield
-    finally:
-        lock.release()
-
-
-@contextmanager
 def needing_gradio(what: str) -> Iterator[None]:
     try:
         yield
@@ -134,21 +120,3 @@ def needing_gradio(what: str) -> Iterator[None]:
         if error.name != "gradio":
             raise
         raise ValueError(f"{what} needs Gradio. Install this package with its `demo` extra.") from None
-
-
-def write_whole(path: Path, text: str) -> None:
-    with replacing(path) as partial:
-        partial.write_text(text, encoding="utf-8", errors="replace", newline="")
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Gives the file to write. The old one stays until that is complete."""
-    partial = path.with_name(path.name + ".partial")
-    try:
-        yield partial
-        partial.replace(path)
-    except OSError as error:
-        raise OSError(f"Cannot write {path}: {error.strerror or error}.") from None
-    finally:
-        partial.unlink(missing_ok=True)

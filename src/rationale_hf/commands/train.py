@@ -13,9 +13,10 @@ from transformers import HfArgumentParser, TrainingArguments, set_seed
 
 from rationale_hf import losses
 from rationale_hf.commands.material import Material, material
-from rationale_hf.commands.shared import is_main, say, sole_writer
+from rationale_hf.commands.shared import is_main, say
 from rationale_hf.models.auto import AutoModelForEvidenceExtraction
 from rationale_hf.models.settings import settings_of
+from rationale_hf.runs.writing import sole_writer
 from rationale_hf.training.checkpoints import check_same_run, last_whole_checkpoint
 from rationale_hf.training.trainer import RationaleTrainer
 

@@ -65,6 +65,11 @@ def plain_name(name: str) -> str:
     return " ".join(name.casefold().split())
 
 
+def spaced_name(name: str) -> str:
+    """The same with or without underscores."""
+    return plain_name(name.replace("_", " "))
+
+
 def distinct(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
     """A name that repeats, or is taken, gets a number: "note", "note (2)"."""
     used, unique = set(taken), []

@@ -6,6 +6,7 @@ from itertools import accumulate
 from typing import Any
 
 from rationale_hf.text.document import Document, to_span
+from rationale_hf.text.retyping import Wording
 from rationale_hf.text.units import Span
 
 _WHOLE = r"\d+(?:\.0+)?"
@@ -30,7 +31,7 @@ def place(span: Any, text: str) -> Span:
     for left, right in _readings(start, end, text):
         if 0 <= left <= right <= len(text) and _same(text[left:right], quote):
             return left, right
-    if len(places := occurrences(quote, text)) == 1:
+    if len(places := Wording(text).quoted(quote)) == 1:
         return places[0]
     raise ValueError(
         f"The span from {start} to {end} quotes {quote!r:.60}, but the text there is "
@@ -44,10 +45,11 @@ def evidence_spans(evidence: Any, document: Document) -> list[Span]:
     if isinstance(evidence, str) and _INDICES.fullmatch(evidence):
         evidence = [int(index.partition(".")[0]) for index in re.findall(_WHOLE, evidence)]
     spans: list[Span] = []
-    units = None
+    units = wording = None
     for item in evidence if isinstance(evidence, list | tuple) else [evidence]:
         if isinstance(item, str):
-            if not (places := occurrences(item, document.text)):
+            wording = wording or Wording(document.text)
+            if not (places := wording.quoted(item)):
                 raise ValueError(
                     f"The evidence {item!r:.80} is not in the text. Quote it exactly, or give its sentence's index."
                 )
@@ -60,13 +62,6 @@ def evidence_spans(evidence: Any, document: Document) -> list[Span]:
         else:
             spans.append(place(item, document.text))
     return sorted(set(spans))
-
-
-def occurrences(quote: str, text: str) -> list[Span]:
-    """Whatever its line breaks. Places made of whole words are preferred."""
-    pattern = r"\s+".join(map(re.escape, quote.split()))
-    tries = (rf"(?<!\w){pattern}(?!\w)", pattern) if pattern else ()
-    return next((spans for wording in tries if (spans := [match.span() for match in re.finditer(wording, text)])), [])
 
 
 def whole(number: Any) -> Any:

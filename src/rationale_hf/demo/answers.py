@@ -9,6 +9,7 @@ from rationale_hf.demo.screen import LATEST, PRIVATE, Stamp, after, message
 from rationale_hf.demo.service import METHODS, Answer, Service
 from rationale_hf.report import wording
 from rationale_hf.report.page import TEMPLATES, claim_card
+from rationale_hf.runs.predictions import is_finding
 
 _OLD = "This answer is for an earlier text, question or model. Press Explain for a new one."
 _FOREIGN = "This text does not look like English. Most models read only English, so do not rely on this answer."
@@ -57,7 +58,7 @@ class Answers:
             card = message("The model found nothing to report.", "plain")
         except ValueError as error:
             answers, card = [], message(error)
-        if answers and wording.is_finding(answers[0].prediction):
+        if answers and is_finding(answers[0].prediction):
             predictions = [answer.prediction for answer in answers]
             answers, card = [], self._warning(answers[0]) + _render("findings", text=text, predictions=predictions)
         titles = [(wording.in_context(text, answer.prediction), index) for index, answer in enumerate(answers)]

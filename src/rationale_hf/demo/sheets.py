@@ -1,11 +1,11 @@
 """Explain a visitor's spreadsheet, row by row."""
 
-import json
 import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+from rationale_hf.columns import column_kinds
 from rationale_hf.data.reading import read_records
 from rationale_hf.demo.examples import FINDINGS, STATEMENTS
 from rationale_hf.demo.service import Service
@@ -13,6 +13,7 @@ from rationale_hf.report import sheet
 from rationale_hf.report.page import review_page
 from rationale_hf.report.table import Table
 from rationale_hf.results import Prediction
+from rationale_hf.runs.file import as_text
 from rationale_hf.runs.lines import Line, entries, explained
 from rationale_hf.text.document import to_document
 
@@ -44,7 +45,7 @@ class SheetJob:
         self._about = {"input": path.name, "model": Path(model).name}
         self._lines: list[Line] = []
         columns = list(dict.fromkeys(name for entry in self._entries for name in entry.line.get("columns", ())))
-        self._table = self._findings and Table(columns, list(self._findings))
+        self._table = self._findings and Table(columns, column_kinds(self._findings))
         if not self._findings and not any(to_document(e.source).query for e in self._entries if e.source):
             service.statements(model, queries)
 
@@ -67,7 +68,7 @@ class SheetJob:
         files = {"table.csv": self._table.csv_header() + self._table.csv_rows(self._lines)} if self._table else {}
         extra = ["doubts"] if self._table else []
         files["results.csv"] = sheet.header(extra) + sheet.csv_rows(self._lines, extra)
-        files["results.jsonl"] = "".join(json.dumps(line) + "\n" for line in (first | about, *rest))
+        files["results.jsonl"] = as_text([first | about, *rest])
         files["review.html"] = review_page(
             self._lines, "", {"File": self._about["input"], "Model": self._about["model"]}
         )

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from rationale_hf.report.wording import unsettled
 from rationale_hf.results import Prediction
+from rationale_hf.runs.predictions import unsettled
 from rationale_hf.text.units import Span
 
 

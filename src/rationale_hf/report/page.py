@@ -10,12 +10,14 @@ from jinja2 import Environment, PackageLoader
 from rationale_hf.report import marking, wording
 from rationale_hf.report.counts import Counts
 from rationale_hf.results import Prediction
+from rationale_hf.runs.predictions import doubts_of, is_finding, kind_of, query_of, subject
 from rationale_hf.text.document import to_document
 
 TEMPLATES = Environment(
     loader=PackageLoader("rationale_hf.report"), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
 TEMPLATES.globals |= {"marking": marking, "wording": wording}
+TEMPLATES.globals |= {"is_finding": is_finding, "subject": subject, "doubts_of": doubts_of}
 TEMPLATES.filters["percent"] = wording.percent
 
 
@@ -45,7 +47,7 @@ def to_html(texts: Any, results: Any, titles: Sequence[str] | None = None) -> Pa
 def review_page(lines: Iterable[Mapping[str, Any]], remark: str = "", heading: Mapping[str, str] | None = None) -> Page:
     """`lines` are as in a result file. `heading` names where they came from."""
     lines = list(lines)
-    findings = [prediction for line in lines for prediction in line["predictions"] if wording.is_finding(prediction)]
+    findings = [prediction for line in lines for prediction in line["predictions"] if is_finding(prediction)]
     counts = Counts(list(dict.fromkeys(prediction["query"] for prediction in findings)))
     counts.add(findings)
     fragment = TEMPLATES.get_template("review.html").render(
@@ -55,10 +57,10 @@ def review_page(lines: Iterable[Mapping[str, Any]], remark: str = "", heading: M
 
 
 def _facts(lines: Sequence[Mapping[str, Any]]) -> dict[str, str]:
-    claims = [prediction for line in lines for prediction in line["predictions"] if not wording.is_finding(prediction)]
-    queries = list(dict.fromkeys(filter(None, map(wording.query_of, claims))))
+    claims = [prediction for line in lines for prediction in line["predictions"] if not is_finding(prediction)]
+    queries = list(dict.fromkeys(filter(None, map(query_of, claims))))
     unread = sum("error" in line for line in lines)
-    asked = "Questions" if any(map(wording.is_question, claims)) else "Statements"
+    asked = "Questions" if "question" in map(kind_of, claims) else "Statements"
     outcomes = Counter(map(wording.outcome, claims))
     facts = {
         asked: f"{len(queries):,} different ones" if len(queries) > 5 else " ".join(f"“{q}”" for q in queries),

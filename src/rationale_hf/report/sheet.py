@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from rationale_hf.report.wording import query_of
+from rationale_hf.runs.predictions import query_of
 
 _COLUMNS = (
     "id", "query", "entity", "entity_start", "entity_end", "label", "score", "evidence", "evidence_spans", "verified",

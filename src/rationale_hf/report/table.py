@@ -1,35 +1,28 @@
 """The findings table: one row per report, with the input's columns and then a few for each finding."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from rationale_hf.columns.kind import Cells, ColumnKind
 from rationale_hf.data.header import distinct
 from rationale_hf.report.sheet import csv_text
-from rationale_hf.report.workbook import write_workbook
-
-# What follows the finding's name in the header, the column's width, and how its cell is made.
-Parts = Mapping[str, tuple[int, Callable[[Any], Any]]]
-
-PARTS: Parts = {
-    "": (15, lambda prediction: prediction["label"]),
-    " score": (8, lambda prediction: None if prediction["score"] is None else round(prediction["score"], 3)),
-    " evidence": (45, lambda prediction: " ".join(unit["text"] for unit in prediction["evidence"])),
-    " doubts": (30, lambda prediction: "; ".join(prediction["doubts"])),
-}
+from rationale_hf.report.workbook import Sheet, write_workbook
+from rationale_hf.runs.writing import replacing
 
 
 class Table:
-    def __init__(self, columns: Sequence[str], findings: Sequence[str], parts: Parts = PARTS) -> None:
-        self._columns, self._findings, self._parts = columns, findings, parts
-        ours = [name + part for name in findings for part in parts]
+    def __init__(self, columns: Sequence[str], kinds: Mapping[str, ColumnKind], more: Cells | None = None) -> None:
+        """`more` follows each finding's own cells."""
+        self._columns, self._cells = columns, {name: {**kind.cells, **(more or {})} for name, kind in kinds.items()}
+        ours = [name + part for name, cells in self._cells.items() for part in cells]
         if len(set(ours)) < len(ours):
             raise ValueError("One finding is named like another's score, evidence or doubts column. Rename it.")
         # Spreadsheets and readers ignore case, so an input column that differs from ours only in that is renamed too.
         taken = {name.casefold() for name in ours}
         marked = (f"{column} (input)" if column.strip().casefold() in taken else column for column in columns)
         self.header = [*distinct(marked, ours), *ours]
-        self.widths = [18] * len(columns) + [width for width, _ in parts.values()] * len(findings)
+        self.widths = [18] * len(columns) + [width for cells in self._cells.values() for width, _ in cells.values()]
 
     def remarks(self) -> Iterator[str]:
         if renamed := [new for old, new in zip(self._columns, self.header, strict=False) if old != new]:
@@ -40,9 +33,9 @@ class Table:
         cells = [line["columns"].get(column) for column in self._columns]
         answers = {prediction["query"]: prediction for prediction in line["predictions"]}
         missing = {" doubts": f"not read: {line.get('error', 'the results have no answer for it')}"}
-        for name in self._findings:
+        for name, parts in self._cells.items():
             cells += [
-                cell(answers[name]) if name in answers else missing.get(part) for part, (_, cell) in self._parts.items()
+                cell(answers[name]) if name in answers else missing.get(part) for part, (_, cell) in parts.items()
             ]
         return cells
 
@@ -52,5 +45,16 @@ class Table:
     def csv_rows(self, lines: Iterable[Mapping[str, Any]]) -> str:
         return csv_text(map(self.row, lines))
 
-    def write_workbook(self, path: Path, lines: Iterable[Mapping[str, Any]]) -> None:
-        write_workbook(path, "findings", self.header, self.widths, map(self.row, lines))
+    def sheet(self, lines: Iterable[Mapping[str, Any]]) -> Sheet:
+        return Sheet("findings", self.header, self.widths, map(self.row, lines))
+
+
+def write_table(path: Path, table: Sheet, *more: Sheet) -> None:
+    """As the path's ending says. Only a workbook has room for `more`."""
+    with replacing(path) as partial:
+        if path.suffix.lower() == ".xlsx":
+            write_workbook(partial, [table, *more])
+            return
+        with partial.open("w", encoding="utf-8", errors="replace", newline="") as file:
+            file.write(csv_text([table.header], first=True))
+            file.writelines(csv_text([row]) for row in table.rows)

@@ -8,6 +8,7 @@ from rich.text import Text
 
 from rationale_hf.report import marking, wording
 from rationale_hf.results import Prediction
+from rationale_hf.runs.predictions import is_finding, unsettled
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 _TONES = {"good": "blue", "plain": "dim", "warning": "dark_orange"}
@@ -21,7 +22,7 @@ def printable(text: Any) -> str:
 def highlighted(line: Mapping[str, Any]) -> Text:
     """Evidence is also put in »marks«, which survive a pipe or a terminal without colour."""
     shown = Text.assemble((printable(line["id"]), "bold underline"), "\n")
-    if any(map(wording.is_finding, line["predictions"])):
+    if any(map(is_finding, line["predictions"])):
         return shown.append(_findings(line["predictions"]))
     for prediction in line["predictions"]:
         shown.append(f"{printable(wording.headline(prediction))} {wording.percent(prediction['score'])}\n", "bold")
@@ -34,7 +35,7 @@ def highlighted(line: Mapping[str, Any]) -> Text:
         for note in wording.notes(prediction):
             said = f"{note.title}: {printable(note.detail)}" if note.title == wording.UNPLACED else f"{note.title}."
             shown.append(f"{said} ", _TONES[note.tone])
-        if wording.unsettled(prediction):
+        if unsettled(prediction):
             shown.append(f"{wording.gloss(prediction).capitalize()}.\n")
             for index in prediction["settings"].get("shortlist", ()):
                 shown.append(f"Nearest passage, not evidence: {printable(prediction['units'][index]['text'])}\n", "dim")

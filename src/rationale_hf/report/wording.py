@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from rationale_hf.results import Prediction, entity_of
+from rationale_hf.runs.predictions import kind_of, none_given, subject, unsettled
 from rationale_hf.tasks.questions import NO_ANSWER
 
 NLI = {
@@ -22,42 +23,10 @@ class Note:
     detail: str
 
 
-def is_finding(prediction: Prediction) -> bool:
-    return "mentions" in prediction
-
-
-def is_question(prediction: Prediction) -> bool:
-    return bool(prediction["query"] and (prediction["entity"] or prediction["label"] == NO_ANSWER))
-
-
 def outcome(prediction: Prediction) -> str:
     """The label, in a form that can follow a count."""
     label = prediction["label"]
-    return ("not answered" if label == NO_ANSWER else "answered") if is_question(prediction) else label
-
-
-def unsettled(prediction: Prediction) -> bool:
-    """An NLI model's `neutral`, like `no answer`, is the lack of evidence, so no display marks any for it."""
-    return bool(prediction["query"]) and prediction["label"].lower() in ("neutral", NO_ANSWER)
-
-
-def doubts(prediction: Prediction) -> list[str]:
-    """A finding's own, and for any other claim what its checks found."""
-    if is_finding(prediction):
-        return prediction["doubts"]
-    failed = {
-        "the evidence alone does not give this answer": not (prediction["verified"] or _none_given(prediction)),
-        "no evidence was given that is in the text": _none_given(prediction),
-        "the model gives this answer with no evidence": prediction["hollow"]
-        and not (prediction["entity"] or prediction["label"] == NO_ANSWER),
-        "the model is unsure": prediction["score"] < 0.8,
-        "a quote is not in the text": bool(prediction.get("unplaced")),
-    }
-    return [doubt for doubt, holds in failed.items() if holds]
-
-
-def _none_given(prediction: Prediction) -> bool:
-    return "unplaced" in prediction and not (prediction["evidence"] or prediction["verified"])
+    return ("not answered" if label == NO_ANSWER else "answered") if kind_of(prediction) == "question" else label
 
 
 def verdict(prediction: Prediction) -> Note:
@@ -66,7 +35,7 @@ def verdict(prediction: Prediction) -> Note:
         nearest = " The marked passages are the nearest to it, and the only ones that the model read."
         detail = "There is no evidence to show." + nearest * ("shortlist" in prediction["settings"])
         return Note("plain", "Nothing settles this", detail)
-    if _none_given(prediction):
+    if none_given(prediction):
         return Note("warning", "Not verified", "No evidence was given that is in the text.")
     if prediction["hollow"]:
         title = "The model says this from the name alone" if entity else "The model says this with no text at all"
@@ -115,17 +84,6 @@ def probabilities(prediction: Prediction) -> list[tuple[str, float]]:
 def percent(probability: float) -> str:
     """Never rounded to certainty."""
     return ">99%" if probability > 0.99 else "<1%" if probability < 0.01 else f"{probability:.0%}"
-
-
-def query_of(prediction: Prediction) -> str:
-    query = prediction["query"]
-    return " / ".join(query) if isinstance(query, list) else query or ""
-
-
-def subject(prediction: Prediction) -> str:
-    """What the claim is about."""
-    entity = entity_of(prediction)
-    return entity["text"] if entity else query_of(prediction)
 
 
 def reply(prediction: Prediction) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,18 +10,30 @@ _ROWS, _COLUMNS, _CELL_CHARACTERS = 1_048_575, 16_384, 32_767
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
-def write_workbook(
-    path: Path, title: str, header: Sequence[str], widths: Sequence[int], rows: Iterable[Sequence[Any]]
-) -> None:
+@dataclass(frozen=True)
+class Sheet:
+    title: str
+    header: Sequence[str]
+    widths: Sequence[int]
+    rows: Iterable[Sequence[Any]]
+
+
+def write_workbook(path: Path, sheets: Iterable[Sheet]) -> None:
     from openpyxl import Workbook
+
+    book = Workbook(write_only=True)
+    for sheet in sheets:
+        _fill(book.create_sheet(sheet.title), sheet)
+    book.save(path)
+
+
+def _fill(sheet: Any, table: Sheet) -> None:
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.styles import Font
     from openpyxl.utils import get_column_letter
 
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet(title)
     sheet.freeze_panes = "B2"
-    for index, width in enumerate(widths, 1):
+    for index, width in enumerate(table.widths, 1):
         sheet.column_dimensions[get_column_letter(index)].width = width
 
     def cell(value: Any, bold: bool = False) -> Any:
@@ -35,13 +48,12 @@ def write_workbook(
             made.font = Font(bold=True)
         return made
 
-    sheet.append([cell(name, bold=True) for name in header])
+    sheet.append([cell(name, bold=True) for name in table.header])
     count = 1
-    for row in rows:
+    for row in table.rows:
         sheet.append([cell(value) for value in row])
         count += 1
-    sheet.auto_filter.ref = f"A1:{get_column_letter(len(header))}{count}"
-    book.save(path)
+    sheet.auto_filter.ref = f"A1:{get_column_letter(len(table.header))}{count}"
 
 
 def check_workbook(rows: int, columns: int, longest_cell: int) -> None:

@@ -1,21 +1,20 @@
 """Decisions that were made in a spreadsheet."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from rationale_hf.data.delimited import read_delimited
-from rationale_hf.data.header import MissingColumnError, plain_name
+from rationale_hf.data.header import MissingColumnError, plain_name, spaced_name
 from rationale_hf.data.record import Record, blaming
 from rationale_hf.data.result_sheet import unguarded
 from rationale_hf.data.workbook import read_workbook
-from rationale_hf.evaluation.findings import gold_answer
-from rationale_hf.report import wording
 from rationale_hf.results import Prediction
 from rationale_hf.review.ledger import Ledger
-from rationale_hf.review.results import Key, Results
 from rationale_hf.review.store import Decision
+from rationale_hf.runs.predictions import subject
+from rationale_hf.runs.results import Key, Results
+from rationale_hf.text.retyping import Wording
 from rationale_hf.text.units import Span
 
 _READERS = {".csv": read_delimited, ".tsv": read_delimited, ".txt": read_delimited, ".xlsx": read_workbook}
@@ -66,7 +65,7 @@ def _records(path: Path) -> Iterator[Record]:
 def _decision(ledger: Ledger, cells: Mapping[str, str], reviewer: str) -> Decision:
     results = ledger.results
     answer = _answer(results, cells)
-    label = _label(results, cells["label"])
+    label = _label(results, answer, cells["label"])
     text, prediction = results.texts[results.report[answer]], results.prediction(answer)
     evidence = _evidence(text, prediction, cells["evidence"]) if cells.get("evidence") else None
     return ledger.decision(answer, cells.get("reviewer") or reviewer, label, evidence, cells.get("note", ""), "import")
@@ -84,7 +83,7 @@ def _answer(results: Results, cells: Mapping[str, str]) -> int:
         raise ValueError(f"No report has the id {name!r:.60}.{hint}")
     if len({results.texts[report] for report in reports}) > 1:
         raise ValueError(f"{len(reports)} different reports have the id {name!r:.60}. Decide these in the review app.")
-    subject = cells.get("finding") or cells.get("query") or cells.get("entity") or ""
+    named = cells.get("finding") or cells.get("query") or cells.get("entity") or ""
     offered = {
         answer: prediction
         for report in reports
@@ -93,7 +92,7 @@ def _answer(results: Results, cells: Mapping[str, str]) -> int:
     fitting = {
         results.key(answer): answer
         for answer, prediction in offered.items()
-        if (not subject or _plain(subject) == _plain(_subject(results, prediction)))
+        if (not named or spaced_name(named) == spaced_name(_subject(results, prediction)))
         and not (start and prediction["entity"] and str(prediction["entity"]["start"]) != start)
     }
     if len(fitting) == 1:
@@ -102,20 +101,24 @@ def _answer(results: Results, cells: Mapping[str, str]) -> int:
     if not offered:
         raise ValueError(f"The results have no answer for report {name!r:.60}.")
     if not fitting:
-        raise ValueError(f"Report {name!r:.60} has no answer for {subject!r:.60}. It has: {known:.400}.")
-    if subject:
-        raise ValueError(f"{subject!r:.60} stands more than once in this text. Say which in a column entity_start.")
+        raise ValueError(f"Report {name!r:.60} has no answer for {named!r:.60}. It has: {known:.400}.")
+    if named:
+        raise ValueError(f"{named!r:.60} stands more than once in this text. Say which in a column entity_start.")
     raise ValueError(f"Say in the column 'finding' which answer is meant: {known:.400}.")
 
 
 def _subject(results: Results, prediction: Prediction) -> str:
-    return prediction["label"] if results.kind == "several labels" else wording.subject(prediction)
+    return prediction["label"] if results.kind == "several labels" else subject(prediction)
 
 
-def _label(results: Results, typed: str) -> str:
+def _label(results: Results, answer: int, typed: str) -> str:
     if results.kind == "findings":
-        return gold_answer(typed) or typed
-    return typed if typed in results.choices else {_plain(c): c for c in results.choices}.get(_plain(typed), typed)
+        return results.column_kinds[results.groups.listed[results.group[answer]]].parse(typed) or typed
+    return (
+        typed
+        if typed in results.choices
+        else {spaced_name(c): c for c in results.choices}.get(spaced_name(typed), typed)
+    )
 
 
 def _evidence(text: str, prediction: Prediction, quote: str) -> list[Span]:
@@ -124,17 +127,16 @@ def _evidence(text: str, prediction: Prediction, quote: str) -> list[Span]:
     model_evidence = [(unit["start"], unit["end"]) for unit in prediction["evidence"]]
     rest, whole = " ".join(quote.split()).strip('"“”').casefold(), []
     wordings = {span: " ".join(text[slice(*span)].split()).casefold() for span in [*model_evidence, *units]}
-    pattern = r"(?<!\w)" + r"\s+".join(map(re.escape, rest.split())) + r"(?!\w)"
     while fitting := [span for span, words in wordings.items() if words and span not in whole and _opens(rest, words)]:
         whole.append(max(fitting, key=lambda span: len(wordings[span])))
         rest = rest[len(wordings[whole[-1]]) :].lstrip(" ;|")
     if whole and not rest:
         return whole
-    places = {}
-    for match in re.finditer(pattern, text, re.IGNORECASE):
-        if spans := [(start, end) for start, end in units if start < match.end() and match.start() < end]:
+    places, standing = {}, list(Wording(text).places(quote))
+    for left, right in standing:
+        if spans := [(start, end) for start, end in units if start < right and left < end]:
             places[tuple(wordings[span] for span in spans)] = spans
-    if not places and re.search(pattern, text, re.IGNORECASE):
+    if not places and standing:
         raise ValueError(f"The evidence {quote!r:.80} is not among the words around this entity that can be chosen.")
     if len(places) != 1:
         fault = "fits several sentences. Quote the whole one" if places else "is not in the text. Copy it from there"
@@ -144,7 +146,3 @@ def _evidence(text: str, prediction: Prediction, quote: str) -> list[Span]:
 
 def _opens(text: str, words: str) -> bool:
     return text.startswith(words) and not (words[-1].isalnum() and text[len(words) : len(words) + 1].isalnum())
-
-
-def _plain(text: str) -> str:
-    return plain_name(text.replace("_", " "))

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from rationale_hf.report import wording
 from rationale_hf.results import Prediction
-from rationale_hf.review.results import NONE, Key, Results
 from rationale_hf.review.store import Decision, Store
+from rationale_hf.runs.predictions import unsettled
+from rationale_hf.runs.results import NONE, Key, Results
 from rationale_hf.text.units import Span
 
 OPEN = -1  # in place of a label's number
@@ -155,7 +155,7 @@ class Ledger:
 
 
 def evidence_of(prediction: Prediction) -> list[Span]:
-    return [] if wording.unsettled(prediction) else [(unit["start"], unit["end"]) for unit in prediction["evidence"]]
+    return [] if unsettled(prediction) else [(unit["start"], unit["end"]) for unit in prediction["evidence"]]
 
 
 def reviewer_name(typed: str) -> str:

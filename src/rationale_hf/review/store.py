@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from rationale_hf.review.results import Key, storable
+from rationale_hf.runs.results import Key, storable
 from rationale_hf.text.units import Span
 
 DECISIONS_FORMAT = 1

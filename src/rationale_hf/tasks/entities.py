@@ -19,7 +19,7 @@ from rationale_hf.text.words import Words, given_words, group_words
 
 
 @dataclass(frozen=True)
-class Mention:
+class Tagged:
     """An entity as one window shows it."""
 
     row: Row
@@ -68,7 +68,7 @@ class EntityTask(Task):
             words = self.words(document, row)
             tags = scores[row.start + words.firsts].argmax(-1).tolist()
             decoded = self.scheme.decode(tags, set(words.after_blank_lines(document.text)))
-            in_window = [Mention(row, words, first, tags[first:end], kind) for first, end, kind in decoded]
+            in_window = [Tagged(row, words, first, tags[first:end], kind) for first, end, kind in decoded]
             mentions += [mention for mention in in_window if _is_central(mention, rows, index)]
         wanted = self.settings.labels or self.scheme.types
         mentions = [mention for mention in once_each(mentions, rows) if mention.label in wanted]
@@ -105,7 +105,7 @@ class EntityTask(Task):
         return list(map(narrow, claims))
 
 
-def _is_central(mention: Mention, rows: Sequence[Row], index: int) -> bool:
+def _is_central(mention: Tagged, rows: Sequence[Row], index: int) -> bool:
     """Each window speaks for its tokens up to the middle of each overlap."""
 
     def border(left: Row, right: Row) -> int:
@@ -115,10 +115,10 @@ def _is_central(mention: Mention, rows: Sequence[Row], index: int) -> bool:
     return after and (index == len(rows) - 1 or mention.tokens.start < border(rows[index], rows[index + 1]))
 
 
-def once_each(mentions: list[Mention], rows: Sequence[Row]) -> list[Mention]:
+def once_each(mentions: list[Tagged], rows: Sequence[Row]) -> list[Tagged]:
     """Where windows see the same words, keep the view that is furthest from a cut."""
 
-    def margin(mention: Mention) -> tuple[float, int]:
+    def margin(mention: Tagged) -> tuple[float, int]:
         row, tokens = mention.row, mention.tokens
         before = np.inf if row is rows[0] else tokens.start - row.first
         after = np.inf if row is rows[-1] else row.first + len(row.offsets) - tokens.stop
@@ -138,7 +138,7 @@ class EntityClaim(Claim):
     fewest_units = 0
 
     def __init__(
-        self, task: EntityTask, document: Document, mention: Mention, windows: int, context: str = "window"
+        self, task: EntityTask, document: Document, mention: Tagged, windows: int, context: str = "window"
     ) -> None:
         self.settings, self.document, self.windows, self.context = task.settings, document, windows, context
         self.label, self.rows, self.token_spans = mention.label, [mention.row], mention.row.offsets

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from rationale_hf.data.rows import as_dicts
-from rationale_hf.report.wording import query_of
 from rationale_hf.review.ledger import Final, Ledger
-from rationale_hf.review.results import NONE
+from rationale_hf.runs.predictions import query_of
+from rationale_hf.runs.results import NONE
 from rationale_hf.teaching.lessons import WEIGHT
 
 

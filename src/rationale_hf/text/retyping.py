@@ -67,6 +67,12 @@ class Wording:
                     count += 1
                     yield start, end
 
+    def quoted(self, quote: str) -> list[Span]:
+        """Its places, with its own stops and marks. Those where it stands letter for letter are preferred."""
+        places = list(self.places(quote))
+        literal = regex.finditer(r"\s+".join(map(regex.escape, quote.split())), self._text) if places else ()
+        return [m.span() for m in literal if any(m.start() <= a and b <= m.end() for a, b in places)] or places
+
 
 def sentences_of(quote: str, language: str) -> list[str]:
     """Its lines and sentences, as a list of quotes may be typed into one cell."""

@@ -11,7 +11,7 @@ from torch.nn import functional
 from rationale_hf.data.labels import label_key
 from rationale_hf.data.rows import evidence_for, spans_of
 from rationale_hf.tasks import Claim, Keep, Task
-from rationale_hf.tasks.entities import EntityClaim, EntityTask, Mention, once_each
+from rationale_hf.tasks.entities import EntityClaim, EntityTask, Tagged, once_each
 from rationale_hf.tasks.labels import LabelClaim, LabelTask
 from rationale_hf.text.document import Document, to_document
 from rationale_hf.text.rows import Row, overlaps
@@ -77,7 +77,7 @@ class EntityExample:
                 covered = np.flatnonzero(overlaps(words.spans, [(entity["start"], entity["end"])]))
                 if len(covered) and not taken[covered].any():
                     tags[covered], taken[covered] = task.scheme.encode(entity["label"], len(covered)), True
-                    mentions.append(Mention(row, words, int(covered[0]), tags[covered].tolist(), entity["label"]))
+                    mentions.append(Tagged(row, words, int(covered[0]), tags[covered].tolist(), entity["label"]))
                     evidence[id(mentions[-1])] = spans_of(entity["evidence"])
             self._tags.append(tags)
         claims = [

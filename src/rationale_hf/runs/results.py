@@ -2,25 +2,24 @@
 
 import hashlib
 import json
-import warnings
 import zlib
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rationale_hf.clinical.mentions import ANSWERS
+from rationale_hf.columns import column_kinds
 from rationale_hf.data.record import at, blaming
-from rationale_hf.report import wording
-from rationale_hf.results import RESULT_FORMAT, Prediction, entity_of
+from rationale_hf.results import Prediction
+from rationale_hf.runs.about import Kind, kind_with
+from rationale_hf.runs.file import full_results, recorded_about, stored_lines
+from rationale_hf.runs.lines import Line
+from rationale_hf.runs.predictions import NLI_LABELS, doubts_of, is_finding, query_of
 
 NONE = "none of these"  # the answer for an entity or a label that should not be there
-
-Line = dict[str, Any]
 
 
 class Key(NamedTuple):
@@ -42,22 +41,6 @@ class Names(dict[Any, int]):
         return self.setdefault(name, len(self))
 
 
-def full_results(path: Path) -> Path:
-    """Those beside a sheet that `explain` wrote, or else the file itself."""
-    beside = path.with_name(path.name + ".jsonl")
-    return beside if path.suffix.lower() != ".jsonl" and beside.is_file() else path
-
-
-def is_result_file(path: Path) -> bool:
-    if path.suffix.lower() != ".jsonl" or not path.is_file():
-        return False
-    with path.open("rb") as file:
-        try:
-            return _is_line(json.loads(file.readline()))
-        except (ValueError, RecursionError):
-            return False
-
-
 class Results:
     """`report`, `group`, `label`, `score` and `doubts` have an item an answer. A group is a finding or a query."""
 
@@ -65,12 +48,13 @@ class Results:
         self.path = full_results(path)
         if not self.path.is_file():
             raise FileNotFoundError(f"There is no result file {path}.")
-        self.about: dict[str, Any] = _about(self.path)
+        self.about: dict[str, Any] = recorded_about(self.path)
         self.ids: list[str] = []
         self.texts: list[str] = []
         self.columns: dict[str, None] = {}  # the input's, in order
         self.groups, self.labels, self.doubt_sets, self._claims = Names(), Names(), Names(), Names()
-        self.kind, self.unread, self.longest_cell = "several labels" if self.about.get("several") else "labels", 0, 0
+        self.kind: Kind = "several labels" if self.about.get("several") else "labels"
+        self.unread = self.longest_cell = 0
         self._places: list[tuple[int, int]] = []
         self._digests: list[str] = []
         self._named: dict[str, list[int]] = defaultdict(list)
@@ -117,14 +101,15 @@ class Results:
 
     def _index(self) -> None:
         numbers, scores, counts = array("i"), array("f"), []
-        for number, line in self._scan():
+        for line, number, offset, content in stored_lines(self.path):
+            self._places.append((offset, zlib.crc32(content)))
             with blaming(at(self.path, number)):
                 self._add(line)
                 counts.append(len(line["predictions"]))
                 for prediction in line["predictions"]:
                     group, doubts = (
-                        self.groups[wording.query_of(prediction)],
-                        self.doubt_sets[tuple(wording.doubts(prediction))],
+                        self.groups[query_of(prediction)],
+                        self.doubt_sets[tuple(doubts_of(prediction))],
                     )
                     numbers.extend(
                         (group, self.labels[str(prediction["label"])], doubts, self._claims[_claim(prediction)])
@@ -135,33 +120,14 @@ class Results:
         self.group, self.label, self.doubts, self._claim = np.array(numbers).reshape(-1, 4).T.copy()
         self.score, self.report = np.array(scores), np.repeat(np.arange(len(counts)), counts)
         self._starts = list(accumulate(counts, initial=0))
+        entries = self.about.get("findings") or {}
+        names = self.groups if self.kind == "findings" else ()
+        self.column_kinds = column_kinds({name: entries.get(name) for name in names})
         self.choices = self._choices()
         self.fingerprint = hashlib.sha256(ascii(self._places).encode()).hexdigest()
 
-    def _scan(self) -> Iterator[tuple[int, Line]]:
-        with self.path.open("rb") as file:
-            offset = 0
-            for number, content in enumerate(file, 1):
-                if content.strip() and (line := self._parsed(content, number)):
-                    self._places.append((offset, zlib.crc32(content)))
-                    yield number, line
-                offset += len(content)
-
-    def _parsed(self, content: bytes, number: int) -> Line | None:
-        try:
-            line = json.loads(content)
-        except (ValueError, RecursionError):
-            line = None
-        if line is None and self._places and not content.endswith(b"\n"):
-            warnings.warn(f"{self.path.name} ends in half a line, so its run has not finished.", stacklevel=2)
-        elif not _is_line(line):
-            raise ValueError(f"{at(self.path, number)} is not a result. Give the .jsonl file that `explain` wrote.")
-        elif line["format"] != RESULT_FORMAT:
-            raise ValueError(f"{self.path.name} is in format {line['format']!r:.20}. Upgrade rationale-hf.")
-        return line
-
     def _add(self, line: Line) -> None:
-        name, text, predictions = storable(str(line["id"]).strip()), line["text"], line["predictions"]
+        name, text = storable(str(line["id"]).strip()), line["text"]
         self._named[name].append(len(self.ids))
         self.ids.append(name)
         self.texts.append(text)
@@ -173,16 +139,12 @@ class Results:
         self.columns |= dict.fromkeys(cells)
         self.longest_cell = max(self.longest_cell, *(len(str(cell)) for cell in cells.values()))
         self.unread += "error" in line
-        if predictions and (wording.is_finding(predictions[0]) or entity_of(predictions[0])):
-            self.kind = "entities" if entity_of(predictions[0]) else "findings"
-        elif self.kind == "labels" and "error" not in line:
-            one_each = predictions and len(set(map(wording.query_of, predictions))) == len(predictions)
-            self.kind = "labels" if one_each else "several labels"
+        self.kind = kind_with(line, self.kind)
 
     def _choices(self) -> list[str]:
         if self.kind == "findings":
-            return list(ANSWERS)
-        nli = wording.NLI.keys() if self.labels.keys() <= wording.NLI.keys() else ()
+            return list(dict.fromkeys(answer for kind in self.column_kinds.values() for answer in kind.answers))
+        nli = NLI_LABELS if self.labels.keys() <= set(NLI_LABELS) else ()
         return [*sorted({*self.labels, *self.about.get("labels", nli)} - {NONE}), NONE]
 
 
@@ -195,22 +157,9 @@ def storable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _is_line(line: Any) -> bool:
-    return isinstance(line, dict) and line.keys() >= {"format", "id", "text", "predictions"}
-
-
 def _claim(prediction: Prediction) -> str:
     """Decisions are stored under this, so its form must never change."""
-    query = storable(wording.query_of(prediction))
+    query = storable(query_of(prediction))
     if entity := prediction["entity"]:
         return f"entity:{entity['start']}-{entity['end']}" + (f":{query}" if query else "")
-    return f"finding:{query.casefold()}" if wording.is_finding(prediction) else f"label:{query}"
-
-
-def _about(path: Path) -> dict[str, Any]:
-    """From the hidden file beside the output, which a sheet's journal has under the sheet's name."""
-    for run in (path.with_name(f".{path.name}.run"), path.with_name(f".{path.stem}.run")):
-        if run.is_file():
-            with blaming(str(run)):
-                return dict(json.loads(run.read_bytes()).get("about", {}))
-    return {}
+    return f"finding:{query.casefold()}" if is_finding(prediction) else f"label:{query}"

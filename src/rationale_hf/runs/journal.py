@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rationale_hf.commands.shared import replacing, sole_writer, write_whole
+from rationale_hf.runs.file import as_text, record_beside, results_beside, stored_lines
 from rationale_hf.runs.lines import Line
+from rationale_hf.runs.writing import replacing, sole_writer, write_whole
 
 
 @dataclass(frozen=True)
@@ -22,12 +23,11 @@ class View:
 
 
 class Journal:
-    """JSON Lines, appended as rows finish. Beside an output in another format, it stays as OUT.csv.jsonl."""
+    """JSON Lines, appended as rows finish."""
 
     def __init__(self, output: Path) -> None:
         self.output = output
-        self.path = output if output.suffix.lower() == ".jsonl" else output.with_name(output.name + ".jsonl")
-        self._run = output.with_name(f".{output.name}.run")
+        self.path, self._run = results_beside(output), record_beside(output)
         self._views: Sequence[View] = ()
 
     def earlier_run(self) -> dict[str, Any] | None:
@@ -55,18 +55,11 @@ class Journal:
             yield
 
     def lines(self) -> Iterator[Line]:
-        with self.path.open("rb") as file:
-            for number, line in enumerate(file, 1):
-                try:
-                    yield json.loads(line)
-                except ValueError:
-                    raise ValueError(
-                        f"{self.path}, line {number} is damaged. Give --overwrite to start again."
-                    ) from None
+        return (stored.line for stored in stored_lines(self.path, "Give --overwrite to start again."))
 
     def append(self, lines: list[Line]) -> None:
         try:
-            _append(self.path, "".join(json.dumps(line, allow_nan=False) + "\n" for line in lines))
+            _append(self.path, as_text(lines))
             for view in self._views:
                 _append(view.path, view.rows(lines))
         except OSError as error:

@@ -62,6 +62,25 @@ awkward_texts = st.lists(st.sampled_from(AWKWARD) | st.text(max_size=4), max_siz
         "Fracture: No|\nEffusion: Yes",
         "fracture - no|\neffusion - yes",
         "No effusion|\nMild edema|\nCardiomegaly",
+        "No nodes over 8 mm.| A 2 cm mass lies in the right apex.",
+        "NO NODES OVER 8 MM.| A 2 CM. MASS LIES IN THE APEX.| IT IS 3 CM. IN HEIGHT.",
+        "No nodes over 8 mm.| 2 cm mass in the apex.| No cyst over 1 cm.| CT shows a 4 mm. RUL nodule.",
+        "no nodes over 8 mm.| a 2 cm mass lies in the apex.",
+        "Lesion No. 1 is a 7 mm nodule.| Specimen no. 12 is benign.",
+        "Effusion: No.| 2 nodules are seen.",
+        "No rash.,|IMPRESSION:,|1. Diabetes.,|2. Gout,|PLAN: Rest, e.g.,CT later.",
+        "No pneumothorax~|Small effusion of ~5 mm",
+        "there is no evidence of a\n\npneumothorax",
+        "There is no\r\n\r\nBaker cyst.|\r\n\r\nThe knee is normal.",
+        "There is no sign of consolidation, effusion, edema\n\nor pneumothorax.",
+        "Old lacunar infarct in the left frontal white matter|\n\nmagnetic resonance angiography",
+        "No evidence of acute intracranial\nHemorrhage.",
+        "Effusion: no|\n\nedema: yes|\n\nHepatitis A|\n\nCirrhosis",
+        "Compared with|\n\nFINDINGS: A mass.",
+        "NO PNEUMOTHORAX|\nBIBASILAR ATELECTASIS",
+        "NO PLEURAL EFFUSION OR PNEUMOTHORAX|\nBIBASILAR ATELECTASIS",
+        "THE PATIENT WAS EXAMINED AT THE BEDSIDE.|\nNO PNEUMOTHORAX|\nBIBASILAR ATELECTASIS",
+        "NO EVIDENCE OF RIB\nFRACTURE",
         "NO EFFUSION|\nMILD EDEMA",
         "NO FOCAL CONSOLIDATION, PLEURAL\nEFFUSION OR PNEUMOTHORAX.| NORMAL HEART.",
         "There is no abnormal enhancement near the anterior\nSylvian fissure.| The sulci are normal.",
@@ -102,3 +121,8 @@ def test_offsets_index_the_users_own_string(family, tagger):
             assert all(left["end"] <= right["start"] for left, right in pairwise(items))
 
     check()
+
+
+def test_each_row_of_a_table_is_a_sentence():
+    text = "| Pneumothorax | No |\n| Effusion | Yes |"
+    assert [text[start:end] for start, end in split_sentences(text)] == text.split("\n")

@@ -24,7 +24,8 @@ _RULE = r"[ \t]*[-=_*~—─]{3,}[ \t\r]*"
 _ITEM = r"[-*•·–—>](?:[ \t]|\p{L}|\d+(?:\.\d+)? ?[cm]m)|\(?\d{1,2}[.)](?:[ \t]+\D|\p{L})|\[[ xX]?\]|[☐☑☒]"
 _ANSWER = r" {0,40}(?:[:=?\t]|[-–] )[ \t]{0,40}(?i:yes|no|none|negative|positive|absent|present)\.?[ \t\r]{0,80}$"
 _ALWAYS = regex.compile(
-    rf"{BLANK_LINE.pattern}|\n(?<=^(?:{_RULE}|{BARE_HEADING}|.{{1,60}}{_ANSWER})\n)|\n(?={_RULE}$)"
+    r"\u2029|\n(?=[ \t]*+\|)|\n(?<=\|[ \t\r]*\n)"  # a table's rows
+    rf"|\n(?<=^(?:{_RULE}|{BARE_HEADING}|.{{1,60}}{_ANSWER})\n)|\n(?={_RULE}$)"
     r"|\n(?<=^[\p{L} /]{1,40}(?: +|\.{3,})(?:Yes|No)[ \t\r]*\n)(?=[ \t]*+\p{Lu})",
     regex.MULTILINE,
 )
@@ -34,17 +35,41 @@ _UNLESS_WRAPPED = regex.compile(
     regex.MULTILINE,
 )
 _WRAPPED = regex.compile(r"(?<=\b(?:no|not|without|of|and|or|for|the|a|with)[ \t\r]*)\n", regex.I)
-_UNFINISHED = regex.compile(
-    r"(?:[,(/&\-]|\b(?:no|not|nor|neither|without|of|and|or|but|for|the|an?|any|with|in|on|at|to|by|from|as|than|that"
-    r"|which|is|are|was|were|be|been|has|have|may|could|versus|vs|shows?|denies|left|right|acute|focal))$",
+_LEADS_ON = (
+    r"not|nor|neither|without|of|and|or|but|for|the|an|any|with|in|on|at|to|by|from|as|than|that|which|is|are|was|were"
+    r"|be|been|has|have|may|could|cannot|versus|vs|shows?|denies"
+)
+# Words that stand before a noun: "no acute intracranial", "evidence of rib".
+_MODIFIER = (
+    r"(?!(?:signal|canal|material|interval|ovary|removal|normal)\b)\p{L}{2,}(?:al|ic|ary|ous|[ul]lar|ilar|ant|ive)"
+    r"|acute|large|small|new|old|definite|gross|free|displaced|suspected|residual|left|right|deep|soft|tissue|lung|rib"
+    r"|liver|bowel|kidney|bone|brain|lymph|midline|airspace"
+)
+_AWAITS_A_NOUN = rf"\b(?:no|without|of|or|for|an?|any)(?:,? +(?:{_MODIFIER})){{1,4}}"
+_UNFINISHED = regex.compile(rf"(?<=[,(/&\-]|\b(?:no|a|left|right|acute|focal|{_LEADS_ON})|{_AWAITS_A_NOUN})", regex.I)
+# Across a blank line it takes more: "Effusion: no" and "Hepatitis A" are whole.
+_BROKEN_OFF = regex.compile(
+    rf"(?<=(?:\b(?:{_LEADS_ON}|(?:{_LEADS_ON}|no|suggests?) +a|(?:is|are|was|were|shows?|with|and|but|has) +no)"
+    rf"|{_AWAITS_A_NOUN})[ \t\r]*)",
     regex.I,
+)
+_GAP = regex.compile(r"\n(?:[^\S\n]*+\n)++")
+_NEW_PART = regex.compile(rf"[ \t]*+(?:{_ITEM}|{HEADER}|{BARE_HEADING}$|{_RULE}|\|)", regex.MULTILINE)
+_SMALL_START = regex.compile(r"[ \t]*+\p{Ll}")
+_CLOSES = regex.compile(rf"(?!{OPENER}).*?\.(?!\d)")  # the rest of a sentence
+_STARTS_ANEW = regex.compile(r"[ \t]*+(?:No|NO|There|THERE|The|This)\b")
+# Some exports write a comma or a tilde for each line break: "No rash.,IMPRESSION:,1. Diabetes."
+SAVED_BREAK = regex.compile(
+    r"(?<=(?<!\b(?:\p{L}|etc|Inc|Jr|Dr|mg|mm|cm|ml))[.?]|\p{L}: ?),(?=\p{Lu}| {0,2}\d{1,2}\. | {2}\p{Lu})"
+    r"|(?<=\p{Lu}: ?),(?= ?\p{L})|(?<=[\p{L}\d.)] ?),(?=\p{Lu}[\p{Lu} /&\-]{3,40}:)"
+    r"|(?<=[\p{L}.:])~+(?=\p{Lu}|\d{1,2}\. )"
 )
 _GOES_ON = regex.compile(r"(?:or|and|nor|of|in|to|is|are|was|were|has|have|with|cannot|seen|identified)\b", regex.I)
 _BREAK = regex.compile(r"^(.*+)\n(?=[ \t]*+(\p{L}.{0,20}))", regex.MULTILINE)
 _FULL_STOP = regex.compile(r"[.!?。](?!\d)")
 _CAPITALISED = regex.compile(r"\p{Lu}(?:\p{Ll}| )")
 _OPENS = regex.compile(OPENER)
-_SHORT_LINE = 40
+_SHORT_LINE, _WIDEST_WRAP, _RAGGED = 40, 72, 10  # characters
 _NUMBER = regex.compile(
     r"(?<=^|\s|:)(?<!\b(?i:grade|type|stage|class|image|series|level|zone|segment|figure|table|day|rads|and|or|to) )"
     r"\(?(\d{1,2})[.)](?=[ \t]*\p{L})"
@@ -56,20 +81,39 @@ def layout_cuts(text: str) -> list[int]:
     """Positions in ascending order."""
     cuts = {match.end() for match in _ALWAYS.finditer(text)}
     cuts |= {match.end() for match in _UNLESS_WRAPPED.finditer(text) if not _WRAPPED.match(text, match.start())}
-    return sorted({*cuts, *_statement_lines(text), *_numbered_items(text)})
+    cuts |= {match.end() for match in SAVED_BREAK.finditer(text)}
+    return sorted({*cuts, *_paragraphs(text), *_statement_lines(text), *_numbered_items(text)})
+
+
+def _paragraphs(text: str) -> Iterator[int]:
+    """A blank line ends a sentence, unless a page's end or double spacing has put it in the middle of one."""
+    for gap in _GAP.finditer(text):
+        line = text[text.rfind("\n", 0, gap.start()) + 1 : gap.start()].strip()
+        wrapped = len(line) >= _SHORT_LINE and (line[-1].isalnum() or line[-1] == ",") and not line.islower()
+        goes_on = _BROKEN_OFF.match(text, gap.start()) and not _STARTS_ANEW.match(text, gap.end())
+        if small := _SMALL_START.match(text, gap.end()):
+            start = small.end() - 1
+            joins = _GOES_ON.match(text, start) or (wrapped and _CLOSES.match(text, start))
+            goes_on = goes_on or ((joins or line.endswith((",", " no", " No"))) and line[-1:] not in ".:!?")
+        if not goes_on or _NEW_PART.match(text, gap.end()):
+            yield gap.end()
 
 
 def _statement_lines(text: str) -> Iterator[int]:
     """One statement a line, with no full stop after it."""
     stops = bool(_FULL_STOP.search(text.rstrip(". \t\r\n")))
+    width = max(map(len, text.split("\n")))
     for match in _BREAK.finditer(text):
         line, following = match[1].strip(), match[2]
-        if not line or _UNFINISHED.search(line[-12:]) or _GOES_ON.match(following):
+        if not line or _UNFINISHED.match(line, len(line)) or _GOES_ON.match(following):
             continue
         short, opens = len(line) < _SHORT_LINE, bool(_OPENS.match(following))
+        had_room = len(line) + len(following.split()[0]) + _RAGGED < min(width, _WIDEST_WRAP)  # so it was not wrapped
         if _CAPITALISED.match(following):
-            ends = short or opens or not stops
-        else:  # in a text of one case, a capital says nothing
+            ends = short or opens or had_room or not stops
+        elif line.isupper() and following.isupper():  # in a text of one case, a capital says nothing
+            ends = (short and had_room) or (not stops and (opens or had_room or (short and "," not in line)))
+        else:
             ends = not stops and (line.isupper() or line.islower()) and (opens or len(line) < _SHORT_LINE // 2)
         if ends:
             yield match.end()

@@ -20,16 +20,26 @@ _WORD = regex.compile(rf"{_LETTERS}(?:(?:['’\-]|(?<=\d)[.,](?=\d)){_LETTERS})*
 # Quotes and brackets are hidden from the splitter: one stray mark would fuse every sentence up to the next.
 _HIDDEN = regex.compile(r"[\s\p{Cc}\p{Cf}\"“”„«»()\[\]{}<>‘`]|(?<!\w)['’]|['’](?!\w)")
 _CLOSERS = regex.compile(r"[\"”’'»)\]]*")
+_MEASURE = r"(?i:cm|mm|mg|ml|cc)"
 _MISSED_CUT = regex.compile(
-    r"(?<=:[ \t]*(?:No|NO|no))\.(?=\s+\p{Lu})"  # Effusion: No. Edema: Yes.
+    r"(?<=:[ \t]*(?:No|NO|no))\.(?=\s+(?:\p{Lu}|\d[\d.]* (?!is\b|and\b)\p{L}))"  # Effusion: No. Edema: Yes.
     r"|(?<=\p{Ll}{3})\.(?=\p{Lu}\p{Ll}+\s)"  # no infarct.The ventricles
     r"|(?<=\b(?:[Hh]epatitis|[Vv]itamin|[Tt]ype|[Gg]roup|[Ss]tage) \p{Lu})\.(?=\s+\p{Lu})"
     r"|(?<=[!?])[!?](?=\s+\p{L})"  # so good!!! the cast
-    r"|(?<=\b(?:cm|mm|mg|ml|mL))\.(?=\s+\p{Lu}\p{Ll})"
+    rf"|(?<=\b{_MEASURE})\.(?=\s+\p{{Lu}}\p{{Ll}})"
+    # "over 8 mm. A mass"
+    rf"|(?<=\d ?{_MEASURE})\.(?=\s+(?:[\p{{Lu}}\d]|(?:an?|the|this)\s))"
 )
 _ABBREVIATION = regex.compile(r"(?<=\b(?:approx|appr|vs|e\.g|i\.e|cf|incl|dr|figs?|s/p|r/o)\.)", regex.I)
+# "a 4 mm. RUL nodule" and "3 CM. IN SIZE", where a capital says nothing
+_MEASURE_GOES_ON = regex.compile(
+    rf"(?<=\b(?i:an?|no) [\d.,xX ]{{1,20}}{_MEASURE}\.)\s+(?!(?i:no|there|an?|the)\b)\p{{Lu}}(?!\p{{Ll}})"
+    rf"|(?<=\d ?{_MEASURE}\.)\s+(?:X|BY|IN (?!THE\b|ADDITION)|OF|FROM|TO|AND|OR|P\.?O|IV|DAILY|[BTQ]ID)\b"
+)
+# "Lesion No. 1", and not the answer in "Effusion: No. 2 nodules are seen."
+_NUMBER_SIGN = regex.compile(r"(?<=(?<![:?=\-–]\s*)\bnos?\.)\s*#?\d(?!\d?[.)]\s+\p{L})", regex.I)
 _DOSE_OR_SIZE = regex.compile(
-    r"(?<=\d ?(?:cm|mm|mg|ml|cc)\.|\b[a-z]\.[a-z]\.|\bet al\.|\b[A-Z]\.|\.\.\.)\s+(?!no\b|there\b)\p{Ll}"
+    r"(?<=\d ?(?:cm|mm|mg|ml|cc)\.|\b[a-z]\.[a-z]\.|\bet al\.|\b[A-Z]\.|\.\.\.)\s+(?!(?:no|there|an?|the|this)\b)\p{Ll}"
 )
 # Words that are as likely to end a sentence as to be cut short, so the next word's case decides.
 _SHORTENED = regex.compile(
@@ -97,6 +107,8 @@ def _continues(block: str, before: Span, piece: Span) -> bool:
     return bool(
         _LIST_NUMBER.fullmatch(block, *before)
         or _ABBREVIATION.match(block, before[1])
+        or _NUMBER_SIGN.match(block, before[1])
+        or _MEASURE_GOES_ON.match(block, before[1])
         or _DOSE_OR_SIZE.match(block, before[1])
         or (block[slice(*before)] == "?" and before[1] == piece[0])  # ?Fracture
         or _SHORTENED.match(block, before[1])

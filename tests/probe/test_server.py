@@ -3,14 +3,19 @@
 import json
 import math
 import pickle
+import signal
+import subprocess
+import sys
 import threading
+import time
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 import rationale_hf
 from rationale_hf import EvidenceExtractionPipeline, Server
-from rationale_hf.probe import server as client
+from rationale_hf.probe import chat
 from tests.support import tiny
 from tests.support.tiny import CUE, R
 
@@ -20,15 +25,22 @@ def reads_masses(message, begun):
 
 
 class Scripted(BaseHTTPRequestHandler):
+    """`seen` has the requests about texts. `quirk` changes a reply as some kind of server would."""
+
     def do_POST(self):
         request, script = json.loads(self.rfile.read(int(self.headers["Content-Length"]))), self.server
-        script.seen.append((self.headers["Authorization"], request))
         message, *begun = (turn["content"] for turn in request["messages"])
-        status = script.status(message)
-        tops = [{"token": t, "logprob": math.log(p)} for t, p in script.tokens(message, "".join(begun)).items()]
-        choice = {"message": {"role": "assistant", "content": ""}, "logprobs": {"content": [{"top_logprobs": tops}]}}
-        reply = {"choices": [choice], "usage": {"prompt_tokens": 30 + script.turn_tokens * len(begun)}}
+        trial = message == chat._TRIAL
+        script.seen += [(self.headers["Authorization"], request)] * (not trial)
+        tokens = (reads_masses if trial else script.tokens)(message, "".join(begun))
+        tops = [{"token": t, "logprob": math.log(p)} for t, p in tokens.items()]
+        choice = {"message": {"content": tops[0]["token"]}, "logprobs": {"content": [{"top_logprobs": tops}]}}
+        read = len(message) // 3 + script.turn_tokens * len(begun)
+        reply = {"choices": [choice], "usage": {"prompt_tokens": read}}
+        status = script.quirk(self, request, reply) or script.status(message)
         self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Retry-After", script.retry_after)
         self.end_headers()
         self.wfile.write(json.dumps(reply if status == 200 else {"error": "the cause"}).encode())
 
@@ -36,15 +48,21 @@ class Scripted(BaseHTTPRequestHandler):
         pass
 
 
-@pytest.fixture
-def script(monkeypatch):
-    monkeypatch.setattr(client, "_FIRST_WAIT", 0.01)
+@contextmanager
+def scripted():
     with ThreadingHTTPServer(("127.0.0.1", 0), Scripted) as server:
         server.seen, server.tokens, server.status, server.turn_tokens = [], reads_masses, lambda _: 200, 1
+        server.quirk, server.retry_after = lambda *_: None, "0.01"
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
+
+
+@pytest.fixture
+def script():
+    with scripted() as server:
+        yield server
 
 
 def extractor(script, labels=("yes", "no"), **options):
@@ -54,6 +72,8 @@ def extractor(script, labels=("yes", "no"), **options):
 @pytest.mark.parametrize("method", [None, "lime", "shap", "limsse"])
 def test_a_servers_answer_is_explained_and_verified(script, method, monkeypatch):
     monkeypatch.setenv("HF_TOKEN", "hf_private")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "Authorization: Bearer private")
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-private")
     (prediction,) = pickle.loads(pickle.dumps(extractor(script, method=method)))(R)
     assert (prediction["label"], prediction["score"]) == ("yes", pytest.approx(0.8 / 0.9))
     assert (tiny.texts(prediction["evidence"]), prediction["verified"], prediction["necessary"]) == ([CUE], True, True)
@@ -120,13 +140,10 @@ def test_passing_faults_are_tried_again_and_others_are_named(script):
     script.status = lambda _: statuses.pop() if statuses else 200
     assert extractor(script)(R)[0]["verified"] and not statuses
     for status, kind, tries in ((503, ConnectionError, 4), (401, OSError, 1), (400, ValueError, 1)):
-        script.status, script.seen = lambda _, status=status: status, []
+        script.status, script.seen = lambda message, status=status: status if "mass" in message else 200, []
         with pytest.raises(kind, match=f"status {status}.*the cause"):
             extractor(script)(R)
         assert len(script.seen) == tries
-    script.status, script.tokens = lambda _: 200, lambda *_: {}
-    with pytest.raises(OSError, match="gave no log-probabilities"):
-        extractor(script)(R)
 
 
 def test_the_command_stops_at_an_outage_and_resumes(script, command, tmp_path, monkeypatch):
@@ -149,3 +166,128 @@ def test_the_command_stops_at_an_outage_and_resumes(script, command, tmp_path, m
 def test_only_a_plain_address_is_taken(address):
     with pytest.raises(ValueError, match="address"):
         Server(address)
+
+
+@pytest.fixture
+def explain(script, command, tmp_path):
+    def run(*texts, flags=("--candidate-labels", "yes", "no", "--method", "random")):
+        (tmp_path / "in.csv").write_text("text\n" + "\n".join(texts))
+        output = tmp_path / "out.jsonl"
+        status, said = command(
+            "explain", tmp_path / "in.csv", "--server", script.url, *flags, "--output", output, "--resume"
+        )
+        return status, said, [json.loads(line) for line in output.read_text().splitlines()]
+
+    return run
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+@pytest.mark.parametrize("variable", ["http_proxy", "HTTP_PROXY", "all_proxy"])
+def test_a_server_on_this_machine_is_never_reached_by_a_proxy(script, monkeypatch, host, variable):
+    with scripted() as proxy:
+        for name in ("no_proxy", "NO_PROXY", "http_proxy", "HTTP_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv(variable, proxy.url.removesuffix("/v1"))
+        script.url = script.url.replace("127.0.0.1", host)
+        assert extractor(script)(R)[0]["label"] == "yes"
+        assert script.seen and not proxy.seen
+
+
+@pytest.mark.parametrize("kept", [20, 256, 512], ids=["far", "to half", "just"])
+def test_a_prompt_that_the_server_cuts_is_a_row_error(script, explain, kept):
+    def ollama(_, request, reply):
+        if reply["usage"]["prompt_tokens"] > 512:
+            reply["usage"]["prompt_tokens"] = kept
+
+    script.quirk = ollama
+    status, _, (fits, cut) = explain("A mass. " + "Unremarkable " * 100, "A mass. " + "Unremarkable " * 120)
+    assert status == 1 and fits["predictions"][0]["label"] == "yes"
+    assert f"read only {kept} tokens" in cut["error"] and not cut["predictions"]
+
+
+@pytest.mark.parametrize("works_for", [0, 2])
+def test_a_refusal_that_is_not_about_the_text_stops_the_run(script, explain, works_for):
+    statuses = [200] * works_for
+    script.status = lambda _: statuses.pop() if statuses else 400
+    status, said, lines = explain(R, "Fine.")
+    assert status == 2 and "the texts are not the cause" in said and not lines
+    assert bool(script.seen) == bool(works_for)
+    script.status = lambda _: 200
+    status, _, lines = explain(R, "Fine.")
+    assert status == 0 and [line["predictions"][0]["label"] for line in lines] == ["yes", "no"]
+
+
+def test_tgi_gives_five_tokens_and_fails_for_single_texts(script, explain):
+    def tgi(_, request, reply):
+        message = request["messages"][0]["content"]
+        if "odd" in message:
+            reply["choices"][0]["logprobs"]["content"][0]["top_logprobs"][0]["token"] = None
+        return 422 if request.get("top_logprobs", 0) > 5 or "long" in message else None
+
+    script.quirk = tgi
+    status, _, (long, odd, good) = explain("A long text.", "An odd text.", R)
+    assert status == 1 and "status 422" in long["error"] and "lacks its tokens" in odd["error"]
+    assert good["predictions"][0]["score"] == pytest.approx(0.8 / 0.9)
+
+
+def test_openai_names_the_length_differently_and_cannot_go_on_with_an_answer(script):
+    script.quirk = lambda _, request, reply: 400 if {"max_tokens", "continue_final_message"} & set(request) else None
+    assert extractor(script)(R)[0]["score"] == pytest.approx(0.8 / 0.9)
+    with pytest.raises(OSError, match="cannot go on with an answer"):
+        extractor(script, ["nodule", "cyst"])("Fine.")
+
+
+def test_lm_studio_is_read_from_the_replys_text(script, explain):
+    def lm_studio(_, request, reply):
+        mass = "A mass" in request["messages"][0]["content"]
+        reply["choices"] = [{"message": {"content": "**Yes**, it does." if mass else "No."}, "logprobs": None}]
+
+    script.quirk = lm_studio
+    status, said, lines = explain("A mass.", "Fine.")
+    assert status == 0 and [line["predictions"][0]["label"] for line in lines] == ["yes", "no"]
+    assert "scores are not the model's own" in said
+    with pytest.raises(ValueError, match="none of the candidates"), pytest.warns(UserWarning, match="log-prob"):
+        extractor(script, ["n", "ye"])("Fine.")
+
+
+@pytest.mark.parametrize("ending", ["", "/chat/completions"])
+def test_azure_has_its_own_address_and_header(script, ending):
+    def azure(handler, request, reply):
+        right = handler.path == "/openai/deployments/ours/chat/completions?api-version=2024-10-21"
+        return 404 if not right else 401 if handler.headers["api-key"] != "secret" else None
+
+    script.quirk = azure
+    url = script.url.replace("/v1", f"/openai/deployments/ours{ending}?api-version=2024-10-21")
+    extract = EvidenceExtractionPipeline(Server(url, api_key="secret"), candidate_labels=["yes", "no"])
+    assert extract(R)[0]["label"] == "yes"
+
+
+def test_it_waits_as_long_as_the_server_asks(script, monkeypatch):
+    waits, statuses = [], [429]
+    monkeypatch.setattr(time, "sleep", waits.append)
+    script.status, script.retry_after = lambda _: statuses.pop() if statuses else 200, "10"
+    assert extractor(script)(R)[0]["label"] == "yes" and max(waits) == pytest.approx(10, abs=1)
+
+
+def test_questions_about_one_report_are_sent_in_order(script):
+    asked = [{"text": text * 9, "query": f"Number {n}?"} for text in ("Fine. ", "A mass. ") for n in range(8)]
+    extractor(script, method="random")(asked)
+    sent = [request["messages"][0]["content"] for _, request in script.seen][: len(asked)]
+    assert sent == [f"{one['text']}\n\n{one['query']} Answer yes or no." for one in asked]
+
+
+def test_ctrl_c_stops_a_run_while_the_server_is_silent(script, tmp_path):
+    asked, released = threading.Event(), threading.Event()
+    script.tokens = lambda *given: (asked.set(), released.wait(), reads_masses(*given))[-1]
+    (tmp_path / "in.csv").write_text(f"text\n{R}\nFine.\n")
+    code = "import signal, sys, rationale_hf_cli as cli; signal.signal(2, signal.default_int_handler); "
+    code += "sys.exit(cli.main())"
+    flags = ["explain", tmp_path / "in.csv", "--server", script.url, "--candidate-labels", "yes", "no"]
+    with subprocess.Popen([sys.executable, "-c", code, *flags], stderr=subprocess.PIPE) as process:
+        try:
+            assert asked.wait(300)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(100) == 130  # the request's own limit is longer
+        finally:
+            process.kill()
+            released.set()

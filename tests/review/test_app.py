@@ -51,6 +51,12 @@ def showing(page):
     return page.locator("#report-id").inner_text(), page.locator("#subject").inner_text()
 
 
+def test_it_starts_where_a_proxy_is_set(results, start, monkeypatch):
+    monkeypatch.setenv("no_proxy", "")
+    monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{free_port()}")
+    assert httpx.get(start(results), trust_env=False).status_code == 200
+
+
 def test_a_whole_review_by_keyboard(results, start, page, final):
     answered = []
     page.on("response", lambda response: answered.append(response.url))

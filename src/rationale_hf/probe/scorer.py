@@ -22,6 +22,7 @@ class Scorer(ABC):
     head: str  # its row in the table of tasks
     layout: Layout
     has_weights = False
+    remark: str | None = None  # what whoever reads its scores must know of them
     budget: Budget = CPU
     batch_tokens: int = CPU.tokens  # lowered when the device runs out of memory
     selector: Scorer | None = None  # a FRESH model's second model, which chooses the evidence before it predicts

@@ -2,30 +2,39 @@
 
 import hashlib
 import math
-import time
+import re
+import warnings
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any
+from functools import cached_property
+from itertools import pairwise
+from multiprocessing.pool import ThreadPool
 from urllib.parse import urlsplit
 
 import torch
-from huggingface_hub import InferenceClient
-from huggingface_hub.errors import HfHubHTTPError, OfflineModeIsEnabled
 from torch import Tensor
 
+from rationale_hf.probe.chat import Chat, RefusedError
 from rationale_hf.probe.scorer import Elsewhere, Scorer
 from rationale_hf.tasks.prompts import NO_REPLY
 from rationale_hf.text.messages import MessageLayout
 from rationale_hf.text.rows import Row
 
-_TOP_TOKENS = 20  # the most that many servers allow
 _AT_ONCE = 4
-_PASSING = (408, 429, 500, 502, 503, 504)
-_FIRST_WAIT = 0.5  # seconds
+_SHARED = 200  # characters at the start of two messages
+_REPLY_TOKENS = 16
+_AS_REPLIED = 0.99  # the score of an answer that was read from a reply's text
 _WORTH_FOLLOWING = 0.01  # of the likeliest candidate's probability
 _LEAST_SHARE = 0.01  # of all replies, that the candidates must have between them
 _MOST_REQUESTS = 8  # for each candidate of a row
+_NO_SCORES = (
+    "The server gives no log-probabilities, so each answer is read from the text of the model's reply. "
+    "The scores are not the model's own, and do not say how sure it is."
+)
+_CANNOT_GO_ON = (
+    "The server cannot go on with an answer that has been begun, which candidates of several tokens need. "
+    "Use short candidates, such as yes and no."
+)
 
 
 @dataclass(frozen=True)
@@ -64,12 +73,36 @@ class ServerScorer(Scorer):
     def __init__(self, server: Server) -> None:
         self.model, self.layout = server, MessageLayout()
 
+    @cached_property
+    def _chat(self) -> Chat:
+        server = self.model
+        return Chat(server.url, server.model, server.api_key, server.timeout, server.retries)
+
     def digest(self) -> str:
         return hashlib.sha256(repr((self.model.url, self.model.model)).encode()).hexdigest()
 
     def score(self, rows: Sequence[Row]) -> Tensor:
-        with ThreadPoolExecutor(_AT_ONCE) as pool:
-            return torch.stack(list(pool.map(self._score, rows)))  # an error cancels the requests not yet begun
+        """Messages that begin alike go one at a time, in order, so that the server reads their start only once."""
+        if not self._chat.dialect.top_tokens:
+            self.remark = _NO_SCORES
+            warnings.warn(self.remark, stacklevel=1)
+        score = self._score if self._chat.dialect.top_tokens else self._score_by_text
+        neighbours = pairwise(row.message or "" for row in rows)
+        if len(rows) == 1 or any(two.startswith(one[: min(len(one) // 2, _SHARED)]) for one, two in neighbours):
+            return torch.stack(list(map(score, rows)))
+        # Unlike an executor's, this pool's threads do not keep a program alive after Ctrl-C.
+        with ThreadPool(_AT_ONCE) as pool:
+            return torch.stack(list(pool.imap(score, rows)))
+
+    def _score_by_text(self, row: Row) -> Tensor:
+        """The longest candidate that the reply begins with."""
+        assert row.message is not None
+        reply = _plain(self._chat.reply(row.message, length=_REPLY_TOKENS).text)
+        names = [_plain(name) for name in row.answers]
+        if not (said := [name for name in names if re.match(rf"[\s*_`\"'“]*{re.escape(name)}(?![^\W_]|-\w)", reply)]):
+            return torch.full((len(names),), NO_REPLY)
+        rest = (1 - _AS_REPLIED) / (len(names) - 1)
+        return torch.tensor([_AS_REPLIED if name == max(said, key=len) else rest for name in names]).log()
 
     def _score(self, row: Row) -> Tensor:
         """Follow the likeliest tokens until they spell candidates, in any case.
@@ -90,10 +123,7 @@ class ServerScorer(Scorer):
             options, read = self._next_tokens(row.message, "".join(pieces))
             prompt_tokens = prompt_tokens or read
             if pieces and not 0 < read - prompt_tokens <= len(pieces) + 1:
-                raise OSError(
-                    "The server cannot go on with an answer that has been begun, which candidates of several tokens "
-                    "need. Use short candidates, such as yes and no."
-                )
+                raise OSError(_CANNOT_GO_ON)
             unseen = max(unseen, share * min(chance for _, chance in options))
             for token, chance in options:
                 said = _plain("".join((*pieces, token)))
@@ -116,44 +146,15 @@ class ServerScorer(Scorer):
 
     def _next_tokens(self, message: str, begun: str) -> tuple[list[tuple[str, float]], int]:
         """The likeliest tokens with their probabilities, and how many tokens the server read."""
-        messages = [{"role": "user", "content": message}] + [{"role": "assistant", "content": begun}] * bool(begun)
-        going_on = {"continue_final_message": True, "add_generation_prompt": False} if begun else None
-        reply = self._reply(messages, going_on)
         try:
-            options = [(o.token, math.exp(o.logprob)) for o in reply.choices[0].logprobs.content[0].top_logprobs]
-        except (AttributeError, IndexError, TypeError):
-            options = []
-        if not options:
-            raise OSError(f"The server at {self.model.url} gave no log-probabilities, so its answers cannot be scored.")
-        return options, getattr(reply.usage, "prompt_tokens", 0)
-
-    def _reply(self, messages: list[Any], extra: dict[str, Any] | None) -> Any:
-        server = self.model
-        # With no key at all, the client would send the user's Hugging Face token.
-        key = (server.api_key or "").strip() or "none"
-        client = InferenceClient(base_url=server.url, api_key=key, timeout=server.timeout)
-        for attempt in range(server.retries + 1):
-            time.sleep(_FIRST_WAIT * 2 ** (attempt - 1) if attempt else 0)
-            try:
-                return client.chat_completion(
-                    messages,
-                    model=server.model,
-                    max_tokens=1,
-                    logprobs=True,
-                    top_logprobs=_TOP_TOKENS,
-                    extra_body=extra,
-                )
-            except OfflineModeIsEnabled:
-                raise OSError("HF_HUB_OFFLINE also stops requests to your own server. Unset it for this run.") from None
-            except HfHubHTTPError as error:
-                status = error.response.status_code
-                fault = f"status {status}, {error.server_message or error.response.text!s:.300}"
-                if status not in _PASSING:
-                    kind = ValueError if status in (400, 413) else OSError  # the fault of one text, or of them all
-                    raise kind(f"The server at {server.url} refused the request: {fault}") from None
-            except Exception as error:  # the client passes on whatever its HTTP library and JSON parser raise
-                fault = f"{type(error).__name__}, {error!s:.200}"
-        raise ConnectionError(f"The server at {server.url} gave no answer in {server.retries + 1} tries: {fault}")
+            reply = self._chat.reply(message, begun)
+        except RefusedError as error:
+            if not begun:
+                raise
+            raise OSError(f"{_CANNOT_GO_ON} {error}") from None
+        if not reply.options or not all(isinstance(token, str) for token, _ in reply.options):
+            raise ValueError("The server's reply for this text lacks its tokens or their probabilities.")
+        return reply.options, reply.read
 
 
 def _plain(answer: str) -> str:

@@ -1,5 +1,6 @@
 """Start a Gradio page that tells no other host anything."""
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -26,6 +27,11 @@ def launch(page: Any, css: str, hosts: Sequence[str] | None = None, **launching:
     guards = [Middleware(TrustedHostMiddleware, allowed_hosts=hosts), Middleware(_OwnHostOnly)]
     private = {"share": False, "run_history": False, "ssr_mode": False, "enable_monitoring": False, "mcp_server": False}
     style = f"<style>{_CSS}{asset('style.css')}{css}</style>"  # as `css`, Gradio would rewrite its selectors
+    # Gradio requests its own page as it starts, which must not go to a proxy.
+    own = (os.environ.get("no_proxy", os.environ.get("NO_PROXY")), "localhost,127.0.0.1,::1")
+    host = launching.get("server_name") or os.environ.get("GRADIO_SERVER_NAME")
+    if own[0] != "*":
+        os.environ["no_proxy"] = ",".join(filter(None, (*own, host)))
     page.launch(theme=theme, head=style, app_kwargs={"middleware": guards}, **private, **launching)
 
 

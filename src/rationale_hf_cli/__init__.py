@@ -4,17 +4,22 @@ This stands outside `rationale_hf`, whose import loads torch, so that `--help` a
 """
 
 import argparse
+import io
 import os
 import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """The status is 0 if all went well, 1 if some rows could not be read, and 2 for a refusal."""
+    for stream in (sys.stdout, sys.stderr):  # Windows gives a redirected stream a code page, which lacks "≥"
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            stream.reconfigure(encoding="utf-8", errors="replace")
     parser = build_parser()
     args, rest = parser.parse_known_args(argv)
     if rest and args.command != "train":
@@ -44,6 +49,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("rationale-hf", description="Labels and entities, each with verified evidence.")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {version('rationale-hf')}")
     commands = parser.add_subparsers(dest="command", required=True)
 
     def command(name: str, summary: str, **settings: Any) -> argparse.ArgumentParser:
@@ -110,7 +116,7 @@ def build_parser() -> argparse.ArgumentParser:
     review = command(
         "review",
         "Check a result file's answers in the browser, the most doubtful first.",
-        epilog="With --import or --table, it does that and exits.",
+        epilog="With --import, --table or --methods, it does that and exits.",
     )
     review.add_argument("file", type=Path, metavar="RESULTS", help="the .jsonl file that explain wrote")
     review.add_argument(
@@ -120,7 +126,8 @@ def build_parser() -> argparse.ArgumentParser:
         "--import", type=Path, dest="decisions", metavar="SHEET", help="decisions, in the columns id, finding and label"
     )
     review.add_argument("--table", type=Path, help="a .csv or .xlsx file: the answers as they stand, and who decided")
-    review.add_argument("--overwrite", action="store_true", help="replace a table that has been changed since")
+    review.add_argument("--methods", type=Path, metavar="FILE", help="a .txt file: a paragraph for a paper")
+    review.add_argument("--overwrite", action="store_true", help="replace a file that has been changed since")
     review.add_argument("--host", default="127.0.0.1", help="127.0.0.1; any other address needs a password")
     review.add_argument("--port", type=_count, help="the first free one from 7860")
     review.add_argument(
@@ -187,6 +194,7 @@ def _add_findings(parser: argparse.ArgumentParser) -> None:
     either.add_argument("--findings", metavar="FILE", help="a sheet or JSON file of findings, or: chest, brain")
     parser.add_argument("--rules", metavar="FILE", help="a TOML file of phrases to add to the findings rules")
     parser.add_argument("--id-column", metavar="C", help="the column that names each row (default: id)")
+    parser.add_argument("--line-column", metavar="C", help="join the rows that share an id, in this column's order")
 
 
 def _add_options(parser: argparse.ArgumentParser, action: str) -> None:

@@ -7,6 +7,16 @@ SPAN = {"start": 0, "end": 7, "text": "Aspirin", "labels": ["Chemical"]}
 _NOTE = {"infons": {"type": "Chemical"}, "text": "Aspirin", "locations": [{"offset": 0, "length": 7}]}
 _CSV_SPAN = json.dumps([SPAN]).replace('"', '""')
 
+MESSAGE = "\r".join(
+    [
+        r"MSH|^~\&|RIS||||20240102||ORU^R01|9|P|2.3",
+        "PID|1||P7^^^MRN",
+        "OBR|1||A1|XR^Chest",
+        r"OBX|1|TX|XR&GDT||No pneumothorax.~Small effusion \T\ edema.||||||F",
+        "OBX|2|TX|XR&IMP||Effusion.||||||F",
+    ]
+)
+
 FILES = {
     "label-studio.json": json.dumps(
         [{"id": 1, "data": {"report": TEXT}, "annotations": [{"result": [{"type": "labels", "value": SPAN}]}]}]

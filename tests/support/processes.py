@@ -16,7 +16,7 @@ def free_port():
 
 
 def python(*arguments, env=None, check=True, **settings):
-    environment = os.environ | {"PYTHONPATH": str(ROOT), "OMP_NUM_THREADS": "1"} | (env or {})
+    environment = os.environ | {"PYTHONPATH": f"{ROOT}{os.pathsep}{ROOT}/src", "OMP_NUM_THREADS": "1"} | (env or {})
     command = [sys.executable, *map(str, arguments)]
     # A session of its own, since the launcher signals whole process groups.
     settings |= {"start_new_session": True, "stdin": subprocess.DEVNULL, "timeout": 600}

@@ -38,6 +38,8 @@ def run(args: Namespace) -> int:
         report = (sheet or AnswerSheet(args, flow.options.findings)).evaluate(flow)
         _show(args, report, agreement_tables, agreement_page)
         return 1 if report["unread"] else 0
+    if args.line_column:
+        raise ValueError("--line-column applies to findings, and not to comparing methods.")
     _show(args, _compare(args, extractor, rows), terminal_table, comparison_page)
     return 0
 

@@ -2,9 +2,10 @@
 
 import sys
 from argparse import Namespace
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from functools import partial
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from rich.console import Console
@@ -21,7 +22,7 @@ from rationale_hf.commands.shared import (
     progress_bar,
     say,
 )
-from rationale_hf.commands.survey import Survey, read_entries
+from rationale_hf.commands.survey import Survey
 from rationale_hf.evaluation.processes import from_main
 from rationale_hf.findings.suggestions import Suggestions
 from rationale_hf.models.auto import in_float16
@@ -29,9 +30,12 @@ from rationale_hf.pipeline import DEFAULT_MODEL, flow_of
 from rationale_hf.report import sheet
 from rationale_hf.report.counts import Counts
 from rationale_hf.report.page import review_page
+from rationale_hf.report.provenance import provenance_sheet
 from rationale_hf.report.table import Table, write_table
 from rationale_hf.report.terminal import highlighted
 from rationale_hf.report.workbook import check_workbook
+from rationale_hf.review.ledger import Ledger
+from rationale_hf.review.store import Store
 from rationale_hf.runs.about import about_run
 from rationale_hf.runs.journal import Journal, View
 from rationale_hf.runs.lines import Line
@@ -44,12 +48,19 @@ _FIRST_DEFAULT_MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
 
 def run(args: Namespace) -> int:
     journal = _journal(args)
+    with journal.held() if journal and is_main() else nullcontext():
+        return _run(args, journal)
+
+
+def _run(args: Namespace, journal: Journal | None) -> int:
     _settle_evidence(args)
     options = given_options(args)
+    earlier = journal.earlier_run() if journal and args.resume and journal.begun else None
+    args.as_typed = earlier is not None and "version" not in earlier.get("about", {})  # as earlier releases read texts
     survey = Survey(args, "findings" in options)
     if args.table and not (args.model or "findings" in options):
         raise _no_findings()
-    default_model, first_release = _as_it_began(args, journal.earlier_run() if journal and args.resume else None)
+    default_model, first_release = _as_it_began(args, earlier)
     flow = flow_of(load_pipeline(args, options))
     flow.require_ready()
     findings = flow.options.findings
@@ -61,22 +72,25 @@ def run(args: Namespace) -> int:
     writing, tally = journal if is_main() else None, _Tally(flow.options, keep=PAGE_ROWS if args.html else 0)
     identity = {"input": survey.digest, "settings": flow.options.identity(), "default_model": default_model}
     identity |= {"model": flow.runner.digest()} if writing else {}
-    about = about_run(flow, args.file, flow.runner.model.name_or_path if args.server else args.model)
+    name = flow.runner.model.name_or_path if args.server else args.model
+    about = about_run(flow, args.file, name, survey.rows, identity.get("model")) | {"digest": survey.digest}
     flow = flow.using(shortlist=False) if first_release else flow
-    views = _views(args, table, flow.options)
+    if writing:
+        _carry_decisions(args, writing.path)
+        writing.open(identity | {"about": about}, args.resume, _views(args, table, flow.options))
 
-    with (
-        writing.open(identity | {"about": about}, args.resume, views) if writing else nullcontext(),
-        progress_bar() as progress,
-    ):
+    with progress_bar() as progress:
         for line in writing.lines() if writing else ():
             tally.add(line)
         done = from_main(tally.rows)
         bar = progress.add_task("Explaining", total=survey.rows, completed=done)
-        for lines in explained_in_rounds(flow, islice(read_entries(args, bool(findings)), done, None)):
-            if findings and is_main() and not tally.rows:  # `train` needs the terms, wherever the file is moved
-                lines[0]["about"] = about
+        for lines in explained_in_rounds(flow, islice(survey.entries(), done, None)):
+            survey.require_unchanged()
             if writing:
+                if flow.runner.remark and "scores" not in writing.about:
+                    writing.note(scores=flow.runner.remark)
+                if findings and not tally.rows:  # `train` needs the terms, wherever the file is moved
+                    lines[0]["about"] = writing.about
                 writing.append(lines)
             for line in lines if is_main() else ():
                 tally.add(line)
@@ -85,12 +99,19 @@ def run(args: Namespace) -> int:
                 elif not journal and not args.html:
                     (progress.console if sys.stdout.isatty() else Console()).print(highlighted(line), soft_wrap=False)
             progress.advance(bar, len(lines))
-        if writing and table and args.table.suffix.lower() == ".xlsx":
-            write_table(args.table, table.sheet(writing.lines()))
-
+    if writing and table and args.table.suffix.lower() == ".xlsx":
+        write_table(args.table, table.sheet(writing.lines()), provenance_sheet(writing.about))
     if is_main():
         _close(args, journal, tally, {"File": args.file.name, "Model": about["model"]})
+    if writing:
+        writing.stamp()
     return 1 if tally.errors else 0
+
+
+def _carry_decisions(args: Namespace, results: Path) -> None:
+    if args.overwrite and Store(results).path.exists():
+        with suppress(ValueError, FileNotFoundError):  # results that cannot be reviewed say nothing of any decision
+            Ledger(results).carry()
 
 
 class _Tally:
@@ -119,12 +140,14 @@ def _journal(args: Namespace) -> Journal | None:
             raise ValueError(f"The {name} must end in {' or '.join(endings)}; got {path.name}.")
         if path and args.file.is_dir() and args.file.resolve() in path.resolve().parents:
             raise ValueError(f"The {name} would be read as input. Put it outside the input folder.")
-    journal = Journal(args.output or args.table) if args.output or args.table else None
+    others = [path for path in (args.table, args.html) if path]
+    journal = Journal(args.output or args.table, others) if args.output or args.table else None
     if args.resume and not journal:
         raise ValueError("--resume needs the --output or the --table of the run to go on with.")
     beside = journal.path if journal and journal.path != args.output else None
-    hint = "--resume or --overwrite" if journal else "--overwrite"
-    check_targets(args, [args.html, args.table, args.output, beside], args.overwrite or args.resume, hint)
+    hint = "--resume or --overwrite" if journal and journal.begun else "--overwrite"
+    replace = args.overwrite or bool(args.resume and journal and journal.begun)
+    check_targets(args, [args.html, args.table, args.output, beside], replace, hint)
     return journal
 
 

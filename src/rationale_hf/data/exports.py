@@ -1,57 +1,20 @@
-"""What annotation tools export: Label Studio, Prodigy, brat and BioC. doccano's exports are plain tables."""
+"""What annotation tools export: Prodigy, brat and BioC."""
 
 import glob
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from rationale_hf.data.header import no_column, plain_name
 from rationale_hf.data.record import Record, at, blaming, json_items, json_lines, lines, parsing
 from rationale_hf.data.spans import place
-from rationale_hf.data.tables import files_in, plain_text
+from rationale_hf.data.tables import files_in, name_the_rest, plain_text
 
 _BRAT_SPAN = re.compile(r"T\w+\t(\S+) (\d+ \d+(?:;\d+ \d+)*)\t(.*)")
+_UNTYPED = "entity"  # BioC does not require an annotation to have a type
 _WIDEST_GAP = 100  # characters of padding between BioC's passages
-
-
-def read_label_studio(path: Path, text_column: str) -> Iterator[Record]:
-    """Choices are the label. Spans are its evidence, and entities where the project has no choices."""
-    records = list((json_items if path.suffix.lower() == ".json" else json_lines)(path))
-    tasks, several = [], 0
-    for record in records:
-        with blaming(record.where):
-            if record.error:
-                raise ValueError(record.error)
-            done = [note for note in record.values.get("annotations") or () if not note.get("was_cancelled")]
-            chosen = next((note for note in done if note.get("ground_truth")), done[-1] if done else None)
-            several += len(done) > 1 and not any(note.get("ground_truth") for note in done)
-            values = None if chosen is None else [result["value"] for result in chosen["result"] if "value" in result]
-            tasks.append((record, values, [choice for value in values or () for choice in value.get("choices", ())]))
-    classifies = any(choices for *_, choices in tasks)
-    for record, values, choices in tasks:
-        with blaming(record.where):
-            data = record.values["data"]
-            texts = [name for name in data if plain_name(name) == plain_name(text_column.removeprefix("data."))]
-            texts = texts or ([name for name in data if isinstance(data[name], str)] if text_column == "text" else [])
-            if len(texts) != 1:
-                raise no_column(path, text_column, list(data))
-            row = {"id": record.values.get("id"), "text": data[texts[0]]}
-            spans = None if values is None else [value for value in values if "start" in value]
-            label = choices[0] if len(choices) == 1 else choices or None
-        yield Record(
-            record.where,
-            row | ({"label": label, "evidence": spans or None} if classifies else {"entities": spans}),
-            cells={"id": row["id"], **data},
-        )
-    if several:
-        warnings.warn(
-            f"{path.name}: {several} tasks have several annotations and no ground truth. The last is used.",
-            stacklevel=2,
-        )
 
 
 def read_prodigy(path: Path) -> Iterator[Record]:
@@ -92,6 +55,8 @@ def read_brat(path: Path) -> Iterator[Record]:
     for file in files_in(path, [".txt", ".ann"]) if path.is_dir() else folder.glob(glob.escape(path.stem) + ".*"):
         if path.is_dir() or file.stem == path.stem:
             pairs[file.with_suffix(".txt")][file.suffix.lower()] = file
+    if path.is_dir():
+        name_the_rest(path, (file for files in pairs.values() for file in files.values()))
     for expected, files in pairs.items():
         source, notes = files.get(".txt"), files.get(".ann")
         row = {"id": (source or notes or expected).relative_to(folder).as_posix()}
@@ -148,7 +113,7 @@ def _as_json(element: ElementTree.Element) -> dict[str, Any]:
     return parts | {
         "id": element.findtext("id"),
         "offset": element.findtext("offset"),
-        "text": element.findtext("text"),
+        "text": None if (text := element.find("text")) is None else "".join(text.itertext()),
         "infons": {infon.get("key"): infon.text for infon in element.findall("infon")},
         "locations": [location.attrib for location in element.findall("location")],
     }
@@ -166,7 +131,7 @@ def _bioc(document: dict[str, Any]) -> dict[str, Any]:
             text += part["text"] or ""
     entities = []
     for note in notes:
-        for location in note["locations"]:
+        for location in note.get("locations") or ():
             start, length = int(location["offset"]), int(location["length"])
             offset, shift, passage_text = max((part for part in placed if part[0] <= start), default=(0, 0, ""))
             quote = note.get("text") if len(note["locations"]) == 1 else None
@@ -175,5 +140,6 @@ def _bioc(document: dict[str, Any]) -> dict[str, Any]:
                 raise ValueError(
                     f"The offsets give {passage_text[left:right]!r:.60}, which is no part of {note['text']!r:.60}."
                 )
-            entities.append({"start": shift + left, "end": shift + right, "label": note["infons"]["type"]})
+            label = (note.get("infons") or {}).get("type") or _UNTYPED
+            entities.append({"start": shift + left, "end": shift + right, "label": label})
     return {"id": document.get("id"), "text": text, "entities": sorted(entities, key=lambda entity: entity["start"])}

@@ -8,8 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from rationale_hf.data import exports, tagged
 from rationale_hf.data.columns import with_columns
+from rationale_hf.data.doccano import with_labels_apart
 from rationale_hf.data.docred import read_docred
 from rationale_hf.data.eraser import read_eraser, splits_in
+from rationale_hf.data.joining import joined
+from rationale_hf.data.label_studio import read_label_studio
+from rationale_hf.data.readable import readable, without_markup
 from rationale_hf.data.record import Record, blaming, json_items, json_lines, lines
 from rationale_hf.data.rows import Row, as_row, consistent
 from rationale_hf.data.tables import files_in, read_table
@@ -29,7 +33,7 @@ _CORPORA = {
 FORMATS = ("table", *_CORPORA, "label-studio", "docred")
 
 _BY_SUFFIX = {".ann": "brat", ".xml": "bioc"} | dict.fromkeys(
-    (".csv", ".xlsx", ".parquet", ".ndjson", ".docx", ".pdf"), "table"
+    (".csv", ".xlsx", ".parquet", ".ndjson", ".docx", ".pdf", ".rtf", ".html", ".htm", ".hl7"), "table"
 )
 # A JSON file's format, by the keys of its first item.
 _BY_KEYS: dict[str, Callable[[dict[str, Any]], bool]] = {
@@ -53,14 +57,15 @@ def read_dataset(
 ) -> "Dataset":
     """The file's rows, for training or evaluation. `multi_label` and `seed` are DocRED's; see docs/data.md."""
     rows = []
-    for number, record in enumerate(read_records(Path(path), format, text_column, multi_label, seed, sheet=sheet), 1):
+    records = read_records(Path(path), format, text_column, multi_label, seed, sheet=sheet, read=without_markup)
+    for number, record in enumerate(records, 1):
         with blaming(record.where):
             if record.error:
                 raise ValueError(record.error)
             rows.append(as_row(record.values, number))
     if not rows:
         raise ValueError(f"{Path(path).name} has no rows.")
-    return to_dataset(consistent(rows), Path(path).name)
+    return to_dataset(consistent(with_labels_apart(rows)), Path(path).name)
 
 
 def to_dataset(rows: list[Row], name: str | None = None) -> "Dataset":
@@ -92,19 +97,25 @@ def read_records(
     seed: int = 0,
     id_column: str | None = None,
     sheet: str | None = None,
+    line_column: str | None = None,
+    read: Callable[[str], str] = readable,
 ) -> Iterator[Record]:
     if format not in (None, *FORMATS):
         raise ValueError(f"Unknown format {format!r}. Valid values: {', '.join(FORMATS)}.")
     if not path.exists():
         raise FileNotFoundError(f"There is no file or folder {path}.")
     format = format or _recognise(path)
+    if line_column and format != "table":
+        raise ValueError(f"--line-column joins the rows of a table, and {path.name} is read as {format}.")
     if format == "docred":
         return read_docred(path, multi_label, seed)
     if format in _CORPORA:
         return _CORPORA[format](path)
     columns = [text_column] if isinstance(text_column, str) else list(dict.fromkeys(text_column))
-    records = read_table(path, columns[0], sheet) if format == "table" else exports.read_label_studio(path, columns[0])
-    return with_columns(records, path, columns, id_column)
+    records = read_table(path, columns[0], sheet) if format == "table" else read_label_studio(path, columns[0])
+    if line_column:
+        records = joined(records, path, columns, id_column or "id", line_column)
+    return with_columns(records, path, columns, id_column, read if format == "table" else str)
 
 
 def _recognise(path: Path) -> str:
@@ -121,7 +132,7 @@ def _recognise(path: Path) -> str:
         return "prodigy" if prodigy and suffix == ".jsonl" else "table"
     if suffix in _BY_SUFFIX:
         return _BY_SUFFIX[suffix]
-    if suffix in (".doc", ".xls", ".rtf", ".odt", ".ods"):
+    if suffix in (".doc", ".xls", ".odt", ".ods"):
         raise ValueError(f"{path.name} is in a format that is not read. Save it as .docx or .xlsx.")
     if suffix == ".txt" and path.with_suffix(".ann").is_file():
         return "brat"

@@ -14,6 +14,7 @@ class Record:
     values: dict[str, Any]
     error: str | None = None  # why this one row cannot be used
     cells: dict[str, Any] = field(default_factory=dict)  # a table's row as it was typed, under its own headers
+    numbered: bool = False  # its id was made from its place in a file
 
 
 def at(path: Path, line: int, kind: str = "line") -> str:

@@ -57,9 +57,7 @@ def as_row(source: Mapping[str, Any], number: int, names: Mapping[str, list[str]
         entities = _tagged(source["tokens"], source["ner_tags"], names.get("ner_tags"), document.text)
     # doccano and Label Studio put spans among the labels, and Label Studio lets a project name that column.
     for column in source if "annotation_id" in source else ("label", "labels"):
-        if column not in ("text", "evidence", "units", "entities") and _holds_spans(
-            value := parsed(source.get(column))
-        ):
+        if column not in ("text", "evidence", "units", "entities") and holds_spans(value := parsed(source.get(column))):
             entities, label = value, None if column == "label" else label
             del row[column]
     if label is not None:
@@ -126,7 +124,7 @@ def _tagged(tokens: Sequence[str], tags: Sequence[Any], names: list[str] | None,
     return entities_of([names[tag] if names else tag for tag in tags], spans)
 
 
-def _holds_spans(value: Any) -> bool:
+def holds_spans(value: Any) -> bool:
     return isinstance(value, list) and any(
         (isinstance(item, Mapping) and ("start" in item or "start_offset" in item))
         or (isinstance(item, list | tuple) and len(item) == 3 and isinstance(item[0], int))
@@ -152,7 +150,7 @@ def _label(label: Any, names: list[str] | None, nested: bool = False) -> Any:
 
 def _entity(entity: Any, document: Document) -> Row:
     if isinstance(entity, list | tuple) and len(entity) == 3:
-        entity = dict(zip(("start", "end", "label"), entity, strict=True))
+        entity = dict(zip(("start_offset", "end_offset", "label"), entity, strict=True))
     start, end = place(entity, document.text)
     labels = entity["labels"] if "labels" in entity and entity.get("label") is None else [entity["label"]]
     if not isinstance(labels, list) or len(labels) != 1 or labels[0] is None:

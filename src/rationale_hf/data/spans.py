@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from itertools import accumulate
 from typing import Any
 
+from rationale_hf.data.doccano import counted
 from rationale_hf.text.document import Document, to_span
 from rationale_hf.text.retyping import Wording
 from rationale_hf.text.units import Span
@@ -27,6 +28,8 @@ def place(span: Any, text: str) -> Span:
     start, end = (whole(span.get(edge, span.get(f"{edge}_offset"))) for edge in ("start", "end"))
     quote = span.get("text")
     if not (isinstance(quote, str) and quote.strip() and isinstance(start, int) and isinstance(end, int)):
+        if "start_offset" in span and isinstance(start, int) and isinstance(end, int):
+            start, end = counted(start, end, text)
         return to_span({"start": start, "end": end}, text)
     for left, right in _readings(start, end, text):
         if 0 <= left <= right <= len(text) and _same(text[left:right], quote):

@@ -38,7 +38,7 @@ def read_triggerner(path: Path) -> Iterator[Record]:
 
 
 def read_pubtator(path: Path) -> Iterator[Record]:
-    """A row an abstract: the title, one space, the abstract. Relation lines are passed over."""
+    """A row an abstract: the title, one space, the abstract. Relations and labels of the whole are passed over."""
     for block in _blocks(path):
         parts, entities, pmid = [], [], None
         for number, line in block:
@@ -60,7 +60,7 @@ def read_pubtator(path: Path) -> Iterator[Record]:
                         f"{at(path, number)}: the offsets give {standing!r:.60}, not {fields[3]!r:.60}. "
                         "Were spaces added to the title or the abstract?"
                     )
-            elif len(fields) < 4 or fields[1].isdecimal():
+            elif len(fields) < 3 or fields[1].isdecimal():
                 raise ValueError(f"{at(path, number)}: expected a title, an abstract, a mention or a relation.")
         yield Record(at(path, block[0][0]), {"id": pmid, "text": " ".join(parts), "entities": entities})
 

@@ -5,14 +5,13 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
 from rationale_hf.data.header import HEADER_WITHIN, header_among, no_column, plain_name, records
+from rationale_hf.data.number_formats import shown
 from rationale_hf.data.record import Record, at, parsing
-
-_DIGITS_FORMAT = re.compile(r"0[0 -]*0")
 
 
 def read_workbook(path: Path, text_column: str, sheet_name: str | None = None) -> Iterator[Record]:
@@ -44,9 +43,16 @@ def read_workbook(path: Path, text_column: str, sheet_name: str | None = None) -
                 stacklevel=2,
             )
         rows = islice(enumerate(_rows(path, sheet), 1), index + 1, None)
-        width = len(top[index])
-        filled = ((at(path, number, "row"), (cells + [""] * width)[:width]) for number, cells in rows if any(cells))
-        yield from records(top[index], text_column, filled)
+        header = top[index]
+        filled = ((at(path, number, "row"), cells) for number, cells in rows if any(cells))
+        # A cell under no header is kept too, in a column with no name.
+        for width, alike in groupby(filled, lambda row: max(len(header), _used(row[1]))):
+            padded = ((where, (cells + [""] * width)[:width]) for where, cells in alike)
+            yield from records((header + [""] * width)[:width], text_column, padded)
+
+
+def _used(cells: list[str]) -> int:
+    return max(number for number, cell in enumerate(cells, 1) if cell)
 
 
 def _rows(path: Path, sheet: Any) -> Iterator[list[str]]:
@@ -63,8 +69,6 @@ def _shown(cell: Any) -> str:
         return re.sub("\r\n?", "\n", unescape(value)) if "_x" in value else value
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return value.date().isoformat()
-    pattern = (cell.number_format or "").replace("\\", "").replace('"', "") if type(value) is int and value >= 0 else ""
-    if _DIGITS_FORMAT.fullmatch(pattern) and len(str(value)) <= pattern.count("0"):  # 00000, or 000-00-0000
-        digits = iter(str(value).zfill(pattern.count("0")))
-        return re.sub("0", lambda _: next(digits), pattern)
+    if type(value) in (int, float):
+        return shown(value, cell.number_format or "General")
     return "" if value is None else str(value)

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 _ROWS, _COLUMNS, _CELL_CHARACTERS = 1_048_575, 16_384, 32_767
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
@@ -20,11 +22,31 @@ class Sheet:
 
 def write_workbook(path: Path, sheets: Iterable[Sheet]) -> None:
     from openpyxl import Workbook
+    from openpyxl.writer.excel import ExcelWriter
 
     book = Workbook(write_only=True)
-    for sheet in sheets:
-        _fill(book.create_sheet(sheet.title), sheet)
-    book.save(path)
+    try:
+        for sheet in sheets:
+            _fill(book.create_sheet(sheet.title), sheet)
+        with ZipFile(path, "w", ZIP_DEFLATED) as archive:
+            ExcelWriter(book, archive).save()
+    except BaseException as error:
+        for written in book.worksheets:  # or each would print a traceback as it is collected
+            for part in (written._rows, written._writer):
+                with suppress(Exception):
+                    part.close()
+        if type(error).__name__ == "SerialisationError":  # lxml's word for a write that failed
+            raise OSError(f"the disk or the temporary folder may be full ({error})") from None
+        raise
+
+
+def written_length(cell: Any) -> int:
+    return len(_escaped(str(cell)))
+
+
+def _escaped(text: str) -> str:
+    """Excel writes a control character as _x000B_."""
+    return _UNWRITABLE.sub(lambda match: f"_x{ord(match[0]):04X}_", text.replace("\r\n", "\n"))
 
 
 def _fill(sheet: Any, table: Sheet) -> None:
@@ -39,11 +61,9 @@ def _fill(sheet: Any, table: Sheet) -> None:
     def cell(value: Any, bold: bool = False) -> Any:
         if not isinstance(value, str) or not value:
             return None if value == "" else value
-        # Excel writes a control character as _x000B_. The type keeps "=1+1" from being taken as a formula.
-        made = WriteOnlyCell(
-            sheet, _UNWRITABLE.sub(lambda match: f"_x{ord(match[0]):04X}_", value.replace("\r\n", "\n"))
-        )
-        made.data_type = "s"
+        check_workbook(0, 0, len(value := _escaped(value)))  # the library would cut it
+        made = WriteOnlyCell(sheet, value)
+        made.data_type = "s"  # so that "=1+1" is not taken as a formula
         if bold:
             made.font = Font(bold=True)
         return made

@@ -6,10 +6,12 @@ from typing import Any
 
 from rationale_hf.columns.kind import Cells
 from rationale_hf.columns.presence import PRESENCE
+from rationale_hf.report.provenance import provenance_sheet
 from rationale_hf.report.table import Table, write_table
 from rationale_hf.report.workbook import Sheet, check_workbook
 from rationale_hf.results import Prediction
 from rationale_hf.review.ledger import Final, Ledger
+from rationale_hf.review.methods import methods_paragraph
 from rationale_hf.runs.lines import Line
 from rationale_hf.runs.predictions import doubts_of, query_of
 from rationale_hf.runs.results import columns_of
@@ -30,7 +32,7 @@ def write_final_table(ledger: Ledger, path: Path) -> None:
         sheet = Sheet(results.kind, header, widths, (row for line in _lines(ledger) for row in _answer_rows(line)))
     if path.suffix.lower() == ".xlsx":
         check_workbook(len(results.ids if findings else results), len(sheet.header), results.longest_cell)
-    write_table(path, sheet)
+    write_table(path, sheet, provenance_sheet(results.about, {"Methods": methods_paragraph(ledger)}))
 
 
 def _lines(ledger: Ledger) -> Iterator[Line]:

@@ -1,5 +1,6 @@
 """Decisions that were made in a spreadsheet."""
 
+import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -11,9 +12,11 @@ from rationale_hf.data.result_sheet import unguarded
 from rationale_hf.data.workbook import read_workbook
 from rationale_hf.results import Prediction
 from rationale_hf.review.ledger import Ledger
+from rationale_hf.review.renumbering import Renumbering
 from rationale_hf.review.store import Decision
+from rationale_hf.runs.identity import Key
 from rationale_hf.runs.predictions import subject
-from rationale_hf.runs.results import Key, Results
+from rationale_hf.runs.results import Results
 from rationale_hf.text.retyping import Wording
 from rationale_hf.text.units import Span
 
@@ -25,7 +28,7 @@ _SHOWN_FAULTS = 10
 def import_decisions(ledger: Ledger, path: Path, reviewer: str) -> dict[str, int]:
     """Stores all of the sheet or, if a row has a fault, none of it. Gives the counts of its rows."""
     read: dict[tuple[Key, str], tuple[Decision, str]] = {}
-    faults, blank = [], 0
+    faults, blank, renumbering = [], 0, Renumbering(ledger)
     for record in _records(path):
         cells = {plain_name(name): cell.strip() for name, cell in record.cells.items()}
         if cells and "id" not in cells:
@@ -37,7 +40,7 @@ def import_decisions(ledger: Ledger, path: Path, reviewer: str) -> dict[str, int
                 if not cells["label"]:
                     blank += 1
                     continue
-                new = _decision(ledger, cells, reviewer)
+                new = _decision(ledger, cells, reviewer, renumbering)
                 earlier, where = read.setdefault((new.key, new.reviewer), (new, record.where))
                 if earlier != new:
                     raise ValueError(f"{new.reviewer} decided this differently in {where}. Keep one of the two rows.")
@@ -48,6 +51,13 @@ def import_decisions(ledger: Ledger, path: Path, reviewer: str) -> dict[str, int
         raise ValueError("\n".join(["Nothing was imported.", *faults[:_SHOWN_FAULTS], *more]))
     # A row that was imported before must not undo what has been decided in the app since.
     fresh = [new for who, (new, _) in read.items() if not _repeats(new, ledger.imported.get(who))]
+    renumbering.remember()
+    if fresh and renumbering.by_number:
+        warnings.warn(
+            "These reports have no ids, so the sheet's ids are read as row numbers of the present run. "
+            "Add a column 'text' with each report's text to have that checked.",
+            stacklevel=2,
+        )
     if fresh:
         ledger.add(fresh)
     return {"new": len(fresh), "already stored": len(read) - len(fresh), "without a label": blank}
@@ -62,13 +72,15 @@ def _records(path: Path) -> Iterator[Record]:
         raise ValueError(f"{path.name} has no column 'label'. {_COLUMNS}") from None
 
 
-def _decision(ledger: Ledger, cells: Mapping[str, str], reviewer: str) -> Decision:
+def _decision(ledger: Ledger, cells: Mapping[str, str], reviewer: str, renumbering: Renumbering) -> Decision:
     results = ledger.results
     answer = _answer(results, cells)
     label = _label(results, answer, cells["label"])
     text, prediction = results.texts[results.report[answer]], results.prediction(answer)
     evidence = _evidence(text, prediction, cells["evidence"]) if cells.get("evidence") else None
-    return ledger.decision(answer, cells.get("reviewer") or reviewer, label, evidence, cells.get("note", ""), "import")
+    new = ledger.decision(answer, cells.get("reviewer") or reviewer, label, evidence, cells.get("note", ""), "import")
+    renumbering.check(results.report[answer], new, cells.get("text", ""))
+    return new
 
 
 def _repeats(new: Decision, stored: Decision | None) -> bool:
@@ -81,7 +93,7 @@ def _answer(results: Results, cells: Mapping[str, str]) -> int:
     if not reports:
         hint = " If ids begin with zeros, keep the column as text." * name[:1].isdigit()
         raise ValueError(f"No report has the id {name!r:.60}.{hint}")
-    if len({results.texts[report] for report in reports}) > 1:
+    if len({results.identities.key(report) for report in reports}) > 1:
         raise ValueError(f"{len(reports)} different reports have the id {name!r:.60}. Decide these in the review app.")
     named = cells.get("finding") or cells.get("query") or cells.get("entity") or ""
     offered = {

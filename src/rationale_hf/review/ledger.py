@@ -9,8 +9,9 @@ import numpy as np
 
 from rationale_hf.results import Prediction
 from rationale_hf.review.store import Decision, Store
+from rationale_hf.runs.identity import Key
 from rationale_hf.runs.predictions import unsettled
-from rationale_hf.runs.results import NONE, Key, Results
+from rationale_hf.runs.results import NONE, Results
 from rationale_hf.text.units import Span
 
 OPEN = -1  # in place of a label's number
@@ -49,13 +50,14 @@ class Ledger:
         self._keys: dict[int | None, Key] = {}
         self._aside: set[Key] = set()
         self._last = 0
+        self._carried = {(name, key.digest): key.report for name, key in self.store.names("carried")}
         self.refresh()
 
     def refresh(self) -> None:
         """Take in what any process has stored since."""
         touched = set()
         for decision in self.store.decisions(self._last):
-            self._keys[decision.id] = self._keys.get(decision.undoes) or self.results.current(decision.key)
+            self._keys[decision.id] = self._keys.get(decision.undoes) or self.current(decision.key)
             decision = replace(decision, key=self._keys[decision.id])
             if decision.action == "import":
                 self.imported[decision.key, decision.reviewer] = decision
@@ -127,11 +129,31 @@ class Ledger:
             line = self.results.line(report)
             yield line, list(map(self.final, self.results.answers_in(report), line["predictions"]))
 
+    def carry(self) -> None:
+        """Earlier releases stored a row's number. Note which row that was, before these results are replaced."""
+        identities, names = self.results.identities, set()
+        for decision in self.store.decisions() if identities.unmarked else ():
+            reports = identities.reports(decision.key)
+            if len(reports) == 1 and identities.numbered(reports[0]):
+                names.add((decision.key.report, identities.key(reports[0])))
+        self.store.add_names("carried", names)
+
     def remarks(self) -> Iterator[str]:
+        if self.results.unfinished:
+            yield self.results.unfinished
         if self.set_aside:
             yield f"Decisions set aside, because their text has changed or their answer is gone: {self.set_aside:,}."
+            if any(map(self.results.identities.numbered, range(len(self.results.ids)))):
+                yield "A report with no id is known by all of its cells. Give the reports ids to keep more decisions."
         if self.disputed.any():
             yield f"Answers on which reviewers differ: {self.disputed.sum():,}. They count as undecided until settled."
+
+    def current(self, key: Key) -> Key:
+        """Under the name that its report now goes by."""
+        identities = self.results.identities
+        carried = key._replace(report=self._carried.get((key.report, key.digest), key.report))
+        reports = identities.reports(key) or identities.reports(carried)
+        return identities.key(reports[0], key.claim) if reports else key
 
     def _standing(self, key: Key) -> list[Decision]:
         """Each reviewer's latest, from the last settlement on."""

@@ -66,7 +66,7 @@ class SpotCheck:
             labels, drawn, said = results.label[population], sampled[population], decided[population]
             done = int((drawn & (said != OPEN)).sum())
             figures = {}
-            if done and done == drawn.sum():
+            if done and done == drawn.sum() and set(labels[drawn]) == set(labels):
                 strata = {
                     label: Stratum(
                         int(members.sum()),

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from rationale_hf.runs.results import Key, storable
+from rationale_hf.runs.identity import Key
+from rationale_hf.runs.results import storable
 from rationale_hf.text.units import Span
 
 DECISIONS_FORMAT = 1
@@ -19,6 +20,8 @@ _TABLES = {
         undoes INTEGER, time TEXT NOT NULL""",
     "draws": """id INTEGER PRIMARY KEY, results TEXT NOT NULL, answers TEXT NOT NULL, reviewer TEXT NOT NULL,
         time TEXT NOT NULL""",
+    # Which report an id stood for when a sheet was "imported", or when old decisions were "carried" to a new run.
+    "names": "occasion TEXT NOT NULL, name TEXT NOT NULL, report TEXT NOT NULL, digest TEXT NOT NULL",
 }
 
 
@@ -79,6 +82,18 @@ class Store:
         rows = self._read("SELECT answers FROM draws WHERE results = ? ORDER BY id", fingerprint)
         return list(dict.fromkeys(answer for (answers,) in rows for answer in json.loads(answers)))
 
+    def add_names(self, occasion: str, names: Iterable[tuple[str, Key]]) -> None:
+        if new := set(names) - set(self.names(occasion)):
+            with self._writing() as database:
+                rows = ((occasion, name, key.report, key.digest) for name, key in sorted(new))
+                database.executemany("INSERT INTO names VALUES (?, ?, ?, ?)", rows)
+
+    def names(self, occasion: str) -> list[tuple[str, Key]]:
+        if not self._read("SELECT 1 FROM sqlite_master WHERE name = ?", "names"):
+            return []
+        rows = self._read("SELECT name, report, digest FROM names WHERE occasion = ?", occasion)
+        return [(name, Key(report, digest, "")) for name, report, digest in rows]
+
     def _read(self, query: str, value: object) -> list[tuple]:
         if not self.path.exists():
             return []
@@ -89,8 +104,8 @@ class Store:
     def _writing(self) -> Iterator[sqlite3.Connection]:
         with self._open() as database:
             database.execute("BEGIN IMMEDIATE")
-            if not self._format(database):
-                _create(database)
+            self._format(database)
+            _create(database)
             yield database
             database.execute("COMMIT")
 
@@ -112,10 +127,11 @@ class Store:
 
 def _create(database: sqlite3.Connection) -> None:
     for table, columns in _TABLES.items():
-        database.execute(f"CREATE TABLE {table} ({columns})")
+        database.execute(f"CREATE TABLE IF NOT EXISTS {table} ({columns})")
         for change in ("update", "delete"):
             refusal = "SELECT RAISE(ABORT, 'Rows are only ever added.')"
-            database.execute(f"CREATE TRIGGER {table}_{change} BEFORE {change} ON {table} BEGIN {refusal}; END")
+            trigger = f"{table}_{change} BEFORE {change} ON {table} BEGIN {refusal}; END"
+            database.execute(f"CREATE TRIGGER IF NOT EXISTS {trigger}")
     database.execute(f"PRAGMA user_version = {DECISIONS_FORMAT}")
 
 

@@ -64,7 +64,8 @@ def recorded_about(results: Path) -> dict[str, Any]:
     for record in map(record_beside, (results, results.with_suffix(""))):
         if record.is_file():
             with blaming(str(record)):
-                return dict(json.loads(record.read_bytes()).get("about", {}))
+                run = json.loads(record.read_bytes())
+                return {"digest": run.get("input"), **run.get("about", {})}
     return {}
 
 

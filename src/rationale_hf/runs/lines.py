@@ -8,6 +8,7 @@ from typing import Any
 
 from rationale_hf.data.record import Record
 from rationale_hf.results import RESULT_FORMAT
+from rationale_hf.runs.identity import row_digest
 from rationale_hf.text.document import LimitError, to_document
 
 Line = dict[str, Any]
@@ -42,10 +43,12 @@ def entries(records: Iterable[Record], query: Any = None, for_findings: bool = F
         name = number if name is None else name if isinstance(name, int | str) else str(name)
         line: Line = {"format": RESULT_FORMAT, "id": name, "text": text if isinstance(text, str) else ""}
         line["predictions"] = []
+        cells = {column: _as_json(cell) for column, cell in record.cells.items()}
         if for_findings:
-            cells = record.cells or {"id": name, "text": line["text"]}
-            line["columns"] = {column: _as_json(cell) for column, cell in cells.items()}
+            line["columns"] = cells or {"id": name, "text": line["text"]}
         blank_id = "id" in values and (values["id"] is None or not str(values["id"]).strip())
+        if blank_id or record.numbered or "id" not in values:
+            line["row"] = row_digest(cells or {"text": line["text"]})
         entry = Entry(f"Row {number} ({record.where})", line, values, blank_id)
         try:
             if record.error:

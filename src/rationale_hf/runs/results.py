@@ -7,7 +7,7 @@ from array import array
 from collections import defaultdict
 from itertools import accumulate
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -16,18 +16,11 @@ from rationale_hf.data.record import at, blaming
 from rationale_hf.results import Prediction
 from rationale_hf.runs.about import Kind, kind_with
 from rationale_hf.runs.file import full_results, recorded_about, stored_lines
+from rationale_hf.runs.identity import Identities, Key, digest_of
 from rationale_hf.runs.lines import Line
 from rationale_hf.runs.predictions import NLI_LABELS, doubts_of, is_finding, query_of
 
 NONE = "none of these"  # the answer for an entity or a label that should not be there
-
-
-class Key(NamedTuple):
-    """What a decision is about. It holds across runs, for as long as the text is the same."""
-
-    report: str
-    digest: str
-    claim: str
 
 
 class Names(dict[Any, int]):
@@ -56,9 +49,8 @@ class Results:
         self.kind: Kind = "several labels" if self.about.get("several") else "labels"
         self.unread = self.longest_cell = 0
         self._places: list[tuple[int, int]] = []
-        self._digests: list[str] = []
         self._named: dict[str, list[int]] = defaultdict(list)
-        self._numbered: dict[str, list[str]] = defaultdict(list)  # by digest, the ids that are only row numbers
+        self.identities = Identities()
         self._index()
 
     def __len__(self) -> int:
@@ -87,17 +79,21 @@ class Results:
         claim = self._claims.listed[self._claim[answer]]
         if self.kind == "several labels":
             claim += "\n" + self.labels.listed[self.label[answer]]
-        return Key(self.ids[report], self._digests[report], claim)
-
-    def current(self, key: Key) -> Key:
-        """A text that has only its row's number for an id is followed when rows are added above it."""
-        moved = self._numbered.get(key.digest, ()) if key.report.isdecimal() else ()
-        return key._replace(report=moved[0]) if len(moved) == 1 and not self.answers_for(key) else key
+        return self.identities.key(report, claim)
 
     def answers_for(self, key: Key) -> list[int]:
         """More than one where a row is repeated."""
-        same = (report for report in self.reports_named(key.report) if self._digests[report] == key.digest)
-        return [answer for report in same for answer in self.answers_in(report) if self.key(answer) == key]
+        answers = (answer for report in self.identities.reports(key) for answer in self.answers_in(report))
+        return [answer for answer in answers if self.key(answer).claim == key.claim]
+
+    @property
+    def unfinished(self) -> str | None:
+        if (rows := self.about.get("rows", 0)) <= len(self.ids):
+            return None
+        return (
+            f"The run is unfinished: {self.path.name} has {len(self.ids):,} of its {rows:,} rows. "
+            "Run `explain` again with --resume."
+        )
 
     def _index(self) -> None:
         numbers, scores, counts = array("i"), array("f"), []
@@ -124,6 +120,8 @@ class Results:
         names = self.groups if self.kind == "findings" else ()
         self.column_kinds = column_kinds({name: entries.get(name) for name in names})
         self.choices = self._choices()
+        self.identities.input = self.about.get("digest") or digest_of(ascii((self.ids, self.texts)))
+        self.identities.whole = not self.unfinished
         self.fingerprint = hashlib.sha256(ascii(self._places).encode()).hexdigest()
 
     def _add(self, line: Line) -> None:
@@ -131,10 +129,9 @@ class Results:
         self._named[name].append(len(self.ids))
         self.ids.append(name)
         self.texts.append(text)
-        self._digests.append(hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:32])
-        if line["id"] == len(self.ids):
-            self._numbered[self._digests[-1]].append(name)
         self.about |= line.get("about", {})
+        self.identities.unmarked = "version" not in self.about
+        self.identities.add(name, line)
         cells = columns_of(line)
         self.columns |= dict.fromkeys(cells)
         self.longest_cell = max(self.longest_cell, *(len(str(cell)) for cell in cells.values()))

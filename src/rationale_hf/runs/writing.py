@@ -1,5 +1,6 @@
 """Write files so that a crash or a second run loses nothing."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,6 +34,20 @@ def replacing(path: Path) -> Iterator[Path]:
         yield partial
         partial.replace(path)
     except OSError as error:
-        raise OSError(f"Cannot write {path}: {error.strerror or error}.") from None
+        raise OSError(cannot_write(path, error)) from None
     finally:
         partial.unlink(missing_ok=True)
+
+
+def cannot_write(path: Path, error: OSError) -> str:
+    hint = " If it is open in Excel, close it." if isinstance(error, PermissionError) else ""
+    return f"Cannot write {path}: {error.strerror or error}.{hint}"
+
+
+def lock_beside(path: Path) -> Path:
+    return path.with_name(f".{path.name}.lock")
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

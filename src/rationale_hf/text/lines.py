@@ -46,7 +46,9 @@ _MODIFIER = (
     r"|liver|bowel|kidney|bone|brain|lymph|midline|airspace"
 )
 _AWAITS_A_NOUN = rf"\b(?:no|without|of|or|for|an?|any)(?:,? +(?:{_MODIFIER})){{1,4}}"
-_UNFINISHED = regex.compile(rf"(?<=[,(/&\-]|\b(?:no|a|left|right|acute|focal|{_LEADS_ON})|{_AWAITS_A_NOUN})", regex.I)
+_UNFINISHED = regex.compile(
+    rf"(?<=[,(/&\-]|\b(?:no|a|(?<!\bon the |than )(?:left|right)|acute|focal|{_LEADS_ON})|{_AWAITS_A_NOUN})", regex.I
+)
 # Across a blank line it takes more: "Effusion: no" and "Hepatitis A" are whole.
 _BROKEN_OFF = regex.compile(
     rf"(?<=(?:\b(?:{_LEADS_ON}|(?:{_LEADS_ON}|no|suggests?) +a|(?:is|are|was|were|shows?|with|and|but|has) +no)"

@@ -74,6 +74,7 @@ def test_a_cell_is_read_as_a_person_reads_it(cell, read):
 @pytest.mark.parametrize(
     "text",
     [
+        "ER-\nPR+, Impression-\nventriculomegaly",
         "Lesion <5 mm <!-- old --> & <b>new</b>.",
         "St Anne | Radiology",
         r"See C:\new, e.g.,CT",

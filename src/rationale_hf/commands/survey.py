@@ -83,7 +83,7 @@ class Survey:
         if self._blank.count:
             yield f"Blank ids: {self._blank}. Each such row goes by its number."
         if self._repeated.count:
-            yield f"Repeated ids: {self._repeated}. Every row is kept."
+            yield f"Repeated ids: {self._repeated}. Every row is kept. To join lines, give --line-column."
 
 
 def _checksum(entry: Entry) -> int:

@@ -6,6 +6,7 @@ from typing import Any
 
 import regex
 
+from rationale_hf.data.header import plain_name
 from rationale_hf.text.units import Span
 
 _EDGE = regex.compile(r"(?<![\p{L}\p{N}])|(?![\p{L}\p{N}])")
@@ -19,7 +20,7 @@ def with_labels_apart(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     if not joined:
         return rows
     uses = Counter(part for label in labels for part in joined.get(label, [label]))
-    if "Comments" not in rows[0] and max(uses.values()) < 2:
+    if "comments" not in map(plain_name, rows[0]) and max(uses.values()) < 2:
         warnings.warn(
             f"The label {min(joined)!r:.60} is read as one. If it is several, write them as a list.", stacklevel=2
         )

@@ -79,7 +79,7 @@ def _fault(record: Record, number: float | None, namesake: Record, id_column: st
     if not _typed(record, id_column):
         return "This line has no id, so it belongs to no report."
     if number is None:
-        return "The line's number is missing, or is not a number."
+        return "The line's number is missing, or is not a number, so none of this report is read."
     if namesake.cells != record.cells:
         return f"Line {number:g} of this id is also in {namesake.where}, and differs. Do two reports share the id?"
     return None

@@ -12,6 +12,11 @@ from rationale_hf.runs.file import as_text, record_beside, results_beside, store
 from rationale_hf.runs.lines import Line
 from rationale_hf.runs.writing import cannot_write, file_digest, lock_beside, replacing, sole_writer, write_whole
 
+_READ_ANEW = (
+    " An earlier version began this run. It misread some workbooks, Word documents and PDF forms, and skipped RTF, HTML"
+    " and HL7 files, so such an input counts as changed."
+)
+
 
 @dataclass(frozen=True)
 class View:
@@ -104,8 +109,10 @@ class Journal:
                 f"Cannot resume without {self.path.name} and {self._record.name}. Give --overwrite to start again."
             )
         if changed := [part for part in ("input", "model", "settings") if earlier.get(part) != self._run[part]]:
+            older = "input" in changed and "version" not in earlier.get("about", {})
             raise ValueError(
                 f"Cannot resume: the {' and the '.join(changed)} changed. Give --overwrite, or another output."
+                + _READ_ANEW * older
             )
         with self.path.open("r+b") as file:  # a crash may have left half a line
             file.truncate(sum(len(line) for line in file if line.endswith(b"\n")))

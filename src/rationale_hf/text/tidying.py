@@ -35,8 +35,13 @@ def _joined(match: regex.Match[str]) -> str:
     if second[0].isupper() and not (first + second).isupper():  # a name, or the next line's own start
         return match[0]
     words = _words()
-    compound = first.lower() in words and second.lower() in words and not first.lower().endswith("o")
-    return f"{first}-{second}" if compound and (first + second).lower() not in words else first + second
+    if (first + second).lower() in words or (len(first) > 3 and first[-1] in "oO"):  # as in "hydro-"
+        return first + second
+    if first.lower() in words and second.lower() in words and len(first) > 2:
+        return f"{first}-{second}"
+    # A word before an unknown one, or an abbreviation as in "PR-", may be whole. Left as it is, it can raise a doubt.
+    whole = first.lower() in words if len(first) > 3 else first.isupper()
+    return match[0] if whole else first + second
 
 
 @cache

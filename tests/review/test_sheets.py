@@ -152,6 +152,11 @@ def test_a_file_that_is_no_result_is_refused(results, command, tmp_path):
     assert "Give the .jsonl file that `explain` wrote" in command("review", tmp_path / "reports.csv")[1]
 
 
+def test_a_damaged_result_is_named(results, command):
+    results.write_text(results.read_text().replace('"evidence":', '"evid":'))
+    assert "r.jsonl, line 1: the field 'evidence' is missing" in command("review", results)[1]
+
+
 def test_decisions_in_format_1_still_open(command, final, tmp_path):
     for path in (Path(__file__).parent / "format_1").iterdir():
         shutil.copy(path, tmp_path)

@@ -103,6 +103,7 @@ class Results:
                 self._add(line)
                 counts.append(len(line["predictions"]))
                 for prediction in line["predictions"]:
+                    _require_whole(prediction)
                     group, doubts = (
                         self.groups[query_of(prediction)],
                         self.doubt_sets[tuple(doubts_of(prediction))],
@@ -152,6 +153,17 @@ def columns_of(line: Line) -> dict[str, Any]:
 def storable(text: str) -> str:
     """Without the half characters that JSON can hold and UTF-8 cannot."""
     return text.encode(errors="replace").decode()
+
+
+def _require_whole(prediction: Any) -> None:
+    """So that a damaged line is named as the file opens, and not in the middle of a review."""
+    if missing := Prediction.__required_keys__ - prediction.keys():
+        raise KeyError(min(missing))
+    if not isinstance(prediction["label"], str):
+        raise TypeError("a label must be text.")
+    for unit in prediction["evidence"]:
+        if not (isinstance(unit["start"], int) and isinstance(unit["end"], int)):
+            raise TypeError("a position must be a whole number.")
 
 
 def _claim(prediction: Prediction) -> str:

@@ -15,6 +15,7 @@ _ESCAPED_BREAK = regex.compile(r"_x000[Dd]_(?:\r?\n|_x000[Aa]_)?")
 _LIGATURE = regex.compile(r"[\ufb00-\ufb06]")
 _INVISIBLE = regex.compile(r"\xad(?:[ \t]*\r?\n\s*)?|(?<=\p{Latin})[\u200b\u2060\ufeff](?=\p{Latin})")
 _HYPHENATED = regex.compile(r"\b(\p{L}++)[-‐][ \t]*\r?\n\s*+(?!(?i:and|or|to|no|none|yes)\b)(\p{L}++)")
+_PREFIX = regex.compile(r"\p{L}{3,}o|hyper|inter|intra|extra|infra|supra|para|peri|trans", regex.I)  # as "hydro"
 BROKEN_WORD = regex.compile(r"\b\p{L}*+(?:[\ufb00-\ufb06\xad]|(?<=\p{L})-[ \t]*\r?\n\s*+(?=\p{L}))\p{L}*")
 
 
@@ -35,7 +36,7 @@ def _joined(match: regex.Match[str]) -> str:
     if second[0].isupper() and not (first + second).isupper():  # a name, or the next line's own start
         return match[0]
     words = _words()
-    if (first + second).lower() in words or (len(first) > 3 and first[-1] in "oO"):  # as in "hydro-"
+    if (first + second).lower() in words or _PREFIX.fullmatch(first):
         return first + second
     if first.lower() in words and second.lower() in words and len(first) > 2:
         return f"{first}-{second}"

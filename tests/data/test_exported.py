@@ -13,11 +13,13 @@ from docx.oxml import parse_xml
 from hypothesis import given
 from hypothesis import strategies as st
 from reportlab.pdfgen.canvas import Canvas
+from transformers import pipeline
 
 from rationale_hf import label_with_keywords
 from rationale_hf.data.number_formats import shown
 from rationale_hf.data.readable import readable
 from rationale_hf.data.reading import read_records
+from rationale_hf.results.doubts import Doubt, kind_of
 from tests.support.exports import MESSAGE, SPAN, TEXT
 from tests.support.reviewing import read_sheet, write_sheet
 from tests.support.tiny import entities
@@ -93,6 +95,22 @@ def test_rtf_that_was_cut_short_is_not_read(tmp_path):
 def test_a_text_that_spans_point_into_stays_as_it_is(read):
     (row,) = read("a.jsonl", json.dumps({"text": "<p>Aspirin</p>", "label": [[3, 10, "Chemical"]]}))
     assert entities(row) == [("Aspirin", "Chemical")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"{\rtf1 A mass.}",
+        "<p>A mass.</p>",
+        r"No cyst\.br\A mass",
+        "| Mass | No |",
+        "The mass has re-\nsolved.",
+        "A mass is not identiﬁed.",
+    ],
+)
+def test_raw_markup_in_the_pipeline_is_a_doubt(nli_folder, text):
+    raw, clean = pipeline("evidence-extraction", model=str(nli_folder))([text, readable(text)], findings=["mass"])
+    assert [Doubt.MARKUP.value in map(kind_of, result[0]["doubts"]) for result in (raw, clean)] == [True, False]
 
 
 def _file(path, content):

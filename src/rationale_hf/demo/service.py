@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from rationale_hf.claims.flow import Flow
 from rationale_hf.clinical.mentions import Finder
 from rationale_hf.clinical.terms import Findings, to_findings
 from rationale_hf.data.findings import named_findings
 from rationale_hf.demo.examples import FINDINGS, STATEMENTS
 from rationale_hf.models.settings import settings_of
-from rationale_hf.pipeline import EvidenceExtractionPipeline, as_pipeline, explainer_of
+from rationale_hf.pipeline import EvidenceExtractionPipeline, as_pipeline, explainer_of, flow_of
 from rationale_hf.results import Prediction
 from rationale_hf.selection.case import as_keep
 from rationale_hf.tasks import Reading
@@ -100,6 +101,9 @@ class Service:
             for query, result in zip(asked, self.ask(model, {"text": text}, asked), strict=True)
             for position, prediction in enumerate(result)
         ]
+
+    def flow(self, model: str, findings: Findings) -> Flow:
+        return flow_of(self._as_saved[model], findings=findings)
 
     def read_findings(self, model: str, text: str, findings: Findings) -> list[Prediction]:
         self._check(model, text)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from rationale_hf.columns import column_kinds
 from rationale_hf.data.reading import read_records
@@ -13,6 +14,7 @@ from rationale_hf.report import sheet
 from rationale_hf.report.page import review_page
 from rationale_hf.report.table import Table
 from rationale_hf.results import Prediction
+from rationale_hf.runs.about import about_run
 from rationale_hf.runs.file import as_text
 from rationale_hf.runs.lines import Line, entries, explained
 from rationale_hf.text.document import to_document
@@ -42,7 +44,9 @@ class SheetJob:
         self._service, self._model, self._queries = service, model, queries
         self._findings = service.findings(model, queries) if service.mode(model, mode) == FINDINGS else None
         self._entries = list(entries(rows, for_findings=bool(self._findings)))
-        self._about = {"input": path.name, "model": Path(model).name}
+        self._about: dict[str, Any] = {"input": path.name, "model": Path(model).name}
+        if self._findings:
+            self._about = about_run(service.flow(model, self._findings), path, model, len(rows))
         self._lines: list[Line] = []
         columns = list(dict.fromkeys(name for entry in self._entries for name in entry.line.get("columns", ())))
         self._table = self._findings and Table(columns, column_kinds(self._findings))
@@ -64,7 +68,7 @@ class SheetJob:
 
     def write(self, folder: Path) -> list[Path]:
         first, *rest = self._lines
-        about = {"about": self._about | {"findings": self._findings}} if self._findings else {}
+        about = {"about": self._about} if self._findings else {}
         files = {"table.csv": self._table.csv_header() + self._table.csv_rows(self._lines)} if self._table else {}
         extra = ["doubts"] if self._table else []
         files["results.csv"] = sheet.header(extra) + sheet.csv_rows(self._lines, extra)

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from rationale_hf.clinical.mentions import ANSWERS
+from rationale_hf.data.readable import left_raw
 from rationale_hf.findings.answer import Answer
 from rationale_hf.findings.predictor import Predictor
 from rationale_hf.results import Mention, Prediction, Unit
@@ -71,6 +72,8 @@ def _prediction(
     doubts = _doubts(answer)
     doubts += ["the evidence alone does not give this answer"] * (bool(answer.evidence) and not verified)
     doubts += ["the text is empty"] * (not units) + ["the text may not be in English"] * (not in_english)
+    if raw := left_raw(text, _alone(answer), (text[slice(*weighed.mention.span)] for weighed in answer.mentions)):
+        doubts.append(Doubt.MARKUP.said(raw))
     prediction: Prediction = {
         "label": label,
         "score": score,

@@ -32,6 +32,7 @@ class Doubt(Enum):
     # The report as a whole.
     BOTH = "the report says both present and absent"
     EMPTY = "the text is empty"
+    MARKUP = "the text holds “…” from its export, which may have been misread"
     FOREIGN = "the text may not be in English"
     UNPLACED = "the quote “…” is not in the text"
     NONE_GIVEN = "no evidence was given"

@@ -16,7 +16,7 @@ _LIGATURE = regex.compile(r"[\ufb00-\ufb06]")
 _INVISIBLE = regex.compile(r"\xad(?:[ \t]*\r?\n\s*)?|(?<=\p{Latin})[\u200b\u2060\ufeff](?=\p{Latin})")
 _HYPHENATED = regex.compile(r"\b(\p{L}++)[-‐][ \t]*\r?\n\s*+(?!(?i:and|or|to|no|none|yes)\b)(\p{L}++)")
 _PREFIX = regex.compile(r"\p{L}{3,}o|hyper|inter|intra|extra|infra|supra|para|peri|trans", regex.I)  # as "hydro"
-BROKEN_WORD = regex.compile(r"\b\p{L}*+(?:[\ufb00-\ufb06\xad]|(?<=\p{L})-[ \t]*\r?\n\s*+(?=\p{L}))\p{L}*")
+BROKEN_WORD = regex.compile(r"\b\p{L}*?(?:[\ufb00-\ufb06\xad]|(?<=\p{L})-[ \t]*\r?\n\s*+(?=\p{L}))\p{L}*")
 
 
 def tidied(text: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 _BLOCKS = "html|body|div|p|br|hr|table|tr|td|th|ul|ol|li|h[1-6]|pre"
 _INLINE = "b|i|u|s|em|strong|span|font|a|sub|sup|del|ins|strike"
 _OTHERS = "head|title|meta|style|script|thead|tbody|input|img|label|section|center|blockquote|dl|dt|dd|o:p"
-_ATTRIBUTES = r"(?:\s+[\w:-]+\s*=[^<>]*)?\s*/?>"
+_ATTRIBUTES = r"(?:\s++[\w:-]++\s*+=[^<>]*+|\s*+/?)>"
 _BLOCK = re.compile(rf"</?(?:{_BLOCKS}){_ATTRIBUTES}", re.IGNORECASE)
 # One pair of tags inside a sentence is as likely to have been typed, and changes no reading.
 SIGN = re.compile(
@@ -15,7 +15,7 @@ SIGN = re.compile(
     re.IGNORECASE,
 )
 _PAGE = re.compile(r"<(?:!doctype|html|body)\b", re.IGNORECASE)
-_NO_TAG = re.compile(rf"<(?!!--|/?(?:{_BLOCKS}|{_INLINE}|{_OTHERS})(?:\s[^<>]*)?/?>)", re.IGNORECASE)
+_NO_TAG = re.compile(rf"<(?!!--|/?(?:{_BLOCKS}|{_INLINE}|{_OTHERS})(?:\s[^<>]*+|/)?>)", re.IGNORECASE)
 _UNSEEN = re.compile(r"line-through|display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 import openi
 from recipe import Recipe
 
-from rationale_hf.clinical.mentions import Finder
+from rationale_hf.clinical.finder import Finder
 from rationale_hf.clinical.terms import MAX_TERM_CHARACTERS, terms_of
 from rationale_hf.metrics.diagnostic import f1
 from rationale_hf.pipeline import DEFAULT_MODEL, explainer_of

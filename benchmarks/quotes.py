@@ -9,7 +9,7 @@ from recipe import Recipe
 
 from rationale_hf import read_dataset
 from rationale_hf.claims.quotes import Quotes
-from rationale_hf.clinical.mentions import Finder
+from rationale_hf.clinical.finder import Finder
 from rationale_hf.text.document import to_document
 
 NEGATION = re.compile(r"\b(?:no|not|without|never)\b\s*", re.I)

@@ -16,7 +16,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 import rationale_hf
 from rationale_hf.claims.quotes import Quotes
 from rationale_hf.clinical.cues import to_rules
-from rationale_hf.clinical.mentions import Finder
+from rationale_hf.clinical.finder import Finder
 from rationale_hf.data.findings import load_findings
 from rationale_hf.data.number_formats import shown
 from rationale_hf.data.reading import read_records

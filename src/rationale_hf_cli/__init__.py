@@ -59,6 +59,7 @@ def build_parser() -> argparse.ArgumentParser:
     _add_input(explain)
     _add_model(explain)
     _add_findings(explain)
+    _add_reader(explain)
     explain.add_argument("--evidence-column", metavar="C", help="use the quotes in this column as the evidence")
     explain.add_argument("--table", type=Path, help="a .csv or .xlsx file: each report's columns, then its findings")
     explain.add_argument("--output", type=Path, help="a .jsonl or .csv file (default: print)")
@@ -76,6 +77,7 @@ def build_parser() -> argparse.ArgumentParser:
     _add_input(evaluate)
     _add_model(evaluate)
     _add_findings(evaluate)
+    _add_reader(evaluate)
     evaluate.add_argument("--output", type=Path, help="a JSON file with every figure")
     evaluate.add_argument("--html", type=Path, help="a page with the table and the curves")
     evaluate.add_argument("--overwrite", action="store_true", help="replace existing outputs")
@@ -83,6 +85,16 @@ def build_parser() -> argparse.ArgumentParser:
     evaluate.add_argument("--cue", action="append", metavar="WORD", help="measure the attribution mass on this word")
     evaluate.add_argument("--no-aopc", action="store_true", help="skip the erasure curves, which cost five passes")
     _add_options(evaluate, "append")
+
+    terms = command("terms", "Have a language model read a sample, and propose the terms that your findings lack.")
+    _add_input(terms)
+    _add_loading(terms)
+    _add_findings(terms, required=True)
+    terms.add_argument("--output", type=Path, required=True, help="a .csv or .xlsx findings sheet")
+    terms.add_argument("--sample", type=_count, default=100, metavar="N", help="100: how many reports the model reads")
+    terms.add_argument("--seed", type=int, help="0: the same seed gives the same sample")
+    terms.add_argument("--overwrite", action="store_true", help="replace an existing output")
+    terms.set_defaults(query=None, flair=None)
 
     audit = command(
         "audit", "Show the sentences, sections and words that a model's answers rest on, to find shortcuts."
@@ -156,13 +168,17 @@ def _add_input(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", help="a Hub name or a folder (default: a general NLI model)")
-    parser.add_argument(
-        "--server", metavar="URL", help="send the texts to this OpenAI-compatible server; --model is then its own name"
-    )
+    _add_loading(parser)
     parser.add_argument("--flair", metavar="PYTHON", help="--model is a Flair tagger, which this Python can run")
     parser.add_argument(
         "--query", action="append", metavar="Q", help="pair each text with this; repeat for a query in parts"
+    )
+
+
+def _add_loading(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", help="a Hub name or a folder (default: a general NLI model)")
+    parser.add_argument(
+        "--server", metavar="URL", help="send the texts to this OpenAI-compatible server; --model is then its own name"
     )
     _add_trust(parser)
     parser.add_argument("--device", help="such as cpu or cuda:0 (default: the first accelerator)")
@@ -188,11 +204,21 @@ def _add_trust(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _add_findings(parser: argparse.ArgumentParser) -> None:
-    either = parser.add_mutually_exclusive_group()
+def _add_reader(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--reader", choices=("auto", "rules", "model"), help="auto; rules runs no model, and model reads every text"
+    )
+
+
+def _add_findings(parser: argparse.ArgumentParser, required: bool = False) -> None:
+    either = parser.add_mutually_exclusive_group(required=required)
     either.add_argument("--finding", action="append", metavar="NAME[=TERM,TERM]", help="look for this; may be repeated")
-    either.add_argument("--findings", metavar="FILE", help="a sheet or JSON file of findings, or: chest, brain")
-    parser.add_argument("--rules", metavar="FILE", help="a TOML file of phrases to add to the findings rules")
+    either.add_argument(
+        "--findings",
+        metavar="FILE",
+        help="a sheet or JSON file, or: chest, brain, abdomen, musculoskeletal, comorbidities",
+    )
+    parser.add_argument("--rules", metavar="FILE", help="a TOML file of phrases to add to the rules and the lexicon")
     parser.add_argument("--id-column", metavar="C", help="the column that names each row (default: id)")
     parser.add_argument("--line-column", metavar="C", help="join the rows that share an id, in this column's order")
 

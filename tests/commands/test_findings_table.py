@@ -110,7 +110,7 @@ def test_no_display_gives_evidence_for_what_is_not_mentioned(explain, tmp_path, 
         (["--id-column", "MRN"], {}, "no column 'MRN'"),
         (["--query", "A mass."], {}, "Give one or the other"),
         ([], {"findings": ["--finding", "mass,scar"]}, "Repeat the flag"),
-        ([], {"findings": ["--findings", "abdomen"]}, "chest, brain"),
+        ([], {"findings": ["--findings", "pelvis"]}, "chest, brain"),
     ],
 )
 def test_a_mistake_is_refused_with_its_cause(explain, flags, settings, message, tmp_path, monkeypatch):

@@ -117,7 +117,7 @@ def test_a_user_extends_the_rules_and_a_checkpoint_carries_both(tmp_path):
         ({"findings": "mass"}, "list of one name"),
         ({"findings": ["mass", "Mass"]}, "given twice"),
         ({"findings": {"mass": [""]}}, "must be words"),
-        ({"findings": {"mass": {"term": ["x"]}}}, "It may have 'terms' and 'except'"),
+        ({"findings": {"mass": {"term": ["x"]}}}, "It may have: terms, except, exact, when"),
         ({"findings": [f"f{number}" for number in range(501)]}, "limit is 500"),
         ({"findings": ["mass"], "candidate_labels": ["a"]}, "does not apply"),
         ({"findings": ["mass"], "select": "top-k"}, "does not apply"),

@@ -15,7 +15,7 @@ from tests.support import planted
 from tests.support.tiny import R
 
 OPTIONS = """alpha batch_size candidate_labels findings fraction hypothesis_template k keep_entity labels language
-method multi_label pooling precision prompt query_first ranking rules seed select shortlist threshold unit"""
+method multi_label pooling precision prompt query_first ranking reader rules seed select shortlist threshold unit"""
 CALLS = {
     "AutoModelForEvidenceExtraction": "name task dataset evidence_head kwargs",
     "EvidenceExtractionPipeline": "model tokenizer kwargs",
@@ -61,7 +61,7 @@ LOSSES = {
 }
 EXPLAINING = f"file text_column format model query device dtype output html overwrite {OPTIONS}"
 EXPLAINING += " finding flair id_column line_column server sheet trust_remote_code"
-NOT_AUDITED = {"html", "finding", "findings", "rules", "id_column", "line_column"}
+NOT_AUDITED = {"html", "finding", "findings", "rules", "reader", "id_column", "line_column"}
 FLAGS = {
     "explain": f"{EXPLAINING} resume table evidence_column",
     "evaluate": f"{EXPLAINING} limit rename ignore_labels cue no_aopc",
@@ -69,6 +69,8 @@ FLAGS = {
     "train": "file text_column format model output eval loss evidence_fraction multi_label epochs learning_rate resume"
     " sheet trust_remote_code",
     "review": "file reviewer import table methods overwrite host port password",
+    "terms": "file text_column format sheet model server trust_remote_code device dtype finding findings rules"
+    " id_column line_column output sample seed overwrite",
     "demo": "model",
 }
 

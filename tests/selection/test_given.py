@@ -8,7 +8,7 @@ from transformers import pipeline
 
 import rationale_hf
 from rationale_hf.claims.quotes import Quotes
-from rationale_hf.clinical.mentions import Finder
+from rationale_hf.clinical.finder import Finder
 from rationale_hf.text.document import to_document
 from tests.support import tiny
 from tests.support.processes import ROOT

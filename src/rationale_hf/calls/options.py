@@ -6,7 +6,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from rationale_hf.clinical.cues import Rules, to_rules
-from rationale_hf.clinical.terms import Findings
+from rationale_hf.clinical.entries import Findings
 from rationale_hf.data.findings import load_findings
 from rationale_hf.methods import BY_NAME, DeepLift, Method
 from rationale_hf.models.settings import settings_of
@@ -22,6 +22,7 @@ _CHOICES = {
     "unit": ("sentence", "word"),
     "pooling": POOLINGS,
     "precision": ("full", "fast"),
+    "reader": ("auto", "rules", "model"),
 }
 _SHARES = ("alpha", "threshold", "fraction")
 _COUNTS = {"k": 1, "batch_size": 1, "seed": 0}
@@ -42,6 +43,7 @@ class Options(TaskSettings):
     rules: Rules | None = field(default=None, repr=False)
     shortlist: str | int = field(default="auto", repr=False)  # "auto", a number of sentences, or False
     precision: str = field(default="full", repr=False)
+    reader: str = field(default="auto", repr=False)
     method_given: bool = field(default=False, repr=False, compare=False)
 
     def updated(self, changes: Mapping[str, Any]) -> "Options":

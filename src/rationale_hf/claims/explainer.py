@@ -9,7 +9,7 @@ import numpy as np
 from rationale_hf.calls.options import Options, options_of
 from rationale_hf.claims.flow import Draft, Flow
 from rationale_hf.claims.quotes import Quotes
-from rationale_hf.clinical.mentions import Finder
+from rationale_hf.clinical.finder import Finder
 from rationale_hf.methods import BY_NAME, Attribution, Occlusion
 from rationale_hf.models.settings import settings_of
 from rationale_hf.probe import Probe, Scorer, grouped

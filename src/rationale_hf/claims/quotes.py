@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rationale_hf.clinical.mentions import Finder
+from rationale_hf.clinical.finder import Finder
 from rationale_hf.data.cells import parsed
 from rationale_hf.selection.case import Supplied
 from rationale_hf.text.document import Document, LimitError, to_span

@@ -2,7 +2,7 @@
 
 import json
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -11,6 +11,9 @@ from pathlib import Path
 from typing import Any
 
 import regex
+
+from rationale_hf.clinical.knowledge import TABLES
+from rationale_hf.clinical.vocabulary import is_wording
 
 Rules = dict[str, dict[str, list[str]]]
 
@@ -54,14 +57,15 @@ class Cues:
         for mark in sorted(self._found(sentence, self._competing), key=lambda mark: (mark.start, -mark.end)):
             if not marks or mark.start >= marks[-1].end or (mark.start, mark.end) == (marks[-1].start, marks[-1].end):
                 marks.append(mark)
-        ignored = [mark for mark in marks if mark.kind == "ignore"]
-        marks = [mark for mark in marks if mark.kind == "ignore" or not _inside(mark, ignored)]
+        ignored = _covering(mark for mark in marks if mark.kind == "ignore")
+        marks = [mark for mark in marks if mark.kind == "ignore" or not ignored(mark)]
         affirming = self._found(sentence, [key for key in self.lists if key[0] == "present"])
+        affirmed = _covering(affirming)
         states = self._found(sentence, [key for key in self.lists if key[0] == "state"])
         return [
-            *(mark for mark in marks if not (mark.kind == "pause" and _inside(mark, affirming))),
+            *(mark for mark in marks if not (mark.kind == "pause" and affirmed(mark))),
             *affirming,
-            *(mark for mark in states if not _inside(mark, ignored)),
+            *(mark for mark in states if not ignored(mark)),
         ]
 
     def _found(self, sentence: str, keys: Iterable[tuple[str, str]]) -> list[Mark]:
@@ -84,11 +88,16 @@ def to_rules(value: Any) -> Rules:
         raise ValueError("`rules` must hold lists of phrases, as in {'absent': {'after': ['has settled']}}.")
     for table, kinds in value.items():
         for kind, phrases in kinds.items():
-            if kind not in known.get(table, ()):
+            if table not in TABLES and kind not in known.get(table, ()):
                 lists = "; ".join(f"{name}: {', '.join(names)}" for name, names in known.items())
-                raise ValueError(f"The rules have no list {kind!r} under {table!r}. They have {lists}.")
+                raise ValueError(
+                    f"The rules have no list {kind!r} under {table!r}. They have {lists}. "
+                    f"The lexicon's tables are: {', '.join(TABLES)}."
+                )
             if not isinstance(phrases, list | tuple) or not all(isinstance(p, str) and p.strip() for p in phrases):
                 raise ValueError(f"In the rules, {kind!r} under {table!r} must be a list of phrases.")
+            if table in TABLES and (idle := [p for p in (kind, *phrases) if not is_wording(p)]):
+                raise ValueError(f"In the rules, {idle[0]!r:.60} under {table!r} has no word to look for.")
     return {table: {kind: list(phrases) for kind, phrases in kinds.items()} for table, kinds in value.items()}
 
 
@@ -106,5 +115,9 @@ def _literal(phrase: str) -> str:
     return " ".join(map(regex.escape, phrase.split()))
 
 
-def _inside(mark: Mark, others: Iterable[Mark]) -> bool:
-    return any(other.start <= mark.start and mark.end <= other.end for other in others)
+def _covering(marks: Iterable[Mark]) -> Callable[[Mark], bool]:
+    """A test of whether a mark lies inside one of these."""
+    reach: dict[int, int] = {}
+    for mark in marks:
+        reach |= {position: max(mark.end, reach.get(position, 0)) for position in range(mark.start, mark.end)}
+    return lambda mark: mark.end <= reach.get(mark.start, -1)

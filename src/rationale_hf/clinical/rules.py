@@ -3,8 +3,10 @@
 A cue reaches along a list ("no A, B or C"), and not into the next clause ("no A, small B persists").
 """
 
+from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from functools import lru_cache
 
 import regex
 
@@ -12,10 +14,16 @@ from rationale_hf.clinical.cues import LABELS, Cues, Mark
 from rationale_hf.text.units import Span, trim
 
 _REACH = 400  # characters on either side, so that an endless sentence costs no more than a long one
+_NEAR_CUE = 60
+_LONG_LIST = 3  # commas
 _FAR_REACHING = ("other person", "asked", "past")  # these pass "with" and "which"
 _JOINT = regex.compile(r",(?!\d)(?:\s*(?:and/or|and|n?or)\b)?|\b(?:and/or|and|n?or)\b|\s[-–—]+\s|(?<=\w\w):\s", regex.I)
 _OR = regex.compile(r"\bn?or\b|(?<=\p{L}{3})/(?=\p{L}{3})", regex.I)
 _AND = regex.compile(r"\band\b", regex.I)
+_ADJECTIVE = regex.compile(
+    r"(?<=\p{L}{2})(?:[^e]al|[^r]eal|[hgpsn]eal|ic|[lb]ar|ous|ive|[ao]ry|[^e]ed|ly|ior|ac)$|^\d", regex.I
+)
+_PLURAL = regex.compile(r"\b(?:are|were|could)\b", regex.I)
 _SINGULAR = regex.compile(r"\b(?:is|was|has)\b", regex.I)
 _COLON = regex.compile(r"\s*:")
 _LABELS_AN_ANSWER = regex.compile(r"\s*[:=?\t]|\s+[-–—]\s")
@@ -28,13 +36,18 @@ class Ruling:
     label: str  # one of LABELS, or "not mentioned" for an organ of which nothing is said
     firm: bool = True  # false where no cue spoke, or one reached the words only by a guess
     site: bool = False  # the words name an organ or a measure, not the finding itself
-    caveat: str | None = None  # "borderline" or "alternatives": it is stated, but not without reserve
+    caveat: str | None = None  # "borderline" or "alternatives" (with reserve), "resolved", "earlier" or "blank"
 
 
 class Grammar:
+    JOINTS = ("comma", "and", "cue", "with", "verb", "colon", "place", "stop")  # where several meet, the last counts
+
     def __init__(self, cues: Cues) -> None:
         self.cues = cues
         self.verb = cues.pattern("(?<!(?:that|which) ){verb}")
+        self._acts, self._beside = cues.pattern("{acts}"), cues.pattern("{beside}")
+        self._idle = cues.pattern("{auxiliary}", "{seen}", "{acts}", "{definite}", "it", "also", "again", "either")
+        self._resolves = cues.pattern("{resolves}")
         self._opener = cues.pattern("{opener}")
         self._weak_opener = cues.pattern("{weak_opener}")
         self._filler = cues.pattern(
@@ -52,15 +65,17 @@ class Grammar:
         self._moves_on = cues.pattern("(?<!that ){infers}", unpunctuated)
         self._explains = cues.pattern(r"\w+ {explains}")
         self._ends_phrase = cues.pattern("{end}")
+        self._turns = lru_cache(8)(self._turns_anew)
 
     def rule(self, sentence: str, span: Span, site: bool = False) -> Ruling:
-        sentence, span = _within_reach(sentence, span)
+        sentence, span = self._within_reach(sentence, span)
         marks = [mark for mark in self.cues.marks(sentence) if mark.end <= span[0] or mark.start >= span[1]]
         ruling = self._by_cues(sentence, marks, span, site)
         if ruling.label in _FAR_REACHING:
             return ruling
         states = [m for m in marks if m.table == "state" and self._describes(sentence, marks, m, span, site)]
-        borderline = any(mark.kind == "borderline" for mark in states)
+        inside = (mark for mark in self.cues.marks(sentence) if span[0] <= mark.start < span[1])
+        borderline = any(mark.kind == "borderline" for mark in (*states, *inside))
         states = [mark for mark in states if mark.kind != "borderline"]
         if states:
             state = min(states, key=lambda mark: max(mark.start - span[1], span[0] - mark.end))
@@ -76,7 +91,7 @@ class Grammar:
 
     def denies(self, sentence: str, span: Span) -> bool:
         """Whether a negation outside the span reaches it. Words that begin with their own negation have lost none."""
-        sentence, span = _within_reach(sentence, span)
+        sentence, span = self._within_reach(sentence, span)
         marks = self.cues.marks(sentence)
         before = self.cues.lists["absent", "before"]
         # "No change in" denies no finding, but it does deny the change.
@@ -114,17 +129,28 @@ class Grammar:
         denies = any(mark.table == "absent" for mark in self.cues.marks(sentence[: 2 * _REACH]))
         return denies or bool(self.verb.search(sentence) or self._degree.search(sentence))
 
-    def phrases(self, sentence: str) -> list[Span]:
-        """The stretches between cues, commas and conjunctions: each can name at most one thing."""
-        cuts = [(m.start, m.end) for m in self.cues.marks(sentence) if m.table not in ("present", "state")]
-        cuts = sorted([*cuts, *(match.span() for match in _JOINT.finditer(sentence))])
-        edges = [(0, 0), *cuts, (len(sentence), len(sentence))]
-        matches = (
-            regex.compile(r"\p{L}(?:.*\w)?", regex.S).search(sentence, a, b)
-            for (_, a), (b, _) in pairwise(edges)
-            if a < b
+    def cuts(self, sentence: str, solid: Sequence[Span]) -> list[tuple[int, str]]:
+        """Where one phrase ends and the next begins, with one of JOINTS. No cue that overlaps a `solid` span cuts."""
+        cuts = [(match.start() + (match[0].strip() == ":"), _joint(match[0])) for match in _JOINT.finditer(sentence)]
+        cuts += [(match.start(), "verb") for match in self._acts.finditer(sentence)]
+        cuts += [(match.start(), "place") for match in self._beside.finditer(sentence)]
+        covered = {position for span in solid for position in range(*span)}
+        for mark in self.cues.marks(sentence):
+            if mark.table not in ("present", "state") and mark.kind != "between" and mark.start not in covered:
+                joint = {"stop": "stop", "pause": "with"}.get(mark.kind, "cue")
+                cuts += [(mark.start, joint), (mark.end, joint)]
+        return sorted(cuts)
+
+    def is_filler(self, word: str) -> bool:
+        return bool(self._idle.fullmatch(word))
+
+    def is_adjective(self, word: str) -> bool:
+        """By its ending, or because it is among the words that open a statement."""
+        return bool(_ADJECTIVE.search(word) or self._adjective.fullmatch(word)) and word.lower() not in (
+            "the",
+            "a",
+            "an",
         )
-        return [match.span() for match in matches if match]
 
     def _by_cues(self, sentence: str, marks: list[Mark], span: Span, site: bool) -> Ruling:
         reaching: dict[str, list[tuple[Mark, bool]]] = {}
@@ -136,9 +162,12 @@ class Grammar:
         if self._graded_alternative(sentence, span, reaching):
             return Ruling("present", True, site, "alternatives")
         label = next((label for label in LABELS if label in reaching), None)
-        return (
-            Ruling(label, any(firm for _, firm in reaching[label]), site) if label else Ruling("present", False, site)
-        )
+        if label is None:
+            return Ruling("present", False, site)
+        cues = [mark for mark, _ in reaching[label]]
+        resolved = label == "absent" and all(self._resolves.search(sentence, m.start, m.end) for m in cues)
+        caveat = "resolved" if resolved else "blank" if all(mark.kind == "blank" for mark in cues) else None
+        return Ruling(label, any(firm for _, firm in reaching[label]), site, caveat)
 
     def _graded_alternative(self, sentence: str, span: Span, reaching: dict[str, list[tuple[Mark, bool]]]) -> bool:
         """A writer who grades a finding has seen it, even with another name on offer: "mild atelectasis or scar"."""
@@ -155,8 +184,15 @@ class Grammar:
         """None if the cue does not reach the span; else whether it does so beyond doubt."""
         ahead = mark.end <= span[0]
         start, end = (mark.end, span[0]) if ahead else (span[1], mark.start)
-        if mark.kind == ("after" if ahead else "before") or self._barred(sentence, marks, mark, start, end):
+        wrong_side = mark.kind in (("after", "blank") if ahead else ("before", "next"))
+        if wrong_side or self._barred(sentence, marks, mark, start, end):
             return None
+        if mark.kind == "next":
+            return (
+                not self._granted.search(sentence, start, end)
+                and len(sentence[start:end].split()) <= 3
+                and "," not in sentence[start:end]
+            ) or None
         if mark.kind == "between":
             return self._offers(sentence, mark, sentence[start:end], ahead) or None
         if mark.table == "present":
@@ -188,12 +224,24 @@ class Grammar:
         )
         firm = True
         for joint in _JOINT.finditer(sentence, mark.end, span[0]):
-            if _OR.search(joint[0]) or not sentence[mark.end : joint.start()].strip():
-                continue
+            before = sentence[mark.end : joint.start()].replace(",", " ").split()
+            if (
+                _OR.search(joint[0])
+                or (
+                    len(before) < 4
+                    and all(map(self.is_adjective, before))
+                    and not self._opener.match(sentence[joint.end() : limit].lstrip())
+                )
+                or not before
+            ):
+                continue  # "no displaced, acute fracture" is one item
             following = sentence[joint.end() : limit].lstrip()
             verb = self.verb.search(following)
             listed = bool(_OR.search(following, 0, verb.start() if verb else len(following)))
             listed = listed or (not verb and bool(self._listing.search(sentence, mark.start, mark.end)))
+            listed = listed or (
+                not verb and sentence.count(",", mark.end, limit) >= _LONG_LIST and bool(_AND.search(following))
+            )
             # "Risks of bleeding and infection were explained": the plural verb belongs to the whole list.
             listed = listed or bool(mark.table == "asked" and verb and verb[0].lower() in ("are", "were"))
             if self._opens_clause(following, listed, mark) or (
@@ -230,14 +278,19 @@ class Grammar:
             return True
         if mark.table == "asked" and not _AFTER_COLON.match(sentence, mark.start):
             return False
+        if _AFTER_COLON.match(sentence, mark.start) and regex.search(r"\n\s*\w", gap):
+            return False  # it answers the line that it is on
         *items, last = _JOINT.split(gap.rstrip(" \t\r\n:=?-–—("))
         if any(self.verb.search(item) for item in items) or self.verb.search(self._without_closing_filler(last)):
             return False
         if not items or self._only_filler(last):
             return len(items) <= 1 or bool(_OR.search(gap) or _AND.search(gap))
         joint = _JOINT.findall(gap.rstrip(" \t\r\n:=?-–—("))[-1]
+        plural = len(items) > 1 and _PLURAL.search(last + sentence[mark.start : mark.end])  # "A, B, C were not found"
         return bool(
-            _OR.search(joint) or (_AND.search(joint) and not _SINGULAR.search(last + sentence[mark.start : mark.end]))
+            plural
+            or _OR.search(joint)
+            or (_AND.search(joint) and not _SINGULAR.search(last + sentence[mark.start : mark.end]))
         )
 
     def _offers(self, sentence: str, mark: Mark, gap: str, ahead: bool) -> bool:
@@ -258,7 +311,9 @@ class Grammar:
         *items, last = _JOINT.split(gap)
         if state.kind == "abnormal" and (ahead or not predicate):  # "a large mass behind the heart" is no large heart
             return (
-                self._only_filler(self.cues.lists["scope", "sites"].sub("", self._adjective.sub("", gap))) and not items
+                self._only_filler(_AND.sub("", self.cues.lists["scope", "sites"].sub("", self._adjective.sub("", gap))))
+                and "," not in gap
+                and not (items and regex.match(r"\s*(?:and|the)\b", last if not ahead else gap))
             )
         if ahead:
             return not self.verb.search(gap) and (not items or (state.kind == "normal" and not predicate))
@@ -275,7 +330,26 @@ class Grammar:
             kept.pop()
         return " ".join(kept)
 
+    def _within_reach(self, sentence: str, span: Span) -> tuple[str, Span]:
+        """The words around the span. Of a long list, the items between its cue and those words are left out."""
+        offset, end = max(span[0] - _REACH, 0), span[1] + _REACH
+        opening = closing = ""
+        if offset and (comma := sentence.find(",", offset, span[0])) > 0:
+            turns = self._turns(sentence)
+            last = turns[at - 1] if (at := bisect_left(turns, comma)) else 0
+            opening, offset = sentence[max(last - _NEAR_CUE, 0) : sentence.find(",", last)][: 2 * _REACH], comma
+        if end < len(sentence) and (comma := sentence.rfind(",", span[1], end)) > 0:
+            turns = self._turns(sentence)
+            first = turns[at] if (at := bisect_left(turns, comma)) < len(turns) else len(sentence)
+            closing, end = sentence[sentence.rfind(",", 0, first + 1) : first + _NEAR_CUE][-2 * _REACH :], comma
+        shift = len(opening) - offset
+        return opening + sentence[offset:end] + closing, (span[0] + shift, span[1] + shift)
 
-def _within_reach(sentence: str, span: Span) -> tuple[str, Span]:
-    offset = max(span[0] - _REACH, 0)
-    return sentence[offset : span[1] + _REACH], (span[0] - offset, span[1] - offset)
+    def _turns_anew(self, sentence: str) -> list[int]:
+        """Where its cues and verbs begin."""
+        cues = (mark.start for mark in self.cues.marks(sentence) if mark.table not in ("present", "state"))
+        return sorted([*cues, *(verb.start() for verb in self.verb.finditer(sentence))])
+
+
+def _joint(words: str) -> str:
+    return "colon" if words.strip() in (":", "-", "–", "—") else "comma" if words.strip() == "," else "and"

@@ -1,12 +1,16 @@
 """A report as statements: each unit, with the heading that changes what it means."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import zip_longest
+from string import ascii_lowercase
 
 import regex
 
+from rationale_hf.clinical.cues import Cues
 from rationale_hf.clinical.rules import Grammar, Ruling
+from rationale_hf.clinical.spelling import swapped
 from rationale_hf.text.lines import BARE_HEADING, BLANK_LINE
 from rationale_hf.text.units import Span
 
@@ -14,8 +18,13 @@ _INLINE = regex.compile(r"[#* \t]*(\p{L}[\p{L}\p{N} /&()_'’\-]{0,48}?)[* \t]*:
 _BARE = regex.compile(BARE_HEADING)
 _RULED = regex.compile(r"[\W_]+")
 _SHORT_ANSWER = regex.compile(r"(?:yes|no|none|negative|positive|absent|present|possibly|not seen)\W*", regex.I)
-_ROLES = ("asked", "past", "other person", "technical", "findings")
+_ROLES = ("asked", "past", "other person", "technical", "findings", "addendum", "other")
 _LATER_HEADING = regex.compile(r"\b(?:FINDINGS?|IMPRESSIONS?|CONCLUSIONS?|Findings|Impression|Conclusion)\s*:")
+_BACKGROUND = regex.compile(r"history|hx|clinical (?!question|query|indication)", regex.I)
+_ITEM = regex.compile(r"[-*•·–]|\(?\d{1,2}[.)]")
+_CAPITALS = regex.compile(r"\p{Lu}[\p{Lu} /&]{5,40}")
+_SHOWS = regex.compile(r"\b(?:shows?|demonstrates?|reveals?|there (?:is|are))\b", regex.I)
+_SHORTEST_MISSPELT = 7
 _STAND_IN = "x"
 
 
@@ -26,6 +35,14 @@ class Statement:
     ruling: Ruling | None = None  # what its heading says of everything in it
     heading: str = ""
     distant: bool = False  # the heading is some way off, so that its section may have ended unmarked
+    body: int = 0  # where the words begin that the ruling is about
+    under: tuple[int, str] | None = None  # the unit and the name of the heading that it stands under, whatever that is
+    amends: bool = False  # it is in an addendum
+
+    @property
+    def historical(self) -> bool:
+        """Whether it gives the patient's background, although the heading also opens the referral's question."""
+        return bool(self.ruling and self.ruling.label == "asked" and _BACKGROUND.search(self.heading))
 
 
 @dataclass(frozen=True)
@@ -47,14 +64,37 @@ def statements(text: str, units: Sequence[Span], grammar: Grammar) -> list[State
         if following is not None and answered and (alone or _asks(text, units[index], units[following])):
             by_unit[index] = Statement((units[index][0], units[following][1]), (index, following))
         elif alone:
-            by_unit[index] = replace(by_unit[index], ruling=Ruling("asked"))
-    order = list(headings.values())
+            by_unit[index] = replace(by_unit[index], ruling=Ruling("asked", caveat="blank"))
+    order = list(_without_subheadings(headings.values()))
     reported = any(heading.role == "findings" for heading in order)
     for heading, after in zip_longest(order, order[1:]):
         body = [index for index in range(heading.unit, after.unit if after else len(units)) if index in by_unit]
         for index, statement in _governed(text, units, heading, body, after, reported, grammar):
             by_unit[index] = statement
+    under, amends = None, False
+    for index, statement in by_unit.items():
+        if heading := headings.get(index):
+            under, amends = (index, heading.name), amends or heading.role == "addendum"
+        elif under and not (headings[under[0]].alone and under[0] == index - 1) and _parted(text, units, index):
+            under = None
+        by_unit[index] = replace(statement, under=under, amends=amends)
     return [part for statement in by_unit.values() for part in _ended(text, statement)]
+
+
+def _without_subheadings(headings: Iterable[_Heading]) -> Iterator[_Heading]:
+    """A history that has no text but further headings, such as "Cardiac:", goes on until a heading that is known."""
+    last, inside = None, False
+    for heading in headings:
+        opens = (
+            last is not None and last.role in ("past", "other person") and last.alone and last.unit + 1 == heading.unit
+        )
+        inside = heading.role is None and (inside or opens)
+        if not inside:
+            yield (last := heading)
+
+
+def _parted(text: str, units: Sequence[Span], index: int) -> bool:
+    return bool(BLANK_LINE.search(text, units[index - 1][1], units[index][0]))
 
 
 def sections(text: str, units: Sequence[Span], grammar: Grammar) -> Iterator[str]:
@@ -83,14 +123,22 @@ def _governed(
     marked = reported or closed or bool(BLANK_LINE.search(text, start, end))
     line_end = text.find("\n", start, end)
     for index in body:
-        if index > first and not closed and BLANK_LINE.search(text, units[index - 1][1], units[index][0]):
+        words = text[slice(*units[index])]
+        listed = heading.role in ("past", "other person") and bool(_ITEM.match(words) or not grammar.reports(words))
+        if index > first and not (closed or listed) and _parted(text, units, index):
+            return
+        if heading.role == "technical" and _SHOWS.search(words) and not heading.name.lower().startswith("compar"):
             return
         if heading.role in ("asked", "past", "other person", "technical"):
-            prose = not marked and units[index][0] > line_end and grammar.reports(text[slice(*units[index])])
+            prose = not marked and units[index][0] > line_end and grammar.reports(words)
             if index > first and (heading.role == "technical" or (heading.role == "asked" and prose)):
                 return
             label = "asked" if heading.role == "technical" else heading.role
-            yield index, Statement(units[index], (index,), Ruling(label), heading.name, index > first and not closed)
+            distant = grammar.reports(words) if heading.role == "technical" else index > first and not closed
+            body_start = units[heading.unit][0] + len(heading.name) * heading.name.lower().endswith(
+                ("allergy", "allergies")
+            )
+            yield index, Statement(units[index], (index,), Ruling(label), heading.name, distant, body_start)
         elif heading.alone and index > heading.unit and cue.label != "present":  # "No evidence of:" above a list
             if grammar.verb.search(text, *units[index]):
                 return
@@ -103,7 +151,10 @@ def _ended(text: str, statement: Statement) -> list[Statement]:
     later = statement.ruling and _LATER_HEADING.search(text, start + 1, end)
     if not later:
         return [statement]
-    return [replace(statement, span=(start, later.start())), Statement((later.start(), end), statement.units[-1:])]
+    return [
+        replace(statement, span=(start, later.start())),
+        Statement((later.start(), end), statement.units[-1:], amends=statement.amends),
+    ]
 
 
 def _heading(text: str, units: Sequence[Span], index: int, grammar: Grammar) -> _Heading | None:
@@ -114,15 +165,45 @@ def _heading(text: str, units: Sequence[Span], index: int, grammar: Grammar) -> 
         name, alone = text[start:end].strip("#* "), True
     elif later := _LATER_HEADING.search(text, start, end):
         name, alone = later[0].rstrip(": "), False
+    elif _is_bare(text, units, index, grammar):
+        name, alone = text[start:end].partition("\n")[0].strip(), "\n" not in text[start:end]
     else:
         return None
-    # "INDICATION/HISTORY" has the role of its parts.
-    parts = regex.split(r"\s*(?:/|&|\band\b)\s*", name.replace("_", " ").replace("(s)", ""), flags=regex.I)
-    lists = grammar.cues.lists
-    role = next((role for role in _ROLES if all(lists["headings", role].fullmatch(part) for part in parts)), None)
-    if role and inline and _LATER_HEADING.search(text, inline.end(), end):
+    role = _role(name, grammar.cues)
+    if role in _ROLES[:5] and inline and _LATER_HEADING.search(text, inline.end(), end):
         return _Heading(index, name, "technical", False)
     return _Heading(index, name, role, alone)
+
+
+def _is_bare(text: str, units: Sequence[Span], index: int, grammar: Grammar) -> bool:
+    """A line with no colon is a heading if it is a known one, or if it is in capitals and a list follows."""
+    start, end = units[index]
+    line = text[start : start + 60].partition("\n")[0].strip()
+    if text[text.rfind("\n", max(start - 80, 0), start) + 1 : start].strip() or len(line) > min(end - start, 42):
+        return False
+    above_list = index + 1 < len(units) and _ITEM.match(text, units[index + 1][0]) and _CAPITALS.fullmatch(line)
+    return line[0].isupper() and line[-1].isalpha() and bool(above_list or _role(line, grammar.cues))
+
+
+@lru_cache(4096)
+def _role(name: str, cues: Cues) -> str | None:
+    """ "INDICATION/HISTORY" has the role of its parts. A long word may have a typing error."""
+    parts = regex.split(r"\s*(?:/|&|\band\b)\s*", name.replace("_", " ").replace("(s)", ""), flags=regex.I)
+    for spellings in (lambda part: [part], _misspellings):
+        for role in _ROLES:
+            if all(any(map(cues.lists["headings", role].fullmatch, spellings(part))) for part in parts):
+                return role
+    return None
+
+
+def _misspellings(name: str) -> Iterator[str]:
+    """What may have been meant."""
+    yield name
+    if _SHORTEST_MISSPELT <= len(name) <= 30:
+        yield from swapped(name)
+        for at in range(1, len(name)):
+            yield name[:at] + name[at + 1 :]
+            yield from (name[:at] + letter + name[at + skip :] for letter in ascii_lowercase for skip in (0, 1))
 
 
 def _asks(text: str, unit: Span, following: Span) -> bool:

@@ -7,7 +7,7 @@ from copy import deepcopy
 from typing import Any
 
 from rationale_hf.claims.flow import Flow
-from rationale_hf.clinical.terms import Findings
+from rationale_hf.clinical.entries import Findings
 from rationale_hf.columns import column_kinds
 from rationale_hf.commands.shared import explained_in_rounds, progress_bar, say
 from rationale_hf.commands.survey import Survey, read_entries

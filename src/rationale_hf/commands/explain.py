@@ -11,9 +11,11 @@ from typing import Any
 from rich.console import Console
 
 from rationale_hf.calls.options import Options
+from rationale_hf.claims.flow import Flow
+from rationale_hf.clinical.entries import exactly
 from rationale_hf.columns import column_kinds
+from rationale_hf.commands.findings_run import FindingsTally, began_exactly
 from rationale_hf.commands.shared import (
-    MESSAGES,
     check_targets,
     explained_in_rounds,
     given_options,
@@ -24,11 +26,11 @@ from rationale_hf.commands.shared import (
 )
 from rationale_hf.commands.survey import Survey
 from rationale_hf.evaluation.processes import from_main
-from rationale_hf.findings.suggestions import Suggestions
+from rationale_hf.findings.flow import FindingsFlow
 from rationale_hf.models.auto import in_float16
 from rationale_hf.pipeline import DEFAULT_MODEL, flow_of
+from rationale_hf.probe.nothing import NoModel
 from rationale_hf.report import sheet
-from rationale_hf.report.counts import Counts
 from rationale_hf.report.page import review_page
 from rationale_hf.report.provenance import provenance_sheet
 from rationale_hf.report.table import Table, write_table
@@ -57,6 +59,7 @@ def _run(args: Namespace, journal: Journal | None) -> int:
     options = given_options(args)
     earlier = journal.earlier_run() if journal and args.resume and journal.begun else None
     args.as_typed = earlier is not None and "version" not in earlier.get("about", {})  # as earlier releases read texts
+    exact = began_exactly(args, options, earlier)
     survey = Survey(args, "findings" in options)
     if args.table and not (args.model or "findings" in options):
         raise _no_findings()
@@ -64,17 +67,21 @@ def _run(args: Namespace, journal: Journal | None) -> int:
     flow = flow_of(load_pipeline(args, options))
     flow.require_ready()
     findings = flow.options.findings
+    if args.reader and not findings:
+        raise ValueError("--reader says what reads the findings. Give --finding or --findings.")
     if findings and "findings" not in options:  # they came with the model
         survey = Survey(args, for_findings=True)
     table = _table(args, survey, flow.options)
     for remark in (*survey.remarks(), *(table.remarks() if table else ())):
         say(remark)
-    writing, tally = journal if is_main() else None, _Tally(flow.options, keep=PAGE_ROWS if args.html else 0)
+    writing = journal if is_main() else None
     identity = {"input": survey.digest, "settings": flow.options.identity(), "default_model": default_model}
     identity |= {"model": flow.runner.digest()} if writing else {}
-    name = flow.runner.model.name_or_path if args.server else args.model
+    name = flow.runner.model.name_or_path if args.server or isinstance(flow.runner, NoModel) else args.model
     about = about_run(flow, args.file, name, survey.rows, identity.get("model")) | {"digest": survey.digest}
     flow = flow.using(shortlist=False) if first_release else flow
+    flow = flow.using(findings=exactly(findings)) if findings and exact else flow
+    tally = _Tally(flow, keep=PAGE_ROWS if args.html else 0)
     if writing:
         _carry_decisions(args, writing.path)
         writing.open(identity | {"about": about}, args.resume, _views(args, table, flow.options))
@@ -115,11 +122,10 @@ def _carry_decisions(args: Namespace, results: Path) -> None:
 
 
 class _Tally:
-    def __init__(self, options: Options, keep: int) -> None:
+    def __init__(self, flow: Flow, keep: int) -> None:
         self.rows = self.errors = self.misquoted = 0
         self.kept: list[Line] = []
-        self.counts = Counts(list(options.findings)) if options.findings else None
-        self.suggestions = Suggestions(options.findings) if options.findings else None
+        self.findings = FindingsTally(flow) if isinstance(flow, FindingsFlow) else None
         self._keep = keep
 
     def add(self, line: Line) -> None:
@@ -128,9 +134,8 @@ class _Tally:
         self.misquoted += any(prediction.get("unplaced") for prediction in line["predictions"])
         if len(self.kept) < self._keep:
             self.kept.append(line)
-        if self.counts and self.suggestions:
-            self.counts.add(line["predictions"])
-            self.suggestions.add(line["predictions"])
+        if self.findings:
+            self.findings.add(line)
 
 
 def _journal(args: Namespace) -> Journal | None:
@@ -192,13 +197,10 @@ def _views(args: Namespace, table: Table | None, options: Options) -> list[View]
 
 
 def _close(args: Namespace, journal: Journal | None, tally: _Tally, heading: dict[str, str]) -> None:
-    if tally.counts:
-        MESSAGES.print(tally.counts.table(), soft_wrap=False)
-    for name, terms in tally.suggestions.terms().items() if tally.suggestions else ():
-        say(f"Wording that may mean {name}; add what fits to its terms: " + ", ".join(f"{t} ({n})" for t, n in terms))
+    warnings = tally.findings.close() if tally.findings else []
     if args.html:
         remark = f"This page shows the first {PAGE_ROWS:,} of {tally.rows:,} texts." if tally.rows > PAGE_ROWS else ""
-        write_whole(args.html, review_page(tally.kept, remark, heading))
+        write_whole(args.html, review_page(tally.kept, " ".join([*warnings, remark]).strip(), heading))
         say(f"Review page: {args.html.resolve()} {remark}".strip())
     if args.table:
         say(f"Table: {args.table}")

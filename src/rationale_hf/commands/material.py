@@ -77,6 +77,10 @@ def from_findings(ledger: Ledger, seed: int) -> Material:
     arguments: dict[str, Any] = {"learning_rate": 1e-4, "per_device_train_batch_size": _BATCH, "warmup_steps": 0.06}
     arguments["num_train_epochs"] = max(_EPOCHS, math.ceil(_FEWEST_STEPS / steps))
     arguments |= {"save_strategy": "steps", "save_steps": 200}
-    taught = {"findings": lessons.findings, "leads": {name: lessons.leads.get(name, []) for name in lessons.findings}}
+    taught: dict[str, Any] = {
+        "findings": lessons.findings,
+        "leads": {name: lessons.leads.get(name, []) for name in lessons.findings},
+    }
+    taught["lexicon"] = True
     settings = {"options": Options().updated(lessons.options).stored(), "taught": taught}
     return Material(to_dataset(rows, ledger.results.path.name), None, arguments, settings)

@@ -1,6 +1,7 @@
 """What the subcommands share: the model, the consoles, and care for existing files."""
 
 import os
+import warnings
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -18,8 +19,10 @@ from rationale_hf.calls.options import OPTION_NAMES, Options
 from rationale_hf.claims.flow import Flow
 from rationale_hf.data.findings import named_findings
 from rationale_hf.evaluation.processes import sharded
+from rationale_hf.findings.flow import UnknownNameWarning
 from rationale_hf.pipeline import DEFAULT_MODEL, TASK, EvidenceExtractionPipeline
 from rationale_hf.probe import FlairTagger, Server
+from rationale_hf.probe.nothing import NoModel
 from rationale_hf.report.terminal import printable
 from rationale_hf.runs.lines import Entry, Line, explained
 
@@ -63,6 +66,8 @@ def load_pipeline(args: Namespace, options: dict[str, Any]) -> Any:
     device = args.device
     if process_count() > 1:
         device = PartialState(cpu=device == "cpu" or not torch.accelerator.is_available()).device
+    if options.get("reader") == "rules" and "findings" in options:
+        return EvidenceExtractionPipeline(NoModel(), **options)
     if args.flair and args.server:
         raise ValueError("Give --flair or --server, not both.")
     if args.flair:
@@ -93,7 +98,9 @@ def explained_in_rounds(flow: Flow, entries: Iterable[Entry]) -> Iterator[list[L
     """Each process takes a whole chunk a round, so batches, and with them rounding, are those of a single process."""
     remaining = flow.chunks(entries)
     while dealt := list(islice(remaining, process_count())):
-        yield sharded(lambda assigned: [line for chunk in assigned for line in explained(flow, chunk)], dealt)
+        with warnings.catch_warnings(action="ignore", category=UnknownNameWarning):  # a chunk is not the whole run
+            lines = sharded(lambda assigned: [line for chunk in assigned for line in explained(flow, chunk)], dealt)
+        yield lines
 
 
 def check_targets(args: Namespace, targets: list[Path | None], replace: bool, hint: str = "--overwrite") -> None:

@@ -9,15 +9,19 @@ from pathlib import Path
 from typing import Any
 
 import rationale_hf.clinical
-from rationale_hf.clinical.terms import Findings, Terms, to_findings
+from rationale_hf.clinical.entries import CHOICES, KEYS, Findings, to_findings
+from rationale_hf.clinical.vocabulary import stems
 from rationale_hf.data.header import MissingColumnError
 from rationale_hf.data.record import blaming, opened
 from rationale_hf.data.tables import read_table
 
-SHIPPED = ("chest", "brain")
+SHIPPED = ("chest", "brain", "abdomen", "musculoskeletal", "comorbidities")
 
 _LISTS = Path(rationale_hf.clinical.__file__).with_name("lists")
 _SHEETS = (".csv", ".tsv", ".xlsx")
+_FLAGS = dict.fromkeys(("true", "yes", "y", "1", "1.0", "x"), True) | dict.fromkeys(
+    ("false", "no", "n", "0", "0.0"), False
+)
 _SEPARATOR = re.compile(r"[,;|\r\n]")
 
 
@@ -59,9 +63,9 @@ def _json(path: Path) -> Any:
             raise ValueError(f"this is not JSON: {error}.") from None
 
 
-def _sheet(path: Path) -> Findings:
+def _sheet(path: Path) -> dict[str, Any]:
     """A finding may take several rows."""
-    findings: Findings = {}
+    findings: dict[str, Any] = {}
     try:
         records = list(read_table(path, "finding"))
     except MissingColumnError:
@@ -71,13 +75,19 @@ def _sheet(path: Path) -> Findings:
         name = " ".join(cells.get("finding", "").split())
         if record.error or not name:
             raise ValueError(f"{record.where}: {record.error or 'The row has terms but no finding.'}")
-        if "terms" not in cells and (others := [column for column in cells if column not in ("finding", "except", "")]):
+        if "terms" not in cells and (others := [column for column in cells if column not in ("finding", *KEYS, "")]):
             raise ValueError(f"{path.name} has no column 'terms'. If {others[0]!r} holds the terms, rename it.")
         entry = findings.setdefault(name, {"terms": [], "except": []})
-        for column, terms in entry.items():
-            terms += split_terms(cells.get(column, ""))
+        for column in ("terms", "except"):
+            entry[column] += split_terms(cells.get(column, ""))
+        for column in (column for column in CHOICES if cells.get(column, "").strip()):
+            typed = cells[column].strip().casefold()
+            value = _FLAGS.get(typed, typed) if column == "exact" else typed
+            if entry.setdefault(column, value) != value:
+                raise ValueError(f"{record.where}: the rows of {name!r} differ under {column!r}.")
     for name, entry in findings.items():
-        if idle := [phrase for phrase in entry["except"] if not Terms(name, [name, *entry["terms"]]).occurs(phrase)]:
+        words = {word for term in (name, *entry["terms"]) for word in stems(term)}
+        if idle := [phrase for phrase in entry["except"] if words.isdisjoint(stems(phrase))]:
             warnings.warn(
                 f"{path.name}: the exception {idle[0]!r} holds no term of {name!r}. If it is meant as a term, "
                 "separate the terms with semicolons, or put quotes around them.",

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from rationale_hf.claims.flow import Flow
-from rationale_hf.clinical.mentions import Finder
-from rationale_hf.clinical.terms import Findings, to_findings
+from rationale_hf.clinical.entries import Findings, to_findings
+from rationale_hf.clinical.finder import Finder
 from rationale_hf.data.findings import named_findings
 from rationale_hf.demo.examples import FINDINGS, STATEMENTS
 from rationale_hf.models.settings import settings_of

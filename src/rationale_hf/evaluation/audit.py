@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rationale_hf.claims.explainer import Explainer
-from rationale_hf.clinical.mentions import Finder
+from rationale_hf.clinical.finder import Finder
 from rationale_hf.clinical.statements import sections
 from rationale_hf.evaluation.scoring import Row, gold_answer
 from rationale_hf.results import Prediction, entity_of

@@ -20,16 +20,27 @@ class Answer:
 
     @cached_property
     def label(self) -> str:
-        return min((mention.answer for mention in self.mentions), key=ANSWERS.index, default="not mentioned")
+        return _first(self.standing)
+
+    @cached_property
+    def standing(self) -> list[Weighed]:
+        """An addendum that speaks of the finding overrules the text above it."""
+        amending = [mention for mention in self.mentions if mention.mention.statement.amends]
+        return amending if _first(amending) != "not mentioned" else self.mentions
+
+    @property
+    def amended(self) -> bool:
+        earlier = _first([mention for mention in self.mentions if not mention.mention.statement.amends])
+        return earlier not in (self.label, "not mentioned")
 
     @cached_property
     def deciding(self) -> Weighed | None:
         """The plainest mention with the answer; for `not mentioned`, the one that comes nearest to saying more."""
-        agreeing = [mention for mention in self.mentions if mention.answer == self.label]
+        agreeing = [mention for mention in self.standing if mention.answer == self.label]
         if self.label == "not mentioned":
             return min(agreeing, key=lambda mention: mention.score, default=None)
         # Rounded, so that the first of two equal sentences decides whatever batch each was read in.
-        return max(agreeing, key=lambda m: (m.mention.likeness is None, not m.doubts, round(m.score, 2)))
+        return max(agreeing, key=lambda m: (not m.doubts, not m.mention.ruling.site, round(m.score, 2)))
 
     @property
     def evidence(self) -> tuple[int, ...]:
@@ -42,3 +53,7 @@ class Answer:
     def probability(self, label: str) -> float:
         shares: np.ndarray = self.deciding.chances if self.deciding else chances(("not mentioned", 1))
         return float(shares[ANSWERS.index(label)])
+
+
+def _first(mentions: list[Weighed]) -> str:
+    return min((mention.answer for mention in mentions), key=ANSWERS.index, default="not mentioned")

@@ -1,23 +1,32 @@
 """The flow for findings: read, verify, and attribute words if a method was given."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from rationale_hf.calls.options import Options
 from rationale_hf.claims.explainer import suited
 from rationale_hf.claims.flow import Draft, Flow
 from rationale_hf.claims.quotes import Quotes
-from rationale_hf.clinical.mentions import Finder
 from rationale_hf.findings.answer import Answer
+from rationale_hf.findings.discovery import Discovery
 from rationale_hf.findings.prediction import predictions, with_every_statement
 from rationale_hf.findings.predictor import Predictor
+from rationale_hf.findings.readers.searching import Searching
 from rationale_hf.findings.readers.table import reader_for
 from rationale_hf.findings.words import add_words
 from rationale_hf.probe import Scorer
+from rationale_hf.results import Prediction
 from rationale_hf.selection.rounding import unsettled_finding
 from rationale_hf.text.document import Document
 
 _IDLE_OPTIONS = ("candidate_labels", "labels", "multi_label", "select", "unit")
+
+
+class UnknownNameWarning(UserWarning):
+    """A column of `not mentioned` may mean only that its name was not understood."""
 
 
 class FindingsFlow(Flow):
@@ -29,15 +38,37 @@ class FindingsFlow(Flow):
             raise ValueError("With `findings`, `shortlist` is 'auto', or False to read only the sentences with a term.")
         super().__init__(runner, suited(options, runner))
         self.reader = reader_for(runner, self.options)
-        self.finder = Finder(options.rules, self.reader.findings)
-        self.finder.sources += self.reader.sources(self.finder)
+
+    def expanded(self) -> dict[str, dict[str, list[str]]]:
+        """What each name stood for."""
+        return {name: sought.meaning.expanded() for name, sought in self.reader.finder.sought.items()}
+
+    def explain(self, inputs: Iterable[Any]) -> Iterator[list[Prediction]]:
+        unseen = {name for name, sought in self.reader.finder.sought.items() if sought.meaning.unknown}
+        for results in super().explain(inputs):
+            unseen -= {str(prediction["query"]) for prediction in results if prediction["label"] != "not mentioned"}
+            yield results
+        if unseen and not isinstance(self.reader, Searching):
+            names = ", ".join(map(repr, sorted(unseen)[:10]))
+            message = f"The lexicon does not know {names}, and no text has those words. Other wording would be missed."
+            warnings.warn(message, UnknownNameWarning, stacklevel=2)
+
+    def discover(self, sample: Iterable[str], pool: Iterable[str]) -> Discovery:
+        """Further terms, from what the model finds in the sample. Each is tried on the texts of the pool."""
+        assert isinstance(self.reader, Searching)
+        report = partial(self.reader.finder.report, language=self.options.language)
+        discovery = Discovery(self.reader, [report(Document(text)) for text in pool], self.options.seed)
+        for text in sample:
+            with self.afresh().session() as flow:
+                discovery.read(report(Document(text)), flow._probes.exact)
+        return discovery
 
     def _draft(self, documents: Sequence[Document]) -> Draft:
         if any(document.query for document in documents):
             raise ValueError("`findings` take the place of the query. Give one or the other.")
         options, probes, names = self.options, self._probes, list(self.reader.findings)
         quick = probes.predicting(not options.method_given or options.method.forward_only)
-        predictor = Predictor(self.finder, self.reader, options.language, probes.exact, quick)
+        predictor = Predictor(self.reader, options.language, probes.exact, quick)
         answers = predictor.answers([(document, names) for document in documents])
         if options.select == "given":
             answers = self._with_given(documents, answers)
@@ -52,7 +83,7 @@ class FindingsFlow(Flow):
 
     def _with_given(self, documents: Sequence[Document], answers: Sequence[Answer]) -> list[Answer]:
         names = list(self.reader.findings)
-        quotes = [Quotes(document, self.finder, self.options.language, names) for document in documents]
+        quotes = [Quotes(document, self.reader.finder, self.options.language, names) for document in documents]
         return [
             replace(answer, given=quotes[number // len(names)].supplied(answer.report.units, answer.name))
             for number, answer in enumerate(answers)

@@ -3,26 +3,21 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from rationale_hf.clinical.mentions import Finder, Likeness, Mention, Report, own_words
+from rationale_hf.clinical.finder import Finder, Named
+from rationale_hf.clinical.mentions import Footing, Mention, Report
 from rationale_hf.clinical.terms import Terms
-
-_LEAD = Likeness(close=False, enlarged=False, shortened=False, bare=False)
 
 
 class Leads:
     def __init__(self, finder: Finder, leads: Mapping[str, Sequence[str]]) -> None:
-        self._finder = finder
-        self._leads = {name: Terms(name, words) for name, words in leads.items() if words}
+        self._finder, self._leads = finder, {name: Terms(words) for name, words in leads.items() if words}
 
-    def prepare(self, reports: Sequence[Report]) -> None:
-        pass
-
-    def mentions(self, report: Report, named: Mapping[str, Sequence[Mention]]) -> Iterator[tuple[str, Mention]]:
+    def mentions(self, reports: Sequence[Report], found: Sequence[Named]) -> Iterator[tuple[int, str, Mention]]:
         compounds = self._finder.grammar.cues.lists["scope", "compounds"]
-        for name in (name for name in named if name in self._leads):
-            for statement in report.statements:
-                start, end = own_words(statement, report.units)
-                if not any(mention.statement is statement for mention in named[name]):
+        for index, (report, named) in enumerate(zip(reports, found, strict=True)):
+            for name in (name for name in named if name in self._leads):
+                for statement in report.without(named[name]):
+                    start, end = report.own_words(statement)
                     for left, right in self._leads[name].find(report.text[start:end], compounds)[:1]:
-                        mention = self._finder.mention(report.text, statement, (start + left, start + right))
-                        yield name, replace(mention, likeness=_LEAD)
+                        mention = self._finder.mention(report, name, statement, (start + left, start + right))
+                        yield index, name, replace(mention, footing=Footing.NEAR)

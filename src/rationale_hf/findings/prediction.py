@@ -6,20 +6,23 @@ from functools import partial
 
 import numpy as np
 
-from rationale_hf.clinical.mentions import ANSWERS
+from rationale_hf.clinical.mentions import ANSWERS, Footing
 from rationale_hf.data.readable import left_raw
 from rationale_hf.findings.answer import Answer
 from rationale_hf.findings.predictor import Predictor
-from rationale_hf.results import Mention, Prediction, Unit
+from rationale_hf.results import MentionFound, Prediction, Unit
 from rationale_hf.results.doubts import Doubt
 from rationale_hf.text.document import Document
+
+# Beside a denial, these doubts of other mentions are kept.
+_OVERTURNING = (Doubt.DISAGREE, Doubt.UNDER_HEADING, Doubt.INCOMPLETE, Doubt.PASSED_OVER)
 
 
 def predictions(predictor: Predictor, answers: Sequence[Answer], alpha: float) -> list[Prediction]:
     requests = [(Document(text), [a.name]) for a in answers if a.evidence for text in (_alone(a), _without(a))]
     again = iter(predictor.answers(requests))
     (nothing,) = predictor.answers([(Document(""), [answers[0].name])])
-    foreign = predictor.finder.grammar.cues.lists["scope", "foreign"]
+    foreign = predictor.reader.finder.grammar.cues.lists["scope", "foreign"]
     in_english = {text: not foreign.search(text) for text in {answer.report.text for answer in answers}}
     results = []
     for answer in answers:
@@ -70,8 +73,8 @@ def _prediction(
     passes = partial(_passes, answer, alpha=alpha)
     units, verified = _units(answer), bool(answer.evidence) and passes(alone)
     doubts = _doubts(answer)
-    doubts += ["the evidence alone does not give this answer"] * (bool(answer.evidence) and not verified)
-    doubts += ["the text is empty"] * (not units) + ["the text may not be in English"] * (not in_english)
+    doubts += [Doubt.UNVERIFIED.said()] * (bool(answer.evidence) and not verified)
+    doubts += [Doubt.EMPTY.said()] * (not units) + [Doubt.FOREIGN.said()] * (not in_english)
     if raw := left_raw(text, _alone(answer), (text[slice(*weighed.mention.span)] for weighed in answer.mentions)):
         doubts.append(Doubt.MARKUP.said(raw))
     prediction: Prediction = {
@@ -99,7 +102,9 @@ def _prediction(
             "search_complete": True,
         },
         "mentions": [
-            Mention(text=text[start:end], start=start, end=end, label=weighed.label, score=weighed.score, by=weighed.by)
+            MentionFound(
+                text=text[start:end], start=start, end=end, label=weighed.label, score=weighed.score, by=weighed.by
+            )
             for weighed in answer.mentions
             for start, end in [weighed.mention.span]
         ],
@@ -107,8 +112,8 @@ def _prediction(
     }
     if answer.given:
         prediction["settings"]["select"], prediction["unplaced"] = "given", list(answer.given.unplaced)
-        doubts += [f"the quote “{quote}” is not in the text" for quote in answer.given.unplaced]
-        doubts += ["no evidence was given"] * (
+        doubts += [Doubt.UNPLACED.said(quote) for quote in answer.given.unplaced]
+        doubts += [Doubt.NONE_GIVEN.said()] * (
             label != "not mentioned" and not (answer.evidence or prediction["unplaced"])
         )
     return prediction
@@ -131,15 +136,13 @@ def _units(answer: Answer) -> list[Unit]:
 
 def _doubts(answer: Answer) -> list[str]:
     """Those of the deciding mention, and of any other that could overturn it."""
-    doubts = list(answer.deciding.doubts) if answer.deciding else []
-    for other in answer.mentions:
-        if answer.label == "not mentioned":
-            doubts += other.doubts
-        elif answer.label == "absent":
-            doubts += [
-                doubt for doubt in other.doubts if doubt == Doubt.DISAGREE.said() or other.mention.statement.distant
-            ]
-    said = {other.answer for other in answer.mentions if other.mention.likeness is None}
-    if answer.label == ANSWERS[0] and "absent" in said:
-        doubts.append("the report says both present and absent")
-    return list(dict.fromkeys(doubts))
+    doubts = [*answer.deciding.doubts.items()] if answer.deciding else []
+    for other in answer.standing if answer.label in ANSWERS[2:] else ():
+        doubts += [pair for pair in other.doubts.items() if answer.label == "not mentioned" or pair[0] in _OVERTURNING]
+    denied = (other for other in answer.standing if other.answer == "absent" and other.mention.footing is Footing.TERM)
+    if answer.label == "present" and any(denied):
+        doubts.append((Doubt.BOTH, ""))
+    if answer.amended:
+        doubts.append((Doubt.AMENDED, ""))
+    first_words = dict(reversed(doubts))
+    return [doubt.said(first_words[doubt]) for doubt in dict(doubts)]

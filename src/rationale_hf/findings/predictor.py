@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from rationale_hf.clinical.mentions import Finder
 from rationale_hf.findings.answer import Answer
 from rationale_hf.findings.readers.base import Cell, Opinion, Reader
 from rationale_hf.findings.weighing import weigh
@@ -16,7 +15,6 @@ Request = tuple[Document, Sequence[str]]  # a text, and the findings to read it 
 
 @dataclass(frozen=True)
 class Predictor:
-    finder: Finder
     reader: Reader
     language: str
     exact: Probe
@@ -24,8 +22,8 @@ class Predictor:
 
     def answers(self, requests: Sequence[Request]) -> list[Answer]:
         """One for each finding of each request, in order."""
-        reports = [self.finder.report(document, self.language) for document, _ in requests]
-        found = self.finder.find(reports, [names for _, names in requests])
+        reports = [self.reader.finder.report(document, self.language) for document, _ in requests]
+        found = self.reader.finder.find(reports, [names for _, names in requests])
         cells = [Cell(report, *named) for report, of in zip(reports, found, strict=True) for named in of.items()]
         return [
             Answer(cell.name, cell.report, list(map(weigh, opinions)))

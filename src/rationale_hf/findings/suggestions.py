@@ -1,60 +1,70 @@
-"""Suggest terms from the wording that came close to a finding in a user's own reports."""
+"""What a run has to say of its findings' wording: which names were not understood, and what may mean them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
 
-import regex
-
-from rationale_hf.clinical.cues import cues_with
-from rationale_hf.clinical.terms import Findings, american, terms_of
-from rationale_hf.findings.nearby import NEAR
+from rationale_hf.clinical.finder import Finder
+from rationale_hf.clinical.spelling import american
 from rationale_hf.probe.encoders import similarities
 from rationale_hf.results import Prediction
+from rationale_hf.results.doubts import Doubt, kind_of, quoted
+from rationale_hf.text.document import Document
 
-_LONGEST = 3  # words
-_KEPT_PHRASES = 200  # for each finding
+_KEPT_TEXTS = 500  # in which wording is looked for, if a finding turns out to be in none
+_KEPT_PHRASES = 2000
+_LONGEST_PHRASE = 5  # words
 _SHOWN = 5
-_LIKELY = 0.79  # a mention's score for `not mentioned` falls below this where the model leans towards the finding
+_LIKELY = 0.35  # a cosine
+_QUOTING = (Doubt.TAKEN.value, Doubt.PASSED_OVER.value, Doubt.INCOMPLETE.value)
 
 
 class Suggestions:
-    def __init__(self, findings: Findings) -> None:
-        self._terms = terms_of(findings)
-        self._phrases: dict[str, Counter[tuple[str, bool]]] = defaultdict(Counter)
+    def __init__(self, finder: Finder, by_meaning: bool) -> None:
+        """`by_meaning` allows a small model to compare wording, where otherwise only the spelling is compared."""
+        self._finder, self._by_meaning = finder, by_meaning
+        self._doubted: dict[str, Counter[str]] = defaultdict(Counter)
+        self._texts: list[str] = []
+        self.mentioned: Counter[str] = Counter()  # the reports with any answer but `not mentioned`
+        self.history: Counter[str] = Counter()  # those that name it as history only
 
-    def add(self, predictions: Iterable[Prediction]) -> None:
-        """One report's."""
+    def add(self, text: str, predictions: Iterable[Prediction]) -> None:
+        if len(self._texts) < _KEPT_TEXTS:
+            self._texts.append(text)
         for prediction in predictions:
-            name = str(prediction["query"])
-            likely = (m for m in prediction["mentions"] if m["label"] != "not mentioned" or m["score"] < _LIKELY)
-            counts = self._phrases[name]
-            unlisted = (m for m in likely if not self._terms[name].occurs(m["text"]))
-            counts.update({(m["text"].lower(), m["label"] != "not mentioned") for m in unlisted})
+            name, counts = str(prediction["query"]), self._doubted[str(prediction["query"])]
+            self.mentioned[name] += prediction["label"] != "not mentioned"
+            self.history[name] += Doubt.HISTORY.value in prediction["doubts"]
+            counts.update(quoted(doubt).lower() for doubt in prediction["doubts"] if kind_of(doubt) in _QUOTING)
             if len(counts) > 2 * _KEPT_PHRASES:
-                self._phrases[name] = Counter(dict(counts.most_common(_KEPT_PHRASES)))
+                self._doubted[name] = Counter(dict(counts.most_common(_KEPT_PHRASES)))
 
-    def terms(self) -> dict[str, list[tuple[str, int]]]:
-        """For each finding that has any, the commonest terms with how often each was met."""
-        suggested = {}
-        for name, phrases in self._phrases.items():
-            counts: Counter[str] = Counter()
-            for (phrase, taken), count in phrases.items():  # wording that gave an answer is always worth a look
-                if term := _core(phrase, name, 0 if taken else NEAR):
-                    counts[term] += count
-            if counts:
-                suggested[name] = counts.most_common(_SHOWN)
-        return suggested
+    def wording(self, name: str) -> list[tuple[str, int]]:
+        """With how often each was met. For a finding that was not understood or not found, the nearest phrases too."""
+        sought, doubted = self._finder.sought[name], self._doubted[name]
+        short = [pair for pair in doubted.most_common() if len(pair[0].split()) <= _LONGEST_PHRASE]
+        nearest = self._nearest(name) if sought.meaning.unknown or not self.mentioned[name] else ()
+        return list((dict(short[:_SHOWN]) | dict(nearest)).items())[:_SHOWN]
 
+    def known_names(self, name: str) -> list[str]:
+        """The lexicon's entries that are spelt most like the words that it does not know."""
+        entries = [text.lower() for texts in self._finder.lexicon.vocabulary.synonyms.values() for text in texts]
+        unknown = self._finder.sought[name].meaning.unknown
+        return [entry for word in unknown for entry in get_close_matches(word.lower(), entries, 1, 0.85)]
 
-def _core(phrase: str, name: str, least: float) -> str | None:
-    """The few words of the phrase that are closest to the name, if any are close and say more than an organ."""
-    cues = cues_with()
-    empty = cues.pattern(
-        "{opener}", "{weak_opener}(?<!{enlarged})", "{auxiliary}", "{seen}", "of", "in", "at", "on", "to"
-    )
-    words = regex.findall(r"\w[\w'-]*", phrase)
-    runs = [words[a:b] for a in range(len(words)) for b in range(a + 1, min(a + _LONGEST, len(words)) + 1)]
-    runs = [run for run in runs if not (empty.fullmatch(run[0]) or empty.fullmatch(run[-1]))]
-    terms = [" ".join(run) for run in runs if not all(map(cues.lists["scope", "sites"].fullmatch, run))]
-    cosines = similarities(list(map(american, terms)), [american(name)])[:, 0]
-    return terms[int(cosines.argmax())] if terms and cosines.max() >= least else None
+    def _nearest(self, name: str) -> Iterator[tuple[str, int]]:
+        terms, plain = self._finder.sought[name].terms, american(name).replace("_", " ")
+        counts = {text: count for text, count in self._phrases().most_common(_KEPT_PHRASES) if not terms.occurs(text)}
+        phrases = list(counts)
+        if self._by_meaning:
+            cosines = dict(zip(phrases, similarities(phrases, [plain])[:, 0].tolist(), strict=True))
+            near = sorted((text for text in phrases if cosines[text] >= _LIKELY), key=lambda text: -cosines[text])
+        else:
+            near = get_close_matches(plain, phrases, _SHOWN)
+        return ((text, counts[text]) for text in near[:_SHOWN])
+
+    def _phrases(self) -> Counter[str]:
+        reports = (self._finder.report(Document(text)) for text in self._texts)
+        spans = ((r, span) for r in reports for s in r.statements for span in self._finder.phrases(r, s))
+        texts = (report.words(span).lower() for report, span in spans)
+        return Counter(text for text in texts if len(text.split()) <= 2 * _LONGEST_PHRASE)

@@ -1,24 +1,33 @@
-"""Weigh the rules' reading of one mention against the model's, and say what is doubtful about the outcome."""
+"""Weigh a reader's opinion of one mention against the rules', and say what is doubtful about the outcome.
 
-from dataclasses import dataclass, replace
+The score is a logistic regression's probability that the answer is right. `weights.json` has its coefficients.
+"""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.resources import files
 
 import numpy as np
+from scipy.special import expit, logit
 
-from rationale_hf.clinical.mentions import ANSWERS, Likeness, Mention
+from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention
 from rationale_hf.findings.readers.base import Opinion, Vote
 from rationale_hf.results.doubts import Doubt
 
-# The rules' share of the vote. From one half up, the model can lower a score and not change the answer.
-_CUE = 0.7
-_LOOSE_CUE = 0.6
-_NO_CUE = 0.4
-_SILENT_ORGAN = 0.45
 _FLOOR = 0.005  # for each answer, so that none is ever certain
-_SET_ASIDE = 0.1  # for `present`, where a mention is a question, history or another person's
-# The entailment that wording with no term needs: to count, to count if it calls an organ enlarged, and to be a doubt.
-_SURE, _SURE_OF_ORGAN, _LIKELY = 0.9, 0.6, 0.8
-_SURE_TAUGHT = 0.8
+_SURE = 0.8  # of a taught model's answer, and of a model's word that other wording names the finding
+_SUREST_VOTE = 1e-3  # a vote's log-odds are cut off here, since models differ most in how far they go
 _CAVEATS = {"borderline": Doubt.BORDERLINE, "alternatives": Doubt.ALTERNATIVES}
+_FOOTINGS = {
+    Footing.GUESS: Doubt.INFERRED,
+    Footing.SLIP: Doubt.MISSPELT,
+    Footing.MODEL: Doubt.TAKEN,
+    Footing.PART: Doubt.INCOMPLETE,
+    Footing.SIGN: Doubt.PASSED_OVER,
+    Footing.NEAR: Doubt.PASSED_OVER,
+}
 
 
 @dataclass(frozen=True)
@@ -27,7 +36,7 @@ class Weighed:
     label: str
     chances: np.ndarray  # over ANSWERS
     by: str
-    doubts: tuple[str, ...] = ()
+    doubts: Mapping[Doubt, str] = field(default_factory=dict)  # each with the words that it quotes
 
     @property
     def answer(self) -> str:
@@ -44,77 +53,89 @@ def chances(*shares: tuple[str, float]) -> np.ndarray:
     return total * (1 - len(ANSWERS) * _FLOOR) + _FLOOR
 
 
+def reading(mention: Mention) -> str:
+    """What the rules make of it, which is the answer unless a model overturns it."""
+    return mention.ruling.label if mention.footing.counts or mention.ruling.label not in ANSWERS else "not mentioned"
+
+
+def features(opinion: Opinion) -> dict[str, float]:
+    """What the regression sees. A vote counts by its log-odds for `present`, as against `absent` or anything else."""
+    mention, ruling = opinion.mention, opinion.mention.ruling
+    kind = f"{ruling.label}{'' if ruling.firm else ', unsure'}" if mention.footing.counts else mention.footing.value
+    found = {kind: 1.0}
+    if mention.footing.counts and ruling.label in ANSWERS[:2]:
+        found[f"found as {mention.footing.value}"] = 1.0
+    if ruling.caveat in _CAVEATS:
+        found["with reserve"] = 1.0
+    if opinion.vote:
+        side = "affirmed" if reading(mention) == "present" else "hedged" if reading(mention) == "uncertain" else "other"
+        found[f"{opinion.reader}, {side}"] = 1.0
+        found[f"{opinion.reader} vote, {side}"] = float(logit(np.clip(opinion.vote[0], _SUREST_VOTE, 1 - _SUREST_VOTE)))
+    return found
+
+
 def weigh(opinion: Opinion) -> Weighed:
-    mention, words, vote = opinion.mention, opinion.words, opinion.vote
-    if vote and opinion.reader == "taught":
-        return _taught(mention, words, vote)
-    if vote is None:
-        return set_aside(mention)
-    return _named(mention, vote) if mention.likeness is None else _unnamed(mention, mention.likeness, words, vote)
+    if opinion.decides and opinion.vote:
+        return _decided(opinion, opinion.vote)
+    mention, label = opinion.mention, reading(opinion.mention)
+    right = float(expit(sum(_weights().get(name, 0.0) * value for name, value in features(opinion).items())))
+    says = ANSWERS[int(np.argmax(opinion.vote))] if opinion.vote else None
+    uncued = (label, mention.ruling.firm) == ("present", False)
+    if uncued and says == "absent" and right < 0.5:
+        return Weighed(mention, says, chances((says, 1 - right), (label, right)), "model", {Doubt.DISAGREE: ""})
+    answer = label if label in ANSWERS else "not mentioned"
+    other = "present" if answer != "present" else "absent" if says == "absent" else "not mentioned"
+    by = "model" if opinion.vote and (uncued or mention.footing in (Footing.MODEL, Footing.NEAR)) else "rule"
+    return Weighed(mention, label, chances((answer, right), (other, 1 - right)), by, _doubts(opinion, label, says))
 
 
-def _taught(mention: Mention, words: str, vote: Vote) -> Weighed:
-    shares, ruling = chances(*zip(ANSWERS, vote, strict=True)), mention.ruling
-    label = ANSWERS[int(shares.argmax())]
-    if label == "not mentioned" and ruling.label not in ANSWERS and mention.likeness is None:
-        return replace(set_aside(mention), chances=shares)
-    expected = ruling.label if mention.likeness is None else "not mentioned"
+def _doubts(opinion: Opinion, label: str, says: str | None) -> dict[Doubt, str]:
+    mention, ruling = opinion.mention, opinion.mention.ruling
+    if ruling.label not in ANSWERS:
+        return _set_aside(mention) if mention.footing.counts else {}
+    if mention.footing is Footing.NEAR:
+        return {Doubt.PASSED_OVER: opinion.words} if opinion.vote and opinion.vote[0] >= _SURE else {}
     reasons = {
-        Doubt.DISAGREE.said(): label != expected and mention.likeness is None,
-        f"no term matched, and “{words}” was taken to mean it": label != expected and mention.likeness is not None,
-        Doubt.HEDGED.said(): label == "uncertain",
-        _CAVEATS[ruling.caveat or "borderline"].said(): bool(ruling.caveat) and label == "present",
-        "the model is unsure": shares.max() < _SURE_TAUGHT,
+        _FOOTINGS.get(mention.footing): ruling.label != "absent" or mention.footing is Footing.SLIP,
+        Doubt.DISAGREE: mention.footing.counts
+        and ({label, says} == {"present", "absent"} or (label, says) == ("not mentioned", "present")),
+        Doubt.HEDGED: label == "uncertain",
+        Doubt.UNCONFIRMED: (label, says) == ("present", "uncertain"),
+        Doubt.SILENT_ORGAN: ruling.label == "not mentioned" and says != "present",
+        _CAVEATS.get(ruling.caveat or ""): label == "present",
+        Doubt.GUESSED_REACH: label == "absent" and ruling.caveat == "guess",
     }
-    return Weighed(mention, label, shares, "model", tuple(reason for reason, holds in reasons.items() if holds))
+    return {doubt: opinion.words for doubt, holds in reasons.items() if doubt and holds}
 
 
-def set_aside(mention: Mention) -> Weighed:
-    label, statement = mention.ruling.label, mention.statement
-    doubts = ["it is named as history, and may still apply"] if label == "past" else []
-    if label == "asked" and not statement.ruling:
-        doubts = ["it is named only as a question or a condition"]
-    elif label == "asked" and statement.distant:
-        doubts = [f"it is named under “{statement.heading}”, which was not read as findings"]
-    return Weighed(
-        mention, label, chances(("not mentioned", 1 - _SET_ASIDE), ("present", _SET_ASIDE)), "rule", (*doubts,)
-    )
-
-
-def _named(mention: Mention, vote: Vote) -> Weighed:
-    ruling, (entails, neutral, contradicts, _) = mention.ruling, vote
-    silent = ruling.label == "not mentioned"
-    cued = ruling.firm or ruling.label in ("absent", "uncertain")
-    weight = _CUE if ruling.firm else _LOOSE_CUE if cued else _SILENT_ORGAN if silent else _NO_CUE
-    # The model takes "the heart is stable" to deny an enlarged heart. Its `neutral` half agrees with any reading.
-    model = [("present", entails), (ruling.label if silent else "absent", contradicts)]
-    model += [(ruling.label, neutral / 2), ("uncertain", neutral / 2)]
-    shares = chances((ruling.label, weight), *((label, (1 - weight) * share) for label, share in model))
-    label, says = ANSWERS[int(shares.argmax())], ("present", "neutral", "absent")[int(np.argmax(vote))]
+def _set_aside(mention: Mention) -> dict[Doubt, str]:
+    ruling, statement = mention.ruling, mention.statement
     reasons = {
-        Doubt.DISAGREE.said(): {ruling.label, says} == {"present", "absent"} or (silent and says == "present"),
-        Doubt.HEDGED.said(): label == "uncertain",
-        "the model does not confirm it": (label, says) == ("present", "neutral"),
-        "an organ is described, but not as normal or abnormal": label == "not mentioned" and says != "present",
-        _CAVEATS[ruling.caveat or "borderline"].said(): bool(ruling.caveat) and label == "present",
+        Doubt.HISTORY: ruling.label == "past",
+        Doubt.BLANK: ruling.caveat == "blank",
+        Doubt.QUESTION: ruling.label == "asked" and not statement.ruling and ruling.caveat != "blank",
+        Doubt.UNDER_HEADING: ruling.label != "past" and statement.distant,
     }
-    return Weighed(
-        mention, label, shares, "rule" if cued else "model", tuple(r for r, holds in reasons.items() if holds)
-    )
+    return {doubt: statement.heading for doubt, holds in reasons.items() if holds}
 
 
-def _unnamed(mention: Mention, likeness: Likeness, words: str, vote: Vote) -> Weighed:
-    """The model was asked only whether the words name the finding. The rules say what the sentence makes of them."""
-    entails, label = max(vote[0], _SURE * likeness.shortened), mention.ruling.label
-    sure = (
-        likeness.shortened or (likeness.close and entails >= _SURE) or (likeness.enlarged and entails >= _SURE_OF_ORGAN)
-    )
-    # Where a user has listed terms, other wording is more often another thing, so it is only ever a doubt.
-    if likeness.bare and sure:
-        share = 0.5 + entails / 4
-        doubt = f"no term matched, and “{words}” was taken to mean it"
-        return Weighed(mention, label, chances((label, share), ("not mentioned", 1 - share)), "model", (doubt,))
-    doubts = (f"no term matched, but “{words}” may mean it",) if entails >= _LIKELY and label != "absent" else ()
-    return Weighed(
-        mention, "not mentioned", chances((label, entails / 4), ("not mentioned", 1 - entails / 4)), "model", doubts
-    )
+def _decided(opinion: Opinion, vote: Vote) -> Weighed:
+    """A taught model has seen the rules' reading, and its own probabilities stand."""
+    mention, shares = opinion.mention, chances(*zip(ANSWERS, vote, strict=True))
+    label, counts = ANSWERS[int(shares.argmax())], mention.footing.counts
+    if label == "not mentioned" and mention.ruling.label not in ANSWERS and counts:
+        return Weighed(mention, mention.ruling.label, shares, "rule", _set_aside(mention))
+    reasons = {
+        _FOOTINGS.get(mention.footing): counts and label in ANSWERS[:2],
+        Doubt.DISAGREE: counts and label != mention.ruling.label,
+        Doubt.TAKEN: not counts and label != "not mentioned",
+        Doubt.HEDGED: label == "uncertain",
+        _CAVEATS.get(mention.ruling.caveat or ""): label == "present",
+        Doubt.UNSURE: shares.max() < _SURE,
+    }
+    return Weighed(mention, label, shares, "model", {d: opinion.words for d, holds in reasons.items() if d and holds})
+
+
+@cache
+def _weights() -> dict[str, float]:
+    return json.loads(files("rationale_hf.findings").joinpath("weights.json").read_text(encoding="utf-8"))

@@ -1,5 +1,6 @@
 """Run prompts through a language model. A row's logits are the log-probabilities of its candidate answers."""
 
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from copy import deepcopy
@@ -97,7 +98,7 @@ class EncoderDecoderRunner(LanguageRunner):
 
 
 class CausalRunner(LanguageRunner):
-    """What stands before the text is run once for all rows, and each prompt once for all answers."""
+    """What stands before the text is run once for all rows, a text once for its findings, and a prompt once."""
 
     _prefixes: LRUCache[bytes, Any] | None = None
 
@@ -140,12 +141,13 @@ class CausalRunner(LanguageRunner):
         return self._close(plain, cached)
 
     def _kind(self, row: Row) -> int:
-        """An answer's later tokens must follow its prompt without padding between."""
-        return hash((row.answers, len(row) if any(len(answer) > 1 for answer in row.answers) else 0))
+        """An answer's later tokens must follow its prompt without padding between. Rows of one text stay together."""
+        length = len(row) if any(len(answer) > 1 for answer in row.answers) else 0
+        return hash((row.answers, length)) % 2**20 + (zlib.crc32(row.ids[: row.shared].tobytes()) << 20)
 
     def _shared(self, rows: Sequence[Row]) -> int:
-        """How many tokens, all before the text, the rows have in common."""
-        count = min(min(row.start, len(row) - 1) for row in rows)
+        """How many tokens the rows have in common: those before the text, or a text that they all ask about."""
+        count = min(min(row.shared or row.start, len(row) - 1) for row in rows)
         same = all(row.noise is None and np.array_equal(row.ids[:count], rows[0].ids[:count]) for row in rows)
         return count if same and count >= _SHORTEST_PREFIX and self.caches_safely else 0
 

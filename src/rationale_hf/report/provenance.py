@@ -14,6 +14,7 @@ _TITLES = {
     "rows": "Rows",
     "model": "Model",
     "revision": "Model's revision",
+    "reader": "Reader",
     "embedder": "Search by meaning",
     "scores": "Scores",
     "labels": "Labels",

@@ -44,7 +44,7 @@ class Settings(TypedDict):
     shortlist: NotRequired[list[int]]  # the indices of the units that were read, if a shortlist was made
 
 
-class Mention(Excerpt):
+class MentionFound(Excerpt):
     label: str
     score: float
     by: str  # "model" or "rule"
@@ -63,7 +63,7 @@ class Prediction(TypedDict):
     words: list[Word] | None
     scores: Scores
     settings: Settings
-    mentions: NotRequired[list[Mention]]  # these two are a finding's
+    mentions: NotRequired[list[MentionFound]]  # these two are a finding's
     doubts: NotRequired[list[str]]
     unplaced: NotRequired[list[str]]  # with select="given": the quotes that are not in the text
 

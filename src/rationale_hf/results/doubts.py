@@ -19,7 +19,12 @@ class Doubt(Enum):
     # Of a finding: how a mention was found.
     TAKEN = "no term matched, and “…” was taken to mean it"
     PASSED_OVER = "no term matched, but “…” may mean it"
+    INFERRED = "“…” was taken to mean it, although a part of the finding is not stated there"
+    INCOMPLETE = "“…” is named, but not with all that the finding asks for"
+    MISSPELT = "“…” was read as a typing error"
     # How it was read.
+    GUESSED_REACH = "the denial may be about something else"
+    BLANK = "its answer was left blank"
     DISAGREE = "the rules and the model disagree"
     UNCONFIRMED = "the model does not confirm it"
     HEDGED = "the wording is hedged"
@@ -31,6 +36,7 @@ class Doubt(Enum):
     UNDER_HEADING = "it is named under “…”, which was not read as findings"
     # The report as a whole.
     BOTH = "the report says both present and absent"
+    AMENDED = "an addendum changes the answer"
     EMPTY = "the text is empty"
     MARKUP = "the text holds “…” from its export, which may have been misread"
     FOREIGN = "the text may not be in English"
@@ -44,3 +50,8 @@ class Doubt(Enum):
 def kind_of(doubt: str) -> str:
     """A stored doubt without the words that it quotes, which is its `Doubt`'s value."""
     return _QUOTED.sub("“…”", doubt)
+
+
+def quoted(doubt: str) -> str:
+    match = _QUOTED.search(doubt)
+    return match[0][1:-1] if match else ""

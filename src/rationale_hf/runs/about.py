@@ -32,10 +32,11 @@ def about_run(flow: Flow, source: Path, model: str, rows: int, weights: str | No
     if not isinstance(flow, FindingsFlow):
         task = cast(Explainer, flow).task
         return about | {"labels": task.labels, "several": not task.competing}
-    if any(isinstance(source, Nearby) for source in flow.finder.sources):
+    if any(isinstance(source, Nearby) for source in flow.reader.finder.sources):
         about["embedder"] = {"model": EMBEDDER, "revision": _commit(EMBEDDER)}
     # The reader's findings, since a taught model gives a bare name the terms that it was taught.
-    return about | {"findings": flow.reader.findings, "rules": flow.options.rules, "language": flow.options.language}
+    about |= {"reader": flow.options.reader, "findings": flow.reader.findings, "expanded": flow.expanded()}
+    return about | {"rules": flow.options.rules, "language": flow.options.language}
 
 
 def kind_with(line: Line, so_far: Kind = "labels") -> Kind:

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 import regex
 
-from rationale_hf.clinical.mentions import Finder
-from rationale_hf.clinical.terms import MAX_TERMS
+from rationale_hf.clinical.entries import MAX_TERMS
+from rationale_hf.clinical.finder import Finder
 
 _WORD = regex.compile(r"\p{L}{3,40}")
 _DOUBT = 3  # added to a word's count, so that one which fits several sentences beats one that occurs once

@@ -6,8 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from rationale_hf.clinical.mentions import ANSWERS, Finder, Mention, Report
-from rationale_hf.clinical.terms import Findings, Terms, terms_of, to_findings
+from rationale_hf.clinical.entries import Findings, exactly, to_findings
+from rationale_hf.clinical.finder import Finder
+from rationale_hf.clinical.mentions import ANSWERS, Mention, Report
+from rationale_hf.clinical.terms import Terms
 from rationale_hf.findings.leads import Leads
 from rationale_hf.findings.readers.taught import asked_of_taught, hint_of, query
 from rationale_hf.findings.readers.voting import Question
@@ -38,7 +40,7 @@ class Lessons:
         about = ledger.results.about
         self.findings = _findings(ledger)
         self.options = {"findings": self.findings, "rules": about.get("rules"), "language": about.get("language", "en")}
-        self._finder, self._terms = Finder(about.get("rules"), self.findings), terms_of(self.findings)
+        self._finder = Finder(about.get("rules"), self.findings)
         self.leads = leads_of(self._unnamed(ledger), ledger.results.texts, self._finder)
         self.decisions = self.without_sentence = 0
         self._decided: dict[Question, Counter[str]] = defaultdict(Counter)
@@ -74,9 +76,10 @@ class Lessons:
     def _unnamed(self, ledger: Ledger) -> Iterator[tuple[str, str]]:
         """A finding, and words that state it although they hold none of its terms."""
         for report, cells in self._reports(ledger):
+            (named,) = self._finder.find([report], [[name for name, *_ in cells]])
             for name, prediction, final in cells:
                 spans = _evidence(prediction, final) if final.label in ANSWERS[:2] else []
-                if spans and not any(_touches(m, spans) for m in self._finder.mentions(report, self._terms[name])):
+                if spans and not any(_touches(m, spans) for m in named[name]):
                     close = [m["text"] for m in prediction["mentions"] if any(a <= m["start"] < b for a, b in spans)]
                     yield name, " ".join(close or map(report.words, spans))
 
@@ -129,11 +132,13 @@ def _answer(label: str) -> str:
 def _findings(ledger: Ledger) -> Findings:
     names, known = ledger.results.groups.listed, ledger.results.about.get("findings") or {}
     if known.keys() >= set(names):
-        return to_findings({name: known[name] for name in names})
+        findings = to_findings({name: known[name] for name in names})
+        # Results from before there was a lexicon say nothing of the mentions that it finds.
+        return findings if "expanded" in ledger.results.about else exactly(findings)
     warnings.warn("The results do not list their findings' terms, so the words that matched stand in.", stacklevel=2)
     terms: dict[str, set[str]] = {name: set() for name in names}
     for line, _ in ledger.reports():
         for prediction in line["predictions"]:
             ruled = (mention["text"].lower() for mention in prediction["mentions"] if mention["by"] == "rule")
-            terms[prediction["query"]].update(t for t in ruled if not Terms("", [prediction["query"]]).is_all_of(t))
-    return to_findings({name: sorted(wordings) for name, wordings in terms.items()})
+            terms[prediction["query"]].update(t for t in ruled if not Terms([prediction["query"]]).is_all_of(t))
+    return exactly(to_findings({name: sorted(wordings) for name, wordings in terms.items()}))

@@ -29,6 +29,7 @@ class Row:
     noise: tuple[int, float] | None = None  # seed, and standard deviation as a share of the embeddings' range
     answers: tuple[Any, ...] = ()  # for a language model: each candidate's tokens, or for a server its words
     message: str | None = None  # the words that the row was made from, where reading it needs them
+    shared: int = 0  # how many of its first tokens other rows have too, if that is more than precede the text
     words: tuple[str, ...] = ()  # for a tagger that reads whole words: one for each of the text's tokens
 
     def __len__(self) -> int:
@@ -56,6 +57,10 @@ class Row:
     def shifted(self, start: int) -> Row:
         """For a row that was made from the part of a text that begins at `start`."""
         return replace(self, offsets=self.offsets + start)
+
+    def sharing_text(self) -> Row:
+        """For a text that is asked several questions. Its last token may merge with what follows."""
+        return replace(self, shared=max(self.body.stop - 1, 0))
 
     def after(self, count: int) -> Row:
         """Without its first tokens, which stand before the text."""

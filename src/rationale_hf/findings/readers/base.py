@@ -1,13 +1,12 @@
 """What every reader is asked, and what it gives."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
 
 from rationale_hf.calls.options import Options
-from rationale_hf.clinical.mentions import Finder, Mention, Report
-from rationale_hf.clinical.terms import Findings
+from rationale_hf.clinical.finder import Finder
+from rationale_hf.clinical.mentions import Mention, Report
 from rationale_hf.probe import Probe, Scorer
 from rationale_hf.text.units import Span
 
@@ -29,6 +28,7 @@ class Opinion:
     words: str  # the mention's
     reader: str
     vote: Vote | None = None  # None where no model was asked
+    decides: bool = False  # the vote has taken the rules into account already
 
 
 @dataclass(frozen=True)
@@ -40,20 +40,21 @@ class Asked:
 
 
 class Reader(ABC):
-    name: ClassVar[str]
-    options: Options  # under which its model is asked
-    labels: Mapping[str, str]  # for each answer that has evidence, the model's own label
+    name: str
+    decides = False
 
     def __init__(self, runner: Scorer, options: Options) -> None:
         assert options.findings
-        self.findings: Findings = options.findings
-
-    def sources(self, finder: Finder) -> Iterable:
-        """Those that find mentions for this reader where no term stands."""
-        return ()
+        self.findings, self.finder = options.findings, Finder(options.rules, options.findings)
+        self.options = options  # under which its model is asked
+        self.labels: Mapping[str, str] = {}  # for each answer that has evidence, the model's own label
 
     @abstractmethod
     def asked(self, report: Report, name: str, mention: Mention) -> Asked | None: ...
 
     @abstractmethod
-    def read(self, cells: Sequence[Cell], probe: Probe) -> list[list[Opinion]]: ...
+    def read(self, cells: Sequence[Cell], probe: Probe) -> list[list[Opinion]]:
+        """For each cell, in reading order. A reader may add mentions of its own."""
+
+    def opinion(self, cell: Cell, mention: Mention, vote: Vote | None = None) -> Opinion:
+        return Opinion(mention, cell.report.words(mention.span), self.name, vote, self.decides)

@@ -1,59 +1,59 @@
-"""A stock NLI model is asked whether a mention's clause has the finding."""
+"""A stock NLI model is asked whether each mention's clause has the finding."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from rationale_hf.calls.options import Options
-from rationale_hf.clinical.mentions import ANSWERS, Finder, Mention, Report
-from rationale_hf.clinical.terms import terms_of
+from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention, Report
 from rationale_hf.findings.nearby import Nearby
-from rationale_hf.findings.readers.base import Asked, Vote
+from rationale_hf.findings.readers.base import Asked, Cell, Opinion, Vote
 from rationale_hf.findings.readers.voting import Voting, unsuited
 from rationale_hf.probe import Scorer
 from rationale_hf.tasks.labels import nli_column
 
+_SURE = 0.9  # the entailment with which a phrase that is no term is taken for the finding
 _STEMS = {"present": "entail", "uncertain": "neutral", "absent": "contra"}
 
 
 class Nli(Voting):
     name = "nli"
-    question = "There is {}."
 
     def __init__(self, runner: Scorer, options: Options) -> None:
         super().__init__(runner, options)
-        self._searching, names, self._columns = bool(options.shortlist), self.task.names, self.columns()
+        names = self.task.names
+        if self.task.entailment is None:
+            raise unsuited(names)
+        self._columns = {answer: nli_column(names, stem) for answer, stem in _STEMS.items()}
         other = next(name for index, name in enumerate(names) if index != self._columns["present"])
         self.labels = {answer: other if c is None else names[c] for answer, c in self._columns.items()}
+        nearby = Nearby(self.finder)
+        self.finder.sources += [nearby] if options.shortlist and nearby.names else []
 
-    def columns(self) -> dict[str, int | None]:
-        if self.task.entailment is None:
-            raise unsuited(self.task.names)
-        return {answer: nli_column(self.task.names, stem) for answer, stem in _STEMS.items()}
+    def opinion(self, cell: Cell, mention: Mention, vote: Vote | None = None) -> Opinion:
+        """Where a user has listed terms, other wording is more often another thing, so it is only ever a doubt."""
+        taken = mention.footing is Footing.NEAR and vote and vote[0] >= _SURE and self.finder.sought[cell.name].bare
+        return super().opinion(cell, replace(mention, footing=Footing.MODEL) if taken else mention, vote)
 
-    def sources(self, finder: Finder) -> Iterable:
-        return [Nearby(finder, terms_of(self.findings))] if self._searching else []
+    def question(self, subject: str, ever: bool = False) -> str:
+        return f"The patient has had {subject}." if ever else f"There is {subject}."
 
     def asked(self, report: Report, name: str, mention: Mention) -> Asked | None:
         """The query has the words that matched, unless they name only an organ or are no term."""
-        if mention.ruling.label not in ANSWERS:
+        ruling, near = mention.ruling, mention.footing is Footing.NEAR
+        if (
+            ruling.label not in ANSWERS
+            or ruling.caveat in ("earlier", "denial")
+            or not (near or mention.footing.counts)
+        ):
             return None
-        subject = name.replace("_", " ") if mention.ruling.site or mention.likeness else report.words(mention.span)
-        return Asked(mention.span if mention.likeness else mention.clause, self.question.format(subject.lower()))
+        subject = name.replace("_", " ") if ruling.site or near else mention.subject or report.words(mention.span)
+        return Asked(mention.span if near else mention.clause, self.question(subject.lower()))
 
     def premise(self, words: str, mention: Mention) -> str:
-        return words.capitalize() + "." if mention.likeness else words.capitalize() if words.isupper() else words
+        near = mention.footing is Footing.NEAR
+        return words.capitalize() + "." if near else words.capitalize() if words.isupper() else words
 
     def vote(self, shares: Sequence[float]) -> Vote:
         """A model with two labels never contradicts."""
         entails, denies = (0.0 if (c := self._columns[answer]) is None else shares[c] for answer in ANSWERS[0:3:2])
         return entails, max(1 - entails - denies, 0.0), denies, 0.0
-
-
-class Prompted(Nli):
-    question = "Is there {}?"
-
-    def __init__(self, runner: Scorer, options: Options) -> None:
-        super().__init__(runner, replace(options, candidate_labels=("yes", "no")))
-
-    def columns(self) -> dict[str, int | None]:
-        return {"present": 0, "uncertain": None, "absent": 1}

@@ -1,7 +1,7 @@
 """Readers that put one question to a classifier for each mention."""
 
 from abc import abstractmethod
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -36,6 +36,14 @@ class Voting(Reader):
     def vote(self, shares: Sequence[float]) -> Vote:
         """From the probabilities of the model's labels."""
 
+    def question(self, subject: str, ever: bool = False) -> str:
+        raise NotImplementedError
+
+    def query(self, name: str) -> str:
+        """About the finding itself, however the text words it."""
+        sought = self.finder.sought[name]
+        return self.question(sought.plain.replace("_", " "), sought.ever)
+
     def premise(self, words: str, mention: Mention) -> str:
         return words
 
@@ -44,7 +52,7 @@ class Voting(Reader):
         votes = iter(self.votes([question for of_cell in questions for question in of_cell if question], probe))
         return [
             [
-                Opinion(mention, cell.report.words(mention.span), self.name, next(votes) if question else None)
+                self.opinion(cell, mention, next(votes) if question else None)
                 for mention, question in zip(cell.mentions, of_cell, strict=True)
             ]
             for cell, of_cell in zip(cells, questions, strict=True)
@@ -59,6 +67,8 @@ class Voting(Reader):
 
     def _ask(self, probe: Probe, questions: list[Question]) -> list[Vote]:
         rows = [self.task.rows(Document(*question)) for question in questions]
+        if max(Counter(premise for premise, _ in questions).values()) > 1:
+            rows = [[row.sharing_text() for row in of_question] for of_question in rows]
         logits = iter(probe.logits([row for of_question in rows for row in of_question]))
         return [self.vote(self.task.distribution([next(logits) for _ in of_question])) for of_question in rows]
 

@@ -1,0 +1,173 @@
+"""Find the places where a report names a finding, and have the rules read each."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import Protocol
+
+from rationale_hf.clinical.cues import Rules, cues_with
+from rationale_hf.clinical.entries import Findings
+from rationale_hf.clinical.knowledge import lexicon_with
+from rationale_hf.clinical.matching import Match
+from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention, Report
+from rationale_hf.clinical.phrases import Sentence
+from rationale_hf.clinical.places import Placed, Places
+from rationale_hf.clinical.rules import Grammar, Ruling
+from rationale_hf.clinical.sought import Sought
+from rationale_hf.clinical.statements import Statement, statements
+from rationale_hf.text.document import Document
+from rationale_hf.text.units import Span
+
+Named = dict[str, list[Mention]]  # each finding's mentions in one report
+
+_REMEMBERED_SENTENCES = 2**14
+_ORDER = list(Footing)
+
+
+class Source(Protocol):
+    """Finds further mentions, where the terms and the lexicon found none."""
+
+    def mentions(self, reports: Sequence[Report], found: Sequence[Named]) -> Iterable[tuple[int, str, Mention]]:
+        """Each with its report's index and its finding."""
+
+
+class Finder:
+    def __init__(self, rules: Rules | None = None, findings: Findings | None = None) -> None:
+        self.grammar, self.lexicon = Grammar(cues_with(rules)), lexicon_with(rules)
+        self.sought = {
+            name: Sought(name, entry, self.lexicon, self.grammar) for name, entry in (findings or {}).items()
+        }
+        self.sources: list[Source] = []
+        self._read = lru_cache(_REMEMBERED_SENTENCES)(self._read_anew)
+        self.sentence = lru_cache(_REMEMBERED_SENTENCES)(lambda text: Sentence(text, self.lexicon, self.grammar))
+
+    def report(self, document: Document, language: str = "en") -> Report:
+        units = document.units(language=language)
+        return Report(document.text, units, statements(document.text, units, self.grammar))
+
+    def find(self, reports: Sequence[Report], names: Sequence[Iterable[str]]) -> list[Named]:
+        """For each report, the mentions of the findings that are named for it, in reading order."""
+        found = list(map(self._named, reports, names))
+        for source in self.sources:
+            for index, name, mention in list(source.mentions(reports, found)):
+                found[index][name].append(mention)
+        return [{name: sorted(of, key=lambda m: m.span) for name, of in named.items()} for named in found]
+
+    def mention(self, report: Report, name: str, statement: Statement, span: Span, site: bool = False) -> Mention:
+        start, end = statement.span
+        ruling, (left, right) = self._read(report.text[start:end], (span[0] - start, span[1] - start), site)
+        return Mention(span, (start + left, start + right), statement, self.sought[name].under(statement, span, ruling))
+
+    def phrases(self, report: Report, statement: Statement) -> Iterator[Span]:
+        """Its stretches between cues, commas and conjunctions that can each name one thing."""
+        start, end = report.own_words(statement)
+        for phrase in self.sentence(report.text[start:end]).phrases:
+            if tokens := phrase.naming:
+                yield start + tokens[0].word.start, start + tokens[-1].word.end
+
+    def is_another_thing(self, report: Report, name: str, mention: Mention) -> bool:
+        """Whether words that a model takes for the finding are an exception, or of another age, side or organ."""
+        start, end = report.own_words(mention.statement)
+        sought, span = self.sought[name], (mention.span[0] - start, mention.span[1] - start)
+        return sought.conflicts(self.sentence(report.text[start:end]), span) or sought.terms.occurs(
+            report.words(mention.span)
+        )
+
+    def _named(self, report: Report, names: Iterable[str]) -> Named:
+        spans = list(map(report.own_words, report.statements))
+        sentences = [self.sentence(report.text[start:end]) for start, end in spans]
+        places = Places(self.lexicon, report, sentences)
+        named: Named = {name: [] for name in names}
+        for index, (statement, (start, _), sentence) in enumerate(
+            zip(report.statements, spans, sentences, strict=True)
+        ):
+            for name, mentions in named.items():
+                sought = self.sought[name]
+                found = [
+                    *self._by_meaning(report, name, index, start, sentence, places),
+                    *self._by_words(report, name, statement, start, sentence),
+                ]
+                mentions += _best(report, sought, found) if found else ()
+        return named
+
+    def _by_words(
+        self, report: Report, name: str, statement: Statement, start: int, sentence: Sentence
+    ) -> Iterator[Mention]:
+        for (left, right), site, derived in self.sought[name].literal(sentence):
+            mention = self.mention(report, name, statement, (start + left, start + right), site)
+            if self.sought[name].is_denied_by(sentence, (left, right)):
+                yield _denied(mention)
+            elif not derived or (mention.ruling.label == "absent" and mention.ruling.firm):
+                yield mention
+
+    def _by_meaning(
+        self, report: Report, name: str, index: int, start: int, sentence: Sentence, places: Places
+    ) -> Iterator[Mention]:
+        sought, statement = self.sought[name], report.statements[index]
+        for match, sign in sought.matches(sentence):
+            if (placed := self._completed(match, index, places)) is None:
+                continue
+            footings = [placed.footing or Footing.TERM, _footing(match, sign)]
+            footing = max(footings, key=_ORDER.index)
+            near = match.wording.table == "terms" or (match.wording.names_it and sought.meaning.is_about(match.wording))
+            if (sign and (placed.footing or match.guessed)) or (footing is Footing.PART and not near):
+                continue
+            if footing is Footing.PART and match.head.adjective:
+                continue
+            units = tuple(sorted({*statement.units, *([] if placed.unit is None else [placed.unit])}))
+            mention = self._ruled(report, name, replace(statement, units=units), start, match)
+            if match.denies(match.wording.concepts | sought.concepts):
+                mention = _denied(mention)
+            if footing is Footing.PART and mention.ruling.label == "absent" and match.bare and placed.denies:
+                yield mention  # "No fracture" denies a fracture of the rib
+            elif footing.counts or mention.ruling.label in ANSWERS[:2]:
+                yield replace(mention, footing=footing)
+
+    def _completed(self, match: Match, index: int, places: Places) -> Placed | None:
+        """Where the sentence lacks a part of the wording, whether the report supplies it."""
+        placed = places.place(index, match) if match.unplaced else Placed()
+        heading, under = places.heading(index) if match.unsaid else (None, frozenset())
+        if placed is None or any(not under.isdisjoint(self.lexicon.opposites[c]) for c in match.unsaid - under):
+            return None
+        if unsaid := match.unsaid - under:
+            usual = unsaid <= self.lexicon.usual(match.head.concepts) and placed.footing is not Footing.PART
+            return replace(placed, footing=Footing.GUESS if usual else Footing.PART)
+        return placed if heading is None or placed.unit is not None else replace(placed, unit=heading)
+
+    def _ruled(self, report: Report, name: str, statement: Statement, start: int, match: Match) -> Mention:
+        """A cue may also stand between the parts: "the fracture is not displaced"."""
+        (left, right), last = match.span, match.parts[-1]
+        mention = self.mention(report, name, statement, (start + left, start + right))
+        mention = replace(mention, subject=match.subject)
+        if last.phrase != match.parts[0].phrase and mention.ruling.label == "present":
+            inner = self.mention(report, name, statement, (start + last.word.start, start + right)).ruling
+            return replace(mention, ruling=inner) if inner.label in ("absent", "uncertain") else mention
+        return mention
+
+    def _read_anew(self, sentence: str, span: Span, site: bool) -> tuple[Ruling, Span]:
+        return self.grammar.rule(sentence, span, site), self.grammar.clause(sentence, span)
+
+
+def _footing(match: Match, sign: bool) -> Footing:
+    holds = {
+        Footing.SIGN: sign,
+        Footing.SLIP: any(token.word.misspelt for token in match.parts),
+        Footing.GUESS: match.guessed,
+        Footing.KIND: not match.wording.names_it or match.wording.head not in match.head.word.concepts,
+    }
+    return next((footing for footing, true in holds.items() if true), Footing.TERM)
+
+
+def _denied(mention: Mention) -> Mention:
+    return replace(mention, ruling=Ruling("absent", caveat="denial")) if mention.ruling.label in ANSWERS else mention
+
+
+def _best(report: Report, sought: Sought, mentions: list[Mention]) -> list[Mention]:
+    """Of one statement's mentions that overlap, the firmest and then the longest."""
+    kept: list[Mention] = []
+    taken: set[int] = set()
+    for mention in sorted(mentions, key=lambda m: (_ORDER.index(m.footing), m.ruling.site, m.span[0] - m.span[1])):
+        if taken.isdisjoint(range(*mention.span)):
+            kept.append(mention)
+            taken.update(range(*mention.span))
+    return kept

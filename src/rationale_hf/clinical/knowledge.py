@@ -1,0 +1,157 @@
+"""What a clinician knows of words: the tables in lexicon/, with a user's additions, compiled.
+
+A concept is one thing that a word can mean, such as "kidney" or "stone". A wording is a set of concepts.
+"""
+
+import json
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from importlib.resources import files
+
+from rationale_hf.clinical.vocabulary import Concepts, Vocabulary
+
+Tables = dict[str, dict[str, list[str]]]
+
+TABLES = ("words", "same", "kinds", "signs", "parts", "usually", "opposites", "denials", "except")
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    """Where a finding has `meant`, a report may have `said` in its place."""
+
+    meant: tuple[str, ...]
+    said: tuple[str, ...]
+    table: str  # "same", "kinds", "signs" or "except"
+    text: str  # as the lexicon has `said`
+
+
+class Lexicon:
+    def __init__(self, tables: Tables) -> None:
+        tables = defaultdict(dict, tables)
+        self.lists = defaultdict(frozenset, {name: frozenset(words) for name, words in tables["lists"].items()})
+        self.vocabulary = Vocabulary(self.lists["plain"], self.lists["ambiguous"])
+        self._implies: dict[str, set[str]] = defaultdict(set)
+        self.rewrites: list[Rewrite] = []
+        self.implied = cache(self._implied)
+        for concept, others in tables["words"].items():
+            self._add_words(concept, others)
+        self.sites = frozenset(self._add_parts(tables["parts"]))
+        self.opposites = {c: cs - {c} for words in tables["opposites"].values() if (cs := self._all(words)) for c in cs}
+        for table in ("same", "kinds", "signs", "except"):
+            for name, wordings in tables[table].items():
+                self._add_wordings(table, name, wordings)
+        for concepts in list(self.vocabulary.synonyms):
+            if len(concepts) == 1 and (endings := self.vocabulary.endings_of(concepts[0])):
+                self._implies[concepts[0]].update(endings)
+        self.opposites = {c: frozenset() for c in self.lists["qualifiers"]} | self.opposites
+        self.usually = {self._learn(name)[-1]: self._all(understood) for name, understood in tables["usually"].items()}
+        for name, words in tables["denials"].items():
+            for word in words:
+                self.vocabulary.add_denial(word, self._learn(name))
+        # A region, such as the chest, or a tissue, such as bone, is part of nothing. It tells no two organs apart.
+        self.broad = frozenset(site for site in self.sites if self.implied(site) & self.sites == {site})
+        self.broad |= self.lists["broad"]
+        self.idle = frozenset(word.concepts[0] for text in self.lists["idle"] for word in self.vocabulary.wording(text))
+        named = (*tables["words"], *tables["same"], *tables["kinds"])
+        self.things = (
+            frozenset({self.head(self._learn(name)) for name in named} | self._implies.keys()) - self.sites - self.idle
+        )
+        self._rewrites: dict[str, list[Rewrite]] = defaultdict(list)
+        for rewrite in self.rewrites:
+            for concept in self.implied(self.head(rewrite.meant)):
+                self._rewrites[concept].append(rewrite)
+
+    def rewrites_for(self, concepts: Concepts) -> list[Rewrite]:
+        return list(
+            dict.fromkeys(rewrite for concept in sorted(concepts) for rewrite in self._rewrites.get(concept, ()))
+        )
+
+    def usual(self, concepts: Concepts) -> Concepts:
+        """The places and the age that are understood of a thing."""
+        return frozenset().union(*(self.usually.get(concept, ()) for concept in concepts))
+
+    def regions(self, concepts: Concepts) -> Concepts:
+        return self.closure(concepts) & self.lists["regions"]
+
+    def apart(self, wanted: Concepts, said: Concepts) -> bool:
+        """Whether the places that are said rule out the wanted ones. An organ does not rule out its own parts."""
+        wanted, said = self.closure(wanted) & self.sites, said & self.sites
+        if self.regions(wanted) and self.regions(said) and self.regions(wanted).isdisjoint(said):
+            return True
+        return bool(wanted - self.broad and said - self.broad - wanted)
+
+    def closure(self, concepts: Iterable[str]) -> Concepts:
+        """With all that they imply: a glioblastoma is a tumour, and is in the brain."""
+        return frozenset().union(*map(self.implied, concepts))
+
+    def kinds_of(self, concepts: Concepts) -> Iterator[str]:
+        """The words that say all of these and more."""
+        return (concept for concept in list(self._implies) if concept not in concepts <= self.implied(concept))
+
+    def head(self, concepts: tuple[str, ...]) -> str:
+        """The thing that a wording names, as against where it is or how old."""
+        things = [concept for concept in concepts if concept not in self.sites and concept not in self.opposites]
+        return (things or [concept for concept in concepts if concept not in self.sites] or concepts)[-1]
+
+    def _implied(self, concept: str) -> Concepts:
+        found, waiting = {concept}, [concept]
+        while waiting:
+            new = self._implies.get(waiting.pop(), set()) - found
+            found |= new
+            waiting += new
+        return frozenset(found)
+
+    def _add_words(self, name: str, others: list[str]) -> None:
+        """A key that is already another word's synonym, as a user's may be, joins that word."""
+        concepts = self.vocabulary.exactly(name) or (name,)
+        for words in (name, *others):
+            self.vocabulary.add(words, concepts)
+
+    def _add_parts(self, table: Mapping[str, list[str]]) -> Iterator[str]:
+        for names in ([name, *parts] for name, parts in table.items()):
+            for name in names:
+                self._add_words(name, [])
+            whole, *parts = (self._learn(name)[-1] for name in names)
+            for part in parts:
+                self._implies[part].add(whole)
+            yield from (whole, *parts)
+
+    def _add_wordings(self, table: str, name: str, wordings: list[str]) -> None:
+        meant = self._learn(name)
+        for text in wordings:
+            if table == "same" and " " not in text and not self.vocabulary.exactly(text):
+                self.vocabulary.add(text, meant)  # one word for them all, as "nephrolithiasis" is
+            elif len(said := self._learn(text)) == 1 and table == "kinds":
+                self._implies[said[0]].update(meant)
+            else:
+                self.rewrites.append(Rewrite(meant, said, table, text))
+                self.rewrites += [Rewrite(said, meant, table, name)] * (table == "same")
+
+    def _learn(self, text: str) -> tuple[str, ...]:
+        return self.vocabulary.learn(text)
+
+    def _all(self, words: Iterable[str]) -> Concepts:
+        return frozenset(self._learn(word)[-1] for word in words)
+
+
+def lexicon_with(rules: Tables | None = None) -> Lexicon:
+    return _compiled(json.dumps({table: entries for table, entries in (rules or {}).items() if table in TABLES}))
+
+
+@cache
+def shipped() -> list[Tables]:
+    folder = files("rationale_hf.clinical").joinpath("lexicon")
+    return [tomllib.loads(path.read_text(encoding="utf-8")) for path in sorted(folder.iterdir(), key=str)]
+
+
+@lru_cache(8)
+def _compiled(own: str) -> Lexicon:
+    merged: Tables = defaultdict(lambda: defaultdict(list))
+    for tables in (*shipped(), json.loads(own)):
+        for table, entries in tables.items():
+            for name, words in entries.items():
+                merged[table][name] += words
+    return Lexicon(merged)

@@ -1,0 +1,173 @@
+"""Where a sentence has a wording's parts: in any order and form, with words between, and none that conflicts."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from rationale_hf.clinical.knowledge import Lexicon
+from rationale_hf.clinical.meaning import Meaning, Wording
+from rationale_hf.clinical.phrases import Sentence, Token
+from rationale_hf.clinical.vocabulary import Concepts
+from rationale_hf.text.units import Span
+
+_FURTHEST_PART = 60  # characters between a thing and a word that describes it
+
+
+@dataclass(frozen=True)
+class Match:
+    wording: Wording
+    head: Token
+    parts: tuple[Token, ...]  # the head's own words that matched, with the head, in reading order
+    unplaced: Concepts = frozenset()  # the wording's sites, and their sides, that the sentence does not give
+    unsaid: Concepts = frozenset()  # its other qualifiers that the sentence does not give
+    elsewhere: Concepts = frozenset()  # where the sentence's subject is, if that is not the wording's site
+    guessed: bool = False
+    bare: bool = True  # no other word makes the head narrower than the wording's
+
+    @property
+    def span(self) -> Span:
+        return self.parts[0].word.start, self.parts[-1].word.end
+
+    @property
+    def subject(self) -> str:
+        """As a noun phrase: "enlarged heart" for "the heart is enlarged"."""
+        return " ".join(token.text for token in sorted(self.parts, key=lambda token: not token.adjective))
+
+    @property
+    def whole(self) -> bool:
+        return not (self.unplaced or self.unsaid)
+
+    def denies(self, concepts: Concepts) -> bool:
+        return any(not concepts.isdisjoint(token.word.denies) for token in self.parts)
+
+
+class Matcher:
+    def __init__(self, lexicon: Lexicon, meaning: Meaning) -> None:
+        self._lexicon, self.meaning = lexicon, meaning
+        self._heads = frozenset(wording.head for wording in (*meaning.wordings, *meaning.signs))
+        self._exceptions = {wording: meaning.excepted(wording) for wording in (*meaning.wordings, *meaning.signs)}
+
+    def matches(self, sentence: Sentence) -> list[tuple[Match, bool]]:
+        """Each with whether it is only a sign of the finding. Several may share a head."""
+        if self._heads.isdisjoint(sentence.concepts):
+            return []
+        return [
+            (match, sign)
+            for sign, wordings in ((False, self.meaning.wordings), (True, self.meaning.signs))
+            for wording in wordings
+            for match in self._of(wording, sentence)
+            if (not sign or wording.head in match.head.word.concepts)
+            and not (self.conflicts(sentence, match.head, wording) or self._excepted(sentence, match))
+        ]
+
+    def conflicts(self, sentence: Sentence, head: Token, wording: Wording | None = None) -> bool:
+        """Whether it is old for a finding that is acute, or in the liver for one of the kidney, whatever the term."""
+        own = sentence.own(head)
+        said = _concepts(_describing(head, own))
+        return all(self._conflicts(named, wording, said, sentence.sites(head, own)) for named in self.meaning.named)
+
+    def _conflicts(self, named: Wording, wording: Wording | None, said: Concepts, sites: Sequence[Token]) -> bool:
+        lexicon, own = self._lexicon, wording.concepts if wording else frozenset()
+        if _opposed(lexicon, named.concepts - own, said - own):
+            return True
+        related = not wording or self.meaning.is_about(wording)
+        wanted = named.concepts & lexicon.sites
+        return related and own.isdisjoint(lexicon.sites) and lexicon.apart(wanted, _concepts(sites))
+
+    def _excepted(self, sentence: Sentence, match: Match) -> bool:
+        """A user's exception hides only its own words."""
+        others = (other for wording in self._exceptions[match.wording] for other in self._of(wording, sentence))
+        return any(
+            other.whole
+            and set(other.parts).issuperset([match.head] if other.wording.table == "except" else match.parts)
+            for other in others
+        )
+
+    def _of(self, wording: Wording, sentence: Sentence) -> Iterator[Match]:
+        for head in sentence.tokens if wording.head in sentence.concepts else ():
+            if _has(head, wording.head) and (match := self._around(wording, sentence, head)):
+                yield match
+
+    def _around(self, wording: Wording, sentence: Sentence, head: Token) -> Match | None:
+        lexicon, own = self._lexicon, sentence.own(head)
+        sites, describing = sentence.sites(head, own), _describing(head, own)
+        parts, missing = {head}, set()
+        for concept in (concept for concept in wording.concepts if not _has(head, concept)):
+            having = [token for token in (sites if concept in lexicon.sites else describing) if _has(token, concept)]
+            if having:
+                parts.add(min(having, key=lambda token: abs(token.word.start - head.word.start)))
+            else:
+                missing.add(concept)
+        if any(c not in lexicon.sites and c not in lexicon.opposites for c in missing):
+            return None
+        if _opposed(lexicon, missing, _concepts(describing)):
+            return None
+        unplaced = frozenset(missing & lexicon.sites)
+        if unplaced and lexicon.apart(unplaced, _concepts(t for t in sites if t is head or t not in parts)):
+            return None
+        narrower = wording.head not in head.word.concepts or any(
+            token.role in ("thing", "site") and token not in parts and not lexicon.closure(unplaced) >= token.concepts
+            for token in own
+            if (token.phrase, token.chunk) == (head.phrase, head.chunk)
+        )
+        ordered = tuple(sorted(parts, key=lambda token: token.word.start))
+        match = Match(wording, head, ordered, unplaced, frozenset(missing - unplaced), bare=not narrower)
+        placed = self._by_subject(match, sentence) if missing else match
+        of_whole = wording.head in lexicon.lists["whole"] and head.role != "thing" and len(head.word.concepts) == 1
+        return None if placed and of_whole and not _is_of_whole(placed, sentence, own) else placed
+
+    def _by_subject(self, match: Match, sentence: Sentence) -> Match | None:
+        subject, sure = sentence.subject(match.head)
+        there = _concepts(subject)
+        sides = match.unsaid & self._lexicon.lists["sides"]
+        if _opposed(self._lexicon, sides, there):
+            return None
+        match = replace(match, unsaid=match.unsaid - (sides & there))
+        if match.unplaced and match.unplaced <= there:
+            return replace(match, unplaced=frozenset(), guessed=not sure)
+        return replace(match, elsewhere=there & self._lexicon.sites) if match.unplaced and sure else match
+
+
+def _is_of_whole(match: Match, sentence: Sentence, own: list[Token]) -> bool:
+    """An enlarged atrium is no enlarged heart, and neither is a large mass behind the heart."""
+    head, wanted = match.head, match.wording.concepts
+    beside = [token for token in own if token.phrase == head.phrase and token not in match.parts]
+    if any(token.role == "thing" and token.chunk <= head.chunk for token in beside):
+        return False
+    sites = [token for token in own if token.role == "site"]
+    if not sites:  # it must be said of the subject, and not of the noun after it
+        noun = any(t.role == "other" and not t.adjective and t.word.start == head.word.end + 1 for t in beside)
+        sites = sentence.subject(head)[0]
+        if noun or not sites:
+            return not noun
+    follows = dict(pairwise(sentence.phrases[head.phrase].tokens))
+    return any(
+        not wanted.isdisjoint(token.word.concepts) and (token not in follows or follows[token].role != "site")
+        for token in sites
+    ) and not (
+        head.role == "qualifier"
+        and any(t.role == "other" and t.word.start > head.word.end for t in beside[:2] if not t.adjective)
+    )
+
+
+def _describing(head: Token, own: list[Token]) -> list[Token]:
+    """In "acute hemorrhage in an old infarct", each adjective has its own noun."""
+    taken = {(t.phrase, t.chunk) for t in own if t.role == "thing" and not t.adjective} - {(head.phrase, head.chunk)}
+    return [
+        token
+        for token in own
+        if (token.role != "qualifier" or (token.phrase, token.chunk) not in taken)
+        and max(token.word.start - head.word.end, head.word.start - token.word.end) <= _FURTHEST_PART
+    ]
+
+
+def _opposed(lexicon: Lexicon, wanted: Concepts | set[str], said: Concepts) -> bool:
+    return any(not said.isdisjoint(lexicon.opposites.get(concept, ())) for concept in wanted if concept not in said)
+
+
+def _has(token: Token, concept: str) -> bool:
+    return concept in token.concepts or concept in token.word.denies
+
+
+def _concepts(tokens: Sequence[Token] | Iterator[Token]) -> Concepts:
+    return frozenset().union(*(token.concepts for token in tokens))

@@ -1,0 +1,141 @@
+"""What a finding's name and terms stand for: the wordings that state it, and those that only come near."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import regex
+
+from rationale_hf.clinical.knowledge import Lexicon, Rewrite
+from rationale_hf.clinical.vocabulary import Concepts, Word
+
+ANY_ORGAN = "organ"  # in a key of the lexicon's exceptions
+MOST_WORDINGS = 400  # that the lexicon adds to one finding
+
+_ALTERNATIVES = regex.compile(r"\s+(?:and/or|or)\s+|\s*/\s*(?=\p{L}{2})(?<=\p{L}{2}\s*/\s*)|\s*[()]\s*")
+_CAMEL = regex.compile(r"(?<=\p{Ll}{3})(?=\p{Lu}\p{Ll}{2})")
+
+
+@dataclass(frozen=True)
+class Wording:
+    concepts: Concepts
+    head: str
+    text: str  # for a person
+    table: str = "terms"  # the user's own, or the lexicon's table that gave it
+
+    @property
+    def names_it(self) -> bool:
+        """As against a kind of it, or a sign."""
+        return self.table in ("terms", "same")
+
+
+class Meaning:
+    def __init__(self, lexicon: Lexicon, name: str, terms: Sequence[str], exceptions: Sequence[str]) -> None:
+        """`terms` hold the name too, unless it is looked for word for word."""
+        self._lexicon = lexicon
+        self.named = list(self._parsed([name]))
+        self._placed = any(not wording.concepts.isdisjoint(lexicon.sites) for wording in self.named)
+        self.wordings = self._widened(self._parsed(terms), ("same", "kinds"))
+        self.signs = self._widened(self._rewritten(self.wordings, ("signs",)), ("same",))
+        self.exceptions = self._widened(self._parsed(exceptions), ("same",))
+        typed = [(text, word) for text in terms for word in self._words(text)]
+        self.unknown = list(dict.fromkeys(text[w.start : w.end] for text, w in typed if not w.known))
+        self.concepts = frozenset().union(*(wording.concepts for wording in self.named))
+
+    def is_about(self, wording: Wording) -> bool:
+        """Whether it has the name's own noun, or a narrower or wider one."""
+        implied = self._lexicon.implied
+        return any(named.head in implied(wording.head) or wording.head in implied(named.head) for named in self.named)
+
+    def excepted(self, wording: Wording) -> list[Wording]:
+        """The user's exceptions, and the lexicon's for this wording."""
+        lexicon = self._lexicon
+        said = wording.concepts | ({ANY_ORGAN} if wording.concepts & lexicon.sites else set())
+        own = (r for r in lexicon.rewrites_for(said) if r.table == "except" and said.issuperset(r.meant))
+        return [*self.exceptions, *(self._wording(r.said, r.text, "except") for r in own)]
+
+    def expanded(self) -> dict[str, list[str]]:
+        """For a person: the wordings, and for each of their words what else counts as it."""
+        lexicon = self._lexicon
+        concepts = list(dict.fromkeys(c for wording in self.wordings for c in sorted(wording.concepts)))
+        whole = [wording.concepts for wording in self.wordings]
+        short = (t for cs, texts in lexicon.vocabulary.synonyms.items() if frozenset(cs) in whole for t in texts)
+        return {
+            "wordings": list(dict.fromkeys([*(wording.text for wording in self.wordings), *short])),
+            "kinds": list(dict.fromkeys(kind for concepts in whole for kind in lexicon.kinds_of(concepts))),
+            "words": [
+                " = ".join(dict.fromkeys(others))
+                for concept in concepts
+                if (concept,) not in map(tuple, whole)
+                and len(set(others := lexicon.vocabulary.synonyms.get((concept,), ()))) > 1
+            ],
+            "doubted": [wording.text for wording in self.signs],
+            "except": [wording.text for wording in self.exceptions],
+            "unknown": self.unknown,
+        }
+
+    def _words(self, text: str) -> list[Word]:
+        words = self._lexicon.vocabulary.wording(text)
+        said = frozenset(concept for word in words for concept in word.concepts)
+        entries = (rewrite.meant for rewrite in self._lexicon.rewrites_for(said) if said.issuperset(rewrite.meant))
+        idle = self._lexicon.idle.difference(*entries)  # "mental status" is an entry, and "smoking status" is none
+        telling = [word for word in words if not idle.issuperset(word.concepts)]
+        return telling if any(not self._lexicon.sites.issuperset(word.concepts) for word in telling) else words
+
+    def _parsed(self, texts: Iterable[str]) -> Iterator[Wording]:
+        """ "Nausea or vomiting" and "embolism (PE)" are two wordings each; "hepatic or renal cyst" shares its noun."""
+        lexicon = self._lexicon
+        for text in texts:
+            parts = [part for part in _ALTERNATIVES.split(_CAMEL.sub(" ", text)) if part.strip()]
+            parsed = [tuple(c for word in self._words(part) for c in word.concepts) for part in parts]
+            things = [cs for cs in parsed if any(c not in lexicon.sites and c not in lexicon.opposites for c in cs)]
+            if "(" in text and things and len(things) < len(parsed):  # "effusion (left)"
+                parts, parsed = [text], [tuple(c for concepts in parsed for c in concepts)]
+            for part, concepts in zip(parts, parsed, strict=True):
+                if concepts and things and concepts not in things and len(parsed) > 1:
+                    part, concepts = text, (*concepts, lexicon.head(things[-1]))
+                if concepts and not lexicon.idle.issuperset(concepts if len(parsed) > 1 else ("",)):
+                    yield self._wording(concepts, " ".join(part.replace("_", " ").split()), "terms")
+
+    def _wording(self, concepts: tuple[str, ...], text: str, table: str) -> Wording:
+        """Without what its other words imply."""
+        implied = self._lexicon.implied
+        needed = [c for c in concepts if not any(c in implied(o) and o not in implied(c) for o in concepts)]
+        return Wording(frozenset(needed), self._lexicon.head(tuple(needed)), text, table)
+
+    def _widened(self, wordings: Iterable[Wording], tables: tuple[str, ...]) -> list[Wording]:
+        """With what the lexicon may put in their place, again and again, but for what another already covers."""
+        kept = list({wording.concepts: wording for wording in wordings}.values())
+        most, done = len(kept) + MOST_WORDINGS, 0
+        while done < len(kept) < most:
+            for new in self._rewritten([kept[done]], tables):
+                said = self._lexicon.closure(new.concepts)
+                if not any(said >= old.concepts and (old.names_it or not new.names_it) for old in kept):
+                    kept.append(new)
+            done += 1
+        return kept
+
+    def _rewritten(self, wordings: Iterable[Wording], tables: tuple[str, ...]) -> Iterator[Wording]:
+        for wording in wordings:
+            for rewrite in self._lexicon.rewrites_for(wording.concepts):
+                if rewrite.table in tables and self._applies(rewrite, wording):
+                    rest = sorted(wording.concepts - self._lexicon.closure(rewrite.meant))
+                    same = rewrite.table == "same" and wording.names_it and wording.concepts.issuperset(rewrite.meant)
+                    concepts = (*rest, *rewrite.said) if wording.head not in rest else (*rewrite.said, *rest)
+                    yield self._wording(concepts, " ".join([*rest, rewrite.text]), "same" if same else "kinds")
+
+    def _applies(self, rewrite: Rewrite, wording: Wording) -> bool:
+        """An entry for "kidney stone" serves "stone" and "left kidney stone", and not "bladder stone"."""
+        lexicon, wanted = self._lexicon, wording.concepts
+        if rewrite.table == "signs":
+            return wording.names_it and wanted.issuperset(rewrite.meant)
+        meant = lexicon.closure(rewrite.meant)
+        may_add_place = wanted - meant <= lexicon.opposites.keys() and (wording.table != "kinds" or not self._placed)
+        if wanted.isdisjoint(lexicon.sites) and not meant.isdisjoint(lexicon.sites) and not may_add_place:
+            return False
+        placed = not wanted.isdisjoint(lexicon.sites)
+        return not lexicon.implied(lexicon.head(rewrite.meant)).isdisjoint(wanted - lexicon.sites) and all(
+            not lexicon.implied(concept).isdisjoint(wanted)
+            or (concept in lexicon.sites and not placed)
+            or (concept in lexicon.opposites and wanted.isdisjoint(lexicon.opposites[concept]))
+            for concept in rewrite.meant
+        )

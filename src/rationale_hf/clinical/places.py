@@ -1,0 +1,95 @@
+"""Which organ a report is speaking of, where a sentence does not say: its heading's, or that of the text around it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from rationale_hf.clinical.knowledge import Lexicon
+from rationale_hf.clinical.matching import Match
+from rationale_hf.clinical.mentions import Footing, Report
+from rationale_hf.clinical.phrases import Sentence
+from rationale_hf.clinical.vocabulary import Concepts
+
+# Shares of a report's words for places. It is about a region or an organ that has the first, and touches on one
+# that has the second.
+_ABOUT, _TOUCHES = 0.5, 0.25
+_FURTHEST_STATEMENT = 30
+
+
+@dataclass(frozen=True)
+class Placed:
+    footing: Footing | None = None  # set if that is weaker than the wording's
+    unit: int | None = None  # the one that names the organ, which the evidence then needs
+    denies: bool = True  # whether a denial with no organ covers the wanted one
+
+
+class Places:
+    def __init__(self, lexicon: Lexicon, report: Report, sentences: Sequence[Sentence]) -> None:
+        self._lexicon, self._report, self._sentences = lexicon, report, sentences
+
+    def place(self, index: int, match: Match) -> Placed | None:
+        """For a match that lacks a site in the statement with this index. None if it is somewhere else."""
+        lexicon, wanted = self._lexicon, match.unplaced
+        usual = lexicon.usual(match.head.concepts) & lexicon.sites
+        understood = wanted <= lexicon.closure(usual)
+        heading, under = self.heading(index)
+        if not match.elsewhere and wanted <= under:
+            return Placed(unit=heading)
+        if there := match.elsewhere or under & lexicon.sites:
+            near = not lexicon.regions(there).isdisjoint(lexicon.regions(wanted))
+            if understood and near and there.isdisjoint(usual - lexicon.closure(wanted)):
+                return Placed()
+            if lexicon.apart(wanted, there):
+                return None
+        share = max(map(self._share, lexicon.regions(wanted)), default=1.0)
+        if understood and share >= _ABOUT:
+            return Placed()
+        earlier = self._earlier(index)
+        if match.wording.head in lexicon.lists["vague"] and not (match.bare and share >= _TOUCHES):
+            return None
+        inferring = match.wording.names_it and match.wording.head not in lexicon.lists["felt"]
+        if inferring and earlier is not None and wanted <= self._topic(earlier):
+            return Placed(Footing.GUESS, self._unit(earlier))
+        if understood and share >= _TOUCHES:
+            return Placed(Footing.GUESS)
+        naming = [other for other in self._around(index) if wanted <= self._topic(other)]
+        if inferring and naming and min(map(self._share, wanted)) >= _ABOUT:
+            return Placed(Footing.GUESS, self._unit(naming[0]))
+        apart = earlier is not None and earlier == index - 1 and lexicon.apart(wanted, self._topic(earlier))
+        return None if share < _TOUCHES else Placed(Footing.PART, denies=understood or not apart)
+
+    def heading(self, index: int) -> tuple[int | None, Concepts]:
+        """The unit that holds the statement's heading, and what the heading's words stand for."""
+        statement = self._report.statements[index]
+        if statement.under is None:
+            return None, frozenset()
+        unit, name = statement.under
+        return unit, self._lexicon.closure(c for word in self._lexicon.vocabulary.words(name) for c in word.concepts)
+
+    def _unit(self, index: int) -> int:
+        return self._report.statements[index].units[0]
+
+    def _earlier(self, index: int) -> int | None:
+        """The last statement that names a place."""
+        return next((other for other in self._around(index) if other < index and self._topic(other)), None)
+
+    def _around(self, index: int) -> list[int]:
+        """Earlier statements from the nearest, and then later ones."""
+        first, last = max(index - _FURTHEST_STATEMENT, 0), min(index + _FURTHEST_STATEMENT, len(self._sentences))
+        return [*range(index - 1, first - 1, -1), *range(index + 1, last)]
+
+    def _topic(self, index: int) -> Concepts:
+        """The places in the first of its phrases that has any."""
+        sentence = self._sentences[index]
+        tokens = next(filter(None, map(sentence.placing, sentence.phrases)), ())
+        return frozenset().union(*(token.concepts for token in tokens)) & self._lexicon.sites
+
+    def _share(self, site: str) -> float:
+        total, counts = self._counts
+        return counts[site] / total if total else 1.0
+
+    @cached_property
+    def _counts(self) -> tuple[int, Counter[str]]:
+        placed = [t.concepts for s in self._sentences for t in s.tokens if self._lexicon.regions(t.concepts)]
+        return len(placed), Counter(concept for concepts in placed for concept in concepts)

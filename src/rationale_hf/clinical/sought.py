@@ -1,0 +1,107 @@
+"""One finding as it is looked for: which of its terms go by their words, and which by their meaning."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+
+import regex
+
+from rationale_hf.clinical.entries import Entry
+from rationale_hf.clinical.knowledge import Lexicon
+from rationale_hf.clinical.matching import Match, Matcher
+from rationale_hf.clinical.meaning import Meaning
+from rationale_hf.clinical.mentions import ANSWERS
+from rationale_hf.clinical.phrases import Sentence
+from rationale_hf.clinical.rules import Grammar, Ruling
+from rationale_hf.clinical.statements import Statement
+from rationale_hf.clinical.terms import Terms
+from rationale_hf.text.units import Span
+
+# A name that asks for history, whatever its `when`.
+_HISTORICAL = regex.compile(
+    r"(?:(?:past[ _])?(?:medical[ _])?(?:history|hx)[ _]of|h/o|ever|prior|previous|past)[ _](?=\w)|(?<=\w)[ _](?:history|hx)$",
+    regex.I,
+)
+_EARLIER = regex.compile(r"(?:prior|previous|past)[ _]", regex.I)  # what is acute is not that
+_SYMBOL = regex.compile(r"[^\p{L}\p{N}\p{M}\s\p{Pd}_/()'’.]")
+_SIZE = regex.compile(r"\b(?:size|sized|cali(?:ber|bre)|diameter|length|volume)\b", regex.I)
+
+
+class Sought:
+    def __init__(self, name: str, entry: Entry, lexicon: Lexicon, grammar: Grammar) -> None:
+        self.name, self.exact, self.bare = name, entry.get("exact", False), not entry["terms"]
+        self._lexicon, self._grammar = lexicon, grammar
+        plain = name if self.exact or "family" in name.lower() else _HISTORICAL.sub("", name)
+        self.plain, self.ever = plain, entry.get("when") == "ever" or plain != name
+        terms = [plain, *entry["terms"]]
+        acronyms = {word for term in terms for word in regex.findall(r"\w+", term) if lexicon.vocabulary.is_cased(word)}
+        self._is_organ = grammar.is_site(name)  # as in "lymph nodes": the organ is itself what is looked for
+        literal = [term for term in terms if self.exact or self._goes_by_words(term)]
+        self._literal = Terms(literal, entry["except"], acronyms) if literal else None
+        self.terms = Terms(terms, entry["except"], acronyms)
+        meant = [term for term in terms if term not in literal]
+        self._matcher = _matcher(
+            lexicon, f"old {plain}" if _EARLIER.match(name) else plain, tuple(meant), tuple(entry["except"])
+        )
+        self.meaning = self._matcher.meaning
+        self.concepts = self.meaning.concepts
+        self._organs = {
+            site: wording.head
+            for wording in self.meaning.wordings
+            if wording.names_it and wording.head in lexicon.lists["states"]
+            for site in wording.concepts & lexicon.sites
+            if len(wording.concepts & lexicon.sites) == 1
+        }
+
+    def matches(self, sentence: Sentence) -> list[tuple[Match, bool]]:
+        return self._matcher.matches(sentence)
+
+    def conflicts(self, sentence: Sentence, span: Span) -> bool:
+        """Whether the thing that these words name is of another age, side or organ than the finding."""
+        things = [t for t in sentence.tokens if span[0] <= t.word.start < span[1] and t.role in ("thing", "state")]
+        return bool(things) and not self.exact and all(self._matcher.conflicts(sentence, token) for token in things)
+
+    def literal(self, sentence: Sentence) -> Iterator[tuple[Span, bool, bool]]:
+        """Each place, whether it names only an organ, and whether that organ came from the lexicon."""
+        compounds = self._grammar.cues.lists["scope", "compounds"]
+        for span in self._literal.find(sentence.text, compounds) if self._literal else ():
+            yield span, not self._is_organ and self._grammar.is_site(sentence.text[slice(*span)]), False
+        for token in () if sentence.concepts.isdisjoint(self._organs) else sentence.tokens:
+            state = self._organs.get(token.word.concepts[0]) if token.role == "site" else None
+            if state and (state in self._lexicon.lists["sizes"] or not _SIZE.search(sentence.text)):
+                yield (token.word.start, token.word.end), True, True
+
+    def is_denied_by(self, sentence: Sentence, span: Span) -> bool:
+        """As fever is by the term "afebrile"."""
+        inside = (token.word for token in sentence.tokens if span[0] <= token.word.start and token.word.end <= span[1])
+        return any(not self.concepts.isdisjoint(word.denies) for word in inside)
+
+    def under(self, statement: Statement, span: Span, own: Ruling) -> Ruling:
+        """A mention's ruling, given its heading and the time that the finding asks about."""
+        above = statement.ruling if span[0] >= statement.body else None
+        if self.ever and statement.historical and own.label != "uncertain":
+            above = Ruling("past")
+        if above and self.ever and own.label in (("past",) if above.label == "asked" else ()):
+            above = None
+        kept = self.ever and above is not None and above.label == "past" and own.label != "present"
+        if above and not kept and (above.label not in ANSWERS or own.label in ("present", "uncertain")):
+            own = replace(above, site=own.site)
+        if self.ever and (own.label == "past" or own.caveat == "resolved") and not own.site:
+            return Ruling("present", caveat="earlier")
+        return own
+
+    def _goes_by_words(self, term: str) -> bool:
+        """An organ, a symbol, or a phrase that the rules would cut in two."""
+        if self._grammar.is_site(term) and term != self.name:
+            return True
+        joints = {
+            joint for _, joint in self._grammar.cuts(regex.sub(r"(?i)\b(?:and/)?or\b|\bnon\b|[/()]", " ", term), ())
+        }
+        return bool(_SYMBOL.search(term) or not self._lexicon.vocabulary.wording(term)) or (
+            " " in term and bool(joints - {"cue"})
+        )
+
+
+@lru_cache(1024)
+def _matcher(lexicon: Lexicon, name: str, terms: tuple[str, ...], exceptions: tuple[str, ...]) -> Matcher:
+    return Matcher(lexicon, Meaning(lexicon, name, terms, exceptions))

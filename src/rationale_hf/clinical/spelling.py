@@ -1,0 +1,87 @@
+"""One spelling for the forms of a word, and words that are a typing error apart."""
+
+import unicodedata
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+import regex
+
+# Each applies once, in this order. Short words keep their endings, so that "coming" is no coma and "scared" no scar.
+_ENDINGS = [
+    (regex.compile(ending), folded)
+    for ending, folded in [
+        (r"'s?$", ""),
+        (r"(?<=..)ies$", "y"),
+        (r"(?<=...)(?:aces)$", "ax"),
+        (r"(?<=...)(?:ices|ex)$", "ix"),
+        (r"itides$", "itis"),
+        (r"(?<=oma)ta$", ""),
+        (r"(?<=...)(?:uses|i)$", "us"),
+        (r"(?<=..[^sui])s$", ""),
+        (r"(?<=...)(?:um|ae)$", "a"),
+        (r"(?<=...)(?:osis|otic)$", "os"),
+        (r"(?<=...s)is$", ""),
+        (r"(?<=emi|peni|plasi|plegi)c$", "a"),
+        (r"(?<=path)ic$", "y"),
+        (r"(?<=if)(?:ication|ied)$", "y"),
+        (r"(?<=...)is(?=(?:e|ed|ing|ation)$)", "iz"),
+        (r"(?<=\p{L}{5})(?:ed|ing|ement|(?<=t)ion|e)$|(?<=ch|sh|x|ss)e$", ""),
+    ]
+]
+_BRITISH = regex.compile(r"[ao]e(?=\p{L}{2})|(?<=\p{L}{3}o)u(?=rs?\b)")
+_SHORTEST_SLIP, _SHORTEST_WRONG_LETTER = 7, 10  # in shorter words, one letter too often makes another word
+
+
+def american(text: str) -> str:
+    """In lower case, with "oedema", "haemorrhage" and "tumour" spelt as most models know them."""
+    return _BRITISH.sub(lambda match: match[0][1:], text.lower())
+
+
+@lru_cache(2**16)
+def spelt(word: str) -> str:
+    """Without case, ligatures, accents, soft hyphens or British spelling."""
+    return american(regex.sub(r"[\p{Cf}\p{M}]", "", unicodedata.normalize("NFKD", word)).replace("’", "'"))
+
+
+@lru_cache(2**16)
+def stem(word: str) -> str:
+    """The same for "restricted" and "restriction", or for "calculus" and "calculi"."""
+    word = spelt(word)
+    for ending, folded in _ENDINGS:
+        word = ending.sub(folded, word)
+    return word
+
+
+class Slips:
+    """Finds the known word that was meant, if one letter is missing, added, wrong or out of place."""
+
+    def __init__(self, words: Iterable[str]) -> None:
+        self._near: dict[str, list[str]] = {}
+        for word in (word for word in words if len(word) >= _SHORTEST_SLIP):
+            for key in (word, *_shortened(word)):
+                self._near.setdefault(key, []).append(word)
+
+    def meant(self, typed: str) -> str | None:
+        if not _SHORTEST_SLIP - 1 <= len(typed) <= 40:
+            return None
+        near = (word for key in (typed, *_shortened(typed)) for word in self._near.get(key, ()))
+        return next((word for word in near if _slipped(typed, word)), None)
+
+
+def swapped(word: str) -> Iterator[str]:
+    """With each pair of neighbouring letters changed over."""
+    return (word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1))
+
+
+def _shortened(word: str) -> Iterator[str]:
+    return (word[:at] + word[at + 1 :] for at in range(len(word)))
+
+
+def _slipped(typed: str, word: str) -> bool:
+    """The first letters and the last carry meaning, as in "macro" and "micro", or "appendix" and "appendic"."""
+    if word in swapped(typed):
+        return typed[0] == word[0]
+    if typed[:2] != word[:2] or typed[-1] != word[-1]:
+        return False
+    wrong = sum(a != b for a, b in zip(typed, word, strict=False))
+    return len(typed) != len(word) or (wrong == 1 and len(word) >= _SHORTEST_WRONG_LETTER)

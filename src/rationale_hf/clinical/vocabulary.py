@@ -1,0 +1,199 @@
+"""Which concepts the words of a text stand for."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import regex
+
+from rationale_hf.clinical.spelling import Slips, spelt, stem
+
+Concepts = frozenset[str]
+
+FUNCTION_WORDS = frozenset(["a", "an", "the", "of", "in", "on", "at", "to", "for", "by", "from", "with", "and", "or"])
+
+_TOKEN = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}\p{Cf}]*+(?:['’]\p{L}++)?")
+_ACRONYM = regex.compile(r"(\p{L}*\p{Lu}[\p{L}\d]*\p{Lu}\d*)(?:'?s)?")
+_SPACE = regex.compile(r"[\s_\p{Pd}]*|\.\s?")  # between the words of one phrase; "H. pylori" has a full stop
+_HYPHEN = regex.compile(r"\p{Pd}\s*")
+# A long word that ends in a known one is a kind of it, as "comedonecrosis" is, unless it begins with one of these.
+_REVERSING = regex.compile(
+    r"non|anti|pseudo|pre|post|para|peri|hypo|hyper|dys|extra|retro|supra|infra|inter|micro(?=scop)"
+)
+_SHORTEST_PREFIX, _SHORTEST_ROOT = 4, 6
+_LONGEST_ACRONYM = 5
+_LONGEST = 6  # words in one entry
+# Some abbreviations mean many things. They are taken for a finding only where one could stand: "severe MR", not "MR images".
+_NO_FINDING_AFTER = regex.compile(r"(?<=(?:\b(?:on|by|in|at|the patient|\d+))\s*)", regex.I)
+_FINDING_BEFORE = regex.compile(
+    r"\s*(?:$|[^\w\s:-]|:\s*(?:yes|no|none|present|absent)\b|(?:and|or|but|with|without|in|on|at|is|was|are|has|had"
+    r"|for|since|who|which|seen|noted|identified|present|cannot|not|s/p|status|treated|diagnosed|\d+ years?)\b)",
+    regex.I,
+)
+
+
+@dataclass(frozen=True)
+class Word:
+    """One word of a text, or several that the lexicon has as one."""
+
+    start: int
+    end: int
+    concepts: tuple[str, ...]  # its own stem, if it is not known
+    known: bool = True
+    denies: tuple[str, ...] = ()  # "afebrile" and "non-smoker" do
+    misspelt: bool = False
+
+
+class Vocabulary:
+    def __init__(self, plain: frozenset[str], ambiguous: frozenset[str]) -> None:
+        """An abbreviation that is spelt like one of the `plain` words counts only in capitals."""
+        self._plain, self._ambiguous = plain, ambiguous
+        self._exact: dict[str, tuple[str, ...]] = {}
+        self._stems: dict[tuple[str, ...], tuple[str, ...]] = {}
+        self._capitals: dict[str, tuple[str, ...]] = {}
+        self._endings: dict[str, tuple[str, ...]] = {}
+        self._denials: dict[str, tuple[str, ...]] = {}
+        self._openers: set[str] = set()
+        self.synonyms: dict[tuple[str, ...], list[str]] = {}  # as they were added
+
+    def add(self, text: str, concepts: tuple[str, ...]) -> None:
+        """The first entry for a word stands."""
+        tokens = _TOKEN.findall(text)
+        self.synonyms.setdefault(concepts, []).append(text)
+        if text.startswith("-"):
+            self._endings.setdefault(stem(text[1:]), concepts)
+        elif len(tokens) > 1:
+            self._stems.setdefault(tuple(map(stem, tokens)), concepts)
+            self._openers.add(stem(tokens[0]))
+        elif _ACRONYM.fullmatch(text):
+            self._capitals.setdefault(text, concepts)
+            if len(text) > 2 and text.lower() not in self._plain:
+                self._exact.setdefault(spelt(text), concepts)
+        else:
+            self._exact.setdefault(spelt(text), concepts)
+            self._stems.setdefault((stem(text),), concepts)
+
+    def add_denial(self, word: str, concepts: tuple[str, ...]) -> None:
+        self._denials[stem(word)] = (*self._denials.get(stem(word), ()), *concepts)
+
+    def exactly(self, text: str) -> tuple[str, ...] | None:
+        """The concepts of an entry that is spelt like this."""
+        tokens = _TOKEN.findall(text)
+        if len(tokens) > 1:
+            return self._stems.get(tuple(map(stem, tokens)))
+        return self._capitals.get(text) if _ACRONYM.fullmatch(text) else self._exact.get(spelt(text))
+
+    def endings_of(self, concept: str) -> tuple[str, ...]:
+        """As "-itis" is of "cervicitis"."""
+        return next((concepts for ending, concepts in self._endings.items() if stem(concept)[2:].endswith(ending)), ())
+
+    def knows(self, plain: str) -> bool:
+        return (plain,) in self._stems
+
+    def is_cased(self, word: str) -> bool:
+        """Whether a user's word is an abbreviation that would be another word in small letters, as ALL would."""
+        short = word.isupper() and word.isalpha() and 1 < len(word) <= _LONGEST_ACRONYM
+        pronounced = len(word) == 2 or bool(regex.search("[AEIOUY]", word))
+        return short and pronounced and not self._known(word.lower())
+
+    def learn(self, text: str) -> tuple[str, ...]:
+        """The concepts of an entry. Each word that is new becomes one."""
+        if text.startswith("-"):
+            self.add(text, (text,))
+            return (text,)
+        for word in self.wording(text, correcting=False):
+            if not word.known:
+                self.add(text[word.start : word.end], (text[word.start : word.end],))
+        return tuple(dict.fromkeys(c for word in self.wording(text, correcting=False) for c in word.concepts))
+
+    def wording(self, text: str, correcting: bool = True) -> list[Word]:
+        """The words of a name or a term that carry meaning. There, "pe" is as good as "PE"."""
+        words: list[Word] = []
+        for word in self._words(text, correcting):
+            typed = text[word.start : word.end]
+            if typed.lower() in FUNCTION_WORDS and not (word.known and typed.isupper()) and (typed != "A" or not words):
+                continue
+            short = None if word.known else self._capitals.get(typed.upper())
+            if not (word.known or short) and self.is_cased(typed) and (not text.isupper() or typed == text):
+                word = replace(word, concepts=(typed,))
+            words.append(Word(word.start, word.end, short) if short else word)
+        return words
+
+    def words(self, text: str) -> list[Word]:
+        """Of a sentence."""
+        return [word if self._fits(text, word) else _unknown(text, word) for word in self._words(text, True)]
+
+    def _fits(self, text: str, word: Word) -> bool:
+        """Whether an abbreviation can be one here. In a sentence of capitals, its case says nothing."""
+        typed = text[word.start : word.end]
+        if typed not in self._capitals or not (
+            typed in self._ambiguous or (typed.lower() in self._plain and text.isupper())
+        ):
+            return True
+        return bool(_FINDING_BEFORE.match(text, word.end) and not _NO_FINDING_AFTER.match(text, word.start))
+
+    def _words(self, text: str, correcting: bool) -> Iterator[Word]:
+        tokens, at = list(_TOKEN.finditer(text)), 0
+        while at < len(tokens):
+            count, word = self._next(text, tokens[at : at + _LONGEST + 1], correcting)
+            at += count
+            yield word
+
+    def _next(self, text: str, tokens: Sequence[regex.Match], correcting: bool) -> tuple[int, Word]:
+        """The longest entry that begins with the first token, and how many tokens it takes."""
+        first, start = tokens[0][0], tokens[0].start()
+        for count in range(len(tokens), 1, -1) if stem(first) in self._openers else ():
+            concepts = self._stems.get(tuple(stem(token[0]) for token in tokens[:count]))
+            if concepts and all(_gap(_SPACE, text, tokens, at) for at in range(1, count)):
+                return count, Word(start, tokens[count - 1].end(), concepts)
+        if len(tokens) > 1 and _gap(_SPACE if first.lower() == "non" else _HYPHEN, text, tokens, 1):
+            joined = self._single(first + tokens[1][0], start, tokens[1].end(), False)  # "hydro-nephrosis"
+            if joined.known or joined.denies:
+                return 2, joined
+        return 1, self._single(first, start, tokens[0].end(), correcting)
+
+    def _single(self, token: str, start: int, end: int, correcting: bool) -> Word:
+        plain = stem(token)
+        if denied := self._denials.get(plain):
+            return Word(start, end, (plain,), denies=denied)
+        if concepts := self._known(token):
+            return Word(start, end, concepts)
+        if plain.startswith("non") and len(plain) > 5:
+            rest = self._single(token[3:], start, end, False)
+            return Word(start, end, (f"non {' '.join(rest.concepts)}",), rest.known, rest.concepts)
+        if not correcting:
+            return Word(start, end, (plain,), False)
+        if meant := self._slips.meant(spelt(token)) or self._slips.meant(spelt(token).rstrip("s")):
+            return Word(start, end, self._exact[meant], misspelt=True)
+        cuts = () if _REVERSING.match(plain) else range(_SHORTEST_PREFIX, min(len(token), 40) - _SHORTEST_ROOT + 1)
+        if root := next(
+            filter(None, (self._known(token[at:].lower()) for at in cuts if token[at - 1] in "aeioAEIO")), None
+        ):
+            return Word(start, end, (plain, *root))
+        kind = self.endings_of(token)
+        return Word(start, end, (plain, *kind), bool(kind))
+
+    def _known(self, token: str) -> tuple[str, ...] | None:
+        acronym = _ACRONYM.fullmatch(token)
+        capitals = self._capitals.get(acronym[1]) if acronym else None
+        return capitals or self._exact.get(spelt(token)) or self._stems.get((stem(token),))
+
+    @cached_property
+    def _slips(self) -> Slips:
+        return Slips(self._exact)
+
+
+def is_wording(text: object) -> bool:
+    return isinstance(text, str) and any(token.lower() not in FUNCTION_WORDS for token in _TOKEN.findall(text))
+
+
+def stems(text: str) -> list[str]:
+    return [stem(token) for token in _TOKEN.findall(text)]
+
+
+def _gap(pattern: regex.Pattern, text: str, tokens: Sequence[regex.Match], at: int) -> bool:
+    return bool(pattern.fullmatch(text, tokens[at - 1].end(), tokens[at].start()))
+
+
+def _unknown(text: str, word: Word) -> Word:
+    return replace(word, concepts=(stem(text[word.start : word.end]),), known=False)

@@ -1,0 +1,50 @@
+"""The terms that a model's evidence gave, as a findings sheet and in words."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from scipy.stats import binomtest
+
+from rationale_hf.clinical.entries import Findings
+from rationale_hf.findings.discovery import Discovery, Proposal
+from rationale_hf.report.workbook import Sheet
+
+_WIDTHS = {
+    "finding": 25,
+    "terms": 35,
+    "except": 20,
+    "exact": 8,
+    "when": 8,
+    "reports": 9,
+    "model agreed": 14,
+    "example": 80,
+}
+
+
+def findings_sheet(findings: Findings, proposals: Sequence[Proposal]) -> Sheet:
+    """Each finding as it was given, and under it a row for each new term, so that deleting the row rejects the term."""
+    rows: list[list[Any]] = []
+    for name, entry in findings.items():
+        given = ["; ".join(entry["terms"]), "; ".join(entry["except"]), "true" * entry.get("exact", False)]
+        rows.append([name, *given, entry.get("when", ""), "", "", ""])
+        own = sorted((proposal for proposal in proposals if proposal.finding == name), key=lambda p: -p.reports)
+        rows += [
+            [name, p.term, "", "", "", p.reports, f"{p.agreed} of {p.tried}" * bool(p.tried), p.example] for p in own
+        ]
+    return Sheet("findings", list(_WIDTHS), list(_WIDTHS.values()), rows)
+
+
+def summary(discovery: Discovery, total: int) -> Iterator[str]:
+    read = discovery.reports
+    for name in discovery.reader.findings if read else ():
+        missed = discovery.missed[name]
+        low, high = binomtest(missed, read).proportion_ci(method="wilson")
+        estimate = (
+            f" That is about {missed / read * total:,.0f} of all {total:,} ({low * total:,.0f} to {high * total:,.0f})."
+        )
+        yield (
+            f"{name}: the model found it in {missed:,} of {read:,} reports where the present terms miss it."
+            + estimate * (read < total)
+        )
+        if own := [proposal for proposal in discovery.proposals if proposal.finding == name]:
+            yield "  New terms, with the reports that each adds: " + ", ".join(f"{p.term} ({p.reports:,})" for p in own)

@@ -65,6 +65,8 @@ def present(text):
         ("Finding\tPresent\tAbsent\nMass\t\tX\nCyst\tX\t", "Finding\nMass: Absent\nCyst: Present"),
         ("Finding|Left|Right\nMass|No|Yes", "Finding\nMass (Left): No\nMass (Right): Yes"),
         ("| Finding | Present | Note |\n| Mass | No | as before |", "Finding\nMass: No\nNote: as before"),
+        ("| Mass | - | Cyst | + |", "Mass: No\nCyst: Yes"),
+        ("No rash., PLAN: Rest.", "No rash.\nPLAN: Rest."),
         ("Mass ☐ Yes ☒ No\nCyst ☐", "Mass: No\n☐ Cyst"),
         (MESSAGE, "FINDINGS:\nNo pneumothorax.\nSmall effusion & edema.\nIMPRESSION:\nEffusion."),
     ],
@@ -233,6 +235,18 @@ def test_a_word_document_is_read_as_it_is_seen(tmp_path, runs, seen):
     document.element.body.insert(0, parse_xml(f"<w:p {docx.oxml.ns.nsdecls('w')}>{runs}</w:p>"))
     document.save(tmp_path / "a.docx")
     assert texts(tmp_path / "a.docx") == [seen]
+
+
+def test_a_footnote_follows_the_text(tmp_path):
+    document = docx.Document()
+    document.add_paragraph("A mass.")
+    spaces = docx.oxml.ns.nsdecls("w", "r")
+    notes = f'<w:footnotes {spaces}><w:footnote w:id="2"><w:p>{run("It is old.")}</w:p></w:footnote>'
+    kind, name = docx.opc.constants, docx.opc.packuri.PackURI("/word/footnotes.xml")
+    part = docx.opc.part.Part(name, kind.CONTENT_TYPE.WML_FOOTNOTES, f"{notes}</w:footnotes>".encode())
+    document.part.relate_to(part, kind.RELATIONSHIP_TYPE.FOOTNOTES)
+    document.save(tmp_path / "a.docx")
+    assert texts(tmp_path / "a.docx") == ["A mass.\n\nIt is old."]
 
 
 def test_a_pdfs_form_is_read_also_where_it_is_encrypted_with_no_password(tmp_path):

@@ -1,3 +1,4 @@
+import json
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from playwright.sync_api import expect
 from transformers import pipeline
 
 from rationale_hf.demo.app import serve
+from rationale_hf.demo.examples import FINDINGS
 from rationale_hf.demo.service import Service
 from rationale_hf.demo.sheets import SheetJob
 from tests.support import tiny
@@ -112,3 +114,15 @@ def test_a_fresh_model_is_compared_as_the_pipeline_runs_it():
     (answer,) = service.explain(folder, R, "")
     (expected,) = pipeline("evidence-extraction", model=folder)(R, method="occlusion")
     assert service.with_method(answer, "occlusion") == expected
+
+
+def test_a_sheets_results_hold_what_training_needs(nli_folder, tmp_path):
+    (tmp_path / "a.csv").write_text("text\n<p>No mass.</p>\n")
+    model = str(nli_folder)
+    job = SheetJob(Service([model]), model, tmp_path / "a.csv", "text", "mass=lump", FINDINGS)
+    list(job.run())
+    job.write(tmp_path)
+    line = json.loads((tmp_path / "results.jsonl").read_text())
+    about = line["about"]
+    assert (about["findings"]["mass"]["terms"], about["rules"], about["language"]) == (["lump"], None, "en")
+    assert line["text"] == "No mass."

@@ -12,7 +12,7 @@ import numpy as np
 import openpyxl
 import pytest
 
-from rationale_hf.commands import shared
+from rationale_hf.commands import shared, survey
 from rationale_hf.review.ledger import Ledger
 from rationale_hf.review.spot_check import SpotCheck
 from rationale_hf_cli import main
@@ -151,3 +151,15 @@ def test_the_version_is_printed(capsys):
     with pytest.raises(SystemExit):
         main(["--version"])
     assert capsys.readouterr().out == f"rationale-hf {version('rationale-hf')}\n"
+
+
+def test_a_run_of_an_earlier_release_goes_on_with_its_texts_as_typed(explain, monkeypatch):
+    write_sheet(Path("in.csv"), ("id", "text"), *((n, "<p>A mass.</p>") for n in range(100)))
+    with monkeypatch.context() as patch:
+        patch.setattr(survey, "readable", str)
+        explain("--output", "r.jsonl", meanwhile=stop)
+    record = json.loads(Path(".r.jsonl.run").read_text())
+    del record["written"], record["about"]["version"]
+    Path(".r.jsonl.run").write_text(json.dumps(record))
+    assert explain("--output", "r.jsonl", "--resume")[0] == 0
+    assert [json.loads(line)["text"] for line in Path("r.jsonl").read_text().splitlines()] == ["<p>A mass.</p>"] * 100

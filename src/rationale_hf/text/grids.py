@@ -12,6 +12,7 @@ _ANSWER = regex.compile(
 )
 _TICK = regex.compile(r"[xX✓✔☒☑]")
 _SHORT = {"y": "Yes", "n": "No", "neg": "Negative", "pos": "Positive"}
+_SIGNS = {"+": "Yes", "-": "No", "–": "No", "−": "No"}
 _SAYS_NOTHING = regex.compile(r"(?:results?|status|answer|value|findings?|present|seen|y(?:es)?/no?)?\W*", regex.I)
 _RULE = regex.compile(r"[\s|+:]*[-=─]{2}[-=─\s|+:]*")
 _BARS = regex.compile(r"[|│]")
@@ -24,6 +25,8 @@ def without_grids(text: str) -> str:
     for separator, group in groupby(text.split("\n"), _separator):
         lines = list(group)
         rows = [_cells(line, separator) for line in lines if not _RULE.fullmatch(line)] if separator else []
+        if any("+" in row[1:] for row in rows):  # a dash alone may only mean that the cell is empty
+            rows = [[_SIGNS.get(cell, cell) for cell in row] for row in rows]
         parts += _statements(rows) if _is_table(rows, lines, separator) else map(_ticked, lines)
     return "\n".join(parts)
 
@@ -77,6 +80,10 @@ def _row_statements(row: Row, header: Row) -> Iterator[str]:
     if len(cells) > 1 and (cells[0][1].rstrip(".").isdecimal() or _BOX.fullmatch(cells[0][1])):  # a number or a tick
         cells = [("", f"{cells[0][1]} {cells[1][1]}"), *cells[2:]]
     if not cells:
+        return
+    pairs = [[name, answer] for (_, name), (_, answer) in zip(cells[::2], cells[1::2], strict=False)]
+    if 2 < len(cells) == 2 * len(pairs) and all(_is_answer(b) and not _is_answer(a) for a, b in pairs):  # side by side
+        yield from (statement for pair in pairs for statement in _row_statements(pair, ["", ""]))
         return
     name, rest = "☐ " * (row[0] == "☐") + cells[0][1].rstrip(": "), cells[1:]
     if len(name) > _LONGEST_NAME:

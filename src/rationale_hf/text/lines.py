@@ -41,7 +41,8 @@ _LEADS_ON = (
 )
 # Words that stand before a noun: "no acute intracranial", "evidence of rib".
 _MODIFIER = (
-    r"(?!(?:signal|canal|material|interval|ovary|removal|normal)\b)\p{L}{2,}(?:al|ic|ary|ous|[ul]lar|ilar|ant|ive)"
+    r"(?!(?:signal|canal|material|interval|ovary|removal|normal|implant|transplant)\b)"
+    r"\p{L}{2,}(?:al|ic|ary|ous|[ul]lar|ilar|ant|ive)|recurrent|persistent|adjacent|apparent|prominent|recent"
     r"|acute|large|small|new|old|definite|gross|free|displaced|suspected|residual|left|right|deep|soft|tissue|lung|rib"
     r"|liver|bowel|kidney|bone|brain|lymph|midline|airspace"
 )
@@ -64,7 +65,7 @@ _STARTS_ANEW = regex.compile(r"[ \t]*+(?:No|NO|There|THERE|The|This)\b")
 SAVED_BREAK = regex.compile(
     r"(?<=(?<!\b(?:\p{L}|etc|Inc|Jr|Dr|mg|mm|cm|ml))[.?]|\p{L}: ?),(?=\p{Lu}| {0,2}\d{1,2}\. | {2}\p{Lu})"
     r"|(?<=\p{Lu}: ?),(?= ?\p{L})|(?<=[\p{L}\d.)] ?),(?=\p{Lu}[\p{Lu} /&\-]{3,40}:)"
-    r"|(?<=[\p{L}.:])~+(?=\p{Lu}|\d{1,2}\. )"
+    r"|(?<=\. ?), +(?=\p{Lu}[\p{Lu} /&\-]{3,40}:)|(?<=[\p{L}.:])~+(?=\p{Lu}|\d{1,2}\. )"
 )
 _GOES_ON = regex.compile(r"(?:or|and|nor|of|in|to|is|are|was|were|has|have|with|cannot|seen|identified)\b", regex.I)
 _BREAK = regex.compile(r"^(.*+)\n(?=[ \t]*+(\p{L}.{0,20}))", regex.MULTILINE)
@@ -104,7 +105,7 @@ def _paragraphs(text: str) -> Iterator[int]:
 def _statement_lines(text: str) -> Iterator[int]:
     """One statement a line, with no full stop after it."""
     stops = bool(_FULL_STOP.search(text.rstrip(". \t\r\n")))
-    width = max(map(len, text.split("\n")))
+    width = max(_SHORT_LINE, *map(len, text.split("\n")))
     for match in _BREAK.finditer(text):
         line, following = match[1].strip(), match[2]
         if not line or _UNFINISHED.match(line, len(line)) or _GOES_ON.match(following):

@@ -11,7 +11,7 @@ from transformers.trainer_utils import get_last_checkpoint
 
 from rationale_hf import AutoModelForEvidenceExtraction, RationaleTrainer, evaluate_evidence
 
-_UNRECORDED = ("data", "work", "output", "only", "peers")
+_UNRECORDED = ("data", "work", "output", "only", "peers", "server")
 
 
 class Recipe:

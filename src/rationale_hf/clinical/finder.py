@@ -1,5 +1,6 @@
 """Find the places where a report names a finding, and have the rules read each."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -82,13 +83,12 @@ class Finder:
             zip(report.statements, spans, sentences, strict=True)
         ):
             for name, mentions in named.items():
-                sought = self.sought[name]
                 found = [
                     *self._by_meaning(report, name, index, start, sentence, places),
                     *self._by_words(report, name, statement, start, sentence),
                 ]
-                mentions += _best(report, sought, found) if found else ()
-        return named
+                mentions += _best(found) if found else ()
+        return {name: _without_topics(report, mentions) for name, mentions in named.items()}
 
     def _by_words(
         self, report: Report, name: str, statement: Statement, start: int, sentence: Sentence
@@ -162,7 +162,19 @@ def _denied(mention: Mention) -> Mention:
     return replace(mention, ruling=Ruling("absent", caveat="denial")) if mention.ruling.label in ANSWERS else mention
 
 
-def _best(report: Report, sought: Sought, mentions: list[Mention]) -> list[Mention]:
+def _without_topics(report: Report, mentions: list[Mention]) -> list[Mention]:
+    """In "Effusion: there is no effusion" the first word only says what the line is about."""
+    starts = sorted(mention.span[0] for mention in mentions if mention.footing.counts)
+
+    def is_topic(mention: Mention) -> bool:
+        (start, end), (first, last) = mention.span, mention.statement.span
+        repeated = bisect_left(starts, end) < bisect_left(starts, last)
+        return start == first and report.text.startswith(":", end) and repeated
+
+    return [mention for mention in mentions if not is_topic(mention)]
+
+
+def _best(mentions: list[Mention]) -> list[Mention]:
     """Of one statement's mentions that overlap, the firmest and then the longest."""
     kept: list[Mention] = []
     taken: set[int] = set()

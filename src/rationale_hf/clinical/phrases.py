@@ -122,7 +122,14 @@ class Sentence:
         for index, phrase in earlier:  # "The gallbladder is distended, with several stones."
             follows = self.phrases[index + 1].joint
             opens = phrase.joint in ("stop", "colon") or phrase.has_verb or follows in ("verb", "colon")
-            if opens and not phrase.having("thing") and phrase.having("site"):
+            if (
+                opens
+                and all(
+                    thing.adjective or phrase.has_verb and thing is phrase.tokens[-1]
+                    for thing in phrase.having("thing")
+                )
+                and phrase.having("site")
+            ):
                 return self._with_list(index), True
         for index, phrase in earlier[:1]:  # "a liver lesion, probably a cyst"
             joints = {p.joint for p in self.phrases[index + 1 : head.phrase + 1]}

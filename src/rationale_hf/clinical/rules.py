@@ -184,9 +184,11 @@ class Grammar:
         """None if the cue does not reach the span; else whether it does so beyond doubt."""
         ahead = mark.end <= span[0]
         start, end = (mark.end, span[0]) if ahead else (span[1], mark.start)
-        wrong_side = mark.kind in (("after", "blank") if ahead else ("before", "next"))
+        wrong_side = mark.kind in (("after", "behind", "blank") if ahead else ("before", "next"))
         if wrong_side or self._barred(sentence, marks, mark, start, end):
             return None
+        if mark.kind == "behind":
+            return self._only_filler(regex.sub(r"\([^()]*\)|\d\S*(?: mg)?", "", sentence[start:end])) or None
         if mark.kind == "next":
             return (
                 not self._granted.search(sentence, start, end)
@@ -228,7 +230,8 @@ class Grammar:
             if (
                 _OR.search(joint[0])
                 or (
-                    len(before) < 4
+                    joint[0].strip() == ","
+                    and len(before) < 4
                     and all(map(self.is_adjective, before))
                     and not self._opener.match(sentence[joint.end() : limit].lstrip())
                 )

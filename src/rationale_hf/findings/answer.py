@@ -9,6 +9,8 @@ from rationale_hf.clinical.mentions import ANSWERS, Report
 from rationale_hf.findings.weighing import Weighed, chances
 from rationale_hf.selection.case import Supplied
 
+_NEARLY = 0.05
+
 
 @dataclass(frozen=True)
 class Answer:
@@ -39,8 +41,11 @@ class Answer:
         agreeing = [mention for mention in self.standing if mention.answer == self.label]
         if self.label == "not mentioned":
             return min(agreeing, key=lambda mention: mention.score, default=None)
-        # Rounded, so that the first of two equal sentences decides whatever batch each was read in.
-        return max(agreeing, key=lambda m: (not m.doubts, not m.mention.ruling.site, round(m.score, 2)))
+        plain = [m for m in agreeing if not m.doubts] or agreeing
+        named = [m for m in plain if not m.mention.ruling.site] or plain
+        # The first of nearly equal sentences decides, whatever batch each was read in.
+        best = max(mention.score for mention in named)
+        return next(mention for mention in named if mention.score >= best - _NEARLY)
 
     @property
     def evidence(self) -> tuple[int, ...]:

@@ -63,12 +63,17 @@ class FindingsFlow(Flow):
                 discovery.read(report(Document(text)), flow._probes.exact)
         return discovery
 
+    def predictor(self) -> Predictor:
+        """For use inside `session()`."""
+        options, probes = self.options, self._probes
+        quick = probes.predicting(not options.method_given or options.method.forward_only)
+        return Predictor(self.reader, options.language, probes.exact, quick)
+
     def _draft(self, documents: Sequence[Document]) -> Draft:
         if any(document.query for document in documents):
             raise ValueError("`findings` take the place of the query. Give one or the other.")
         options, probes, names = self.options, self._probes, list(self.reader.findings)
-        quick = probes.predicting(not options.method_given or options.method.forward_only)
-        predictor = Predictor(self.reader, options.language, probes.exact, quick)
+        predictor = self.predictor()
         answers = predictor.answers([(document, names) for document in documents])
         if options.select == "given":
             answers = self._with_given(documents, answers)
@@ -78,7 +83,7 @@ class FindingsFlow(Flow):
         if options.method_given:
             add_words(self.reader, probes, answers, every)
         results = [every[start : start + len(names)] for start in range(0, len(every), len(names))]
-        rounded = enumerate(results) if quick is not probes.exact else ()
+        rounded = enumerate(results) if predictor.quick is not probes.exact else ()
         return results, [index for index, of_text in rounded if any(map(unsettled_finding, of_text))]
 
     def _with_given(self, documents: Sequence[Document], answers: Sequence[Answer]) -> list[Answer]:

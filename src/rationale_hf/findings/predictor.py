@@ -22,13 +22,15 @@ class Predictor:
 
     def answers(self, requests: Sequence[Request]) -> list[Answer]:
         """One for each finding of each request, in order."""
+        return [
+            Answer(cell.name, cell.report, list(map(weigh, opinions))) for cell, opinions in self.opinions(requests)
+        ]
+
+    def opinions(self, requests: Sequence[Request]) -> list[tuple[Cell, list[Opinion]]]:
         reports = [self.reader.finder.report(document, self.language) for document, _ in requests]
         found = self.reader.finder.find(reports, [names for _, names in requests])
         cells = [Cell(report, *named) for report, of in zip(reports, found, strict=True) for named in of.items()]
-        return [
-            Answer(cell.name, cell.report, list(map(weigh, opinions)))
-            for cell, opinions in zip(cells, self._rechecked(cells), strict=True)
-        ]
+        return list(zip(cells, self._rechecked(cells), strict=True))
 
     def _rechecked(self, cells: Sequence[Cell]) -> list[list[Opinion]]:
         opinions = self.reader.read(cells, self.quick)

@@ -59,7 +59,7 @@ def reading(mention: Mention) -> str:
 
 
 def features(opinion: Opinion) -> dict[str, float]:
-    """What the regression sees. A vote counts by its log-odds for `present`, as against `absent` or anything else."""
+    """What the regression sees. A vote counts by its log-odds, which mean one thing where the rules affirm and another where they do not."""
     mention, ruling = opinion.mention, opinion.mention.ruling
     kind = f"{ruling.label}{'' if ruling.firm else ', unsure'}" if mention.footing.counts else mention.footing.value
     found = {kind: 1.0}
@@ -70,7 +70,8 @@ def features(opinion: Opinion) -> dict[str, float]:
     if opinion.vote:
         side = "affirmed" if reading(mention) == "present" else "hedged" if reading(mention) == "uncertain" else "other"
         found[f"{opinion.reader}, {side}"] = 1.0
-        found[f"{opinion.reader} vote, {side}"] = float(logit(np.clip(opinion.vote[0], _SUREST_VOTE, 1 - _SUREST_VOTE)))
+        present, _, absent, _ = logit(np.clip(opinion.vote, _SUREST_VOTE, 1 - _SUREST_VOTE)).tolist()
+        found |= {f"{opinion.reader} says present, {side}": present, f"{opinion.reader} says absent, {side}": absent}
     return found
 
 
@@ -83,6 +84,9 @@ def weigh(opinion: Opinion) -> Weighed:
     uncued = (label, mention.ruling.firm) == ("present", False)
     if uncued and says == "absent" and right < 0.5:
         return Weighed(mention, says, chances((says, 1 - right), (label, right)), "model", {Doubt.DISAGREE: ""})
+    if (label, mention.footing) == ("present", Footing.MODEL) and right < 0.5:
+        shares = chances(("not mentioned", 1 - right), (label, right))
+        return Weighed(mention, "not mentioned", shares, "model", {Doubt.PASSED_OVER: opinion.words})
     answer = label if label in ANSWERS else "not mentioned"
     other = "present" if answer != "present" else "absent" if says == "absent" else "not mentioned"
     by = "model" if opinion.vote and (uncued or mention.footing in (Footing.MODEL, Footing.NEAR)) else "rule"
@@ -103,7 +107,7 @@ def _doubts(opinion: Opinion, label: str, says: str | None) -> dict[Doubt, str]:
         Doubt.UNCONFIRMED: (label, says) == ("present", "uncertain"),
         Doubt.SILENT_ORGAN: ruling.label == "not mentioned" and says != "present",
         _CAVEATS.get(ruling.caveat or ""): label == "present",
-        Doubt.GUESSED_REACH: label == "absent" and ruling.caveat == "guess",
+        Doubt.GUESSED_REACH: (label, ruling.firm, says) == ("absent", False, None),
     }
     return {doubt: opinion.words for doubt, holds in reasons.items() if doubt and holds}
 

@@ -1,4 +1,4 @@
-"""Reports with the right answer for each finding. Each corpus has a part for settling things, and one that is held out."""
+"""Reports with the right answer for each finding. Each corpus has a settling part and a held-out one."""
 
 import csv
 import json
@@ -15,7 +15,7 @@ PARTS = {"settling": 1, "held out": 0}  # the parity of a report's id
 STROKE = "acute ischemic stroke"
 STROKE_TERMS = ["acute infarct", "acute infarction", "acute ischemia", "acute stroke"]
 # Open-i's commonest headings beyond the `chest` list that name one disease or sign. That leaves out anatomy, devices,
-# "Markings", "Density" and "Thickening", and "Granuloma", which its indexers used only where no narrower heading fitted.
+# "Markings", "Density", "Thickening" and "Granuloma", which is used only where no narrower heading fits.
 HEADINGS = {
     "Opacity": "opacity",
     "Calcinosis": "calcinosis",

@@ -13,7 +13,7 @@ import openi
 from recipe import Recipe
 
 from rationale_hf.clinical.finder import Finder
-from rationale_hf.clinical.terms import MAX_TERM_CHARACTERS, terms_of
+from rationale_hf.clinical.entries import MAX_TERM_CHARACTERS
 from rationale_hf.metrics.diagnostic import f1
 from rationale_hf.pipeline import DEFAULT_MODEL, explainer_of
 from rationale_hf.text.document import Document
@@ -99,14 +99,9 @@ def whole_report(extractor, half):
 
 
 def mentions(half):
-    finder = Finder()
-    terms = terms_of(openi.CHEST)
-    reports = [finder.report(Document(text)) for text in half.texts]
-    return [[list(finder.mentions(report, terms[name])) for name in half.names] for report in reports]
-
-
-def without_model(half):
-    return [[any(m.ruling.label == "present" for m in cell) for cell in row] for row in mentions(half)]
+    finder = Finder(None, openi.CHEST)
+    found = finder.find([finder.report(Document(text)) for text in half.texts], [half.names] * len(half.texts))
+    return [[[mention for mention in of if mention.footing.counts] for of in named.values()] for named in found]
 
 
 def without_rules(extractor, half):
@@ -198,7 +193,9 @@ def main():
     recipe.stage(
         "terms", lambda: {"reports": len(even.texts), **described(even, default), "trust": trust(even, default)}
     )
-    recipe.stage("without the model", lambda: beside(without_model(even)))
+    recipe.stage(
+        "without the model", lambda: beside(positive(ours(extractor(DEFAULT_MODEL), even, terms, reader="rules")))
+    )
     if args.peers:
         others = kept("peers", lambda: peers(args.peers, odd, even))
         recipe.stage(
@@ -206,11 +203,6 @@ def main():
         )
     recipe.stage("bare names", lambda: described(even, ours(extractor(DEFAULT_MODEL), even, even.names)))
     recipe.stage("negex", lambda: negex(extractor(DEFAULT_MODEL), args.data, limit))
-    for name, findings in {"terms": terms, "bare names": even.names}.items():
-        recipe.stage(
-            f"{name}, without similar wording",
-            lambda findings=findings: described(even, ours(extractor(DEFAULT_MODEL), even, findings, shortlist=False)),
-        )
     recipe.stage("without the rules", lambda: beside(without_rules(extractor(DEFAULT_MODEL), even)))
     for model in CANDIDATE_MODELS[: recipe.size(None, 1)]:
         recipe.stage(

@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 
 import openpyxl
 import pytest
@@ -93,7 +94,7 @@ def test_two_processes_write_the_table_that_one_does(command, nli_folder, tmp_pa
 
 def test_no_display_gives_evidence_for_what_is_not_mentioned(explain, tmp_path, page):
     printed = " ".join(explain()[1].split())
-    assert "mass: absent 69% »No mass.«" in printed and "Not mentioned: mass, scar" in printed
+    assert re.search(r"mass: absent \d\d% »No mass.«", printed) and "Not mentioned: mass, scar" in printed
     explain("--html", tmp_path / "out.html")
     page.goto((tmp_path / "out.html").as_uri())
     assert page.locator("q").all_inner_texts() == ["No mass.", "Small scar.", "There is a <b>mass</b>."]

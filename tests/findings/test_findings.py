@@ -1,11 +1,12 @@
 import json
+from importlib.resources import files
 
 import pytest
+from scipy.special import expit, logit, softmax
 from transformers import pipeline
 
 from rationale_hf import AutoModelForEvidenceExtraction, evaluate_evidence
 from rationale_hf.data.findings import load_findings
-from rationale_hf.findings.suggestions import Suggestions
 from tests.support import tiny
 from tests.support.tiny import CUE, R, texts
 
@@ -59,9 +60,15 @@ def test_doubts_say_why_to_look(text, says, label, doubts):
     assert (prediction["label"], prediction["doubts"]) == (label, doubts)
 
 
-def test_a_score_is_the_documented_mixture():
+def test_a_score_is_the_fitted_regressions_probability():
+    weights = json.loads(files("rationale_hf.findings").joinpath("weights.json").read_text())
+    entails, contradicts = logit(softmax([6, 0, 0]))[:2]
+    votes = weights["nli says present, other"] * entails + weights["nli says absent, other"] * contradicts
     (prediction,) = reader("entailment")("No mass.", findings=["mass"])
-    assert prediction["score"] == pytest.approx(0.98 * 0.7 + 0.005, abs=0.003)
+    assert prediction["score"] == pytest.approx(
+        0.98 * expit(weights["absent"] + weights["nli, other"] + votes) + 0.005, abs=0.003
+    )
+    assert prediction["score"] < reader("contradiction")("No mass.", findings=["mass"])[0]["score"]
 
 
 @pytest.mark.parametrize(("text", "necessary"), [(R, True), (R + " A mass is there.", False)])
@@ -121,7 +128,7 @@ def test_a_user_extends_the_rules_and_a_checkpoint_carries_both(tmp_path):
         ({"findings": [f"f{number}" for number in range(501)]}, "limit is 500"),
         ({"findings": ["mass"], "candidate_labels": ["a"]}, "does not apply"),
         ({"findings": ["mass"], "select": "top-k"}, "does not apply"),
-        ({"findings": ["mass"], "rules": {"absent": {"behind": ["x"]}}}, "no list 'behind'"),
+        ({"findings": ["mass"], "rules": {"absent": {"beside": ["x"]}}}, "no list 'beside'"),
         ({"shortlist": 0}, "`shortlist` must be"),
     ],
 )
@@ -177,14 +184,13 @@ def test_the_shipped_lists_read_their_findings():
 
 
 @pytest.mark.real
-def test_a_bare_name_finds_similar_wording_with_a_doubt_and_suggests_it(default_model):
-    names = ["emphysema", "cardiomegaly", "edema", "pneumonia"]
-    results = default_model("There are emphysematous changes. The heart is enlarged. No pneumothorax.", findings=names)
-    assert [prediction["label"] for prediction in results] == ["present", "present", "not mentioned", "not mentioned"]
-    assert all("no term matched" in prediction["doubts"][0] and prediction["verified"] for prediction in results[:2])
-    suggestions = Suggestions(load_findings(names))
-    suggestions.add(results)
-    assert list(suggestions.terms()) == names[:2] and suggestions.terms()["emphysema"] == [("emphysematous", 1)]
+def test_a_name_that_the_lexicon_lacks_finds_similar_wording_with_a_doubt(default_model):
+    text = "She has webbed fingers. No pneumothorax."
+    (bare,), (listed,) = (
+        default_model(text, findings={"webbing of the digits": terms}) for terms in ([], ["syndactyly"])
+    )
+    assert (bare["label"], bare["verified"], listed["label"]) == ("present", True, "not mentioned")
+    assert "was taken to mean it" in bare["doubts"][0] and "may mean it" in listed["doubts"][0]
 
 
 @pytest.mark.real
@@ -196,10 +202,10 @@ def test_a_bare_name_finds_similar_wording_with_a_doubt_and_suggests_it(default_
         ("Small left effusion.", ["pleural effusion"], "present"),
         ("Small pericardial effusion.", ["pleural effusion"], "not mentioned"),
         ("There is biapical pleural thickening. Mild emphysema.", ["pneumothorax", "edema"], "not mentioned"),
-        ("There are emphysematous changes.", {"emphysema": ["bullae"]}, "not mentioned"),
+        ("There are emphysematous changes.", {"emphysema": {"exact": True}}, "not mentioned"),
     ],
 )
-def test_similar_wording_counts_only_for_a_bare_name_and_the_same_thing(default_model, text, findings, label):
+def test_other_wording_counts_only_for_the_same_thing(default_model, text, findings, label):
     assert {prediction["label"] for prediction in default_model(text, findings=findings)} == {label}
 
 

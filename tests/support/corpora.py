@@ -11,7 +11,7 @@ _PEOPLE, _TOWNS = ("Mira Holt", "Jonas Berg", "Ada Lund"), ("Oslo", "Lyon", "Por
 
 
 def write_corpora(folder):
-    for write in (_openi, _eraser, _docred, _tagged, _abstracts):
+    for write in (_openi, _eraser, _docred, _tagged, _abstracts, _clinical):
         write(folder, random.Random(0))
     return folder
 
@@ -23,11 +23,11 @@ def _file(path, content=""):
 
 
 def _openi(folder, draw):
-    reports, labels = [("uid", "findings", "impression")], [("filename", *_COLUMNS.split())]
+    reports, labels = [("uid", "findings", "impression", "Problems")], [("filename", *_COLUMNS.split())]
     for uid in range(1, 101):
         has = {name: draw.random() < 0.5 for name in ("Cardiomegaly", "Effusion")}
         sentences = [f"{'There is' if own else 'No'} {name.lower()}." for name, own in has.items()]
-        reports.append((uid, " ".join([*sentences, f"A clip measures {uid} mm."]), "As above."))
+        reports.append((uid, " ".join([*sentences, f"A clip measures {uid} mm."]), "As above.", "Opacity"))
         labels.append((f"CXR{uid}", *(int(has.get(name, False)) for name in _COLUMNS.split())))
     write_sheet(_file(folder / "openi/indiana_reports.csv"), *reports)
     write_sheet(folder / "openi/openi_gld_std14.csv", *labels)
@@ -94,3 +94,21 @@ def _abstracts(folder, draw):
     ]
     lines = [*lines[:2], *(line.replace(" ", "\t") for line in [*lines[2:], "1 CID C D"])]
     _file(folder / "bc5cdr/CDR_TestSet.PubTator.txt", "\n".join(lines) + "\n")
+
+
+def _clinical(folder, draw):
+    def lines(path, rows):
+        _file(folder / path, "".join(json.dumps(row) + "\n" for row in rows))
+
+    wordings = ["No diffusion restriction.", "There is an acute infarct."]
+    strokes = [(number, number // 2 % 2) for number in range(1, 17)]
+    lines(
+        "brain_mri/reports.jsonl",
+        ({"id": str(n), "text": wordings[has], "acute_ischemic_stroke": has} for n, has in strokes),
+    )
+    mention = {"sentence": "No fever today.", "start": 3, "end": 8}
+    lines(
+        "maccrobat/mentions.jsonl",
+        ({"doc": str(n), "label": "absent" if n % 3 else "present"} | mention for n in range(8)),
+    )
+    lines("medcalc/notes.jsonl", ({"text": f"Case {n} has a fever. No cough.", "values": {}} for n in range(40)))

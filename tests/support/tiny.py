@@ -8,7 +8,8 @@ import transformers
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
 from transformers import AutoConfig, PreTrainedTokenizerFast, pipeline
 
-import rationale_hf  # noqa: F401  (registers the task)
+from rationale_hf import EvidenceExtractionPipeline
+from rationale_hf.probe.nothing import NoModel
 
 R = "No acute infarct. There is a 3 cm left frontal mass with midline shift. The sinuses are clear."
 CUE = "There is a 3 cm left frontal mass with midline shift."
@@ -115,6 +116,11 @@ def _randomised(auto, config, words, seed, spread):
 
 def extractor(built, **options):
     return pipeline("evidence-extraction", model=built, tokenizer=built.tokenizer, **options)
+
+
+@cache
+def rules_alone():
+    return EvidenceExtractionPipeline(NoModel(), findings=["mass"], reader="rules")
 
 
 def stock_scores(built, text, query=None):

@@ -13,6 +13,7 @@ from rationale_hf.clinical.matching import Match
 from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention, Report
 from rationale_hf.clinical.phrases import Sentence
 from rationale_hf.clinical.places import Placed, Places
+from rationale_hf.clinical.ranges import within
 from rationale_hf.clinical.rules import Grammar, Ruling
 from rationale_hf.clinical.sought import Sought
 from rationale_hf.clinical.statements import Statement, statements
@@ -99,6 +100,11 @@ class Finder:
                 yield _denied(mention)
             elif not derived or (mention.ruling.label == "absent" and mention.ruling.firm):
                 yield mention
+        ranges = self.sought[name].meaning.ranges
+        for left, right in within(ranges, sentence.text, (token.word for token in sentence.tokens)) if ranges else ():
+            mention = self.mention(report, name, statement, (start + left, start + right))
+            if mention.ruling.label == "present":
+                yield replace(mention, ruling=Ruling("present", caveat="number"), footing=Footing.NUMBER)
 
     def _by_meaning(
         self, report: Report, name: str, index: int, start: int, sentence: Sentence, places: Places

@@ -11,11 +11,12 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.resources import files
 
+from rationale_hf.clinical.ranges import Range, parsed
 from rationale_hf.clinical.vocabulary import Concepts, Vocabulary
 
 Tables = dict[str, dict[str, list[str]]]
 
-TABLES = ("words", "same", "kinds", "signs", "parts", "usually", "opposites", "denials", "except")
+TABLES = ("words", "same", "kinds", "signs", "parts", "usually", "opposites", "denials", "except", "ranges")
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,10 @@ class Lexicon:
             if len(concepts) == 1 and (endings := self.vocabulary.endings_of(concepts[0])):
                 self._implies[concepts[0]].update(endings)
         self.opposites = {c: frozenset() for c in self.lists["qualifiers"]} | self.opposites
+        self.ranges = {
+            self._learn(name): [Range(self._learn(parsed(text)[0])[-1], *parsed(text)[1:], text) for text in texts]
+            for name, texts in tables["ranges"].items()
+        }
         self.usually = {self._learn(name)[-1]: self._all(understood) for name, understood in tables["usually"].items()}
         for name, words in tables["denials"].items():
             for word in words:

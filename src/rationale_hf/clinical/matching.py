@@ -6,7 +6,8 @@ from itertools import pairwise
 
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.meaning import Meaning, Wording
-from rationale_hf.clinical.phrases import Sentence, Token
+from rationale_hf.clinical.phrases import Sentence
+from rationale_hf.clinical.tokens import Token
 from rationale_hf.clinical.vocabulary import Concepts
 from rationale_hf.text.units import Span
 
@@ -18,10 +19,10 @@ class Match:
     wording: Wording
     head: Token
     parts: tuple[Token, ...]  # the head's own words that matched, with the head, in reading order
-    unplaced: Concepts = frozenset()  # the wording's sites, and their sides, that the sentence does not give
-    unsaid: Concepts = frozenset()  # its other qualifiers that the sentence does not give
+    unplaced: Concepts = frozenset()  # the wording's sites that the sentence does not give
+    unsaid: Concepts = frozenset()  # its qualifiers that the sentence does not give
     elsewhere: Concepts = frozenset()  # where the sentence's subject is, if that is not the wording's site
-    guessed: bool = False
+    guessed: bool = False  # the subject gave its site, and may not be its own
     bare: bool = True  # no other word makes the head narrower than the wording's
 
     @property
@@ -64,7 +65,8 @@ class Matcher:
         """Whether it is old for a finding that is acute, or in the liver for one of the kidney, whatever the term."""
         own = sentence.own(head)
         said = _concepts(_describing(head, own))
-        return all(self._conflicts(named, wording, said, sentence.sites(head, own)) for named in self.meaning.named)
+        conflicts = [self._conflicts(named, wording, said, sentence.sites(head, own)) for named in self.meaning.named]
+        return bool(conflicts) and all(conflicts)
 
     def _conflicts(self, named: Wording, wording: Wording | None, said: Concepts, sites: Sequence[Token]) -> bool:
         lexicon, own = self._lexicon, wording.concepts if wording else frozenset()
@@ -123,31 +125,30 @@ class Matcher:
         if _opposed(self._lexicon, sides, there):
             return None
         match = replace(match, unsaid=match.unsaid - (sides & there))
-        if match.unplaced and match.unplaced <= there:
+        if (
+            match.unplaced
+            and match.unplaced <= there
+            and (sure or match.wording.head not in self._lexicon.lists["felt"])
+        ):
             return replace(match, unplaced=frozenset(), guessed=not sure)
         return replace(match, elsewhere=there & self._lexicon.sites) if match.unplaced and sure else match
 
 
 def _is_of_whole(match: Match, sentence: Sentence, own: list[Token]) -> bool:
     """An enlarged atrium is no enlarged heart, and neither is a large mass behind the heart."""
-    head, wanted = match.head, match.wording.concepts
-    beside = [token for token in own if token.phrase == head.phrase and token not in match.parts]
-    if any(token.role == "thing" and token.chunk <= head.chunk for token in beside):
+    head, tokens = match.head, sentence.phrases[match.head.phrase].tokens
+    if any(
+        t.role == "thing" and t not in match.parts and t.phrase == head.phrase and t.chunk <= head.chunk for t in own
+    ):
         return False
+    following = dict(pairwise(tokens))
     sites = [token for token in own if token.role == "site"]
-    if not sites:  # it must be said of the subject, and not of the noun after it
-        noun = any(t.role == "other" and not t.adjective and t.word.start == head.word.end + 1 for t in beside)
-        sites = sentence.subject(head)[0]
-        if noun or not sites:
-            return not noun
-    follows = dict(pairwise(sentence.phrases[head.phrase].tokens))
-    return any(
-        not wanted.isdisjoint(token.word.concepts) and (token not in follows or follows[token].role != "site")
-        for token in sites
-    ) and not (
-        head.role == "qualifier"
-        and any(t.role == "other" and t.word.start > head.word.end for t in beside[:2] if not t.adjective)
-    )
+    last = match.parts[-1]
+    if (not sites or head.role == "qualifier") and last in following and following[last].is_noun:
+        return False  # it is said of that noun
+    sites = sites or sentence.subject(head)[0]
+    named = (token for token in sites if not match.wording.concepts.isdisjoint(token.word.concepts))
+    return not sites or any(token not in following or following[token].role != "site" for token in named)
 
 
 def _describing(head: Token, own: list[Token]) -> list[Token]:

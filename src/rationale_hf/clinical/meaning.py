@@ -37,6 +37,8 @@ class Meaning:
         self.wordings = self._widened(self._parsed(terms), ("same", "kinds"))
         self.signs = self._widened(self._rewritten(self.wordings, ("signs",)), ("same",))
         self.exceptions = self._widened(self._parsed(exceptions), ("same",))
+        naming = [wording.concepts for wording in self.wordings if wording.names_it]
+        self.ranges = [entry for meant, entries in lexicon.ranges.items() if set(meant) in naming for entry in entries]
         typed = [(text, word) for text in terms for word in self._words(text)]
         self.unknown = list(dict.fromkeys(text[w.start : w.end] for text, w in typed if not w.known))
         self.concepts = frozenset().union(*(wording.concepts for wording in self.named))
@@ -51,7 +53,9 @@ class Meaning:
         lexicon = self._lexicon
         said = wording.concepts | ({ANY_ORGAN} if wording.concepts & lexicon.sites else set())
         own = (r for r in lexicon.rewrites_for(said) if r.table == "except" and said.issuperset(r.meant))
-        return [*self.exceptions, *(self._wording(r.said, r.text, "except") for r in own)]
+        # To ask for a disc herniation is not to have it taken from the hernias.
+        other = (r for r in own if lexicon.closure(said).isdisjoint(set(r.said) - set(r.meant)))
+        return [*self.exceptions, *(self._wording(r.said, r.text, "except") for r in other)]
 
     def expanded(self) -> dict[str, list[str]]:
         """For a person: the wordings, and for each of their words what else counts as it."""
@@ -68,6 +72,7 @@ class Meaning:
                 if (concept,) not in map(tuple, whole)
                 and len(set(others := lexicon.vocabulary.synonyms.get((concept,), ()))) > 1
             ],
+            "numbers": [entry.text for entry in self.ranges],
             "doubted": [wording.text for wording in self.signs],
             "except": [wording.text for wording in self.exceptions],
             "unknown": self.unknown,
@@ -82,7 +87,7 @@ class Meaning:
         return telling if any(not self._lexicon.sites.issuperset(word.concepts) for word in telling) else words
 
     def _parsed(self, texts: Iterable[str]) -> Iterator[Wording]:
-        """ "Nausea or vomiting" and "embolism (PE)" are two wordings each; "hepatic or renal cyst" shares its noun."""
+        """Each of "nausea or vomiting" and "embolism (PE)" is two wordings; "hepatic or renal cyst" shares its noun."""
         lexicon = self._lexicon
         for text in texts:
             parts = [part for part in _ALTERNATIVES.split(_CAMEL.sub(" ", text)) if part.strip()]

@@ -17,6 +17,7 @@ class Footing(Enum):
     TERM = "term"  # they are its name or a term, or the lexicon's equivalent
     KIND = "kind"  # they are a kind of it
     GUESS = "guess"  # its organ or its age is not stated with them, and was inferred
+    NUMBER = "number"  # they are a measure whose value implies it
     SLIP = "slip"  # they are a typing error away from it
     MODEL = "model"  # a model took them for it
     # The rest only raise a doubt, unless a taught model decides otherwise.

@@ -36,7 +36,9 @@ class Ruling:
     label: str  # one of LABELS, or "not mentioned" for an organ of which nothing is said
     firm: bool = True  # false where no cue spoke, or one reached the words only by a guess
     site: bool = False  # the words name an organ or a measure, not the finding itself
-    caveat: str | None = None  # "borderline" or "alternatives" (with reserve), "resolved", "earlier" or "blank"
+    caveat: str | None = (
+        None  # "borderline" or "alternatives" (with reserve), "resolved", "blank"; the finder adds others
+    )
 
 
 class Grammar:
@@ -289,12 +291,9 @@ class Grammar:
         if not items or self._only_filler(last):
             return len(items) <= 1 or bool(_OR.search(gap) or _AND.search(gap))
         joint = _JOINT.findall(gap.rstrip(" \t\r\n:=?-–—("))[-1]
-        plural = len(items) > 1 and _PLURAL.search(last + sentence[mark.start : mark.end])  # "A, B, C were not found"
-        return bool(
-            plural
-            or _OR.search(joint)
-            or (_AND.search(joint) and not _SINGULAR.search(last + sentence[mark.start : mark.end]))
-        )
+        verb = f"{last} {sentence[mark.start : mark.end]}"
+        plural = len(items) > 1 and _PLURAL.search(verb)  # "A, B, C were not found"
+        return bool(plural or _OR.search(joint) or (_AND.search(joint) and not _SINGULAR.search(verb)))
 
     def _offers(self, sentence: str, mark: Mark, gap: str, ahead: bool) -> bool:
         """Whether the words are one of two alternatives, which they are not in "mild or moderate edema"."""

@@ -19,7 +19,8 @@ from rationale_hf.text.units import Span
 
 # A name that asks for history, whatever its `when`.
 _HISTORICAL = regex.compile(
-    r"(?:(?:past[ _])?(?:medical[ _])?(?:history|hx)[ _]of|h/o|ever|prior|previous|past)[ _](?=\w)|(?<=\w)[ _](?:history|hx)$",
+    r"^(?:(?:past[ _])?(?:medical[ _])?(?:history|hx)[ _]of|h/o|ever|prior|previous|past)[ _](?=\w)"
+    r"|(?<=\w)[ _](?:history|hx)$",
     regex.I,
 )
 _EARLIER = regex.compile(r"(?:prior|previous|past)[ _]", regex.I)  # what is acute is not that

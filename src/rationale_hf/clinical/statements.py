@@ -23,7 +23,7 @@ _LATER_HEADING = regex.compile(r"\b(?:FINDINGS?|IMPRESSIONS?|CONCLUSIONS?|Findin
 _BACKGROUND = regex.compile(r"history|hx|clinical (?!question|query|indication)", regex.I)
 _ITEM = regex.compile(r"[-*•·–]|\(?\d{1,2}[.)]")
 _CAPITALS = regex.compile(r"\p{Lu}[\p{Lu} /&]{5,40}")
-_SHOWS = regex.compile(r"\b(?:shows?|demonstrates?|reveals?|there (?:is|are))\b", regex.I)
+_SHOWS = regex.compile(r"\b(?:show(?:s|ed)?|demonstrate[sd]?|reveal(?:s|ed)?|there (?:is|are))\b", regex.I)
 _SHORTEST_MISSPELT = 7
 _STAND_IN = "x"
 

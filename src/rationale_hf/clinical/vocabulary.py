@@ -23,7 +23,7 @@ _REVERSING = regex.compile(
 _SHORTEST_PREFIX, _SHORTEST_ROOT = 4, 6
 _LONGEST_ACRONYM = 5
 _LONGEST = 6  # words in one entry
-# Some abbreviations mean many things. They are taken for a finding only where one could stand: "severe MR", not "MR images".
+# An ambiguous abbreviation is taken for a finding only where one could stand: "severe MR", and not "MR images".
 _NO_FINDING_AFTER = regex.compile(r"(?<=(?:\b(?:on|by|in|at|the patient|\d+))\s*)", regex.I)
 _FINDING_BEFORE = regex.compile(
     r"\s*(?:$|[^\w\s:-]|:\s*(?:yes|no|none|present|absent)\b|(?:and|or|but|with|without|in|on|at|is|was|are|has|had"

@@ -96,7 +96,7 @@ class Discovery:
             kept.add(further)
 
     def _words(self, report: Report, mention: Mention) -> list[str]:
-        """Those of its sentence that can be part of a term. A term's words stand in one phrase, so no list is crossed."""
+        """Those of its phrase that can be part of a term."""
         start, end = report.own_words(mention.statement)
         tokens = self.reader.finder.sentence(report.text[start:end]).tokens
         inside = (t for t in tokens if mention.span[0] <= start + t.word.start < mention.span[1])

@@ -22,6 +22,7 @@ _SUREST_VOTE = 1e-3  # a vote's log-odds are cut off here, since models differ m
 _CAVEATS = {"borderline": Doubt.BORDERLINE, "alternatives": Doubt.ALTERNATIVES}
 _FOOTINGS = {
     Footing.GUESS: Doubt.INFERRED,
+    Footing.NUMBER: Doubt.TAKEN,
     Footing.SLIP: Doubt.MISSPELT,
     Footing.MODEL: Doubt.TAKEN,
     Footing.PART: Doubt.INCOMPLETE,
@@ -59,7 +60,7 @@ def reading(mention: Mention) -> str:
 
 
 def features(opinion: Opinion) -> dict[str, float]:
-    """What the regression sees. A vote counts by its log-odds, which mean one thing where the rules affirm and another where they do not."""
+    """What the regression sees. A vote's log-odds mean one thing where the rules affirm, and another elsewhere."""
     mention, ruling = opinion.mention, opinion.mention.ruling
     kind = f"{ruling.label}{'' if ruling.firm else ', unsure'}" if mention.footing.counts else mention.footing.value
     found = {kind: 1.0}

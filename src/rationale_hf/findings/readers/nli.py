@@ -42,7 +42,7 @@ class Nli(Voting):
         ruling, near = mention.ruling, mention.footing is Footing.NEAR
         if (
             ruling.label not in ANSWERS
-            or ruling.caveat in ("earlier", "denial")
+            or ruling.caveat in ("earlier", "denial", "number")
             or not (near or mention.footing.counts)
         ):
             return None

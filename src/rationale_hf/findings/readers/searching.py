@@ -85,7 +85,7 @@ class Searching(Reader):
         return replace(mentions[0], span=(mentions[0].span[0], mentions[-1].span[1])) if mentions else None
 
     def _denied(self, cells: Sequence[Cell], probe: Probe) -> Iterator[tuple[int, Mention]]:
-        """A model says no of a text that is silent, too. So it is shown the things that are denied, without the denial."""
+        """A model also says no of a silent text. So it is shown the things that are denied, without the denial."""
         denials = [
             [m for m in self._phrases(c, c.report.statements) if m.ruling.label == "absent" and m.ruling.firm]
             for c in cells

@@ -1,0 +1,109 @@
+"""Cut a sentence into phrases, and give each of its words a role."""
+
+from bisect import bisect_right
+from dataclasses import dataclass, field
+
+import regex
+
+from rationale_hf.clinical.knowledge import Lexicon
+from rationale_hf.clinical.rules import Grammar
+from rationale_hf.clinical.vocabulary import FUNCTION_WORDS, Concepts, Word, stems
+
+_PREPOSITION = regex.compile(r"in|within|at|to|from|on|into|of|throughout|involving|along|over|affecting", regex.I)
+_COPULA = regex.compile(r"is|are|was|were|remains?|appears?", regex.I)
+
+
+@dataclass(frozen=True, eq=False)
+class Token:
+    word: Word
+    text: str
+    concepts: Concepts  # with all that they imply
+    role: str  # "site", "qualifier", "state", "thing", "function" or "other"
+    adjective: bool
+    phrase: int
+    chunk: int  # a preposition begins another
+
+    @property
+    def is_copula(self) -> bool:
+        return bool(_COPULA.fullmatch(self.text))
+
+    @property
+    def is_noun(self) -> bool:
+        """As far as can be told: it names something that is no place."""
+        return self.role in ("thing", "other") and not self.adjective
+
+
+@dataclass
+class Phrase:
+    joint: str  # how it is joined to the one before: one of Grammar.JOINTS
+    tokens: list[Token] = field(default_factory=list)
+
+    def having(self, *roles: str) -> list[Token]:
+        return [token for token in self.tokens if token.role in roles]
+
+    @property
+    def has_verb(self) -> bool:
+        return any(token.is_copula for token in self.tokens)
+
+    @property
+    def is_normal(self) -> bool:
+        return any(token.text.lower() in ("normal", "unremarkable", "intact") for token in self.tokens)
+
+    @property
+    def only_places(self) -> bool:
+        return not self.having("thing", "state", "other")
+
+    @property
+    def naming(self) -> list[Token]:
+        """From its first word that says something to its last."""
+        telling = [at for at, token in enumerate(self.tokens) if token.role != "function"]
+        return self.tokens[telling[0] : telling[-1] + 1] if telling else []
+
+    @property
+    def located(self) -> list[Token]:
+        """The words from the first preposition on, if they name a site."""
+        rest = [token for token in self.tokens if token.chunk > 0]
+        return rest if any(token.role == "site" for token in rest) else []
+
+
+def phrases_of(text: str, lexicon: Lexicon, grammar: Grammar) -> list[Phrase]:
+    words = lexicon.vocabulary.words(text)
+    marks = (mark for mark in grammar.cues.marks(text) if mark.table not in ("present", "state"))
+    cued = {position for mark in marks for position in range(mark.start, mark.end)}
+    # A cue that is itself a word of the lexicon, as "allergic" is, divides nothing.
+    cuts = grammar.cuts(text, [(w.start, w.end) for w in words if w.denies or w.concepts[0] in lexicon.lists["cues"]])
+    starts = [position for position, _ in cuts]
+    phrases: list[Phrase] = []
+    passed = chunk = 0
+    for word in words:
+        typed, before = text[word.start : word.end], bisect_right(starts, word.start)
+        if before > passed or not phrases:
+            joints = [joint for _, joint in cuts[passed:before]] if phrases else ["stop"]
+            phrases.append(Phrase(max(joints, key=grammar.JOINTS.index)))
+            passed, chunk = before, 0
+        chunk += bool(_PREPOSITION.fullmatch(typed))
+        idle = typed.lower() in FUNCTION_WORDS or word.start in cued or grammar.is_filler(typed)
+        concepts, role = _concepts(word, typed, lexicon), _role(word, idle, lexicon)
+        phrases[-1].tokens.append(
+            Token(word, typed, concepts, role, grammar.is_adjective(typed), len(phrases) - 1, chunk)
+        )
+    return phrases
+
+
+def _concepts(word: Word, typed: str, lexicon: Lexicon) -> Concepts:
+    """A user's term may also be one word of "anterior cruciate ligament", or an acronym that the lexicon lacks."""
+    inner = {plain for plain in stems(typed) if not lexicon.vocabulary.knows(plain)} if " " in typed else set()
+    acronym = {typed.removesuffix("s")} if typed[:2].isupper() and not word.known else set()
+    return lexicon.closure(word.concepts) | inner | acronym
+
+
+def _role(word: Word, idle: bool, lexicon: Lexicon) -> str:
+    concept = lexicon.head(word.concepts)
+    roles = {
+        "site": concept in lexicon.sites,
+        "qualifier": concept in lexicon.opposites or bool(word.denies),
+        "function": idle and not word.known,
+        "state": concept in lexicon.lists["states"] and len(word.concepts) == 1,
+        "thing": word.known and concept in lexicon.things,
+    }
+    return next((role for role, holds in roles.items() if holds), "other")

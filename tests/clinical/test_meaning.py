@@ -1,0 +1,104 @@
+"""Findings by their meaning, read by the rules alone. The texts are synthetic and their answers model-labelled."""
+
+import csv
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rationale_hf.clinical.knowledge import lexicon_with, shipped
+from rationale_hf.data.findings import SHIPPED, load_findings
+from rationale_hf.findings.flow import UnknownNameWarning
+from rationale_hf.pipeline import flow_of
+from rationale_hf.results.doubts import Doubt, kind_of
+from tests.support.tiny import rules_alone, texts
+
+with Path(__file__).with_name("meaning.tsv").open(encoding="utf-8", newline="") as file:
+    CASES = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+def entry(typed):
+    """NAME, NAME=TERM, NAME! for `ever`, or LIST:NAME."""
+    listed, _, name = typed.rpartition(":")
+    name, _, term = name.partition("=")
+    if listed:
+        return {name: load_findings(listed)[name]}
+    return {name.rstrip("!"): {"terms": term or [], "when": "ever" if name.endswith("!") else "now"}}
+
+
+def answer(text, findings, **options):
+    (prediction,) = rules_alone()(text, findings=findings, **options)
+    return prediction["label"]
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case['kind']}: {case['text'][:30]}: {case['finding']}")
+def test_it_is_read_with_its_doubt_and_verified(case):
+    (prediction,) = rules_alone()(case["text"].replace("\\n", "\n"), findings=entry(case["finding"]))
+    doubts = [Doubt(kind_of(doubt)).name for doubt in prediction["doubts"]]
+    assert (prediction["label"], doubts) == (case["answer"], case["doubt"].split())
+    assert prediction["verified"] == (case["answer"] != "not mentioned")
+
+
+@pytest.mark.parametrize("count", [41, 400])
+def test_a_denial_covers_a_list_of_any_length(count):
+    items = ", ".join(f"symptom number {number}" for number in range(count))
+    assert answer(f"Denies {items}, and fever.", ["fever"]) == "absent"
+    assert answer(f"Fever, {items}, or cough were not found.", ["fever"]) == "absent"
+    assert answer(f"Denies {items}, but reports {items}, and fever.", ["fever"]) == "present"
+
+
+def test_the_evidence_holds_the_heading_that_gave_the_organ():
+    (prediction,) = rules_alone()("KIDNEYS:\nNormal size. Thin cortex. A 3 mm calculus.", findings=["kidney stone"])
+    assert texts(prediction["evidence"]) == ["KIDNEYS:", "A 3 mm calculus."] and prediction["verified"]
+
+
+def test_exact_terms_are_matched_word_for_word():
+    exact = {"kidney stone": {"exact": True}}
+    assert [answer(text, exact) for text in ("A renal calculus.", "Kidney stones.")] == ["not mentioned", "present"]
+    effusion = {"pleural effusion": {"except": ["pericardial effusion"], "exact": True}}
+    assert answer("Pericardial and pleural effusions.", effusion) == "present"
+    assert answer("All is well.", {"leukemia": {"terms": ["ALL"], "exact": True}}) == "not mentioned"
+
+
+def test_a_users_own_acronym_keeps_its_case():
+    assert [answer(text, {"flag": ["RAID"]}) for text in ("A raid.", "RAID is seen.")] == ["not mentioned", "present"]
+
+
+def test_a_user_extends_the_lexicon(tmp_path):
+    (tmp_path / "own.toml").write_text(
+        '[words]\nstone = ["pebble"]\n[kinds]\nmass = ["blorboma"]\n[same]\n"wet lung" = ["pulmonary edema"]\n'
+    )
+    cases = {"A renal pebble.": "nephrolithiasis", "A blorboma.": "mass", "Mild oedema of both lungs.": "wet lung"}
+    assert {answer(text, [name]) for text, name in cases.items()} == {"not mentioned"}
+    assert {answer(text, [name], rules=tmp_path / "own.toml") for text, name in cases.items()} == {"present"}
+    with pytest.raises(ValueError, match="no word to look for"):
+        answer("A mass.", ["mass"], rules={"kinds": {"mass": ["of the"]}})
+
+
+def test_a_name_that_is_not_known_and_not_found_is_warned_of():
+    with pytest.warns(UnknownNameWarning, match="'blorboma'"):
+        rules_alone()(["No mass.", "A cyst."], findings=["blorboma", "fracture"])
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_the_lexicon_knows_every_name_of_a_shipped_list(name):
+    bare = list(load_findings(name))
+    assert [
+        name for name, meaning in flow_of(rules_alone(), findings=bare).expanded().items() if meaning["unknown"]
+    ] == []
+
+
+def test_no_word_of_the_lexicon_is_hidden_by_another_entry():
+    vocabulary = lexicon_with().vocabulary
+    entries = [(key, word) for tables in shipped() for key, words in tables["words"].items() for word in (key, *words)]
+    assert [pair for pair in entries if [word.concepts for word in vocabulary.wording(pair[1])] != [pair[:1]]] == []
+
+
+SAME = [(name, other) for tables in shipped() for name, others in tables["same"].items() for other in others]
+
+
+@given(st.sampled_from(SAME))
+def test_each_equivalent_wording_states_and_denies_its_finding(pair):
+    name, other = pair
+    assert [answer(text.format(other), [name]) for text in ("There is {}.", "There is no {}.")] == ["present", "absent"]

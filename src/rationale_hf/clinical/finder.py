@@ -116,7 +116,7 @@ class Finder:
             footings = [placed.footing or Footing.TERM, _footing(match, sign)]
             footing = max(footings, key=_ORDER.index)
             near = match.wording.table == "terms" or (match.wording.names_it and sought.meaning.is_about(match.wording))
-            if (sign and (placed.footing or match.guessed)) or (footing is Footing.PART and not near):
+            if (placed.footing or match.guessed) and (sign or not near):
                 continue
             if footing is Footing.PART and match.head.adjective:
                 continue

@@ -35,6 +35,11 @@ class Match:
         return " ".join(token.text for token in sorted(self.parts, key=lambda token: not token.adjective))
 
     @property
+    def loose(self) -> bool:
+        """Whether its noun says too little to take a place from other phrases, as "blood" and "positive" do."""
+        return self.wording.table != "terms" and self.head.role == "other"
+
+    @property
     def whole(self) -> bool:
         return not (self.unplaced or self.unsaid)
 
@@ -94,7 +99,9 @@ class Matcher:
         lexicon, own = self._lexicon, sentence.own(head)
         sites, describing = sentence.sites(head, own), _describing(head, own)
         parts, missing = {head}, set()
-        for concept in (concept for concept in wording.concepts if not _has(head, concept)):
+        for concept in sorted(wording.concepts, key=lambda concept: (concept in lexicon.sites, concept)):
+            if any(_has(part, concept) for part in parts):
+                continue
             having = [token for token in (sites if concept in lexicon.sites else describing) if _has(token, concept)]
             if having:
                 parts.add(min(having, key=lambda token: abs(token.word.start - head.word.start)))
@@ -121,6 +128,8 @@ class Matcher:
     def _by_subject(self, match: Match, sentence: Sentence) -> Match | None:
         subject, sure = sentence.subject(match.head)
         there = _concepts(subject)
+        if match.loose and match.unplaced and not self._lexicon.usual(match.head.concepts):
+            return None
         sides = match.unsaid & self._lexicon.lists["sides"]
         if _opposed(self._lexicon, sides, there):
             return None

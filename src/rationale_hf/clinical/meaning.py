@@ -33,7 +33,6 @@ class Meaning:
         """`terms` hold the name too, unless it is looked for word for word."""
         self._lexicon = lexicon
         self.named = list(self._parsed([name]))
-        self._placed = any(not wording.concepts.isdisjoint(lexicon.sites) for wording in self.named)
         self.wordings = self._widened(self._parsed(terms), ("same", "kinds"))
         self.signs = self._widened(self._rewritten(self.wordings, ("signs",)), ("same",))
         self.exceptions = self._widened(self._parsed(exceptions), ("same",))
@@ -60,7 +59,7 @@ class Meaning:
     def expanded(self) -> dict[str, list[str]]:
         """For a person: the wordings, and for each of their words what else counts as it."""
         lexicon = self._lexicon
-        concepts = list(dict.fromkeys(c for wording in self.wordings for c in sorted(wording.concepts)))
+        concepts = list(dict.fromkeys(c for w in self.wordings if w.table == "terms" for c in sorted(w.concepts)))
         whole = [wording.concepts for wording in self.wordings]
         short = (t for cs, texts in lexicon.vocabulary.synonyms.items() if frozenset(cs) in whole for t in texts)
         return {
@@ -131,16 +130,16 @@ class Meaning:
     def _applies(self, rewrite: Rewrite, wording: Wording) -> bool:
         """An entry for "kidney stone" serves "stone" and "left kidney stone", and not "bladder stone"."""
         lexicon, wanted = self._lexicon, wording.concepts
-        if rewrite.table == "signs":
-            return wording.names_it and wanted.issuperset(rewrite.meant)
-        meant = lexicon.closure(rewrite.meant)
-        may_add_place = wanted - meant <= lexicon.opposites.keys() and (wording.table != "kinds" or not self._placed)
-        if wanted.isdisjoint(lexicon.sites) and not meant.isdisjoint(lexicon.sites) and not may_add_place:
+        meant, said = lexicon.closure(rewrite.meant), lexicon.closure(rewrite.said)
+        rest = wanted - meant
+        if lexicon.apart(rest, said) or any(lexicon.opposites.get(concept, set()) & said for concept in rest):
             return False
-        placed = not wanted.isdisjoint(lexicon.sites)
-        return not lexicon.implied(lexicon.head(rewrite.meant)).isdisjoint(wanted - lexicon.sites) and all(
-            not lexicon.implied(concept).isdisjoint(wanted)
-            or (concept in lexicon.sites and not placed)
-            or (concept in lexicon.opposites and wanted.isdisjoint(lexicon.opposites[concept]))
-            for concept in rewrite.meant
-        )
+        if wanted.issuperset(rewrite.meant):
+            return wording.names_it or rewrite.table != "signs"
+        # The entry is for something narrower than the wording. An enlarged atrium is no enlarged heart, though.
+        if rewrite.table == "signs" or not wording.names_it or wording.head in lexicon.lists["whole"]:
+            return False
+        describing = lexicon.opposites.keys() | lexicon.sites
+        narrower = wording.head in lexicon.implied(head := lexicon.head(rewrite.meant))
+        more = set(rewrite.meant) - wanted - {head}
+        return narrower and more | rest <= describing and not (rest & lexicon.sites and meant & lexicon.sites)

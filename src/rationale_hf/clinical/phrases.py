@@ -30,7 +30,9 @@ class Sentence:
 
     def sites(self, head: Token, own: list[Token]) -> list[Token]:
         """Where it is. Of two places, the nearer counts: a "frontal scalp hematoma" is not in the frontal lobe."""
-        named = [token for token in own if token.role == "site" or (token is head and self.organs(token))]
+        named = [
+            token for token in own if token.role == "site" or (token is head and token.concepts & self._lexicon.sites)
+        ]
         inside = [token for token in named if token.phrase == head.phrase]
         before = [token for token in inside if token.word.start <= head.word.start and token.chunk == head.chunk]
         after = [token for token in inside if token.word.start > head.word.start]
@@ -57,6 +59,12 @@ class Sentence:
             if self.phrases[index].joint != "place" and joints != {"comma"}:
                 return self.placing(self.phrases[index]), joints.isdisjoint(("and", "with", "stop"))
         return [], True
+
+    def is_attribute(self, token: Token) -> bool:
+        """Whether it only describes the noun after it, as in "obstructive jaundice"."""
+        tokens = self.phrases[token.phrase].tokens
+        at = bisect_right(tokens, token.word.start, key=lambda other: other.word.start)
+        return token.adjective and at < len(tokens) and tokens[at].is_noun
 
     def placing(self, phrase: Phrase) -> list[Token]:
         """Its sites with their sides, or else the findings that can be in one organ only."""

@@ -32,7 +32,7 @@ class Places:
         """For a match that lacks a site in the statement with this index. None if it is somewhere else."""
         lexicon, wanted = self._lexicon, match.unplaced
         usual = lexicon.usual(match.head.concepts) & lexicon.sites
-        understood = wanted <= lexicon.closure(usual)
+        understood = wanted <= lexicon.closure(usual) and not self._sentences[index].is_attribute(match.head)
         heading, under = self.heading(index)
         if not match.elsewhere and wanted <= under:
             return Placed(unit=heading)

@@ -37,10 +37,11 @@ class Sought:
         terms = [plain, *entry["terms"]]
         acronyms = {word for term in terms for word in regex.findall(r"\w+", term) if lexicon.vocabulary.is_cased(word)}
         self._is_organ = grammar.is_site(name)  # as in "lymph nodes": the organ is itself what is looked for
-        literal = [term for term in terms if self.exact or self._goes_by_words(term)]
+        meant = [term for term in terms if not (self.exact or self._goes_by_words(term))]
+        # Several words that stand together as they were typed always count.
+        literal = [term for term in terms if term not in meant or regex.search(r"\w[ _-]+\w", term)]
         self._literal = Terms(literal, entry["except"], acronyms) if literal else None
         self.terms = Terms(terms, entry["except"], acronyms)
-        meant = [term for term in terms if term not in literal]
         self._matcher = _matcher(
             lexicon, f"old {plain}" if _EARLIER.match(name) else plain, tuple(meant), tuple(entry["except"])
         )

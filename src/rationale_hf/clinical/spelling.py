@@ -29,7 +29,7 @@ _ENDINGS = [
         (r"(?<=\p{L}{5})(?:ed|ing|ement|(?<=t)ion|e)$|(?<=ch|sh|x|ss)e$", ""),
     ]
 ]
-_BRITISH = regex.compile(r"[ao]e(?=\p{L}{2})|(?<=\p{L}{3}o)u(?=rs?\b)")
+_BRITISH = regex.compile(r"[ao]e(?=\p{L}{2})|(?<=\p{L}{3})oe(?=a)|(?<=\p{L}{3}o)u(?=rs?\b)")
 _SHORTEST_SLIP, _SHORTEST_WRONG_LETTER = 7, 10  # in shorter words, one letter too often makes another word
 
 

@@ -15,6 +15,7 @@ FUNCTION_WORDS = frozenset(["a", "an", "the", "of", "in", "on", "at", "to", "for
 _TOKEN = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}\p{Cf}]*+(?:['’]\p{L}++)?")
 _ACRONYM = regex.compile(r"(\p{L}*\p{Lu}[\p{L}\d]*\p{Lu}\d*)(?:'?s)?")
 _SPACE = regex.compile(r"[\s_\p{Pd}]*|\.\s?")  # between the words of one phrase; "H. pylori" has a full stop
+_PLURAL = regex.compile(r"[^sui']s$")
 _HYPHEN = regex.compile(r"\p{Pd}\s*")
 # A long word that ends in a known one is a kind of it, as "comedonecrosis" is, unless it begins with one of these.
 _REVERSING = regex.compile(
@@ -71,7 +72,8 @@ class Vocabulary:
                 self._exact.setdefault(spelt(text), concepts)
         else:
             self._exact.setdefault(spelt(text), concepts)
-            self._stems.setdefault((stem(text),), concepts)
+            if not _PLURAL.search(text):  # "secondaries" is no reason to take "secondary" for a metastasis
+                self._stems.setdefault((stem(text),), concepts)
 
     def add_denial(self, word: str, concepts: tuple[str, ...]) -> None:
         self._denials[stem(word)] = (*self._denials.get(stem(word), ()), *concepts)

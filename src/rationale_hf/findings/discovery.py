@@ -1,7 +1,7 @@
 """Turn a model's evidence into terms: the slow model reads a sample once, and the rules then read the cohort."""
 
 import random
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -11,12 +11,11 @@ from rationale_hf.clinical.spelling import stem
 from rationale_hf.clinical.vocabulary import stems
 from rationale_hf.findings.readers.base import Cell
 from rationale_hf.findings.readers.searching import Searching, affirms
-from rationale_hf.findings.weighing import weigh
 from rationale_hf.probe import Probe
 from rationale_hf.text.document import Document, join_sentences
 
 _TRIALS = 6  # other sentences on which a candidate is tried
-_AGREEMENT = 2 / 3  # the share of them that the model must affirm
+_AGREEMENT = 0.8  # the share of its sentences that the model must affirm
 _LONGEST_TERM = 4  # words
 
 
@@ -32,17 +31,15 @@ class Proposal:
 
 @dataclass
 class Discovery:
-    """`pool` are the reports in which candidates are tried. `missed` counts, for each finding, the reports that were
-    read and that state it in words that its terms lack."""
-
     reader: Searching
-    pool: Sequence[Report]
+    pool: Sequence[Report]  # in which a candidate's other sentences are looked for
     seed: int
     reports: int = 0  # that were read
     unread: list[str] = field(default_factory=list)  # why others were not
-    missed: Counter[str] = field(default_factory=Counter)
+    # For each finding, of the reports in which its terms find nothing: what the model found, and those where it did not.
+    missed: dict[str, list[tuple[Report, Mention]]] = field(default_factory=lambda: defaultdict(list))
+    without: dict[str, list[Report]] = field(default_factory=lambda: defaultdict(list))
     proposals: list[Proposal] = field(default_factory=list)
-    _rejected: set[tuple[str, str]] = field(default_factory=set)
 
     def read(self, report: Report, probe: Probe) -> None:
         (named,) = self.reader.finder.find([report], [self.reader.findings])
@@ -54,12 +51,16 @@ class Discovery:
             return
         self.reports += 1
         for cell, opinions in zip(cells, read, strict=True):
-            found = [
-                w.mention for w in map(weigh, opinions) if w.mention.footing is Footing.MODEL and w.label == "present"
-            ]
-            self.missed[cell.name] += bool(found)
-            if found and not self._stating(cell.name, self._terms(cell.name), [report]):
-                self._propose(cell, found[0], probe)
+            found = [o.mention for o in opinions if o.mention.footing is Footing.MODEL and states(o.mention)]
+            self.missed[cell.name] += [(report, mention) for mention in found]
+            self.without[cell.name] += [report] * (not found)
+
+    def propose(self, probe: Probe) -> None:
+        """Once the whole sample has been read. The shortest evidence comes first, as it has the fewest idle words."""
+        for name, missed in self.missed.items():
+            for report, mention in sorted(missed, key=lambda pair: pair[1].span[1] - pair[1].span[0]):
+                if not self._stating(name, self._terms(name), [report]):
+                    self._propose(name, report, mention, probe)
 
     def count(self, texts: Iterable[str], language: str) -> None:
         """Fill in each proposal's counts over the whole file."""
@@ -70,30 +71,41 @@ class Discovery:
                 if _stated(with_term, report, proposal.finding) and not _stated(finder, report, proposal.finding):
                     proposal.reports += 1
 
-    def _propose(self, cell: Cell, mention: Mention, probe: Probe) -> None:
+    def _propose(self, name: str, report: Report, mention: Mention, probe: Probe) -> None:
         """The words that the answer rests on. If they are too wide, those that tell its sentences apart join them."""
-        report, name = cell.report, cell.name
-        words = self._words(report, mention)
+        words, query = self._words(report, mention), self.reader.model.query(name)
         text, spans = join_sentences(words)
-        asked = Document(text, self.reader.model.query(name), tuple(spans))
-        if not words or not affirms(self.reader.model.votes([(text, str(asked.query))], probe)[0]):
+        if not words or not affirms(self.reader.model.votes([(text, query)], probe)[0]):
             return
-        kept = {spans.index(span) for span in self.reader.evidence([asked], probe)[0]}
-        while len(kept) <= _LONGEST_TERM:
-            term = self._matching(cell, words, kept)
-            if term is None or (name, term) in self._rejected:
+        kept = {spans.index(span) for span in self.reader.evidence([Document(text, query, tuple(spans))], probe)[0]}
+        example = report.words(mention.statement.span)
+        while len(kept) <= _LONGEST_TERM and (term := self._matching(name, report, words, kept)):
+            affirmed, denied = self._judged(name, term, example, probe)
+            if _agrees(affirmed, denied):
+                self.proposals.append(Proposal(name, term, example, len(affirmed) + len(denied), len(affirmed)))
                 return
-            example = report.words(mention.statement.span)
-            others = self._trials(name, term, example)
-            votes = self.reader.model.votes([(other, str(asked.query)) for other in others], probe)
-            denied = [other for other, vote in zip(others, votes, strict=True) if not affirms(vote)]
-            if len(others) - len(denied) >= _AGREEMENT * len(others):
-                self.proposals.append(Proposal(name, term, example, len(others), len(others) - len(denied)))
-                return
-            if (further := _telling(words, kept, [o for o in others if o not in denied], denied)) is None:
-                self._rejected.add((name, term))
+            if (further := _telling(words, kept, affirmed, denied)) is None:
                 return
             kept.add(further)
+
+    def _judged(self, name: str, term: str, example: str, probe: Probe) -> tuple[list[str], list[str]]:
+        """The term's other sentences that the model affirms, and those that it does not.
+
+        The sample's come first. They cost nothing, and a model judges a whole report better than one sentence.
+        """
+        missed = self.missed[name]
+        evidence = {report.words(mention.statement.span) for report, mention in missed}
+        affirmed = [
+            s for s in self._sentences(name, term, [report for report, _ in missed]) if s in evidence - {example}
+        ]
+        denied = self._sentences(name, term, self.without[name])
+        if _agrees([example, *affirmed], denied):
+            others = sorted(set(self._sentences(name, term, self.pool)) - {example, *affirmed, *denied})
+            others = random.Random(f"{self.seed} {term}").sample(others, min(len(others), _TRIALS))
+            votes = self.reader.model.votes([(other, self.reader.model.query(name)) for other in others], probe)
+            for other, vote in zip(others, votes, strict=True):
+                (affirmed if affirms(vote) else denied).append(other)
+        return affirmed, denied
 
     def _words(self, report: Report, mention: Mention) -> list[str]:
         """Those of its phrase that can be part of a term."""
@@ -103,23 +115,18 @@ class Discovery:
         words = (" ".join(t.text.split()) for t in inside if t.role != "function" and not t.text[0].isdigit())
         return [word if word.isupper() and not report.text[start:end].isupper() else word.lower() for word in words]
 
-    def _matching(self, cell: Cell, words: list[str], kept: set[int]) -> str | None:
+    def _matching(self, name: str, report: Report, words: list[str], kept: set[int]) -> str | None:
         """As a term that finds its own sentence. An exact one needs the words between, too."""
         between = range(min(kept), max(kept) + 1)
         terms = (" ".join(words[index] for index in indices) for indices in (sorted(kept), between))
-        return next((term for term in terms if self._stating(cell.name, [term], [cell.report])), None)
+        return next((term for term in terms if self._stating(name, [term], [report])), None)
 
-    def _trials(self, name: str, term: str, example: str) -> list[str]:
-        """Other sentences in which the term would state the finding, and the terms so far do not."""
+    def _sentences(self, name: str, term: str, reports: Sequence[Report]) -> list[str]:
+        """Of each report that the term would add to those of the terms so far, the first sentence that has it."""
         wanted, known = set(stems(term)), self._finder(name, self._terms(name))
-        holding = [report for report in self.pool if wanted <= set(stems(report.text))]
-        sentences = (
-            report.words(mention.statement.span)
-            for report, mention in self._stating(name, [term], holding)
-            if mention.statement.span not in {m.statement.span for m in _mentions(known, report, name) if states(m)}
-        )
-        others = sorted(set(sentences) - {example})
-        return random.Random(f"{self.seed} {term}").sample(others, min(len(others), _TRIALS))
+        holding = [r for r in reports if wanted <= set(stems(r.text)) and not _stated(known, r, name)]
+        first = {id(report): report.words(m.statement.span) for report, m in self._stating(name, [term], holding)[::-1]}
+        return list(first.values())
 
     def _terms(self, name: str) -> list[str]:
         return [proposal.term for proposal in self.proposals if proposal.finding == name]
@@ -135,6 +142,10 @@ class Discovery:
 
 def states(mention: Mention) -> bool:
     return mention.footing.counts and mention.ruling.label in ANSWERS[:2]
+
+
+def _agrees(affirmed: list[str], denied: list[str]) -> bool:
+    return len(affirmed) >= _AGREEMENT * (len(affirmed) + len(denied))
 
 
 def _mentions(finder: Finder, report: Report, name: str) -> list[Mention]:

@@ -61,6 +61,8 @@ class FindingsFlow(Flow):
         for text in sample:
             with self.afresh().session() as flow:
                 discovery.read(report(Document(text)), flow._probes.exact)
+        with self.afresh().session() as flow:
+            discovery.propose(flow._probes.exact)
         return discovery
 
     def predictor(self) -> Predictor:

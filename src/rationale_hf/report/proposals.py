@@ -37,7 +37,7 @@ def findings_sheet(findings: Findings, proposals: Sequence[Proposal]) -> Sheet:
 def summary(discovery: Discovery, total: int) -> Iterator[str]:
     read = discovery.reports
     for name in discovery.reader.findings if read else ():
-        missed = discovery.missed[name]
+        missed = len(discovery.missed[name])
         low, high = binomtest(missed, read).proportion_ci(method="wilson")
         estimate = (
             f" That is about {missed / read * total:,.0f} of all {total:,} ({low * total:,.0f} to {high * total:,.0f})."

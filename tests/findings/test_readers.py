@@ -116,7 +116,7 @@ def test_a_run_says_what_each_name_stood_for_and_which_columns_are_empty(command
     flags = [flag for name in ("kidney stone", "flurbomata", "fracture", "gout") for flag in ("--finding", name)]
     flags += ["--finding", "flurbomas of old", "--reader", "rules", "--html", tmp_path / "out.html"]
     status, printed = command("explain", source, *flags, "--output", output)
-    assert status == 0 and "kidney stone also stands for nephrolithiasis" in printed
+    assert status == 0 and "“kidney stone” also finds nephrolithiasis" in printed
     assert "No report mentions fracture" in printed and "No report mentions kidney" not in printed
     assert "does not know “flurbomata”" in printed and "add what fits to its terms: flurboma (1)" in printed
     assert "Reports that name gout only as history: 1" in printed

@@ -23,6 +23,7 @@ class Match:
     unsaid: Concepts = frozenset()  # its qualifiers that the sentence does not give
     elsewhere: Concepts = frozenset()  # where the sentence's subject is, if that is not the wording's site
     guessed: bool = False  # the subject gave its site, and may not be its own
+    sited: bool = False  # its phrase names some other place, so that the text around it has no say
     bare: bool = True  # no other word makes the head narrower than the wording's
 
     @property
@@ -121,6 +122,7 @@ class Matcher:
         )
         ordered = tuple(sorted(parts, key=lambda token: token.word.start))
         match = Match(wording, head, ordered, unplaced, frozenset(missing - unplaced), bare=not narrower)
+        match = replace(match, sited=any(t not in parts and not lexicon.closure(unplaced) >= t.concepts for t in sites))
         placed = self._by_subject(match, sentence) if missing else match
         of_whole = wording.head in lexicon.lists["whole"] and head.role != "thing" and len(head.word.concepts) == 1
         return None if placed and of_whole and not _is_of_whole(placed, sentence, own) else placed

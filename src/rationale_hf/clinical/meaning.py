@@ -33,9 +33,10 @@ class Meaning:
         """`terms` hold the name too, unless it is looked for word for word."""
         self._lexicon = lexicon
         self.named = list(self._parsed([name]))
+        self.exceptions: list[Wording] = []
+        self.exceptions = self._widened(self._parsed(exceptions), ("same",))
         self.wordings = self._widened(self._parsed(terms), ("same", "kinds"))
         self.signs = self._widened(self._rewritten(self.wordings, ("signs",)), ("same",))
-        self.exceptions = self._widened(self._parsed(exceptions), ("same",))
         naming = [wording.concepts for wording in self.wordings if wording.names_it]
         self.ranges = [entry for meant, entries in lexicon.ranges.items() if set(meant) in naming for entry in entries]
         typed = [(text, word) for text in terms for word in self._words(text)]
@@ -63,7 +64,7 @@ class Meaning:
         whole = [wording.concepts for wording in self.wordings]
         short = (t for cs, texts in lexicon.vocabulary.synonyms.items() if frozenset(cs) in whole for t in texts)
         return {
-            "wordings": list(dict.fromkeys([*(wording.text for wording in self.wordings), *short])),
+            "wordings": list(dict.fromkeys([*short, *(wording.text for wording in self.wordings)])),
             "kinds": list(dict.fromkeys(kind for concepts in whole for kind in lexicon.kinds_of(concepts))),
             "words": [
                 " = ".join(dict.fromkeys(others))
@@ -136,6 +137,8 @@ class Meaning:
             return False
         if wanted.issuperset(rewrite.meant):
             return wording.names_it or rewrite.table != "signs"
+        if any(meant >= other.concepts for other in self.excepted(wording)):
+            return False
         # The entry is for something narrower than the wording. An enlarged atrium is no enlarged heart, though.
         if rewrite.table == "signs" or not wording.names_it or wording.head in lexicon.lists["whole"]:
             return False

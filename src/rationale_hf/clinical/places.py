@@ -48,7 +48,7 @@ class Places:
         earlier = self._earlier(index)
         if match.wording.head in lexicon.lists["vague"] and not (match.bare and share >= _TOUCHES):
             return None
-        inferring = match.wording.names_it and match.wording.head not in lexicon.lists["felt"]
+        inferring = match.wording.names_it and not match.sited and match.wording.head not in lexicon.lists["felt"]
         if inferring and earlier is not None and wanted <= self._topic(earlier):
             return Placed(Footing.GUESS, self._unit(earlier))
         if understood and share >= _TOUCHES:

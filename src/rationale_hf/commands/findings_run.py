@@ -39,7 +39,10 @@ class FindingsTally:
     def close(self) -> list[str]:
         """Gives its warnings, which a page repeats."""
         MESSAGES.print(self._counts.table(), soft_wrap=False)
-        warnings = list(warnings_of(self._suggestions, self._expanded))
-        for remark in (*advice_of(self._suggestions, self._expanded), *(f"Warning: {text}" for text in warnings)):
-            say(remark)
-        return warnings
+        every: list[str] = []
+        for name, expanded in self._expanded.items():
+            warnings = list(warnings_of(self._suggestions, name, expanded))
+            for remark in (*(f"Warning: {text}" for text in warnings), *advice_of(self._suggestions, name)):
+                say(remark)
+            every += warnings
+        return every

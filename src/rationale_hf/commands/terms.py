@@ -11,7 +11,7 @@ from rationale_hf.pipeline import flow_of
 from rationale_hf.report.proposals import findings_sheet, summary
 from rationale_hf.report.table import write_table
 
-POOL = 5000  # reports, in which a candidate's other sentences are looked for
+POOL = 5000  # reports, in which a candidate is tried
 
 
 def run(args: Namespace) -> int:

@@ -14,8 +14,8 @@ from rationale_hf.findings.readers.searching import Searching, affirms
 from rationale_hf.probe import Probe
 from rationale_hf.text.document import Document, join_sentences
 
-_TRIALS = 6  # other sentences on which a candidate is tried
-_AGREEMENT = 0.8  # the share of its sentences that the model must affirm
+_TRIALS = 6  # further reports on which a candidate is tried
+_AGREEMENT = 0.8  # the share of its reports that the model must affirm
 _LONGEST_TERM = 4  # words
 
 
@@ -32,11 +32,11 @@ class Proposal:
 @dataclass
 class Discovery:
     reader: Searching
-    pool: Sequence[Report]  # in which a candidate's other sentences are looked for
+    pool: Sequence[Report]  # in which a candidate's other reports are looked for
     seed: int
     reports: int = 0  # that were read
     unread: list[str] = field(default_factory=list)  # why others were not
-    # For each finding, of the reports in which its terms find nothing: what the model found, and those where it did not.
+    # For each finding, where its terms find nothing: what the model found, and the reports where it did not.
     missed: dict[str, list[tuple[Report, Mention]]] = field(default_factory=lambda: defaultdict(list))
     without: dict[str, list[Report]] = field(default_factory=lambda: defaultdict(list))
     proposals: list[Proposal] = field(default_factory=list)
@@ -80,31 +80,28 @@ class Discovery:
         kept = {spans.index(span) for span in self.reader.evidence([Document(text, query, tuple(spans))], probe)[0]}
         example = report.words(mention.statement.span)
         while len(kept) <= _LONGEST_TERM and (term := self._matching(name, report, words, kept)):
-            affirmed, denied = self._judged(name, term, example, probe)
-            if _agrees(affirmed, denied):
+            affirmed, denied = self._judged(name, term, report, probe)
+            if _agrees(len(affirmed), len(denied)):
                 self.proposals.append(Proposal(name, term, example, len(affirmed) + len(denied), len(affirmed)))
                 return
             if (further := _telling(words, kept, affirmed, denied)) is None:
                 return
             kept.add(further)
 
-    def _judged(self, name: str, term: str, example: str, probe: Probe) -> tuple[list[str], list[str]]:
-        """The term's other sentences that the model affirms, and those that it does not.
+    def _judged(self, name: str, term: str, source: Report, probe: Probe) -> tuple[list[str], list[str]]:
+        """The term's sentences in other reports that the model affirms, and in those that it does not.
 
-        The sample's come first. They cost nothing, and a model judges a whole report better than one sentence.
+        A small model affirms too much of one sentence, so it judges whole reports. The sample's cost nothing.
         """
-        missed = self.missed[name]
-        evidence = {report.words(mention.statement.span) for report, mention in missed}
-        affirmed = [
-            s for s in self._sentences(name, term, [report for report, _ in missed]) if s in evidence - {example}
-        ]
-        denied = self._sentences(name, term, self.without[name])
-        if _agrees([example, *affirmed], denied):
-            others = sorted(set(self._sentences(name, term, self.pool)) - {example, *affirmed, *denied})
+        missed = [other for other, _ in self.missed[name] if other is not source]
+        affirmed, denied = ([s for _, s in self._sentences(name, term, of)] for of in (missed, self.without[name]))
+        if _agrees(len(affirmed) + 1, len(denied)):
+            read = {other.text for other in (source, *missed, *self.without[name])}
+            others = self._sentences(name, term, [other for other in self.pool if other.text not in read])
             others = random.Random(f"{self.seed} {term}").sample(others, min(len(others), _TRIALS))
-            votes = self.reader.model.votes([(other, self.reader.model.query(name)) for other in others], probe)
-            for other, vote in zip(others, votes, strict=True):
-                (affirmed if affirms(vote) else denied).append(other)
+            votes = self.reader.model.votes([(other.text, self.reader.model.query(name)) for other, _ in others], probe)
+            for (_, sentence), vote in zip(others, votes, strict=True):
+                (affirmed if affirms(vote) else denied).append(sentence)
         return affirmed, denied
 
     def _words(self, report: Report, mention: Mention) -> list[str]:
@@ -121,12 +118,12 @@ class Discovery:
         terms = (" ".join(words[index] for index in indices) for indices in (sorted(kept), between))
         return next((term for term in terms if self._stating(name, [term], [report])), None)
 
-    def _sentences(self, name: str, term: str, reports: Sequence[Report]) -> list[str]:
-        """Of each report that the term would add to those of the terms so far, the first sentence that has it."""
+    def _sentences(self, name: str, term: str, reports: Sequence[Report]) -> list[tuple[Report, str]]:
+        """Each report that the term would add to those of the terms so far, with a sentence that has it."""
         wanted, known = set(stems(term)), self._finder(name, self._terms(name))
         holding = [r for r in reports if wanted <= set(stems(r.text)) and not _stated(known, r, name)]
-        first = {id(report): report.words(m.statement.span) for report, m in self._stating(name, [term], holding)[::-1]}
-        return list(first.values())
+        stating = self._stating(name, [term], holding)
+        return list({report.text: (report, report.words(m.statement.span)) for report, m in stating}.values())
 
     def _terms(self, name: str) -> list[str]:
         return [proposal.term for proposal in self.proposals if proposal.finding == name]
@@ -144,8 +141,8 @@ def states(mention: Mention) -> bool:
     return mention.footing.counts and mention.ruling.label in ANSWERS[:2]
 
 
-def _agrees(affirmed: list[str], denied: list[str]) -> bool:
-    return len(affirmed) >= _AGREEMENT * (len(affirmed) + len(denied))
+def _agrees(affirmed: int, denied: int) -> bool:
+    return affirmed >= _AGREEMENT * (affirmed + denied)
 
 
 def _mentions(finder: Finder, report: Report, name: str) -> list[Mention]:

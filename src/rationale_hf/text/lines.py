@@ -38,6 +38,8 @@ _WRAPPED = regex.compile(r"(?<=\b(?:no|not|without|of|and|or|for|the|a|with)[ \t
 _LEADS_ON = (
     r"not|nor|neither|without|of|and|or|but|for|the|an|any|with|in|on|at|to|by|from|as|than|that|which|is|are|was|were"
     r"|be|been|has|have|may|could|cannot|versus|vs|shows?|denies"
+    r"|(?:suggest|indicate|represent|reflect|demonstrate|reveal|favou?r)s?|(?:suggest|indicat|represent|reflect)ing"
+    r"|exclude|(?:rule|ruling) out"
 )
 # Words that stand before a noun: "no acute intracranial", "evidence of rib".
 _MODIFIER = (
@@ -52,7 +54,7 @@ _UNFINISHED = regex.compile(
 )
 # Across a blank line it takes more: "Effusion: no" and "Hepatitis A" are whole.
 _BROKEN_OFF = regex.compile(
-    rf"(?<=(?:\b(?:{_LEADS_ON}|(?:{_LEADS_ON}|no|suggests?) +a|(?:is|are|was|were|shows?|with|and|but|has) +no)"
+    rf"(?<=(?:\b(?:{_LEADS_ON}|(?:{_LEADS_ON}|no) +a|(?:is|are|was|were|shows?|with|and|but|has) +no)"
     rf"|{_AWAITS_A_NOUN})[ \t\r]*)",
     regex.I,
 )

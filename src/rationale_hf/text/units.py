@@ -19,6 +19,14 @@ _WORD = regex.compile(rf"{_LETTERS}(?:(?:['’\-]|(?<=\d)[.,](?=\d)){_LETTERS})*
 
 # Quotes and brackets are hidden from the splitter: one stray mark would fuse every sentence up to the next.
 _HIDDEN = regex.compile(r"[\s\p{Cc}\p{Cf}\"“”„«»()\[\]{}<>‘`]|(?<!\w)['’]|['’](?!\w)")
+# A clinician's "?PE" or ", ? abscess" asks about what follows it, and ends nothing.
+_IN_QUESTION = r"\b(?i:is|are|any|do|does|did|has|wh[oy]|what|how)\b[^.?\n]{0,100}"
+_SPACED_END = r"[^.?!]{0,200} [.?!](?!\S)"  # as in a text that has a space before every mark
+_ASKS_AHEAD = regex.compile(
+    r"(?=\?)(?:(?<=^|[\s,;:.(\[/\-–—])\?++(?=\w)"
+    rf"|(?<=(?:^|[\n,;:.(\[\-–—]) {{0,3}}|(?<!{_IN_QUESTION})\w )\?++"
+    rf"(?= (?!{HEADER}|(?i:yes|no|none|not|there|the|this|it|i)\b|{_SPACED_END})\p{{Latin}}))"
+)
 _CLOSERS = regex.compile(r"[\"”’'»)\]]*")
 _MEASURE = r"(?i:cm|mm|mg|ml|cc)"
 _MISSED_CUT = regex.compile(
@@ -63,7 +71,8 @@ def split_sentences(text: str, language: str = "en") -> list[Span]:
     sentences: list[Span] = []
     for start, end in pairwise([0, *layout_cuts(text), len(text)]):
         block = text[start:end]
-        cuts = {*_splitter_cuts(block, language), *(match.end() for match in _MISSED_CUT.finditer(block))}
+        plain = _ASKS_AHEAD.sub(lambda mark: " " * len(mark[0]), block) if language == "en" else block
+        cuts = {*_splitter_cuts(plain, language), *(match.end() for match in _MISSED_CUT.finditer(plain))}
         sentences += [(start + left, start + right) for left, right in _between(block, sorted(cuts))]
     return sentences
 

@@ -87,8 +87,28 @@ def test_a_tagged_file_is_read_without_stray_spaces_and_a_title_is_named(tmp_pat
         read_dataset(path)
 
 
+@pytest.mark.parametrize("line", ["{},{}", "{};{}", '"{}"\t"{}"', "{1} {0}", "{} {} checked"])
+def test_a_short_tagged_file_is_never_taken_for_one_text(read, line):
+    pairs = [("Aspirin", "B-Chemical"), ("helps", "O"), ("pain", "B-Disease")]
+    for content in ("\n".join(line.format(*pair) for pair in pairs), "\n".join(["Title", *map(" ".join, pairs)])):
+        with pytest.raises(ValueError, match=r"line 1: expected a token and a tag.*a space or a tab"):
+            read("a.txt", content)
+
+
+def test_a_report_or_a_table_with_words_like_tags_is_no_corpus(read):
+    report = "Findings\nB-cell lymphoma.\nBlood group O\nB-symptoms are absent."
+    assert read("a.txt", report)[0]["text"] == report
+    assert [row["label"] for row in read("a.txt", "text\tlabel\na\tO\nb\tB-cell\nc\tO")] == ["O", "B-cell", "O"]
+
+
+@pytest.mark.parametrize("start", [7, 9], ids=["added later", "counted"])
+def test_pubtator_may_have_spaces_at_the_ends_of_its_lines(read, start):
+    (row,) = read("a.txt", f"1|t|Title.  \n1|a|Aspirin helps.  \n1\t{start}\t{start + 7}\tAspirin\tChemical  \n")
+    assert tiny.entities(row) == [("Aspirin", "Chemical")]
+
+
 def test_pubtator_offsets_that_a_stray_space_has_shifted_are_refused(tmp_path):
-    (tmp_path / "in.txt").write_text("1|t|Title. \n1|a|Aspirin helps.\n1\t7\t14\tAspirin\tChemical\tD1\n")
+    (tmp_path / "in.txt").write_text("1|t| Title.\n1|a|Aspirin helps.\n1\t7\t14\tAspirin\tChemical\tD1\n")
     with pytest.raises(ValueError, match="line 3: the offsets give ' Aspiri'"):
         read_dataset(tmp_path / "in.txt")
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from rationale_hf.data import exports, tagged
 from rationale_hf.data.columns import with_columns
+from rationale_hf.data.delimited import is_table
 from rationale_hf.data.doccano import with_labels_apart
 from rationale_hf.data.docred import read_docred
 from rationale_hf.data.eraser import read_eraser, splits_in
@@ -104,23 +105,23 @@ def read_records(
         raise ValueError(f"Unknown format {format!r}. Valid values: {', '.join(FORMATS)}.")
     if not path.exists():
         raise FileNotFoundError(f"There is no file or folder {path}.")
-    format = format or _recognise(path)
+    columns = [text_column] if isinstance(text_column, str) else list(dict.fromkeys(text_column))
+    format = format or _recognise(path, columns[0])
     if line_column and format != "table":
         raise ValueError(f"--line-column joins the rows of a table, and {path.name} is read as {format}.")
     if format == "docred":
         return read_docred(path, multi_label, seed)
     if format in _CORPORA:
         return _CORPORA[format](path)
-    columns = [text_column] if isinstance(text_column, str) else list(dict.fromkeys(text_column))
     records = read_table(path, columns[0], sheet) if format == "table" else read_label_studio(path, columns[0])
     if line_column:
         records = joined(records, path, columns, id_column or "id", line_column)
     return with_columns(records, path, columns, id_column, read if format == "table" else str)
 
 
-def _recognise(path: Path) -> str:
+def _recognise(path: Path, text_column: str) -> str:
     if path.is_dir():
-        if (splits := splits_in(path)) and _recognise(splits[0]) == "eraser":
+        if (splits := splits_in(path)) and _recognise(splits[0], text_column) == "eraser":
             return "eraser"
         return "brat" if files_in(path, [".ann"]) else "table"
     suffix = path.suffix.lower()
@@ -141,7 +142,9 @@ def _recognise(path: Path) -> str:
         return "pubtator"
     tags = [line.split()[-1] if 2 <= len(line.split()) <= 10 else "" for line in head]
     known = [bool(tagged.TAG.fullmatch(tag) or tagged.TRIGGER.fullmatch(tag)) for tag in tags]
-    # Under a stray title it is still a corpus, and its reader will name the line.
-    if suffix in (".conll", ".iob", ".bio") or (known and sum(known) / len(known) >= (0.5 if known[0] else 0.9)):
+    # Under a stray title or with other separators it is still a corpus, and its reader will name the line.
+    mostly = known and sum(known) / len(known) >= (0.5 if known[0] else 0.9)
+    astray = suffix == ".txt" and tagged.has_column_of_tags(head) and not is_table(path, text_column)
+    if suffix in (".conll", ".iob", ".bio") or mostly or astray:
         return "triggerner" if any(map(tagged.TRIGGER.fullmatch, tags)) else "conll"
     return "table"

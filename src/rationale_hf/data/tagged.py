@@ -1,9 +1,11 @@
 """Entity corpora: CoNLL, TriggerNER and PubTator."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby, islice
 from pathlib import Path
+from typing import Any
 
 from rationale_hf.data.record import Record, at, lines
 from rationale_hf.data.rows import entities_of
@@ -40,29 +42,46 @@ def read_triggerner(path: Path) -> Iterator[Record]:
 def read_pubtator(path: Path) -> Iterator[Record]:
     """A row an abstract: the title, one space, the abstract. Relations and labels of the whole are passed over."""
     for block in _blocks(path):
-        parts, entities, pmid = [], [], None
-        for number, line in block:
-            fields = line.split("\t")
-            if match := PUBTATOR_TEXT.fullmatch(line):
-                if pmid not in (None, match[1]):
-                    raise ValueError(f"{at(path, number)}: a new abstract must follow a blank line.")
-                pmid = match[1]
-                parts.append(match[3])
-            elif len(fields) >= 5 and fields[1].isdecimal() and fields[2].isdecimal():
-                entities.append({"start": int(fields[1]), "end": int(fields[2]), "label": fields[4], "evidence": None})
-                if not int(fields[1]) < int(fields[2]) <= len(" ".join(parts)):
-                    raise ValueError(f"{at(path, number)}: the mention's offsets lie outside the abstract.")
-                standing = " ".join(parts)[int(fields[1]) : int(fields[2])]
-                if re.findall(r"\w+", standing) != re.findall(
-                    r"\w+", fields[3]
-                ):  # NCBI-disease differs in a quote mark
-                    raise ValueError(
-                        f"{at(path, number)}: the offsets give {standing!r:.60}, not {fields[3]!r:.60}. "
-                        "Were spaces added to the title or the abstract?"
-                    )
-            elif len(fields) < 3 or fields[1].isdecimal():
-                raise ValueError(f"{at(path, number)}: expected a title, an abstract, a mention or a relation.")
-        yield Record(at(path, block[0][0]), {"id": pmid, "text": " ".join(parts), "entities": entities})
+        try:
+            row = _abstract(path, block)
+        except ValueError:  # spaces at a line's end count, unless an editor added them later
+            row = _abstract(path, [(number, line.rstrip(" ")) for number, line in block])
+        yield Record(at(path, block[0][0]), row)
+
+
+def _abstract(path: Path, block: list[tuple[int, str]]) -> dict[str, Any]:
+    parts, entities, pmid = [], [], None
+    for number, line in block:
+        fields = [field.strip() for field in line.split("\t")]
+        if match := PUBTATOR_TEXT.fullmatch(line):
+            if pmid not in (None, match[1]):
+                raise ValueError(f"{at(path, number)}: a new abstract must follow a blank line.")
+            pmid = match[1]
+            parts.append(match[3])
+        elif len(fields) >= 5 and fields[1].isdecimal() and fields[2].isdecimal():
+            start, end, text = int(fields[1]), int(fields[2]), " ".join(parts)
+            entities.append({"start": start, "end": end, "label": fields[4], "evidence": None})
+            if not start < end <= len(text):
+                raise ValueError(f"{at(path, number)}: the mention's offsets lie outside the abstract.")
+            # NCBI-disease differs in a quote mark.
+            if re.findall(r"\w+", text[start:end]) != re.findall(r"\w+", fields[3]):
+                raise ValueError(
+                    f"{at(path, number)}: the offsets give {text[start:end]!r:.60}, not {fields[3]!r:.60}. "
+                    "Were spaces added to the title or the abstract?"
+                )
+        elif len(fields) < 3 or fields[1].isdecimal():
+            raise ValueError(f"{at(path, number)}: expected a title, an abstract, a mention or a relation.")
+    return {"id": pmid, "text": " ".join(parts), "entities": entities}
+
+
+def has_column_of_tags(head: list[str]) -> bool:
+    """Whether most lines have a tag in one column, whatever separates the columns and wherever that one stands."""
+    columns = defaultdict(list)
+    for line in head:
+        for place, field in enumerate(re.findall(r'[^\s,;|"]+', line)):
+            if TAG.fullmatch(field) or TRIGGER.fullmatch(field):
+                columns[place].append(field)
+    return any(len(tags) > max(2, len(head) / 2) and "O" in tags and len(set(tags)) > 1 for tags in columns.values())
 
 
 def _blocks(path: Path) -> Iterator[list[tuple[int, str]]]:
@@ -92,7 +111,8 @@ def _sentences(path: Path, triggers: bool) -> Iterator[tuple[int, list[str], lis
                 continue
             if not tagged or len(fields) < column + 2:
                 raise ValueError(
-                    f"{at(path, number)}: expected a token and a tag such as O or B-Disease; got {line!r:.60}."
+                    f"{at(path, number)}: expected a token and a tag such as O or B-Disease, with a space or a tab "
+                    f"between them; got {line!r:.60}. If this file is not a tagged corpus, give the format 'table'."
                 )
             tokens.append(fields[column])
             tags.append(fields[-1])

@@ -68,6 +68,24 @@ def present(text):
         ("| Mass | - | Cyst | + |", "Mass: No\nCyst: Yes"),
         ("No rash., PLAN: Rest.", "No rash.\nPLAN: Rest."),
         ("Mass ☐ Yes ☒ No\nCyst ☐", "Mass: No\n☐ Cyst"),
+        ("Mass  Yes ☐  No ☒\nCyst: (x) Yes ( ) No", "Mass: No\nCyst: Yes"),
+        ("Mass ...... N\nCyst    Y", "Mass: No\nCyst: Yes"),
+        ("**Mass:** No\n**Cyst**: Yes", "Mass: No\nCyst: Yes"),
+        (r"No mass¶Small cyst\r\nold scar¶1. Cyst", "No mass\nSmall cyst\nold scar\n1. Cyst"),
+        ("No sign of\nPage 1 of 2\nmass.\n- Page 2 -", "No sign of\nmass.\n"),
+        ("A mass â‰¥ 5Â\xa0mm canâ€™t be excluded.", "A mass ≥ 5\xa0mm can’t be excluded."),
+        ("<p>Mass: <select><option>Yes<option selected>No</select></p>", "Mass: No"),
+        ("<p>Mass: <select><option>Yes<option>No</select></p>", "Mass: ___"),
+        (
+            r"{\rtf1{\fonttbl{\f0 Arial;}{\f1\fnil\fcharset2 Wingdings;}{\f2{\*\panose 05}Symbol;}}"
+            r"{\f1\'a8} Mass\par\f1\u-3842\'fe\f0  Cyst {\f2\'b3}5 mm}",
+            "☐ Mass\n☑ Cyst ≥5 mm",
+        ),
+        ("MSH|^~\\&|\rOBX|1|ST|1^Mass||Negative", "Mass: Negative"),
+        (
+            "MSH|^~\\&|\rOBX|1|ST|1^Body||There is no\rOBX|2|ST|1^Body||mass.\rOBX|3|ST|2^Cyst||Small",
+            "Body:\nThere is no\nmass.\nCyst: Small",
+        ),
         (MESSAGE, "FINDINGS:\nNo pneumothorax.\nSmall effusion & edema.\nIMPRESSION:\nEffusion."),
     ],
 )
@@ -81,6 +99,7 @@ def test_a_cell_is_read_as_a_person_reads_it(cell, read):
         "ER-\nPR+, Impression-\nventriculomegaly",
         "Lesion <5 mm <!-- old --> & <b>new</b>.",
         "St Anne | Radiology",
+        "Seen by [**Name:**] under ¶ 12, on page 2\nHepatitis B (x) and vitamin K ( )",
         r"See C:\new, e.g.,CT",
         "AT&T; a<b, c>d ~5 mm\r\n",
     ],
@@ -108,6 +127,7 @@ def test_a_text_that_spans_point_into_stays_as_it_is(read):
         "| Mass | No |",
         "The mass has re-\nsolved.",
         "A mass is not identiﬁed.",
+        "A mass canâ€™t be excluded.",
     ],
 )
 def test_raw_markup_in_the_pipeline_is_a_doubt(nli_folder, text):
@@ -335,3 +355,31 @@ def test_bioc_with_inline_markup_and_no_type_and_pubtator_with_a_label_of_the_wh
 def test_a_quote_is_not_placed_inside_a_number(read, text, quote):
     with pytest.raises(ValueError, match="is not in the text"):
         read("a.csv", f"text,label,evidence\n{text},cyst,{quote}\n")
+
+
+def test_a_word_control_that_was_not_filled_is_a_blank(tmp_path):
+    document = docx.Document()
+    control = (
+        '<sdt xmlns="http://schemas.openxmlformats.org/wordprocessingml/2006/main"><sdtPr><showingPlcHdr/></sdtPr>'
+        "<sdtContent><r><t>Choose</t></r><r><t> an item.</t></r></sdtContent></sdt>"
+    )
+    document.add_paragraph("Effusion: ")._p.append(parse_xml(control))
+    document.save(tmp_path / "a.docx")
+    assert texts(tmp_path / "a.docx") == ["Effusion: ___"]
+
+
+def test_a_pdf_table_may_be_drawn_a_column_at_a_time(tmp_path):
+    canvas = Canvas(str(tmp_path / "a.pdf"))
+    for place in [(50, 700, "Effusion"), (50, 680, "Pneumonia"), (250, 700, "No"), (250, 680, "Yes")]:
+        canvas.drawString(*place)
+    canvas.save()
+    assert present(*texts(tmp_path / "a.pdf")) == {"pneumonia"}
+
+
+@pytest.mark.parametrize(
+    ("numbers", "lost"), [(["12", "12", "13"], True), (["12", "12", "23"], True), (["12", "34", "56"], False)]
+)
+def test_a_lost_line_is_known_from_how_the_other_reports_count(tmp_path, recwarn, numbers, lost):
+    rows = [(name, line, "Text.") for name, lines in zip("ABC", numbers, strict=True) for line in lines]
+    texts(write_sheet(tmp_path / "a.csv", ["id", "n", "text"], *rows), line_column="n")
+    assert ["such as C. Lines may be missing" in str(warning.message) for warning in recwarn] == [True] * lost

@@ -1,6 +1,7 @@
 """HL7 version 2: messages, and the escapes that they leave in a cell."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import hl7
 
 from rationale_hf.data.record import Record, at, opened
+from rationale_hf.text.grids import is_answer
 
 START = re.compile(r"\A[\s\x0b]*MSH\|\^~")
 ESCAPE = re.compile(r"\\(?:\.(?:br|sp|in|ti|sk|ce|fi|nf) ?[+-]?\d{0,3}|[FSTREHN]|X(?:[0-9A-Fa-f]{2})+)\\")
@@ -85,16 +87,17 @@ def _reports(segments: list[str]) -> list[dict[str, str]]:
 
 
 def _lines(message: Any, segments: list[Any]) -> Iterator[str]:
-    """An observation's name is a heading where the order has several."""
+    """An observation's name is a heading where the order has several. A string is a line of text or a value."""
     names = [_name(segment) if str(segment[0]) == "OBX" else None for segment in segments]
-    several, last = len(set(names) - {None}) > 1, None
+    uses = Counter(name for name in names if name is not None)
+    several, last = len(uses) > 1, None
     for name, segment in zip(names, segments, strict=True):
         kind, field = ("TX", _field(segment, 3)) if name is None else (_part(segment, 2), _field(segment, 5))
         if kind in _NOT_TEXT:
             if len(segments) == 1:
                 raise ValueError("The report is an attachment, such as a PDF, and not text. Export it as a file.")
             yield "[An attachment was not read.]"
-        elif kind in ("TX", "FT", "") or (kind == "ST" and not several):
+        elif kind in ("TX", "FT", "") or (kind == "ST" and (uses[name or ""] > 1 or not (several or is_answer(field)))):
             if several and name and name != last and not field.upper().startswith(name.upper()):
                 yield f"{name}:"
             yield unescaped(field.replace(message.separators[2], "\n"), message)

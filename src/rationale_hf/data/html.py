@@ -5,7 +5,8 @@ from typing import Any
 
 _BLOCKS = "html|body|div|p|br|hr|table|tr|td|th|ul|ol|li|h[1-6]|pre"
 _INLINE = "b|i|u|s|em|strong|span|font|a|sub|sup|del|ins|strike"
-_OTHERS = "head|title|meta|style|script|thead|tbody|input|img|label|section|center|blockquote|dl|dt|dd|o:p"
+_FORM = "form|input|select|option|optgroup|textarea"
+_OTHERS = f"{_FORM}|head|title|meta|style|script|thead|tbody|img|label|section|center|blockquote|dl|dt|dd|o:p"
 _ATTRIBUTES = r"(?:\s++[\w:-]++\s*+=[^<>]*+|\s*+/?)>"
 _BLOCK = re.compile(rf"</?(?:{_BLOCKS}){_ATTRIBUTES}", re.IGNORECASE)
 # One pair of tags inside a sentence is as likely to have been typed, and changes no reading.
@@ -49,6 +50,10 @@ def _as_seen(element: Any) -> None:
     elif tag == "input" and element.type != "hidden":
         box = "☒" if "checked" in element.attrib else "☐"
         element.tag, element.text = "span", f" {box if element.checkable else element.get('value', '')} "
+    elif tag == "select":
+        chosen = ", ".join(option.text_content().strip() for option in element.xpath(".//option[@selected]"))
+        element.clear(keep_tail=True)
+        element.tag, element.text = "span", f" {chosen or '___'} "
     elif tag == "sup" and (element.text or "").isdecimal():
         element.text = f"^{element.text}"
     elif tag == "br":

@@ -14,12 +14,14 @@ from typing import Any
 from rationale_hf.data.header import no_column, plain_name
 from rationale_hf.data.record import Record
 
+_MOST_NAMED = 5
+
 
 def joined(
     records: Iterable[Record], path: Path, text_columns: Sequence[str], id_column: str, line_column: str
 ) -> Iterator[Record]:
     """In the order of each report's first row. The rows may be in any order, so they are sorted on the disk."""
-    gaps: list[str] = []
+    numbering = _Numbering()
     try:
         with closing(sqlite3.connect("")) as spool:  # a temporary file, which has no name
             spool.execute("CREATE TABLE reports (name BLOB PRIMARY KEY)")
@@ -32,15 +34,35 @@ def joined(
             for _, rows in groupby(spool.execute("SELECT * FROM lines ORDER BY 1, 2, rowid"), lambda row: row[0]):
                 lines = [(line, pickle.loads(record)) for _, line, record in rows]
                 yield (report := _report(lines, text_columns, id_column, line_column))
-                steps = {after - before for (before, _), (after, _) in pairwise(lines)} if not report.error else set()
-                gaps += [_typed(report, id_column)] * (len(steps - {0}) > 1 and len(gaps) < 5)
+                if not report.error:
+                    numbering.add(_typed(report, id_column), [line for line, _ in lines])
     except sqlite3.Error as error:
         raise OSError(f"Cannot sort the rows of {path.name} in the temporary folder: {error}.") from None
-    if gaps:
+    if gaps := numbering.gaps():
         warnings.warn(
             f"{path.name}: the line numbers skip in some reports, such as {', '.join(gaps)}. Lines may be missing.",
             stacklevel=2,
         )
+
+
+class _Numbering:
+    """The reports of a file count their lines alike, so one that starts late or takes a longer step has lost some."""
+
+    def __init__(self) -> None:
+        self._shortest = math.inf
+        self._longest: list[tuple[float, str]] = []
+        self._late, self._lead = "", 0  # the first report that starts late, and how many more start at 0 or 1
+
+    def add(self, name: str, numbers: Sequence[float]) -> None:
+        if steps := {after - before for before, after in pairwise(numbers)} - {0}:
+            self._shortest = min(self._shortest, *steps)
+            self._longest = sorted([*self._longest, (max(steps), name)], key=lambda item: -item[0])[:_MOST_NAMED]
+        self._lead += 1 if numbers[0] <= 1 else -1
+        self._late = self._late or name * (numbers[0] > 1)
+
+    def gaps(self) -> list[str]:
+        skipping = [name for step, name in self._longest if step > self._shortest]
+        return list(dict.fromkeys([*skipping, *[self._late] * bool(self._late and self._lead > 0)]))
 
 
 def _having(records: Iterable[Record], path: Path, id_column: str, line_column: str) -> Iterator[Record]:

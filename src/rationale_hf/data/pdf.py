@@ -1,11 +1,13 @@
 """The text of a PDF that has a text layer, with what was filled into its form."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from rationale_hf.data.documents import library_for, scan
 from rationale_hf.data.record import parsing
+from rationale_hf.text.grids import is_answer
 
 _PUSH_BUTTON = 1 << 16
 _SAME_LINE = 6  # points
@@ -30,15 +32,17 @@ def pdf_text(path: Path) -> str:
 
 
 def _page_text(page: Any) -> str:
-    """A field's value is put where it stands on the page, beside its question."""
-    if not (pieces := list(_fields(page))):
-        return page.extract_text()
+    """A field's value is put where it stands on the page, beside its question. So is a column of answers."""
+    pieces = list(_fields(page))
 
     def keep(text: str, outer: list[float], inner: list[float], *_: Any) -> None:
         x, y = (inner[4] * outer[axis] + inner[5] * outer[axis + 2] + outer[axis + 4] for axis in (0, 1))
         pieces.extend([_Piece(x, y, text.strip())] * bool(text.strip()))
 
-    page.extract_text(visitor_text=keep)
+    has_fields, as_drawn = bool(pieces), page.extract_text(visitor_text=keep)
+    answers = (is_answer(line.strip()) for line in as_drawn.split("\n"))
+    if not (has_fields or any(map(all, pairwise(answers)))):
+        return as_drawn
     lines: list[list[_Piece]] = []
     for piece in sorted(pieces, key=lambda piece: -piece.y):
         if not lines or lines[-1][0].y - piece.y > _SAME_LINE:

@@ -9,7 +9,7 @@ from typing import Any
 from rationale_hf.data import hl7, rtf
 from rationale_hf.data.html import SIGN, html_text
 from rationale_hf.text.document import MAX_CHARACTERS
-from rationale_hf.text.tidying import BROKEN_WORD, ESCAPED, tidied
+from rationale_hf.text.tidying import BROKEN_WORD, ESCAPED, TWICE_ENCODED, tidied
 
 _ENTITY = re.compile(r"&(?:lt|gt|amp|nbsp|quot|apos|[lr][sd]quo|[nm]dash|[lg]e|deg|times|#\d{1,6}|#x[0-9a-fA-F]{1,5});")
 _TABLE_ROW = re.compile(r"^[ \t]*\|[^|\n]+\|.*\||\|[ \t]*(?:yes|no)[ \t]*(?:\||\r?$)", re.MULTILINE | re.IGNORECASE)
@@ -52,5 +52,5 @@ def left_raw(text: str, evidence: str, mentions: Iterable[str]) -> str | None:
 
 @lru_cache(8)
 def _markup(text: str) -> str | None:
-    signs = (*(sign for sign, _ in _FORMS), ESCAPED, _TABLE_ROW)
+    signs = (*(sign for sign, _ in _FORMS), ESCAPED, TWICE_ENCODED, _TABLE_ROW)
     return next((match[0] for sign in signs if (match := sign.search(text))), None)

@@ -8,6 +8,7 @@ from zipfile import ZipFile
 
 from rationale_hf.data.documents import library_for, scan
 from rationale_hf.data.record import parsing
+from rationale_hf.data.symbols import drawn
 
 _PICTURE = re.compile(
     r"----(?:Image alt text---->.*?<|[^\s-][^\n]*?\.\w{3,4}----)"
@@ -15,12 +16,6 @@ _PICTURE = re.compile(
 _NOTE = re.compile(r"----(?:foot|end)note-?\d+----|^(?:foot|end)note-?\d+\)\s*")
 _TEXT_PARTS = ("word/document", "word/footnotes", "word/endnotes")
 _HIDING = ("vanish", "strike", "dstrike")
-# What symbol fonts draw for these codes.
-_SYMBOLS = {
-    "wingdings": dict(zip("opqr¨ýþxüûl§Ÿ", "☐☐☐☐☐☒☑☒✓✗•••", strict=True)),
-    "wingdings 2": dict(zip("£*RQSTPO", "☐☐☑☒☒☒✓✗", strict=True)),
-    "symbol": dict(zip("£³±´°mab·®»<>=+- ", "≤≥±×°µαβ•→≈<>=+- ", strict=True)),
-}
 
 
 def word_text(path: Path) -> str:
@@ -63,6 +58,9 @@ def _plain(root: Any, hidden_styles: set[str | None]) -> None:
     w = root.tag[: root.tag.index("}") + 1]
     etree.strip_elements(root, f"{w}moveFrom")
     etree.strip_tags(root, f"{w}hyperlink")
+    for unfilled in root.findall(f".//{w}sdtPr/{w}showingPlcHdr"):  # "Choose an item." is no answer
+        for index, prompt in enumerate(unfilled.getparent().getparent().iter(f"{w}t")):
+            prompt.text = "" if index else "___"
     for run in list(root.iter(f"{w}r")):
         styles = {_value(run.find(f"{w}rPr/{w}rStyle")), _value(run.getparent().find(f"{w}pPr/{w}pStyle"))}
         if _hides(run.find(f"{w}rPr"), bool(styles & hidden_styles)):
@@ -73,23 +71,15 @@ def _plain(root: Any, hidden_styles: set[str | None]) -> None:
             if part.tag == f"{w}noBreakHyphen":
                 part.tag, part.text = f"{w}t", "-"
             elif part.tag == f"{w}sym":
-                part.tag, part.text = f"{w}t", _drawn(chr(int(_value(part, "char") or "0", 16)), _value(part, "font"))
+                part.tag, part.text = f"{w}t", drawn(chr(int(_value(part, "char") or "0", 16)), _value(part, "font"))
             elif part.tag == f"{w}t" and part.text:
                 raised = part.text.isdecimal() and _value(run.find(f"{w}rPr/{w}vertAlign")) == "superscript"
-                part.text = "^" * raised + _drawn(part.text, font)
+                part.text = "^" * raised + drawn(part.text, font)
 
 
 def _hides(properties: Any, by_style: bool = False) -> bool:
     marks = [] if properties is None else [mark for name in _HIDING for mark in properties.findall(f"{{*}}{name}")]
     return any(_value(mark) not in ("0", "false", "off") for mark in marks) if marks else by_style
-
-
-def _drawn(text: str, font: str | None) -> str:
-    """Word stores a symbol under its code, or under that plus F000."""
-    if not (symbols := _SYMBOLS.get((font or "").lower())):
-        return text
-    codes = (chr(ord(character) % 0xF000) for character in text)
-    return "".join(symbols.get(code, code if code.isspace() or code.isdigit() else "\ufffd") for code in codes)
 
 
 def _value(element: Any, name: str = "val") -> str | None:

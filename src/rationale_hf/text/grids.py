@@ -17,6 +17,9 @@ _SAYS_NOTHING = regex.compile(r"(?:results?|status|answer|value|findings?|presen
 _RULE = regex.compile(r"[\s|+:]*[-=─]{2}[-=─\s|+:]*")
 _BARS = regex.compile(r"[|│]")
 _BOX = regex.compile(r"([☐☑☒]|\[[ xX]?\])")
+_ROUND_BOX = regex.compile(r"\(([ xX]?)\)")
+_FIRST_ANSWER = regex.compile(rf"(.+?)[ \t:]+({_ANSWER.pattern})", regex.I)
+_LETTER_APART = regex.compile(r"(\p{L}[\p{L} /\-]{1,60}?)(?: ?\.{3,}+ ?| {2,}+)([YN])[ \r]*")  # "Ascites ..... N"
 _LONGEST_NAME = 60
 
 
@@ -51,11 +54,11 @@ def _is_table(rows: Sequence[Row], lines: Sequence[str], separator: str) -> bool
     if separator == "|":
         return answered or all(line.rstrip().endswith(("|", "│", "+")) for line in lines)
     named = all(row[0] for row in rows[1:]) and len(rows) > 1
-    return answered and named and (len(rows[0]) > 2 or _is_answer(rows[1][0]))
+    return answered and named and (len(rows[0]) > 2 or is_answer(rows[1][0]))
 
 
 def _statements(rows: Sequence[Row]) -> Iterator[str]:
-    if len(rows) == 2 and _is_answer(rows[1][0]) and not any(map(_is_answer, rows[0])):  # the names run across
+    if len(rows) == 2 and is_answer(rows[1][0]) and not any(map(is_answer, rows[0])):  # the names run across
         rows = [list(pair) for pair in zip(*rows, strict=True)] if len(rows[0]) == len(rows[1]) else rows
     header: Row = ()
     if len(rows) > 1 and len(rows[0]) > 2 and any(map(_answers, rows[1:])) and _is_header(rows):
@@ -70,7 +73,7 @@ def _is_header(rows: Sequence[Row]) -> bool:
     cells = [cell for row in rows[1:] for cell in row[1:]]
     if any(map(_TICK.fullmatch, cells)):
         return not any(map(_TICK.fullmatch, rows[0]))
-    return not any(_is_answer(cell) and not _SAYS_NOTHING.fullmatch(cell) for cell in rows[0]) and bool(
+    return not any(is_answer(cell) and not _SAYS_NOTHING.fullmatch(cell) for cell in rows[0]) and bool(
         not _answers(rows[0]) or _SAYS_NOTHING.fullmatch(rows[0][0])
     )
 
@@ -82,7 +85,7 @@ def _row_statements(row: Row, header: Row) -> Iterator[str]:
     if not cells:
         return
     pairs = [[name, answer] for (_, name), (_, answer) in zip(cells[::2], cells[1::2], strict=False)]
-    if 2 < len(cells) == 2 * len(pairs) and all(_is_answer(b) and not _is_answer(a) for a, b in pairs):  # side by side
+    if 2 < len(cells) == 2 * len(pairs) and all(is_answer(b) and not is_answer(a) for a, b in pairs):  # side by side
         yield from (statement for pair in pairs for statement in _row_statements(pair, ["", ""]))
         return
     name, rest = "☐ " * (row[0] == "☐") + cells[0][1].rstrip(": "), cells[1:]
@@ -94,8 +97,8 @@ def _row_statements(row: Row, header: Row) -> Iterator[str]:
     else:
         for title, cell in rest:
             if _TICK.fullmatch(cell):
-                title, cell = ("", title) if _is_answer(title) else (title, "Yes")
-            if _is_answer(cell):
+                title, cell = ("", title) if is_answer(title) else (title, "Yes")
+            if is_answer(cell):
                 detail = "" if _SAYS_NOTHING.fullmatch(title) else f" ({title})"
                 yield f"{name}{detail}: {_SHORT.get(cell.lower(), cell)}"
             else:
@@ -104,21 +107,26 @@ def _row_statements(row: Row, header: Row) -> Iterator[str]:
 
 def _ticked(line: str) -> str:
     """A row of boxes gives its ticked answer, and a box after a name is put before it."""
-    name, *parts = (part.strip(" \t\r:") for part in _BOX.split(line))
+    if apart := _LETTER_APART.fullmatch(line):
+        return f"{apart[1]}: {_SHORT[apart[2].lower()]}"
+    squared, round_boxes = _ROUND_BOX.subn(r"[\1]", line)
+    name, *parts = (part.strip(" \t\r:") for part in _BOX.split(squared if round_boxes > 1 else line))
     if not (name and parts) or len(name) > _LONGEST_NAME:
         return line
     boxes, labels = parts[::2], parts[1::2]
+    if not labels[-1] and (first := _FIRST_ANSWER.fullmatch(name)) and len(boxes) > 1:  # each box follows its answer
+        name, labels = first[1], [first[2], *labels[:-1]]
     if labels == [""]:
         return f"{boxes[0]} {name}"
-    if not all(map(_is_answer, labels)):
+    if not all(map(is_answer, labels)):
         return line
     ticked = [label for box, label in zip(boxes, labels, strict=True) if _TICK.search(box)]
     return f"{name}: {ticked[0] if len(ticked) == 1 else '___'}"
 
 
 def _answers(row: Row) -> bool:
-    return any(_is_answer(cell) or _TICK.fullmatch(cell) for cell in row[1:])
+    return any(is_answer(cell) or _TICK.fullmatch(cell) for cell in row[1:])
 
 
-def _is_answer(cell: str) -> bool:
+def is_answer(cell: str) -> bool:
     return bool(_ANSWER.fullmatch(cell))

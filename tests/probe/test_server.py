@@ -42,7 +42,7 @@ class Scripted(BaseHTTPRequestHandler):
         self.send_header("Content-Type", "application/json")
         self.send_header("Retry-After", script.retry_after)
         self.end_headers()
-        self.wfile.write(json.dumps(reply if status == 200 else {"error": "the cause"}).encode())
+        self.wfile.write(json.dumps(reply if status == 200 else {"error": script.cause}).encode())
 
     def log_message(self, *_):
         pass
@@ -52,7 +52,7 @@ class Scripted(BaseHTTPRequestHandler):
 def scripted():
     with ThreadingHTTPServer(("127.0.0.1", 0), Scripted) as server:
         server.seen, server.tokens, server.status, server.turn_tokens = [], reads_masses, lambda _: 200, 1
-        server.quirk, server.retry_after = lambda *_: None, "0.01"
+        server.quirk, server.retry_after, server.cause = lambda *_: None, "0.01", "the cause"
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
@@ -291,3 +291,28 @@ def test_ctrl_c_stops_a_run_while_the_server_is_silent(script, tmp_path):
         finally:
             process.kill()
             released.set()
+
+
+@pytest.mark.parametrize("preamble", ["", "<think>\n\n</think>\n\n", "**Answer:** "])
+def test_findings_work_without_log_probabilities(script, explain, preamble):
+    def lm_studio(_, request, reply):
+        report = request["messages"][0]["content"].rpartition("\n\n")[0]
+        said = "Yes." if "A mass" in report or "smudge" in report else "No, it does not."
+        reply["choices"] = [{"message": {"content": preamble + said}, "logprobs": None}]
+
+    script.quirk = lm_studio
+    texts = ("Fine. A mass is seen.", "No mass.", "Fine.", "Fine. A smudge is seen.")
+    status, said, lines = explain(*texts, flags=("--finding", "mass"))
+    answers = [(p["label"], tiny.texts(p["evidence"])) for line in lines for p in line["predictions"]]
+    assert status == 0 and "scores are not the model's own" in said
+    assert answers[:3] == [("present", ["A mass is seen."]), ("absent", ["No mass."]), ("not mentioned", [])]
+    assert answers[3] == ("present", ["A smudge is seen."])
+
+
+def test_a_model_that_is_forbidden_log_probabilities_is_read_from_its_text(script):
+    script.quirk, script.cause = lambda _, request, reply: 403 if "logprobs" in request else None, "a bad key"
+    with pytest.raises(OSError, match="status 403"):
+        extractor(script)(R)
+    script.cause = "You are not allowed to request logprobs from this model"
+    with pytest.warns(UserWarning, match="log-prob"):
+        assert extractor(script)(R)[0]["label"] == "yes"

@@ -127,7 +127,8 @@ class Chat:
             fault = f"status {error.status_code}, {' '.join(error.response.text.split()):.300}"
             if error.status_code in (408, 429) or error.status_code >= 500:
                 raise ConnectionError(f"{server} {gave_up}: {fault}") from None
-            kind = RefusedError if error.status_code in _REFUSALS else OSError
+            no_scores = error.status_code == 403 and "logprobs" in fault  # as OpenAI says for some of its models
+            kind = RefusedError if error.status_code in _REFUSALS or no_scores else OSError
             raise kind(f"{server} refused the request: {fault}") from None
         except openai.APIError as error:
             cause = error.__cause__ or error

@@ -23,6 +23,7 @@ from rationale_hf.text.rows import Row
 _AT_ONCE = 4
 _SHARED = 200  # characters at the start of two messages
 _REPLY_TOKENS = 16
+_PREAMBLE = re.compile(r"^(?:<think>.*</think> ?)?(?:\**(?:answer:|answer\**:|the answer is\b:?))?")
 _AS_REPLIED = 0.99  # the score of an answer that was read from a reply's text
 _WORTH_FOLLOWING = 0.01  # of the likeliest candidate's probability
 _LEAST_SHARE = 0.01  # of all replies, that the candidates must have between them
@@ -97,7 +98,7 @@ class ServerScorer(Scorer):
     def _score_by_text(self, row: Row) -> Tensor:
         """The longest candidate that the reply begins with."""
         assert row.message is not None
-        reply = _plain(self._chat.reply(row.message, length=_REPLY_TOKENS).text)
+        reply = _PREAMBLE.sub("", _plain(self._chat.reply(row.message, length=_REPLY_TOKENS).text))
         names = [_plain(name) for name in row.answers]
         if not (said := [name for name in names if re.match(rf"[\s*_`\"'“]*{re.escape(name)}(?![^\W_]|-\w)", reply)]):
             return torch.full((len(names),), NO_REPLY)

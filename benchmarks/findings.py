@@ -13,7 +13,7 @@ import openi
 from recipe import Recipe
 
 from rationale_hf.clinical.finder import Finder
-from rationale_hf.clinical.entries import MAX_TERM_CHARACTERS
+from rationale_hf.clinical.entries import MAX_TERM_CHARACTERS, exactly
 from rationale_hf.metrics.diagnostic import f1
 from rationale_hf.pipeline import DEFAULT_MODEL, explainer_of
 from rationale_hf.text.document import Document
@@ -99,13 +99,13 @@ def whole_report(extractor, half):
 
 
 def mentions(half):
-    finder = Finder(None, openi.CHEST)
+    finder = Finder(None, exactly(openi.CHEST))
     found = finder.find([finder.report(Document(text)) for text in half.texts], [half.names] * len(half.texts))
-    return [[[mention for mention in of if mention.footing.counts] for of in named.values()] for named in found]
+    return [list(named.values()) for named in found]
 
 
 def without_rules(extractor, half):
-    """The model reads each sentence that holds a term."""
+    """The model reads each sentence that holds a term, word for word."""
 
     def question(text, name, mention):
         subject = name if mention.ruling.site else text[slice(*mention.span)].lower()

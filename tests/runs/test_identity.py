@@ -117,3 +117,11 @@ def test_the_last_releases_decisions_follow_their_rows_into_a_new_run(steps, tmp
     before, texts = steps.deciders(), [row["text"] for row in read_sheet(STORED / "numbered.csv")]
     steps.explain("A new report.", *reversed(texts))
     assert any(before) and steps.deciders() == [False, *reversed(before)]
+
+
+def test_ids_that_are_counted_anew_move_no_decision_to_a_twin(tmp_path, monkeypatch):
+    monkeypatch.setitem(NAMINGS, "counted", lambda pair: {"id": str(pair[0]), "patient": pair[1]})
+    ledger = ledger_of(tmp_path, [((1, "A"), "No mass."), ((2, "B"), "No mass.")], "counted")
+    ledger.add([ledger.decision(0, "Ada", "present", None)])
+    ledger = ledger_of(tmp_path, [((1, "B"), "No mass.")], "counted")
+    assert (ledger.decided.tolist(), ledger.set_aside) == ([OPEN], 1)

@@ -95,7 +95,8 @@ class Identities:
                     }
                 else:  # an id may be a patient's, whose reports can be word for word the same
                     in_row, alone = f"{report.id} in row {report.row}", ids[report.id] == 1 or self.unmarked
-                    holding = {in_row: True} if self._ids[report.id] > 1 else {}
+                    counted = len(alike) > 1 and report.id in (str(index), str(index + 1))  # and may be counted anew
+                    holding = {in_row: True} if self._ids[report.id] > 1 or (counted and not self.unmarked) else {}
                     holding |= {report.id: alone, in_row: True, place: True}
                 names = [name for name, holds in holding.items() if holds]
                 self._first[index] = names[0]

@@ -42,6 +42,11 @@ def test_the_default_model_leaves_it_right(case, default_model):
     assert (prediction["label"], prediction["verified"]) == (case["answer"], case["answer"] != "not mentioned")
 
 
+def test_only_the_keywords_label_a_text():
+    texts = ["The heart is enlarged.", "The heart is stable.", "Cardiomegaly."]
+    assert list(label_with_keywords(texts, {"cardiomegaly": ["heart"]})["label"]) == [["cardiomegaly"], [], []]
+
+
 PIECES = [
     "mass",
     "no",

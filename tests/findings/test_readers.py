@@ -60,6 +60,10 @@ def test_a_language_model_finds_and_the_rules_read_its_evidence(read, sentence, 
     assert read(f"No rash. {sentence} The bones are intact.", pattern) == (label, [sentence], True, doubts)
 
 
+def test_a_referrals_question_does_not_hide_what_the_model_finds(read):
+    assert read("INDICATION: Mass?\nFINDINGS: A blorb.", "mass|blorb")[:3] == ("present", ["FINDINGS: A blorb."], True)
+
+
 def test_a_no_about_a_silent_text_is_not_a_denial(read):
     assert read("No rash. The bones are intact.", "blorb") == ("not mentioned", [], False, [])
 

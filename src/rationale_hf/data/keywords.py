@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from rationale_hf.clinical.finder import Finder
+from rationale_hf.clinical.terms import Terms
 from rationale_hf.data.reading import to_dataset
 from rationale_hf.data.rows import as_dicts, as_rows
 from rationale_hf.text.document import to_document
@@ -20,14 +21,13 @@ def label_with_keywords(dataset: Iterable[Any], keywords: Mapping[str, Sequence[
     """
     if not isinstance(keywords, Mapping) or not keywords or any(isinstance(w, str) or not w for w in keywords.values()):
         raise ValueError("`keywords` must map each finding to a list of phrases, as in {'edema': ['edema', 'oedema']}.")
-    # A finding's own name is no keyword, so each goes by its first one. The spaces keep equal ones apart.
-    entries = {words[0] + " " * n: list(words) for n, words in enumerate(keywords.values())}
-    finder = Finder(None, {name: {"terms": words, "except": [], "exact": True} for name, words in entries.items()})
+    finder = Finder(None, {name: {"terms": list(w), "except": [], "exact": True} for name, w in keywords.items()})
+    terms = {name: Terms(list(words)) for name, words in keywords.items()}  # a finding's own name is no keyword
     rows = []
     for row in as_rows(dataset):
         report = finder.report(to_document(row))
         (named,) = finder.find([report], [finder.sought])
-        mentions = [(finding, m) for finding, of in zip(keywords, named.values(), strict=True) for m in of]
+        mentions = [(n, m) for n, of in named.items() for m in of if terms[n].occurs(report.words(m.span))]
         present = [(finding, mention) for finding, mention in mentions if mention.ruling.label == "present"]
         shown = present or [pair for pair in mentions if pair[1].ruling.label in ("absent", "uncertain")]
         evidence = sorted({report.units[index] for _, mention in shown for index in mention.statement.units})

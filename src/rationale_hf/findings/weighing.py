@@ -77,14 +77,14 @@ def features(opinion: Opinion) -> dict[str, float]:
 
 
 def weigh(opinion: Opinion) -> Weighed:
-    if opinion.decides and opinion.vote:
+    if opinion.standing == "answer" and opinion.vote:
         return _decided(opinion, opinion.vote)
     mention, label = opinion.mention, reading(opinion.mention)
     right = float(expit(sum(_weights().get(name, 0.0) * value for name, value in features(opinion).items())))
     says = ANSWERS[int(np.argmax(opinion.vote))] if opinion.vote else None
     uncued = (label, mention.ruling.firm) == ("present", False)
-    if uncued and says == "absent" and right < 0.5:
-        return Weighed(mention, says, chances((says, 1 - right), (label, right)), "model", {Doubt.DISAGREE: ""})
+    if uncued and (says, opinion.standing) == ("absent", "clause") and right < 0.5:
+        return Weighed(mention, "absent", chances(("absent", 1 - right), (label, right)), "model", {Doubt.DISAGREE: ""})
     if (label, mention.footing) == ("present", Footing.MODEL) and right < 0.5:
         shares = chances(("not mentioned", 1 - right), (label, right))
         return Weighed(mention, "not mentioned", shares, "model", {Doubt.PASSED_OVER: opinion.words})
@@ -97,7 +97,8 @@ def weigh(opinion: Opinion) -> Weighed:
 def _doubts(opinion: Opinion, label: str, says: str | None) -> dict[Doubt, str]:
     mention, ruling = opinion.mention, opinion.mention.ruling
     if ruling.label not in ANSWERS:
-        return _set_aside(mention) if mention.footing.counts else {}
+        disputed = {Doubt.DISAGREE: ""} if says == "present" else {}
+        return _set_aside(mention) | disputed if mention.footing.counts else {}
     if mention.footing is Footing.NEAR:
         return {Doubt.PASSED_OVER: opinion.words} if opinion.vote and opinion.vote[0] >= _SURE else {}
     reasons = {

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from rationale_hf.calls.options import Options
 from rationale_hf.clinical.finder import Finder
@@ -11,6 +12,9 @@ from rationale_hf.probe import Probe, Scorer
 from rationale_hf.text.units import Span
 
 Vote = tuple[float, ...]  # a model's probabilities for ANSWERS
+# What a vote is about: the mention's clause; the whole text, where a no may mean silence; or the answer itself, as the
+# model has seen the rules' reading.
+Standing = Literal["clause", "whole", "answer"]
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,7 @@ class Opinion:
     words: str  # the mention's
     reader: str
     vote: Vote | None = None  # None where no model was asked
-    decides: bool = False  # the vote has taken the rules into account already
+    standing: Standing = "clause"
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,7 @@ class Asked:
 
 class Reader(ABC):
     name: str
-    decides = False
+    standing: Standing = "clause"
 
     def __init__(self, runner: Scorer, options: Options) -> None:
         assert options.findings
@@ -57,4 +61,4 @@ class Reader(ABC):
         """For each cell, in reading order. A reader may add mentions of its own."""
 
     def opinion(self, cell: Cell, mention: Mention, vote: Vote | None = None) -> Opinion:
-        return Opinion(mention, cell.report.words(mention.span), self.name, vote, self.decides)
+        return Opinion(mention, cell.report.words(mention.span), self.name, vote, self.standing)

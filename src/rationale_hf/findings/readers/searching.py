@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from rationale_hf.claims.explainer import Explainer
 from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention, Report
+from rationale_hf.clinical.statements import Statement
 from rationale_hf.findings.readers.base import Asked, Cell, Opinion, Reader, Vote
 from rationale_hf.findings.readers.voting import Voting
 from rationale_hf.methods import Attribution, Method
@@ -14,6 +16,8 @@ from rationale_hf.probe import Probe, Probes
 from rationale_hf.tasks import Claim
 from rationale_hf.text.document import Document, join_sentences
 from rationale_hf.text.units import Span
+
+_Shown = tuple[Cell, list[Any], str, list[Span]]  # what each unit of a text stands for, the text, and its units
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,8 @@ class Alone(Method):
 
 
 class Searching(Reader):
+    standing = "whole"
+
     def __init__(self, model: Voting) -> None:
         self.model, self.name, self.labels = model, f"{model.name} reading", model.labels
         self.findings, self.finder, self.options = model.findings, model.finder, model.options
@@ -61,12 +67,10 @@ class Searching(Reader):
         ]
 
     def _affirmed(self, cells: Sequence[Cell], probe: Probe) -> Iterator[tuple[int, Mention]]:
-        documents = [Document(c.report.text, self.model.query(c.name), tuple(c.report.units)) for c in cells]
-        for cell, spans in zip(cells, self.evidence(documents, probe), strict=True):
-            units = [cell.report.units.index(span) for span in spans]
-            inside = [m for m in cell.mentions if any(start <= m.span[0] < end for start, end in spans)]
-            if any(m.footing.counts and m.ruling.label != "not mentioned" for m in inside):
-                continue  # the rules have read these words, and the disagreement is a doubt
+        """The sentences that the rules have read are left out, since a model may affirm a denial or a question."""
+        shown = [(cell, *_unread(cell)) for cell in cells]
+        for (cell, indices, _, spans), evidence in self._searched([item for item in shown if item[1]], probe):
+            units = [indices[spans.index(span)] for span in evidence]
             if mention := self._likeliest(cell, units, probe):
                 other = self.finder.is_another_thing(cell.report, cell.name, mention)
                 statement = replace(mention.statement, units=tuple(sorted({*units, *mention.statement.units})))
@@ -95,21 +99,34 @@ class Searching(Reader):
             for cell, mentions in zip(cells, denials, strict=True)
             if mentions
         ]
-        votes = self.model.votes([(text, self.model.query(cell.name)) for cell, _, text, _ in shown], probe)
-        shown = [item for item, vote in zip(shown, votes, strict=True) if affirms(vote)]
-        documents = [Document(text, self.model.query(cell.name), tuple(spans)) for cell, _, text, spans in shown]
-        for (cell, mentions, _, spans), evidence in zip(shown, self.evidence(documents, probe), strict=True):
+        for (cell, mentions, _, spans), evidence in self._searched(shown, probe):
             mention = mentions[spans.index(evidence[0])]
             if len(evidence) == 1 and not self.finder.is_another_thing(cell.report, cell.name, mention):
                 yield id(cell), replace(mention, footing=Footing.MODEL)
 
-    def _phrases(self, cell: Cell, statements: Sequence) -> list[Mention]:
+    def _searched(self, shown: list[_Shown], probe: Probe) -> Iterator[tuple[_Shown, list[Span]]]:
+        """Those that the model affirms, with their evidence."""
+        votes = self.model.votes([(text, self.model.query(cell.name)) for cell, _, text, _ in shown], probe)
+        affirmed = [item for item, vote in zip(shown, votes, strict=True) if affirms(vote)]
+        documents = [Document(text, self.model.query(cell.name), tuple(spans)) for cell, _, text, spans in affirmed]
+        return zip(affirmed, self.evidence(documents, probe), strict=True)
+
+    def _phrases(self, cell: Cell, statements: Sequence[Statement]) -> list[Mention]:
         spans = [(statement, span) for statement in statements for span in self.finder.phrases(cell.report, statement)]
         return [self.finder.mention(cell.report, cell.name, statement, span) for statement, span in spans]
 
 
 def affirms(vote: Vote) -> bool:
     return vote[0] == max(vote)
+
+
+def _unread(cell: Cell) -> tuple[list[int], str, list[Span]]:
+    report = cell.report
+    read = {m.statement.span for m in cell.mentions if m.footing.counts and m.ruling.label != "not mentioned"}
+    indices = [index for index, (start, _) in enumerate(report.units) if not any(a <= start < b for a, b in read)]
+    if not read:
+        return indices, report.text, report.units
+    return indices, *join_sentences([report.text[slice(*report.units[index])] for index in indices], "\n")
 
 
 def _has(cell: Cell, labels: Sequence[str]) -> bool:

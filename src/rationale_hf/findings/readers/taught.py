@@ -16,7 +16,7 @@ from rationale_hf.probe import Scorer
 
 class Taught(Voting):
     name = "taught"
-    decides = True
+    standing = "answer"
 
     def __init__(self, runner: Scorer, options: Options) -> None:
         """A bare name stands for the finding as it was taught, with its terms."""

@@ -125,6 +125,24 @@ def test_a_table_that_somebody_changed_is_not_replaced(results, final, command, 
     assert command("review", results, "--table", tmp_path / "final.csv", "--overwrite")[0] == 0
 
 
+def test_the_reports_are_never_replaced(command, tmp_path):
+    source = tmp_path / "in.csv"
+    write_sheet(source, ["id", "text"], ["a", "A mass."])
+    command("explain", source, "--reader", "rules", "--finding", "mass", "--output", tmp_path / "r.jsonl")
+    status, printed = command("review", tmp_path / "r.jsonl", "--table", source, "--overwrite")
+    assert status == 2 and "holds the reports" in printed and read_sheet(source) == [{"id": "a", "text": "A mass."}]
+
+
+def test_a_column_that_no_report_mentions_is_named_until_a_reviewer_finds_it(command, tmp_path):
+    source, results, sheet = tmp_path / "in.csv", tmp_path / "r.jsonl", tmp_path / "decided.csv"
+    write_sheet(source, ["id", "text"], ["a", "No mass. A smudge."])
+    command("explain", source, "--reader", "rules", "--finding", "mass", "--finding", "scar", "--output", results)
+    assert "No report mentions scar. " in command("review", results, "--table", tmp_path / "final.csv")[1]
+    write_sheet(sheet, ["id", "finding", "label", "evidence"], ["a", "scar", "present", "A smudge."])
+    status, printed = command("review", results, "--import", sheet, "--reviewer", "Ada")
+    assert status == 0 and "No report mentions" not in printed
+
+
 def test_labels_and_entities_have_a_row_each(command, classifier_folder, tagger_folder, tmp_path, decide, final):
     explain(command, classifier_folder, tmp_path, {"a": tiny.R, "b": ""}, ())
     assert decide(("a", "NO"), header=("id", "label"))[0] == 0

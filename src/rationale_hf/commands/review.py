@@ -13,6 +13,7 @@ from rationale_hf.review.importing import import_decisions
 from rationale_hf.review.ledger import OPEN, Ledger, reviewer_name
 from rationale_hf.review.listening import Address
 from rationale_hf.review.methods import methods_paragraph
+from rationale_hf.runs.file import first_line, full_results, recorded_about
 from rationale_hf.runs.writing import file_digest, lock_beside, sole_writer, write_whole
 
 
@@ -53,6 +54,13 @@ def _check_outputs(args: Namespace) -> None:
         ours = path.exists() and _stamp(path).is_file() and _stamp(path).read_bytes() == file_digest(path).encode()
         if path.exists() and not (ours or args.overwrite):
             raise ValueError(f"{path} exists. Give --overwrite, or choose another name.")
+        if path.is_file() and file_digest(path) == _input_digest(args.file):
+            raise ValueError(f"{path} holds the reports that this run read. Choose another name for the output.")
+
+
+def _input_digest(results: Path) -> str | None:
+    results = full_results(results)
+    return (recorded_about(results) | (first_line(results) or {}).get("about", {})).get("sha256")
 
 
 @contextmanager

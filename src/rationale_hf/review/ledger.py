@@ -147,6 +147,14 @@ class Ledger:
                 yield "A report with no id is known by all of its cells. Give the reports ids to keep more decisions."
         if self.disputed.any():
             yield f"Answers on which reviewers differ: {self.disputed.sum():,}. They count as undecided until settled."
+        if self.results.kind == "findings" and (silent := self._never_mentioned()):
+            yield f"No report mentions {', '.join(silent)}. Check the wording before you take that for a result."
+
+    def _never_mentioned(self) -> list[str]:
+        results = self.results
+        standing = np.where(self.decided == OPEN, results.label, self.decided)
+        spoken = set(results.group[standing != results.labels.get("not mentioned", OPEN)].tolist())
+        return [name for name, group in results.groups.items() if group not in spoken]
 
     def current(self, key: Key) -> Key:
         """Under the name that its report now goes by."""

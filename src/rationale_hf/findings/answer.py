@@ -55,6 +55,11 @@ class Answer:
             return self.every
         return self.deciding.mention.statement.units if self.deciding and self.label != "not mentioned" else ()
 
+    def is_kept_by(self, other: "Answer", alpha: float) -> bool:
+        """Whether another text gives this answer too."""
+        label = self.label
+        return other.label == label and other.probability(label) >= alpha * self.probability(label)
+
     def probability(self, label: str) -> float:
         shares: np.ndarray = self.deciding.chances if self.deciding else chances(("not mentioned", 1))
         return float(shares[ANSWERS.index(label)])

@@ -10,17 +10,20 @@ from rationale_hf.calls.options import Options
 from rationale_hf.claims.explainer import suited
 from rationale_hf.claims.flow import Draft, Flow
 from rationale_hf.claims.quotes import Quotes
+from rationale_hf.clinical.entries import has_value
 from rationale_hf.findings.answer import Answer
 from rationale_hf.findings.discovery import Discovery
 from rationale_hf.findings.prediction import predictions, with_every_statement
 from rationale_hf.findings.predictor import Predictor
 from rationale_hf.findings.readers.searching import Searching
 from rationale_hf.findings.readers.table import reader_for
+from rationale_hf.findings.values import ValueReader
 from rationale_hf.findings.words import add_words
 from rationale_hf.probe import Scorer
 from rationale_hf.results import Prediction
 from rationale_hf.selection.rounding import unsettled_finding
 from rationale_hf.text.document import Document
+from rationale_hf.values.columns import Columns
 
 _IDLE_OPTIONS = ("candidate_labels", "labels", "multi_label", "select", "unit")
 
@@ -37,14 +40,22 @@ class FindingsFlow(Flow):
         if options.shortlist not in ("auto", False):
             raise ValueError("With `findings`, `shortlist` is 'auto', or False to read only the sentences with a term.")
         super().__init__(runner, suited(options, runner))
-        self.reader = reader_for(runner, self.options)
+        given = self.options.findings or {}
+        plain = {name: entry for name, entry in given.items() if not has_value(entry)}
+        # With values alone, no model is asked but a language model.
+        idle = {} if plain or runner.head == "prompt" else {"reader": "rules", "method_given": False}
+        self.reader = reader_for(runner, replace(self.options, findings=plain or given, **idle))  # type: ignore[arg-type]
+        self.findings = {name: entry | self.reader.findings.get(name, entry) for name, entry in given.items()}
+        asks = isinstance(self.reader, Searching) and runner.head == "prompt"
+        self._values = ValueReader(Columns(given, self.reader.finder), self.reader.model if asks else None)  # type: ignore[attr-defined]
+        self._sought = {name: self.reader.finder.sought[name] for name in plain}
 
     def expanded(self) -> dict[str, dict[str, list[str]]]:
         """What each name stood for."""
-        return {name: sought.meaning.expanded() for name, sought in self.reader.finder.sought.items()}
+        return {name: sought.meaning.expanded() for name, sought in self._sought.items()}
 
     def explain(self, inputs: Iterable[Any]) -> Iterator[list[Prediction]]:
-        unseen = {name for name, sought in self.reader.finder.sought.items() if sought.meaning.unknown}
+        unseen = {name for name, sought in self._sought.items() if sought.meaning.unknown}
         for results in super().explain(inputs):
             unseen -= {str(prediction["query"]) for prediction in results if prediction["label"] != "not mentioned"}
             yield results
@@ -69,12 +80,12 @@ class FindingsFlow(Flow):
         """For use inside `session()`."""
         options, probes = self.options, self._probes
         quick = probes.predicting(not options.method_given or options.method.forward_only)
-        return Predictor(self.reader, options.language, probes.exact, quick)
+        return Predictor(self.reader, options.language, probes.exact, quick, self._values)
 
     def _draft(self, documents: Sequence[Document]) -> Draft:
         if any(document.query for document in documents):
             raise ValueError("`findings` take the place of the query. Give one or the other.")
-        options, probes, names = self.options, self._probes, list(self.reader.findings)
+        options, probes, names = self.options, self._probes, list(self.findings)
         predictor = self.predictor()
         answers = predictor.answers([(document, names) for document in documents])
         if options.select == "given":
@@ -83,13 +94,14 @@ class FindingsFlow(Flow):
             answers = with_every_statement(predictor, answers, options.alpha)
         every = predictions(predictor, answers, options.alpha)
         if options.method_given:
-            add_words(self.reader, probes, answers, every)
+            plain = [index for index, answer in enumerate(answers) if answer.name in self._sought]
+            add_words(self.reader, probes, [answers[i] for i in plain], [every[i] for i in plain])
         results = [every[start : start + len(names)] for start in range(0, len(every), len(names))]
         rounded = enumerate(results) if predictor.quick is not probes.exact else ()
         return results, [index for index, of_text in rounded if any(map(unsettled_finding, of_text))]
 
     def _with_given(self, documents: Sequence[Document], answers: Sequence[Answer]) -> list[Answer]:
-        names = list(self.reader.findings)
+        names = list(self.findings)
         quotes = [Quotes(document, self.reader.finder, self.options.language, names) for document in documents]
         return [
             replace(answer, given=quotes[number // len(names)].supplied(answer.report.units, answer.name))

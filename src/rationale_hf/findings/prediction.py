@@ -10,6 +10,7 @@ from rationale_hf.clinical.mentions import ANSWERS, Footing
 from rationale_hf.data.readable import left_raw
 from rationale_hf.findings.answer import Answer
 from rationale_hf.findings.predictor import Predictor
+from rationale_hf.findings.values import Valued
 from rationale_hf.results import MentionFound, Prediction, Unit
 from rationale_hf.results.doubts import Doubt
 from rationale_hf.text.document import Document
@@ -43,14 +44,9 @@ def with_every_statement(predictor: Predictor, answers: Sequence[Answer], alpha:
         predictor.answers([(Document(_alone(part)), [part.name]) for statements in parts for part in statements])
     )
     enough = [
-        {u for part in statements if _passes(part, next(again), alpha) for u in part.evidence} for statements in parts
+        {u for part in statements if part.is_kept_by(next(again), alpha) for u in part.evidence} for statements in parts
     ]
     return [replace(answer, every=tuple(sorted(units))) for answer, units in zip(answers, enough, strict=True)]
-
-
-def _passes(answer: Answer, other: Answer, alpha: float) -> bool:
-    label = answer.label
-    return other.label == label and other.probability(label) >= alpha * answer.probability(label)
 
 
 def _alone(answer: Answer) -> str:
@@ -70,7 +66,7 @@ def _prediction(
     answer: Answer, alone: Answer, without: Answer, nothing: Answer, alpha: float, in_english: bool
 ) -> Prediction:
     label, text, score = answer.label, answer.report.text, answer.probability(answer.label)
-    passes = partial(_passes, answer, alpha=alpha)
+    passes = partial(answer.is_kept_by, alpha=alpha)
     units, verified = _units(answer), bool(answer.evidence) and passes(alone)
     doubts = _doubts(answer)
     doubts += [Doubt.UNVERIFIED.said()] * (bool(answer.evidence) and not verified)
@@ -110,6 +106,8 @@ def _prediction(
         ],
         "doubts": doubts,
     }
+    if isinstance(answer, Valued):
+        prediction["value"] = answer.value
     if answer.given:
         prediction["settings"]["select"], prediction["unplaced"] = "given", list(answer.given.unplaced)
         doubts += [Doubt.UNPLACED.said(quote) for quote in answer.given.unplaced]

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from rationale_hf.clinical.mentions import Report
 from rationale_hf.findings.answer import Answer
 from rationale_hf.findings.readers.base import Cell, Opinion, Reader
+from rationale_hf.findings.values import ValueReader
 from rationale_hf.findings.weighing import weigh
 from rationale_hf.probe import Probe
 from rationale_hf.selection.rounding import could_have_been
@@ -19,16 +21,29 @@ class Predictor:
     language: str
     exact: Probe
     quick: Probe  # asked first, and trusted where rounding could change nothing
+    values: ValueReader
 
     def answers(self, requests: Sequence[Request]) -> list[Answer]:
         """One for each finding of each request, in order."""
+        reports, columns = self._reports(requests), self.values.columns
+        plain = [[name for name in names if name not in columns.columns] for _, names in requests]
+        read = iter(self._opinions([r for r, names in zip(reports, plain, strict=True) if names], list(filter(None, plain))))
         return [
-            Answer(cell.name, cell.report, list(map(weigh, opinions))) for cell, opinions in self.opinions(requests)
+            self.values.answer(passages, name, self.exact)
+            if name in columns.columns
+            else Answer(name, passages.report, list(map(weigh, next(read)[1])))
+            for passages, (_, names) in zip(map(columns.passages, reports), requests, strict=True)
+            for name in names
         ]
 
     def opinions(self, requests: Sequence[Request]) -> list[tuple[Cell, list[Opinion]]]:
-        reports = [self.reader.finder.report(document, self.language) for document, _ in requests]
-        found = self.reader.finder.find(reports, [names for _, names in requests])
+        return self._opinions(self._reports(requests), [names for _, names in requests])
+
+    def _reports(self, requests: Sequence[Request]) -> list[Report]:
+        return [self.reader.finder.report(document, self.language) for document, _ in requests]
+
+    def _opinions(self, reports: Sequence[Report], names: Sequence[Sequence[str]]) -> list[tuple[Cell, list[Opinion]]]:
+        found = self.reader.finder.find(reports, names)
         cells = [Cell(report, *named) for report, of in zip(reports, found, strict=True) for named in of.items()]
         return list(zip(cells, self._rechecked(cells), strict=True))
 

@@ -50,6 +50,12 @@ class MentionFound(Excerpt):
     by: str  # "model" or "rule"
 
 
+class Value(Excerpt):
+    value: float | str  # the number in the column's unit, or the choice
+    unit: str | None
+    bound: NotRequired[str]  # "<" or ">"
+
+
 class Prediction(TypedDict):
     label: str
     score: float
@@ -65,6 +71,7 @@ class Prediction(TypedDict):
     settings: Settings
     mentions: NotRequired[list[MentionFound]]  # these two are a finding's
     doubts: NotRequired[list[str]]
+    value: NotRequired[Value | None]  # of a finding with a `unit` or `choices`
     unplaced: NotRequired[list[str]]  # with select="given": the quotes that are not in the text
 
 

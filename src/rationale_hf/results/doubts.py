@@ -34,6 +34,17 @@ class Doubt(Enum):
     HISTORY = "it is named as history, and may still apply"
     QUESTION = "it is named only as a question or a condition"
     UNDER_HEADING = "it is named under “…”, which was not read as findings"
+    # Of a number or a choice.
+    NO_UNIT = "“…” has no unit"
+    OTHER_UNIT = "the unit of “…” is unknown, or cannot be converted"
+    RANGE = "“…” is a range"
+    COMMA = "the comma in “…” was read as marking thousands"
+    IMPLAUSIBLE = "“…” is outside what is possible for this measure"
+    TIED = "“…” was taken as its value, although the text does not say so outright"
+    NEAR = "“…” may be its value, but seems to be another thing's"
+    EARLIER = "“…” is given only as an earlier value"
+    ASIDE = "“…” is given only in a question, a condition or the referral"
+    SEVERAL = "the report also gives “…”"
     # The report as a whole.
     BOTH = "the report says both present and absent"
     AMENDED = "an addendum changes the answer"

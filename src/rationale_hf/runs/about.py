@@ -35,7 +35,7 @@ def about_run(flow: Flow, source: Path, model: str, rows: int, weights: str | No
     if any(isinstance(source, Nearby) for source in flow.reader.finder.sources):
         about["embedder"] = {"model": EMBEDDER, "revision": _commit(EMBEDDER)}
     # The reader's findings, since a taught model gives a bare name the terms that it was taught.
-    about |= {"reader": flow.options.reader, "findings": flow.reader.findings, "expanded": flow.expanded()}
+    about |= {"reader": flow.options.reader, "findings": flow.findings, "expanded": flow.expanded()}
     return about | {"rules": flow.options.rules, "language": flow.options.language}
 
 

@@ -1,0 +1,151 @@
+"""Numbers and choices, read by the rules: scanned pathology reports, and measures in case notes.
+
+Each corpus is split by a hash of the text. The rules were settled on one part, and `--part held-out` is reported.
+"""
+
+import hashlib
+import json
+import math
+import re
+import time
+from collections import Counter
+
+from recipe import Recipe
+from scipy.stats import binomtest
+
+from rationale_hf import EvidenceExtractionPipeline
+from rationale_hf.data.findings import load_findings
+from rationale_hf.probe.nothing import NoModel
+
+PATHOLOGY = {
+    "side": "cancer_laterality",
+    "tumour size": "tumor_size",
+    "grade": "grade",
+    "T category": "pt_category",
+    "N category": "pn_category",
+}
+# The corpus's spellings that are no unit.
+UNITS = {"degrees celsisus": "°C"}
+TOLERANCE = 0.01
+
+
+def rows_of(path, part):
+    rows = map(json.loads, path.read_text(encoding="utf-8").splitlines())
+    return [row for row in rows if hashlib.sha256(row["text"].encode()).digest()[0] % 2 == (part == "held-out")]
+
+
+def extractor(findings):
+    return EvidenceExtractionPipeline(NoModel(), findings=findings, reader="rules")
+
+
+def share(outcomes):
+    hits, count = sum(outcomes := list(outcomes)), len(outcomes)
+    interval = list(map(float, binomtest(hits, count).proportion_ci(method="wilson"))) if count else None
+    return {"count": hits, "of": count, "share": hits / count if count else None, "interval": interval}
+
+
+def is_right(said, right):
+    if said is None or right is None:
+        return said is right
+    return math.isclose(said, right, rel_tol=TOLERANCE) if isinstance(said, float) else said.lower() == str(right)
+
+
+def cell(row, name, prediction, right):
+    said = prediction["value"] and prediction["value"]["value"]
+    return {"row": row, "name": name, "said": said, "right": right, "ok": is_right(said, right), "of": prediction}
+
+
+def doubts(cells):
+    return {
+        "errors with a doubt": share(bool(c["of"]["doubts"]) for c in cells if not c["ok"]),
+        "cells with a doubt": share(bool(c["of"]["doubts"]) for c in cells),
+        "right where there is no doubt": share(c["ok"] for c in cells if not c["of"]["doubts"]),
+        "values that are verified": share(c["of"]["verified"] for c in cells if c["said"] is not None),
+    }
+
+
+def pathology_cells(rows):
+    findings = {name: entry for name, entry in load_findings("pathology").items() if name in PATHOLOGY}
+    for row, predictions in zip(rows, extractor(findings)([row["text"] for row in rows]), strict=True):
+        for prediction in predictions:
+            if (key := PATHOLOGY[prediction["query"]]) in row["answers"]:
+                yield cell(row, prediction["query"], prediction, row["answers"][key])
+
+
+def is_written(c):
+    """Whether the text has any category with that letter, by a pattern that is wider than the reader's."""
+    return bool(re.search(rf"(?:(?<![A-Za-z])|[pc]|(?<=\d[a-d])){c['name'][0]}(?:[0-4]|(?<=p.) ?[0-4OIl])|T[1-4][a-d]?\W*{c['name'][0]}O", c["row"]["text"]))  # fmt: skip
+
+
+def pathology(rows):
+    cells, figures, counted = list(pathology_cells(rows)), {}, []
+    for name, key in PATHOLOGY.items():
+        own = [c for c in cells if c["name"] == name and c["right"] is not None]
+        subsets = {name: own}
+        if name.endswith("category"):
+            subsets = {f"{name}, all": own, f"{name}, where written": list(filter(is_written, own))}
+        for title, subset in subsets.items():
+            theirs = (str(c["row"]["gpt_oss_20b"].get(key)) == str(c["right"]) for c in subset)
+            figures[title] = {"ours": share(c["ok"] for c in subset), "gpt-oss-20b": share(theirs)}
+        counted += subset
+        if name.endswith("category"):
+            main = (str(c["said"]).lower()[:2] == c["right"][:2] for c in subset)
+            figures[f"{name}, where written, without the letter"] = {"ours": share(main)}
+    empty = [c for c in cells if c["right"] is None]
+    unwritten = [c for c in cells if c["name"].endswith("category") and not is_written(c) and c["right"] is not None]
+    return figures | {
+        "claimed where the label is empty": share(c["said"] is not None for c in empty),
+        "claimed where no category is written": share(c["said"] is not None for c in unwritten),
+        **doubts(counted + empty),
+    }
+
+
+def medcalc_cells(rows, names):
+    """Each measure goes by the corpus's own name for it, in the unit of its label, with no terms."""
+    for row in rows:
+        values = {name: value for name, value in row["values"].items() if name in names}
+        findings = {name: {"unit": UNITS.get(unit, unit)} for name, (_, unit) in values.items()}
+        for prediction in extractor(findings)(row["text"]) if findings else ():
+            yield cell(row, prediction["query"], prediction, values[prediction["query"]][0])
+
+
+def commonest(path):
+    rows = [row for part in ("settling", "held-out") for row in rows_of(path, part)]
+    return [name for name, _ in Counter(name for row in rows for name in row["values"]).most_common(10)]
+
+
+def medcalc(rows, names):
+    cells = list(medcalc_cells(rows, names))
+    by_name = {name: share(c["ok"] for c in cells if c["name"] == name) for name in names}
+    return {"all": share(c["ok"] for c in cells), "measures": by_name, **doubts(cells)}
+
+
+def unrelated(texts):
+    """Case notes that name no tumour state none of a pathology report's values, but perhaps some other grade."""
+    findings = {name: entry for name, entry in load_findings("pathology").items() if name in PATHOLOGY}
+    texts = [text for text in texts if not re.search(r"(?i)tumou?r|oma\b|cancer|mass|lesion|neoplas|malignan", text)]
+    return share(p["value"] is not None for predictions in extractor(findings)(texts) for p in predictions)
+
+
+def cost(texts):
+    """Seconds of processor time for one column. Each gets a new reader, so none profits from another's memory."""
+    columns = {"finding": {"carcinoma": []}} | {n: {n: e} for n, e in load_findings("pathology").items() if n in PATHOLOGY}
+    seconds = {}
+    for name, findings in columns.items():
+        extract = extractor(findings)
+        extract(texts)
+        start = time.process_time()
+        extract(texts)
+        seconds[name] = time.process_time() - start
+    return {"seconds": seconds, "against a finding": {name: s / seconds["finding"] for name, s in seconds.items()}}
+
+
+if __name__ == "__main__":
+    recipe = Recipe("values", __doc__, part={"choices": ("settling", "held-out"), "default": "held-out"})
+    data, part, most = recipe.args.data, recipe.args.part, recipe.size(1000, 6)
+    reports = rows_of(data / "tcga_pathology" / "reports.jsonl", part)[:most]
+    notes = rows_of(data / "medcalc" / "notes.jsonl", part)[:most]
+    recipe.stage("pathology", lambda: pathology(reports))
+    recipe.stage("medcalc", lambda: medcalc(notes, commonest(data / "medcalc" / "notes.jsonl")))
+    recipe.stage("claimed in notes that name no tumour", lambda: unrelated([note["text"] for note in notes]))
+    recipe.stage("cost", lambda: cost([report["text"] for report in reports[:30]]))

@@ -1,0 +1,189 @@
+"""A column that is one of several choices: where a report words each, and whether that is said of the thing."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import regex
+
+from rationale_hf.clinical.entries import Entry
+from rationale_hf.clinical.knowledge import Lexicon, lexicon_with
+from rationale_hf.clinical.mentions import ANSWERS, Mention
+from rationale_hf.clinical.phrases import Token
+from rationale_hf.results.doubts import Doubt
+from rationale_hf.text.units import Span
+from rationale_hf.values import codes
+from rationale_hf.values.candidates import Candidate, Column, Tie
+from rationale_hf.values.passages import Passages
+from rationale_hf.values.wording import Measure, measure_for, pattern, phrases
+
+_LINKED = r"(?:[\s:=.#(\p{Pd}]|\([^()]{1,40}\)|\b(?:is|was|of|score|category|group|overall)\b)*"
+_SPANNING = r"\b(?:\w+ly|well|moderate|low|intermediate|I+|\d)[\s.]*(?:-?to-?|or|/|[-–](?<=[\dI].))[\s.]*$"
+_OPENS_RANGE = r"\s*(?:to|or|[-–])\s*(?:\d|I+V?)\b(?![.,]\d)"
+_PAST = r"\b(?:former|ex|past|prior|previous|quit|stopped|history)\b"
+_FURTHEST_HEADING = 3  # passages
+_NEAR = 60  # characters
+
+
+class Choices(Column):
+    default_pick = "commonest"
+
+    def __init__(self, name: str, entry: Entry, lexicon: Lexicon | None = None) -> None:
+        super().__init__(name, entry)
+        words, self._lexicon = name.replace("_", " "), lexicon or lexicon_with()
+        plain = " ".join(pattern("{attribute}").sub(" ", words).split())
+        self.subject = next(iter(entry["terms"]), plain if len(plain) > 2 else None)
+        attributes = pattern("{attribute}").findall(words)
+        self._labels = phrases((words, *(a for a in attributes if not entry["terms"] or a.lower() in ("grade", "stage"))))
+        known = measure_for(attributes) or Measure()
+        others = [other for other in known.exceptions if other.casefold() not in words.casefold()]
+        self._exceptions = phrases((*entry["except"], *others))
+        self._wordings = [wording for choice in entry["choices"] for wording in self._wordings_of(choice)]
+
+    def rank(self, candidate: Candidate) -> float:
+        return list(self.entry["choices"]).index(str(candidate.value))
+
+    def occurrences(self, text: str) -> list[tuple[Span, str, str]]:
+        """Each place with its choice, and "numeral", "code", "name" or "wording". Of those that overlap, the longest."""
+        found = [(m.span(), choice, form) for search, choice, form in self._wordings for m in search.finditer(text)]
+        exact = {choice.casefold() for choice in self.entry["choices"]}
+        kept, taken = [], set[int]()
+        for item in sorted(found, key=lambda item: (item[0][0] - item[0][1], -len(item[1]) * (item[1].casefold() in exact))):
+            if taken.isdisjoint(range(*item[0])) and not regex.search(r"\b(?:non|ex)[ -]$", text[max(item[0][0] - 5, 0) : item[0][0]], regex.I):  # fmt: skip
+                kept.append(item)
+                taken.update(range(*item[0]))
+        return sorted(kept)
+
+    def candidates(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
+        text = passages.text
+        for span, choice, form in self.occurrences(text):
+            first, last = passages.around(span)
+            label = self._label(text, span, first)
+            if (form == "numeral" and not label) or self._excepted(passages, span, label, things):
+                continue
+            tie, thing = (Tie.LABELLED, None) if label else self._tie(passages, span, form, things)
+            words = passages.report.words(span)
+            candidate = Candidate(span, choice, tie, support=tuple(filter(None, [label, thing and thing.span])))
+            candidate = replace(candidate, status=self._status(passages, candidate, form, thing))
+            if tie <= Tie.INFERRED:
+                candidate = candidate.doubted(Doubt.TIED, words)
+            if spanning := pattern(_SPANNING).search(text, max(first, span[0] - 25), span[0]):
+                candidate = candidate.doubted(Doubt.RANGE, passages.report.words((spanning.start(), span[1])))
+            elif form == "numeral" and (opens := pattern(_OPENS_RANGE).match(text, span[1], last)):
+                candidate = candidate.doubted(Doubt.RANGE, passages.report.words((span[0], opens.end())))
+            yield candidate
+
+    def _wordings_of(self, choice: str) -> Iterator[tuple[regex.Pattern, str, str]]:
+        further = self.entry["choices"][choice]
+        for text in (choice, *further):
+            if codes.is_numeral(text):
+                yield regex.compile(codes.numeral(text), regex.I), choice, "numeral"
+            elif codes.is_code(text):
+                yield regex.compile(codes.code(text)), choice, "code"
+            else:
+                vocabulary = self._lexicon.vocabulary
+                concepts = None if self.entry.get("exact") else vocabulary.exactly(text)
+                same = vocabulary.synonyms.get(concepts, []) if concepts else []
+                written = {other.casefold() for c, more in self.entry["choices"].items() for other in (c, *more)}
+                texts = (text, *(other for other in same if other.casefold() not in written and other[0] != "-"))
+                short = tuple(form for t in texts if len(t) == 2 for form in (t.upper(), t.capitalize()))
+                yield phrases((*texts, *short)), choice, "wording" if text in further else "name"
+
+    def _label(self, text: str, span: Span, first: int) -> Span | None:
+        """The column's name, if the choice follows it: "Grade: 2"."""
+        labels = [match.span() for match in self._labels.finditer(text, max(first, span[0] - _NEAR), span[1])]
+        return next(
+            (label for label in labels[::-1] if label[1] <= span[0] and pattern(_LINKED).fullmatch(text, label[1], span[0])),
+            None,
+        )
+
+    def _excepted(self, passages: Passages, span: Span, label: Span | None, things: Sequence[Mention]) -> bool:
+        """Whether it is part of an exception, or stands right beside one and not beside the thing."""
+        text, (first, last) = passages.text, passages.around(span)
+        start = label[0] if label else span[0]
+        for other in self._exceptions.finditer(text, max(first, start - _NEAR), min(last, span[1] + _NEAR)):
+            gap = text[other.end() : start] if other.end() <= start else text[span[1] : other.start()]
+            lead = other.end() <= start and not any(other.end() <= t.span[0] < span[1] + 25 for t in things)
+            if regex.fullmatch(r"[\s\p{Pd}:(,]*(?:\w+[\s,]+){0,1}" if lead else r"[\s\p{Pd}]*(?:\w+\s+)?", gap):
+                return True
+        return False
+
+    def _tie(self, passages: Passages, span: Span, form: str, things: Sequence[Mention]) -> tuple[Tie, Mention | None]:
+        if form == "code":
+            staged = codes.in_stage(passages.text, *span)
+            return (Tie.NONE if not staged else Tie.SAID if codes.is_clinical(passages.text, span[0]) else Tie.LABELLED), None
+        tie, thing = self._to_a_thing(passages, span, things)
+        if self.entry["terms"] or tie >= Tie.SAID:
+            return tie, thing
+        tokens = [token for _, token in passages.tokens(*span)]
+        telling = len(tokens) > 1 or any(
+            t.role in ("thing", "site") or not t.concepts.isdisjoint(self._lexicon.lists["sides"]) for t in tokens
+        )
+        return (Tie.SAID, None) if form == "wording" or (telling and not things) else (tie, thing)
+
+    def _to_a_thing(self, passages: Passages, span: Span, things: Sequence[Mention]) -> tuple[Tie, Mention | None]:
+        first, last = passages.around(span)
+        beside = things[bisect_left(things, first, key=_start) : bisect_left(things, last, key=_start)]
+        ties = [(self._in_sentence(passages, span, thing), thing) for thing in beside]
+        if ties:
+            return max(ties, key=lambda pair: (pair[0], -abs(pair[1].span[0] - span[0])))
+        here, at = passages.index(span[0]), bisect_left(things, last, key=_start)
+        if at and passages.index(things[at - 1].span[0]) == here - 1 and pattern(r"\W*(?:it|this)\s+(?:is|has|was|appears|shows|lies)\b").match(passages.text, first):  # fmt: skip
+            return Tie.SAID, things[at - 1]
+        # A line with no verb, such as "Left breast, excision", heads what follows.
+        following = next((t for t in things[at : at + 3] if passages.status(t) in ANSWERS[:2]), None)
+        if following and passages.index(following.span[0]) - here <= _FURTHEST_HEADING:
+            later = [(s, c) for s, c, _ in self.occurrences(passages.text[last : passages.around(following.span)[1]])]
+            if not later and not passages.finder.grammar.reports(passages.text[first:last]):
+                return Tie.INFERRED, following
+        return Tie.NONE, None
+
+    def _in_sentence(self, passages: Passages, span: Span, thing: Mention) -> Tie:
+        text, (left, right) = passages.text, thing.span
+        offset, sentence = passages.sentence(left)
+        inside = [token for token in sentence.tokens if left <= offset + token.word.start < right]
+        words = [token for token in sentence.tokens if span[0] < offset + token.word.end and offset + token.word.start < span[1]]  # fmt: skip
+        start, end = (span[1], left) if span[0] < left else (right, span[0])
+        gap = text[start:end]
+        between = [token for _, token in passages.tokens(start, end)] if start < end else []
+        if inside and words:
+            head = next((token for token in inside[::-1] if token.role == "thing"), inside[-1])
+            rivals = [t for t in sentence.phrases[words[0].phrase].tokens if _is_thing(t) and t not in (*inside, *words)]
+            nearer = [t for t in rivals if t.chunk == words[0].chunk and (t.phrase, t.chunk) != (head.phrase, head.chunk)]
+            if nearer or (rivals and words[0].phrase != head.phrase and not gap.rstrip().endswith(":") and span[0] > left):
+                return Tie.NONE
+            if words[0] in sentence.own(head) or words[0] in sentence.subject(head)[0]:
+                return Tie.SAID
+        if pattern(r";|\b(?:but|whereas|while)\b").search(gap) or self.occurrences(gap):
+            return Tie.NONE
+        if span[0] < left and ":" in gap:  # "Left breast, excision: carcinoma"
+            return Tie.SAID
+        if any(map(_is_thing, between)):
+            return Tie.NONE
+        own_subject = span[0] > left and pattern(r"(?:,|\band)\s+the\b").search(gap)
+        return Tie.NONE if own_subject else Tie.SAID if span[0] > left and not any(t.role == "site" for t in words) and len(between) <= 6 else Tie.INFERRED  # fmt: skip
+
+    def _status(self, passages: Passages, candidate: Candidate, form: str, thing: Mention | None) -> str:
+        text, (start, end) = passages.text, candidate.span
+        mention = passages.mention(self.name, candidate.span)
+        statuses = [passages.status(mention)]
+        if thing and passages.statement(thing.span[0]) is mention.statement:
+            whole = min(start, thing.span[0]), max(end, thing.span[1])
+            adjacent = not text[min(end, thing.span[1]) : max(start, thing.span[0])].strip(" -")
+            statuses.append(passages.status(passages.mention(self.name, whole) if adjacent else thing))
+        elif thing:
+            statuses.append(passages.status(thing))
+        if form == "code" or candidate.tie == Tie.LABELLED:  # "negative for tumour (pN0)" denies no stage
+            denied = regex.search(r"\b(?:not|than)\s+(?:an?\s+)?$", text[max(start - 12, 0) : start], regex.I)
+            statuses = ["absent" if denied else "present" if s == "absent" and form in ("code", "numeral") else s for s in statuses]  # fmt: skip
+        if pattern(_PAST).search(f"{candidate.value} {text[start:end]}"):
+            statuses = ["present" if status == "past" else status for status in statuses]
+        return next((s for s in statuses if s not in ANSWERS[:2]), "uncertain" if "uncertain" in statuses else "present")
+
+
+def _is_thing(token: Token) -> bool:
+    return token.role == "thing" and not token.adjective and not pattern(r"{feature}|{size}|\w+ectomy|biopsy|excision|resection").fullmatch(token.text)  # fmt: skip
+
+
+def _start(mention: Mention) -> int:
+    return mention.span[0]

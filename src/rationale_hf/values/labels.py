@@ -1,0 +1,99 @@
+"""Whether a number is a measure's: "sodium was 140", "173 cm tall", "80 beats per minute"."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+
+import regex
+
+from rationale_hf.text.units import Span
+from rationale_hf.values.candidates import Tie
+from rationale_hf.values.passages import Passages
+from rationale_hf.values.quantities import Quantity, quantities
+from rationale_hf.values.wording import Measure, measures, pattern, phrases
+
+Label = tuple[Span, str]  # with "name", or "hint" for one that needs a unit that fits
+
+_LINKED = r"(?:[\s:=,|+⁺⁻−~≈*.\p{Pd}(\[)\]]|\([^()]{1,30}\)|\[[^\[\]]{1,30}\]|{link})*+"
+_CHANGED = r".{0,30}\bfrom\b.{1,40}\bto\s+"
+_FURTHEST, _FURTHEST_LOOSE = 90, 50  # characters
+
+
+class Labels:
+    def __init__(self, terms: Sequence[str], exceptions: Sequence[str], measure: Measure) -> None:
+        whole = measures()[measure.second_of] if measure.second_of else Measure()
+        own = (*terms, *measure.names, *whole.names)
+        self._names, self._hints = phrases(own), phrases((*measure.hints, *whole.hints))
+        self._after, self._units = phrases(tuple(measure.after)), phrases(tuple(measure.units))
+        spoken = {name.casefold() for name in own}
+        others = (*measure.exceptions, *whole.exceptions)
+        self._exceptions = phrases((*exceptions, *(other for other in others if other.casefold() not in spoken)))
+        self._others = phrases(tuple(n for m in measures().values() for n in m.names if n.casefold() not in spoken))
+        self._foreign = phrases(tuple(unit for m in measures().values() for unit in m.units if unit not in measure.units))
+
+    def find(self, text: str, things: Sequence[Span]) -> list[Label]:
+        """By where they end."""
+        hidden = {at for match in self._exceptions.finditer(text) for at in range(*match.span())}
+        names = [(span, "name") for span in (*(match.span() for match in self._names.finditer(text)), *things)]
+        hints = [(match.span(), "hint") for match in self._hints.finditer(text)]
+        return sorted((label for label in (*names, *hints) if label[0][0] not in hidden), key=lambda x: x[0][::-1])
+
+    def of(
+        self, passages: Passages, quantity: Quantity, labels: Sequence[Label], fits: bool, counting: bool
+    ) -> tuple[Tie, Span | None]:
+        """`fits` says that its unit converts, and `counting` that the column has none."""
+        text, (start, end) = passages.text, quantity.span
+        at = bisect_left(labels, start + 1, key=lambda label: label[0][1])
+        if at < len(labels) and labels[at][0][0] <= start and labels[at][0][1] >= end and not counting:
+            return Tie.NONE, None  # it is part of the name, as in "CA 19-9"
+        if not (at or fits):
+            return Tie.NONE, None
+        first, last = passages.around(quantity.span)
+        foreign = bool(self._foreign.search(text, start, end))
+        before = labels[at - 1] if at and start - labels[at - 1][0][1] <= _FURTHEST else None
+        if before and (tie := self._following(passages, quantity, before, first, fits and not foreign)) >= Tie.SAID:
+            return tie, before[0]
+        if fits and (after := self._after.match(text, _skipped(text, end), last)):
+            return Tie.LABELLED, after.span()
+        if fits and self._units.search(text, start, end):
+            return Tie.SAID, None
+        if fits and at < len(labels) and (lead := self._leading(text, quantity, labels[at], last, counting)):
+            return lead, labels[at][0]
+        return (tie, before[0]) if before and not foreign else (Tie.NONE, None)
+
+    def _following(self, passages: Passages, quantity: Quantity, label: Label, first: int, fits: bool) -> Tie:
+        text, start, ((left, right), role) = passages.text, quantity.span[0], label
+        gap = text[right:start]
+        # A table may have a name and its number on lines of their own.
+        if (left < first and gap.strip(" \t\r\n:|")) or (quantity.spelt and not (fits and quantity.unit)):
+            return Tie.NONE
+        brief = right - left == 1  # "T" and "P" are many things
+        if not fits and (role == "hint" and quantity.form != "ratio" or (quantity.unit and _is_aside(quantity, gap))):
+            return Tie.NONE
+        if brief and (not regex.fullmatch(r"[+⁺]?[\s:=]+(?:(?:of|was|is) )?", gap) or quantity.bound):
+            return Tie.NONE
+        if self._others.search(regex.sub(r"\([^()]*\)", "", gap)):
+            return Tie.NONE
+        if pattern(_LINKED).fullmatch(gap) or (fits and pattern(_CHANGED).fullmatch(gap)):
+            return Tie.LABELLED if role == "name" else Tie.SAID
+        between = [other for other in quantities(text) if right <= other.span[0] < start] if fits else ()
+        plain = not regex.search(r"[;,]|\band\b", gap) and all(other.unit != quantity.unit for other in between)
+        return Tie.INFERRED if fits and plain and quantity.unit and len(gap) <= _FURTHEST_LOOSE else Tie.NONE
+
+    def _leading(self, text: str, quantity: Quantity, label: Label, last: int, counting: bool) -> Tie:
+        """ "133 mmol/L sodium", "2 of 14 axillary nodes". The name must have no number of its own after it."""
+        (left, right), role = label
+        gap = r"[\s)]*(?:\(\d+\)\s*)?(?:(?!{preposition}|{stop})\p{L}+\s+){0,2}" if counting else r"\s+(?:of\s+|for\s+)?"
+        own = not counting and pattern(_LINKED + r"[<>]?\d").match(text, right, last)
+        near = right <= last and (left <= quantity.span[1] or pattern(gap).fullmatch(text, quantity.span[1], left))
+        return Tie.SAID if role == "name" and near and not own else Tie.NONE
+
+
+def _is_aside(quantity: Quantity, gap: str) -> bool:
+    """ "Creatinine 2 days later" gives a time, and "potassium 40 mEq" may give a dose, which is worth a doubt."""
+    return quantity.unit in ("year", "month", "week", "day", "hour", "minute") or "," in gap
+
+
+def _skipped(text: str, position: int) -> int:
+    """Past the same quantity in brackets."""
+    match = regex.compile(r"(?:\s*\([^()]{1,25}\))?[\s\p{Pd}]*").match(text, position)
+    return match.end() if match else position

@@ -1,0 +1,166 @@
+"""Which thing a size belongs to: the mass, and not the specimen, the cyst beside it or the way to the margin."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import regex
+
+from rationale_hf.clinical.mentions import Mention
+from rationale_hf.text.units import Span
+from rationale_hf.values.candidates import Tie
+from rationale_hf.values.passages import Passages
+from rationale_hf.values.quantities import Quantity
+from rationale_hf.values.wording import aspects, pattern
+
+_OF_SIZE = r"(?:\s*\([^()]{0,30}\))?(?:\s*in\s+(?:\w+\s+){0,2}?{size}|\s*{size})?"
+_HEDGES = r"(?:(?:about|approx\w*|up\s+to|at\s+least|now|only|roughly|around|\w+ly|[~(])\s*)*$"
+_PREDICATE = r"(?:{measures}|{size}(?:\s+(?:of|is|was))?|[:=])[\s.]*" + _HEDGES
+_ARTICLE = r"\b(?:an?|the|this|one|single|another|second)\s+(?:(?!{measures}|{preposition}|{stop})[\p{L}-]+,?\s+){0,4}$"
+_NOUN_PHRASE = r"(?:[\s,/-]*(?!{preposition}|{stop}|{object}|{measures})\p{L}+|\s+(?:to|and)(?=\s+[\p{L}-]+,?\s+\p{L})(?<=(?:tan|white|gr[ae]y|pink|red|yellow|soft|firm|solid|ed|ic)\s+\w+)|(?<=(?:area|focus|region))\s+of){1,12}"  # fmt: skip
+_SIZE_LABEL = r"(?:[\s:=.,-]|\([^()]*\)|{size}|{idle}|is|invasive|component|focus)*"
+_CARRIED = r"\W*(?:{pronoun}[^,;:]{0,40}|(?:(?:{idle}|additional|gross)\s+)*{size}[^,;\d]{0,30}|{measures}\s*)" + _HEDGES
+_FURTHEST_CARRY = 4  # passages
+_NEAR = 60  # characters
+
+
+@dataclass(frozen=True)
+class _Noun:
+    span: Span
+    role: str  # "own", "site", "feature" or "rival"
+
+
+class Owners:
+    def __init__(self, passages: Passages, things: Sequence[Mention], aspect: str | None, asked: str) -> None:
+        """`asked` has the column's own words."""
+        self._passages, self._text, self._aspect, self._asked = passages, passages.text, aspect, asked.casefold()
+        self._things = sorted(thing.span for thing in things)
+
+    def of(self, quantity: Quantity) -> tuple[Tie, Span | None]:
+        if not self._things:
+            return Tie.NONE, None
+        text, (start, end) = self._text, quantity.span
+        first, last = self._passages.around(quantity.span)
+        if self._aspect_of(quantity, first, last) != self._aspect:
+            return Tie.NONE, None
+        near = max(first, start - _NEAR)
+        predicate = pattern(_PREDICATE).search(text, near, start)
+        if quantity.unit is None and (not (predicate or quantity.form == "dimensions") or regex.match(r"\s*[%+]", text[end : end + 3])):  # fmt: skip
+            return Tie.NONE, None
+        if quantity.unit is None and not pattern("{measures}|{size}").search(text, max(first, start - 25), start):
+            return Tie.NONE, None
+        if self._aspect:
+            own = [noun.span for noun in self._nouns(first, last) if noun.role == "own"]
+            return (Tie.SAID, min(own, key=lambda span: abs(span[0] - start))) if own else (Tie.NONE, None)
+        described = pattern(_OF_SIZE + f"(?P<phrase>{_NOUN_PHRASE})?").match(text, end, last)
+        nouns = self._nouns(*described.span("phrase")) if described and described["phrase"] else []
+        nouns = [noun for noun in nouns if noun.role != "feature"]
+        attached = bool(nouns) and "," not in text[end : nouns[0].span[0]].lstrip(" .")[:1]
+        article = pattern(_ARTICLE).search(text, near, start)
+        if nouns and (article or (attached and not pattern("{measures}\\s*" + _HEDGES).search(text, near, start))):
+            head = self._head(nouns)
+            if head.role == "own":
+                return self._checked(Tie.SAID, head.span, quantity)
+            if not predicate or article:
+                return Tie.NONE, None
+        if article and not self._nouns(article.start(), start):
+            return Tie.NONE, None
+        return self._before(quantity, first)
+
+    def _aspect_of(self, quantity: Quantity, first: int, last: int) -> str | None:
+        text, (start, end) = self._text, quantity.span
+        if pattern(r"[\s.,)]*{places.after}(?!\s+(?:an?\s+)?\d)").match(text, end, last):
+            return "distance"
+        if after := pattern(r"\s*(?:in\s+(?:\w+\s+)?)?\p{L}+").match(text, end, last):
+            if (aspect := aspect_in(after[0])) and quantity.form != "dimensions":
+                return aspect
+            if pattern("{size}").search(after[0]):
+                return None
+        if quantity.form == "dimensions":
+            return None
+        before = regex.split(r"\d\s*[cm]m|[;,]|\band\b", text[max(first, start - 2 * _NEAR) : start], flags=regex.I)[-1]
+        before = pattern(r"{measures}(?<!(?:{aspects.depth}|{aspects.circumference}|distance|(?<!with.*)margin)\W+\w+)|{size}(?!\s+of\s+invasion)|\ban?\b(?=[\s\w]{0,20}$)(?!.*\bof\b)").split(before)[-1]  # fmt: skip
+        return aspect_in(before) or ("distance" if pattern(r"{places.before}\s*" + _HEDGES).search(before) else None)
+
+    def _head(self, nouns: list[_Noun]) -> _Noun:
+        """The last of the nouns that stand together, as in "breast mass" and "tumour bed"."""
+        head = nouns[0]
+        for noun in nouns[1:]:
+            between = self._text[head.span[1] : noun.span[0]]
+            if head.role != "site" and between.strip(" -"):
+                break
+            head = head if (head.role, noun.role) == ("own", "site") else noun
+        return head
+
+    def _before(self, quantity: Quantity, first: int) -> tuple[Tie, Span | None]:
+        """The subject of "measures", and otherwise the nearest noun that does not only say where the thing is."""
+        text, start = self._text, quantity.span[0]
+        first = max(first, text.rfind(";", first, start) + 1) if self._nouns(max(text.rfind(";", first, start), first), start) else first  # fmt: skip
+        nouns = [noun for noun in self._nouns(first, start) if noun.role != "feature"]
+        if not nouns:
+            return self._carried(quantity, first)
+        finite = pattern(r"(?<!(?:that|which)\s+(?:\w+ly\s+|now\s+)?|(?:that|which)\b[^,]*\band\s+){finite}\s*" + _HEDGES).search(text, first, start)  # fmt: skip
+        tie = Tie.SAID
+        for at in range(len(nouns) - 1, -1, -1):
+            noun, earlier = nouns[at], nouns[at - 1].span[1] if at else first
+            if noun.role == "own" and pattern(_SIZE_LABEL).fullmatch(text, noun.span[1], start):
+                sized = pattern("{size}").search(text, max(noun.span[0] - 25, first), start)
+                if sized or not finite:
+                    return self._checked(Tie.LABELLED if sized else tie, noun.span, quantity)
+            if at + 1 < len(nouns) and not text[noun.span[1] : nouns[at + 1].span[0]].strip(" -"):
+                continue  # it only describes the next noun
+            opening = at
+            while opening and not text[nouns[opening - 1].span[1] : nouns[opening].span[0]].strip(" -"):
+                opening -= 1
+            earlier = nouns[opening - 1].span[1] if opening else first
+            lead = regex.split(r"[,:](?!\s*\w+(?:ed|ar|ic|al)\b)|\b(?:is|are)\s+an?\b", text[earlier : nouns[opening].span[0]])[-1]
+            placed = opening and pattern("{preposition}").search(lead)
+            if opening and finite and (placed or pattern("{object}").search(lead)):
+                continue
+            if noun.role == "own":
+                return self._checked(tie, noun.span, quantity)
+            if not (placed or (noun.role == "site" and opening and "," in text[earlier : noun.span[0]] and not finite and not pattern("{measures}").search(text, noun.span[1], start))):  # fmt: skip
+                break
+            tie = tie if noun.role == "site" and placed else Tie.INFERRED
+        return Tie.NONE, None
+
+    def _carried(self, quantity: Quantity, first: int) -> tuple[Tie, Span | None]:
+        """ "It measures 2 cm", or "Size: 2 cm" in a list below the thing."""
+        passages = self._passages
+        if not pattern(_CARRIED).fullmatch(self._text, first, quantity.span[0]):
+            return Tie.NONE, None
+        here = passages.index(first)
+        for index in range(here - 1, max(here - 1 - _FURTHEST_CARRY, -1), -1):
+            nouns = [noun for noun in self._nouns(*passages.spans[index]) if noun.role in ("own", "rival")]
+            if own := [noun for noun in nouns if noun.role == "own"]:
+                plain = index == here - 1 and len(own) == len(nouns)
+                return self._checked(Tie.SAID if plain else Tie.INFERRED, own[-1].span, quantity)
+            if nouns:
+                break
+        return Tie.NONE, None
+
+    def _checked(self, tie: Tie, owner: Span, quantity: Quantity) -> tuple[Tie, Span | None]:
+        """A "metastatic carcinoma" is not the tumour."""
+        start = max(self._passages.around(owner)[0], owner[0] - 25)
+        before = regex.split(r"[,;:]|\b(?:and|with)\b", self._text[start : owner[0]], flags=regex.I)[-1]
+        words = pattern("{other}").findall(before + self._text[owner[0] : owner[1] + 9])
+        return (Tie.NEAR if any(word.casefold() not in self._asked for word in words) else tie), owner
+
+    def _nouns(self, start: int, end: int) -> list[_Noun]:
+        things = self._things[bisect_left(self._things, (start, 0)) : bisect_left(self._things, (end, 0))]
+        nouns = [_Noun((left, min(right, end)), "own") for left, right in things]
+        listed = pattern("(?P<feature>{feature})|{rival}").finditer(self._text, start, end)
+        others = [_Noun(match.span(), "feature" if match["feature"] else "rival") for match in listed]
+        others += [
+            _Noun(span, "site" if token.role == "site" else "rival")
+            for span, token in self._passages.tokens(start, end)
+            if token.role in ("thing", "site") and not token.adjective and not pattern("{size}").fullmatch(token.text)
+        ]
+        for other in others:
+            if all(other.span[1] <= noun.span[0] or noun.span[1] <= other.span[0] for noun in nouns):
+                nouns.append(other)
+        return sorted(nouns, key=lambda noun: noun.span)
+
+
+def aspect_in(words: str) -> str | None:
+    return next((aspect for aspect in aspects() if pattern(f"{{aspects.{aspect}}}").search(words)), None)

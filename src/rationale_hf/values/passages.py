@@ -1,0 +1,84 @@
+"""A report as the stretches within which a value and its thing are looked for.
+
+A scan leaves full stops inside sentences, so a passage may hold several of the report's units.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+
+import regex
+
+from rationale_hf.clinical.finder import Finder
+from rationale_hf.clinical.mentions import Mention, Report
+from rationale_hf.clinical.phrases import Sentence, Token
+from rationale_hf.clinical.statements import Statement
+from rationale_hf.text.units import Span
+
+_OPEN = r"\b(?:the|of|to|in|from|and|with|is|by|measures|measuring|grade|(?-i:a|an))|\d ?x|,"
+_STRAY_STOP = regex.compile(
+    rf"\.(?=\s+(?:(?-i:\p{{Ll}}(?!\p{{Lu}}|[.)]))|[cm]m\b|from\b|x\s*\d))|(?<={_OPEN})\.(?=\s)", regex.I
+)
+_REACH = 300  # characters on either side of a value, so that an endless sentence costs no more than a long one
+
+
+class Passages:
+    def __init__(self, report: Report, finder: Finder) -> None:
+        self.report, self.finder = report, finder
+        self.text = _STRAY_STOP.sub(" ", report.text)  # with every position as it was
+        self._starts = [start for start, _ in report.units]
+
+    @cached_property
+    def spans(self) -> list[Span]:
+        spans: list[Span] = []
+        for start, end in self.report.units:
+            last = spans[-1][1] - 1 if spans else 0
+            if spans and (self.text[last] != self.report.text[last] or self.text[last] in ":="):
+                start = spans.pop()[0]
+            spans.append((start, end))
+        return spans
+
+    def index(self, position: int) -> int:
+        return max(bisect_right(self.spans, position, key=lambda span: span[0]) - 1, 0)
+
+    def around(self, span: Span) -> Span:
+        start, end = self.spans[self.index(span[0])][0], self.spans[self.index(span[1] - 1)][1]
+        return min(max(start, span[0] - _REACH), span[0]), max(min(end, span[1] + _REACH), span[1])
+
+    def units(self, *spans: Span) -> tuple[int, ...]:
+        """Those of the report that the spans touch."""
+        touched = (range(max(bisect_right(self._starts, a) - 1, 0), bisect_left(self._starts, b)) for a, b in spans)
+        return tuple(sorted({unit for units in touched for unit in units}))
+
+    def statement(self, position: int) -> Statement:
+        statements = self.report.statements
+        return statements[max(bisect_right(statements, position, key=lambda s: s.span[0]) - 1, 0)]
+
+    def sentence(self, position: int) -> tuple[int, Sentence]:
+        """With where it begins."""
+        start, end = self.report.own_words(self.statement(position))
+        return start, self.finder.sentence(self.report.text[start:end])
+
+    def tokens(self, start: int, end: int) -> Iterator[tuple[Span, Token]]:
+        for unit in self.units((start, end)):
+            offset, last = self.report.units[unit]
+            tokens = self.finder.sentence(self.report.text[offset:last]).tokens
+            first = bisect_left(tokens, start - offset, key=lambda token: token.word.start)
+            for token in tokens[first : bisect_right(tokens, end - offset, key=lambda token: token.word.end)]:
+                yield (offset + token.word.start, offset + token.word.end), token
+
+    def mention(self, name: str, span: Span) -> Mention:
+        """What the rules say of these words, under their heading."""
+        statement = self.statement(span[0])
+        start, end = statement.span
+        inside = min(max(span[0], start), end - 1), max(min(span[1], end), start + 1)
+        return replace(self.finder.mention(self.report, name, statement, inside), span=span)
+
+    def status(self, mention: Mention) -> str:
+        """Its ruling. An organ that is called normal is still there to be measured."""
+        label, (start, end) = mention.ruling.label, mention.statement.span
+        if label == "absent" and not mention.statement.ruling:
+            span = mention.span[0] - start, min(mention.span[1], end) - start
+            return label if self.finder.grammar.denies(self.report.text[start:end], span) else "present"
+        return "present" if label == "not mentioned" else label

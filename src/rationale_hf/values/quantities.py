@@ -1,0 +1,134 @@
+"""The numbers that a text states, each with its unit: dimensions, ranges, bounds and ratios."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import regex
+
+from rationale_hf.text.units import Span
+from rationale_hf.values.units import convert, unit_at
+from rationale_hf.values.wording import pattern
+
+_WORDS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen".split()  # noqa: SIM905
+_WORDS += ["seventeen", "eighteen", "nineteen"]
+_TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
+_SPELT = {word: n for n, word in enumerate(_WORDS)} | {word: 20 + 10 * n for n, word in enumerate(_TENS)}
+_GROUPED = r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?(?!\d)|[1-9]\d{0,2}(?:[ \u00a0\u2009\u202f]000)(?!\d)"
+_DIGITS = rf"{_GROUPED}|\d{{1,12}}(?:[.,·]\d{{1,12}})?(?!\d)|\.\d{{1,12}}"
+_NUMBER = regex.compile(rf"{_DIGITS}|(?:(?:{'|'.join(_TENS)})(?:[ -](?:{'|'.join(_WORDS[1:10])}))?|{'|'.join(_WORDS)})\b", regex.I)  # fmt: skip
+# Digits inside a word, as in "B12" and "Ki-67", are a name. So are dates and times.
+_START = regex.compile(rf"(?<![\w#^]|\d[.,]|\p{{L}}\.(?=\d\D))(?:{_NUMBER.pattern})", regex.I)
+_NO_QUANTITY = regex.compile(r"\d{1,4}([/.-])\d{1,2}\1\d{2,4}|\d\d?:\d\d|\d+(?:st|nd|rd|th)\b|\d\d?\s*o.?\s*clock", regex.I)
+_JOINTS = {
+    "dimensions": regex.compile(r"\s*(?:\([^()\d]{1,20}\)\s*|(?-i:AP|TR|CC|SI|ML|TV)\s*)?(?:[x×*]|by\b)\s*", regex.I),
+    "range": regex.compile(r"\s*(?:[-–—~]|to\b)\s*", regex.I),
+    "ratio": regex.compile(r"\s*(?:/|(?:out\s+)?of\b|over\b)\s*", regex.I),
+    "sum": regex.compile(r"\s*\+\s*\d\s*=\s*"),
+}
+_BEFORE_UNIT = regex.compile(r"\s+(?=[cm]m\b)|[-‐‑–](?=\p{L})|[^\S\n]{1,8}", regex.I)
+_BOUNDS = {
+    "<": r"<=?|≤|(?:less|smaller|lower|fewer) than|(?:no|not) (?:more|greater|larger) than|under|below|at most",
+    ">": r">=?|≥|(?<!not? )(?:more|greater|larger|higher) than|over|above|at least|exceeding|in excess of",
+}
+_BOUND = regex.compile(
+    rf"(?r)(?<!\w)(?:(?P<below>{_BOUNDS['<']})|(?P<above>{_BOUNDS['>']}))(?: or equal to)?\s*", regex.I
+)
+# After most words a dash only introduces the number: "sodium -140".
+_MINUS = regex.compile(r"(?<=−|(?:^|[=(]\s*|:\s+|\b(?:of|is|was|at|score|excess)\s+)-)", regex.I)
+_SMALLER = {"foot": "inch", "pound": "ounce"}
+_FEET = regex.compile(r"['’′]\s*(\d\d?)\s*(?:[\"”″]|'')?")
+_MOST_PARTS = 4
+
+
+@dataclass(frozen=True)
+class Quantity:
+    span: Span  # with its bound and its unit
+    numbers: tuple[float, ...]
+    units: tuple[str | None, ...]  # each number's, as Pint writes it
+    form: str = "single"  # or "dimensions", "range" or "ratio"
+    bound: str | None = None
+    spelt: bool = False  # in words
+    unclear: bool = False  # "1,250" is also a decimal number
+
+    @property
+    def unit(self) -> str | None:
+        return self.units[-1]
+
+
+@lru_cache(256)
+def quantities(text: str) -> list[Quantity]:
+    """In reading order."""
+    found: list[Quantity] = []
+    position = 0
+    while start := _START.search(text, position):
+        if other := _NO_QUANTITY.match(text, start.start()):
+            position = other.end()
+            continue
+        quantity = _quantity(text, start)
+        position = quantity.span[1]
+        found += _unless_a_change(text, quantity)
+    return found
+
+
+def _quantity(text: str, first: regex.Match) -> Quantity:
+    start, form, number = first.start(), "single", first
+    parts: list[tuple[float, str | None]] = []
+    while True:
+        value, unit, end = _with_unit(text, number)
+        parts.append((value, unit))
+        joined = ((name, joint.match(text, end)) for name, joint in _JOINTS.items() if form in ("single", name))
+        following = [(name, n) for name, gap in joined if gap and (n := _NUMBER.match(text, gap.end()))]
+        if not following or len(parts) == (_MOST_PARTS if form == "dimensions" else 2):
+            break
+        name, number = following[0]
+        its_unit = _with_unit(text, number)[1]
+        if (name == "ratio" and unit) or (name == "range" and unit and its_unit != unit):
+            break
+        form = name
+    if form == "sum":  # "3+4=7"
+        parts, form = parts[1:], "single"
+    numbers = [value for value, _ in parts]
+    if _MINUS.match(text, start) and parts[-1][1] not in ("centimeter", "millimeter"):
+        numbers[0], start = -numbers[0], start - 1
+    bound = _BOUND.match(text, max(start - 40, 0), start)
+    units = tuple(next((unit for _, unit in parts[at:] if unit), parts[0][1]) for at in range(len(parts)))
+    return Quantity(
+        (bound.start() if bound else start, end),
+        tuple(numbers),
+        units,
+        form,
+        bound and ("<" if bound["below"] else ">"),
+        first[0][0].isalpha(),
+        bool(regex.fullmatch(r"[1-9],\d\d[1-9]", first[0])),
+    )
+
+
+def _with_unit(text: str, number: regex.Match) -> tuple[float, str | None, int]:
+    value, end = number_in(number[0]), number.end()
+    if (inches := _FEET.match(text, end)) and value < 8:
+        return 12 * value + int(inches[1]), "inch", inches.end()
+    gap = _BEFORE_UNIT.match(text, end)
+    unit, end = unit_at(text, gap.end() if gap else end) or (None, end)
+    if unit in _SMALLER and (rest := regex.compile(r",?\s*(\d\d?)\s*(in(?:ch(?:es)?)?|oz|ounces?)\b").match(text, end)):
+        return (convert(value, unit, _SMALLER[unit]) or 0) + int(rest[1]), _SMALLER[unit], rest.end()
+    return value, unit, end
+
+
+def number_in(written: str) -> float:
+    if written[0].isalpha():
+        return float(sum(_SPELT[word] for word in regex.findall(r"\w+", written.casefold())))
+    if regex.fullmatch(_GROUPED, written):
+        return float(regex.sub(r"[^\d.]", "", written))
+    return float(regex.sub("[,·]", ".", written))
+
+
+def _unless_a_change(text: str, quantity: Quantity) -> Iterator[Quantity]:
+    """In "grown from 2 to 3 cm" the numbers are no range, and only the second holds now."""
+    start, end = quantity.span
+    changed = pattern(r"{changes}(?:\s+\w+){0,3}\s+from\s+$").search(text, max(start - 60, 0), start)
+    if quantity.form == "range" and changed:
+        last = list(_JOINTS["range"].finditer(text, start, end))[-1]
+        yield replace(quantity, span=(last.end(), end), numbers=quantity.numbers[1:], units=quantity.units[1:], form="single")  # fmt: skip
+    else:
+        yield quantity

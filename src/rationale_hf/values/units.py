@@ -1,0 +1,142 @@
+"""Units as clinicians write them. Pint converts between them."""
+
+import unicodedata
+from functools import cache, lru_cache
+from itertools import product
+from typing import Any
+
+import regex
+
+_PREFIXES = {
+    "": "", "k|kilo": "kilo", "d|deci": "deci", "c|centi": "centi", "m|milli": "milli", "[µμu]|mc|micro": "micro",
+    "n|nano": "nano", "p|pico": "pico", "f|femto": "femto",
+}  # fmt: skip
+_BASES = {
+    "g|gms?|gram(?:me)?s?": "gram", "l|lit(?:er|re)s?": "liter", "mol(?:e?s)?": "mole", "eq|equivalents?": "equivalent",
+    "m|met(?:er|re)s?": "meter", "i?u|(?:international )?units?": "activity", "osm(?:ol)?": "osmole",
+}  # fmt: skip
+_DEGREES = r"(?:[°º˚o] ?|deg(?:rees?|\.)? ?)?"
+# Each spelling with Pint's name for it. The first that fits counts.
+_SPELLINGS = {
+    r"mm ?(?:of )?hg|millimet(?:er|re)s of mercury|torr": "mmHg",
+    r"cm ?h2o": "cmH2O",
+    r"kpa": "kilopascal",
+    rf"℃|{_DEGREES}(?:celsius|centigrade|(?-i:C))|° ?c": "degC",
+    rf"℉|{_DEGREES}(?:fahrenheit|(?-i:F))|° ?f": "degF",
+    r"mg ?%": "(milligram/deciliter)",
+    r"gm? ?%": "(gram/deciliter)",
+    r"%|per ?cent": "percent",
+    r"b\.?p\.?m|b/m(?:in)?|cpm": "(1/minute)",
+    r"(?:beat|breath|respiration|cycle|time|cell|platelet)s?": "1",
+    r"pack[ -]?(?:year|yr)s?": "pack_year",
+    r"years?|yrs?|y/o|y\.?o|y": "year",
+    r"months?|mos?": "month",
+    r"weeks?|wks?": "week",
+    r"days?": "day",
+    r"hours?|hrs?|h": "hour",
+    r"minutes?|mins?": "minute",
+    r"ms|msec|milliseconds?": "millisecond",
+    r"seconds?|secs?|s": "second",
+    r"lbs?|pounds?": "pound",
+    r"oz|ounces?": "ounce",
+    r"kgs|kilos?": "kilogram",
+    r"inch(?:es)?|in(?=\s*(?:$|[.,;)]|tall))": "inch",
+    r"ft|feet|foot": "foot",
+    r"cms": "centimeter",
+    r"microns?": "micrometer",
+    r"cc": "milliliter",
+    r"cu\.? ?mm|cmm": "microliter",
+    r"hpfs?": "high_power_field",
+    r"hu|hounsfield units?": "hounsfield",
+    r"gy": "gray",
+    r"cgy": "centigray",
+    r"°|degrees?": "degree",
+    **{f"(?:{p})(?:{b})": prefix + base for (p, prefix), (b, base) in product(_PREFIXES.items(), _BASES.items())},
+}
+_OWN = ("equivalent", "activity", "osmole", "pack_year", "high_power_field", "hounsfield")
+_METRIC = f"(?:{'|'.join(filter(None, _PREFIXES))})?(?:{'|'.join(_BASES)})"
+_PLAIN = "|".join(list(_SPELLINGS)[: -len(_PREFIXES) * len(_BASES)])
+_ATOM = rf"(?P<atom>{_PLAIN}|{_METRIC})(?P<power>(?<=m)\^?[23²³](?![\d.]\d)|)(?!\p{{L}})"
+_PER = r"\s*(?:/|\bper\b|\ba\b(?= min))\s*(?:1[.,]73 ?m\^?[2²]|" + _ATOM + ")"
+_SCALE = r"(?:[x×*]\s*)?10\s*(?:\^|\*\*?|e)?(?P<scale>[369³⁶⁹]|12|¹²)\s*(?=/|per|cells)|(?P<thousand>k|thousand)\s*(?=/|per)"
+_UNIT = regex.compile(rf"(?:{_SCALE})?(?:(?P<top>{_ATOM})(?:{_PER})*|(?:{_PER})+)", regex.I)
+_DIGITS = 10  # significant ones, so that 2.3 cm is 23 mm and not 22.999999999999996
+
+
+def unit_at(text: str, start: int) -> tuple[str, int] | None:
+    """The unit that begins here, as Pint writes it, and where it ends."""
+    if not (match := _UNIT.match(text, start)):
+        return None
+    atoms = [
+        _name(atom) + (f"**{_ascii(power).lstrip('^')}" if power else "")
+        for atom, power in zip(match.captures("atom"), match.captures("power"), strict=True)
+    ]
+    scale = f"1e{_ascii(match['scale'])}*" if match["scale"] else "1e3*" * bool(match["thousand"])
+    return scale + "/".join(atoms if match["top"] else ["1", *atoms]), match.end()
+
+
+@lru_cache(1024)
+def unit_named(typed: str) -> str:
+    """A column's unit, as Pint writes it."""
+    found = unit_at(typed, 0)
+    if not typed or (found and found[1] == len(typed)):
+        return found[0] if found else ""
+    try:
+        if regex.fullmatch(r"[\p{L}_]+(?:\^\d)?(?:[/*][\p{L}_]+(?:\^\d)?)*", typed):
+            return str(_registry().Unit(typed))
+    except (AttributeError, ValueError, TypeError):
+        pass
+    raise ValueError(f"{typed!r:.40} is no unit that is known. Write one such as mm, %, mg/dL, 10^9/L or /min.")
+
+
+def convert(number: float, unit: str, to: str, grams: float | None = None, charge: int | None = None) -> float | None:
+    """None if they measure different things. A molar mass and a valence connect mass, moles and equivalents."""
+    line = _line(unit, to, grams, charge)
+    return line and float(f"{round(number * line[0] + line[1], 12):.{_DIGITS}g}")
+
+
+@lru_cache(1024)
+def is_extent(unit: str) -> bool:
+    """Whether a thing can be said to measure or weigh so much."""
+    return any(_line(unit, other, None, None) for other in ("meter", "meter**2", "liter", "gram"))
+
+
+@lru_cache(4096)
+def _line(unit: str, to: str, grams: float | None, charge: int | None) -> tuple[float, float] | None:
+    """The slope and the intercept of the conversion."""
+    if unit == to:
+        return 1.0, 0.0
+    registry, temperatures = _registry(), ("degC", "degF", "kelvin")
+    if unit in temperatures and to in temperatures:
+        zero, hundred = (registry.Quantity(degrees, unit).to(to).magnitude for degrees in (0, 100))
+        return (hundred - zero) / 100, zero
+    if not unit or not to or regex.search("deg", unit + to):  # Pint takes a percentage or an angle for a bare number
+        return None
+    molar = [registry.Quantity(size, name) for size, name in ((grams, "g/mol"), (charge, "equivalent/mol")) if size]
+    ratio = registry.Quantity(1) * registry(unit) / registry(to)
+    for powers in product((0, 1, -1), repeat=len(molar)):
+        bridged = ratio
+        for factor, power in zip(molar, powers, strict=True):
+            bridged = bridged * factor**power
+        if bridged.dimensionless:
+            return float(bridged.to("dimensionless").magnitude), 0.0
+    return None
+
+
+@lru_cache(1024)
+def _name(atom: str) -> str:
+    return next(name for spelling, name in _SPELLINGS.items() if regex.fullmatch(spelling, atom, regex.I))
+
+
+def _ascii(digits: str) -> str:
+    return unicodedata.normalize("NFKC", digits)
+
+
+@cache
+def _registry() -> Any:
+    import pint
+
+    registry: Any = pint.UnitRegistry(on_redefinition="ignore")
+    for name in _OWN:
+        registry.define(f"{name} = [{name}s]")
+    return registry

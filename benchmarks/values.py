@@ -11,10 +11,10 @@ import time
 from collections import Counter
 
 from recipe import Recipe
-from scipy.stats import binomtest
 
 from rationale_hf import EvidenceExtractionPipeline
 from rationale_hf.data.findings import load_findings
+from rationale_hf.metrics import diagnostic
 from rationale_hf.probe.nothing import NoModel
 
 PATHOLOGY = {
@@ -25,7 +25,7 @@ PATHOLOGY = {
     "N category": "pn_category",
 }
 # The corpus's spellings that are no unit.
-UNITS = {"degrees celsisus": "°C"}
+UNITS = {"degrees celsisus": "°C", "degrees fahreinheit": "°F"}
 TOLERANCE = 0.01
 
 
@@ -39,9 +39,7 @@ def extractor(findings):
 
 
 def share(outcomes):
-    hits, count = sum(outcomes := list(outcomes)), len(outcomes)
-    interval = list(map(float, binomtest(hits, count).proportion_ci(method="wilson"))) if count else None
-    return {"count": hits, "of": count, "share": hits / count if count else None, "interval": interval}
+    return diagnostic.share(list(outcomes))
 
 
 def is_right(said, right):
@@ -73,8 +71,20 @@ def pathology_cells(rows):
 
 
 def is_written(c):
-    """Whether the text has any category with that letter, by a pattern that is wider than the reader's."""
-    return bool(re.search(rf"(?:(?<![A-Za-z])|[pc]|(?<=\d[a-d])){c['name'][0]}(?:[0-4]|(?<=p.) ?[0-4OIl])|T[1-4][a-d]?\W*{c['name'][0]}O", c["row"]["text"]))  # fmt: skip
+    """Whether the label's category is in the text, letter and all. The pattern is wider than the reader's."""
+    if not c["right"]:
+        return False
+    letter, number, part = c["right"][0].upper(), c["right"][1], c["right"][2:]
+    number = {"0": "[0Oo]", "1": "[1Il]"}.get(number, f"(?i:{number})")
+    before = r"(?:(?<![A-Za-z])|(?<=[pPcy])|(?<=\d[a-dA-D]))"
+    stage = r"(?=[0-9]|(?<=[pc].)|(?<=T\d.)|(?<=T\d..)|(?<=T\d...)|(?<=T\d....)|.\W*p?M)"  # "NO" alone is a word
+    return bool(re.search(rf"{before}{letter}{stage} ?{number} ?(?i:{part})", c["row"]["text"]))
+
+
+def names_no_category(c):
+    letter = c["name"][0]
+    written = rf"(?:(?<![A-Za-z])|[pc]|(?<=\d[a-d])){letter}(?:[0-4]|(?<=p.) ?[0-4OIl])|T[1-4l][a-d]?\W*{letter}O"
+    return not re.search(written, c["row"]["text"])
 
 
 def pathology(rows):
@@ -89,10 +99,10 @@ def pathology(rows):
             figures[title] = {"ours": share(c["ok"] for c in subset), "gpt-oss-20b": share(theirs)}
         counted += subset
         if name.endswith("category"):
-            main = (str(c["said"]).lower()[:2] == c["right"][:2] for c in subset)
-            figures[f"{name}, where written, without the letter"] = {"ours": share(main)}
+            main = (str(c["said"]).lower()[:2] == c["right"][:2] for c in own if not names_no_category(c))
+            figures[f"{name}, the digit alone, where any is written"] = {"ours": share(main)}
     empty = [c for c in cells if c["right"] is None]
-    unwritten = [c for c in cells if c["name"].endswith("category") and not is_written(c) and c["right"] is not None]
+    unwritten = [c for c in cells if c["name"].endswith("category") and names_no_category(c)]
     return figures | {
         "claimed where the label is empty": share(c["said"] is not None for c in empty),
         "claimed where no category is written": share(c["said"] is not None for c in unwritten),
@@ -129,7 +139,9 @@ def unrelated(texts):
 
 def cost(texts):
     """Seconds of processor time for one column. Each gets a new reader, so none profits from another's memory."""
-    columns = {"finding": {"carcinoma": []}} | {n: {n: e} for n, e in load_findings("pathology").items() if n in PATHOLOGY}
+    columns = {"finding": {"carcinoma": []}} | {
+        n: {n: e} for n, e in load_findings("pathology").items() if n in PATHOLOGY
+    }
     seconds = {}
     for name, findings in columns.items():
         extract = extractor(findings)

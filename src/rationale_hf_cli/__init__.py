@@ -42,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"rationale-hf: {printable(error)}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        resumable = args.command == "explain" and (args.output or args.table)
+        resumable = args.command == "explain" and (args.output or args.table or args.patients)
         print("Stopped." + (" Give --resume to go on." if resumable else ""), file=sys.stderr)
         return 130
 
@@ -64,6 +64,7 @@ def build_parser() -> argparse.ArgumentParser:
     explain.add_argument("--table", type=Path, help="a .csv or .xlsx file: each report's columns, then its findings")
     explain.add_argument("--output", type=Path, help="a .jsonl or .csv file (default: print)")
     explain.add_argument("--html", type=Path, help="a review page")
+    _add_patients(explain)
     existing = explain.add_mutually_exclusive_group()
     existing.add_argument("--resume", action="store_true", help="go on with a run that was stopped")
     existing.add_argument("--overwrite", action="store_true", help="replace existing outputs")
@@ -128,7 +129,7 @@ def build_parser() -> argparse.ArgumentParser:
     review = command(
         "review",
         "Check a result file's answers in the browser, the most doubtful first.",
-        epilog="With --import, --table or --methods, it does that and exits.",
+        epilog="With --import, --table, --patients or --methods, it does that and exits.",
     )
     review.add_argument("file", type=Path, metavar="RESULTS", help="the .jsonl file that explain wrote")
     review.add_argument(
@@ -138,6 +139,7 @@ def build_parser() -> argparse.ArgumentParser:
         "--import", type=Path, dest="decisions", metavar="SHEET", help="decisions, in the columns id, finding and label"
     )
     review.add_argument("--table", type=Path, help="a .csv or .xlsx file: the answers as they stand, and who decided")
+    _add_patients(review)
     review.add_argument("--methods", type=Path, metavar="FILE", help="a .txt file: a paragraph for a paper")
     review.add_argument("--overwrite", action="store_true", help="replace a file that has been changed since")
     review.add_argument("--host", default="127.0.0.1", help="127.0.0.1; any other address needs a password")
@@ -198,6 +200,12 @@ def _add_sampling(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--ignore-labels", action="store_true", help="leave the gold labels and entities out")
 
 
+def _add_patients(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--patients", type=Path, metavar="OUT", help="a .csv or .xlsx file: one row for each patient")
+    parser.add_argument("--patient-column", metavar="C", help="the column that says whose each report is")
+    parser.add_argument("--date-column", metavar="C", help="the column with each report's date (default: their order)")
+
+
 def _add_trust(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--trust-remote-code", action=argparse.BooleanOptionalAction, help="run the code that comes with the model"
@@ -216,7 +224,8 @@ def _add_findings(parser: argparse.ArgumentParser, required: bool = False) -> No
     either.add_argument(
         "--findings",
         metavar="FILE",
-        help="a sheet or JSON file, or: chest, brain, abdomen, musculoskeletal, comorbidities",
+        help="a sheet or JSON file, or: chest, brain, abdomen, musculoskeletal, comorbidities, "
+        "pathology, vitals, brain-features",
     )
     parser.add_argument("--rules", metavar="FILE", help="a TOML file of phrases to add to the rules and the lexicon")
     parser.add_argument("--id-column", metavar="C", help="the column that names each row (default: id)")

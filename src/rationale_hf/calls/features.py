@@ -3,10 +3,11 @@
 from typing import Any
 
 from rationale_hf.calls.options import Options
+from rationale_hf.clinical.entries import has_value
 
 
 def predictions_feature(options: Options) -> Any:
-    from datasets import List, Value
+    from datasets import Json, List, Value
 
     text, whole, number, flag = (Value(kind) for kind in ("string", "int64", "float64", "bool"))
     excerpt = {"text": text, "start": whole, "end": whole}
@@ -27,4 +28,8 @@ def predictions_feature(options: Options) -> Any:
     }
     prediction |= {"unplaced": List(text)} if options.select == "given" else {}
     more = {"mentions": List(excerpt | {"label": text, "score": number, "by": text}), "doubts": List(text)}
+    valued = [entry for entry in (options.findings or {}).values() if has_value(entry)]
+    if types := {"float64" if "unit" in entry else "string" for entry in valued}:
+        value = Value(types.pop()) if len(types) == 1 else Json()  # Arrow has no column for numbers and text alike
+        more["value"] = {"value": value, "unit": text, **excerpt, "bound": text}
     return List(prediction | more if options.findings else prediction)

@@ -112,7 +112,13 @@ def _value_keys(name: str, given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _choices(name: str, given: Any) -> dict[str, list[str]]:
-    pairs = given.items() if isinstance(given, Mapping) else [(c, []) for c in given] if isinstance(given, list | tuple) else ()
+    pairs = (
+        given.items()
+        if isinstance(given, Mapping)
+        else [(c, []) for c in given]
+        if isinstance(given, list | tuple)
+        else ()
+    )
     if not 0 < len(pairs) <= MAX_TERMS:
         raise ValueError(f"The `choices` of {name!r} must map each choice to its further wording; got {given!r:.60}.")
     choices: dict[str, list[str]] = {}

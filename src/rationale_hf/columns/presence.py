@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rationale_hf.clinical.mentions import ANSWERS
-from rationale_hf.columns.kind import Answers, Cells, ColumnKind
+from rationale_hf.columns.kind import Answers, Cells, ColumnKind, label_of
 from rationale_hf.data.header import spaced_name
 from rationale_hf.metrics.diagnostic import diagnostic, outcomes
 
@@ -30,7 +30,7 @@ _CELLS: Cells = {
 
 
 def _same(answer: str, right: str) -> bool:
-    return all((answer in positives) == (right in positives) for positives in _COUNTINGS.values())
+    return all((label_of(answer) in positives) == (label_of(right) in positives) for positives in _COUNTINGS.values())
 
 
 def _parse(cell: Any) -> str | None:
@@ -48,7 +48,8 @@ def _metrics(said: Answers, gold: Answers, names: Sequence[str], seed: int) -> d
     figures = {}
     for counting, positives in _COUNTINGS.items():
         answers, truth = (
-            np.array([[row[name] in positives for name in names] for row in rows]) for rows in (said, gold)
+            np.array([[label_of(row[name] or "") in positives for name in names] for row in rows])
+            for rows in (said, gold)
         )
         counts = outcomes(answers, truth, known)
         by_finding = {name: diagnostic(counts[:, index], seed) for index, name in enumerate(names)}
@@ -56,4 +57,4 @@ def _metrics(said: Answers, gold: Answers, names: Sequence[str], seed: int) -> d
     return figures
 
 
-PRESENCE = ColumnKind(lambda entry: True, ANSWERS, _same, _parse, _CELLS, _metrics)
+PRESENCE = ColumnKind(ANSWERS, _same, _parse, _CELLS, _metrics)

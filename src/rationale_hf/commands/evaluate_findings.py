@@ -9,6 +9,7 @@ from typing import Any
 from rationale_hf.claims.flow import Flow
 from rationale_hf.clinical.entries import Findings
 from rationale_hf.columns import column_kinds
+from rationale_hf.columns.kind import stated
 from rationale_hf.commands.shared import explained_in_rounds, progress_bar, say
 from rationale_hf.commands.survey import Survey, read_entries
 from rationale_hf.data.record import blaming
@@ -52,13 +53,13 @@ class AnswerSheet:
                 say(line["error"])
                 unread += 1
                 continue
-            said.append({prediction["query"]: prediction["label"] for prediction in line["predictions"]})
+            said.append({prediction["query"]: stated(prediction) for prediction in line["predictions"]})
             gold.append(right)
             differences += [
                 {
                     "id": line["id"],
                     "finding": prediction["query"],
-                    "answer": prediction["label"],
+                    "answer": stated(prediction),
                     "right": right[prediction["query"]],
                 }
                 | {
@@ -81,7 +82,7 @@ class AnswerSheet:
         }
 
     def _differs(self, prediction: Any, right: Any) -> bool:
-        return right is not None and not self._kinds[prediction["query"]].same(prediction["label"], right)
+        return right is not None and not self._kinds[prediction["query"]].same(stated(prediction), right)
 
     def _answers(self, entry: Entry) -> dict[str, str | None]:
         answers = {}

@@ -14,6 +14,7 @@ from rationale_hf.calls.options import Options
 from rationale_hf.claims.flow import Flow
 from rationale_hf.clinical.entries import exactly
 from rationale_hf.columns import column_kinds
+from rationale_hf.commands import patients
 from rationale_hf.commands.findings_run import FindingsTally, began_exactly
 from rationale_hf.commands.shared import (
     check_targets,
@@ -49,6 +50,7 @@ _FIRST_DEFAULT_MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
 
 
 def run(args: Namespace) -> int:
+    patients.check_flags(args)
     journal = _journal(args)
     with journal.held() if journal and is_main() else nullcontext():
         return _run(args, journal)
@@ -61,8 +63,10 @@ def _run(args: Namespace, journal: Journal | None) -> int:
     args.as_typed = earlier is not None and "version" not in earlier.get("about", {})  # as earlier releases read texts
     exact = began_exactly(args, options, earlier)
     survey = Survey(args, "findings" in options)
-    if args.table and not (args.model or "findings" in options):
+    if (args.table or args.patients) and not (args.model or "findings" in options):
         raise _no_findings()
+    if args.patients and "findings" in options:
+        patients.check_input(args, survey.columns, survey.entries())
     default_model, first_release = _as_it_began(args, earlier)
     flow = flow_of(load_pipeline(args, options))
     flow.require_ready()
@@ -72,6 +76,10 @@ def _run(args: Namespace, journal: Journal | None) -> int:
     if findings and "findings" not in options:  # they came with the model
         survey = Survey(args, for_findings=True)
     table = _table(args, survey, flow.options)
+    if args.patients and not findings:
+        raise _no_findings()
+    if args.patients and "findings" not in options:
+        patients.check_input(args, survey.columns, survey.entries())
     for remark in (*survey.remarks(), *(table.remarks() if table else ())):
         say(remark)
     writing = journal if is_main() else None
@@ -108,6 +116,8 @@ def _run(args: Namespace, journal: Journal | None) -> int:
             progress.advance(bar, len(lines))
     if writing and table and args.table.suffix.lower() == ".xlsx":
         write_table(args.table, table.sheet(writing.lines()), provenance_sheet(writing.about))
+    if writing and args.patients:
+        patients.fold_patients(args, writing.path)
     if is_main():
         _close(args, journal, tally, {"File": args.file.name, "Model": about["model"]})
     if writing:
@@ -140,19 +150,21 @@ class _Tally:
 
 def _journal(args: Namespace) -> Journal | None:
     """Refuses outputs that cannot be written."""
-    for path, name, endings in ((args.output, "output", (".jsonl", ".csv")), (args.table, "table", (".csv", ".xlsx"))):
+    tables = [(path, "table", (".csv", ".xlsx")) for path in (args.table, args.patients)]
+    for path, name, endings in ((args.output, "output", (".jsonl", ".csv")), *tables):
         if path and path.suffix.lower() not in endings:
             raise ValueError(f"The {name} must end in {' or '.join(endings)}; got {path.name}.")
         if path and args.file.is_dir() and args.file.resolve() in path.resolve().parents:
             raise ValueError(f"The {name} would be read as input. Put it outside the input folder.")
-    others = [path for path in (args.table, args.html) if path]
-    journal = Journal(args.output or args.table, others) if args.output or args.table else None
+    others = [path for path in (args.table, args.html, args.patients) if path]
+    main = args.output or args.table or args.patients
+    journal = Journal(main, others) if main else None
     if args.resume and not journal:
         raise ValueError("--resume needs the --output or the --table of the run to go on with.")
     beside = journal.path if journal and journal.path != args.output else None
     hint = "--resume or --overwrite" if journal and journal.begun else "--overwrite"
     replace = args.overwrite or bool(args.resume and journal and journal.begun)
-    check_targets(args, [args.html, args.table, args.output, beside], replace, hint)
+    check_targets(args, [args.html, args.table, args.output, args.patients, beside], replace, hint)
     return journal
 
 
@@ -184,11 +196,11 @@ def _table(args: Namespace, survey: Survey, options: Options) -> Table | None:
 
 
 def _no_findings() -> ValueError:
-    return ValueError("--table is a table of findings. Give --finding or --findings, or use --output.")
+    return ValueError("--table and --patients are tables of findings. Give --finding or --findings, or use --output.")
 
 
 def _views(args: Namespace, table: Table | None, options: Options) -> list[View]:
-    views, extra = [], ["doubts"] * bool(options.findings) + ["unplaced"] * (options.select == "given")
+    views, extra = [], sheet.columns_for(options.findings) + ["unplaced"] * (options.select == "given")
     if args.output and args.output.suffix.lower() == ".csv":
         views.append(View(args.output, sheet.header(extra), partial(sheet.csv_rows, extra=extra)))
     if table and args.table.suffix.lower() == ".csv":

@@ -26,7 +26,8 @@ class FindingsTally:
     """It begins by saying what each name stands for."""
 
     def __init__(self, flow: FindingsFlow) -> None:
-        self._expanded, self._counts = flow.expanded(), Counts(list(flow.reader.findings))
+        self._expanded, self._counts = flow.expanded(), Counts(list(flow.findings))
+        self._valued: set[str] = set()
         by_meaning = bool(flow.options.shortlist) and flow.options.reader != "rules"
         self._suggestions = Suggestions(flow.reader.finder, by_meaning)
         for name, expanded in self._expanded.items():
@@ -34,6 +35,7 @@ class FindingsTally:
 
     def add(self, line: Line) -> None:
         self._counts.add(line["predictions"])
+        self._valued.update(prediction["query"] for prediction in line["predictions"] if prediction.get("value"))
         self._suggestions.add(line["text"], line["predictions"])
 
     def close(self) -> list[str]:
@@ -45,4 +47,7 @@ class FindingsTally:
             for remark in (*(f"Warning: {text}" for text in warnings), *advice_of(self._suggestions, name)):
                 say(remark)
             every += warnings
+        for name in (name for name in self._counts.rows if name not in self._expanded and name not in self._valued):
+            every.append(f"No report gives a value for {name}. Check its terms, and its unit or choices.")
+            say(f"Warning: {every[-1]}")
         return every

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from rationale_hf.commands import patients
 from rationale_hf.commands.shared import needing_gradio, say
 from rationale_hf.review.final import write_final_table
 from rationale_hf.review.importing import import_decisions
@@ -21,6 +22,8 @@ def run(args: Namespace) -> int:
     address = Address(args.host, args.port, args.password or os.environ.get("RATIONALE_HF_PASSWORD"))
     reviewer = None if args.reviewer is None else reviewer_name(args.reviewer)
     _check_outputs(args)
+    if args.patients and not (args.decisions or args.table or args.methods):  # which needs no ledger of every answer
+        return _write_patients(args)
     ledger = Ledger(args.file)
     if args.decisions:
         counts = import_decisions(ledger, args.decisions, reviewer or getpass.getuser())
@@ -33,22 +36,27 @@ def run(args: Namespace) -> int:
         with _writing(args.methods):
             write_whole(args.methods, methods_paragraph(ledger) + "\n")
         say(f"Methods: {args.methods}")
+    if args.patients:
+        _write_patients(args)
     if not (args.decisions or args.table or args.methods):
         with needing_gradio("The review app"):
             from rationale_hf.review.app import serve
         say(f"Each decision is saved at once in {ledger.store.path}. Press Ctrl+C to stop.")
         serve(ledger, reviewer, address)
-    return 1 if ledger.results.unfinished and (args.table or args.methods) else 0
+    return 1 if ledger.results.unfinished and (args.table or args.methods or args.patients) else 0
 
 
 def _check_outputs(args: Namespace) -> None:
     """A file that this command wrote is replaced freely, unless somebody has changed it since."""
     table = args.table
+    patients.check_flags(args)
+    if table and args.patients and table.resolve() == args.patients.resolve():
+        raise ValueError("The outputs must be different files.")
     if table and (table.suffix.lower() not in (".csv", ".xlsx") or table.is_dir()):
         raise ValueError(f"The table must be a file that ends in .csv or .xlsx; got {table.name}.")
     if args.methods and (args.methods.suffix.lower() not in (".txt", ".md") or args.methods.is_dir()):
         raise ValueError(f"The methods paragraph needs a file that ends in .txt or .md; got {args.methods.name}.")
-    for path in filter(None, (table, args.methods)):
+    for path in filter(None, (table, args.methods, args.patients)):
         if args.decisions and path.resolve() == args.decisions.resolve():
             raise ValueError(f"{path} is the sheet of decisions. Choose another name for the output.")
         ours = path.exists() and _stamp(path).is_file() and _stamp(path).read_bytes() == file_digest(path).encode()
@@ -71,11 +79,16 @@ def _writing(path: Path) -> Iterator[None]:
         write_whole(_stamp(path), file_digest(path))
 
 
+def _write_patients(args: Namespace) -> int:
+    with _writing(args.patients):
+        return 0 if patients.fold_patients(args, args.file) else 1
+
+
 def _write_table(ledger: Ledger, table: Path) -> None:
     with _writing(table):
         write_final_table(ledger, table)
     decided = ledger.decided != OPEN
-    changed = (decided & (ledger.decided != ledger.results.label)).sum()
+    changed = (decided & (ledger.decided != ledger.results.answer)).sum()
     say(f"Table: {table}. Reviewers decided {decided.sum():,} of its {len(decided):,} answers and changed {changed:,}.")
 
 

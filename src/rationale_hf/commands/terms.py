@@ -4,6 +4,7 @@ import random
 from argparse import Namespace
 from collections.abc import Iterator
 
+from rationale_hf.clinical.entries import has_value
 from rationale_hf.commands.shared import check_targets, given_options, load_pipeline, process_count, progress_bar, say
 from rationale_hf.commands.survey import Survey
 from rationale_hf.findings.flow import FindingsFlow
@@ -21,6 +22,8 @@ def run(args: Namespace) -> int:
         raise ValueError(f"The findings sheet must end in .csv or .xlsx; got {args.output.name}.")
     check_targets(args, [args.output], args.overwrite)
     options = given_options(args) | {"reader": "model"}
+    if all(map(has_value, options["findings"].values())):
+        raise ValueError("`terms` finds wording for findings that are present or absent, and these all have values.")
     survey = Survey(args, for_findings=True)
     for remark in survey.remarks():
         say(remark)
@@ -41,7 +44,7 @@ def run(args: Namespace) -> int:
     with progress_bar() as progress:
         discovery = flow.discover(progress.track(sample, description="Reading the sample"), pool)
     discovery.count(texts(), flow.options.language)
-    write_table(args.output, findings_sheet(flow.reader.findings, discovery.proposals))
+    write_table(args.output, findings_sheet(flow.findings, discovery.proposals))
     for line in summary(discovery, total):
         say(line)
     for error in discovery.unread:

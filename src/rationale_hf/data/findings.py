@@ -83,7 +83,11 @@ def _number(cell: str) -> float | str:
     """What is none is left for the entry's own check to name."""
     found = quantities(cell.lstrip("'"))
     whole = len(found) == 1 and found[0].span == (0, len(cell.lstrip("'")))
-    return found[0].numbers[0] if whole and (found[0].form, found[0].bound, found[0].unit) == ("single", None, None) else cell
+    return (
+        found[0].numbers[0]
+        if whole and (found[0].form, found[0].bound, found[0].unit) == ("single", None, None)
+        else cell
+    )
 
 
 # How the cells beside the terms are read.
@@ -139,7 +143,9 @@ def _sheet(path: Path) -> dict[str, Any]:
                 value = _CELLS[column](cells[column].strip())
             if column == "choices":
                 for choice, wording in value.items():
-                    entry.setdefault(column, {}).setdefault(choice, []).extend([wording] if isinstance(wording, str) else wording or ())
+                    entry.setdefault(column, {}).setdefault(choice, []).extend(
+                        [wording] if isinstance(wording, str) else wording or ()
+                    )
             elif entry.setdefault(column, value) != value:
                 raise ValueError(f"{record.where}: the rows of {name!r} differ under {column!r}.")
     for name, entry in findings.items():

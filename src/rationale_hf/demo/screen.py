@@ -13,7 +13,7 @@ from rationale_hf.report.page import TEMPLATES
 PRIVATE: dict[str, Any] = {"api_visibility": "private"}
 LATEST: dict[str, Any] = {"trigger_mode": "always_last", **PRIVATE}
 QUERY_LABELS = {
-    FINDINGS: "Findings, one per line, as: name = term, term",
+    FINDINGS: "Findings, one per line, as: name = term, term; or size [mm] = mass; or side [left, right] = mass",
     STATEMENTS: "Statements to check, one per line",
 }
 

@@ -70,7 +70,7 @@ class SheetJob:
         first, *rest = self._lines
         about = {"about": self._about} if self._findings else {}
         files = {"table.csv": self._table.csv_header() + self._table.csv_rows(self._lines)} if self._table else {}
-        extra = ["doubts"] if self._table else []
+        extra = sheet.columns_for(self._findings)
         files["results.csv"] = sheet.header(extra) + sheet.csv_rows(self._lines, extra)
         files["results.jsonl"] = as_text([first | about, *rest])
         files["review.html"] = review_page(

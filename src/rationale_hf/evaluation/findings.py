@@ -22,6 +22,7 @@ def gold_columns(columns: Iterable[str], findings: Iterable[str]) -> dict[str, s
 def score_findings(said: Answers, gold: Answers, kinds: Mapping[str, ColumnKind], seed: int = 0) -> dict[str, Any]:
     """Each kind of column has figures of its own, under keys of its own."""
     figures: dict[str, Any] = {}
-    for kind in dict.fromkeys(kinds.values()):
-        figures |= kind.metrics(said, gold, [name for name in kinds if kinds[name] is kind], seed)
+    for metrics in dict.fromkeys(kind.metrics for kind in kinds.values()):
+        for key, own in metrics(said, gold, [name for name in kinds if kinds[name].metrics is metrics], seed).items():
+            figures[key] = figures.get(key, {}) | own
     return figures

@@ -27,7 +27,9 @@ class Predictor:
         """One for each finding of each request, in order."""
         reports, columns = self._reports(requests), self.values.columns
         plain = [[name for name in names if name not in columns.columns] for _, names in requests]
-        read = iter(self._opinions([r for r, names in zip(reports, plain, strict=True) if names], list(filter(None, plain))))
+        read = iter(
+            self._opinions([r for r, names in zip(reports, plain, strict=True) if names], list(filter(None, plain)))
+        )
         return [
             self.values.answer(passages, name, self.exact)
             if name in columns.columns

@@ -16,6 +16,8 @@ from rationale_hf.values.candidates import Candidate, Column, Tie, same_value
 from rationale_hf.values.columns import Columns
 from rationale_hf.values.passages import Passages
 
+QUESTION = "Does the report give “{}” as the {}?"
+
 # A value's score only orders the answers for review. It is not fitted, as a finding's is.
 _PLAIN, _DOUBTED = 0.95, 0.7
 _MOST_OFFERED = 8  # candidates, each of which costs a language model one question
@@ -51,11 +53,11 @@ class ValueReader:
         if self._model and (taken := self._by_model(passages, column, found, chosen, probe)):
             chosen, by = taken
         others = [c for c in found if c.tie >= Tie.NEAR and not (chosen and c.span == chosen.span)]
-        weighed = chosen and _weighed(passages, column, chosen, by)
+        weighed = _weighed(passages, column, chosen, by) if chosen else None
         mentions = [*(_weighed(passages, column, other, "rule") for other in others), *filter(None, [weighed])]
         mentions.sort(key=lambda mention: mention.mention.span)
-        stated = chosen and chosen.holds and chosen.tie > Tie.NEAR
-        return Valued(name, passages.report, mentions, chosen=weighed, value=_value(passages, column, chosen) if chosen and stated else None)  # fmt: skip
+        value = _value(passages, column, chosen) if chosen and chosen.holds and chosen.tie > Tie.NEAR else None
+        return Valued(name, passages.report, mentions, chosen=weighed, value=value)
 
     def _by_model(
         self, passages: Passages, column: Column, found: Sequence[Candidate], ruled: Candidate | None, probe: Probe
@@ -69,14 +71,14 @@ class ValueReader:
         if not offered:
             return None
         subject = column.name.replace("_", " ")
-        questions = [(report.text, f"Does the report give “{report.words(c.span)}” as the {subject}?") for c in offered.values()]  # fmt: skip
+        questions = [(report.text, QUESTION.format(report.words(c.span), subject)) for c in offered.values()]
         shares = [vote[0] for vote in self._model.votes(questions, probe)]
         affirmed = [(share, c) for share, c in zip(shares, offered.values(), strict=True) if share > 0.5]
         stated = ruled if ruled and ruled.value in offered and ruled.holds and ruled.tie > Tie.NEAR else None
         if stated and any(candidate is stated for _, candidate in affirmed):
             return stated, "rule"
         if not affirmed:
-            return stated and (stated.doubted(Doubt.UNCONFIRMED), "rule")
+            return (stated.doubted(Doubt.UNCONFIRMED), "rule") if stated else None
         best = max(affirmed, key=lambda pair: pair[0])[1]
         doubt = (Doubt.DISAGREE, "") if stated else (Doubt.TIED, report.words(best.span))
         return replace(best, tie=max(best.tie, Tie.INFERRED)).doubted(*doubt), "model"
@@ -111,7 +113,10 @@ def _by_rules(passages: Passages, column: Column, found: Sequence[Candidate]) ->
 def _weighed(passages: Passages, column: Column, candidate: Candidate, by: str) -> Weighed:
     span = candidate.span
     label = column.answer(candidate) if candidate.tie > Tie.NEAR else "not mentioned"
-    whole = [(min(span[0], a), max(span[1], b)) if passages.index(a) == passages.index(span[0]) else (a, b) for a, b in candidate.support]  # fmt: skip
+    whole = [
+        (min(span[0], a), max(span[1], b)) if passages.index(a) == passages.index(span[0]) else (a, b)
+        for a, b in candidate.support
+    ]
     statement = replace(passages.statement(span[0]), units=passages.units(span, *whole))
     score = _DOUBTED if candidate.doubts else _PLAIN
     shares = chances((label, score), ("present" if label == "not mentioned" else "not mentioned", 1 - score))

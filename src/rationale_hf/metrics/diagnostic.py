@@ -1,5 +1,6 @@
 """How well yes-or-no answers agree with the right ones, as a diagnostic test is reported."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,13 @@ def outcomes(said: np.ndarray, true: np.ndarray, known: np.ndarray) -> np.ndarra
 def f1(totals: np.ndarray) -> float | None:
     hits, alarms, misses, _ = totals
     return float(2 * hits / (2 * hits + alarms + misses)) if hits + alarms + misses else None
+
+
+def share(outcomes: Sequence[bool]) -> dict[str, Any]:
+    """With Wilson's 95% interval. With nothing to count, both are None."""
+    hits, count = sum(outcomes), len(outcomes)
+    interval = list(map(float, binomtest(hits, count).proportion_ci(method="wilson"))) if count else None
+    return {"count": hits, "of": count, "share": hits / count if count else None, "interval": interval}
 
 
 def diagnostic(counts: np.ndarray, seed: int = 0) -> dict[str, Any]:

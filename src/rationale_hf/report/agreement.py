@@ -5,7 +5,7 @@ from typing import Any
 
 from rich import box
 from rich.console import Group
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from rationale_hf.report.page import TEMPLATES, Page, page
@@ -17,24 +17,43 @@ _TITLES = {
 }
 _METRICS = {"sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": "PPV", "npv": "NPV", "f1": "F1"}
 _HEADER = ("Finding", "Positives", *_METRICS.values())
+_SHARES = {"right": "Right", "missed": "Missed", "claimed_where_none": "Claimed where none"}
 _PAGE_DIFFERENCES = 1000
 
 
 def agreement_tables(report: Mapping[str, Any]) -> Group:
     tables = []
-    for counting, title in _TITLES.items():
-        tables.append(Table(*_HEADER, title=title, box=box.SIMPLE_HEAD, title_justify="left"))
-        for row in _rows(report[counting]):
+    for title, (header, *rows) in _tables(report).items():
+        columns = (Column(Text(printable(name))) for name in header)
+        tables.append(Table(*columns, title=Text(printable(title)), box=box.SIMPLE_HEAD, title_justify="left"))
+        for row in rows:
             tables[-1].add_row(*(Text(printable(cell)) for cell in row))
     return Group(*tables, Text(_caption(report)))
 
 
 def agreement_page(report: Mapping[str, Any]) -> Page:
-    tables = {title: list(_rows(report[counting])) for counting, title in _TITLES.items()}
     fragment = TEMPLATES.get_template("agreement.html").render(
-        report=report, header=_HEADER, tables=tables, caption=_caption(report), most=_PAGE_DIFFERENCES
+        report=report, tables=_tables(report), caption=_caption(report), most=_PAGE_DIFFERENCES
     )
     return page("Findings against the right answers", fragment)
+
+
+def _tables(report: Mapping[str, Any]) -> dict[str, list[list[str]]]:
+    """Each with its header first."""
+    tables = {title: [list(_HEADER), *_rows(report[key])] for key, title in _TITLES.items() if key in report}
+    values = report.get("values", {})
+    if values:
+        within = list(dict.fromkeys(limit for figures in values.values() for limit in figures.get("within", ())))
+        tables["Numbers and choices"] = [["Finding", "Cells", *_SHARES.values(), *(f"Within {w}" for w in within)]]
+        for name, figures in values.items():
+            shares = [*map(figures.get, _SHARES), *map(figures.get("within", {}).get, within)]
+            cells = (_cell(share["share"], share["interval"]) if share else "" for share in shares)
+            tables["Numbers and choices"].append([name, f"{figures['right']['of']:,}", *cells])
+    for name, confusion in ((name, f["confusion"]) for name, f in values.items() if f.get("confusion")):
+        given = sorted({*confusion, *(answer for counts in confusion.values() for answer in counts)})
+        rows = ([right, *(f"{counts.get(answer, 0):,}" for answer in given)] for right, counts in confusion.items())
+        tables[f"{name}: the answers given"] = [["In the sheet", *given], *rows]
+    return tables
 
 
 def _rows(counting: Mapping[str, Any]) -> Iterator[list[str]]:
@@ -50,8 +69,12 @@ def _cell(value: float | None, interval: list[float] | None) -> str:
 
 
 def _caption(report: Mapping[str, Any]) -> str:
-    empty = f" {report['empty_cells']:,} empty cells were left out; if they mean absent, fill them with 0."
+    answers, values = "present" in report, "values" in report
+    filling = ["if they mean absent, fill them with 0"] * answers + ["if no value is stated, write none"] * values
     return (
-        f"Percentages with 95% intervals, on {report['rows']:,} reports. PPV and NPV are the positive and negative "
-        "predictive values." + empty * bool(report["empty_cells"])
+        f"Percentages with 95% intervals, on {report['rows']:,} reports."
+        + " PPV and NPV are the positive and negative predictive values." * answers
+        + " A number is right if it is within 1% of the sheet's." * values
+        + f" {report['empty_cells']:,} empty cells were left out; {', and '.join(filling)}."
+        * bool(report["empty_cells"])
     )

@@ -28,7 +28,7 @@ class Stretch:
 
     unit: int | None
     evidence: bool
-    parts: list[tuple[str, bool]]  # its words, and whether they name the finding or the entity
+    parts: list[tuple[str, bool, str | None]]  # its words, whether they name the finding or the entity, and their value
 
 
 def pieces(text: str, prediction: Prediction) -> list[Piece]:
@@ -58,7 +58,8 @@ def pieces(text: str, prediction: Prediction) -> list[Piece]:
 def quotation(text: str, prediction: Prediction) -> list[Piece]:
     """A finding's evidence. `entity` marks the words that name the finding."""
     _require_own(text, prediction["units"])
-    naming = [mention for mention in prediction["mentions"] if mention["label"] == prediction["label"]]
+    naming: Sequence[Any] = [mention for mention in prediction["mentions"] if mention["label"] == prediction["label"]]
+    naming = [value] if (value := prediction.get("value")) else naming
     words = prediction["words"] or []
     strongest = max((abs(word["attribution"]) for word in words), default=0) or 1
     parts = []
@@ -74,14 +75,23 @@ def quotation(text: str, prediction: Prediction) -> list[Piece]:
     return parts[:-1]
 
 
-def stretches(text: str, prediction: Prediction, evidence: Sequence[Span]) -> Iterator[Stretch]:
-    """The whole text."""
+def stretches(
+    text: str, prediction: Prediction, evidence: Sequence[Span], offers: Sequence[tuple[Span, str]] = ()
+) -> Iterator[Stretch]:
+    """The whole text. `offers` are the values that a reviewer may click."""
     naming: Sequence[Any] = [prediction["entity"]] if prediction["entity"] else prediction.get("mentions", [])
+    naming = [chosen] if (chosen := prediction.get("value")) else naming
     units = {(unit["start"], unit["end"]): unit["index"] for unit in prediction["units"]}
     for start, end in pairwise(sorted({0, len(text), *(edge for span in units for edge in span)})):
         cuts = {item[edge] for item in naming for edge in ("start", "end") if start < item[edge] < end}
+        inside = [(span, value) for span, value in offers if span[0] < end and start < span[1]]
+        cuts |= {edge for span, _ in inside for edge in span if start < edge < end}
         parts = [
-            (text[left:right], any(item["start"] <= left < item["end"] for item in naming))
+            (
+                text[left:right],
+                any(item["start"] <= left < item["end"] for item in naming),
+                next((value for span, value in inside if span[0] <= left < span[1]), None),
+            )
             for left, right in pairwise([start, *sorted(cuts), end])
         ]
         yield Stretch(units.get((start, end)), any(left < end and start < right for left, right in evidence), parts)

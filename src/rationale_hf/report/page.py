@@ -7,6 +7,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader
 
+from rationale_hf.columns.kind import stated, written
 from rationale_hf.report import marking, wording
 from rationale_hf.report.counts import Counts
 from rationale_hf.results import Prediction
@@ -18,6 +19,7 @@ TEMPLATES = Environment(
 )
 TEMPLATES.globals |= {"marking": marking, "wording": wording}
 TEMPLATES.globals |= {"is_finding": is_finding, "subject": subject, "doubts_of": doubts_of}
+TEMPLATES.globals |= {"stated": stated, "written": written}
 TEMPLATES.filters["percent"] = wording.percent
 
 

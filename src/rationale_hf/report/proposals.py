@@ -5,7 +5,8 @@ from typing import Any
 
 from scipy.stats import binomtest
 
-from rationale_hf.clinical.entries import Findings
+from rationale_hf.clinical.entries import KEYS, Findings
+from rationale_hf.data.findings import entry_cells
 from rationale_hf.findings.discovery import Discovery, Proposal
 from rationale_hf.report.workbook import Sheet
 
@@ -31,7 +32,12 @@ def findings_sheet(findings: Findings, proposals: Sequence[Proposal]) -> Sheet:
         rows += [
             [name, p.term, "", "", "", p.reports, f"{p.agreed} of {p.tried}" * bool(p.tried), p.example] for p in own
         ]
-    return Sheet("findings", list(_WIDTHS), list(_WIDTHS.values()), rows)
+    cells = {name: entry_cells(entry) for name, entry in findings.items()}
+    more = [key for key in KEYS if key not in _WIDTHS and any(key in of_entry for of_entry in cells.values())]
+    for row in rows:
+        own_cells = cells.pop(row[0], {})  # on the finding's first row
+        row += [own_cells.get(key, "") for key in more]
+    return Sheet("findings", [*_WIDTHS, *more], [*_WIDTHS.values(), *[12] * len(more)], rows)
 
 
 def summary(discovery: Discovery, total: int) -> Iterator[str]:

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from rationale_hf.clinical.entries import Findings, has_value
+from rationale_hf.columns.kind import written
 from rationale_hf.runs.predictions import query_of
 
 _COLUMNS = (
@@ -16,8 +18,12 @@ _FORMULA = re.compile(r"'*\s*[=+@-]")  # a text that has the apostrophe already 
 _NUMBER = re.compile(r"\s*[+-]?\d[\d.,]*\s*")
 
 
+def columns_for(findings: Findings | None) -> list[str]:
+    return ["doubts", *["value", "unit"] * any(map(has_value, findings.values()))] if findings else []
+
+
 def header(extra: Sequence[str] = ()) -> str:
-    """`extra` names the columns that only some runs have: `doubts` and `unplaced`."""
+    """`extra` names the columns that only some runs have: `doubts`, `value`, `unit` and `unplaced`."""
     return csv_text([(*_COLUMNS, *extra)], first=True)
 
 
@@ -45,6 +51,8 @@ def _cells(prediction: Any) -> dict[str, Any]:
         "entity_start": entity.get("start"),
         "entity_end": entity.get("end"),
         "doubts": "; ".join(prediction.get("doubts", ())),
+        "value": (value := prediction.get("value")) and written(value | {"unit": None}),
+        "unit": value and value["unit"],
         "unplaced": " | ".join(prediction.get("unplaced", ())),
         "evidence": " ".join(unit["text"] for unit in evidence),
         "evidence_spans": " ".join(f"[{unit['start']}, {unit['end']})" for unit in evidence),

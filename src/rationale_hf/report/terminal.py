@@ -53,9 +53,8 @@ def _findings(predictions: Sequence[Prediction]) -> Text:
             silent.append(str(prediction["query"]))
             continue
         evidence = " ".join(word for unit in prediction["evidence"] for word in unit["text"].split())
-        shown.append(
-            f"  {printable(prediction['query'])}: {prediction['label']} {wording.percent(prediction['score'])}", "bold"
-        )
+        said = printable(f"{prediction['query']}: {wording.reply(prediction)}")
+        shown.append(f"  {said} {wording.percent(prediction['score'])}", "bold")
         shown.append(f"  »{printable(evidence)}«\n" if evidence else f"  {wording.set_aside(prediction)}\n")
         for doubt in prediction["doubts"]:
             shown.append(f"    Doubt: {printable(doubt)}\n", _TONES["warning"])

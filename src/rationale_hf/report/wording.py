@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from rationale_hf.columns.kind import stated
 from rationale_hf.results import Prediction, entity_of
 from rationale_hf.runs.predictions import kind_of, none_given, subject, unsettled
 from rationale_hf.tasks.questions import NO_ANSWER
@@ -89,7 +90,7 @@ def percent(probability: float) -> str:
 def reply(prediction: Prediction) -> str:
     """The label, or the words that answer a question."""
     span = prediction["entity"]
-    return f"“{span['text']}”" if span and prediction["query"] else prediction["label"]
+    return f"“{span['text']}”" if span and prediction["query"] else stated(prediction)
 
 
 def headline(prediction: Prediction) -> str:

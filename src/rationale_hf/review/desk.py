@@ -95,5 +95,5 @@ class Desk:
         return {"screen": self._screens.spot_check(), "status": f"Answers drawn: {count:,}."}
 
     def _naming(self, answer: int, label: str) -> str:
-        renamed: Any = {**self._results.prediction(answer), "label": label}
+        renamed: Any = {**self._results.prediction(answer), "label": label, "value": None}
         return f"{self._results.ids[self._results.report[answer]]}, {wording.headline(renamed)}"

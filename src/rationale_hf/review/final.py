@@ -1,10 +1,11 @@
 """The final table: each answer as it stands after the review, and who decided it."""
 
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from rationale_hf.columns.kind import Cells
+from rationale_hf.columns.kind import Cells, ColumnKind, label_of, stated
 from rationale_hf.columns.presence import PRESENCE
 from rationale_hf.report.provenance import provenance_sheet
 from rationale_hf.report.table import Table, write_table
@@ -12,6 +13,8 @@ from rationale_hf.report.workbook import Sheet, check_workbook
 from rationale_hf.results import Prediction
 from rationale_hf.review.ledger import Final, Ledger
 from rationale_hf.review.methods import methods_paragraph
+from rationale_hf.review.store import Store
+from rationale_hf.runs.file import first_line, recorded_about, stored_lines
 from rationale_hf.runs.lines import Line
 from rationale_hf.runs.predictions import doubts_of, query_of
 from rationale_hf.runs.results import columns_of
@@ -35,21 +38,36 @@ def write_final_table(ledger: Ledger, path: Path) -> None:
     write_table(path, sheet, provenance_sheet(results.about, {"Methods": methods_paragraph(ledger)}))
 
 
+def standing_lines(path: Path) -> Iterator[Line]:
+    """A result file's lines with their answers as they stand. Only the reports with a decision are held in memory."""
+    digests = {decision.key.digest for decision in Store(path).decisions()}
+    about = recorded_about(path) | (first_line(path) or {}).get("about", {})
+    # An old file's decisions are placed by the digest of all of its reports.
+    ledger = Ledger(path, digests if about.get("digest") else None) if digests else None
+    for remark in ledger.remarks() if ledger and not ledger.results.unfinished else ():
+        warnings.warn(remark, stacklevel=2)
+    decided, numbers = (_lines(ledger), set(ledger.results.numbers)) if ledger else (iter(()), set())
+    for number, stored in enumerate(stored_lines(path), 1):
+        yield next(decided) if number in numbers else stored.line
+
+
 def _lines(ledger: Ledger) -> Iterator[Line]:
+    kinds = ledger.results.column_kinds
     for line, finals in ledger.reports():
-        answers = [_standing(line["text"], *pair) for pair in zip(line["predictions"], finals, strict=True)]
+        answers = [_standing(line["text"], *pair, kinds) for pair in zip(line["predictions"], finals, strict=True)]
         yield line | {"columns": columns_of(line), "predictions": answers}
 
 
-def _standing(text: str, prediction: Prediction, final: Final) -> dict[str, Any]:
+def _standing(text: str, prediction: Prediction, final: Final, kinds: Mapping[str, ColumnKind]) -> dict[str, Any]:
     """A decision ends the model's doubts, and the score of an answer that it replaced."""
     doubts = [] if final.by else list(doubts_of(prediction))
     if final.differing:
         doubts.insert(0, "the reviewers differ: " + ", ".join(f"{d.reviewer} says {d.label}" for d in final.differing))
+    read = (kind := kinds.get(query_of(prediction))) and kind.value
     return {
         **prediction,
-        "label": final.label,
-        "score": prediction["score"] if final.label == prediction["label"] else None,
+        **({"label": label_of(final.label), "value": read(final.label)} if read else {"label": final.label}),
+        "score": prediction["score"] if final.label == stated(prediction) else None,
         "evidence": [{"text": text[start:end]} for start, end in final.evidence],
         "doubts": doubts + [f"{d.reviewer} notes: {d.note}" for d in final.decisions if d.note],
         "decided by": ", ".join(final.by) or "model",

@@ -37,7 +37,7 @@ def import_decisions(ledger: Ledger, path: Path, reviewer: str) -> dict[str, int
             with blaming(record.where):
                 if record.error:
                     raise ValueError(record.error)
-                if not cells["label"]:
+                if not (cells["label"] or cells.get("value")):
                     blank += 1
                     continue
                 new = _decision(ledger, cells, reviewer, renumbering)
@@ -63,6 +63,15 @@ def import_decisions(ledger: Ledger, path: Path, reviewer: str) -> dict[str, int
     return {"new": len(fresh), "already stored": len(read) - len(fresh), "without a label": blank}
 
 
+def _with_value(cells: Mapping[str, str]) -> str:
+    """A value may stand under `label`, or in a column of its own, perhaps with one for its unit."""
+    label, value = cells["label"], cells.get("value", "")
+    value += f" {cells.get('unit', '')}".rstrip() * value[-1:].isdigit()
+    if value and spaced_name(label) == "not mentioned":
+        raise ValueError(f"The label is not mentioned, and the value is {value!r:.40}. Delete one of them.")
+    return f"{spaced_name(label)}: {value}" if label and value else label or value
+
+
 def _records(path: Path) -> Iterator[Record]:
     if path.suffix.lower() not in _READERS:
         raise ValueError(f"Decisions are imported from a .csv, .tsv or .xlsx file; got {path.name}.")
@@ -75,7 +84,8 @@ def _records(path: Path) -> Iterator[Record]:
 def _decision(ledger: Ledger, cells: Mapping[str, str], reviewer: str, renumbering: Renumbering) -> Decision:
     results = ledger.results
     answer = _answer(results, cells)
-    label = _label(results, answer, cells["label"])
+    kind = results.kind_for(answer)
+    label = _label(results, answer, _with_value(cells) if kind and kind.value else cells["label"])
     text, prediction = results.texts[results.report[answer]], results.prediction(answer)
     evidence = _evidence(text, prediction, cells["evidence"]) if cells.get("evidence") else None
     new = ledger.decision(answer, cells.get("reviewer") or reviewer, label, evidence, cells.get("note", ""), "import")
@@ -124,8 +134,8 @@ def _subject(results: Results, prediction: Prediction) -> str:
 
 
 def _label(results: Results, answer: int, typed: str) -> str:
-    if results.kind == "findings":
-        return results.column_kinds[results.groups.listed[results.group[answer]]].parse(typed) or typed
+    if kind := results.kind_for(answer):
+        return kind.parse(typed) or typed
     return (
         typed
         if typed in results.choices

@@ -1,12 +1,13 @@
 """What the stored decisions come to, for each answer of a result file."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
+from rationale_hf.columns.kind import stated
 from rationale_hf.results import Prediction
 from rationale_hf.review.store import Decision, Store
 from rationale_hf.runs.identity import Key
@@ -23,7 +24,7 @@ _LONGEST_NAME, _LONGEST_NOTE = 80, 2000
 class Final:
     """An answer as it stands: the reviewers' where they agree, and otherwise the model's."""
 
-    label: str
+    label: str  # with any value, as in "present: 24 mm"
     evidence: Sequence[Span]
     decisions: Sequence[Decision] = ()
 
@@ -39,8 +40,8 @@ class Final:
 class Ledger:
     """`decided`, `disputed` and each reviewer's array in `given` have an item for each answer."""
 
-    def __init__(self, path: Path) -> None:
-        self.results = results = Results(path)
+    def __init__(self, path: Path, only: Container[str] | None = None) -> None:
+        self.results = results = Results(path, only)
         self.store = Store(results.path)
         self.decided = np.full(len(results), OPEN, np.int32)
         self.disputed = np.zeros(len(results), bool)
@@ -83,15 +84,18 @@ class Ledger:
         action: str = "decide",
     ) -> Decision:
         """Checked, and not yet stored."""
-        results = self.results
-        if label not in results.choices:
+        results, kind = self.results, self.results.kind_for(answer)
+        if kind and kind.value:
+            if not (label := kind.parse(label)):
+                raise ValueError("Click the value in the text, or type it.")
+        elif label not in results.choices:
             known = results.kind == "findings" or "labels" in results.about
             hint = "" if known else " The model's other labels were not recorded; run `explain` again to have them."
             raise ValueError(f"{label!r:.40} is no answer here. Write one of: {', '.join(results.choices[:30])}.{hint}")
         if len(note) > _LONGEST_NOTE:
             raise ValueError(f"The note has {len(note):,} characters, and the limit is {_LONGEST_NOTE:,}.")
         spans = () if label in ("not mentioned", NONE) else None if evidence is None else tuple(sorted(evidence))
-        seen = results.labels.listed[results.label[answer]]
+        seen = results.labels.listed[results.answer[answer]]
         return Decision(results.key(answer), reviewer_name(reviewer), action, label, spans, note.strip(), seen)
 
     def add(self, decisions: Sequence[Decision]) -> None:
@@ -112,7 +116,7 @@ class Ledger:
         return next((d for d in reversed(self._live.get(self.results.key(answer), ())) if d.reviewer == reviewer), None)
 
     def final(self, answer: int, prediction: Prediction) -> Final:
-        label, evidence = prediction["label"], evidence_of(prediction)
+        label, evidence = stated(prediction), evidence_of(prediction)
         if self.decided[answer] == OPEN:
             return Final(label, evidence, self._standing(self.results.key(answer)) if self.disputed[answer] else ())
         standing = self._standing(self.results.key(answer))

@@ -43,7 +43,7 @@ def _review(ledger: Ledger) -> Iterator[str]:
     if not checked:
         yield f"Nobody has checked any of the {answers:,} answers."
         return
-    changed = int((decided & (ledger.decided != ledger.results.label)).sum())
+    changed = int((decided & (ledger.decided != ledger.results.answer)).sum())
     people = sum(bool((given != OPEN).any()) for given in ledger.given.values())
     yield (
         f"Of the {answers:,} answers, {_count(people, 'reviewer')} checked {checked:,} ({checked / answers:.1%}) "

@@ -38,7 +38,7 @@ class Queue:
             MINE: lambda mine: mine == OPEN,
             "not reviewed by anyone": lambda mine: (ledger.decided == OPEN) & ~ledger.disputed,
             "reviewed by me": lambda mine: mine != OPEN,
-            "corrected by me": lambda mine: (mine != OPEN) & (mine != ledger.results.label),
+            "corrected by me": lambda mine: (mine != OPEN) & (mine != ledger.results.answer),
             "waiting for my second reading": lambda mine: (mine == OPEN) & (ledger.decided != OPEN),
             SPOT_CHECK: lambda mine: mine == OPEN,
             DIFFERENCES: lambda mine: ledger.disputed,

@@ -62,16 +62,18 @@ class Screens:
         prediction, mine = results.prediction(answer), self._ledger.decision_by(answer, reviewer)
         final = self._ledger.final(answer, prediction)
         evidence = mine.evidence if mine and mine.evidence is not None else evidence_of(prediction)
+        kind, text = results.kind_for(answer), results.texts[report]
         return _render(
             "answer",
             name=results.ids[report],
             place=place,
             prediction=prediction,
-            stretches=marking.stretches(results.texts[report], prediction, evidence),
-            choices=results.choices,
+            stretches=marking.stretches(text, prediction, evidence, kind.offers(text) if kind and kind.offers else ()),
+            choices=kind.answers if kind else results.choices,
+            typing=kind.typing if kind else "",
             mine=mine,
             differing=final.differing if settling else (),
-            text=results.texts[report],
+            text=text,
         )
 
     def spot_check(self) -> str:

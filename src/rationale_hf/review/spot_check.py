@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rationale_hf.columns.kind import label_of
 from rationale_hf.review.ledger import OPEN, Ledger
 
 MOST_DRAWN = 1000  # of each answer, at once
@@ -59,7 +60,7 @@ class SpotCheck:
 
     def checks(self) -> Iterator[Check]:
         """Part of a sample is not random, since the doubtful answers in it are decided first."""
-        results, decided = self._results, self._ledger.decided
+        results, decided = self._results, self._labels_decided()
         sampled = np.zeros(len(results), bool)
         sampled[self.drawn()] = True
         for name, population, target in self._subjects():
@@ -81,6 +82,16 @@ class SpotCheck:
                     figures = {"ppv": figures["ppv"]}
             if drawn.any():
                 yield Check(name, int(drawn.sum()), done, figures)
+
+    def _labels_decided(self) -> np.ndarray:
+        """Without their values. A value that a reviewer replaced was no true positive."""
+        results, decided = self._results, self._ledger.decided
+        if not self._by_finding:
+            return decided
+        plain = np.array([*(results.labels[label_of(answer)] for answer in list(results.labels)), OPEN])[decided]
+        valued = np.array([" status" in kind.cells for kind in results.column_kinds.values()])
+        replaced = valued[results.group] & (plain == results.label) & (decided != results.answer)
+        return np.where(replaced, results.labels["not mentioned"], plain)
 
     def _subjects(self) -> Iterator[tuple[str, np.ndarray, int]]:
         """Each row of the figures, with the answers that it is about and the label that counts as positive."""

@@ -8,6 +8,7 @@ import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 _IN_FOLDER = re.compile(r".+\.(?:csv|tsv|txt|xlsx|jsonl?|ndjson|parquet):\d+", re.IGNORECASE)
@@ -21,11 +22,13 @@ class Key(NamedTuple):
     claim: str
 
 
-class _Report(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class _Report:
     id: str
     digest: str
     numbered: bool
     row: str | None  # the digest of its cells, where they are known
+    number: int = field(compare=False)  # its place in the file
 
 
 def digest_of(text: str) -> str:
@@ -50,16 +53,17 @@ class Identities:
         self.whole = True  # in an unfinished run, a row's twin may be still to come
         self.unmarked = False  # the file is from before rows with no id were marked
 
-    def add(self, name: str, line: Mapping[str, Any]) -> None:
-        number, columns = len(self._reports) + 1, line.get("columns")
+    def add(self, name: str, line: Mapping[str, Any], number: int | None = None) -> None:
+        """`number` is its place in the file, if reports with other texts are left out."""
+        number, columns = number or len(self._reports) + 1, line.get("columns")
         row = line.get("row") or (row_digest(columns) if columns else None)
         numbered = "row" in line
         if self.unmarked and not numbered and (line["id"] == number or _IN_FOLDER.fullmatch(name)):
             # Unless a column holds that id too, as where JSON counts its rows from 1.
             numbered = line["id"] not in (columns or {}).values()
-        self._reports.append(_Report(name, digest_of(line["text"]), numbered, row))
+        self._reports.append(_Report(name, digest_of(line["text"]), numbered, row, number))
         self._ids[name] += not (numbered or self.unmarked)
-        self._by_text[self._reports[-1].digest].append(number - 1)
+        self._by_text[self._reports[-1].digest].append(len(self._reports) - 1)
 
     def key(self, report: int, claim: str = "") -> Key:
         digest = self._reports[report].digest
@@ -85,7 +89,7 @@ class Identities:
             ids = Counter(report.id for report in set(alike.values()) if not report.numbered)
             named = self._named[digest] = defaultdict[str, list[int]](list)
             for index, report in alike.items():
-                place = f"place {index + 1} of {self.input}"
+                place = f"place {report.number} of {self.input}"
                 if report.numbered:
                     holding = {
                         f"row {report.row}": bool(report.row) and self.whole and rows[report.row] == 1,

@@ -5,13 +5,16 @@ import json
 import zlib
 from array import array
 from collections import defaultdict
+from collections.abc import Container
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from rationale_hf.clinical.mentions import ANSWERS
 from rationale_hf.columns import column_kinds
+from rationale_hf.columns.kind import ColumnKind, stated
 from rationale_hf.data.record import at, blaming
 from rationale_hf.results import Prediction
 from rationale_hf.runs.about import Kind, kind_with
@@ -35,9 +38,14 @@ class Names(dict[Any, int]):
 
 
 class Results:
-    """`report`, `group`, `label`, `score` and `doubts` have an item an answer. A group is a finding or a query."""
+    """`report`, `group`, `label`, `score` and `doubts` have an item an answer. A group is a finding or a query.
 
-    def __init__(self, path: Path) -> None:
+    `answer` is as `label`, but with any value. If `only` is given, it holds the digests of the texts that are kept.
+    """
+
+    def __init__(self, path: Path, only: Container[str] | None = None) -> None:
+        self._only, self.rows = only, 0
+        self.numbers: list[int] = []  # each report's place in the file, from 1
         self.path = full_results(path)
         if not self.path.is_file():
             raise FileNotFoundError(f"There is no result file {path}.")
@@ -68,6 +76,10 @@ class Results:
         report = self.report[answer]
         return self.line(report)["predictions"][answer - self._starts[report]]
 
+    def kind_for(self, answer: int) -> ColumnKind | None:
+        """Its column's, if it is a finding's."""
+        return self.column_kinds.get(self.groups.listed[self.group[answer]])
+
     def answers_in(self, report: int) -> range:
         return range(self._starts[report], self._starts[report + 1])
 
@@ -88,18 +100,22 @@ class Results:
 
     @property
     def unfinished(self) -> str | None:
-        if (rows := self.about.get("rows", 0)) <= len(self.ids):
+        if (rows := self.about.get("rows", 0)) <= self.rows:
             return None
         return (
-            f"The run is unfinished: {self.path.name} has {len(self.ids):,} of its {rows:,} rows. "
+            f"The run is unfinished: {self.path.name} has {self.rows:,} of its {rows:,} rows. "
             "Run `explain` again with --resume."
         )
 
     def _index(self) -> None:
         numbers, scores, counts = array("i"), array("f"), []
         for line, number, offset, content in stored_lines(self.path):
-            self._places.append((offset, zlib.crc32(content)))
+            self.rows += 1
             with blaming(at(self.path, number)):
+                self.about |= line.get("about", {})
+                if self._only is not None and digest_of(line["text"]) not in self._only:
+                    continue
+                self._places.append((offset, zlib.crc32(content)))
                 self._add(line)
                 counts.append(len(line["predictions"]))
                 for prediction in line["predictions"]:
@@ -108,13 +124,12 @@ class Results:
                         self.groups[query_of(prediction)],
                         self.doubt_sets[tuple(doubts_of(prediction))],
                     )
-                    numbers.extend(
-                        (group, self.labels[str(prediction["label"])], doubts, self._claims[_claim(prediction)])
-                    )
+                    label, answer = self.labels[prediction["label"]], self.labels[stated(prediction)]
+                    numbers.extend((group, label, answer, doubts, self._claims[_claim(prediction)]))
                     scores.append(prediction["score"])
-        if not scores:
+        if not scores and self._only is None:
             raise ValueError(f"{self.path.name} has no answers to review.")
-        self.group, self.label, self.doubts, self._claim = np.array(numbers).reshape(-1, 4).T.copy()
+        self.group, self.label, self.answer, self.doubts, self._claim = np.array(numbers).reshape(-1, 5).T.copy()
         self.score, self.report = np.array(scores), np.repeat(np.arange(len(counts)), counts)
         self._starts = list(accumulate(counts, initial=0))
         entries = self.about.get("findings") or {}
@@ -130,9 +145,9 @@ class Results:
         self._named[name].append(len(self.ids))
         self.ids.append(name)
         self.texts.append(text)
-        self.about |= line.get("about", {})
+        self.numbers.append(self.rows)
         self.identities.unmarked = "version" not in self.about
-        self.identities.add(name, line)
+        self.identities.add(name, line, self.rows)
         cells = columns_of(line)
         self.columns |= dict.fromkeys(cells)
         self.longest_cell = max(self.longest_cell, *(len(str(cell)) for cell in cells.values()))
@@ -141,7 +156,7 @@ class Results:
 
     def _choices(self) -> list[str]:
         if self.kind == "findings":
-            return list(dict.fromkeys(answer for kind in self.column_kinds.values() for answer in kind.answers))
+            return list(ANSWERS)
         nli = NLI_LABELS if self.labels.keys() <= set(NLI_LABELS) else ()
         return [*sorted({*self.labels, *self.about.get("labels", nli)} - {NONE}), NONE]
 

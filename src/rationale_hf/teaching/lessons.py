@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from rationale_hf.clinical.entries import Findings, exactly, to_findings
+from rationale_hf.clinical.entries import Findings, exactly, has_value, to_findings
 from rationale_hf.clinical.finder import Finder
 from rationale_hf.clinical.mentions import ANSWERS, Mention, Report
 from rationale_hf.clinical.terms import Terms
@@ -39,7 +39,15 @@ class Lessons:
     def __init__(self, ledger: Ledger) -> None:
         about = ledger.results.about
         self.findings = _findings(ledger)
+        valued = {name: entry for name, entry in self.findings.items() if has_value(entry)}
+        if len(valued) == len(self.findings):
+            raise ValueError("These findings are all numbers or choices, which rules read. No model is taught those.")
+        if valued:
+            warnings.warn(
+                f"No model is taught numbers or choices, so the rules still read: {', '.join(valued)}.", stacklevel=2
+            )
         self.options = {"findings": self.findings, "rules": about.get("rules"), "language": about.get("language", "en")}
+        self.findings = {name: entry for name, entry in self.findings.items() if name not in valued}
         self._finder = Finder(about.get("rules"), self.findings)
         self.leads = leads_of(self._unnamed(ledger), ledger.results.texts, self._finder)
         self.decisions = self.without_sentence = 0
@@ -69,7 +77,7 @@ class Lessons:
     def _reports(self, ledger: Ledger) -> Iterator[tuple[Report, list[tuple[str, Prediction, Final]]]]:
         for line, finals in ledger.reports():
             cells = [(p["query"], p, f) for p, f in zip(line["predictions"], finals, strict=True) if not f.differing]
-            if cells:
+            if cells := [cell for cell in cells if cell[0] in self.findings]:
                 units = tuple((unit["start"], unit["end"]) for unit in cells[0][1]["units"])
                 yield self._finder.report(Document(line["text"], None, units)), cells
 

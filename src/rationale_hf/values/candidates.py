@@ -35,6 +35,7 @@ class Candidate:
     support: tuple[Span, ...] = ()  # the other words that the evidence needs
     bound: str | None = None
     ends: tuple[float, float] | None = None  # of a range
+    current: bool = False  # it is said to hold now
     doubts: Mapping[Doubt, str] = field(default_factory=dict)
 
     @property
@@ -67,11 +68,12 @@ class Column(ABC):
 
     def pick(self, candidates: Sequence[Candidate]) -> Candidate:
         """The user's `pick` chooses among all that are said of the thing, and the default among the firmest."""
+        candidates = [c for c in candidates if Doubt.IMPLAUSIBLE not in c.doubts] or candidates
         least = max(c.tie for c in candidates)
         least = min(least, Tie.SAID) if "pick" in self.entry else least
         firm = [c for c in candidates if c.tie >= least]
         if "pick" not in self.entry:
-            firm = [c for c in firm if c.status == "present"] or firm
+            firm = [c for c in candidates if c.current] or [c for c in firm if c.status == "present"] or firm
         counts = Counter(c.value for c in firm)
         return {
             "first": lambda: firm[0],

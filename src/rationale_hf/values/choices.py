@@ -21,6 +21,11 @@ _LINKED = r"(?:[\s:=.#(\p{Pd}]|\([^()]{1,40}\)|\b(?:is|was|of|score|category|gro
 _SPANNING = r"\b(?:\w+ly|well|moderate|low|intermediate|I+|\d)[\s.]*(?:-?to-?|or|/|[-–](?<=[\dI].))[\s.]*$"
 _OPENS_RANGE = r"\s*(?:to|or|[-–])\s*(?:\d|I+V?)\b(?![.,]\d)"
 _PAST = r"\b(?:former|ex|past|prior|previous|quit|stopped|history)\b"
+_PRONOUN = r"\W*(?:it|this)\s+(?:is|has|was|appears|shows|lies)\b"
+_DENIED = r"\b(?:not|no|than|without)\s+(?:(?:an?|been|\w+ly|further|longer)\s+){0,2}$"
+_DIRECTION = r"\b(?:shift|deviat|displac|push)\w*\s+(?:\w+\s+){0,3}(?:to|towards?)\s+(?:the\s+)?$"
+_NO_RIVAL = r"{feature}|{size}|\w+ectomy|biopsy|excision|resection"
+_NEAREST_WORDS = 6
 _FURTHEST_HEADING = 3  # passages
 _NEAR = 60  # characters
 
@@ -34,7 +39,9 @@ class Choices(Column):
         plain = " ".join(pattern("{attribute}").sub(" ", words).split())
         self.subject = next(iter(entry["terms"]), plain if len(plain) > 2 else None)
         attributes = pattern("{attribute}").findall(words)
-        self._labels = phrases((words, *(a for a in attributes if not entry["terms"] or a.lower() in ("grade", "stage"))))
+        self._labels = phrases(
+            (words, *(a for a in attributes if not entry["terms"] or a.lower() in ("grade", "stage")))
+        )
         known = measure_for(attributes) or Measure()
         others = [other for other in known.exceptions if other.casefold() not in words.casefold()]
         self._exceptions = phrases((*entry["except"], *others))
@@ -44,14 +51,14 @@ class Choices(Column):
         return list(self.entry["choices"]).index(str(candidate.value))
 
     def occurrences(self, text: str) -> list[tuple[Span, str, str]]:
-        """Each place with its choice, and "numeral", "code", "name" or "wording". Of those that overlap, the longest."""
+        """Each place with its choice, and "numeral", "code", "name" or "wording"."""
         found = [(m.span(), choice, form) for search, choice, form in self._wordings for m in search.finditer(text)]
-        exact = {choice.casefold() for choice in self.entry["choices"]}
         kept, taken = [], set[int]()
-        for item in sorted(found, key=lambda item: (item[0][0] - item[0][1], -len(item[1]) * (item[1].casefold() in exact))):
-            if taken.isdisjoint(range(*item[0])) and not regex.search(r"\b(?:non|ex)[ -]$", text[max(item[0][0] - 5, 0) : item[0][0]], regex.I):  # fmt: skip
-                kept.append(item)
-                taken.update(range(*item[0]))
+        # Of those that overlap, the longest; and of "T1" and "T1c", the narrower.
+        for span, choice, form in sorted(found, key=lambda item: (item[0][0] - item[0][1], -len(item[1]))):
+            if taken.isdisjoint(range(*span)) and not pattern(r"(?<=\b(?:non|ex)[ -])").match(text, span[0]):
+                kept.append((span, choice, form))
+                taken.update(range(*span))
         return sorted(kept)
 
     def candidates(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
@@ -93,7 +100,11 @@ class Choices(Column):
         """The column's name, if the choice follows it: "Grade: 2"."""
         labels = [match.span() for match in self._labels.finditer(text, max(first, span[0] - _NEAR), span[1])]
         return next(
-            (label for label in labels[::-1] if label[1] <= span[0] and pattern(_LINKED).fullmatch(text, label[1], span[0])),
+            (
+                label
+                for label in labels[::-1]
+                if label[1] <= span[0] and pattern(_LINKED).fullmatch(text, label[1], span[0])
+            ),
             None,
         )
 
@@ -111,7 +122,9 @@ class Choices(Column):
     def _tie(self, passages: Passages, span: Span, form: str, things: Sequence[Mention]) -> tuple[Tie, Mention | None]:
         if form == "code":
             staged = codes.in_stage(passages.text, *span)
-            return (Tie.NONE if not staged else Tie.SAID if codes.is_clinical(passages.text, span[0]) else Tie.LABELLED), None
+            return (
+                Tie.NONE if not staged else Tie.SAID if codes.is_clinical(passages.text, span[0]) else Tie.LABELLED
+            ), None
         tie, thing = self._to_a_thing(passages, span, things)
         if self.entry["terms"] or tie >= Tie.SAID:
             return tie, thing
@@ -128,61 +141,78 @@ class Choices(Column):
         if ties:
             return max(ties, key=lambda pair: (pair[0], -abs(pair[1].span[0] - span[0])))
         here, at = passages.index(span[0]), bisect_left(things, last, key=_start)
-        if at and passages.index(things[at - 1].span[0]) == here - 1 and pattern(r"\W*(?:it|this)\s+(?:is|has|was|appears|shows|lies)\b").match(passages.text, first):  # fmt: skip
+        if at and passages.index(things[at - 1].span[0]) == here - 1 and pattern(_PRONOUN).match(passages.text, first):
             return Tie.SAID, things[at - 1]
         # A line with no verb, such as "Left breast, excision", heads what follows.
         following = next((t for t in things[at : at + 3] if passages.status(t) in ANSWERS[:2]), None)
         if following and passages.index(following.span[0]) - here <= _FURTHEST_HEADING:
-            later = [(s, c) for s, c, _ in self.occurrences(passages.text[last : passages.around(following.span)[1]])]
+            later = self.occurrences(passages.text[last : passages.around(following.span)[1]])
             if not later and not passages.finder.grammar.reports(passages.text[first:last]):
                 return Tie.INFERRED, following
         return Tie.NONE, None
 
     def _in_sentence(self, passages: Passages, span: Span, thing: Mention) -> Tie:
-        text, (left, right) = passages.text, thing.span
-        offset, sentence = passages.sentence(left)
-        inside = [token for token in sentence.tokens if left <= offset + token.word.start < right]
-        words = [token for token in sentence.tokens if span[0] < offset + token.word.end and offset + token.word.start < span[1]]  # fmt: skip
-        start, end = (span[1], left) if span[0] < left else (right, span[0])
-        gap = text[start:end]
+        ahead = span[0] < thing.span[0]
+        start, end = (span[1], thing.span[0]) if ahead else (thing.span[1], span[0])
+        gap = passages.text[start:end]
         between = [token for _, token in passages.tokens(start, end)] if start < end else []
-        if inside and words:
-            head = next((token for token in inside[::-1] if token.role == "thing"), inside[-1])
-            rivals = [t for t in sentence.phrases[words[0].phrase].tokens if _is_thing(t) and t not in (*inside, *words)]
-            nearer = [t for t in rivals if t.chunk == words[0].chunk and (t.phrase, t.chunk) != (head.phrase, head.chunk)]
-            if nearer or (rivals and words[0].phrase != head.phrase and not gap.rstrip().endswith(":") and span[0] > left):
-                return Tie.NONE
-            if words[0] in sentence.own(head) or words[0] in sentence.subject(head)[0]:
-                return Tie.SAID
+        if pattern(_DIRECTION).search(passages.text, max(span[0] - _NEAR, 0), span[0]):
+            return Tie.NONE
+        if pattern(r"\s*(?:(?:in|of)\s+(?:the\s+)?(?:{size}\s+of\s+(?:the\s+)?)?)?" if ahead else r"\s*").fullmatch(
+            gap
+        ):
+            return Tie.SAID
+        if ahead and pattern(r"\b(?:the|an?)\b").search(gap) and not any(t.role == "site" for t in between):
+            return (
+                Tie.NONE if not gap.lstrip().startswith((",", ":")) else Tie.INFERRED
+            )  # "left before the mass was seen"
+        if (by_phrases := _by_phrases(passages, span, thing, gap)) is not None:
+            return by_phrases
         if pattern(r";|\b(?:but|whereas|while)\b").search(gap) or self.occurrences(gap):
             return Tie.NONE
-        if span[0] < left and ":" in gap:  # "Left breast, excision: carcinoma"
+        if ahead and ":" in gap:  # "Left breast, excision: carcinoma"
             return Tie.SAID
-        if any(map(_is_thing, between)):
+        if any(map(_is_thing, between)) or (not ahead and pattern(r"(?:,|\band)\s+the\b").search(gap)):
             return Tie.NONE
-        own_subject = span[0] > left and pattern(r"(?:,|\band)\s+the\b").search(gap)
-        return Tie.NONE if own_subject else Tie.SAID if span[0] > left and not any(t.role == "site" for t in words) and len(between) <= 6 else Tie.INFERRED  # fmt: skip
+        return Tie.SAID if not ahead and len(between) <= _NEAREST_WORDS else Tie.INFERRED
 
     def _status(self, passages: Passages, candidate: Candidate, form: str, thing: Mention | None) -> str:
         text, (start, end) = passages.text, candidate.span
+        if pattern(_DENIED).search(text, max(passages.around(candidate.span)[0], start - _NEAR), start):
+            return "absent"
         mention = passages.mention(self.name, candidate.span)
         statuses = [passages.status(mention)]
-        if thing and passages.statement(thing.span[0]) is mention.statement:
-            whole = min(start, thing.span[0]), max(end, thing.span[1])
-            adjacent = not text[min(end, thing.span[1]) : max(start, thing.span[0])].strip(" -")
-            statuses.append(passages.status(passages.mention(self.name, whole) if adjacent else thing))
-        elif thing:
-            statuses.append(passages.status(thing))
-        if form == "code" or candidate.tie == Tie.LABELLED:  # "negative for tumour (pN0)" denies no stage
-            denied = regex.search(r"\b(?:not|than)\s+(?:an?\s+)?$", text[max(start - 12, 0) : start], regex.I)
-            statuses = ["absent" if denied else "present" if s == "absent" and form in ("code", "numeral") else s for s in statuses]  # fmt: skip
-        if pattern(_PAST).search(f"{candidate.value} {text[start:end]}"):
-            statuses = ["present" if status == "past" else status for status in statuses]
-        return next((s for s in statuses if s not in ANSWERS[:2]), "uncertain" if "uncertain" in statuses else "present")
+        if thing and not text[min(end, thing.span[1]) : max(start, thing.span[0])].strip(" -"):
+            # The choice may itself be the cue, as in "former smoker".
+            thing = passages.mention(self.name, (min(start, thing.span[0]), max(end, thing.span[1])))
+        statuses += [passages.status(thing)] if thing else []
+        idle = {
+            "absent": form in ("code", "numeral"),  # "negative for tumour (pN0)" denies no stage
+            "past": pattern(_PAST).search(f"{candidate.value} {text[start:end]}"),
+        }
+        statuses = [status for status in statuses if not idle.get(status) and status != "present"]
+        return min(statuses, key=lambda status: status == "uncertain", default="present")
+
+
+def _by_phrases(passages: Passages, span: Span, thing: Mention, gap: str) -> Tie | None:
+    """None if the sentence's phrases give the words neither to the thing nor to another."""
+    offset, sentence = passages.sentence(thing.span[0])
+    inside, words = (
+        [token for token in sentence.tokens if start < offset + token.word.end and offset + token.word.start < end]
+        for start, end in (thing.span, span)
+    )
+    if not (inside and words):
+        return None
+    head, word = next((token for token in inside[::-1] if token.role == "thing"), inside[-1]), words[0]
+    rivals = [t for t in sentence.phrases[word.phrase].tokens if _is_thing(t) and t not in (*inside, *words)]
+    nearer = any(t.chunk == word.chunk and (t.phrase, t.chunk) != (head.phrase, head.chunk) for t in rivals)
+    if nearer or (rivals and word.phrase != head.phrase and ":" not in gap):
+        return Tie.NONE
+    return Tie.SAID if word in sentence.own(head) or word in sentence.subject(head)[0] else None
 
 
 def _is_thing(token: Token) -> bool:
-    return token.role == "thing" and not token.adjective and not pattern(r"{feature}|{size}|\w+ectomy|biopsy|excision|resection").fullmatch(token.text)  # fmt: skip
+    return token.role == "thing" and not token.adjective and not pattern(_NO_RIVAL).fullmatch(token.text)
 
 
 def _start(mention: Mention) -> int:

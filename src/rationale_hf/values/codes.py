@@ -8,7 +8,7 @@ _NUMERAL = regex.compile(r"(\d+|IV|V|I{1,3})([a-c]\d?)?", regex.I)
 _CODE = regex.compile(r"(?:y?[pc])?([TNM])(\d|is|x)([a-d]|mi)?", regex.I)
 # A scan reads 0 as O and 1 as I or l. That is taken only inside a stage, since "NO" is also a word.
 _MISREAD = {"0": "[Oo]", "1": "[Il]"}
-_CATEGORY = r"[TNM] ?(?:[\dOXx]|is)(?:mi|[a-d])?(?:\s*\([^()]{1,8}\))?"
+_CATEGORY = r"[TNM] ?(?:[\dOXx]|is|[Il](?=[a-c]))(?:mi|[a-d])?(?:\s*\([^()]{1,8}\))?"
 _IN_STAGE = rf"(?<=(?<!\p{{L}})[yr]?[pc]|{_CATEGORY}[\s,;.]*(?:y?[pc])?)"
 
 

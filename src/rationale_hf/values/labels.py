@@ -13,9 +13,13 @@ from rationale_hf.values.wording import Measure, measures, pattern, phrases
 
 Label = tuple[Span, str]  # with "name", or "hint" for one that needs a unit that fits
 
-_LINKED = r"(?:[\s:=,|+⁺⁻−~≈*.\p{Pd}(\[)\]]|\([^()]{1,30}\)|\[[^\[\]]{1,30}\]|{link})*+"
-_CHANGED = r".{0,30}\bfrom\b.{1,40}\bto\s+"
-_FURTHEST, _FURTHEST_LOOSE = 90, 50  # characters
+_LINKED = r"(?:\([^()]{1,40}\)|\[[^\[\]]{1,40}\]|[\s:=,|+⁺⁻−~≈*.\p{Pd}(\[)\]]|{link})*+"
+_AND = r"\s*,\s*(?:and\s+)?|\s+and\s+"
+_CHANGED = (
+    r".{0,30}\bfrom\b.{1,40}\bto\s+"
+    r"|.{0,60}(?:[,;]|\band|\bbut)\s+(?:(?:it\s+)?is\s+)?(?:now|today|currently)\s+(?:is\s+)?"
+)
+_FURTHEST, _FURTHEST_LOOSE, _LEAD = 90, 50, 25  # characters
 
 
 class Labels:
@@ -28,7 +32,9 @@ class Labels:
         others = (*measure.exceptions, *whole.exceptions)
         self._exceptions = phrases((*exceptions, *(other for other in others if other.casefold() not in spoken)))
         self._others = phrases(tuple(n for m in measures().values() for n in m.names if n.casefold() not in spoken))
-        self._foreign = phrases(tuple(unit for m in measures().values() for unit in m.units if unit not in measure.units))
+        self._foreign = phrases(
+            tuple(unit for m in measures().values() for unit in m.units if unit not in measure.units)
+        )
 
     def find(self, text: str, things: Sequence[Span]) -> list[Label]:
         """By where they end."""
@@ -50,15 +56,45 @@ class Labels:
         first, last = passages.around(quantity.span)
         foreign = bool(self._foreign.search(text, start, end))
         before = labels[at - 1] if at and start - labels[at - 1][0][1] <= _FURTHEST else None
+        if before and not counting and (paired := self._paired(text, quantity, before[0], first, last)) is not None:
+            return (Tie.SAID, before[0]) if paired else (Tie.NONE, None)
+        if before and self._is_value_first(text, quantity, before[0]):
+            before = None
         if before and (tie := self._following(passages, quantity, before, first, fits and not foreign)) >= Tie.SAID:
             return tie, before[0]
         if fits and (after := self._after.match(text, _skipped(text, end), last)):
             return Tie.LABELLED, after.span()
         if fits and self._units.search(text, start, end):
             return Tie.SAID, None
-        if fits and at < len(labels) and (lead := self._leading(text, quantity, labels[at], last, counting)):
+        after_another = self._others.search(text, max(first, start - _LEAD), start) and not counting
+        free = not after_another or regex.search("[,;]", text[max(first, start - 4) : start])
+        if fits and free and at < len(labels) and (lead := self._leading(text, quantity, labels[at], last, counting)):
             return lead, labels[at][0]
         return (tie, before[0]) if before and not foreign else (Tie.NONE, None)
+
+    def _paired(self, text: str, quantity: Quantity, label: Span, first: int, last: int) -> bool | None:
+        """In "sodium and potassium were 140 and 4.1", whether it has the name's place. None without such lists."""
+        found = [other for other in quantities(text) if first <= other.span[0] < last] if label[0] >= first else []
+        numbers = [other for other in found if other.span[0] >= label[1]]
+        run = numbers[:1]
+        while len(run) < len(numbers) and regex.fullmatch(_AND, text[run[-1].span[1] : numbers[len(run)].span[0]]):
+            run.append(numbers[len(run)])
+        if len(run) < 2 or quantity not in run:
+            return None
+        opening = max((other.span[1] for other in found if other.span[1] <= label[0]), default=first)
+        sides = text[opening : label[0] + 1], text[label[1] : run[0].span[0]].rstrip(" ,:")
+        earlier, later = (len(regex.findall(_AND, side)) for side in sides)
+        if not later and not regex.search(rf"\p{{L}}\)?(?:{_AND})$", text[opening : label[0]]):
+            return None
+        place = len(run) - 1 - later
+        return run.index(quantity) == place if 0 <= place <= earlier else None
+
+    def _is_value_first(self, text: str, quantity: Quantity, label: Span) -> bool:
+        """In "133 mmol/L sodium, 3.2 mmol/L potassium", each name follows its number."""
+        following = pattern(r"\s+(?:\p{L}+ed\s+)?").match(text, quantity.span[1])
+        return "," in text[label[1] : quantity.span[0]] and bool(
+            following and self._others.match(text, following.end())
+        )
 
     def _following(self, passages: Passages, quantity: Quantity, label: Label, first: int, fits: bool) -> Tie:
         text, start, ((left, right), role) = passages.text, quantity.span[0], label
@@ -67,23 +103,31 @@ class Labels:
         if (left < first and gap.strip(" \t\r\n:|")) or (quantity.spelt and not (fits and quantity.unit)):
             return Tie.NONE
         brief = right - left == 1  # "T" and "P" are many things
-        if not fits and (role == "hint" and quantity.form != "ratio" or (quantity.unit and _is_aside(quantity, gap))):
+        if not fits and ((role == "hint" and quantity.form != "ratio") or (quantity.unit and _is_aside(quantity, gap))):
             return Tie.NONE
         if brief and (not regex.fullmatch(r"[+⁺]?[\s:=]+(?:(?:of|was|is) )?", gap) or quantity.bound):
             return Tie.NONE
         if self._others.search(regex.sub(r"\([^()]*\)", "", gap)):
             return Tie.NONE
         if pattern(_LINKED).fullmatch(gap) or (fits and pattern(_CHANGED).fullmatch(gap)):
-            return Tie.LABELLED if role == "name" else Tie.SAID
+            level = fits and quantity.unit is None and pattern(r"[,(]\s*level\s*$").search(gap)  # "node, level 2"
+            return Tie.NONE if level else Tie.LABELLED if role == "name" else Tie.SAID
         between = [other for other in quantities(text) if right <= other.span[0] < start] if fits else ()
         plain = not regex.search(r"[;,]|\band\b", gap) and all(other.unit != quantity.unit for other in between)
-        return Tie.INFERRED if fits and plain and quantity.unit and len(gap) <= _FURTHEST_LOOSE else Tie.NONE
+        telling = quantity.unit or (quantity.form == "ratio" and not between)
+        if not (fits and telling):
+            return Tie.NONE
+        return Tie.INFERRED if plain and len(gap) <= _FURTHEST_LOOSE else Tie.NEAR
 
     def _leading(self, text: str, quantity: Quantity, label: Label, last: int, counting: bool) -> Tie:
         """ "133 mmol/L sodium", "2 of 14 axillary nodes". The name must have no number of its own after it."""
         (left, right), role = label
-        gap = r"[\s)]*(?:\(\d+\)\s*)?(?:(?!{preposition}|{stop})\p{L}+\s+){0,2}" if counting else r"\s+(?:of\s+|for\s+)?"
-        own = not counting and pattern(_LINKED + r"[<>]?\d").match(text, right, last)
+        gap = (
+            r"[\s)]*(?:\(\d+\)\s*)?(?:(?!{preposition}|{stop})\p{L}+\s+){0,2}"
+            if counting
+            else r"\s+(?:of\s+|for\s+|\p{L}+ed\s+)?"
+        )
+        own = not counting and pattern(r"(?!\s*[,;]|\s+and\b)" + _LINKED + r"[<>]?\d").match(text, right, last)
         near = right <= last and (left <= quantity.span[1] or pattern(gap).fullmatch(text, quantity.span[1], left))
         return Tie.SAID if role == "name" and near and not own else Tie.NONE
 

@@ -17,11 +17,25 @@ _OF_SIZE = r"(?:\s*\([^()]{0,30}\))?(?:\s*in\s+(?:\w+\s+){0,2}?{size}|\s*{size})
 _HEDGES = r"(?:(?:about|approx\w*|up\s+to|at\s+least|now|only|roughly|around|\w+ly|[~(])\s*)*$"
 _PREDICATE = r"(?:{measures}|{size}(?:\s+(?:of|is|was))?|[:=])[\s.]*" + _HEDGES
 _ARTICLE = r"\b(?:an?|the|this|one|single|another|second)\s+(?:(?!{measures}|{preposition}|{stop})[\p{L}-]+,?\s+){0,4}$"
-_NOUN_PHRASE = r"(?:[\s,/-]*(?!{preposition}|{stop}|{object}|{measures})\p{L}+|\s+(?:to|and)(?=\s+[\p{L}-]+,?\s+\p{L})(?<=(?:tan|white|gr[ae]y|pink|red|yellow|soft|firm|solid|ed|ic)\s+\w+)|(?<=(?:area|focus|region))\s+of){1,12}"  # fmt: skip
+_NOUN_PHRASE = (
+    r"(?:[\s,/-]*(?!{preposition}|{stop}|{object}|{measures})\p{L}+"
+    r"|(?<={colour})\s+(?:to|and)\b|(?<=area|focus|region)\s+of\b){1,12}"
+)
+# A verb of the sentence's own subject, as against one of the noun before "which".
+_FINITE = r"(?<!(?:that|which)\s+(?:\w+ly\s+|now\s+)?|(?:that|which)\b[^,]*\band\s+){finite}\s*" + _HEDGES
+# No word before one of these says what aspect of a thing the number gives.
+_FRESH_START = (
+    r"\d\s*[cm]m|[;,]|\band\b|{size}(?!\s+of\s+invasion)|\ban?\b(?=[\s\w]{0,20}$)(?!.*\bof\b)"
+    r"|{measures}(?<!(?:{aspects.depth}|{aspects.circumference}|distance|(?<!with.*)margin)\W+\w+)"
+)
+_NEW_PHRASE = r"[,:](?!\s*\w+(?:ed|ar|ic|al)\b)|\b(?:is|are)\s+an?\b"
+_ITEM = r"(?r);|\.\s+(?=-)"
 _SIZE_LABEL = r"(?:[\s:=.,-]|\([^()]*\)|{size}|{idle}|is|invasive|component|focus)*"
-_CARRIED = r"\W*(?:{pronoun}[^,;:]{0,40}|(?:(?:{idle}|additional|gross)\s+)*{size}[^,;\d]{0,30}|{measures}\s*)" + _HEDGES
+_CARRIED = (
+    r"\W*(?:{pronoun}[^,;:]{0,40}|(?:(?:{idle}|additional|gross)\s+)*{size}[^,;\d]{0,30}|{measures}\s*)" + _HEDGES
+)
 _FURTHEST_CARRY = 4  # passages
-_NEAR = 60  # characters
+_NEAR, _LEAD = 60, 25  # characters
 
 
 @dataclass(frozen=True)
@@ -45,9 +59,7 @@ class Owners:
             return Tie.NONE, None
         near = max(first, start - _NEAR)
         predicate = pattern(_PREDICATE).search(text, near, start)
-        if quantity.unit is None and (not (predicate or quantity.form == "dimensions") or regex.match(r"\s*[%+]", text[end : end + 3])):  # fmt: skip
-            return Tie.NONE, None
-        if quantity.unit is None and not pattern("{measures}|{size}").search(text, max(first, start - 25), start):
+        if quantity.unit is None and not (predicate and pattern("{measures}|{size}").search(text, near, start)):
             return Tie.NONE, None
         if self._aspect:
             own = [noun.span for noun in self._nouns(first, last) if noun.role == "own"]
@@ -60,12 +72,18 @@ class Owners:
         if nouns and (article or (attached and not pattern("{measures}\\s*" + _HEDGES).search(text, near, start))):
             head = self._head(nouns)
             if head.role == "own":
-                return self._checked(Tie.SAID, head.span, quantity)
+                return self._checked(Tie.SAID, head.span)
             if not predicate or article:
                 return Tie.NONE, None
         if article and not self._nouns(article.start(), start):
             return Tie.NONE, None
         return self._before(quantity, first)
+
+    def is_unsure(self, quantity: Quantity, owner: Span | None) -> bool:
+        """Whether other statements stand between the two, or several things share a list of sizes."""
+        passages = self._passages
+        far = owner is not None and passages.index(quantity.span[0]) - passages.index(owner[0]) > 1
+        return far or "respectively" in self._text[quantity.span[1] : passages.around(quantity.span)[1]]
 
     def _aspect_of(self, quantity: Quantity, first: int, last: int) -> str | None:
         text, (start, end) = self._text, quantity.span
@@ -78,8 +96,7 @@ class Owners:
                 return None
         if quantity.form == "dimensions":
             return None
-        before = regex.split(r"\d\s*[cm]m|[;,]|\band\b", text[max(first, start - 2 * _NEAR) : start], flags=regex.I)[-1]
-        before = pattern(r"{measures}(?<!(?:{aspects.depth}|{aspects.circumference}|distance|(?<!with.*)margin)\W+\w+)|{size}(?!\s+of\s+invasion)|\ban?\b(?=[\s\w]{0,20}$)(?!.*\bof\b)").split(before)[-1]  # fmt: skip
+        before = pattern(_FRESH_START).split(text[max(first, start - 2 * _NEAR) : start])[-1]
         return aspect_in(before) or ("distance" if pattern(r"{places.before}\s*" + _HEDGES).search(before) else None)
 
     def _head(self, nouns: list[_Noun]) -> _Noun:
@@ -95,34 +112,41 @@ class Owners:
     def _before(self, quantity: Quantity, first: int) -> tuple[Tie, Span | None]:
         """The subject of "measures", and otherwise the nearest noun that does not only say where the thing is."""
         text, start = self._text, quantity.span[0]
-        first = max(first, text.rfind(";", first, start) + 1) if self._nouns(max(text.rfind(";", first, start), first), start) else first  # fmt: skip
-        nouns = [noun for noun in self._nouns(first, start) if noun.role != "feature"]
-        if not nouns:
+        item = pattern(_ITEM).search(text, first, start)
+        if item and self._nouns(item.end(), start):
+            first = item.end()
+        groups = self._compounds(first, start)
+        if not groups:
             return self._carried(quantity, first)
-        finite = pattern(r"(?<!(?:that|which)\s+(?:\w+ly\s+|now\s+)?|(?:that|which)\b[^,]*\band\s+){finite}\s*" + _HEDGES).search(text, first, start)  # fmt: skip
-        tie = Tie.SAID
-        for at in range(len(nouns) - 1, -1, -1):
-            noun, earlier = nouns[at], nouns[at - 1].span[1] if at else first
+        finite, tie = pattern(_FINITE).search(text, first, start), Tie.SAID
+        for at, (opening, noun) in reversed(list(enumerate(groups))):
             if noun.role == "own" and pattern(_SIZE_LABEL).fullmatch(text, noun.span[1], start):
-                sized = pattern("{size}").search(text, max(noun.span[0] - 25, first), start)
+                sized = pattern("{size}").search(text, max(noun.span[0] - _LEAD, first), start)
                 if sized or not finite:
-                    return self._checked(Tie.LABELLED if sized else tie, noun.span, quantity)
-            if at + 1 < len(nouns) and not text[noun.span[1] : nouns[at + 1].span[0]].strip(" -"):
-                continue  # it only describes the next noun
-            opening = at
-            while opening and not text[nouns[opening - 1].span[1] : nouns[opening].span[0]].strip(" -"):
-                opening -= 1
-            earlier = nouns[opening - 1].span[1] if opening else first
-            lead = regex.split(r"[,:](?!\s*\w+(?:ed|ar|ic|al)\b)|\b(?:is|are)\s+an?\b", text[earlier : nouns[opening].span[0]])[-1]
-            placed = opening and pattern("{preposition}").search(lead)
-            if opening and finite and (placed or pattern("{object}").search(lead)):
+                    return self._checked(Tie.LABELLED if sized else tie, noun.span)
+            gap = text[groups[at - 1][1].span[1] : opening] if at else ""
+            lead = pattern(_NEW_PHRASE).split(gap)[-1]
+            placed = pattern("{preposition}").search(lead)
+            if finite and (placed or pattern("{object}").search(lead)):
                 continue
             if noun.role == "own":
-                return self._checked(tie, noun.span, quantity)
-            if not (placed or (noun.role == "site" and opening and "," in text[earlier : noun.span[0]] and not finite and not pattern("{measures}").search(text, noun.span[1], start))):  # fmt: skip
+                return self._checked(tie, noun.span)
+            # "Carcinoma, left breast, 2 cm"
+            listed = (
+                noun.role == "site" and "," in gap and not pattern("{finite}|{measures}").search(text, opening, start)
+            )
+            if not (placed or listed):
                 break
             tie = tie if noun.role == "site" and placed else Tie.INFERRED
         return Tie.NONE, None
+
+    def _compounds(self, start: int, end: int) -> list[tuple[int, _Noun]]:
+        """Each run of nouns, by where it begins and its last one."""
+        groups: list[tuple[int, _Noun]] = []
+        for noun in (noun for noun in self._nouns(start, end) if noun.role != "feature"):
+            joined = groups and not self._text[groups[-1][1].span[1] : noun.span[0]].strip(" -")
+            groups.append((groups.pop()[0] if joined else noun.span[0], noun))
+        return groups
 
     def _carried(self, quantity: Quantity, first: int) -> tuple[Tie, Span | None]:
         """ "It measures 2 cm", or "Size: 2 cm" in a list below the thing."""
@@ -134,14 +158,15 @@ class Owners:
             nouns = [noun for noun in self._nouns(*passages.spans[index]) if noun.role in ("own", "rival")]
             if own := [noun for noun in nouns if noun.role == "own"]:
                 plain = index == here - 1 and len(own) == len(nouns)
-                return self._checked(Tie.SAID if plain else Tie.INFERRED, own[-1].span, quantity)
+                labelled = pattern(r"{size}[^,;]*[:=]").search(self._text, first, quantity.span[0])
+                return self._checked(Tie.LABELLED if labelled else Tie.SAID if plain else Tie.INFERRED, own[-1].span)
             if nouns:
                 break
         return Tie.NONE, None
 
-    def _checked(self, tie: Tie, owner: Span, quantity: Quantity) -> tuple[Tie, Span | None]:
+    def _checked(self, tie: Tie, owner: Span) -> tuple[Tie, Span | None]:
         """A "metastatic carcinoma" is not the tumour."""
-        start = max(self._passages.around(owner)[0], owner[0] - 25)
+        start = max(self._passages.around(owner)[0], owner[0] - _LEAD)
         before = regex.split(r"[,;:]|\b(?:and|with)\b", self._text[start : owner[0]], flags=regex.I)[-1]
         words = pattern("{other}").findall(before + self._text[owner[0] : owner[1] + 9])
         return (Tie.NEAR if any(word.casefold() not in self._asked for word in words) else tie), owner

@@ -15,8 +15,9 @@ from rationale_hf.clinical.mentions import Mention, Report
 from rationale_hf.clinical.phrases import Sentence, Token
 from rationale_hf.clinical.statements import Statement
 from rationale_hf.text.units import Span
+from rationale_hf.values.wording import pattern
 
-_OPEN = r"\b(?:the|of|to|in|from|and|with|is|by|measures|measuring|grade|(?-i:a|an))|\d ?x|,"
+_OPEN = r"\b(?:the|of|to|in|from|and|with|is|by|measures|measuring|grade(?=\.\s+(?:\d|I+\b))|(?-i:a|an))|\d ?x|,"
 _STRAY_STOP = regex.compile(
     rf"\.(?=\s+(?:(?-i:\p{{Ll}}(?!\p{{Lu}}|[.)]))|[cm]m\b|from\b|x\s*\d))|(?<={_OPEN})\.(?=\s)", regex.I
 )
@@ -75,9 +76,16 @@ class Passages:
         inside = min(max(span[0], start), end - 1), max(min(span[1], end), start + 1)
         return replace(self.finder.mention(self.report, name, statement, inside), span=span)
 
+    def in_referral(self, position: int) -> bool:
+        """Only the passage that the heading opens counts, since the next heading may have lost its colon."""
+        heading = pattern(r"{referral}\s*:[^:]*$")
+        return bool(heading.search(self.text, self.around((position, position + 1))[0], position))
+
     def status(self, mention: Mention) -> str:
         """Its ruling. An organ that is called normal is still there to be measured."""
         label, (start, end) = mention.ruling.label, mention.statement.span
+        if self.in_referral(mention.span[0]):
+            return "asked"
         if label == "absent" and not mention.statement.ruling:
             span = mention.span[0] - start, min(mention.span[1], end) - start
             return label if self.finder.grammar.denies(self.report.text[start:end], span) else "present"

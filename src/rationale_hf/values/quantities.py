@@ -16,15 +16,18 @@ _TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ni
 _SPELT = {word: n for n, word in enumerate(_WORDS)} | {word: 20 + 10 * n for n, word in enumerate(_TENS)}
 _GROUPED = r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?(?!\d)|[1-9]\d{0,2}(?:[ \u00a0\u2009\u202f]000)(?!\d)"
 _DIGITS = rf"{_GROUPED}|\d{{1,12}}(?:[.,·]\d{{1,12}})?(?!\d)|\.\d{{1,12}}"
-_NUMBER = regex.compile(rf"{_DIGITS}|(?:(?:{'|'.join(_TENS)})(?:[ -](?:{'|'.join(_WORDS[1:10])}))?|{'|'.join(_WORDS)})\b", regex.I)  # fmt: skip
+_TENS_AND_ONES = rf"(?:{'|'.join(_TENS)})(?:[ -](?:{'|'.join(_WORDS[1:10])}))?"
+_NUMBER = regex.compile(rf"{_DIGITS}|(?:{_TENS_AND_ONES}|{'|'.join(_WORDS)})\b", regex.I)
 # Digits inside a word, as in "B12" and "Ki-67", are a name. So are dates and times.
 _START = regex.compile(rf"(?<![\w#^]|\d[.,]|\p{{L}}\.(?=\d\D))(?:{_NUMBER.pattern})", regex.I)
-_NO_QUANTITY = regex.compile(r"\d{1,4}([/.-])\d{1,2}\1\d{2,4}|\d\d?:\d\d|\d+(?:st|nd|rd|th)\b|\d\d?\s*o.?\s*clock", regex.I)
+_NO_QUANTITY = regex.compile(
+    r"\d{1,4}([/.-])\d{1,2}\1\d{2,4}|\d\d?:\d\d|\d+(?:st|nd|rd|th)\b|\d\d?\s*o.?\s*clock", regex.I
+)
 _JOINTS = {
     "dimensions": regex.compile(r"\s*(?:\([^()\d]{1,20}\)\s*|(?-i:AP|TR|CC|SI|ML|TV)\s*)?(?:[x×*]|by\b)\s*", regex.I),
     "range": regex.compile(r"\s*(?:[-–—~]|to\b)\s*", regex.I),
     "ratio": regex.compile(r"\s*(?:/|(?:out\s+)?of\b|over\b)\s*", regex.I),
-    "sum": regex.compile(r"\s*\+\s*\d\s*=\s*"),
+    "sum": regex.compile(r"(?<=\b\d) ?\+ ?(?=\d\b)"),
 }
 _BEFORE_UNIT = regex.compile(r"\s+(?=[cm]m\b)|[-‐‑–](?=\p{L})|[^\S\n]{1,8}", regex.I)
 _BOUNDS = {
@@ -38,6 +41,7 @@ _BOUND = regex.compile(
 _MINUS = regex.compile(r"(?<=−|(?:^|[=(]\s*|:\s+|\b(?:of|is|was|at|score|excess)\s+)-)", regex.I)
 _SMALLER = {"foot": "inch", "pound": "ounce"}
 _FEET = regex.compile(r"['’′]\s*(\d\d?)\s*(?:[\"”″]|'')?")
+_TOTAL = regex.compile(r"\s*=\s*\d\d?\b")
 _MOST_PARTS = 4
 
 
@@ -87,7 +91,8 @@ def _quantity(text: str, first: regex.Match) -> Quantity:
             break
         form = name
     if form == "sum":  # "3+4=7"
-        parts, form = parts[1:], "single"
+        parts, form = [(parts[0][0] + parts[1][0], None)], "single"
+        end = total.end() if (total := _TOTAL.match(text, end)) else end
     numbers = [value for value, _ in parts]
     if _MINUS.match(text, start) and parts[-1][1] not in ("centimeter", "millimeter"):
         numbers[0], start = -numbers[0], start - 1
@@ -117,7 +122,7 @@ def _with_unit(text: str, number: regex.Match) -> tuple[float, str | None, int]:
 
 def number_in(written: str) -> float:
     if written[0].isalpha():
-        return float(sum(_SPELT[word] for word in regex.findall(r"\w+", written.casefold())))
+        return float(sum(_SPELT.get(word, 0) for word in regex.findall(r"\w+", written.casefold())))
     if regex.fullmatch(_GROUPED, written):
         return float(regex.sub(r"[^\d.]", "", written))
     return float(regex.sub("[,·]", ".", written))
@@ -129,6 +134,8 @@ def _unless_a_change(text: str, quantity: Quantity) -> Iterator[Quantity]:
     changed = pattern(r"{changes}(?:\s+\w+){0,3}\s+from\s+$").search(text, max(start - 60, 0), start)
     if quantity.form == "range" and changed:
         last = list(_JOINTS["range"].finditer(text, start, end))[-1]
-        yield replace(quantity, span=(last.end(), end), numbers=quantity.numbers[1:], units=quantity.units[1:], form="single")  # fmt: skip
+        yield replace(
+            quantity, span=(last.end(), end), numbers=quantity.numbers[1:], units=quantity.units[1:], form="single"
+        )
     else:
         yield quantity

@@ -19,6 +19,8 @@ _DEGREES = r"(?:[°º˚o] ?|deg(?:rees?|\.)? ?)?"
 # Each spelling with Pint's name for it. The first that fits counts.
 _SPELLINGS = {
     r"mm ?(?:of )?hg|millimet(?:er|re)s of mercury|torr": "mmHg",
+    r"(?-i:mM)(?: ?/ ?l)?": "(millimole/liter)",
+    r"(?-i:[µμu]M)(?: ?/ ?l)?": "(micromole/liter)",
     r"cm ?h2o": "cmH2O",
     r"kpa": "kilopascal",
     rf"℃|{_DEGREES}(?:celsius|centigrade|(?-i:C))|° ?c": "degC",
@@ -58,7 +60,9 @@ _METRIC = f"(?:{'|'.join(filter(None, _PREFIXES))})?(?:{'|'.join(_BASES)})"
 _PLAIN = "|".join(list(_SPELLINGS)[: -len(_PREFIXES) * len(_BASES)])
 _ATOM = rf"(?P<atom>{_PLAIN}|{_METRIC})(?P<power>(?<=m)\^?[23²³](?![\d.]\d)|)(?!\p{{L}})"
 _PER = r"\s*(?:/|\bper\b|\ba\b(?= min))\s*(?:1[.,]73 ?m\^?[2²]|" + _ATOM + ")"
-_SCALE = r"(?:[x×*]\s*)?10\s*(?:\^|\*\*?|e)?(?P<scale>[369³⁶⁹]|12|¹²)\s*(?=/|per|cells)|(?P<thousand>k|thousand)\s*(?=/|per)"
+_SCALE = (
+    r"(?:[x×*]\s*)?10\s*(?:\^|\*\*?|e)?(?P<scale>[369³⁶⁹]|12|¹²)\s*(?=/|per|cells)|(?P<thousand>k|thousand)\s*(?=/|per)"
+)
 _UNIT = regex.compile(rf"(?:{_SCALE})?(?:(?P<top>{_ATOM})(?:{_PER})*|(?:{_PER})+)", regex.I)
 _DIGITS = 10  # significant ones, so that 2.3 cm is 23 mm and not 22.999999999999996
 

@@ -10,6 +10,7 @@ from typing import Any
 import regex
 
 _LONGEST_CASED = 2  # "Na" is sodium, and "na" is not
+_SHORTEST_CLIPPED = 19  # characters
 
 
 @dataclass(frozen=True)
@@ -48,10 +49,13 @@ def aspects() -> list[str]:
 
 @lru_cache(4096)
 def phrases(texts: tuple[str, ...]) -> regex.Pattern:
-    """Any of these, the longest first, perhaps in the plural. A scan may have left a full stop between the words."""
+    """Any of these, the longest first, perhaps in the plural. A scan may have left a full stop between the words,
+    and have lost or misread the first letter of a long phrase."""
 
     def one(text: str) -> str:
         words = r"[\s._\p{Pd}]*".join(map(regex.escape, regex.split(r"[\s_\p{Pd}]+", text.strip())))
+        if " " in text and len(text) >= _SHORTEST_CLIPPED and text[0].isalpha():
+            words = rf"\p{{L}}?{words[1:]}"
         words = words.replace("2", "[2₂]").replace("3", "[3₃]")
         return f"(?-i:{words})" if len(text) <= _LONGEST_CASED else f"{words}(?:e?s)?"
 

@@ -3,6 +3,7 @@ const root = element.querySelector(".desk");
 const one = (selector) => root.querySelector(selector);
 const all = (selector) => [...root.querySelectorAll(selector)];
 const state = { results: "", tab: "summary", answer: null };
+const FIELDS = { n: "#note", v: "#value", "/": "#search" };
 const NO_SERVER = "The app does not answer, so your last step may not be saved. Start it again, then repeat that step.";
 
 // Steps run one after another, so a key pressed early acts on the answer that follows. An error drops those waiting.
@@ -52,7 +53,7 @@ async function act(action, more = {}, tab = state.tab) {
 const open = (tab) => act(tab === "review" ? "move" : tab, {}, tab);
 const restart = () => act("move", { answer: null }, "review");
 const ACTIONS = {
-  decide: ({ value }) => {
+  decide: ({ value = one("#value").value }) => {
     const units = all(".unit[aria-checked=true]").map((unit) => Number(unit.dataset.unit));
     return act("decide", { value, units, note: one("#note").value });
   },
@@ -72,6 +73,14 @@ function press({ dataset }) {
 const toggle = (unit) => (unit.ariaChecked = unit.ariaChecked !== "true");
 const leaveField = () => one("#screen").focus({ preventScroll: true });
 
+// The clicked value's sentence becomes the evidence, in place of the sentence of the value that it replaces.
+function take(offer, unit) {
+  for (const other of all(".unit")) other.ariaChecked = other === unit;
+  for (const other of all(".offer")) other.classList.toggle("taken", other === offer);
+  one("#value").value = offer.dataset.offer;
+  one("#value").focus();
+}
+
 root.addEventListener("click", (event) => {
   const button = event.target.closest("button");
   const unit = event.target.closest(".unit");
@@ -79,6 +88,8 @@ root.addEventListener("click", (event) => {
   // So would a click whose answer has left the screen by the time that its turn comes.
   const deciding = button?.dataset.action === "decide";
   if (button && !(deciding && event.detail > 1)) queue(() => (button.isConnected || !deciding) && press(button));
+  const offer = event.target.closest(".offer");
+  if (offer) return take(offer, unit);
   if (unit && getSelection().isCollapsed) toggle(unit);
   if (button || unit) leaveField();
 });
@@ -97,14 +108,16 @@ document.addEventListener("keydown", (event) => {
   const key = event.key.toLowerCase();
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
   if (target.matches("input, select")) {
+    const save = key === "enter" && target.id === "value" && !event.repeat && one("#save-value");
+    if (save) queue(() => save.isConnected && press(save));
     if (key === "escape" || (key === "enter" && target.matches("input"))) leaveField();
   } else if (target.matches(".unit") && key === " ") {
     event.preventDefault();
     toggle(target);
-  } else if ((key === "n" || key === "/") && state.tab === "review") {
+  } else if (key in FIELDS && state.tab === "review") {
     event.preventDefault();
     one("#filters").open ||= key === "/";
-    const focus = () => one(key === "n" ? "#note" : "#search")?.focus();
+    const focus = () => one(FIELDS[key])?.focus();
     waiting ? queue(focus) : focus();
   } else if (!event.repeat && !(key === "enter" && target.matches("button, summary"))) {
     queue(() => {

@@ -7,6 +7,9 @@ import hashlib
 import json
 import math
 import re
+import resource
+import subprocess
+import sys
 import time
 from collections import Counter
 
@@ -16,6 +19,8 @@ from rationale_hf import EvidenceExtractionPipeline
 from rationale_hf.data.findings import load_findings
 from rationale_hf.metrics import diagnostic
 from rationale_hf.probe.nothing import NoModel
+from rationale_hf.review.store import Decision, Store
+from rationale_hf.runs.identity import Key, digest_of
 
 PATHOLOGY = {
     "side": "cancer_laterality",
@@ -152,6 +157,27 @@ def cost(texts):
     return {"seconds": seconds, "against a finding": {name: s / seconds["finding"] for name, s in seconds.items()}}
 
 
+def fold(work, count):
+    """The peak memory of `review --patients`, with three columns, two reports a patient and a thousand decisions."""
+    findings = load_findings({"cyst": [], "size": {"terms": ["mass"], "unit": "mm"}, "pulse": {"unit": "/min"}})
+    text = "A 2 cm mass. No cyst. Pulse 70 bpm."
+    predictions, results = json.dumps(extractor(findings)(text)), work / "cohort.jsonl"
+    about = {"about": {"findings": findings, "digest": "made up", "version": "0", "rows": count}}
+    Store(results).path.unlink(missing_ok=True)
+    with results.open("w") as file:
+        for row in range(count):
+            cells = {"patient": row % (count // 2), "day": f"{2000 + row % 23}-03-{1 + row % 28:02}"}
+            line = {"format": 1, "id": f"r{row}", "text": f"{text} {row}", "columns": cells} | ({} if row else about)
+            file.write(f'{json.dumps(line)[:-1]}, "predictions": {predictions}}}\n')
+    keys = (Key(f"r{row}", digest_of(f"{text} {row}"), "finding:size") for row in range(0, count, 1000))
+    Store(results).add(Decision(key, "someone", "import", "present: 30 mm") for key in keys)
+    flags = ["--patients", work / "patients.csv", "--patient-column", "patient", "--date-column", "day", "--overwrite"]
+    subprocess.run([sys.executable, "-m", "rationale_hf", "review", results, *flags], check=True)
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    results.unlink()
+    return {"reports": count, "megabytes": usage.ru_maxrss / 1024, "seconds": usage.ru_utime + usage.ru_stime}
+
+
 if __name__ == "__main__":
     recipe = Recipe("values", __doc__, part={"choices": ("settling", "held-out"), "default": "held-out"})
     data, part, most = recipe.args.data, recipe.args.part, recipe.size(1000, 6)
@@ -161,3 +187,4 @@ if __name__ == "__main__":
     recipe.stage("medcalc", lambda: medcalc(notes, commonest(data / "medcalc" / "notes.jsonl")))
     recipe.stage("claimed in notes that name no tumour", lambda: unrelated([note["text"] for note in notes]))
     recipe.stage("cost", lambda: cost([report["text"] for report in reports[:30]]))
+    recipe.stage("patients", lambda: fold(recipe.work, recipe.size(1_000_000, 100)))

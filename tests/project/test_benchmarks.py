@@ -6,13 +6,14 @@ import pytest
 
 from tests.support.corpora import write_corpora
 from tests.support.processes import ROOT, python
+from tests.support.valued_corpora import write_valued_corpora
 
 SCRIPTS = sorted(path for path in ROOT.glob("benchmarks/*.py") if "= Recipe(" in path.read_text())
 
 
 @pytest.fixture(scope="module")
 def corpora(tmp_path_factory):
-    return write_corpora(tmp_path_factory.mktemp("corpora"))
+    return write_valued_corpora(write_corpora(tmp_path_factory.mktemp("corpora")))
 
 
 @pytest.mark.smoke

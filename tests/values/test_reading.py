@@ -1,0 +1,162 @@
+"""Numbers and choices in the pipeline. values.tsv is model-written, and has the value that each text states, if any."""
+
+import json
+from pathlib import Path
+
+import pytest
+from datasets import Dataset, Features, Value
+from hypothesis import given
+from hypothesis import strategies as st
+from transformers import pipeline
+
+from rationale_hf import EvidenceExtractionPipeline, Server
+from rationale_hf.data.findings import load_findings
+from rationale_hf.probe.nothing import NoModel
+from tests.probe.test_server import scripted
+
+HERE = Path(__file__).parent
+COLUMNS = json.loads((HERE / "columns.json").read_text(encoding="utf-8"))
+CASES = [line.split("\t") for line in (HERE / "values.tsv").read_text(encoding="utf-8").splitlines()[1:]]
+RULES = EvidenceExtractionPipeline(NoModel(), findings=COLUMNS, reader="rules")
+SIZE = {"tumour size": COLUMNS["tumour size"]}
+
+
+def read(text, name, **changes):
+    (prediction,) = RULES(text, findings={name: COLUMNS.get(name, {}) | changes})
+    return prediction
+
+
+def value_of(prediction):
+    return prediction["value"] and prediction["value"]["value"]
+
+
+@pytest.mark.parametrize(("name", "right", "text"), CASES)
+def test_the_value_is_the_named_things_and_is_verified(name, right, text):
+    prediction = read(text := text.replace("⏎", "\n"), name)
+    expected = None if not right else right if "choices" in COLUMNS[name] else pytest.approx(float(right), abs=0.01)
+    assert value_of(prediction) == expected
+    if value := prediction["value"]:
+        assert prediction["verified"] and text[value["start"] : value["end"]] == value["text"]
+
+
+def test_a_value_has_the_contracts_keys_and_a_finding_has_none():
+    mass, size = RULES("No cyst. A mass <2 cm.", findings={"mass": [], **SIZE})
+    assert size["value"] == {"value": 20, "unit": "mm", "text": "<2 cm", "start": 16, "end": 21, "bound": "<"}
+    assert ([unit["text"] for unit in size["evidence"]], "value" in mass) == (["A mass <2 cm."], False)
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [("LVEF 35%", "present"), ("LVEF 40%", "absent"), ("LVEF <40%", "present"), ("LVEF <50%", "uncertain"),
+     ("LVEF >55%", "absent"), ("LVEF 35-45%", "uncertain"), ("LVEF 20-25%", "present"), ("Normal.", "not mentioned")],
+)  # fmt: skip
+def test_a_threshold_turns_a_number_into_an_answer(text, label):
+    assert read(text, "low ejection fraction")["label"] == label
+
+
+@pytest.mark.parametrize(("above", "below", "labels"), [(5, 3.5, "pap"), (3.5, 5, "apa")])
+def test_two_thresholds_mean_outside_or_inside(above, below, labels):
+    said = [read(f"Potassium {n} mmol/L", "potassium", above=above, below=below)["label"][0] for n in (3, 4, 6)]
+    assert "".join(said) == labels
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "doubt"),
+    [("tumour size", "The mass measures 2.1.", "“2.1” has no unit"),
+     ("ferritin", "Ferritin 30 pmol/L.", "the unit of “30 pmol/L” is unknown, or cannot be converted")],
+)  # fmt: skip
+def test_a_missing_or_unknown_unit_is_a_doubt_and_no_guess(name, text, doubt):
+    prediction = read(text, name)
+    assert (prediction["label"], prediction["value"], prediction["doubts"]) == ("uncertain", None, [doubt])
+
+
+@pytest.mark.parametrize(("pick", "value"), [(None, 9), ("first", 5), ("last", 7), ("smallest", 5), ("largest", 9)])
+def test_pick_chooses_among_values_and_their_difference_is_a_doubt(pick, value):
+    prediction = read("A 5 mm nodule. A 9 mm nodule. A 7 mm nodule.", "tumour size", pick=pick)
+    assert value_of(prediction) == value and prediction["verified"]
+    assert prediction["doubts"][0].startswith("the report also gives")
+
+
+def test_a_denied_thing_is_absent_and_an_addendum_overrules():
+    assert (read("No mass.", "tumour size")["label"], read("A mass.", "tumour size")["label"]) == (
+        "absent",
+        "not mentioned",
+    )
+    assert value_of(read("A 3 cm mass.\n\nADDENDUM: The mass measures 2 cm.", "tumour size")) == 20
+
+
+def test_given_evidence_with_another_value_is_not_verified():
+    source = {"text": "A 3 cm mass. A 1 cm mass.", "evidence": ["A 1 cm mass."]}
+    (prediction,) = RULES(source, findings=SIZE, select="given")
+    assert (value_of(prediction), prediction["verified"]) == (30, False)
+
+
+@pytest.mark.parametrize("names", [["tumour size"], ["side"], ["tumour size", "side"]])
+def test_features_hold_every_value(names):
+    extract = EvidenceExtractionPipeline(
+        NoModel(), findings={"cyst": []} | {n: COLUMNS[n] for n in names}, reader="rules"
+    )
+    features = Features({"text": Value("string"), "found": extract.features})
+    rows = Dataset.from_dict({"text": ["Clear.", "A left mass of 2 cm."]})
+    rows = rows.map(lambda row: {"found": extract(row["text"])}, features=features)
+    assert [value_of(p) for p in rows[1]["found"]] == [None, *({"side": "left"}.get(name, 20) for name in names)]
+
+
+@pytest.mark.parametrize(
+    ("affirmed", "value", "doubt"),
+    [
+        ("3 cm", 30, None),
+        ("9 cm", 90, "the rules and the model disagree"),
+        ("7 cm", 30, "the model does not confirm it"),
+    ],
+)
+def test_a_language_model_only_chooses_among_the_candidates(affirmed, value, doubt):
+    with scripted() as script:
+        script.tokens = lambda said, _: {"yes": 0.9, "no": 0.1} if f"“{affirmed}”" in said else {"no": 0.9, "yes": 0.1}
+        extract = EvidenceExtractionPipeline(Server(script.url, "ours"), findings=SIZE)
+        (prediction,) = extract("A 3 cm mass. The growth is 9 cm.")
+    assert (value_of(prediction), prediction["verified"]) == (value, True)
+    assert prediction["doubts"][:1] == [doubt] * bool(doubt) or doubt in prediction["doubts"]
+
+
+def test_values_stand_beside_a_models_findings(nli_folder):
+    extract = pipeline("evidence-extraction", model=str(nli_folder), findings={**SIZE, "mass": []}, shortlist=False)
+    size, mass = extract("There is a 2 cm mass.", method="occlusion")
+    assert (value_of(size), size["words"], mass["query"]) == (20, None, "mass")
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [({"unit": "blorps"}, "no unit that is known"), ({"below": 4}, "needs a `unit`"), ({"pick": "first"}, "no `unit`"),
+     ({"unit": "mm", "choices": ["a"]}, "both"), ({"unit": "mm", "above": "x"}, "must be a number"),
+     ({"choices": {"left": ["l"], "lower": ["L"]}}, "stands for both"), ({"across": "largest"}, "no `unit`"),
+     ({"choices": {}}, "must map"), ({"unit": "mm", "pick": "mean"}, "one of first")],
+)  # fmt: skip
+def test_a_bad_entry_is_refused(entry, message):
+    with pytest.raises(ValueError, match=message):
+        load_findings({"size": entry})
+
+
+def test_a_default_is_left_out_of_an_entry():
+    assert load_findings({"mass": {"across": "any", "unit": None}}) == {"mass": {"terms": [], "except": []}}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "values"),
+    [("pathology", "Left breast: carcinoma, grade II, 2.2 cm. Stage pT2NOMX.", ["left", 22, "2", "T2", "N0"]),
+     ("vitals", "A 60-year-old man. BP 138/84 mmHg, pulse 72 bpm, SpO2 97%.", [60, 72, 138, 84, 97]),
+     ("brain-features", "A solitary left lesion is T1 hypointense and T2 hyperintense, with restricted diffusion.",
+      ["increased", "decreased", "decreased", "single", "left"])],
+)  # fmt: skip
+def test_the_shipped_lists(name, text, values):
+    assert [value_of(p) for p in RULES(text, findings=name) if p.get("value")] == values
+
+
+PIECES = "mass|BP|LVEF|grade|left|pT2|0|3|2,5|1/2|x|-|cm|%|°C|mg/dL|10^9/L|mEq|from|to|and|is|(|)|.|,|:|\n|<|ſix|ft|K"
+
+
+@given(st.lists(st.sampled_from(PIECES.split("|")), min_size=1, max_size=14), st.sampled_from([" ", ""]))
+def test_any_value_is_quoted_from_the_text(pieces, space):
+    text = space.join(pieces)
+    for value in filter(None, (prediction["value"] for prediction in RULES(text))):
+        assert value["text"] and text[value["start"] : value["end"]] == value["text"]

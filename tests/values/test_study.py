@@ -90,6 +90,16 @@ def test_a_bad_value_imports_nothing(run, command, tmp_path, name, typed, messag
     assert status == 2 and message in printed and "Nothing was imported" in printed
 
 
+def test_a_value_in_its_own_column_is_never_taken_for_an_answer(run, command, tmp_path):
+    run("--output", "r.jsonl")
+    header = ("id", "finding", "label", "value")
+    write_sheet(tmp_path / "d.csv", header, ("c", "low EF", "absent", "20"))
+    assert "makes low EF present" in command("review", "r.jsonl", "--import", "d.csv")[1]
+    write_sheet(tmp_path / "d.csv", header, ("c", "low EF", "", "0"))
+    assert command("review", "r.jsonl", "--import", "d.csv", "--table", "t.csv")[0] == 0
+    assert [read_sheet(tmp_path / "t.csv")[2][name] for name in ("low EF", "low EF value")] == ["present", "0"]
+
+
 def test_evaluate_gives_shares_tolerance_and_confusion(run, tmp_path):
     right = [("size", "side", "low EF"), ("26", "left", "yes"), ("none", "none", ""), ("1 cm", "left", "60")]
     rows = [(*report, *answers) for report, answers in zip(REPORTS, right, strict=True)]

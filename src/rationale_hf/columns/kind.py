@@ -13,6 +13,7 @@ from rationale_hf.text.units import Span
 Cells = Mapping[str, tuple[int, Callable[[Any], Any]]]
 # For each report, each finding's answer. A right answer that nobody gave is None.
 Answers = Sequence[Mapping[str, Any]]
+AS_VALUE = "value:"  # before what is typed, where "1" could also be the answer yes
 
 
 @dataclass(frozen=True, eq=False)

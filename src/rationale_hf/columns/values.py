@@ -10,7 +10,7 @@ from typing import Any
 
 from rationale_hf.clinical.entries import Entry
 from rationale_hf.clinical.mentions import ANSWERS
-from rationale_hf.columns.kind import Answers, Cells, ColumnKind, stated, written
+from rationale_hf.columns.kind import AS_VALUE, Answers, Cells, ColumnKind, stated, written
 from rationale_hf.columns.presence import PRESENCE
 from rationale_hf.data.header import spaced_name
 from rationale_hf.metrics.diagnostic import share
@@ -48,15 +48,17 @@ def threshold_kind(name: str, entry: Entry) -> ColumnKind:
     number = number_kind(name, entry)
 
     def parse(cell: Any) -> str | None:
-        """1, 0 and -1 are answers, unless they have a unit."""
+        """1, 0 and -1 are answers, unless they have a unit or are given as a value."""
         with suppress(ValueError):
             return PRESENCE.parse(cell)
-        value = number.value and number.value(answer := number.parse(cell))
-        if not value or _WITH_LABEL.fullmatch(str(cell)):
+        labelled = _WITH_LABEL.fullmatch(str(cell))
+        answer = number.parse(labelled[2] if labelled else cell)
+        if not (value := answer and number.value and number.value(answer)):
             return answer
-        return stated(
-            {"label": past_threshold(entry, value["value"], value["value"], value.get("bound")), "value": value}
-        )
+        label = past_threshold(entry, value["value"], value["value"], value.get("bound"))
+        if labelled and {label, labelled[1].lower()} == {"present", "absent"}:
+            raise ValueError(f"A value of {written(value)} makes {name} {label}. Change the label, or leave it out.")
+        return stated({"label": labelled[1].lower() if labelled else label, "value": value})
 
     cells = {"": PRESENCE.cells[""], " value": _VALUE_CELLS[""], **_REST}
     return replace(number, answers=ANSWERS, same=PRESENCE.same, parse=parse, cells=cells, metrics=PRESENCE.metrics)
@@ -119,9 +121,11 @@ def _choice(column: Choices, typed: str) -> dict[str, Any]:
 
 
 def _parse(read: Reading, cell: Any) -> str | None:
-    typed = "" if cell is None else " ".join(str(cell).split()).lstrip("'")
+    typed = "" if cell is None else " ".join(str(cell).split()).lstrip("'").removeprefix(AS_VALUE).strip()
     labelled = _WITH_LABEL.fullmatch(typed)
     label, rest = (labelled[1].lower(), labelled[2]) if labelled else ("present", typed)
+    if label == "absent":
+        raise ValueError(f"The label is absent, and the value is {rest!r:.40}. Delete one of them.")
     try:
         return stated({"label": label, "value": read(rest)}) if typed else None
     except ValueError:

@@ -105,6 +105,8 @@ def _by_rules(passages: Passages, column: Column, found: Sequence[Candidate]) ->
         return replace(denials[0], doubts={})
     for candidate in sorted(found, key=lambda c: -c.tie):
         doubt = Doubt.NEAR if candidate.holds else _SET_ASIDE.get(candidate.status)
+        if candidate.status == "absent" and isinstance(candidate.value, float) and not candidate.bound:
+            doubt = Doubt.DENIED  # what has been measured is seldom absent
         if candidate.tie and doubt:
             return replace(candidate, doubts={doubt: words(candidate.span)})
     return None

@@ -44,6 +44,7 @@ class Doubt(Enum):
     NEAR = "“…” may be its value, but seems to be another thing's"
     EARLIER = "“…” is given only as an earlier value"
     ASIDE = "“…” is given only in a question, a condition or the referral"
+    DENIED = "“…” stands in a denial, which may be about something else"
     SEVERAL = "the report also gives “…”"
     # The report as a whole.
     BOTH = "the report says both present and absent"

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from rationale_hf.columns.kind import AS_VALUE
 from rationale_hf.data.delimited import read_delimited
 from rationale_hf.data.header import MissingColumnError, plain_name, spaced_name
 from rationale_hf.data.record import Record, blaming
@@ -69,7 +70,7 @@ def _with_value(cells: Mapping[str, str]) -> str:
     value += f" {cells.get('unit', '')}".rstrip() * value[-1:].isdigit()
     if value and spaced_name(label) == "not mentioned":
         raise ValueError(f"The label is not mentioned, and the value is {value!r:.40}. Delete one of them.")
-    return f"{spaced_name(label)}: {value}" if label and value else label or value
+    return f"{spaced_name(label)}: {value}" if label and value else label or f"{AS_VALUE} {value}"
 
 
 def _records(path: Path) -> Iterator[Record]:

@@ -29,17 +29,17 @@ class Numbers(Column):
     def __init__(self, name: str, entry: Entry) -> None:
         super().__init__(name, entry)
         self.unit, words = unit_named(entry["unit"]), name.replace("_", " ")
-        known = None if entry.get("exact") else measure_for([words, *entry["terms"]])
+        named = regex.sub(rf"[\s(\[]+{regex.escape(entry['unit'])}[)\]]?$", "", words, flags=regex.I)
+        known = None if entry.get("exact") else measure_for([named, *entry["terms"]])
         self.measure = known or Measure()
         self.second = bool(pattern("{second}").search(words) or self.measure.second_of)
         self.is_size = is_extent(self.unit) and not known
         self._aspect = aspect_in(words) if self.is_size else None
         attributes = ["{size}", *(f"{{aspects.{aspect}}}(?<!margins?)" for aspect in aspects())] * self.is_size
-        plain = regex.sub(rf"[(\[]\s*{regex.escape(entry['unit'])}\s*[)\]]", " ", words)
-        plain = " ".join(pattern("|".join([*attributes, "{second}", "{idle}"])).sub(" ", plain).split())
+        plain = " ".join(pattern("|".join([*attributes, "{second}", "{idle}"])).sub(" ", named).split())
         self.subject = None if known else plain or next(iter(entry["terms"]), words)
         self.default_pick = "first" if not self.is_size else "smallest" if self._aspect == "distance" else "largest"
-        self._labels = Labels([words, *entry["terms"]], entry["except"], self.measure)
+        self._labels = Labels([named, *entry["terms"]], entry["except"], self.measure)
 
     def candidates(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         text, found = passages.text, quantities(passages.text)

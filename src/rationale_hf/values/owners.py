@@ -123,7 +123,8 @@ class Owners:
             if noun.role == "own" and pattern(_SIZE_LABEL).fullmatch(text, noun.span[1], start):
                 sized = pattern("{size}").search(text, max(noun.span[0] - _LEAD, first), start)
                 if sized or not finite:
-                    return self._checked(Tie.LABELLED if sized else tie, noun.span)
+                    labelled = sized and regex.search("[:=-]", text[sized.end() : start])
+                    return self._checked(Tie.LABELLED if labelled else tie, noun.span)
             gap = text[groups[at - 1][1].span[1] : opening] if at else ""
             lead = pattern(_NEW_PHRASE).split(gap)[-1]
             placed = pattern("{preposition}").search(lead)

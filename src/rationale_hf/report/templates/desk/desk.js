@@ -53,7 +53,7 @@ async function act(action, more = {}, tab = state.tab) {
 const open = (tab) => act(tab === "review" ? "move" : tab, {}, tab);
 const restart = () => act("move", { answer: null }, "review");
 const ACTIONS = {
-  decide: ({ value = one("#value").value }) => {
+  decide: ({ value = `value: ${one("#value").value}` }) => {
     const units = all(".unit[aria-checked=true]").map((unit) => Number(unit.dataset.unit));
     return act("decide", { value, units, note: one("#note").value });
   },

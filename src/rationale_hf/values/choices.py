@@ -39,10 +39,10 @@ class Choices(Column):
         plain = " ".join(pattern("{attribute}").sub(" ", words).split())
         self.subject = next(iter(entry["terms"]), plain if len(plain) > 2 else None)
         attributes = pattern("{attribute}").findall(words)
-        self._labels = phrases(
-            (words, *(a for a in attributes if not entry["terms"] or a.lower() in ("grade", "stage")))
-        )
-        known = measure_for(attributes) or Measure()
+        known = measure_for([words, *attributes]) or Measure()
+        # "Grade 2" needs no thing beside it, and "side" could be any thing's.
+        own = [name for name in (*attributes, *known.names) if not entry["terms"] or name.lower() != "side"]
+        self._labels = phrases((words, *(name for name in own if not entry["terms"] or known.names)))
         others = [other for other in known.exceptions if other.casefold() not in words.casefold()]
         self._exceptions = phrases((*entry["except"], *others))
         self._wordings = [wording for choice in entry["choices"] for wording in self._wordings_of(choice)]
@@ -69,6 +69,8 @@ class Choices(Column):
             if (form == "numeral" and not label) or self._excepted(passages, span, label, things):
                 continue
             tie, thing = (Tie.LABELLED, None) if label else self._tie(passages, span, form, things)
+            if label and self.entry["terms"] and _grades_another(passages, (span[1], last), things):
+                continue
             words = passages.report.words(span)
             candidate = Candidate(span, choice, tie, support=tuple(filter(None, [label, thing and thing.span])))
             candidate = replace(candidate, status=self._status(passages, candidate, form, thing))
@@ -113,6 +115,8 @@ class Choices(Column):
         text, (first, last) = passages.text, passages.around(span)
         start = label[0] if label else span[0]
         for other in self._exceptions.finditer(text, max(first, start - _NEAR), min(last, span[1] + _NEAR)):
+            if label and label[0] < other.start() < label[1]:
+                continue
             gap = text[other.end() : start] if other.end() <= start else text[span[1] : other.start()]
             lead = other.end() <= start and not any(other.end() <= t.span[0] < span[1] + 25 for t in things)
             if regex.fullmatch(r"[\s\p{Pd}:(,]*(?:\w+[\s,]+){0,1}" if lead else r"[\s\p{Pd}]*(?:\w+\s+)?", gap):
@@ -158,7 +162,7 @@ class Choices(Column):
         between = [token for _, token in passages.tokens(start, end)] if start < end else []
         if pattern(_DIRECTION).search(passages.text, max(span[0] - _NEAR, 0), span[0]):
             return Tie.NONE
-        if pattern(r"\s*(?:(?:in|of)\s+(?:the\s+)?(?:{size}\s+of\s+(?:the\s+)?)?)?" if ahead else r"\s*").fullmatch(
+        if pattern(r"\s*(?:(?:in|of|for)\s+(?:the\s+)?(?:{size}\s+of\s+(?:the\s+)?)?)?" if ahead else r"\s*").fullmatch(
             gap
         ):
             return Tie.SAID
@@ -182,7 +186,7 @@ class Choices(Column):
             return "absent"
         mention = passages.mention(self.name, candidate.span)
         statuses = [passages.status(mention)]
-        if thing and not text[min(end, thing.span[1]) : max(start, thing.span[0])].strip(" -"):
+        if thing and text[min(end, thing.span[1]) : max(start, thing.span[0])].strip(" -").lower() in ("", "for"):
             # The choice may itself be the cue, as in "former smoker".
             thing = passages.mention(self.name, (min(start, thing.span[0]), max(end, thing.span[1])))
         statuses += [passages.status(thing)] if thing else []
@@ -209,6 +213,15 @@ def _by_phrases(passages: Passages, span: Span, thing: Mention, gap: str) -> Tie
     if nearer or (rivals and word.phrase != head.phrase and ":" not in gap):
         return Tie.NONE
     return Tie.SAID if word in sentence.own(head) or word in sentence.subject(head)[0] else None
+
+
+def _grades_another(passages: Passages, rest: Span, things: Sequence[Mention]) -> bool:
+    """As in "grade 2 hydronephrosis"."""
+    (start, end), token = next(passages.tokens(*rest), (rest, None))
+    adjacent = token is not None and _is_thing(token) and passages.text[rest[0] : start] == " "
+    return adjacent and not any(
+        start <= thing.span[0] <= end + 1 or thing.span[0] <= start < thing.span[1] for thing in things
+    )
 
 
 def _is_thing(token: Token) -> bool:

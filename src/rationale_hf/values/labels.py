@@ -113,7 +113,7 @@ class Labels:
             level = fits and quantity.unit is None and pattern(r"[,(]\s*level\s*$").search(gap)  # "node, level 2"
             return Tie.NONE if level else Tie.LABELLED if role == "name" else Tie.SAID
         between = [other for other in quantities(text) if right <= other.span[0] < start] if fits else ()
-        plain = not regex.search(r"[;,]|\band\b", gap) and all(other.unit != quantity.unit for other in between)
+        plain = not regex.search(r"[;,]|\band\b|\.\s", gap) and all(other.unit != quantity.unit for other in between)
         telling = quantity.unit or (quantity.form == "ratio" and not between)
         if not (fits and telling):
             return Tie.NONE

@@ -41,6 +41,7 @@ _BOUND = regex.compile(
 _MINUS = regex.compile(r"(?<=−|(?:^|[=(]\s*|:\s+|\b(?:of|is|was|at|score|excess)\s+)-)", regex.I)
 _SMALLER = {"foot": "inch", "pound": "ounce"}
 _FEET = regex.compile(r"['’′]\s*(\d\d?)\s*(?:[\"”″]|'')?")
+_BRACKET = regex.compile(r"(?r)(?<=\p{L}\s*)[(\[](?:in )?([^()\[\]]{1,25})[)\]][^\S\n]*[:=|]?[^\S\n]*")
 _TOTAL = regex.compile(r"\s*=\s*\d\d?\b")
 _MOST_PARTS = 4
 
@@ -93,6 +94,8 @@ def _quantity(text: str, first: regex.Match) -> Quantity:
     if form == "sum":  # "3+4=7"
         parts, form = [(parts[0][0] + parts[1][0], None)], "single"
         end = total.end() if (total := _TOTAL.match(text, end)) else end
+    if not any(unit for _, unit in parts) and (named := _unit_before(text, start)):
+        parts = [(value, named) for value, _ in parts]
     numbers = [value for value, _ in parts]
     if _MINUS.match(text, start) and parts[-1][1] not in ("centimeter", "millimeter"):
         numbers[0], start = -numbers[0], start - 1
@@ -118,6 +121,15 @@ def _with_unit(text: str, number: regex.Match) -> tuple[float, str | None, int]:
     if unit in _SMALLER and (rest := regex.compile(r",?\s*(\d\d?)\s*(in(?:ch(?:es)?)?|oz|ounces?)\b").match(text, end)):
         return (convert(value, unit, _SMALLER[unit]) or 0) + int(rest[1]), _SMALLER[unit], rest.end()
     return value, unit, end
+
+
+def _unit_before(text: str, start: int) -> str | None:
+    """As a form has it: "Size (cm): 3.5"."""
+    bracket = _BRACKET.match(text, max(start - 40, 0), start)
+    if not bracket or regex.fullmatch(r"\p{L}", bracket[1]):  # "(s)" makes a plural, and "(H)" marks a high result
+        return None
+    found = unit_at(text, bracket.start(1))
+    return found[0] if found and found[1] == bracket.end(1) else None
 
 
 def number_in(written: str) -> float:

@@ -63,7 +63,9 @@ _PER = r"\s*(?:/|\bper\b|\ba\b(?= min))\s*(?:1[.,]73 ?m\^?[2²]|" + _ATOM + ")"
 _SCALE = (
     r"(?:[x×*]\s*)?10\s*(?:\^|\*\*?|e)?(?P<scale>[369³⁶⁹]|12|¹²)\s*(?=/|per|cells)|(?P<thousand>k|thousand)\s*(?=/|per)"
 )
-_UNIT = regex.compile(rf"(?:{_SCALE})?(?:(?P<top>{_ATOM})(?:{_PER})*|(?:{_PER})+)", regex.I)
+# In "Na 140 Cl 100" and "T 37 HR 80", these begin the next measure.
+_NEXT_NAME = r"(?-i:C[lL]|Mg|H[rR])\W{0,3}\d"
+_UNIT = regex.compile(rf"(?!{_NEXT_NAME})(?:{_SCALE})?(?:(?P<top>{_ATOM})(?:{_PER})*|(?:{_PER})+)", regex.I)
 _DIGITS = 10  # significant ones, so that 2.3 cm is 23 mm and not 22.999999999999996
 
 

@@ -81,11 +81,13 @@ def _entry(name: str, given: Mapping[str, Any]) -> Entry:
             raise ValueError(f"`{key}` must be {valid} for the finding {name!r}; got {value!r:.40}.")
         entry |= {key: value} if value != default else {}
     entry |= _value_keys(name, {key: value for key, value in given.items() if value is not None})
-    for key, valid in (("pick", PICKS), ("across", ("any", *PICKS))):
+    for key, allowed in (("pick", PICKS), ("across", ("any", *PICKS))):
         if (value := given.get(key)) is None:
             continue
-        if value not in valid:
-            raise ValueError(f"`{key}` must be one of {', '.join(valid)} for the finding {name!r}; got {value!r:.40}.")
+        if value not in allowed:
+            raise ValueError(
+                f"`{key}` must be one of {', '.join(allowed)} for the finding {name!r}; got {value!r:.40}."
+            )
         if not has_value(entry) and (key == "pick" or value in PICKS[2:]):
             raise ValueError(f"The finding {name!r} has no `unit` or `choices`, so its `{key}` cannot be {value!r}.")
         entry |= {} if (key, value) == ("across", "any") and across_of(entry) == "any" else {key: value}
@@ -112,7 +114,7 @@ def _value_keys(name: str, given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _choices(name: str, given: Any) -> dict[str, list[str]]:
-    pairs = (
+    pairs: Any = (
         given.items()
         if isinstance(given, Mapping)
         else [(c, []) for c in given]

@@ -4,6 +4,7 @@ import json
 import re
 import warnings
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -81,6 +82,8 @@ def entry_cells(entry: Entry) -> dict[str, Any]:
 
 def _number(cell: str) -> float | str:
     """What is none is left for the entry's own check to name."""
+    with suppress(ValueError):
+        return float(cell)
     found = quantities(cell.lstrip("'"))
     whole = len(found) == 1 and found[0].span == (0, len(cell.lstrip("'")))
     return (

@@ -72,7 +72,9 @@ class Choices(Column):
             if label and self.entry["terms"] and _grades_another(passages, (span[1], last), things):
                 continue
             words = passages.report.words(span)
-            candidate = Candidate(span, choice, tie, support=tuple(filter(None, [label, thing and thing.span])))
+            candidate = Candidate(
+                span, choice, tie, support=tuple(filter(None, [label, thing.span if thing else None]))
+            )
             candidate = replace(candidate, status=self._status(passages, candidate, form, thing))
             if tie <= Tie.INFERRED:
                 candidate = candidate.doubted(Doubt.TIED, words)

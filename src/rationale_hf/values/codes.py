@@ -22,14 +22,14 @@ def is_code(choice: str) -> bool:
 
 def numeral(choice: str) -> str:
     """A regular expression, which also takes a letter that narrows it, as in "IIb"."""
-    number, letter = _NUMERAL.fullmatch(choice).groups()  # type: ignore[union-attr]
+    number, letter = _NUMERAL.fullmatch(choice).groups()
     digit = _ARABIC.get(number.upper(), number)
     return rf"(?<![\w.]|\d,)G?(?:{digit}|{_ROMAN.get(digit, digit)}){letter or '[a-c]?'}(?!\w|[.,]\d|\s*(?:%|[cm]m\b))"
 
 
 def code(choice: str) -> str:
     """A regular expression, which also takes a letter that narrows it, as in "T1c"."""
-    letter, number, part = _CODE.fullmatch(choice).groups()  # type: ignore[union-attr]
+    letter, number, part = _CODE.fullmatch(choice).groups()
     letter, rest = letter.upper(), rf"(?i:{part or '(?:mic?|[a-d])?'})(?=(?:y?[pc])?[NMLVRG][\dOXx]|[^\p{{L}}\d]|$)"
     plain = rf"(?:(?<![\p{{L}}\d])(?i:[yr]?[pc])?|{_IN_STAGE}){letter}(?i:{number})"
     return rf"(?-i:(?:{plain}|{_IN_STAGE}{letter} ?(?:{_MISREAD.get(number, number)}|{number})){rest})"

@@ -82,7 +82,8 @@ class Numbers(Column):
             return "uncertain"
         if "above" not in self.entry and "below" not in self.entry:
             return candidate.status
-        said = past_threshold(self.entry, *(candidate.ends or [self.rank(candidate)] * 2), bound=candidate.bound)
+        low, high = candidate.ends or (self.rank(candidate), self.rank(candidate))
+        said = past_threshold(self.entry, low, high, candidate.bound)
         return candidate.status if said == "present" else said
 
     def _read(

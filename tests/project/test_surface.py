@@ -63,12 +63,12 @@ EXPLAINING = f"file text_column format model query device dtype output html over
 EXPLAINING += " finding flair id_column line_column server sheet trust_remote_code"
 NOT_AUDITED = {"html", "finding", "findings", "rules", "reader", "id_column", "line_column"}
 FLAGS = {
-    "explain": f"{EXPLAINING} resume table evidence_column",
+    "explain": f"{EXPLAINING} resume table evidence_column patients patient_column date_column",
     "evaluate": f"{EXPLAINING} limit rename ignore_labels cue no_aopc",
     "audit": " ".join({*EXPLAINING.split(), "limit", "rename", "ignore_labels"} - NOT_AUDITED),
     "train": "file text_column format model output eval loss evidence_fraction multi_label epochs learning_rate resume"
     " sheet trust_remote_code",
-    "review": "file reviewer import table methods overwrite host port password",
+    "review": "file reviewer import table methods overwrite host port password patients patient_column date_column",
     "terms": "file text_column format sheet model server trust_remote_code device dtype finding findings rules"
     " id_column line_column output sample seed overwrite",
     "demo": "model",

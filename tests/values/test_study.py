@@ -7,6 +7,7 @@ from openpyxl import load_workbook
 from playwright.sync_api import expect
 
 from rationale_hf.data.findings import load_findings
+from rationale_hf.demo.service import Service
 from rationale_hf.report.proposals import findings_sheet
 from rationale_hf.report.table import write_table
 from rationale_hf.review.app import serve
@@ -182,3 +183,11 @@ def test_a_value_is_corrected_by_clicking_or_typing(run, tmp_path, page):
         expect(page.locator("#status")).to_contain_text("present: 30 mm")
     finally:
         app.close()
+
+
+def test_the_demo_takes_units_choices_and_a_list(nli_folder):
+    service = Service([model := str(nli_folder)])
+    findings = service.findings(model, "size [mm] = mass\nside [left, right] = mass")
+    text = "A 2 cm left mass."
+    assert [p["value"]["value"] for p in service.read_findings(model, text, findings)] == [20, "left"]
+    assert "heart rate" in service.findings(model, "vitals")

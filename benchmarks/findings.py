@@ -12,8 +12,8 @@ import numpy as np
 import openi
 from recipe import Recipe
 
-from rationale_hf.clinical.finder import Finder
 from rationale_hf.clinical.entries import MAX_TERM_CHARACTERS, exactly
+from rationale_hf.clinical.finder import Finder
 from rationale_hf.metrics.diagnostic import f1
 from rationale_hf.pipeline import DEFAULT_MODEL, explainer_of
 from rationale_hf.text.document import Document

@@ -81,9 +81,10 @@ def test_a_name_that_is_not_known_and_not_found_is_warned_of():
         rules_alone()(["No mass.", "A cyst."], findings=["blorboma", "fracture"])
 
 
-@pytest.mark.parametrize("name", SHIPPED)
-def test_the_lexicon_knows_every_name_of_a_shipped_list(name):
-    bare = list(load_findings(name))
+def test_the_lexicon_knows_every_finding_of_the_shipped_lists():
+    """Numbers and choices have wording of their own."""
+    entries = (item for shipped_list in SHIPPED for item in load_findings(shipped_list).items())
+    bare = sorted({name for name, entry in entries if entry.keys().isdisjoint(("unit", "choices"))})
     assert [
         name for name, meaning in flow_of(rules_alone(), findings=bare).expanded().items() if meaning["unknown"]
     ] == []

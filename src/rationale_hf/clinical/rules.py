@@ -36,9 +36,8 @@ class Ruling:
     label: str  # one of LABELS, or "not mentioned" for an organ of which nothing is said
     firm: bool = True  # false where no cue spoke, or one reached the words only by a guess
     site: bool = False  # the words name an organ or a measure, not the finding itself
-    caveat: str | None = (
-        None  # "borderline" or "alternatives" (with reserve), "resolved", "blank"; the finder adds others
-    )
+    # "borderline" or "alternatives" (with reserve), "resolved", "normal" or "blank". The finder adds others.
+    caveat: str | None = None
 
 
 class Grammar:
@@ -83,7 +82,7 @@ class Grammar:
             state = min(states, key=lambda mark: max(mark.start - span[1], span[0] - mark.end))
             if state.kind == "normal":
                 negated = sentence[: state.start].rstrip().lower().endswith("not")
-                return Ruling("present" if negated else "absent", not negated, site)
+                return Ruling("present" if negated else "absent", not negated, site, "normal")
             said = self._by_cues(sentence, marks, (state.start, state.end), site).label
             ruling = Ruling("uncertain" if (said, ruling.label) == ("present", "uncertain") else said, True, site)
         elif site and not (ruling.label == "absent" and _LABELS_AN_ANSWER.match(sentence, span[1])):

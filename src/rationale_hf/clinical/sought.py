@@ -47,6 +47,8 @@ class Sought:
         )
         self.meaning = self._matcher.meaning
         self.concepts = self.meaning.concepts
+        named = (lexicon.closure([wording.head]) for wording in self.meaning.named)
+        self._is_device = any(not heads.isdisjoint(lexicon.lists["devices"]) for heads in named)
         self._organs = {
             site: wording.head
             for wording in self.meaning.wordings
@@ -80,6 +82,8 @@ class Sought:
 
     def under(self, statement: Statement, span: Span, own: Ruling) -> Ruling:
         """A mention's ruling, given its heading and the time that the finding asks about."""
+        if self._is_device and own.caveat == "normal" and not own.site:
+            own = Ruling("present", caveat="normal")
         above = statement.ruling if span[0] >= statement.body else None
         if self.ever and statement.historical and own.label != "uncertain":
             above = Ruling("past")

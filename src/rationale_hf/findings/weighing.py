@@ -65,7 +65,9 @@ def features(opinion: Opinion) -> dict[str, float]:
     kind = f"{ruling.label}{'' if ruling.firm else ', unsure'}" if mention.footing.counts else mention.footing.value
     found = {kind: 1.0}
     if mention.footing.counts and ruling.label in ANSWERS[:2]:
-        found[f"found as {mention.footing.value}"] = 1.0
+        # That no wording matched counts against a model's find only if the lexicon knows the finding.
+        new = mention.footing is Footing.MODEL and not opinion.known
+        found[f"found as {mention.footing.value}{', for a new name' * new}"] = 1.0
     if ruling.caveat in _CAVEATS:
         found["with reserve"] = 1.0
     if opinion.vote:
@@ -73,6 +75,8 @@ def features(opinion: Opinion) -> dict[str, float]:
         found[f"{opinion.reader}, {side}"] = 1.0
         present, _, absent, _ = logit(np.clip(opinion.vote, _SUREST_VOTE, 1 - _SUREST_VOTE)).tolist()
         found |= {f"{opinion.reader} says present, {side}": present, f"{opinion.reader} says absent, {side}": absent}
+        if (kind, opinion.standing) == ("present, unsure", "clause") and opinion.vote[2] >= _SURE:
+            found["denied, with no cue"] = 1.0
     return found
 
 
@@ -85,9 +89,6 @@ def weigh(opinion: Opinion) -> Weighed:
     uncued = (label, mention.ruling.firm) == ("present", False)
     if uncued and (says, opinion.standing) == ("absent", "clause") and right < 0.5:
         return Weighed(mention, "absent", chances(("absent", 1 - right), (label, right)), "model", {Doubt.DISAGREE: ""})
-    if (label, mention.footing) == ("present", Footing.MODEL) and right < 0.5:
-        shares = chances(("not mentioned", 1 - right), (label, right))
-        return Weighed(mention, "not mentioned", shares, "model", {Doubt.PASSED_OVER: opinion.words})
     answer = label if label in ANSWERS else "not mentioned"
     other = "present" if answer != "present" else "absent" if says == "absent" else "not mentioned"
     by = "model" if opinion.vote and (uncued or mention.footing in (Footing.MODEL, Footing.NEAR)) else "rule"

@@ -33,12 +33,14 @@ _MISSED_CUT = regex.compile(
     r"(?<=:[ \t]*(?:No|NO|no))\.(?=\s+(?:\p{Lu}|\d[\d.]* (?!is\b|and\b)\p{L}))"  # Effusion: No. Edema: Yes.
     r"|(?<=\p{Ll}{3})\.(?=\p{Lu}\p{Ll}+\s)"  # no infarct.The ventricles
     r"|(?<=\b(?:[Hh]epatitis|[Vv]itamin|[Tt]ype|[Gg]roup|[Ss]tage) \p{Lu})\.(?=\s+\p{Lu})"
+    # The splitter takes the ends of "Denies LOC." and "No n/v." for abbreviations of its own.
+    r"|(?<=\b\p{Lu}{2,6})\.(?=\s+\p{Lu}\p{Ll})|(?<=\p{L}/\p{L}{1,3})\.(?=\s+\p{Lu})"
     r"|(?<=[!?])[!?](?=\s+\p{L})"  # so good!!! the cast
     rf"|(?<=\b{_MEASURE})\.(?=\s+\p{{Lu}}\p{{Ll}})"
     # "over 8 mm. A mass"
     rf"|(?<=\d ?{_MEASURE})\.(?=\s+(?:[\p{{Lu}}\d]|(?:an?|the|this)\s))"
 )
-_ABBREVIATION = regex.compile(r"(?<=\b(?:approx|appr|vs|e\.g|i\.e|cf|incl|dr|figs?|s/p|r/o)\.)", regex.I)
+_ABBREVIATION = regex.compile(r"(?<=\b(?:approx|appr|vs|e\.g|i\.e|cf|incl|dr|figs?|s/p|[rhwc]/o)\.)", regex.I)
 # "a 4 mm. RUL nodule" and "3 CM. IN SIZE", where a capital says nothing
 _MEASURE_GOES_ON = regex.compile(
     rf"(?<=\b(?i:an?|no) [\d.,xX ]{{1,20}}{_MEASURE}\.)\s+(?!(?i:no|there|an?|the)\b)\p{{Lu}}(?!\p{{Ll}})"

@@ -33,6 +33,7 @@ class Opinion:
     reader: str
     vote: Vote | None = None  # None where no model was asked
     standing: Standing = "clause"
+    known: bool = True  # whether the lexicon knows the finding's words
 
 
 @dataclass(frozen=True)
@@ -61,4 +62,5 @@ class Reader(ABC):
         """For each cell, in reading order. A reader may add mentions of its own."""
 
     def opinion(self, cell: Cell, mention: Mention, vote: Vote | None = None) -> Opinion:
-        return Opinion(mention, cell.report.words(mention.span), self.name, vote, self.standing)
+        known = not self.finder.sought[cell.name].meaning.unknown
+        return Opinion(mention, cell.report.words(mention.span), self.name, vote, self.standing, known)

@@ -43,6 +43,7 @@ class Nli(Voting):
         if (
             ruling.label not in ANSWERS
             or ruling.caveat in ("earlier", "denial", "number")
+            or (ruling.caveat, ruling.label, ruling.firm) == ("normal", "present", True)
             or not (near or mention.footing.counts)
         ):
             return None

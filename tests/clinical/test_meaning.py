@@ -90,6 +90,14 @@ def test_the_lexicon_knows_every_finding_of_the_shipped_lists():
     ] == []
 
 
+def test_a_plural_means_what_its_singular_does():
+    vocabulary = lexicon_with(None).vocabulary
+    words = {word for listed in vocabulary.synonyms.values() for word in listed if word.isalpha() and word.islower()}
+    nouns = [word for word in sorted(words) if len(word) > 4 and word.endswith(("ate", "ion", "ure", "ment", "ole"))]
+    meant = {word: [vocabulary.words(form)[0].concepts for form in (word, word + "s")] for word in nouns}
+    assert "infiltrate" in meant and [word for word, (one, many) in meant.items() if one != many] == []
+
+
 def test_no_word_of_the_lexicon_is_hidden_by_another_entry():
     vocabulary = lexicon_with().vocabulary
     entries = [(key, word) for tables in shipped() for key, words in tables["words"].items() for word in (key, *words)]

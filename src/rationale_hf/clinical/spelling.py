@@ -53,6 +53,11 @@ def stem(word: str) -> str:
     return word
 
 
+def singular(word: str) -> str:
+    """Of a regular plural."""
+    return regex.sub(r"(?<=ch|sh|x|ss)es$|(?<!s)s$", "", regex.sub("ies$", "y", spelt(word)))
+
+
 class Slips:
     """Finds the known word that was meant, if one letter is missing, added, wrong or out of place."""
 

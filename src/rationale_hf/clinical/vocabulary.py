@@ -6,7 +6,7 @@ from functools import cached_property
 
 import regex
 
-from rationale_hf.clinical.spelling import Slips, spelt, stem
+from rationale_hf.clinical.spelling import Slips, singular, spelt, stem
 
 Concepts = frozenset[str]
 
@@ -178,7 +178,11 @@ class Vocabulary:
     def _known(self, token: str) -> tuple[str, ...] | None:
         acronym = _ACRONYM.fullmatch(token)
         capitals = self._capitals.get(acronym[1]) if acronym else None
-        return capitals or self._exact.get(spelt(token)) or self._stems.get((stem(token),))
+        if concepts := capitals or self._exact.get(spelt(token)):
+            return concepts
+        # A plural goes with its singular, though another entry may have their stem, as "infiltrating" has.
+        one = self._exact.get(singular(token)) if len(token) >= _SHORTEST_ROOT else None
+        return one or self._stems.get((stem(token),))
 
     @cached_property
     def _slips(self) -> Slips:

@@ -21,7 +21,8 @@ def run(args: Namespace) -> int:
     if args.output.suffix.lower() not in (".csv", ".xlsx"):
         raise ValueError(f"The findings sheet must end in .csv or .xlsx; got {args.output.name}.")
     check_targets(args, [args.output], args.overwrite)
-    options = given_options(args) | {"reader": "model"}
+    options = given_options(args)
+    options["reader"] = "model"
     if all(map(has_value, options["findings"].values())):
         raise ValueError("`terms` finds wording for findings that are present or absent, and these all have values.")
     survey = Survey(args, for_findings=True)

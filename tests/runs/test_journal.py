@@ -117,7 +117,7 @@ def test_a_cell_that_outgrows_excel_once_escaped_is_refused(explain):
 
 @pytest.mark.parametrize("rows", [100, 1], ids=["its sheet", "its archive"])
 def test_a_workbook_that_cannot_be_written_takes_one_line(explain, tmp_path, rows):
-    write_sheet(Path("in.csv"), ("id", "text"), *((n, "Fine.") for n in range(rows)))
+    write_sheet(Path("in.csv"), ("id", "text"), *((n, "No mass.") for n in range(rows)))
     explain("--output", "r.jsonl")
     flags = ("review", tmp_path / "r.jsonl", "--table", tmp_path / "f.xlsx")
     done = python("-c", WITH_LITTLE_DISK, 4500, *flags, check=False)

@@ -18,19 +18,21 @@ PROMPT = (
     "You read clinical reports as a doctor would. Answer each question with one word, yes or no.\n\n"
     "Report:\n{text}\n\n{query} Answer {labels}."
 )
+_LEAST_ROOM = 256  # tokens. A model that reads fewer gets the plain prompt, and the shortest question.
 
 
 class Prompted(Voting):
     name = "prompted"
 
     def __init__(self, runner: Scorer, options: Options) -> None:
-        super().__init__(runner, replace(options, candidate_labels=("yes", "no"), prompt=options.prompt or PROMPT))
+        roomy = runner.layout.limit >= _LEAST_ROOM
+        prompt = options.prompt or (PROMPT if roomy else None)
+        super().__init__(runner, replace(options, candidate_labels=("yes", "no"), prompt=prompt))
+        self._now = "Does the report describe {}, or a kind of it?" if roomy else "Is there {}?"
         self.labels = {"present": "yes", "uncertain": "yes", "absent": "no"}
 
     def question(self, subject: str, ever: bool = False) -> str:
-        return (
-            f"Has this patient ever had {subject}?" if ever else f"Does the report describe {subject}, or a kind of it?"
-        )
+        return ("Has this patient ever had {}?" if ever else self._now).format(subject)
 
     def asked(self, report: Report, name: str, mention: Mention) -> Asked:
         return Asked(mention.statement.span, self.query(name))

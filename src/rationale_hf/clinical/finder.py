@@ -101,7 +101,9 @@ class Finder:
             elif not derived or (mention.ruling.label == "absent" and mention.ruling.firm):
                 yield mention
         ranges = self.sought[name].meaning.ranges
-        for left, right in within(ranges, sentence.text, (token.word for token in sentence.tokens)) if ranges else ():
+        # In "a mass in the spleen measures 14 cm", the organ is only a place.
+        subjects = (t for t in sentence.tokens if not (t.role == "site" and t.chunk)) if ranges else ()
+        for left, right in (span for token in subjects for span in within(ranges, sentence.text, token.word)):
             mention = self.mention(report, name, statement, (start + left, start + right))
             if mention.ruling.label == "present":
                 yield replace(mention, ruling=Ruling("present", caveat="number"), footing=Footing.NUMBER)
@@ -133,7 +135,7 @@ class Finder:
         """Where the sentence lacks a part of the wording, whether the report supplies it."""
         placed = places.place(index, match) if match.unplaced else Placed()
         heading, under = places.heading(index) if match.unsaid else (None, frozenset())
-        if placed is None or any(not under.isdisjoint(self.lexicon.opposites[c]) for c in match.unsaid - under):
+        if placed is None or any(not under.isdisjoint(self.lexicon.opposites.get(c, ())) for c in match.unsaid - under):
             return None
         if unsaid := match.unsaid - under:
             usual = unsaid <= self.lexicon.usual(match.head.concepts) and placed.footing is not Footing.PART

@@ -48,6 +48,8 @@ class Lexicon:
             if len(concepts) == 1 and (endings := self.vocabulary.endings_of(concepts[0])):
                 self._implies[concepts[0]].update(endings)
         self.opposites = {c: frozenset() for c in self.lists["qualifiers"]} | self.opposites
+        self.describing = self.sites | self.opposites.keys()
+        self.vocabulary.places = self.sites
         self.ranges = {
             self._learn(name): [Range(self._learn(parsed(text)[0])[-1], *parsed(text)[1:], text) for text in texts]
             for name, texts in tables["ranges"].items()

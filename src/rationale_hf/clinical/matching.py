@@ -20,7 +20,7 @@ class Match:
     head: Token
     parts: tuple[Token, ...]  # the head's own words that matched, with the head, in reading order
     unplaced: Concepts = frozenset()  # the wording's sites that the sentence does not give
-    unsaid: Concepts = frozenset()  # its qualifiers that the sentence does not give
+    unsaid: Concepts = frozenset()  # its other words that the sentence does not give
     elsewhere: Concepts = frozenset()  # where the sentence's subject is, if that is not the wording's site
     guessed: bool = False  # the subject gave its site, and may not be its own
     sited: bool = False  # its phrase names some other place, so that the text around it has no say
@@ -108,7 +108,7 @@ class Matcher:
                 parts.add(min(having, key=lambda token: abs(token.word.start - head.word.start)))
             else:
                 missing.add(concept)
-        if any(c not in lexicon.sites and c not in lexicon.opposites for c in missing):
+        if not missing <= lexicon.describing and not self._stands_alone(wording, head):
             return None
         if _opposed(lexicon, missing, _concepts(describing)):
             return None
@@ -126,6 +126,12 @@ class Matcher:
         placed = self._by_subject(match, sentence) if missing else match
         of_whole = wording.head in lexicon.lists["whole"] and head.role != "thing" and len(head.word.concepts) == 1
         return None if placed and of_whole and not _is_of_whole(placed, sentence, own) else placed
+
+    def _stands_alone(self, wording: Wording, head: Token) -> bool:
+        """Whether the noun says enough to be worth a doubt without the user's other words, as "bleeding" does."""
+        own = wording.table == "terms" and wording.head in head.word.concepts and not head.adjective
+        telling = head.role == "thing" or not head.word.known
+        return own and telling and wording.head not in self._lexicon.lists["vague"]
 
     def _by_subject(self, match: Match, sentence: Sentence) -> Match | None:
         subject, sure = sentence.subject(match.head)

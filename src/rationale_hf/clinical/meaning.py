@@ -142,7 +142,6 @@ class Meaning:
         # The entry is for something narrower than the wording. An enlarged atrium is no enlarged heart, though.
         if rewrite.table == "signs" or not wording.names_it or wording.head in lexicon.lists["whole"]:
             return False
-        describing = lexicon.opposites.keys() | lexicon.sites
         narrower = wording.head in lexicon.implied(head := lexicon.head(rewrite.meant))
         more = set(rewrite.meant) - wanted - {head}
-        return narrower and more | rest <= describing and not (rest & lexicon.sites and meant & lexicon.sites)
+        return narrower and more | rest <= lexicon.describing and not (rest & lexicon.sites and meant & lexicon.sites)

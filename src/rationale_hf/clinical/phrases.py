@@ -56,7 +56,8 @@ class Sentence:
             return self._with_list(index), not (self.phrases[index].is_normal and not self.phrases[index].has_verb)
         for index in earlier[:1]:  # "A liver lesion, probably a cyst."
             joints = {phrase.joint for phrase in self.phrases[index + 1 : head.phrase + 1]}
-            if self.phrases[index].joint != "place" and joints != {"comma"}:
+            goes_on = head.text.lower().endswith("ing") and self.phrases[head.phrase].tokens[0] is head
+            if self.phrases[index].joint != "place" and (joints != {"comma"} or goes_on):
                 return self.placing(self.phrases[index]), joints.isdisjoint(("and", "with", "stop"))
         return [], True
 

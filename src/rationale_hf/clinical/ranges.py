@@ -1,6 +1,6 @@
 """A finding that a text states only by a number, as it states a fever by "temperature 39.2"."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import regex
@@ -8,14 +8,25 @@ import regex
 from rationale_hf.clinical.vocabulary import Word
 from rationale_hf.text.units import Span
 
-_ENTRY = regex.compile(r"(.*\p{L}.*?) (\d+(?:\.\d+)?) to (\d+(?:\.\d+)?)")
+_ENTRY = regex.compile(r"(.*\p{L}.*?) (\d+(?:\.\d+)?) to (\d+(?:\.\d+)?)(?: (cm|ml))?")
 # From a measure's name to its value. A change, a target or a limit is no value.
+_GAP = (
+    r"(?: ?\([^()\d]{1,12}\))?(?:[\s:=,~(-]|\b(?:is|was|were|of|at|level|count|value|concentration|measur\w+|recorded"
+    r"|showed|about|approx\w*|estimated|only|\w+ly|(?:dropped|fell|rose|spiked|increased|decreased|elevated|up|down) to"
+)
 _VALUE = regex.compile(
-    r"(?: ?\([^()\d]{1,12}\))?(?:[\s:=,~-]|\b(?:is|was|were|of|at|level|count|value|concentration|measured|recorded"
-    r"|showed|about|approximately|only|\w+ly|(?:dropped|fell|rose|spiked|increased|decreased|elevated|up|down) to)\b)*+"
-    r"(\d{1,3}(?:[, ]\d{3})+(?!\d)|\d+(?:[.,]\d+)?)(?!\d|\s*(?:[-–]|to )\s*\d|\s*(?:hours?|days?|weeks?|months?)\b)",
+    _GAP + r")\b)*+(\d{1,3}(?:[, ]\d{3})+(?!\d)|\d+(?:[.,]\d+)?)"
+    r"(?!\d|\s*(?:[-–]|to )\s*\d|\s*(?:hours?|days?|weeks?|months?)\b)",
     regex.I,
 )
+# An organ's own size ends its phrase. In "Spleen: 14 cm cyst" the size is another thing's.
+_SIZE = regex.compile(
+    _GAP + r"|spans?|spanning|size|length|volume|diameter|calib(?:er|re)|thickness|wall|abnormal|prominent)\b)*+"
+    r"(?P<number>\d+(?:[.,]\d+)?)(?:\s*[x×]\s*(?P<number>\d+(?:[.,]\d+)?))*\s*(?P<unit>[cm]m|ml|cc|g)\b"
+    r"(?=\s*(?:$|[.,;)\n]|(?:in|and|with|long|thick|at|on|which|\w+ly)\b))",
+    regex.I,
+)
+_UNITS = {"cm": ("cm", 1), "mm": ("cm", 0.1), "ml": ("ml", 1), "cc": ("ml", 1), "g": ("ml", 1)}
 
 
 @dataclass(frozen=True)
@@ -23,20 +34,29 @@ class Range:
     measure: str  # a concept
     low: float
     high: float
+    unit: str | None  # for an organ's size
     text: str
 
 
-def parsed(entry: str) -> tuple[str, float, float]:
+def parsed(entry: str) -> tuple[str, float, float, str | None]:
     if not (match := _ENTRY.fullmatch(entry.strip())):
-        raise ValueError(f"A range must be like 'temperature 38 to 43'; got {entry!r:.60}.")
-    return match[1], float(match[2]), float(match[3])
+        raise ValueError(f"A range must be like 'temperature 38 to 43' or 'spleen 14 to 40 cm'; got {entry!r:.60}.")
+    return match[1], float(match[2]), float(match[3]), match[4]
 
 
-def within(ranges: Sequence[Range], text: str, words: Iterable[Word]) -> Iterator[Span]:
-    """Each measure with its value. No unit is read: a finding's ranges in different units must not overlap."""
-    for word in words:
-        own = [entry for entry in ranges if entry.measure in word.concepts]
-        if own and (match := _VALUE.match(text, word.end)):
-            value = float(regex.sub(r"[, ](?=\d{3}\b)", "", match[1]).replace(",", "."))
-            if any(entry.low <= value <= entry.high for entry in own):
+def within(ranges: Sequence[Range], text: str, word: Word) -> Iterator[Span]:
+    """The word with its value, if it names a measure that is in one of the ranges."""
+    for entry in ranges:
+        if entry.measure in word.concepts and (match := (_SIZE if entry.unit else _VALUE).match(text, word.end)):
+            value, unit = _size(match) if entry.unit else (_number(match[1]), None)
+            if unit == entry.unit and entry.low <= value <= entry.high:
                 yield word.start, match.end()
+
+
+def _size(match: regex.Match) -> tuple[float, str]:
+    unit, factor = _UNITS[match["unit"].lower()]
+    return round(max(map(_number, match.captures("number"))) * factor, 6), unit
+
+
+def _number(digits: str) -> float:
+    return float(regex.sub(r"[, ](?=\d{3}\b)", "", digits).replace(",", "."))

@@ -1,7 +1,7 @@
 """Cut a sentence into phrases, and give each of its words a role."""
 
 from bisect import bisect_right
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import regex
 
@@ -10,6 +10,8 @@ from rationale_hf.clinical.rules import Grammar
 from rationale_hf.clinical.vocabulary import FUNCTION_WORDS, Concepts, Word, stems
 
 _PREPOSITION = regex.compile(r"in|within|at|to|from|on|into|of|throughout|involving|along|over|affecting", regex.I)
+# As in "its neck", "the head of the fibula" and "pancreatic head".
+_OF_AN_ORGAN = regex.compile(r"(?<=\b(?:its|\w+(?:al|ic|ar)(?<!\b(?:\w*lateral|normal|\w*traumatic))) )|\w+ of the", regex.I)
 _COPULA = regex.compile(r"is|are|was|were|remains?|appears?", regex.I)
 
 
@@ -83,6 +85,8 @@ def phrases_of(text: str, lexicon: Lexicon, grammar: Grammar) -> list[Phrase]:
             passed, chunk = before, 0
         chunk += bool(_PREPOSITION.fullmatch(typed))
         idle = typed.lower() in FUNCTION_WORDS or word.start in cued or grammar.is_filler(typed)
+        if word.concepts[0] in lexicon.lists["pieces"] and _OF_AN_ORGAN.match(text, word.start):
+            word = replace(word, concepts=(f"its {word.concepts[0]}",), known=False)
         concepts, role = _concepts(word, typed, lexicon), _role(word, idle, lexicon)
         phrases[-1].tokens.append(
             Token(word, typed, concepts, role, grammar.is_adjective(typed), len(phrases) - 1, chunk)

@@ -22,6 +22,14 @@ _REVERSING = regex.compile(
     r"non|anti|pseudo|pre|post|para|peri|hypo|hyper|dys|extra|retro|supra|infra|inter|micro(?=scop)"
 )
 _SHORTEST_PREFIX, _SHORTEST_ROOT = 4, 6
+_AILMENTS = {
+    "itis": "inflammation", "megaly": "enlarged", "ectasia": "dilated", "ectasis": "dilated", "lithiasis": "stone",
+    "algia": "pain", "dynia": "pain", "ectomy": "removal", "ectomies": "removal", "pathy": "disease",
+}  # fmt: skip
+_COMPOUND = regex.compile(r"(?:pan|hemi)?(?P<roots>\p{L}{4,30}?)(?P<ending>\L<endings>)", endings=list(_AILMENTS))
+_PLACE_ENDING = regex.compile(r"(?:[ei]?al|ic|ar|i?um|[iu]s|i?a|[eoy])$")
+_LISTED = regex.compile(r"(?:, \p{L}+){0,2},? (?:and|or) ", regex.I)
+_FURTHEST_NOUN = 6  # words
 _LONGEST_ACRONYM = 5
 _LONGEST = 6  # words in one entry
 # An ambiguous abbreviation is taken for a finding only where one could stand: "severe MR", and not "MR images".
@@ -55,6 +63,7 @@ class Vocabulary:
         self._endings: dict[str, tuple[str, ...]] = {}
         self._denials: dict[str, tuple[str, ...]] = {}
         self._openers: set[str] = set()
+        self.places: Concepts = frozenset()
         self.synonyms: dict[tuple[str, ...], list[str]] = {}  # as they were added
 
     def add(self, text: str, concepts: tuple[str, ...]) -> None:
@@ -123,7 +132,19 @@ class Vocabulary:
 
     def words(self, text: str) -> list[Word]:
         """Of a sentence."""
-        return [word if self._fits(text, word) else _unknown(text, word) for word in self._words(text, True)]
+        words = [word if self._fits(text, word) else _unknown(text, word) for word in self._words(text, True)]
+        for at in reversed(range(len(words) - 1)):
+            words[at] = self._sharing(text, words[at], words[at + 1 : at + _FURTHEST_NOUN])
+        return words
+
+    def _sharing(self, text: str, word: Word, following: Sequence[Word]) -> Word:
+        """In "femoral and popliteal veins", the first word is the femoral vein."""
+        entry = next((w for w in following if " " in text[w.start : w.end] and w.known), None)
+        if entry and _LISTED.fullmatch(text, word.end, entry.start):
+            noun = text[entry.start : entry.end].partition(" ")[2]
+            if concepts := self.exactly(f"{text[word.start : word.end]} {noun}"):
+                return Word(word.start, word.end, concepts)
+        return word
 
     def _fits(self, text: str, word: Word) -> bool:
         """Whether an abbreviation can be one here. In a sentence of capitals, its case says nothing."""
@@ -167,6 +188,8 @@ class Vocabulary:
             return Word(start, end, (plain,), False)
         if meant := self._slips.meant(spelt(token)) or self._slips.meant(spelt(token).rstrip("s")):
             return Word(start, end, self._exact[meant], misspelt=True)
+        if parts := self._compound(spelt(token)):
+            return Word(start, end, parts)
         cuts = () if _REVERSING.match(plain) else range(_SHORTEST_PREFIX, min(len(token), 40) - _SHORTEST_ROOT + 1)
         if root := next(
             filter(None, (self._known(token[at:].lower()) for at in cuts if token[at - 1] in "aeioAEIO")), None
@@ -174,6 +197,15 @@ class Vocabulary:
             return Word(start, end, (plain, *root))
         kind = self.endings_of(token)
         return Word(start, end, (plain, *kind), bool(kind))
+
+    def _compound(self, word: str) -> tuple[str, ...] | None:
+        """A place and what ails it, as in "ethmoiditis" and "nephrectomy"."""
+        if not (match := _COMPOUND.fullmatch(word)):
+            return None
+        roots = regex.findall(self._roots_pattern, match["roots"])
+        ailment = self._known(_AILMENTS[match["ending"]])
+        whole = ailment and roots and len("".join(roots)) >= len(match["roots"]) - len(roots) - 1
+        return (*dict.fromkeys(self._roots[root] for root in roots), *ailment) if ailment and whole else None
 
     def _known(self, token: str) -> tuple[str, ...] | None:
         acronym = _ACRONYM.fullmatch(token)
@@ -183,6 +215,17 @@ class Vocabulary:
         # A plural goes with its singular, though another entry may have their stem, as "infiltrating" has.
         one = self._exact.get(singular(token)) if len(token) >= _SHORTEST_ROOT else None
         return one or self._stems.get((stem(token),))
+
+    @cached_property
+    def _roots(self) -> dict[str, str]:
+        """The words for places without their endings."""
+        places = ((word, cs[0]) for word, cs in reversed(self._exact.items()) if self.places.issuperset(cs))
+        roots = {_PLACE_ENDING.sub("", word): place for word, place in places}
+        return {root: place for root, place in roots.items() if len(root) >= _SHORTEST_PREFIX}
+
+    @cached_property
+    def _roots_pattern(self) -> regex.Pattern:
+        return regex.compile(r"\L<roots>", roots=list(self._roots) or ["-"])
 
     @cached_property
     def _slips(self) -> Slips:

@@ -69,11 +69,13 @@ class Finder:
 
     def is_another_thing(self, report: Report, name: str, mention: Mention) -> bool:
         """Whether words that a model takes for the finding are an exception, or of another age, side or organ."""
+        sought = self.sought[name]
+        return sought.conflicts(*self.within(report, mention)) or sought.terms.occurs(report.words(mention.span))
+
+    def within(self, report: Report, mention: Mention) -> tuple[Sentence, Span]:
+        """Its sentence, and its place there."""
         start, end = report.own_words(mention.statement)
-        sought, span = self.sought[name], (mention.span[0] - start, mention.span[1] - start)
-        return sought.conflicts(self.sentence(report.text[start:end]), span) or sought.terms.occurs(
-            report.words(mention.span)
-        )
+        return self.sentence(report.text[start:end]), (mention.span[0] - start, mention.span[1] - start)
 
     def _named(self, report: Report, names: Iterable[str]) -> Named:
         spans = list(map(report.own_words, report.statements))

@@ -124,6 +124,12 @@ class Sentence:
             answers = [after[0], *takewhile(lambda phrase: phrase.joint in _LISTING, after[1:])]
             return [token for phrase in answers for token in phrase.tokens]
         lent: list[Token] = []
+        if head.adjective and all(map(_modifies, own.tokens[own.tokens.index(head) :])) and _is_shared(own.tokens[-1]):
+            for phrase in takewhile(lambda phrase: phrase.joint in _LISTING, after):  # "enlarged iliac and aortic nodes"
+                lent += phrase.tokens
+                if not _is_shared(phrase.tokens[-1]):
+                    return lent
+        lent = []
         for phrase in after:
             if phrase.joint not in (*_LISTING, "cue") or phrase.having("thing", "state"):
                 break

@@ -21,7 +21,7 @@ _JOINT = regex.compile(r",(?!\d)(?:\s*(?:and/or|and|n?or)\b)?|\b(?:and/or|and|n?
 _OR = regex.compile(r"\bn?or\b|(?<=\p{L}{3})/(?=\p{L}{3})", regex.I)
 _AND = regex.compile(r"\band\b", regex.I)
 _ADJECTIVE = regex.compile(
-    r"(?<=\p{L}{2})(?:[^e]al|[^r]eal|[hgpsn]eal|ic|[lb]ar|ous|ive|[ao]ry|[^e]ed|ly|ior|ac)$|^\d", regex.I
+    r"(?<=\p{L}{2})(?:[^e]al|[^r]eal|[hgpsn]eal|ic|[lb]ar|ous|ive|[ao]ry|[^e]ed|(?:l|k|z|ch|tt)y|ior|ac)$|^\d", regex.I
 )
 _PLURAL = regex.compile(r"\b(?:are|were|could)\b", regex.I)
 _SINGULAR = regex.compile(r"\b(?:is|was|has)\b", regex.I)
@@ -141,6 +141,10 @@ class Grammar:
                 joint = {"stop": "stop", "pause": "with"}.get(mark.kind, "cue")
                 cuts += [(mark.start, joint), (mark.end, joint)]
         return sorted(cuts)
+
+    def is_sound(self, words: str) -> bool:
+        """Whether they call something normal."""
+        return bool(self.cues.lists["state", "normal"].search(words))
 
     def is_filler(self, word: str) -> bool:
         return bool(self._idle.fullmatch(word))

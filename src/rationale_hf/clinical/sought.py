@@ -47,6 +47,10 @@ class Sought:
         )
         self.meaning = self._matcher.meaning
         self.concepts = self.meaning.concepts
+        naming = [wording for wording in self.meaning.wordings if wording.names_it]
+        self._heads = {wording.head for wording in naming}
+        # The organs and nouns that it is made of.
+        self.parts = {c for w in naming for c in w.concepts} - lexicon.broad - lexicon.opposites.keys()
         named = (lexicon.closure([wording.head]) for wording in self.meaning.named)
         self._is_device = any(not heads.isdisjoint(lexicon.lists["devices"]) for heads in named)
         self._organs = {
@@ -64,6 +68,13 @@ class Sought:
         """Whether the thing that these words name is of another age, side or organ than the finding."""
         things = [t for t in sentence.tokens if span[0] <= t.word.start < span[1] and t.role in ("thing", "state")]
         return bool(things) and not self.exact and all(self._matcher.conflicts(sentence, token) for token in things)
+
+    def is_otherwise_known(self, sentence: Sentence, span: Span) -> bool:
+        """Whether the lexicon knows both the finding and the thing that these words name, and keeps them apart."""
+        things = [t for t in sentence.tokens if span[0] <= t.word.start < span[1] and t.role in ("thing", "state")]
+        qualified = self.concepts & self._lexicon.opposites.keys() <= sentence.concepts
+        akin = qualified and any(not self._heads.isdisjoint(token.concepts) for token in things)
+        return bool(things) and not (akin or self.exact or self.meaning.unknown)
 
     def literal(self, sentence: Sentence) -> Iterator[tuple[Span, bool, bool]]:
         """Each place, whether it names only an organ, and whether that organ came from the lexicon."""

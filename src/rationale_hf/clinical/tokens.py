@@ -56,6 +56,12 @@ class Phrase:
         return not self.having("thing", "state", "other")
 
     @property
+    def only_describes(self) -> bool:
+        """Whether it opens a statement with adjectives, which wait for their noun."""
+        waiting = all(token.adjective and token.role != "site" for token in self.naming)
+        return waiting and bool(self.naming) and self.joint not in ("comma", "and", "colon") and not self.has_verb
+
+    @property
     def naming(self) -> list[Token]:
         """From its first word that says something to its last."""
         telling = [at for at, token in enumerate(self.tokens) if token.role != "function"]
@@ -79,10 +85,11 @@ def phrases_of(text: str, lexicon: Lexicon, grammar: Grammar) -> list[Phrase]:
     passed = chunk = 0
     for word in words:
         typed, before = text[word.start : word.end], bisect_right(starts, word.start)
-        if before > passed or not phrases:
-            joints = [joint for _, joint in cuts[passed:before]] if phrases else ["stop"]
+        joints, passed = [joint for _, joint in cuts[passed:before]] if phrases else ["stop"], before
+        # The comma of "enlarged, rounded nodes" divides nothing.
+        if joints and not (joints == ["comma"] and phrases[-1].only_describes and grammar.is_adjective(typed)):
             phrases.append(Phrase(max(joints, key=grammar.JOINTS.index)))
-            passed, chunk = before, 0
+            chunk = 0
         chunk += bool(_PREPOSITION.fullmatch(typed))
         idle = typed.lower() in FUNCTION_WORDS or word.start in cued or grammar.is_filler(typed)
         if word.concepts[0] in lexicon.lists["pieces"] and _OF_AN_ORGAN.match(text, word.start):

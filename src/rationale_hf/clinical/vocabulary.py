@@ -12,7 +12,7 @@ Concepts = frozenset[str]
 
 FUNCTION_WORDS = frozenset(["a", "an", "the", "of", "in", "on", "at", "to", "for", "by", "from", "with", "and", "or"])
 
-_TOKEN = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}\p{Cf}]*+(?:['’]\p{L}++)?")
+_TOKEN = regex.compile(r"\p{L}(?:[&/]\p{L})+(?!\p{L})|[\p{L}\p{N}][\p{L}\p{N}\p{M}\p{Cf}]*+(?:['’]\p{L}++)?")
 _ACRONYM = regex.compile(r"(\p{L}*\p{Lu}[\p{L}\d]*\p{Lu}\d*)(?:'?s)?")
 _SPACE = regex.compile(r"[\s_\p{Pd}]*|\.\s?")  # between the words of one phrase; "H. pylori" has a full stop
 _PLURAL = regex.compile(r"[^sui']s$")

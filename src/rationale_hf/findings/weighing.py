@@ -17,7 +17,8 @@ from rationale_hf.findings.readers.base import Opinion, Vote
 from rationale_hf.results.doubts import Doubt
 
 _FLOOR = 0.005  # for each answer, so that none is ever certain
-_SURE = 0.8  # of a taught model's answer, and of a model's word that other wording names the finding
+_SURE = 0.8  # of a model's answer
+_LIKELY = 0.5  # of its word that other wording names the finding
 _SUREST_VOTE = 1e-3  # a vote's log-odds are cut off here, since models differ most in how far they go
 _CAVEATS = {"borderline": Doubt.BORDERLINE, "alternatives": Doubt.ALTERNATIVES}
 _FOOTINGS = {
@@ -101,7 +102,7 @@ def _doubts(opinion: Opinion, label: str, says: str | None) -> dict[Doubt, str]:
         disputed = {Doubt.DISAGREE: ""} if says == "present" else {}
         return _set_aside(mention) | disputed if mention.footing.counts else {}
     if mention.footing is Footing.NEAR:
-        return {Doubt.PASSED_OVER: opinion.words} if opinion.vote and opinion.vote[0] >= _SURE else {}
+        return {Doubt.PASSED_OVER: opinion.words} if opinion.vote and opinion.vote[0] >= _LIKELY else {}
     reasons = {
         _FOOTINGS.get(mention.footing): ruling.label != "absent" or mention.footing is Footing.SLIP,
         Doubt.DISAGREE: mention.footing.counts

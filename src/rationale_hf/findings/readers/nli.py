@@ -8,10 +8,11 @@ from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention, Report
 from rationale_hf.findings.nearby import Nearby
 from rationale_hf.findings.readers.base import Asked, Cell, Opinion, Vote
 from rationale_hf.findings.readers.voting import Voting, unsuited
+from rationale_hf.findings.related import Related
 from rationale_hf.probe import Scorer
 from rationale_hf.tasks.labels import nli_column
 
-_SURE = 0.9  # the entailment with which a phrase that is no term is taken for the finding
+_SURE = 0.95  # the entailment with which a phrase that is no term is taken for the finding
 _STEMS = {"present": "entail", "uncertain": "neutral", "absent": "contra"}
 
 
@@ -27,7 +28,8 @@ class Nli(Voting):
         other = next(name for index, name in enumerate(names) if index != self._columns["present"])
         self.labels = {answer: other if c is None else names[c] for answer, c in self._columns.items()}
         nearby = Nearby(self.finder)
-        self.finder.sources += [nearby] if options.shortlist and nearby.names else []
+        if options.shortlist:
+            self.finder.sources += [*[nearby] * bool(nearby.names), Related(self.finder)]
 
     def opinion(self, cell: Cell, mention: Mention, vote: Vote | None = None) -> Opinion:
         """Where a user has listed terms, other wording is more often another thing, so it is only ever a doubt."""

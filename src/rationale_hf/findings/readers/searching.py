@@ -72,7 +72,8 @@ class Searching(Reader):
         for (cell, indices, _, spans), evidence in self._searched([item for item in shown if item[1]], probe):
             units = [indices[spans.index(span)] for span in evidence]
             if mention := self._likeliest(cell, units, probe):
-                other = self.finder.is_another_thing(cell.report, cell.name, mention)
+                known = self.finder.sought[cell.name].is_otherwise_known(*self.finder.within(cell.report, mention))
+                other = known or self.finder.is_another_thing(cell.report, cell.name, mention)
                 statement = replace(mention.statement, units=tuple(sorted({*units, *mention.statement.units})))
                 footing = Footing.NEAR if other else Footing.MODEL
                 yield id(cell), replace(mention, statement=statement, footing=footing)

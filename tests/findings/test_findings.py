@@ -31,7 +31,7 @@ def test_each_finding_gets_one_prediction_in_the_order_given():
     ]
     assert [(m["text"], m["label"], m["by"]) for m in results[1]["mentions"]] == [
         ("Mass", "asked", "rule"),
-        ("mass", "present", "model"),
+        ("mass", "present", "rule"),
     ]
     assert all(prediction["words"] is None for prediction in results)
     json.dumps(results, allow_nan=False)
@@ -42,10 +42,12 @@ def test_each_finding_gets_one_prediction_in_the_order_given():
     [
         ("There is a mass.", "entailment", "present", []),
         ("No mass.", "contradiction", "absent", []),
-        ("No mass.", "entailment", "absent", ["the rules and the model disagree"]),
+        ("No mass.", "entailment", "absent", []),
+        ("No scar, mass.", "entailment", "absent", ["the rules and the model disagree"]),
         ("The mass melted away.", "contradiction", "absent", ["the rules and the model disagree"]),
-        ("The mass persists.", "contradiction", "present", ["the rules and the model disagree"]),
-        ("There is a mass.", "neutral", "present", ["the model does not confirm it"]),
+        ("The mass persists.", "contradiction", "present", []),
+        ("There is a mass in the left apex.", "contradiction", "present", []),
+        ("The mass looms.", "neutral", "present", ["the model does not confirm it"]),
         ("No left mass. There is a right mass.", "entailment", "present", ["the report says both present and absent"]),
         ("Small mass or scar.", "entailment", "present", ["it is offered as one of two alternatives"]),
         ("Mass or scar.", "entailment", "uncertain", ["the wording is hedged"]),
@@ -64,11 +66,11 @@ def test_a_score_is_the_fitted_regressions_probability():
     weights = json.loads(files("rationale_hf.findings").joinpath("weights.json").read_text())
     entails, contradicts = logit(softmax([6, 0, 0]))[:2]
     votes = weights["nli says present, other"] * entails + weights["nli says absent, other"] * contradicts
-    (prediction,) = reader("entailment")("No mass.", findings=["mass"])
+    (prediction,) = reader("entailment")("No scar, mass.", findings=["mass"])
     assert prediction["score"] == pytest.approx(
-        0.98 * expit(weights["absent"] + weights["nli, other"] + votes) + 0.005, abs=0.003
+        0.98 * expit(weights["absent, unsure"] + weights["nli, other"] + votes) + 0.005, abs=0.003
     )
-    assert prediction["score"] < reader("contradiction")("No mass.", findings=["mass"])[0]["score"]
+    assert prediction["score"] < reader("contradiction")("No scar, mass.", findings=["mass"])[0]["score"]
 
 
 @pytest.mark.parametrize(("text", "necessary"), [(R, True), (R + " A mass is there.", False)])
@@ -95,9 +97,9 @@ def test_an_exception_hides_only_its_own_words():
 
 def test_a_sentence_that_reports_share_is_read_once():
     extract, rows = reader(findings=["mass", "infarct"]), []
-    extract(["A mass.", "There is an old infarct."])  # the trials that a model gets once have passes of their own
+    extract(["A mass looms.", "An old infarct looms."])  # the trials that a model gets once have passes of their own
     extract.model.register_forward_hook(lambda _, __, output: rows.append(len(output.logits)))
-    assert len(extract([f"{R} Study {number}." for number in range(200)])) == 200
+    assert len(extract([f"A mass lurks. An infarct lurks. No mass. Study {number}." for number in range(200)])) == 200
     assert sum(rows) == 2
 
 

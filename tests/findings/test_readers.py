@@ -73,10 +73,40 @@ def test_what_the_rules_know_to_be_another_thing_is_only_a_doubt(read):
     assert (label, doubts) == ("not mentioned", ["no term matched, but “Multiple old infarcts” may mean it"])
 
 
+@pytest.mark.parametrize(
+    ("text", "name", "label"),
+    [
+        ("A cerebral artery occlusion.", "acute infarct", "not mentioned"),
+        ("A thalamic infarct.", "acute infarct", "not mentioned"),
+        ("A cyst.", "renal cyst", "present"),
+        ("A cerebral artery occlusion.", "blorb", "present"),
+    ],
+)
+def test_a_model_cannot_make_a_known_finding_of_another_known_thing(read, text, name, label):
+    said, _, _, doubts = read(text, "occlusion|infarct|cyst", name)
+    assert said == label and doubts
+
+
+@pytest.mark.parametrize(
+    ("text", "entry", "label"),
+    [
+        ("The nipple is puckered.", [], "present"),
+        ("The nipple is normal.", [], "not mentioned"),
+        ("The nipple is not puckered.", [], "not mentioned"),
+        ("The liver is puckered.", [], "not mentioned"),
+        ("The nipple is puckered.", ["indrawn nipple"], "not mentioned"),
+    ],
+)
+def test_an_nli_model_reads_what_is_affirmed_of_a_bare_names_organ(text, entry, label):
+    (prediction,) = tiny.extractor(tiny.nli("entailment"))(text, findings={"nipple retraction": entry})
+    assert (prediction["label"], prediction["verified"]) == (label, label == "present")
+    assert bool(prediction["doubts"]) == (label == "present")
+
+
 def test_a_report_is_read_once_for_all_of_its_findings():
     model, names = tiny.language_model(positions=400), ["mass", "scar", "infarct", "shift"]
-    reader = flow_of(tiny.extractor(model), findings=names).reader.model
-    questions, lengths = [(tiny.R, reader.query(name)) for name in names], []
+    asking = flow_of(tiny.extractor(model), findings=names).reader.model
+    questions, lengths = [(tiny.R, asking.query(name)) for name in names], []
     with flow_of(tiny.extractor(model), findings=names).session() as flow:
         model.get_input_embeddings().register_forward_pre_hook(lambda _, ids: lengths.append(ids[0].numel()))
         together = flow.reader.model.votes(questions, flow.predictor().exact)
@@ -84,7 +114,7 @@ def test_a_report_is_read_once_for_all_of_its_findings():
     with flow_of(tiny.extractor(model), findings=names).session() as flow:
         apart = [flow.reader.model.votes([question], flow.predictor().exact)[0] for question in questions]
     tiny.assert_close([list(vote) for vote in together], [list(vote) for vote in apart])
-    text_tokens = len(reader.task.rows(Document(*questions[0]))[0].offsets)
+    text_tokens = len(asking.task.rows(Document(*questions[0]))[0].offsets)
     assert sum(lengths) - 2 * shared > (len(names) - 2) * text_tokens
 
 

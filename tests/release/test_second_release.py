@@ -11,6 +11,7 @@ import pytest
 from transformers import pipeline
 
 from rationale_hf import AutoModelForEvidenceExtraction, to_html
+from rationale_hf.findings.readers.nli import Nli
 from tests.support.reviewing import read_sheet
 from tests.support.tiny import assert_close
 
@@ -37,15 +38,32 @@ def stored(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(STORED, tmp_path / "stored"))
 
 
+@pytest.fixture
+def asking_always(monkeypatch):
+    """The release asked an NLI model about what the rules are sure of too, and the stored one dissents at random."""
+    monkeypatch.setattr(Nli, "could_matter", lambda *_: True)
+
+
+@pytest.mark.parametrize("call", [c for c in lines(STORED / "calls.jsonl") if c["model"] in ("nli", "carrying")])
+def test_asking_the_model_less_changes_no_answer_or_evidence(call):
+    def told(results):
+        if isinstance(results, list):
+            return list(map(told, results))
+        return results["query"], results["label"], results["verified"], [unit["text"] for unit in results["evidence"]]
+
+    extract = pipeline("evidence-extraction", model=str(STORED / call["model"]))
+    assert told(extract(call["input"], **call["options"])) == told(call["result"])
+
+
 @pytest.mark.parametrize("call", lines(STORED / "calls.jsonl"), ids=lambda call: call["model"])
-def test_each_call_answers_as_it_did(call):
+def test_each_call_answers_as_it_did(call, asking_always):
     extract = pipeline("evidence-extraction", model=str(STORED / call["model"]))
     results = extract(call["input"], **call["options"])
     assert_close(answers(results, call["model"]), answers(call["result"], call["model"]))
 
 
 @pytest.mark.parametrize("call", [c for c in lines(STORED / "calls.jsonl") if c["model"] in ("carrying", "taught")])
-def test_a_folder_with_findings_saves_again(call, tmp_path):
+def test_a_folder_with_findings_saves_again(call, tmp_path, asking_always):
     pipeline("evidence-extraction", model=str(STORED / call["model"])).save_pretrained(tmp_path)
     model = AutoModelForEvidenceExtraction.from_pretrained(tmp_path)
     results = model.explain(call["input"], **call["options"])

@@ -27,6 +27,7 @@ class Rewrite:
     said: tuple[str, ...]
     table: str  # "same", "kinds", "signs" or "except"
     text: str  # as the lexicon has `said`
+    backwards: bool = False  # `said` is the entry's key
 
 
 class Lexicon:
@@ -135,7 +136,7 @@ class Lexicon:
                 self._implies[said[0]].update(meant)
             else:
                 self.rewrites.append(Rewrite(meant, said, table, text))
-                self.rewrites += [Rewrite(said, meant, table, name)] * (table == "same")
+                self.rewrites += [Rewrite(said, meant, table, name, True)] * (table == "same")
 
     def _learn(self, text: str) -> tuple[str, ...]:
         return self.vocabulary.learn(text)

@@ -108,7 +108,7 @@ class Matcher:
                 parts.add(min(having, key=lambda token: abs(token.word.start - head.word.start)))
             else:
                 missing.add(concept)
-        if not missing <= lexicon.describing and not self._stands_alone(wording, head):
+        if not missing <= lexicon.describing and not self._stands_alone(wording, head, own):
             return None
         if _opposed(lexicon, missing, _concepts(describing)):
             return None
@@ -127,11 +127,12 @@ class Matcher:
         of_whole = wording.head in lexicon.lists["whole"] and head.role != "thing" and len(head.word.concepts) == 1
         return None if placed and of_whole and not _is_of_whole(placed, sentence, own) else placed
 
-    def _stands_alone(self, wording: Wording, head: Token) -> bool:
+    def _stands_alone(self, wording: Wording, head: Token, own: list[Token]) -> bool:
         """Whether the noun says enough to be worth a doubt without the user's other words, as "bleeding" does."""
-        own = wording.table == "terms" and wording.head in head.word.concepts and not head.adjective
+        named = wording.table == "terms" and wording.head in head.word.concepts and not head.adjective
+        otherwise = any(t.role == "thing" and t is not head and t.adjective for t in _describing(head, own))
         telling = head.role == "thing" or not head.word.known
-        return own and telling and wording.head not in self._lexicon.lists["vague"]
+        return named and telling and not otherwise and wording.head not in self._lexicon.lists["vague"]
 
     def _by_subject(self, match: Match, sentence: Sentence) -> Match | None:
         subject, sure = sentence.subject(match.head)

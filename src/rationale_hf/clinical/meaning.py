@@ -133,7 +133,7 @@ class Meaning:
         lexicon, wanted = self._lexicon, wording.concepts
         meant, said = lexicon.closure(rewrite.meant), lexicon.closure(rewrite.said)
         rest = wanted - meant
-        if lexicon.apart(rest, said) or any(lexicon.opposites.get(concept, set()) & said for concept in rest):
+        if lexicon.apart(rest, said) or any(lexicon.opposites.get(concept, set()) & (said | meant) for concept in rest):
             return False
         if wanted.issuperset(rewrite.meant):
             return wording.names_it or rewrite.table != "signs"
@@ -142,6 +142,10 @@ class Meaning:
         # The entry is for something narrower than the wording. An enlarged atrium is no enlarged heart, though.
         if rewrite.table == "signs" or not wording.names_it or wording.head in lexicon.lists["whole"]:
             return False
-        narrower = wording.head in lexicon.implied(head := lexicon.head(rewrite.meant))
+        # A "swollen node" is lymphadenopathy, which does not make every lymphadenopathy a swelling.
+        if rewrite.backwards:
+            return False
+        head = lexicon.head(rewrite.meant)
+        narrower = wording.head in ({head} if rest & lexicon.sites else lexicon.implied(head))
         more = set(rewrite.meant) - wanted - {head}
         return narrower and more | rest <= lexicon.describing and not (rest & lexicon.sites and meant & lexicon.sites)

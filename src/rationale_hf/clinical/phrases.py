@@ -4,15 +4,23 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import takewhile
 
+import regex
+
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.rules import Grammar
 from rationale_hf.clinical.tokens import Phrase, Token, phrases_of
 from rationale_hf.clinical.vocabulary import Concepts
+from rationale_hf.text.units import Span
 
 # How far words may stand from their head, so that an endless sentence costs no more than a long one.
 _NEAREST_WORDS, _NEAREST_PHRASES, _FURTHEST_SUBJECT = 24, 6, 24
+_WORD = regex.compile(r"(?!X+$)\p{L}{3,}$")  # no unit, and no mark of a word that was blanked out
 _LISTING = ("and", "comma")
 _LONGEST_LABEL = 2  # words before a colon
+# After a comma, these words say more of the thing before it.
+_GOING_ON = regex.compile(
+    r"(?:consistent|compatible|in keeping|typical|diagnostic|characteristic|\w{3,}ing the)\b", regex.I
+)
 
 
 class Sentence:
@@ -56,7 +64,7 @@ class Sentence:
             return self._with_list(index), not (self.phrases[index].is_normal and not self.phrases[index].has_verb)
         for index in earlier[:1]:  # "A liver lesion, probably a cyst."
             joints = {phrase.joint for phrase in self.phrases[index + 1 : head.phrase + 1]}
-            goes_on = head.text.lower().endswith("ing") and self.phrases[head.phrase].tokens[0] is head
+            goes_on = _GOING_ON.match(self.text, self.phrases[head.phrase].tokens[0].word.start)
             if self.phrases[index].joint != "place" and (joints != {"comma"} or goes_on):
                 return self.placing(self.phrases[index]), joints.isdisjoint(("and", "with", "stop"))
         return [], True
@@ -66,6 +74,25 @@ class Sentence:
         tokens = self.phrases[token.phrase].tokens
         at = bisect_right(tokens, token.word.start, key=lambda other: other.word.start)
         return token.adjective and at < len(tokens) and tokens[at].is_noun
+
+    def may_deny(self, span: Span) -> bool:
+        """Whether a word that the lexicon does not know stands where a denial of the span could."""
+        inside = [token for token in self.tokens if span[0] <= token.word.start < span[1]]
+        if not inside:
+            return True
+        strange = (t for t in self.tokens if t.role == "other" and not t.word.known and _WORD.match(t.text))
+        for token in (token for token in strange if token not in inside):
+            tokens = self.phrases[token.phrase].tokens
+            before = tokens[: tokens.index(token)]
+            describes = token.adjective and token is not tokens[-1] and tokens[len(before) + 1].role != "function"
+            places = (
+                token.chunk > 0
+                and token.word.start > span[0]
+                and not any(t.is_copula and t.word.start > span[0] for t in before)
+            )
+            if not (describes or places):
+                return True
+        return False
 
     def placing(self, phrase: Phrase) -> list[Token]:
         """Its sites with their sides, or else the findings that can be in one organ only."""
@@ -125,7 +152,9 @@ class Sentence:
             return [token for phrase in answers for token in phrase.tokens]
         lent: list[Token] = []
         if head.adjective and all(map(_modifies, own.tokens[own.tokens.index(head) :])) and _is_shared(own.tokens[-1]):
-            for phrase in takewhile(lambda phrase: phrase.joint in _LISTING, after):  # "enlarged iliac and aortic nodes"
+            for phrase in takewhile(
+                lambda phrase: phrase.joint in _LISTING, after
+            ):  # "enlarged iliac and aortic nodes"
                 lent += phrase.tokens
                 if not _is_shared(phrase.tokens[-1]):
                     return lent

@@ -16,7 +16,7 @@ _GAP = (
 )
 _VALUE = regex.compile(
     _GAP + r")\b)*+(\d{1,3}(?:[, ]\d{3})+(?!\d)|\d+(?:[.,]\d+)?)"
-    r"(?!\d|\s*(?:[-–]|to )\s*\d|\s*(?:hours?|days?|weeks?|months?)\b)",
+    r"(?:\s*[-–]\s*(\d+)(?=\s*%))?(?!\d|\s*(?:[-–]|to )\s*\d|\s*(?:hours?|days?|weeks?|months?)\b)",
     regex.I,
 )
 # An organ's own size ends its phrase. In "Spleen: 14 cm cyst" the size is another thing's.
@@ -48,7 +48,7 @@ def within(ranges: Sequence[Range], text: str, word: Word) -> Iterator[Span]:
     """The word with its value, if it names a measure that is in one of the ranges."""
     for entry in ranges:
         if entry.measure in word.concepts and (match := (_SIZE if entry.unit else _VALUE).match(text, word.end)):
-            value, unit = _size(match) if entry.unit else (_number(match[1]), None)
+            value, unit = _size(match) if entry.unit else (_number(match[2] or match[1]), None)
             if unit == entry.unit and entry.low <= value <= entry.high:
                 yield word.start, match.end()
 

@@ -11,7 +11,9 @@ from rationale_hf.clinical.vocabulary import FUNCTION_WORDS, Concepts, Word, ste
 
 _PREPOSITION = regex.compile(r"in|within|at|to|from|on|into|of|throughout|involving|along|over|affecting", regex.I)
 # As in "its neck", "the head of the fibula" and "pancreatic head".
-_OF_AN_ORGAN = regex.compile(r"(?<=\b(?:its|\w+(?:al|ic|ar)(?<!\b(?:\w*lateral|normal|\w*traumatic))) )|\w+ of the", regex.I)
+_OF_AN_ORGAN = regex.compile(
+    r"(?<=\b(?:its|\w+(?:al|ic|ar)(?<!\b(?:\w*lateral|normal|\w*traumatic))) )|\w+ of the", regex.I
+)
 _COPULA = regex.compile(r"is|are|was|were|remains?|appears?", regex.I)
 
 

@@ -36,6 +36,13 @@ class Nli(Voting):
         taken = mention.footing is Footing.NEAR and vote and vote[0] >= _SURE and self.finder.sought[cell.name].bare
         return super().opinion(cell, replace(mention, footing=Footing.MODEL) if taken else mention, vote)
 
+    def could_matter(self, report: Report, mention: Mention) -> bool:
+        """Where a cue spoke plainly, or the rules know every word that might, its dissent is nearly always wrong."""
+        if mention.footing is Footing.NEAR or mention.ruling.label != "present":
+            return mention.footing is Footing.NEAR or not mention.ruling.firm
+        sentence, span = self.finder.within(report, mention)
+        return not mention.ruling.firm and sentence.may_deny(span)
+
     def question(self, subject: str, ever: bool = False) -> str:
         return f"The patient has had {subject}." if ever else f"There is {subject}."
 

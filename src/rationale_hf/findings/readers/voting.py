@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from rationale_hf.calls.options import Options
-from rationale_hf.clinical.mentions import Mention
+from rationale_hf.clinical.mentions import Mention, Report
 from rationale_hf.findings.readers.base import Cell, Opinion, Reader, Vote
 from rationale_hf.probe import Probe, Scorer
 from rationale_hf.probe.memory import Memory
@@ -47,6 +47,10 @@ class Voting(Reader):
     def premise(self, words: str, mention: Mention) -> str:
         return words
 
+    def could_matter(self, report: Report, mention: Mention) -> bool:
+        """Whether the model's vote could change the answer or a doubt."""
+        return True
+
     def read(self, cells: Sequence[Cell], probe: Probe) -> list[list[Opinion]]:
         questions = [[self._question(cell, mention) for mention in cell.mentions] for cell in cells]
         votes = iter(self.votes([question for of_cell in questions for question in of_cell if question], probe))
@@ -62,7 +66,7 @@ class Voting(Reader):
         return self._votes[probe.runner].get(questions, partial(self._ask, probe))
 
     def _question(self, cell: Cell, mention: Mention) -> Question | None:
-        asked = self.asked(cell.report, cell.name, mention)
+        asked = self.asked(cell.report, cell.name, mention) if self.could_matter(cell.report, mention) else None
         return (self.premise(cell.report.words(asked.premise), mention), asked.query) if asked else None
 
     def _ask(self, probe: Probe, questions: list[Question]) -> list[Vote]:

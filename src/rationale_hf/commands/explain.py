@@ -62,11 +62,9 @@ def _run(args: Namespace, journal: Journal | None) -> int:
     earlier = journal.earlier_run() if journal and args.resume and journal.begun else None
     args.as_typed = earlier is not None and "version" not in earlier.get("about", {})  # as earlier releases read texts
     exact = began_exactly(args, options, earlier)
-    survey = Survey(args, "findings" in options)
+    survey = _surveyed(args, "findings" in options)
     if (args.table or args.patients) and not (args.model or "findings" in options):
         raise _no_findings()
-    if args.patients and "findings" in options:
-        patients.check_input(args, survey.columns, survey.entries())
     default_model, first_release = _as_it_began(args, earlier)
     flow = flow_of(load_pipeline(args, options))
     flow.require_ready()
@@ -74,12 +72,10 @@ def _run(args: Namespace, journal: Journal | None) -> int:
     if args.reader and not findings:
         raise ValueError("--reader says what reads the findings. Give --finding or --findings.")
     if findings and "findings" not in options:  # they came with the model
-        survey = Survey(args, for_findings=True)
+        survey = _surveyed(args, for_findings=True)
     table = _table(args, survey, flow.options)
     if args.patients and not findings:
         raise _no_findings()
-    if args.patients and "findings" not in options:
-        patients.check_input(args, survey.columns, survey.entries())
     for remark in (*survey.remarks(), *(table.remarks() if table else ())):
         say(remark)
     writing = journal if is_main() else None
@@ -125,6 +121,13 @@ def _run(args: Namespace, journal: Journal | None) -> int:
     return 1 if tally.errors else 0
 
 
+def _surveyed(args: Namespace, for_findings: bool) -> Survey:
+    survey = Survey(args, for_findings)
+    if args.patients and for_findings:
+        patients.check_input(args, survey.columns, survey.entries())
+    return survey
+
+
 def _carry_decisions(args: Namespace, results: Path) -> None:
     if args.overwrite and Store(results).path.exists():
         with suppress(ValueError, FileNotFoundError):  # results that cannot be reviewed say nothing of any decision
@@ -150,10 +153,10 @@ class _Tally:
 
 def _journal(args: Namespace) -> Journal | None:
     """Refuses outputs that cannot be written."""
-    tables = [(path, "table", (".csv", ".xlsx")) for path in (args.table, args.patients)]
-    for path, name, endings in ((args.output, "output", (".jsonl", ".csv")), *tables):
+    for path, name, endings in ((args.output, "output", (".jsonl", ".csv")), (args.table, "table", (".csv", ".xlsx"))):
         if path and path.suffix.lower() not in endings:
             raise ValueError(f"The {name} must end in {' or '.join(endings)}; got {path.name}.")
+    for path, name in ((args.output, "output"), (args.table, "table"), (args.patients, "table")):
         if path and args.file.is_dir() and args.file.resolve() in path.resolve().parents:
             raise ValueError(f"The {name} would be read as input. Put it outside the input folder.")
     others = [path for path in (args.table, args.html, args.patients) if path]

@@ -8,7 +8,7 @@ from pathlib import Path
 from rationale_hf.commands.shared import say
 from rationale_hf.review.final import standing_lines
 from rationale_hf.review.patients import Keys, write_patients
-from rationale_hf.runs.file import first_line, full_results, recorded_about, stored_lines
+from rationale_hf.runs.file import about_of, first_line, full_results, stored_lines
 from rationale_hf.runs.lines import Entry
 from rationale_hf.runs.results import columns_of
 
@@ -37,8 +37,7 @@ def fold_patients(args: Namespace, results: Path) -> bool:
     results = full_results(results)
     if not results.is_file():
         raise FileNotFoundError(f"There is no result file {results}.")
-    first = first_line(results) or {}
-    about = recorded_about(results) | first.get("about", {})
+    first, about = first_line(results) or {}, about_of(results)
     if "columns" not in first:
         raise ValueError(f"--patients needs the .jsonl results of a run with findings, and {results.name} is none.")
     about.setdefault("findings", {prediction["query"]: {} for prediction in first["predictions"]})

@@ -14,7 +14,7 @@ from rationale_hf.review.importing import import_decisions
 from rationale_hf.review.ledger import OPEN, Ledger, reviewer_name
 from rationale_hf.review.listening import Address
 from rationale_hf.review.methods import methods_paragraph
-from rationale_hf.runs.file import first_line, full_results, recorded_about
+from rationale_hf.runs.file import about_of, full_results
 from rationale_hf.runs.writing import file_digest, lock_beside, sole_writer, write_whole
 
 
@@ -59,16 +59,12 @@ def _check_outputs(args: Namespace) -> None:
     for path in filter(None, (table, args.methods, args.patients)):
         if args.decisions and path.resolve() == args.decisions.resolve():
             raise ValueError(f"{path} is the sheet of decisions. Choose another name for the output.")
-        ours = path.exists() and _stamp(path).is_file() and _stamp(path).read_bytes() == file_digest(path).encode()
+        digest = file_digest(path) if path.is_file() else None
+        ours = digest and _stamp(path).is_file() and _stamp(path).read_bytes() == digest.encode()
         if path.exists() and not (ours or args.overwrite):
             raise ValueError(f"{path} exists. Give --overwrite, or choose another name.")
-        if path.is_file() and file_digest(path) == _input_digest(args.file):
+        if digest and digest == about_of(full_results(args.file)).get("sha256"):
             raise ValueError(f"{path} holds the reports that this run read. Choose another name for the output.")
-
-
-def _input_digest(results: Path) -> str | None:
-    results = full_results(results)
-    return (recorded_about(results) | (first_line(results) or {}).get("about", {})).get("sha256")
 
 
 @contextmanager

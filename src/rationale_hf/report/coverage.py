@@ -19,10 +19,15 @@ def stood_for(name: str, expanded: Mapping[str, Sequence[str]]) -> str:
     return f"“{name}” {said or 'stands only for its own words'}."
 
 
+def never_mentioned(names: Sequence[str]) -> str:
+    columns = "its column" if len(names) == 1 else "their columns"
+    return f"No report mentions {', '.join(names)}. Do not take {columns} for a result until you have checked why."
+
+
 def warnings_of(suggestions: Suggestions, name: str, expanded: Mapping[str, Sequence[str]]) -> Iterator[str]:
     """If no report mentions the finding, or the lexicon does not know its words."""
     if not suggestions.mentioned[name]:
-        yield f"No report mentions {name}. Do not take its column for a result until you have checked why."
+        yield never_mentioned([name])
     if expanded["unknown"]:
         words = ", ".join(f"“{word}”" for word in expanded["unknown"][:_SHOWN])
         meant = "".join(f" Did you mean “{entry}”?" for entry in suggestions.known_names(name)[:1])

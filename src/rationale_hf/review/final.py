@@ -14,7 +14,7 @@ from rationale_hf.results import Prediction
 from rationale_hf.review.ledger import Final, Ledger
 from rationale_hf.review.methods import methods_paragraph
 from rationale_hf.review.store import Store
-from rationale_hf.runs.file import first_line, recorded_about, stored_lines
+from rationale_hf.runs.file import about_of, stored_lines
 from rationale_hf.runs.lines import Line
 from rationale_hf.runs.predictions import doubts_of, query_of
 from rationale_hf.runs.results import columns_of
@@ -41,9 +41,8 @@ def write_final_table(ledger: Ledger, path: Path) -> None:
 def standing_lines(path: Path) -> Iterator[Line]:
     """A result file's lines with their answers as they stand. Only the reports with a decision are held in memory."""
     digests = {decision.key.digest for decision in Store(path).decisions()}
-    about = recorded_about(path) | (first_line(path) or {}).get("about", {})
     # An old file's decisions are placed by the digest of all of its reports.
-    ledger = Ledger(path, digests if about.get("digest") else None) if digests else None
+    ledger = Ledger(path, digests if about_of(path).get("digest") else None) if digests else None
     for remark in ledger.remarks() if ledger and not ledger.results.unfinished else ():
         warnings.warn(remark, stacklevel=2)
     decided, numbers = (_lines(ledger), set(ledger.results.numbers)) if ledger else (iter(()), set())

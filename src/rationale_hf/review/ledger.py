@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from rationale_hf.columns.kind import stated
+from rationale_hf.report.coverage import never_mentioned
 from rationale_hf.results import Prediction
 from rationale_hf.review.store import Decision, Store
 from rationale_hf.runs.identity import Key
@@ -152,7 +153,7 @@ class Ledger:
         if self.disputed.any():
             yield f"Answers on which reviewers differ: {self.disputed.sum():,}. They count as undecided until settled."
         if self.results.kind == "findings" and (silent := self._never_mentioned()):
-            yield f"No report mentions {', '.join(silent)}. Check the wording before you take that for a result."
+            yield never_mentioned(silent)
 
     def _never_mentioned(self) -> list[str]:
         results = self.results

@@ -69,6 +69,11 @@ def recorded_about(results: Path) -> dict[str, Any]:
     return {}
 
 
+def about_of(results: Path) -> dict[str, Any]:
+    """All that is known of a run: its record, and what its first line says."""
+    return recorded_about(results) | (first_line(results) or {}).get("about", {})
+
+
 def _parsed(content: bytes) -> Line | None:
     try:
         line = json.loads(content)

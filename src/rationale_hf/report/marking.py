@@ -1,6 +1,6 @@
 """Cut a text wherever a display marks it differently."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -23,12 +23,19 @@ class Piece:
 
 
 @dataclass(frozen=True)
+class Part:
+    text: str
+    looks: list[str]
+    offer: str | None  # the value that a click on it gives
+
+
+@dataclass(frozen=True)
 class Stretch:
     """A unit, which a reviewer can make evidence, or what stands between two."""
 
     unit: int | None
     evidence: bool
-    parts: list[tuple[str, bool, str | None]]  # its words, whether they name the finding or the entity, and their value
+    parts: list[Part]
 
 
 def pieces(text: str, prediction: Prediction) -> list[Piece]:
@@ -75,26 +82,38 @@ def quotation(text: str, prediction: Prediction) -> list[Piece]:
     return parts[:-1]
 
 
+def naming(prediction: Prediction) -> list[Span]:
+    """The words that are its value or its entity, or that name its finding."""
+    own = prediction.get("value") or prediction["entity"]
+    items: Sequence[Any] = [own] if own else prediction.get("mentions", [])
+    return [(item["start"], item["end"]) for item in items]
+
+
 def stretches(
-    text: str, prediction: Prediction, evidence: Sequence[Span], offers: Sequence[tuple[Span, str]] = ()
+    text: str,
+    units: Mapping[Span, int],
+    evidence: Sequence[Span],
+    looks: Mapping[str, Sequence[Span]],
+    offers: Sequence[tuple[Span, str]] = (),
 ) -> Iterator[Stretch]:
-    """The whole text. `offers` are the values that a reviewer may click."""
-    naming: Sequence[Any] = [prediction["entity"]] if prediction["entity"] else prediction.get("mentions", [])
-    naming = [chosen] if (chosen := prediction.get("value")) else naming
-    units = {(unit["start"], unit["end"]): unit["index"] for unit in prediction["units"]}
+    """The whole text. `looks` names the places that are shown differently, and `offers` the values to click."""
+
+    def within(span: Span, start: int, end: int) -> bool:
+        return span[0] < end and start < span[1]
+
     for start, end in pairwise(sorted({0, len(text), *(edge for span in units for edge in span)})):
-        cuts = {item[edge] for item in naming for edge in ("start", "end") if start < item[edge] < end}
-        inside = [(span, value) for span, value in offers if span[0] < end and start < span[1]]
-        cuts |= {edge for span, _ in inside for edge in span if start < edge < end}
+        marks = [(span, look) for look, spans in looks.items() for span in spans if within(span, start, end)]
+        values = [(span, value) for span, value in offers if within(span, start, end)]
+        cuts = {edge for span, _ in (*marks, *values) for edge in span if start < edge < end}
         parts = [
-            (
+            Part(
                 text[left:right],
-                any(item["start"] <= left < item["end"] for item in naming),
-                next((value for span, value in inside if span[0] <= left < span[1]), None),
+                list(dict.fromkeys(look for span, look in marks if within(span, left, right))),
+                next((value for span, value in values if within(span, left, right)), None),
             )
             for left, right in pairwise([start, *sorted(cuts), end])
         ]
-        yield Stretch(units.get((start, end)), any(left < end and start < right for left, right in evidence), parts)
+        yield Stretch(units.get((start, end)), any(within(span, start, end) for span in evidence), parts)
 
 
 def _require_own(text: str, items: Sequence) -> None:

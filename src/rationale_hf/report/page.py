@@ -20,7 +20,7 @@ TEMPLATES = Environment(
 TEMPLATES.globals |= {"marking": marking, "wording": wording}
 TEMPLATES.globals |= {"is_finding": is_finding, "subject": subject, "doubts_of": doubts_of}
 TEMPLATES.globals |= {"stated": stated, "written": written}
-TEMPLATES.filters["percent"] = wording.percent
+TEMPLATES.filters |= {"percent": wording.percent, "doubts": doubts_of}
 
 
 class Page(str):

@@ -10,6 +10,9 @@ from rationale_hf.review.desk import Desk
 from rationale_hf.review.ledger import Ledger
 from rationale_hf.review.listening import LOOPBACK, Address
 
+# They share one scope. Gradio gives it `element`, our component, and `server`, the Python functions.
+_SCRIPTS = ("page", "link", "place", "guard", "drafts", "text", "actions", "pointer", "keys", "start")
+
 
 def serve(ledger: Ledger, reviewer: str | None, address: Address, **launching: Any) -> Any:
     desk = Desk(ledger, reviewer)
@@ -20,7 +23,7 @@ def serve(ledger: Ledger, reviewer: str | None, address: Address, **launching: A
     with gr.Blocks(title="Review", analytics_enabled=False) as page:
         gr.HTML(
             '<div class="rhf desk"></div>',
-            js_on_load=asset("desk/desk.js"),
+            js_on_load="\n".join(asset(f"desk/scripts/{name}.js") for name in _SCRIPTS),
             server_functions=[respond],
             apply_default_css=False,
         )

@@ -13,6 +13,7 @@ from rationale_hf.report.workbook import Sheet, check_workbook
 from rationale_hf.results import Prediction
 from rationale_hf.review.ledger import Final, Ledger
 from rationale_hf.review.methods import methods_paragraph
+from rationale_hf.review.sentences import NO_SENTENCE
 from rationale_hf.review.store import Store
 from rationale_hf.runs.file import about_of, stored_lines
 from rationale_hf.runs.lines import Line
@@ -28,11 +29,13 @@ def write_final_table(ledger: Ledger, path: Path) -> None:
     """Findings have a row for each report. Labels and entities have one for each answer."""
     results, findings = ledger.results, ledger.results.kind == "findings"
     if findings:
-        sheet = Table(list(results.columns), results.column_kinds, _DECIDED_BY).sheet(_lines(ledger))
+        sheet = Table(list(results.columns), results.column_kinds, _DECIDED_BY).sheet(reviewed_lines(ledger))
     else:
         header = [*_ABOUT, *(part.strip() or "label" for part in _PARTS), "text"]
         widths = [15] * len(_ABOUT) + [width for width, _ in _PARTS.values()] + [60]
-        sheet = Sheet(results.kind, header, widths, (row for line in _lines(ledger) for row in _answer_rows(line)))
+        sheet = Sheet(
+            results.kind, header, widths, (row for line in reviewed_lines(ledger) for row in _answer_rows(line))
+        )
     if path.suffix.lower() == ".xlsx":
         check_workbook(len(results.ids if findings else results), len(sheet.header), results.longest_cell)
     write_table(path, sheet, provenance_sheet(results.about, {"Methods": methods_paragraph(ledger)}))
@@ -45,12 +48,12 @@ def standing_lines(path: Path) -> Iterator[Line]:
     ledger = Ledger(path, digests if about_of(path).get("digest") else None) if digests else None
     for remark in ledger.remarks() if ledger and not ledger.results.unfinished else ():
         warnings.warn(remark, stacklevel=2)
-    decided, numbers = (_lines(ledger), set(ledger.results.numbers)) if ledger else (iter(()), set())
+    decided, numbers = (reviewed_lines(ledger), set(ledger.results.numbers)) if ledger else (iter(()), set())
     for number, stored in enumerate(stored_lines(path), 1):
         yield next(decided) if number in numbers else stored.line
 
 
-def _lines(ledger: Ledger) -> Iterator[Line]:
+def reviewed_lines(ledger: Ledger) -> Iterator[Line]:
     kinds = ledger.results.column_kinds
     for line, finals in ledger.reports():
         answers = [_standing(line["text"], *pair, kinds) for pair in zip(line["predictions"], finals, strict=True)]
@@ -62,6 +65,7 @@ def _standing(text: str, prediction: Prediction, final: Final, kinds: Mapping[st
     doubts = [] if final.by else list(doubts_of(prediction))
     if final.differing:
         doubts.insert(0, "the reviewers differ: " + ", ".join(f"{d.reviewer} says {d.label}" for d in final.differing))
+    doubts += [NO_SENTENCE] * final.lacks_evidence
     read = (kind := kinds.get(query_of(prediction))) and kind.value
     return {
         **prediction,

@@ -14,6 +14,7 @@ from rationale_hf.data.workbook import read_workbook
 from rationale_hf.results import Prediction
 from rationale_hf.review.ledger import Ledger
 from rationale_hf.review.renumbering import Renumbering
+from rationale_hf.review.sentences import needs_sentence, sentence_for
 from rationale_hf.review.store import Decision
 from rationale_hf.runs.identity import Key
 from rationale_hf.runs.predictions import subject
@@ -60,7 +61,7 @@ def import_decisions(ledger: Ledger, path: Path, reviewer: str) -> dict[str, int
             stacklevel=2,
         )
     if fresh:
-        ledger.add(fresh)
+        ledger.add([_with_sentence(ledger.results, new) for new in fresh])
     return {"new": len(fresh), "already stored": len(read) - len(fresh), "without a label": blank}
 
 
@@ -95,7 +96,19 @@ def _decision(ledger: Ledger, cells: Mapping[str, str], reviewer: str, renumberi
 
 
 def _repeats(new: Decision, stored: Decision | None) -> bool:
-    return stored is not None and new == replace(stored, model_label=new.model_label, time="", id=0)
+    """A row that quotes nothing may have been stored with a sentence."""
+    if stored is None:
+        return False
+    evidence = None if new.evidence is None else stored.evidence
+    return new == replace(stored, evidence=evidence, model_label=new.model_label, time="", id=0)
+
+
+def _with_sentence(results: Results, new: Decision) -> Decision:
+    """A changed answer that quotes nothing gets its sentence, or is marked as having none."""
+    answer = results.answers_for(new.key)[0]
+    if new.evidence is not None or not needs_sentence(results.prediction(answer), new.label):
+        return new
+    return replace(new, evidence=tuple(sentence_for(results, answer, new.label)))
 
 
 def _answer(results: Results, cells: Mapping[str, str]) -> int:

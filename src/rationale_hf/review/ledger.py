@@ -10,7 +10,8 @@ import numpy as np
 from rationale_hf.columns.kind import stated
 from rationale_hf.report.coverage import never_mentioned
 from rationale_hf.results import Prediction
-from rationale_hf.review.store import Decision, Store
+from rationale_hf.review.missed import as_prediction, span_of
+from rationale_hf.review.store import WITHOUT_EVIDENCE, Decision, Store
 from rationale_hf.runs.identity import Key
 from rationale_hf.runs.predictions import unsettled
 from rationale_hf.runs.results import NONE, Results
@@ -37,6 +38,11 @@ class Final:
     def by(self) -> list[str]:
         return [] if self.differing else [decision.reviewer for decision in self.decisions]
 
+    @property
+    def lacks_evidence(self) -> bool:
+        """Whether a reviewer changed the answer, and no sentence was found or marked for it."""
+        return bool(self.by) and not self.evidence and any(d.lacks_evidence for d in self.decisions)
+
 
 class Ledger:
     """`decided`, `disputed` and each reviewer's array in `given` have an item for each answer."""
@@ -49,6 +55,9 @@ class Ledger:
         self.given: dict[str, np.ndarray] = {}  # a settlement is no reviewer's own reading, so it is not here
         self._live: dict[Key, list[Decision]] = defaultdict(list)
         self.imported: dict[tuple[Key, str], Decision] = {}  # each reviewer's latest, even if it has been undone
+        self.settled: dict[int, Decision] = {}  # by answer, while no later decision contradicts it
+        self._missed: dict[int, set[Key]] = defaultdict(set)  # the entities that reviewers added to each report
+        self._people: dict[str, str] = {}
         self._keys: dict[int | None, Key] = {}
         self._aside: set[Key] = set()
         self._last = 0
@@ -60,7 +69,7 @@ class Ledger:
         touched = set()
         for decision in self.store.decisions(self._last):
             self._keys[decision.id] = self._keys.get(decision.undoes) or self.current(decision.key)
-            decision = replace(decision, key=self._keys[decision.id])
+            decision = replace(decision, key=self._keys[decision.id], reviewer=self.enrolled(decision.reviewer))
             if decision.action == "import":
                 self.imported[decision.key, decision.reviewer] = decision
             kept = [other for other in self._live[decision.key] if other.id != decision.undoes]
@@ -69,6 +78,13 @@ class Ledger:
             touched.add(decision.key)
         for key in touched:
             self._tally(key)
+
+    def person(self, name: str) -> str:
+        """Names that differ only in case are one person's, and are spelt as they first were."""
+        return self._people.get(name.casefold(), name)
+
+    def enrolled(self, name: str) -> str:
+        return self._people.setdefault(name.casefold(), name)
 
     @property
     def set_aside(self) -> int:
@@ -85,7 +101,17 @@ class Ledger:
         action: str = "decide",
     ) -> Decision:
         """Checked, and not yet stored."""
-        results, kind = self.results, self.results.kind_for(answer)
+        results, label = self.results, self.checked(answer, label)
+        if len(note) > _LONGEST_NOTE:
+            raise ValueError(f"The note has {len(note):,} characters, and the limit is {_LONGEST_NOTE:,}.")
+        spans = () if label in WITHOUT_EVIDENCE else None if evidence is None else tuple(sorted(evidence))
+        seen = results.labels.listed[results.answer[answer]]
+        person = self.enrolled(reviewer_name(reviewer))
+        return Decision(results.key(answer), person, action, label, spans, note.strip(), seen)
+
+    def checked(self, answer: int | None, label: str) -> str:
+        """As it is stored. An entity that the model missed is no answer."""
+        results, kind = self.results, None if answer is None else self.results.kind_for(answer)
         if kind and kind.value:
             if not (label := kind.parse(label)):
                 raise ValueError("Click the value in the text, or type it.")
@@ -93,35 +119,41 @@ class Ledger:
             known = results.kind == "findings" or "labels" in results.about
             hint = "" if known else " The model's other labels were not recorded; run `explain` again to have them."
             raise ValueError(f"{label!r:.40} is no answer here. Write one of: {', '.join(results.choices[:30])}.{hint}")
-        if len(note) > _LONGEST_NOTE:
-            raise ValueError(f"The note has {len(note):,} characters, and the limit is {_LONGEST_NOTE:,}.")
-        spans = () if label in ("not mentioned", NONE) else None if evidence is None else tuple(sorted(evidence))
-        seen = results.labels.listed[results.answer[answer]]
-        return Decision(results.key(answer), reviewer_name(reviewer), action, label, spans, note.strip(), seen)
+        return label
 
-    def add(self, decisions: Sequence[Decision]) -> None:
-        self.store.add(decisions)
+    def add(self, decisions: Sequence[Decision]) -> list[int]:
+        ids = self.store.add(decisions)
         self.refresh()
+        return ids
 
-    def undo(self, reviewer: str) -> tuple[int, Decision] | None:
-        """Withdraw this reviewer's latest decision. Gives its answer, and the decision."""
-        by_reviewer = (
-            d for key, live in self._live.items() if key not in self._aside for d in live if d.reviewer == reviewer
-        )
-        if (latest := max(by_reviewer, key=lambda decision: decision.id, default=None)) is None:
-            return None
-        self.add([Decision(latest.key, reviewer, "undo", undoes=latest.id)])
-        return self.results.answers_for(latest.key)[0], latest
+    def live(self, key: Key | None = None) -> list[Decision]:
+        """The decisions that are neither undone nor set aside: of one answer, in order, or of all."""
+        keys = self._live if key is None else [key]
+        return [decision for key in keys if key not in self._aside for decision in self._live.get(key, ())]
+
+    def withdraw(self, decisions: Sequence[Decision]) -> None:
+        self.add([Decision(decision.key, decision.reviewer, "undo", undoes=decision.id) for decision in decisions])
+
+    def undo(self, reviewer: str) -> Decision | None:
+        """Withdraw this reviewer's latest decision."""
+        by_reviewer = (decision for decision in self.live() if decision.reviewer == reviewer)
+        if latest := max(by_reviewer, key=lambda decision: decision.id, default=None):
+            self.withdraw([latest])
+        return latest
 
     def decision_by(self, answer: int, reviewer: str) -> Decision | None:
-        return next((d for d in reversed(self._live.get(self.results.key(answer), ())) if d.reviewer == reviewer), None)
+        return next((d for d in reversed(self.live(self.results.key(answer))) if d.reviewer == reviewer), None)
+
+    def missed(self, report: int) -> list[Key]:
+        """The entities that reviewers added, in reading order."""
+        return sorted(filter(self.live, self._missed.get(report, ())), key=span_of)
 
     def final(self, answer: int, prediction: Prediction) -> Final:
         label, evidence = stated(prediction), evidence_of(prediction)
         if self.decided[answer] == OPEN:
             return Final(label, evidence, self._standing(self.results.key(answer)) if self.disputed[answer] else ())
         standing = self._standing(self.results.key(answer))
-        marked = [decision.evidence for decision in standing if decision.evidence is not None]
+        marked = [d.evidence for d in standing if d.evidence is not None and not d.lacks_evidence]
         # The model's evidence is for the model's answer, and is no evidence for another.
         evidence = (
             list(next(filter(None, reversed(marked)), ())) if marked else evidence if standing[0].label == label else []
@@ -129,10 +161,15 @@ class Ledger:
         return Final(standing[0].label, evidence, standing)
 
     def reports(self) -> Iterator[tuple[dict, list[Final]]]:
-        """Each line of the results, with its answers as they stand."""
+        """Each line of the results, with its answers as they stand. An added entity follows the model's own."""
         for report in range(len(self.results.ids)):
             line = self.results.line(report)
-            yield line, list(map(self.final, self.results.answers_in(report), line["predictions"]))
+            finals = list(map(self.final, self.results.answers_in(report), line["predictions"]))
+            for key in self.missed(report):
+                added = Final((standing := self._standing(key))[0].label, [], standing)
+                finals.append(replace(added, label=NONE) if added.differing else added)
+                line["predictions"].append(as_prediction(line["text"], key))
+            yield line, finals
 
     def carry(self) -> None:
         """Earlier releases stored a row's number. Note which row that was, before these results are replaced."""
@@ -172,15 +209,24 @@ class Ledger:
         """Each reviewer's latest, from the last settlement on."""
         live = self._live[key]
         start = max((place for place, decision in enumerate(live) if decision.action == "settle"), default=0)
-        return list({decision.reviewer: decision for decision in live[start:]}.values())
+        settled = bool(live) and live[start].action == "settle"
+        return list({d.reviewer: d for d in live[start:] if not (settled and d.action == "reading")}.values())
 
     def _tally(self, key: Key) -> None:
         answers, labels = self.results.answers_for(key), self.results.labels
         if not answers:
-            self._aside.add(key)
+            added = self.results.kind == "entities" and any(decision.action == "add" for decision in self._live[key])
+            reports = self.results.identities.reports(key) if added else []
+            for report in reports:
+                self._missed[report].add(key)
+            self._aside.discard(key) if reports else self._aside.add(key)
             return
         said = {decision.label for decision in self._standing(key)}
         self.decided[answers], self.disputed[answers] = labels[min(said)] if len(said) == 1 else OPEN, len(said) > 1
+        settlements = [decision for decision in self._live[key] if decision.action == "settle"]
+        for answer in answers:
+            self.settled.pop(answer, None)
+            self.settled |= {answer: settlements[-1]} if settlements and said == {settlements[-1].label} else {}
         for given in self.given.values():
             given[answers] = OPEN
         for decision in (decision for decision in self._live[key] if decision.action != "settle"):

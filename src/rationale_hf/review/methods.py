@@ -49,6 +49,8 @@ def _review(ledger: Ledger) -> Iterator[str]:
         f"Of the {answers:,} answers, {_count(people, 'reviewer')} checked {checked:,} ({checked / answers:.1%}) "
         f"and changed {changed:,}."
     )
+    if added := sum(len(ledger.missed(report)) for report in range(len(ledger.results.ids))):
+        yield f"Entities that the model had missed, and that a reviewer added: {added:,}."
     for pair in agreements(ledger):
         kappa = "" if pair.kappa is None else f" (Cohen's kappa {pair.kappa:.2f})"
         yield f"{' and '.join(pair.reviewers)} agreed on {pair.same:,} of the {pair.shared:,} that both read{kappa}."
@@ -61,7 +63,8 @@ def _spot_check(ledger: Ledger) -> Iterator[str]:
     if not checks:
         yield "No random sample was checked, so the accuracy of the other answers is not known."
     for check in checks:
-        sample = f"For {check.name}, a stratified random sample of {_count(check.drawn, 'answer')}"
+        size = check.sample if check.figures else check.drawn
+        sample = f"For {check.name}, a stratified random sample of {_count(size, 'answer')}"
         figures = [
             f"{_FIGURES[name]} {figure.value:.1%} (95% interval {figure.low:.1%} to {figure.high:.1%})"
             for name, figure in check.figures.items()

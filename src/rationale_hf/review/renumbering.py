@@ -18,7 +18,9 @@ class Renumbering:
             self._stood_for[name].add(key)
         for stored in (decision for decision in ledger.store.decisions() if decision.action == "import"):
             self._stood_for[stored.key.report].add(stored.key)
-            self._imported[stored.key.report, stored.key.claim, stored.reviewer, stored.label].add(stored.key)
+            self._imported[stored.key.report, stored.key.claim, ledger.person(stored.reviewer), stored.label].add(
+                stored.key
+            )
 
     def check(self, report: int, new: Decision, typed_text: str) -> None:
         """The report's text, copied into the sheet, shows which report is meant."""

@@ -1,19 +1,22 @@
-"""The review app's screens, as HTML."""
+"""The review app's screens as HTML, but for that of a report."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from rationale_hf.report import marking
 from rationale_hf.report.counts import Counts
 from rationale_hf.report.page import TEMPLATES
 from rationale_hf.review.agreement import agreements
-from rationale_hf.review.ledger import OPEN, Ledger, evidence_of
-from rationale_hf.review.queue import ANY_DOUBT, NO_DOUBT, Queue
+from rationale_hf.review.endings import answerless, ending
+from rationale_hf.review.ledger import OPEN, Ledger
+from rationale_hf.review.queue import ANY_DOUBT, NO_DOUBT, Filters, Queue
 from rationale_hf.review.spot_check import MOST_DRAWN, SpotCheck
+from rationale_hf.runs.results import storable
 
 _MOST_LISTED = 500  # statements in a filter; more are found by their text or id
+_MOST_ANSWERLESS = 20
 
 
 class Screens:
@@ -29,7 +32,7 @@ class Screens:
             "doubt": ("Doubt", [ANY_DOUBT, NO_DOUBT, *self._queue.doubt_kinds]),
             "state": ("State", list(self._queue.states)),
         }
-        return _render("shell", filters=filters, file=self._results.path.name)
+        return render("shell", filters=filters, file=self._results.path.name)
 
     def summary(self, reviewer: str) -> str:
         ledger, results, doubted = self._ledger, self._results, self._queue.doubted
@@ -52,38 +55,38 @@ class Screens:
         counts = Counts([], "finding" if self._findings else "label", list(columns))
         counts.rows = {rows.listed[row]: Counter({c: int(sums[c][row]) for c in sums}) for row in np.unique(row_of)}
         facts = {name: fact for name, fact in facts.items() if fact}
-        return _render("summary", facts=facts, counts=counts, remarks=list(ledger.remarks()))
+        shown = {"remarks": list(ledger.remarks()), "answerless": answerless(ledger, self._queue)}
+        return render("summary", facts=facts, counts=counts, **shown)
 
-    def answer(self, answer: int | None, place: str, reviewer: str, settling: bool) -> str:
-        """Other reviewers' decisions are shown only for settling."""
-        if answer is None:
-            return _render("empty")
-        results, report = self._results, self._results.report[answer]
-        prediction, mine = results.prediction(answer), self._ledger.decision_by(answer, reviewer)
-        final = self._ledger.final(answer, prediction)
-        evidence = mine.evidence if mine and mine.evidence is not None else evidence_of(prediction)
-        kind, text = results.kind_for(answer), results.texts[report]
-        return _render(
-            "answer",
-            name=results.ids[report],
-            place=place,
-            prediction=prediction,
-            stretches=marking.stretches(text, prediction, evidence, kind.offers(text) if kind and kind.offers else ()),
-            choices=kind.answers if kind else results.choices,
-            typing=kind.typing if kind else "",
-            mine=mine,
-            differing=final.differing if settling else (),
-            text=text,
-        )
+    def progress(self, reviewer: str) -> str:
+        return render("progress", left=self._queue.doubts_left(reviewer), doubts=int(self._queue.doubted.sum()))
 
-    def spot_check(self) -> str:
-        checks = list(SpotCheck(self._ledger).checks())
-        return _render("spot_check", checks=checks, findings=self._groups * self._findings, most=MOST_DRAWN)
+    def empty(self, filters: Filters, reviewer: str) -> str:
+        results = self._results
+        listing = filters.search.strip() or filters == Filters()
+        reports = answerless(self._ledger, self._queue, filters.search) if listing else []
+        listed = [(r, results.ids[r], results.line(r).get("error")) for r in reports[:_MOST_ANSWERLESS]]
+        return render("empty", ending=ending(self._ledger, self._queue, filters, reviewer), reports=listed)
+
+    def spot_check(self, plan: Mapping[str, Any] | None = None) -> str:
+        """`plan` is a draw that the reviewer has yet to agree to."""
+        check = SpotCheck(self._ledger)
+        shown = {"checks": list(check.checks()), "plan": plan, "version": len(check.drawn())}
+        return render("spot_check", findings=self._groups * self._findings, most=MOST_DRAWN, **shown)
+
+    def downloads(self) -> str:
+        results, terms = self._results, defaultdict[str, dict[str, None]](dict)
+        for added in self._queue.wordings.added():
+            terms[results.groups.listed[results.group[added.answer]]][added.term] = None
+        shown = {"terms": {name: ", ".join(of) for name, of in terms.items()}, "remarks": list(self._ledger.remarks())}
+        return render("downloads", findings=self._findings, columns=list(results.columns), **shown)
 
     def reviewers(self) -> str:
         given = {name: f"{(labels != OPEN).sum():,} answers" for name, labels in sorted(self._ledger.given.items())}
-        return _render("reviewers", given=given, pairs=list(agreements(self._ledger)), open=self._ledger.disputed.sum())
+        return render("reviewers", given=given, pairs=list(agreements(self._ledger)), open=self._ledger.disputed.sum())
 
 
-def _render(screen: str, **values: Any) -> str:
-    return TEMPLATES.get_template(f"desk/{screen}.html").render(**values)
+def render(screen: str, **values: Any) -> str:
+    """A browser would turn CR LF into one character and drop NUL, and a selection's place is counted in characters."""
+    html = TEMPLATES.get_template(f"desk/{screen}.html").render(**values)
+    return storable(html).replace("\r", "&#13;").replace("\0", "\ufffd")

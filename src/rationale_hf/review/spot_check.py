@@ -34,7 +34,8 @@ class Check:
     name: str
     drawn: int
     decided: int
-    figures: dict[str, Estimate | None]  # empty until all that were drawn are decided
+    figures: dict[str, Estimate | None]  # empty until a whole sample is decided
+    sample: int  # how many answers they rest on: those of the draws that are finished
 
 
 class SpotCheck:
@@ -46,7 +47,12 @@ class SpotCheck:
         return np.array(self._ledger.store.drawn(self._results.fingerprint), dtype=int)
 
     def draw(self, per_label: int, group: int | None, reviewer: str, generator: np.random.Generator) -> int:
-        """Adds up to `per_label` answers of every stratum. Whether one is doubtful or decided plays no part."""
+        if chosen := self.chosen(per_label, group, generator):
+            self._ledger.store.add_draw(self._results.fingerprint, chosen, reviewer)
+        return len(chosen)
+
+    def chosen(self, per_label: int, group: int | None, generator: np.random.Generator) -> list[int]:
+        """Up to `per_label` further answers of every stratum. Whether one is doubtful or decided plays no part."""
         if not 1 <= per_label <= MOST_DRAWN:
             raise ValueError(f"Draw from 1 to {MOST_DRAWN:,} of each answer.")
         results = self._results
@@ -54,20 +60,20 @@ class SpotCheck:
         free = generator.permutation(free if group is None else free[results.group[free] == group])
         strata = results.label[free] + self._by_finding * results.group[free] * len(results.labels)
         chosen = [answer for stratum in np.unique(strata) for answer in free[strata == stratum][:per_label]]
-        if chosen:
-            self._ledger.store.add_draw(results.fingerprint, generator.permutation(chosen).tolist(), reviewer)
-        return len(chosen)
+        return generator.permutation(chosen).tolist()
 
     def checks(self) -> Iterator[Check]:
         """Part of a sample is not random, since the doubtful answers in it are decided first."""
         results, decided = self._results, self._labels_decided()
-        sampled = np.zeros(len(results), bool)
-        sampled[self.drawn()] = True
+        never = len(draws := self._ledger.store.draws(results.fingerprint))
+        turns = np.full(len(results), never)  # the draw that took each answer
+        for turn, answers in reversed(list(enumerate(draws))):
+            turns[answers] = turn
         for name, population, target in self._subjects():
-            labels, drawn, said = results.label[population], sampled[population], decided[population]
-            done = int((drawn & (said != OPEN)).sum())
+            labels, turn_of, said = results.label[population], turns[population], decided[population]
+            drawn = turn_of < turn_of[said == OPEN].min(initial=never)  # the draws before the first unfinished one
             figures = {}
-            if done and done == drawn.sum() and set(labels[drawn]) == set(labels):
+            if drawn.any() and set(labels[drawn]) == set(labels):
                 strata = {
                     label: Stratum(
                         int(members.sum()),
@@ -80,8 +86,8 @@ class SpotCheck:
                 figures = estimates(strata.pop(target, Stratum(0, 0, 0)), list(strata.values()))
                 if results.kind not in ("findings", "labels"):  # what the model missed is no answer, and is not drawn
                     figures = {"ppv": figures["ppv"]}
-            if drawn.any():
-                yield Check(name, int(drawn.sum()), done, figures)
+            if (taken := turn_of < never).any():
+                yield Check(name, int(taken.sum()), int((taken & (said != OPEN)).sum()), figures, int(drawn.sum()))
 
     def _labels_decided(self) -> np.ndarray:
         """Without their values. A value that a reviewer replaced was no true positive."""

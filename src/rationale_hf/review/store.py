@@ -9,10 +9,23 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from rationale_hf.runs.identity import Key
-from rationale_hf.runs.results import storable
+from rationale_hf.runs.results import NONE, storable
 from rationale_hf.text.units import Span
 
 DECISIONS_FORMAT = 1
+WITHOUT_EVIDENCE = ("not mentioned", NONE)  # answers that no sentence can state
+
+# Earlier releases read any action that they do not know as "decide".
+ACTIONS = {
+    "decide": "one answer, in the app",
+    "import": "one answer, from a sheet",
+    "confirm": "one of the answers of a report that was confirmed as a whole",
+    "wording": "one answer, whose evidence is words that the reviewer gave as a term of the finding",
+    "add": "an entity that the model missed",
+    "settle": "overrules the decisions before it",
+    "reading": "a blind reading of an answer that was already settled; it counts for agreement alone",
+    "undo": "withdraws the decision that it names",
+}
 
 _TABLES = {
     "decisions": """id INTEGER PRIMARY KEY, report TEXT NOT NULL, digest TEXT NOT NULL, claim TEXT NOT NULL,
@@ -29,14 +42,19 @@ _TABLES = {
 class Decision:
     key: Key
     reviewer: str
-    action: str  # "decide" or "import"; "settle", which overrules the decisions before it; or "undo"
+    action: str  # one of ACTIONS
     label: str = ""
-    evidence: tuple[Span, ...] | None = None  # None where the reviewer named none
+    evidence: tuple[Span, ...] | None = None  # None where the reviewer named none; empty where there is none
     note: str = ""
     model_label: str = ""  # the answer that the reviewer saw
     undoes: int | None = None
     time: str = ""
     id: int = 0
+
+    @property
+    def lacks_evidence(self) -> bool:
+        """Whether it changes the answer, and is marked as having no sentence."""
+        return self.evidence == () and self.label not in (self.model_label, *WITHOUT_EVIDENCE)
 
 
 class Store:
@@ -45,8 +63,8 @@ class Store:
     def __init__(self, results: Path) -> None:
         self.path = results.with_suffix(".decisions.sqlite")
 
-    def add(self, decisions: Iterable[Decision]) -> None:
-        """All of them or none."""
+    def add(self, decisions: Iterable[Decision]) -> list[int]:
+        """All of them or none. Gives their ids."""
         rows = (
             (
                 *d.key,
@@ -62,7 +80,8 @@ class Store:
             for d in decisions
         )
         with self._writing() as database:
-            database.executemany("INSERT INTO decisions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+            insert = "INSERT INTO decisions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+            return [database.execute(insert, row).lastrowid or 0 for row in rows]
 
     def decisions(self, after: int = 0) -> Iterator[Decision]:
         for row in self._read("SELECT * FROM decisions WHERE id > ? ORDER BY id", after):
@@ -78,9 +97,12 @@ class Store:
         with self._writing() as database:
             database.execute("INSERT INTO draws VALUES (NULL, ?, ?, ?, ?)", row)
 
-    def drawn(self, fingerprint: str) -> list[int]:
+    def draws(self, fingerprint: str) -> list[list[int]]:
         rows = self._read("SELECT answers FROM draws WHERE results = ? ORDER BY id", fingerprint)
-        return list(dict.fromkeys(answer for (answers,) in rows for answer in json.loads(answers)))
+        return [json.loads(answers) for (answers,) in rows]
+
+    def drawn(self, fingerprint: str) -> list[int]:
+        return list(dict.fromkeys(answer for draw in self.draws(fingerprint) for answer in draw))
 
     def add_names(self, occasion: str, names: Iterable[tuple[str, Key]]) -> None:
         if new := set(names) - set(self.names(occasion)):

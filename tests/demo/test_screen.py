@@ -1,11 +1,14 @@
 """What is on the demo's screen belongs to what is in its fields."""
 
+import json
+import re
 import threading
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
+from rationale_hf.columns.kind import stated
 from rationale_hf.demo.app import serve
 from rationale_hf.demo.service import Service
 from tests.support.processes import free_port
@@ -132,6 +135,8 @@ def test_a_sheet_gives_the_table_and_can_be_cancelled(visit, page, hold, tmp_pat
     "name, content, said",
     [
         ("a.csv", b"id,report\na,No mass.\n", "Type the right name under"),
+        ("e.csv", b"\r\n", "e.csv is empty"),
+        ("f.csv", b"id,text\n", "has a header and no rows"),
         ("b.xlsx", b"not a workbook", "b.xlsx"),
         ("c.pdf", b"%PDF", "Upload a .csv, .tsv or .xlsx file"),
         ("d.csv", b"text\nNo mass.\n", "This model checks a statement"),
@@ -146,3 +151,42 @@ def test_a_bad_upload_gets_a_lasting_message_in_the_pages_terms(visit, page, tmp
         "said => [...document.querySelectorAll('textarea')].some(t => t.value.includes(said))", arg=said
     )
     assert "--" not in page.get_by_label("Outcome").input_value()
+
+
+def test_a_sheet_has_several_text_columns_an_id_and_values(visit, page, tmp_path):
+    visit()
+    expect(page.locator("#card .value")).to_have_text(["30 mm", "left"])
+    page.get_by_text("Explain a spreadsheet").click()
+    page.get_by_label("The text's column").fill("")
+    upload(page, tmp_path / "a.csv", b"Accession,Findings,Impression\nA7,,A 2 cm left mass.\nA8,No bleed.,\n")
+    expect(page.get_by_label("Outcome")).to_have_value(re.compile("Type the name of the column"))
+    page.get_by_label("The text's column").fill("findings, impression")
+    page.get_by_label("The id's column").fill("accession")
+    page.get_by_role("button", name="Explain the file").click()
+    with page.expect_download() as download:
+        page.locator("a[download='results.jsonl']").click()
+    lines = map(json.loads, Path(download.value.path()).read_text().splitlines())
+    assert [(line["id"], stated(line["predictions"][1]), stated(line["predictions"][5])) for line in lines] == [
+        ("A7", "not mentioned", "present: 20 mm"),
+        ("A8", "absent", "not mentioned"),
+    ]
+
+
+def test_what_was_typed_stays_with_its_box_and_its_mode(visit, page):
+    visit()
+    page.get_by_text("Explain a spreadsheet").click()
+    above, sheet = page.get_by_label(re.compile("^(Findings,|Statements to)")), page.get_by_label("For each row")
+    above.fill("cyst")
+    expect(sheet).to_have_value("cyst")
+    sheet.fill("edema")
+    above.fill("scar")
+    with page.expect_response("**/queue/data*"):
+        page.keyboard.press("Tab")
+        page.keyboard.press("Tab")
+    expect(page.get_by_role("option")).to_have_count(0)
+    page.get_by_role("radio", name="Statements").check()
+    expect(above).to_have_value(re.compile("There is a mass"))
+    above.fill("The heart is large.")
+    page.get_by_role("radio", name="Findings").check()
+    expect(above).to_have_value("scar")
+    expect(sheet).to_have_value("edema")

@@ -9,6 +9,7 @@ from rationale_hf.report import sheet
 from rationale_hf.report.comparison import comparison_page, terminal_table, verdicts
 from rationale_hf.report.terminal import highlighted
 from tests.support import planted
+from tests.support.reviewing import write_sheet
 from tests.support.tiny import CUE, R
 
 MARKUP = "Lesion <5 mm <!-- old --> & <b>new</b>.\n\n{{ 7 * 7 }}  😀"
@@ -72,3 +73,16 @@ def test_text_cannot_become_a_formula_or_steer_the_terminal(classifier):
     (row,) = csv.DictReader(io.StringIO(sheet.header()[1:] + sheet.csv_rows([line])))
     assert (row["id"], row["text"], row["evidence"]) == ("'@a", f"'{text}", f"'{text}")
     assert "=1+1 [bold]\ufffd[2J" in highlighted(line).plain
+
+
+def test_the_findings_page_shows_every_column_its_doubts_and_what_its_words_mean(command, page, tmp_path):
+    text = "Possible mass. Possible nodule. Mild edema. No pneumothorax, effusion, consolidation, hernia or fibrosis."
+    source = write_sheet(tmp_path / "in.csv", ("id", "text"), ("accession-0001", text))
+    command("explain", source, "--findings", "chest", "--reader", "rules", "--html", tmp_path / "r.html")
+    page.set_content((tmp_path / "r.html").read_text())
+    table = page.locator(".wide").first
+    assert table.locator("td").count() == 14 and table.evaluate("table => table.scrollWidth <= table.clientWidth")
+    assert "hedged" in table.locator("td.doubted").first.get_attribute("title")
+    assert "“Verified” means" in page.inner_text("body") and "The percentage is" in page.inner_text("body")
+    page.set_viewport_size({"width": 400, "height": 650})
+    assert table.evaluate("table => table.scrollLeft = 100") and table.get_by_role("link").bounding_box()["x"] > 0

@@ -9,46 +9,10 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from rationale_hf.review.app import serve
 from rationale_hf.review.ledger import Ledger
-from rationale_hf.review.listening import Address
+from tests.support.desk import begin, click, keys, showing
 from tests.support.processes import free_port
 from tests.support.reviewing import REPORTS, explain
-
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture
-def start():
-    apps = []
-
-    def run(results, reviewer=None, **address):
-        place = Address(port=free_port(), **address)
-        apps.append(serve(Ledger(results), reviewer, place, prevent_thread_lock=True, quiet=True))
-        return apps[-1].local_url
-
-    yield run
-    for app in apps:
-        app.close()
-
-
-def keys(page, *pressed):
-    for key in pressed:
-        page.keyboard.press(key)
-    expect(page.locator(".desk")).to_have_attribute("aria-busy", "false")
-
-
-def begin(page, url, name=None):
-    page.goto(url)
-    expect(page.locator("#screen")).to_contain_text("Answers")
-    if name:
-        page.get_by_label("Your name").fill(name)
-        keys(page, "Enter")
-    keys(page, "Enter")
-
-
-def showing(page):
-    return page.locator("#report-id").inner_text(), page.locator("#subject").inner_text()
 
 
 def test_it_starts_where_a_proxy_is_set(results, start, monkeypatch):
@@ -66,24 +30,25 @@ def test_a_whole_review_by_keyboard(results, start, page, final):
     keys(page, "Enter")
     assert showing(page) == ("009", "mass") and "the wording is hedged" in page.locator("#screen").inner_text()
     assert page.get_by_role("checkbox", checked=True).all_inner_texts() == ["Possible mass."]
-    keys(page, "2", "u")
+    keys(page, "3", "0", "u")
     assert showing(page) == ("009", "mass") and "Undone" in page.locator("#status").inner_text()
-    keys(page, "Tab", "Tab", " ", "n")
+    keys(page, "e", "ArrowDown", " ", "n")
     page.keyboard.type("a 1 u seen")
-    keys(page, "Enter", "1", "j", "k")
+    keys(page, "Enter", "a", "j", "k")
     assert showing(page) == ("007", "mass")
-    keys(page, "a")
-    assert page.locator(".text").inner_text() == REPORTS["008"]
-    keys(page, "/")
-    page.keyboard.type("SINUSES")
+    keys(page, "Shift+Enter", "/")
+    page.keyboard.type("BONES")
     keys(page, "Enter")
-    assert (showing(page)[0], page.locator("#place").inner_text()) == ("010", "1 of 2")
+    assert (page.locator(".text").inner_text(), page.locator("#place").inner_text()) == (
+        REPORTS["008"],
+        "2 in the queue",
+    )
     page.get_by_label("Search").fill("")
-    keys(page, "Enter", *"aaaaaa")
-    expect(page.locator("#screen")).to_contain_text("No answer is left")
+    keys(page, "Enter", *["Shift+Enter"] * 3)
+    expect(page.locator("#screen")).to_contain_text("You have reviewed every answer")
     rows = final()
     assert {row[f"{name} decided by"] for row in rows for name in ("mass", "scar")} == {"Ada"}
-    assert [row["mass"] for row in rows] == ["absent", "present", "present", "not mentioned"]
+    assert [row["mass"] for row in rows] == ["absent", "present", "uncertain", "not mentioned"]
     assert (rows[2]["mass evidence"], rows[2]["mass doubts"]) == (REPORTS["009"], "Ada notes: a 1 u seen")
     assert all(address.startswith(url) for address in answered if address.startswith("http"))
 
@@ -109,44 +74,59 @@ def test_a_killed_app_has_lost_nothing_and_says_what_it_did_not_save(results, pa
         keys(page, "a", "a")
         process.kill()
         process.wait()
-        keys(page, "a", "a")
+        place = showing(page)
+        keys(page, "a")
         expect(page.locator("#error")).to_contain_text("may not be saved")
-        assert showing(page) == ("008", "mass") and len(list(Ledger(results).store.decisions())) == 2
+        assert showing(page) == place and len(list(Ledger(results).store.decisions())) == 2
         process = launch()
         keys(page, "a")
         expect(page.locator("#error")).to_be_hidden()
         page.reload()
+        click(page, "Summary")
         expect(page.locator("#screen")).to_contain_text("3 answers, 2 of them with a doubt")
     finally:
         process.kill()
 
 
 def test_two_reviewers_work_blind_and_then_settle(results, start, page, final):
-    url, other = start(results), page.context.browser.new_page()
+    url, other = start(results), page.context.new_page()
     begin(page, url, "Ada")
     begin(other, url, "Bo")
-    keys(page, "1", "3", "1", "1")
+    keys(page, "1", "a")
     assert showing(other) == ("009", "mass")
     keys(other, "j", "k")
     assert "Ada" not in other.locator(".desk").inner_html()
-    keys(other, "3", "3", "1", "1")
-    other.get_by_role("button", name="Reviewers").click()
-    expect(other.locator("[data-kappa]")).to_have_text("0.50")
+    keys(other, "3", "0", "a")
+    click(other, "Reviewers")
+    expect(other.locator("[data-kappa]")).to_have_text("0.00")
     keys(other, "Enter")
     assert "Ada says present" in (text := other.locator("#screen").inner_text()) and "Bo says absent" in text
     keys(other, "2")
+    assert (final()[2]["mass"], final()[2]["mass decided by"]) == ("uncertain", "Bo")
+    expect(other.locator("#screen")).to_contain_text("no difference left to settle")
+
+    keys(page, "k", "k")
+    expect(page.locator(".opened")).to_contain_text("Bo settled this as uncertain")
+    keys(page, "1", "a")
     assert (final()[2]["mass"], final()[2]["mass decided by"]) == ("uncertain", "Bo")
 
 
 def test_a_spot_check_is_drawn_decided_and_reported(results, start, page):
     begin(page, start(results, "Ada"))
-    page.get_by_role("button", name="Spot check").click()
+    click(page, "Spot check")
     page.get_by_label("Finding to check").select_option("mass")
-    page.get_by_role("button", name="Draw a sample").click()
+    click(page, "Draw a sample")
+    click(page, "Draw 4")
     expect(page.locator("table")).to_contain_text("0 of 4")
-    keys(page, "Enter", *"1111")
-    page.get_by_role("button", name="Spot check").click()
-    expect(page.locator("table")).to_contain_text("25.0%25.0 to 25.0")
+    keys(page, "Enter", *"aaaa")
+    expect(page.locator("#screen")).to_contain_text("You have decided the whole sample")
+    keys(page, "Enter")
+    expect(page.locator("table")).to_contain_text("100.0%100.0 to 100.0")
+
+    page.get_by_role("button", name="Draw more").dblclick()
+    keys(page)
+    expect(page.locator("#plan")).to_contain_text("4 more answers")
+    assert len((ledger := Ledger(results)).store.drawn(ledger.results.fingerprint)) == 4
 
 
 def test_an_entity_is_reviewed_with_clicks(command, tagger_folder, tmp_path, start, page, final):

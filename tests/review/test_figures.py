@@ -6,6 +6,7 @@ from scipy.stats import binomtest
 
 from rationale_hf.review.agreement import agreements
 from rationale_hf.review.ledger import Ledger
+from rationale_hf.review.methods import methods_paragraph
 from rationale_hf.review.queue import Filters, Queue
 from rationale_hf.review.spot_check import SpotCheck, Stratum, estimates
 from tests.support.reviewing import explain
@@ -13,7 +14,7 @@ from tests.support.reviewing import explain
 
 def shown(ledger, reviewer="Ada", **filters):
     queue, found, answer = Queue(ledger), [], None
-    while (answer := queue.step(Filters(**filters), reviewer, answer, 1)[0]) not in (None, *found):
+    while (answer := queue.step(Filters(**filters), reviewer, answer, 1)) not in (None, *found):
         found.append(answer)
     return [f"{ledger.results.key(answer).report} {ledger.results.prediction(answer)['query']}" for answer in found]
 
@@ -60,6 +61,21 @@ def test_only_a_whole_drawn_sample_gives_figures(command, nli_folder, tmp_path):
     figures = next(check.checks()).figures
     assert [figure.value for figure in figures.values()] == pytest.approx([8 / (8 + 6), 0.8, 0.8])
     assert check.draw(100, None, "Ada", np.random.default_rng(0)) == 30
+    more = next(check.checks())
+    assert (more.drawn, more.sample) == (40, 40)
+
+
+def test_finished_figures_stand_while_a_further_draw_is_open(ruled):
+    ledger = Ledger(ruled({str(n): f"A mass. Film {n}." for n in range(9)}, ("--finding", "mass")))
+    check, generator = SpotCheck(ledger), np.random.default_rng(0)
+    check.draw(3, None, "Ada", generator)
+    ledger.add([ledger.decision(answer, "Ada", "present", None) for answer in check.drawn()])
+    figures = next(check.checks()).figures
+    check.draw(4, None, "Ada", generator)
+    ledger.add([ledger.decision(check.drawn()[-1], "Ada", "absent", None)])
+    now = next(check.checks())
+    assert (now.drawn, now.decided, now.sample, now.figures) == (7, 4, 3, figures) and figures["ppv"].value == 1
+    assert "sample of 3 answers gave" in methods_paragraph(ledger)
 
 
 def test_an_interval_is_exact_for_a_large_file_and_closes_when_all_is_drawn():

@@ -35,6 +35,17 @@ def test_the_final_table_says_who_decided_each_cell(results, decide, final):
 def test_a_changed_answer_does_not_inherit_the_models_evidence(results, decide, final):
     decide(("007", "mass", "present"))
     assert cell(final()[0], "mass") == ("present", "", "Ada")
+    assert final()[0]["mass doubts"] == "no sentence is marked for this answer"
+
+
+def test_a_changed_answer_gets_its_sentence_where_that_is_plain(ruled, decide, final):
+    ruled({"a": "Possible mass.", "b": "There is a mass. Bones intact. There is no mass."})
+    for new in (2, 0):
+        assert f"{new} new" in decide(("a", "mass", "present"), ("b", "mass", "absent"))[1]
+    assert [(row["mass evidence"], row["mass doubts"]) for row in final()] == [
+        ("Possible mass.", ""),
+        ("There is no mass.", ""),
+    ]
 
 
 def test_a_workbook_holds_the_same_table(results, decide, final, command, tmp_path):

@@ -15,6 +15,7 @@ from rationale_hf.review.dates import Dates
 from rationale_hf.review.ledger import Ledger
 from rationale_hf.review.listening import Address
 from rationale_hf.teaching.lessons import Lessons
+from tests.support.desk import click, keys
 from tests.support.processes import free_port
 from tests.support.reviewing import read_sheet, write_sheet
 
@@ -170,17 +171,23 @@ def test_a_value_is_corrected_by_clicking_or_typing(run, tmp_path, page):
         page.locator("#filter-state").select_option("")
         page.locator("#filter-finding").select_option("size")
         expect(page.locator("#subject")).to_have_text("size")
+        keys(page)
         page.locator(".offer", has_text="9 mm").click()
-        page.keyboard.press("Enter")
+        keys(page, "Enter")
         expect(page.locator("#status")).to_contain_text("present: 9 mm")
         final = ledger.final(1, ledger.results.prediction(1))
         assert [REPORTS[1][3][slice(*span)] for span in final.evidence] == ["A cyst of 9 mm."]
         page.keyboard.press("v")
-        page.keyboard.type("3 kg\n")
+        page.keyboard.type("3 kg")
+        keys(page, "Enter")
         expect(page.locator("#error")).to_contain_text("cannot be converted")
         page.get_by_label("Value").fill("3 cm")
-        page.get_by_text("Save this value").click()
-        expect(page.locator("#status")).to_contain_text("present: 30 mm")
+        click(page, "Confirm the report")
+        expect(page.locator("#error")).to_contain_text("typed and not saved")
+        click(page, "Save this value")
+        expect(page.locator("#asking")).to_contain_text("present: 30 mm")
+        keys(page, "0")
+        assert ledger.final(1, ledger.results.prediction(1)).label == "present: 30 mm"
     finally:
         app.close()
 

@@ -18,7 +18,7 @@ _COLUMNS = ("id", "text", "text_pair", *_LIST_COLUMNS)
 
 
 class MissingColumnError(ValueError):
-    pass
+    present: Sequence[str] = ()  # the columns that the file does have
 
 
 def header_among(rows: Sequence[Sequence[str]], text_column: str) -> int | None:
@@ -82,7 +82,9 @@ def distinct(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
 
 def no_column(path: Path, column: str, present: Sequence[str], flag: str = "--text-column") -> ValueError:
     columns = ", ".join(f"{name!r:.40}" for name in present[:20]) or "nothing"
-    return MissingColumnError(f"{path.name} has no column {column!r}; it has {columns}. Name the column with {flag}.")
+    error = MissingColumnError(f"{path.name} has no column {column!r}; it has {columns}. Name the column with {flag}.")
+    error.present = [name for name in present if name.strip()]
+    return error
 
 
 def _filled(cells: Sequence[str]) -> int:

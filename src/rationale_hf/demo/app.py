@@ -9,8 +9,9 @@ from typing import Any
 import gradio as gr
 
 from rationale_hf.demo.answers import Answers
+from rationale_hf.demo.asking import Asked, Asking
 from rationale_hf.demo.examples import EXAMPLES, FINDINGS, STATEMENTS, Example
-from rationale_hf.demo.screen import LATEST, PRIVATE, QUERY_LABELS, after
+from rationale_hf.demo.screen import LATEST, PRIVATE, after
 from rationale_hf.demo.service import Service
 from rationale_hf.demo.upload import Upload
 from rationale_hf.report.page import asset
@@ -33,7 +34,7 @@ def serve(models: Sequence[str] | None = None, **launching: Any) -> Any:
 
 class _Page:
     def __init__(self, service: Service) -> None:
-        self._service = service
+        self._service, self._asking = service, Asking(service)
         with gr.Blocks(title="Show the evidence", analytics_enabled=False, delete_cache=(600, 3600)) as self.blocks:
             gr.Markdown(_INTRODUCTION)
             with gr.Row():
@@ -42,7 +43,8 @@ class _Page:
                 with gr.Column(scale=3, min_width=300):
                     answers = Answers(service, [self._model, self._text, self._queries, self._mode])
             answers.lay_out_comparison()
-            self._upload = Upload(service, self._model, self._mode, self._queries)
+            box = self._asking.box(self._model.value, self._mode.value, for_sheet=True)
+            self._upload = Upload(service, self._model, self._mode, self._queries, box)
             gr.Markdown(_LIMITS)
             self._connect(answers)
 
@@ -57,22 +59,21 @@ class _Page:
             ]
         model = service.models[0]
         example = EXAMPLES[service.kinds(model)[0]]
-        mode, queries = self._asking(model, example.mode, "")
+        mode = self._asking.choice(model, example.mode)
+        self._asked = gr.State(Asked(model, mode["value"]))
         self._text = gr.Textbox(example.text, label="Text", lines=5, max_lines=14)
         self._mode = gr.Radio([FINDINGS, STATEMENTS], label="Look for", **mode)
-        self._queries = gr.Textbox(lines=2, **queries)
+        self._queries = gr.Textbox(lines=2, **self._asking.box(model, mode["value"]))
         self._model = gr.Dropdown([(Path(name).name, name) for name in service.models], value=model, label="Model")
         self._explain = gr.Button("Explain", variant="primary")
 
     def _connect(self, answers: Answers) -> None:
-        asking = [self._mode, self._queries, self._upload.queries]
-        fields = [self._model, self._text, *asking]
-        fills = [b.click(partial(self._fill, m, e), None, fields, **PRIVATE) for b, m, e in self._examples]
+        boxes = [self._asked, self._queries, self._upload.queries]
+        fields = [self._model, self._text, self._mode, *boxes]
+        fills = [b.click(partial(self._fill, m, e), boxes, fields, **PRIVATE) for b, m, e in self._examples]
         answers.connect([self.blocks.load, self._explain.click, after(*fills)])
-        switches = [self._model.input, self._mode.input]
-        gr.on(
-            switches, self._switch, [self._model, self._mode, self._queries], asking, show_progress="hidden", **LATEST
-        )
+        switches, asking = [self._model.input, self._mode.input], [self._mode, *boxes]
+        gr.on(switches, self._asking.switch, [self._model, *asking], asking, show_progress="hidden", **LATEST)
 
         def api(text: str, query: str = "", model: str = "") -> list[dict]:
             """The text's predictions, with their evidence. `query` has one statement per line."""
@@ -87,23 +88,5 @@ class _Page:
 
         gr.api(api, api_name="explain")
 
-    def _asking(self, model: str, mode: str, typed: str) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The choice of mode and the box under it, for this model. What a visitor typed there stays."""
-        modes = self._service.modes(model)
-        mode = mode if mode in modes or not modes else modes[0]
-        offered = {self._offered(name, offered_mode) for name in self._service.models for offered_mode in QUERY_LABELS}
-        queries = self._offered(model, mode) if not typed.strip() or typed in offered else typed
-        box = {"value": queries, "label": QUERY_LABELS[mode], "visible": bool(modes)}
-        return {"value": mode, "visible": len(modes) > 1}, box
-
-    def _offered(self, model: str, mode: str) -> str:
-        if mode == STATEMENTS:
-            return EXAMPLES["question" if "question" in self._service.kinds(model) else "nli"].queries
-        return "\n".join(self._service.own_findings(model)) or EXAMPLES["findings"].queries
-
-    def _switch(self, model: str, mode: str, typed: str | None) -> tuple[Any, ...]:
-        choice, box = self._asking(model, mode, typed or "")
-        return gr.update(**choice), gr.update(**box), gr.update(**box | {"label": Upload.label(choice["value"])})
-
-    def _fill(self, model: str, example: Example) -> tuple[Any, ...]:
-        return model, example.text, *self._switch(model, example.mode, "")
+    def _fill(self, model: str, example: Example, *now: Any) -> tuple[Any, ...]:
+        return model, example.text, *self._asking.fill(model, example.mode, *now)

@@ -27,7 +27,8 @@ EXAMPLES = {
         "Findings",
         DEFAULT_MODEL,
         _REPORT,
-        "mass = tumor, tumour\nhemorrhage = haemorrhage, bleed\nmeningioma\naneurysm\nfracture",
+        "mass = tumor, tumour\nhemorrhage = haemorrhage, bleed\nmeningioma\naneurysm\nfracture\n"
+        "size [mm] = mass\nside [left, right] = mass",
         FINDINGS,
     ),
     "nli": Example("Statements", DEFAULT_MODEL, _REPORT, "There is a mass.\nThere is a hemorrhage."),

@@ -12,9 +12,10 @@ from rationale_hf.report.page import TEMPLATES
 
 PRIVATE: dict[str, Any] = {"api_visibility": "private"}
 LATEST: dict[str, Any] = {"trigger_mode": "always_last", **PRIVATE}
-QUERY_LABELS = {
-    FINDINGS: "Findings, one per line, as: name = term, term; or size [mm] = mass; or side [left, right] = mass",
-    STATEMENTS: "Statements to check, one per line",
+QUERY_LABELS = {FINDINGS: "Findings, one per line", STATEMENTS: "Statements to check, one per line"}
+QUERY_HINTS = {
+    FINDINGS: "After `=` come other words for it. Brackets ask for a number or a choice. `chest` is a whole list.",
+    STATEMENTS: "Write each as a sentence.",
 }
 
 _COMPARE = """(stamp, ...now) => {

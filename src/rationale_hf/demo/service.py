@@ -1,6 +1,5 @@
 """What the demo does for a visitor, within its limits. It keeps nothing between calls."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,8 +7,8 @@ from typing import Any
 from rationale_hf.claims.flow import Flow
 from rationale_hf.clinical.entries import Findings
 from rationale_hf.clinical.finder import Finder
-from rationale_hf.data.findings import SHIPPED, load_findings, named_findings, split_choices
 from rationale_hf.demo.examples import FINDINGS, STATEMENTS
+from rationale_hf.demo.typed import typed_findings
 from rationale_hf.models.settings import settings_of
 from rationale_hf.pipeline import EvidenceExtractionPipeline, as_pipeline, explainer_of, flow_of
 from rationale_hf.results import Prediction
@@ -24,7 +23,6 @@ MAX_TAGGED_CHARACTERS = 600  # a tagger's work grows with the entities times the
 MAX_QUERIES = 5
 MAX_QUERY_CHARACTERS = 300
 MAX_FINDINGS = 30
-_KIND = re.compile(r"^([^=\[]+)\[([^\]]*)\]")  # "size [mm] = mass" and "side [left; right] = mass"
 
 _MODES = {"nli": [FINDINGS, STATEMENTS], "prompted": [FINDINGS], "question": [STATEMENTS]}
 _EXAMPLE_KINDS = {"prompted": "classifier"}
@@ -74,7 +72,6 @@ class Service:
         return explainer_of(self._as_saved[model]).options.findings or {}
 
     def findings(self, model: str, typed: str) -> Findings:
-        """One per line. A bare name that the model carries keeps its terms."""
         stored, lines = self.own_findings(model), _lines(typed)
         if len(lines) > MAX_FINDINGS + len(stored) or any(len(line) > MAX_QUERY_CHARACTERS for line in lines):
             raise ValueError(
@@ -82,15 +79,10 @@ class Service:
             )
         if not (lines or stored):
             raise ValueError("Type a finding to look for, such as: pleural effusion")
-        if len(lines) == 1 and lines[0] in SHIPPED and lines[0] not in stored:
-            return load_findings(lines[0])
-        kinds = {kind[1].strip(): _kind(kind[2]) for line in lines if (kind := _KIND.match(line))}
-        named = named_findings((_KIND.sub(r"\1", line) for line in lines), "Write one finding a line")
-        entries = {
-            name: {"terms": terms} | kinds[name] if name in kinds else terms or stored.get(name, [])
-            for name, terms in named.items()
-        }
-        return load_findings(entries) if lines else stored
+        findings = typed_findings(lines, stored) if lines else stored
+        if len(findings) > MAX_FINDINGS + len(stored):
+            raise ValueError(f"These are {len(findings)} findings, and the demo takes {MAX_FINDINGS}.")
+        return findings
 
     def statements(self, model: str, typed: str) -> list[Any]:
         if STATEMENTS not in self.modes(model):
@@ -158,10 +150,6 @@ class Service:
 
 def _lines(typed: str) -> list[str]:
     return list(dict.fromkeys(line.strip() for line in typed.splitlines() if line.strip()))
-
-
-def _kind(typed: str) -> dict[str, Any]:
-    return {"choices": split_choices(typed)} if re.search("[,;|=]", typed) else {"unit": typed}
 
 
 def _without_findings(extractor: EvidenceExtractionPipeline) -> EvidenceExtractionPipeline:

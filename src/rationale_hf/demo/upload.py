@@ -7,23 +7,29 @@ from typing import Any
 
 import gradio as gr
 
-from rationale_hf.demo.screen import PRIVATE, QUERY_LABELS, Stamp, message
+from rationale_hf.demo.screen import PRIVATE, Stamp, message
 from rationale_hf.demo.service import Service
 from rationale_hf.demo.sheets import MAX_MEGABYTES, MAX_ROWS, SheetJob
 
 _OLD = "These results are for an earlier column, question or model. Explain the file again for new ones."
+# The sheet's box follows the one above until somebody types in it.
+_OWN = "() => { document.body.dataset.ownQueries = ''; }"
+_FOLLOW = "(above, own) => ('ownQueries' in document.body.dataset ? own : above)"
 
 
 class Upload:
-    def __init__(self, service: Service, model: Any, mode: Any, queries: Any) -> None:
+    def __init__(self, service: Service, model: Any, mode: Any, queries: Any, box: dict[str, Any]) -> None:
+        """`queries` is the box for one text, and `box` has the settings of the sheet's own."""
         self._service = service
         with gr.Accordion("Explain a spreadsheet", open=False):
             gr.Markdown(f"Up to {MAX_ROWS} rows and {MAX_MEGABYTES} MB, with the model that is chosen above.")
             with gr.Row():
                 with gr.Column(min_width=280):
                     upload = gr.File(label="CSV, TSV or xlsx", height=150)
-                    column = gr.Textbox("text", label="The text's column")
-                    self.queries = gr.Textbox(queries.value, label=self.label(mode.value), visible=queries.visible)
+                    with gr.Row():
+                        column = gr.Textbox("text", label="The text's column", info="Separate several with commas.")
+                        id_column = gr.Textbox(label="The id's column", info="If empty: `id`, or the row's number.")
+                    self.queries = gr.Textbox(lines=2, **box)
                     with gr.Row():
                         start, cancel = gr.Button("Explain the file"), gr.Button("Cancel")
                 with gr.Column(min_width=280):
@@ -33,7 +39,7 @@ class Upload:
                         label="Results", file_count="multiple", interactive=False, height=170, elem_id="files"
                     )
         self._folder = gr.State()  # its files go when the visitor does
-        fields, shown = [model, column, self.queries, mode], [self._status, self._files]
+        fields, shown = [model, column, self.queries, mode, id_column], [self._status, self._files]
         self._stamp = Stamp("files", fields)
         outputs = [*shown, self._folder, self._stamp.box]
         job = start.click(
@@ -41,17 +47,16 @@ class Upload:
         )
         cancel.click(lambda: ("Cancelled.", None), None, shown, cancels=job, **PRIVATE)
         upload.change(lambda: ("", None, ""), None, [*shown, self._stamp.box], cancels=job, **PRIVATE)
-        queries.input(None, queries, self.queries, js="(typed) => typed", trigger_mode="multiple", **PRIVATE)
-
-    @staticmethod
-    def label(mode: str) -> str:
-        return "For each row: " + QUERY_LABELS[mode].lower()
+        self.queries.input(None, js=_OWN, trigger_mode="multiple", **PRIVATE)
+        queries.input(None, [queries, self.queries], self.queries, js=_FOLLOW, trigger_mode="multiple", **PRIVATE)
 
     def _explain(self, path: str | None, *fields: Any) -> Iterator[dict[Any, Any]]:
-        model, column, queries, mode = fields
+        model, column, queries, mode, id_column = fields
         yield {self._status: "Reading the file.", self._files: None, **self._stamp.of(*fields)}
         try:
-            job = SheetJob(self._service, model, Path(path) if path else None, column, queries or "", mode)
+            job = SheetJob(
+                self._service, model, Path(path) if path else None, column or "", queries or "", mode, id_column
+            )
             for done in job.run():
                 yield {self._status: f"Working: {done} of {len(job)} rows are done."}
         except ValueError as error:

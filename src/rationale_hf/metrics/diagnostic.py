@@ -11,6 +11,7 @@ from rationale_hf.metrics.summary import intervals
 OUTCOMES = ("true_positives", "false_positives", "false_negatives", "true_negatives")
 # Each share's hits and misses, as places in OUTCOMES.
 _SHARES = {"sensitivity": (0, 2), "specificity": (3, 1), "ppv": (0, 1), "npv": (3, 2)}
+_FEW_CASES = 30
 
 
 def outcomes(said: np.ndarray, true: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -33,7 +34,8 @@ def share(outcomes: Sequence[bool]) -> dict[str, Any]:
 def diagnostic(counts: np.ndarray, seed: int = 0) -> dict[str, Any]:
     """From (reports, OUTCOMES) counts. A figure with nothing to count is None.
 
-    The shares have Wilson's 95% intervals, which hold at 0 and 100% too. F1's is from resampled reports.
+    The shares have Wilson's 95% intervals, which hold at 0 and 100% too. F1's is from resampled reports, which
+    cannot show an error that the sample lacks, so with few cases it is widened to Wilson's.
     """
     totals = counts.sum(0).astype(int)
     figures: dict[str, Any] = {
@@ -51,5 +53,10 @@ def diagnostic(counts: np.ndarray, seed: int = 0) -> dict[str, Any]:
     def score(weights: np.ndarray) -> dict[str, float]:
         return {} if (value := f1(weights @ counts)) is None else {"f1": value}
 
-    figures["metrics"]["f1"], figures["intervals"]["f1"] = f1(totals), intervals(score, len(counts), seed).get("f1")
+    interval, cases = intervals(score, len(counts), seed).get("f1"), int(totals[:3].sum())
+    if interval and (cases < _FEW_CASES or interval[0] == interval[1]):
+        # F1 = 2J / (1 + J), where J is the true positives' share of all cells but the true negatives.
+        low, high = (2 * j / (1 + j) for j in binomtest(int(totals[0]), cases).proportion_ci(method="wilson"))
+        interval = [float(min(low, interval[0])), float(max(high, interval[1]))]
+    figures["metrics"]["f1"], figures["intervals"]["f1"] = f1(totals), interval
     return figures

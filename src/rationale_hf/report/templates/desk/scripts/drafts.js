@@ -11,7 +11,8 @@ function draft(field) {
 // A saved note is no longer a draft, and the note of a decision that was undone becomes one again.
 function settleDrafts(reply, action, sent) {
   const now = drafts();
-  if (reply.saved && action === "decide") delete now[place.answer];
+  const typedSince = now[place.answer]?.note === sent.note ? undefined : now[place.answer]?.note;
+  if (reply.saved && action === "decide") now[place.answer] = { note: typedSince };
   for (const answer of reply.saved && action === "confirm" ? Object.keys(sent.cells) : []) {
     if (sent.cells[answer].version === "0") delete now[answer];
   }

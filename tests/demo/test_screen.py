@@ -175,7 +175,7 @@ def test_a_sheet_has_several_text_columns_an_id_and_values(visit, page, tmp_path
 def test_what_was_typed_stays_with_its_box_and_its_mode(visit, page):
     visit()
     page.get_by_text("Explain a spreadsheet").click()
-    above, sheet = page.get_by_label(re.compile("^(Findings,|Statements to)")), page.get_by_label("For each row")
+    above, sheet = page.get_by_label(re.compile("Findings, one|Statements to")), page.get_by_label("For each row")
     above.fill("cyst")
     expect(sheet).to_have_value("cyst")
     sheet.fill("edema")

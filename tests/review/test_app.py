@@ -21,6 +21,19 @@ def test_it_starts_where_a_proxy_is_set(results, start, monkeypatch):
     assert httpx.get(start(results), trust_env=False).status_code == 200
 
 
+def test_a_program_written_for_a_release_decides_over_http(results, start):
+    def ask(**data):
+        request = {"session_hash": "a", "component_id": 1, "fn_name": "respond", "data": data}
+        return httpx.post(f"{url}gradio_api/component_server", json=request, trust_env=False).json()
+
+    url = start(results, "Ada")
+    opened = ask(action="open")
+    who = {"reviewer": opened["reviewer"], "results": opened["results"]}
+    answer = ask(action="move", **who)["answer"]
+    assert ask(action="decide", answer=answer, value="absent", units=[0], **who)["status"].startswith("Saved")
+    assert [(d.key.report, d.label, d.evidence) for d in Ledger(results).live()] == [("009", "absent", ((0, 14),))]
+
+
 def test_a_whole_review_by_keyboard(results, start, page, final):
     answered = []
     page.on("response", lambda response: answered.append(response.url))

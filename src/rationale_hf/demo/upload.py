@@ -1,5 +1,6 @@
 """The part of the demo that explains a spreadsheet."""
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,9 +13,12 @@ from rationale_hf.demo.service import Service
 from rationale_hf.demo.sheets import MAX_MEGABYTES, MAX_ROWS, SheetJob
 
 _OLD = "These results are for an earlier column, question or model. Explain the file again for new ones."
-# The sheet's box follows the one above until somebody types in it.
-_OWN = "() => { document.body.dataset.ownQueries = ''; }"
-_FOLLOW = "(above, own) => ('ownQueries' in document.body.dataset ? own : above)"
+# The sheet's box follows the one above for as long as the two are the same.
+_FOLLOW = """(above, own) => {
+    const before = document.body.dataset.queries ?? FIRST;
+    document.body.dataset.queries = above ?? "";
+    return (own ?? "") === before ? above : own;
+}"""
 
 
 class Upload:
@@ -47,8 +51,8 @@ class Upload:
         )
         cancel.click(lambda: ("Cancelled.", None), None, shown, cancels=job, **PRIVATE)
         upload.change(lambda: ("", None, ""), None, [*shown, self._stamp.box], cancels=job, **PRIVATE)
-        self.queries.input(None, js=_OWN, trigger_mode="multiple", **PRIVATE)
-        queries.input(None, [queries, self.queries], self.queries, js=_FOLLOW, trigger_mode="multiple", **PRIVATE)
+        follow = _FOLLOW.replace("FIRST", json.dumps(queries.value))
+        queries.change(None, [queries, self.queries], self.queries, js=follow, trigger_mode="multiple", **PRIVATE)
 
     def _explain(self, path: str | None, *fields: Any) -> Iterator[dict[Any, Any]]:
         model, column, queries, mode, id_column = fields

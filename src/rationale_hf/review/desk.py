@@ -80,7 +80,7 @@ class Desk:
         reviewer_name(request.reviewer)
         if request.answer is not None and 0 <= request.answer < len(self._results):
             return int(self._results.report[request.answer])
-        if request.answer is None and request.report in range(len(self._results.ids)):
+        if request.answer is None and request.report is not None and 0 <= request.report < len(self._results.ids):
             return request.report
         raise ValueError("There is no answer on the screen to decide.")
 

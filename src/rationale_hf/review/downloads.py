@@ -23,7 +23,7 @@ def download(ledger: Ledger, wordings: Wordings, asked: Mapping[str, Any]) -> di
         if not asked.get("patient"):
             raise ValueError("Choose the column that says whose each report is.")
         keys = Keys(asked["patient"], asked.get("date") or None).among(results.columns)
-        about = {"findings": {name: {} for name in results.groups}} | results.about
+        about: dict[str, Any] = {"findings": {name: {} for name in results.groups}} | results.about
         write_patients(path, reviewed_lines(ledger), keys, about)
 
     tables: dict[str, Callable[[Path], None]] = {"final": lambda path: write_final_table(ledger, path)}

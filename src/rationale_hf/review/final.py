@@ -18,7 +18,7 @@ from rationale_hf.review.store import Store
 from rationale_hf.runs.file import about_of, stored_lines
 from rationale_hf.runs.lines import Line
 from rationale_hf.runs.predictions import doubts_of, query_of
-from rationale_hf.runs.results import columns_of
+from rationale_hf.runs.results import NONE, columns_of
 
 _DECIDED_BY: Cells = {" decided by": (15, lambda prediction: prediction["decided by"])}
 _PARTS = {**PRESENCE.cells, **_DECIDED_BY}  # a label is shown as a presence is
@@ -70,7 +70,7 @@ def _standing(text: str, prediction: Prediction, final: Final, kinds: Mapping[st
     return {
         **prediction,
         **({"label": label_of(final.label), "value": read(final.label)} if read else {"label": final.label}),
-        "score": prediction["score"] if final.label == stated(prediction) else None,
+        "score": prediction["score"] if final.label == stated(prediction) != NONE else None,
         "evidence": [{"text": text[start:end]} for start, end in final.evidence],
         "doubts": doubts + [f"{d.reviewer} notes: {d.note}" for d in final.decisions if d.note],
         "decided by": ", ".join(final.by) or "model",

@@ -70,5 +70,7 @@ def _selection(ledger: Ledger, queue: Queue, report: int, cell: Cell | None, spa
             selection["value"] = kind.parse(f"value: {words}").partition(": ")[2]
     elif cell and kind and (term := as_term(words)) and not (cell.settled or cell.differing):
         others = len(set(queue.wordings.reports_with(term)) - {report})
-        selection |= {"term": term, "others": others, "usual": len(term.split()) <= _USUAL_TERM}
+        named = marking.naming(cell.prediction) if cell.prediction["evidence"] else []
+        new = not any(start < span[1] and span[0] < end for start, end in named)
+        selection |= {"term": term, "others": others, "usual": new and len(term.split()) <= _USUAL_TERM}
     return selection

@@ -15,18 +15,6 @@ from rationale_hf.text.units import Span
 DECISIONS_FORMAT = 1
 WITHOUT_EVIDENCE = ("not mentioned", NONE)  # answers that no sentence can state
 
-# Earlier releases read any action that they do not know as "decide".
-ACTIONS = {
-    "decide": "one answer, in the app",
-    "import": "one answer, from a sheet",
-    "confirm": "one of the answers of a report that was confirmed as a whole",
-    "wording": "one answer, whose evidence is words that the reviewer gave as a term of the finding",
-    "add": "an entity that the model missed",
-    "settle": "overrules the decisions before it",
-    "reading": "a blind reading of an answer that was already settled; it counts for agreement alone",
-    "undo": "withdraws the decision that it names",
-}
-
 _TABLES = {
     "decisions": """id INTEGER PRIMARY KEY, report TEXT NOT NULL, digest TEXT NOT NULL, claim TEXT NOT NULL,
         reviewer TEXT NOT NULL, action TEXT NOT NULL, label TEXT, evidence TEXT, note TEXT NOT NULL, model_label TEXT,
@@ -40,9 +28,21 @@ _TABLES = {
 
 @dataclass(frozen=True)
 class Decision:
+    """Its `action` is one of these. Earlier releases read any that they do not know as "decide".
+
+    decide   one answer, in the app
+    import   one answer, from a sheet
+    confirm  one of the answers of a report that was confirmed as a whole
+    wording  one answer, whose evidence is words that the reviewer gave as a term of the finding
+    add      an entity that the model missed
+    settle   overrules the decisions before it
+    reading  a blind reading of an answer that was already settled, which counts for agreement alone
+    undo     withdraws the decision that it names
+    """
+
     key: Key
     reviewer: str
-    action: str  # one of ACTIONS
+    action: str
     label: str = ""
     evidence: tuple[Span, ...] | None = None  # None where the reviewer named none; empty where there is none
     note: str = ""

@@ -23,10 +23,11 @@ def test_it_starts_where_a_proxy_is_set(results, start, monkeypatch):
 
 def test_a_program_written_for_a_release_decides_over_http(results, start):
     def ask(**data):
-        request = {"session_hash": "a", "component_id": 1, "fn_name": "respond", "data": data}
+        request = {"session_hash": "a", "component_id": component["id"], "fn_name": "respond", "data": data}
         return httpx.post(f"{url}gradio_api/component_server", json=request, trust_env=False).json()
 
     url = start(results, "Ada")
+    (component,) = httpx.get(f"{url}config", trust_env=False).json()["components"]
     opened = ask(action="open")
     who = {"reviewer": opened["reviewer"], "results": opened["results"]}
     answer = ask(action="move", **who)["answer"]

@@ -45,7 +45,7 @@ def test_typing_is_never_taken_for_commands(results, start, page):
     begin(page, start(results, "Ada"))
     page.get_by_label("Finding").focus()
     page.keyboard.type("scar", delay=30)
-    keys(page, "a", "ArrowUp", "ArrowDown", "a", "Escape")
+    keys(page, "a", "ArrowUp", "a", "End", "Escape")
     assert showing(page)[1] == "scar" and not stored(results)
 
     delay(page, 300)

@@ -39,7 +39,9 @@ class Sentence:
     def sites(self, head: Token, own: list[Token]) -> list[Token]:
         """Where it is. Of two places, the nearer counts: a "frontal scalp hematoma" is not in the frontal lobe."""
         named = [
-            token for token in own if token.role == "site" or (token is head and token.concepts & self._lexicon.sites)
+            token
+            for token in own
+            if token.role == "site" or (token.concepts & self._lexicon.sites and self._is_or_has(token, head))
         ]
         inside = [token for token in named if token.phrase == head.phrase]
         before = [token for token in inside if token.word.start <= head.word.start and token.chunk == head.chunk]
@@ -102,6 +104,11 @@ class Sentence:
 
     def organs(self, token: Token) -> Concepts:
         return (token.concepts & self._lexicon.sites) - self._lexicon.broad
+
+    def _is_or_has(self, token: Token, head: Token) -> bool:
+        """In "ischemic colitis", the noun gives the adjective its place."""
+        follows = head.adjective and token.phrase == head.phrase and token.word.start == head.word.end + 1
+        return token is head or follows
 
     def _compatible(self, token: Token, nearest: Token) -> bool:
         if organs := self.organs(token):

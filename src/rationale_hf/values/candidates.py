@@ -36,6 +36,7 @@ class Candidate:
     bound: str | None = None
     ends: tuple[float, float] | None = None  # of a range
     current: bool = False  # it is said to hold now
+    named: bool = False  # the name's other words are there too, as "discharge" is for "discharge weight"
     doubts: Mapping[Doubt, str] = field(default_factory=dict)
 
     @property
@@ -59,6 +60,10 @@ class Column(ABC):
     def candidates(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         """In reading order. `things` are the mentions of its subject."""
 
+    def stand_ins(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
+        """What may be its value where the report ties none to the thing."""
+        return iter(())
+
     @abstractmethod
     def rank(self, candidate: Candidate) -> float:
         """Its place from the smallest to the largest."""
@@ -69,6 +74,7 @@ class Column(ABC):
     def pick(self, candidates: Sequence[Candidate]) -> Candidate:
         """The user's `pick` chooses among all that are said of the thing, and the default among the firmest."""
         candidates = [c for c in candidates if Doubt.IMPLAUSIBLE not in c.doubts] or candidates
+        candidates = [c for c in candidates if c.named] or candidates
         least = max(c.tie for c in candidates)
         least = min(least, Tie.SAID) if "pick" in self.entry else least
         firm = [c for c in candidates if c.tie >= least]

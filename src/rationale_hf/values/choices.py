@@ -15,12 +15,17 @@ from rationale_hf.text.units import Span
 from rationale_hf.values import codes
 from rationale_hf.values.candidates import Candidate, Column, Tie
 from rationale_hf.values.passages import Passages
-from rationale_hf.values.wording import Measure, measure_for, pattern, phrases
+from rationale_hf.values.wording import Measure, further, measure_for, pattern, phrases, ruling_of
 
 _LINKED = r"(?:[\s:=.#(\p{Pd}]|\([^()]{1,40}\)|\b(?:is|was|of|score|category|group|overall)\b)*"
 _SPANNING = r"\b(?:\w+ly|well|moderate|low|intermediate|I+|\d)[\s.]*(?:-?to-?|or|/|[-–](?<=[\dI].))[\s.]*$"
 _OPENS_RANGE = r"\s*(?:to|or|[-–])\s*(?:\d|I+V?)\b(?![.,]\d)"
 _PAST = r"\b(?:former|ex|past|prior|previous|quit|stopped|history)\b"
+_STOPPED = r"\b(?:former\w*|ex|quit\w*|stopped|used to|gave up|ceased)\b"
+_NEVER = r"\b(?:never|non)"  # someone who does not smoke may have smoked
+_SAID_OF = r"[^\S\n]*(?::\s*)?"
+_LISTED = r"(?:(?:,\s*[\w-]+)*(?:,?\s+and\s+|/)[\w-]+)+\s*(?::|are|were)?\s*(?:(?:both|all)\s+)?"
+_ENDS = r"\s*(?:$|[^\w\s-]|(?:and|but|in|by|with)\b)"
 _PRONOUN = r"\W*(?:it|this)\s+(?:is|has|was|appears|shows|lies)\b"
 _DENIED = r"\b(?:not|no|than|without)\s+(?:(?:an?|been|\w+ly|further|longer)\s+){0,2}$"
 _DIRECTION = r"\b(?:shift|deviat|displac|push)\w*\s+(?:\w+\s+){0,3}(?:to|towards?)\s+(?:the\s+)?$"
@@ -37,12 +42,21 @@ class Choices(Column):
         super().__init__(name, entry)
         words, self._lexicon = name.replace("_", " "), lexicon or lexicon_with()
         plain = " ".join(pattern("{attribute}").sub(" ", words).split())
-        self.subject = next(iter(entry["terms"]), plain if len(plain) > 2 else None)
         attributes = pattern("{attribute}").findall(words)
         known = measure_for([words, *attributes]) or Measure()
+        # A term such as "grade" or "FIGO stage" is another name for the column, and no thing.
+        names = [term for term in entry["terms"] if pattern("{attribute}$").search(term)]
+        self._terms = terms = [term for term in entry["terms"] if term not in names]
+        self.subject = next(iter(terms), known.of or (plain if len(plain) > 2 else None))
+        self._is_vague = not any(
+            word.concepts[0] in self._lexicon.things | self._lexicon.sites
+            for word in self._lexicon.vocabulary.wording(self.subject or "")
+        )
         # "Grade 2" needs no thing beside it, and "side" could be any thing's.
-        own = [name for name in (*attributes, *known.names) if not entry["terms"] or name.lower() != "side"]
-        self._labels = phrases((words, *(name for name in own if not entry["terms"] or known.names)))
+        own = [name for name in (*attributes, *known.names) if not terms or name.lower() != "side"]
+        own += [plain] * (self._is_vague and bool(plain))  # "NYHA III"
+        self._labels = phrases((words, *names, *(name for name in own if not terms or known.names)))
+        self._by_ruling = {ruling_of(choice): choice for choice in reversed(entry["choices"])}
         others = [other for other in known.exceptions if other.casefold() not in words.casefold()]
         self._exceptions = phrases((*entry["except"], *others))
         self._wordings = [wording for choice in entry["choices"] for wording in self._wordings_of(choice)]
@@ -51,7 +65,7 @@ class Choices(Column):
         return list(self.entry["choices"]).index(str(candidate.value))
 
     def occurrences(self, text: str) -> list[tuple[Span, str, str]]:
-        """Each place with its choice, and "numeral", "code", "name" or "wording"."""
+        """Each place with its choice, and "numeral", "sign", "code", "name" or "wording"."""
         found = [(m.span(), choice, form) for search, choice, form in self._wordings for m in search.finditer(text)]
         kept, taken = [], set[int]()
         # Of those that overlap, the longest; and of "T1" and "T1c", the narrower.
@@ -62,14 +76,36 @@ class Choices(Column):
         return sorted(kept)
 
     def candidates(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
+        worded = list(self._worded(passages, things))
+        yield from worded
+        if not any(candidate.holds and candidate.tie > Tie.NEAR for candidate in worded):
+            yield from self._implied(passages, things, worded)
+
+    def _implied(self, passages: Passages, things: Sequence[Mention], worded: list[Candidate]) -> Iterator[Candidate]:
+        """Where no choice is worded: "not involved" is negative, and "she quit smoking" is former."""
+        denied = [c for c in worded if c.status == "absent" and c.tie >= Tie.SAID and c.value == "positive"]
+        if denied and "absent" in self._by_ruling:
+            yield replace(denied[0], value=self._by_ruling["absent"], status="present")
+            return
+        for thing in things:
+            status, words = passages.status(thing), passages.report.words(thing.clause)
+            choice = self._by_ruling.get(status)
+            if choice and (choice.casefold() != "never" or pattern(_NEVER).search(words)):
+                support = tuple(passages.report.units[unit] for unit in thing.statement.units)
+                candidate = Candidate(thing.span, choice, Tie.SAID, support=support)
+                plain = status == "absent" or (status == "past" and pattern(_STOPPED).search(words))
+                yield candidate if plain else candidate.doubted(Doubt.TIED, passages.report.words(thing.span))
+
+    def _worded(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         text = passages.text
         for span, choice, form in self.occurrences(text):
             first, last = passages.around(span)
             label = self._label(text, span, first)
-            if (form == "numeral" and not label) or self._excepted(passages, span, label, things):
+            signed = any(thing.span[1] == span[0] for thing in things) if form == "sign" else form != "numeral"
+            if not (label or signed) or self._excepted(passages, span, label, things):
                 continue
             tie, thing = (Tie.LABELLED, None) if label else self._tie(passages, span, form, things)
-            if label and self.entry["terms"] and _grades_another(passages, (span[1], last), things):
+            if label and self._terms and _grades_another(passages, (span[1], last), things):
                 continue
             words = passages.report.words(span)
             candidate = Candidate(
@@ -85,8 +121,12 @@ class Choices(Column):
             yield candidate
 
     def _wordings_of(self, choice: str) -> Iterator[tuple[regex.Pattern, str, str]]:
-        further = self.entry["choices"][choice]
-        for text in (choice, *further):
+        own = self.entry["choices"][choice]
+        for source in () if self.entry.get("exact") else further(choice):
+            sign = not source.startswith("(")
+            edge = r"(?<=\w)" if sign else r"(?<!\w)"
+            yield regex.compile(rf"{edge}{source}(?=$|[\s/,;.)])", regex.I), choice, "sign" if sign else "name"
+        for text in (choice, *own):
             if codes.is_numeral(text):
                 yield regex.compile(codes.numeral(text), regex.I), choice, "numeral"
             elif codes.is_code(text):
@@ -98,7 +138,7 @@ class Choices(Column):
                 written = {other.casefold() for c, more in self.entry["choices"].items() for other in (c, *more)}
                 texts = (text, *(other for other in same if other.casefold() not in written and other[0] != "-"))
                 short = tuple(form for t in texts if len(t) == 2 for form in (t.upper(), t.capitalize()))
-                yield phrases((*texts, *short)), choice, "wording" if text in further else "name"
+                yield phrases((*texts, *short)), choice, "wording" if text in own else "name"
 
     def _label(self, text: str, span: Span, first: int) -> Span | None:
         """The column's name, if the choice follows it: "Grade: 2"."""
@@ -132,13 +172,19 @@ class Choices(Column):
                 Tie.NONE if not staged else Tie.SAID if codes.is_clinical(passages.text, span[0]) else Tie.LABELLED
             ), None
         tie, thing = self._to_a_thing(passages, span, things)
-        if self.entry["terms"] or tie >= Tie.SAID:
+        if not tie and things and _is_specimens_side(passages, span, self._lexicon):
+            return Tie.INFERRED, next((t for t in things if passages.status(t) in ANSWERS[:2]), things[0])
+        if self._terms or tie >= Tie.SAID:
             return tie, thing
         tokens = [token for _, token in passages.tokens(*span)]
         telling = len(tokens) > 1 or any(
             t.role in ("thing", "site") or not t.concepts.isdisjoint(self._lexicon.lists["sides"]) for t in tokens
         )
-        return (Tie.SAID, None) if form == "wording" or (telling and not things) else (tie, thing)
+        if form == "wording" or (telling and not things):
+            return Tie.SAID, None
+        # The column names no thing that the choice could be tied to.
+        free = self._is_vague and not things and not pattern("{everyday}").fullmatch(passages.text, *span)
+        return (Tie.INFERRED, None) if free else (tie, thing)
 
     def _to_a_thing(self, passages: Passages, span: Span, things: Sequence[Mention]) -> tuple[Tie, Mention | None]:
         first, last = passages.around(span)
@@ -164,10 +210,12 @@ class Choices(Column):
         between = [token for _, token in passages.tokens(start, end)] if start < end else []
         if pattern(_DIRECTION).search(passages.text, max(span[0] - _NEAR, 0), span[0]):
             return Tie.NONE
-        if pattern(r"\s*(?:(?:in|of|for)\s+(?:the\s+)?(?:{size}\s+of\s+(?:the\s+)?)?)?" if ahead else r"\s*").fullmatch(
-            gap
-        ):
+        if pattern(
+            r"\s*(?:(?:in|of|for)\s+(?:the\s+)?(?:{size}\s+of\s+(?:the\s+)?)?)?" if ahead else _SAID_OF
+        ).fullmatch(gap):
             return Tie.SAID
+        if not ahead and pattern(_LISTED).fullmatch(gap) and pattern(_ENDS).match(passages.text, span[1]):
+            return Tie.SAID  # "ER and PR are negative"
         if ahead and pattern(r"\b(?:the|an?)\b").search(gap) and not any(t.role == "site" for t in between):
             return (
                 Tie.NONE if not gap.lstrip().startswith((",", ":")) else Tie.INFERRED
@@ -193,7 +241,7 @@ class Choices(Column):
             thing = passages.mention(self.name, (min(start, thing.span[0]), max(end, thing.span[1])))
         statuses += [passages.status(thing)] if thing else []
         idle = {
-            "absent": form in ("code", "numeral"),  # "negative for tumour (pN0)" denies no stage
+            "absent": form in ("code", "numeral", "sign"),  # "negative for tumour (pN0)" denies no stage
             "past": pattern(_PAST).search(f"{candidate.value} {text[start:end]}"),
         }
         statuses = [status for status in statuses if not idle.get(status) and status != "present"]
@@ -215,6 +263,11 @@ def _by_phrases(passages: Passages, span: Span, thing: Mention, gap: str) -> Tie
     if nearer or (rivals and word.phrase != head.phrase and ":" not in gap):
         return Tie.NONE
     return Tie.SAID if word in sentence.own(head) or word in sentence.subject(head)[0] else None
+
+
+def _is_specimens_side(passages: Passages, span: Span, lexicon: Lexicon) -> bool:
+    is_side = any(not token.concepts.isdisjoint(lexicon.lists["sides"]) for _, token in passages.tokens(*span))
+    return is_side and bool(pattern("{specimen}").search(passages.text, *passages.around(span)))
 
 
 def _grades_another(passages: Passages, rest: Span, things: Sequence[Mention]) -> bool:

@@ -6,7 +6,7 @@ from copy import copy
 from rationale_hf.clinical.entries import Entry, Findings
 from rationale_hf.clinical.finder import Finder
 from rationale_hf.clinical.knowledge import Lexicon
-from rationale_hf.clinical.mentions import Report
+from rationale_hf.clinical.mentions import Footing, Mention, Report
 from rationale_hf.clinical.sought import Sought
 from rationale_hf.values.candidates import Candidate, Column, Tie
 from rationale_hf.values.choices import Choices
@@ -45,10 +45,23 @@ class Columns:
             return []
         mentions = self._finder.find([report], [[name]])[0][name] if column.subject else []
         things = [mention for mention in mentions if mention.footing.counts]
+        things = _without_benign(passages, things)
         found = list(column.candidates(passages, things))
+        if not any(candidate.tie > Tie.NEAR for candidate in found):
+            others = {candidate.span: candidate for candidate in column.stand_ins(passages, things)}
+            found = [*(candidate for candidate in found if candidate.span not in others), *others.values()]
         statuses = [passages.status(thing) for thing in things]
         if "absent" in statuses and not {"present", "uncertain"} & set(statuses):
             denial = things[statuses.index("absent")]
             support = tuple(report.units[unit] for unit in denial.statement.units)
             found.append(Candidate(denial.span, None, Tie.SAID, "absent", support))
         return sorted(found, key=lambda candidate: candidate.span)
+
+
+def _without_benign(passages: Passages, things: list[Mention]) -> list[Mention]:
+    """Beside a cancer, a fibroid is not "the tumour", although it is one."""
+    kinds = [{c for _, token in passages.tokens(*thing.span) for c in token.concepts} for thing in things]
+    if not any("cancer" in kind for kind in kinds):
+        return things
+    benign = ("tumor" in kind and "cancer" not in kind for kind in kinds)
+    return [thing for thing, other in zip(things, benign, strict=True) if not (other and thing.footing is Footing.KIND)]

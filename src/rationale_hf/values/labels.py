@@ -18,6 +18,9 @@ _AND = r"\s*,\s*(?:and\s+)?|\s+and\s+"
 _CHANGED = (
     r".{0,30}\bfrom\b.{1,40}\bto\s+"
     r"|.{0,60}(?:[,;]|\band|\bbut)\s+(?:(?:it\s+)?is\s+)?(?:now|today|currently)\s+(?:is\s+)?"
+    # A later reading: "5.8 -> 3.9", "2.1 on day three and improved to 1.4", "7 on arrival and is 14".
+    r"|[^\d;]{0,30}\d[^;]{0,40}(?:(?:-+>|→)\s*|(?:,|\band|\bbut)\s+(?:(?:it|then|later|has|had|\w+ly)\s+)*"
+    r"(?:{changes}\s+to|is|was|(?:the\s+|a\s+)?repeat[^\d,;]{0,25})\s+)"
 )
 _FURTHEST, _FURTHEST_LOOSE, _LEAD = 90, 50, 25  # characters
 
@@ -109,14 +112,23 @@ class Labels:
             return Tie.NONE
         if self._others.search(regex.sub(r"\([^()]*\)", "", gap)):
             return Tie.NONE
-        if pattern(_LINKED).fullmatch(gap) or (fits and pattern(_CHANGED).fullmatch(gap)):
+        if pattern(_LINKED).fullmatch(gap) or ((fits or not quantity.unit) and pattern(_CHANGED).fullmatch(gap)):
             level = fits and quantity.unit is None and pattern(r"[,(]\s*level\s*$").search(gap)  # "node, level 2"
             return Tie.NONE if level else Tie.LABELLED if role == "name" else Tie.SAID
         between = [other for other in quantities(text) if right <= other.span[0] < start] if fits else ()
         plain = not regex.search(r"[;,]|\band\b|\.\s", gap) and all(other.unit != quantity.unit for other in between)
         telling = quantity.unit or (quantity.form == "ratio" and not between)
+        if (
+            fits
+            and not quantity.unit
+            and quantity.form == "ratio"
+            and gap.endswith("(")
+            and left >= first
+            and not between
+        ):
+            return Tie.SAID  # "nodes, negative for tumour (0/14)"
         if not (fits and telling):
-            return Tie.NONE
+            return Tie.NEAR if plain and role == "name" and not quantity.unit and len(gap) <= _LEAD else Tie.NONE
         return Tie.INFERRED if plain and len(gap) <= _FURTHEST_LOOSE else Tie.NEAR
 
     def _leading(self, text: str, quantity: Quantity, label: Label, last: int, counting: bool) -> Tie:

@@ -1,6 +1,7 @@
 """A column that is a number: which of a report's quantities are its own, and what they come to in its unit."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import regex
 
@@ -14,14 +15,16 @@ from rationale_hf.values.owners import Owners, aspect_in
 from rationale_hf.values.passages import Passages
 from rationale_hf.values.quantities import Quantity, quantities
 from rationale_hf.values.units import convert, is_extent, unit_named
-from rationale_hf.values.wording import Measure, aspects, measure_for, pattern
+from rationale_hf.values.wording import Measure, aspects, measure_for, pattern, phrases
 
 _NEAR = 45  # characters in which a cue speaks of a number
+_FEWEST_INITIALS = 3  # as "AVA" has, for the aortic valve area
 _EARLIER = (
     r"(?:{earlier}(?:(?!{now})[^\d;)]|{date}){0,40}|(?<!rang\w+\s+)\bfrom\s+(?:an?\s+)?(?:\w+\s+of\s+)?|\(\s*was\s+)$"
 )
 _THEN = r"\s*(?:in\s+(?:\w+\s+)?{size}\s*)?{then}(?!\W*(?:measur\w+\s*)?\d)"
 _NOW = r"\b(?:now|currently|today)\b[^\d,;]*$"
+_NOW_AFTER = r"\s*(?:now|today|this (?:morning|afternoon|evening))\b"
 _REFERENCE = r"{reference}[^\d;)\]]{0,25}$|{difference}\W*(?:(?:of|was|about|approximately)\s+)*$"
 
 
@@ -30,16 +33,24 @@ class Numbers(Column):
         super().__init__(name, entry)
         self.unit, words = unit_named(entry["unit"]), name.replace("_", " ")
         named = regex.sub(rf"[\s(\[]+{regex.escape(entry['unit'])}[)\]]?$", "", words, flags=regex.I)
+        occasions = pattern("{occasion}").findall(named)
+        self._occasion = phrases(tuple(occasions))
+        named = " ".join(pattern("{occasion}").sub(" ", named).split()) or named
         known = None if entry.get("exact") else measure_for([named, *entry["terms"]])
         self.measure = known or Measure()
         self.second = bool(pattern("{second}").search(words) or self.measure.second_of)
-        self.is_size = is_extent(self.unit) and not known
+        self.is_size = is_extent(self.unit) and not known and not pattern("{dose}").search(f"{words} {self.unit}")
         self._aspect = aspect_in(words) if self.is_size else None
         attributes = ["{size}", *(f"{{aspects.{aspect}}}(?<!margins?)" for aspect in aspects())] * self.is_size
-        plain = " ".join(pattern("|".join([*attributes, "{second}", "{idle}"])).sub(" ", named).split())
+        plain = " ".join(pattern("|".join([*attributes, "{second}", "{idle}", "{dose}"])).sub(" ", named).split())
         self.subject = None if known else plain or next(iter(entry["terms"]), words)
         self.default_pick = "first" if not self.is_size else "smallest" if self._aspect == "distance" else "largest"
+        initials = ["".join(word[0] for word in named.split()).upper()] * (len(named.split()) >= _FEWEST_INITIALS)
+        self._initials = regex.compile(
+            rf"\b(?:{regex.escape(initials[0]) if initials else '(?!)'})\b[\s:=]*(?:of |is )?$"
+        )
         self._labels = Labels([named, *entry["terms"]], entry["except"], self.measure)
+        self._is_part = not self.unit and bool(pattern("{affected}").search(words))
 
     def candidates(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         text, found = passages.text, quantities(passages.text)
@@ -52,10 +63,28 @@ class Numbers(Column):
                 tie, owner = owners.of(quantity) if fits or bare else (Tie.NONE, None)
             else:
                 tie, owner = self._labels.of(passages, quantity, labels, fits, not self.unit)
+            if fits and (short := self._initials.search(text, max(quantity.span[0] - _NEAR, 0), quantity.span[0])):
+                tie, owner = Tie.LABELLED, short.span()
+            if not tie and fits and self._is_the_only(quantity, found, things or labels):
+                tie = Tie.NEAR
             if (tie or (fits and self.unit)) and (
                 candidate := self._read(passages, quantity, tie, owner, things, owners)
             ):
                 yield candidate
+
+    def stand_ins(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
+        """The size of "a mass" that the report never calls the tumour, if it places it in no organ of its own."""
+        affirmed = [thing for thing in things if passages.status(thing) in ANSWERS[:2]]
+        tumours = [t for t in affirmed if any("tumor" in token.concepts for _, token in passages.tokens(*t.span))]
+        vague = pattern("{vague}").finditer(passages.text) if tumours and self.is_size and not self._aspect else ()
+        others = [passages.mention(self.name, match.span()) for match in vague]
+        for candidate in self.candidates(passages, others) if others else ():
+            if candidate.tie > Tie.NEAR and candidate.holds:
+                placed = any(token.role == "site" for _, token in passages.tokens(*passages.around(candidate.span)))
+                tie, support = Tie.NEAR if placed else Tie.INFERRED, (*candidate.support, tumours[0].span)
+                yield replace(candidate, tie=tie, support=support).doubted(
+                    Doubt.TIED, passages.report.words(candidate.span)
+                )
 
     def converted(self, quantity: Quantity, unit: str | None = None) -> list[float] | None:
         """Its numbers in the column's unit."""
@@ -98,7 +127,7 @@ class Numbers(Column):
         text, (start, end) = passages.text, quantity.span
         first, last = passages.around(quantity.span)
         if pattern(_REFERENCE).search(text, max(first, start - _NEAR), start) or self._is_other_half(
-            text, quantity, owner
+            passages, quantity, owner
         ):
             return None
         words, numbers, doubts = passages.report.words(quantity.span), self.converted(quantity), {}
@@ -111,13 +140,16 @@ class Numbers(Column):
         reasons = {
             Doubt.RANGE: quantity.form == "range",
             Doubt.COMMA: quantity.unclear,
-            Doubt.TIED: tie <= Tie.INFERRED or (self.is_size and owners.is_unsure(quantity, owner)),
+            Doubt.TIED: tie <= Tie.INFERRED
+            or (quantity.form == "ratio" and text[: (owner or (0,))[0]].endswith("/"))  # "peak/mean gradient 70/45"
+            or (self.is_size and owners.is_unsure(quantity, owner)),
             Doubt.IMPLAUSIBLE: numbers is not None and not self._is_possible(self.number(quantity, numbers)),
         }
         doubts |= {doubt: words for doubt, holds in reasons.items() if holds}
         status, near = self._status(passages, quantity, owner, things), max(first, start - _NEAR)
         earlier = pattern(_EARLIER).search(text, near, start) or pattern(_THEN).match(text, end, last)
-        if earlier and status in ANSWERS[:2] and self.entry.get("when") != "ever":
+        asked_for = self.entry.get("when") == "ever" or (earlier and self._occasion.search(earlier[0]))
+        if earlier and status in ANSWERS[:2] and not asked_for:
             status = "past"
         return Candidate(
             quantity.span,
@@ -127,9 +159,15 @@ class Numbers(Column):
             (owner,) if owner else (),
             quantity.bound,
             (min(numbers), max(numbers)) if numbers and quantity.form == "range" else None,
-            bool(pattern(_NOW).search(text, near, start)),
+            bool(pattern(_NOW).search(text, near, start) or pattern(_NOW_AFTER).match(text, end, last)),
+            bool(self._occasion.search(text, *_around(text, quantity.span, first, last))),
             doubts,
         )
+
+    def _is_the_only(self, quantity: Quantity, found: Sequence[Quantity], named: Sequence[object]) -> bool:
+        """Whether the thing is named, and nothing else in the report has a unit of this rare kind."""
+        common = not self.unit or any(convert(1, self.unit, other) for other in ("meter", "percent", "day"))
+        return bool(named) and not common and all(q is quantity or self.converted(q) is None for q in found)
 
     def _is_possible(self, number: float) -> bool:
         limits = [
@@ -137,10 +175,17 @@ class Numbers(Column):
         ]
         return not limits or any(low is None or high is None or low <= number <= high for low, high in limits)
 
-    def _is_other_half(self, text: str, quantity: Quantity, owner: Span | None) -> bool:
+    def _is_other_half(self, passages: Passages, quantity: Quantity, owner: Span | None) -> bool:
         """A blood pressure of one number is not the diastolic one, and "2 nodes are positive" is no total."""
         if quantity.form == "ratio" or (self.unit and not self.measure.second_of):
             return False
+        text, (first, last) = passages.text, passages.around(quantity.span)
+        if not self.unit and owner and quantity.span < owner and (self.second or self._is_part):
+            spared = pattern("{spared}").search(text, first, last) or not pattern("{affected}").search(
+                text, first, last
+            )
+            if spared and self.number(quantity, quantity.numbers):  # "14 nodes are negative" counts them all
+                return not self.second
         start, end = min(quantity.span[0], (owner or quantity.span)[0]), max(quantity.span[1], (owner or (0, 0))[1])
         return bool(pattern("{second}").search(text, max(start - 10, 0), end + 15)) != self.second and (
             self.second or not pattern(r"score|scale").search(self.name + text[start:end])
@@ -151,6 +196,8 @@ class Numbers(Column):
         mention = next((thing for thing in things if thing.span == owner), None)
         mention = mention or passages.mention(self.name, owner or quantity.span)
         status, heading = passages.status(mention), mention.statement.ruling
+        if heading and heading.caveat == "blank":  # "Tumour size:" above "Greatest dimension: 2 cm"
+            return "present"
         if self.is_size or (status == "absent" and quantity.bound):
             return status
         if (heading and status == heading.label) or passages.in_referral(quantity.span[0]):
@@ -161,3 +208,11 @@ class Numbers(Column):
             relative = passages.finder.grammar.cues.pattern(r"\W*{relative}")
             return "other person" if relative.match(passages.text, max(owner[1], quantity.span[1])) else "present"
         return status if status == "other person" else "present"
+
+
+def _around(text: str, span: Span, first: int, last: int) -> Span:
+    """The words of its passage that may say when it was measured: its line's heading, or those up to the next numbers."""
+    start = span[0] - len(regex.split(r"\d|,|\band\b", text[first : span[0]])[-1])
+    heading = regex.match(r"[^:\d]*:", text[first : span[0]])
+    following = regex.compile(r"[^\d,;]*?(?=\band\b|[\d,;]|$)").match(text, span[1], last)
+    return first if heading else start, following.end() if following else span[1]

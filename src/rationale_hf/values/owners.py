@@ -13,7 +13,7 @@ from rationale_hf.values.passages import Passages
 from rationale_hf.values.quantities import Quantity
 from rationale_hf.values.wording import aspects, pattern
 
-_OF_SIZE = r"(?:\s*\([^()]{0,30}\))?(?:\s*in\s+(?:\w+\s+){0,2}?{size}|\s*{size})?"
+_OF_SIZE = r"(?:\s*\([^()]{0,30}\))?(?:\s*in\s+(?:\w+\s+){0,2}?{size}|\s*{size}|\s+of(?!\s+(?:the|an?)\b))?"
 _HEDGES = r"(?:(?:about|approx\w*|up\s+to|at\s+least|now|only|roughly|around|\w+ly|[~(])\s*)*$"
 _PREDICATE = r"(?:{measures}|{size}(?:\s+(?:of|is|was))?|[:=])[\s.]*" + _HEDGES
 _ARTICLE = r"\b(?:an?|the|this|one|single|another|second)\s+(?:(?!{measures}|{preposition}|{stop})[\p{L}-]+,?\s+){0,4}$"
@@ -34,6 +34,8 @@ _SIZE_LABEL = r"(?:[\s:=.,-]|\([^()]*\)|{size}|{idle}|is|invasive|component|focu
 _CARRIED = (
     r"\W*(?:{pronoun}[^,;:]{0,40}|(?:(?:{idle}|additional|gross)\s+)*{size}[^,;\d]{0,30}|{measures}\s*)" + _HEDGES
 )
+_OF_TISSUE = r"^\s+of\s+(?:[\w-]+\s+){0,2}(?:fat|adipose|fibroadipose)\b"  # "a mass of fat"
+_ITS_ASPECT = r"\s*(?:{aspects.depth}\s*)?(?:[:=]|of|is|{measures})?\s*"
 _FURTHEST_CARRY = 4  # passages
 _NEAR, _LEAD = 60, 25  # characters
 
@@ -62,13 +64,14 @@ class Owners:
         if quantity.unit is None and not (predicate and pattern("{measures}|{size}").search(text, near, start)):
             return Tie.NONE, None
         if self._aspect:
-            own = [noun.span for noun in self._nouns(first, last) if noun.role == "own"]
-            return (Tie.SAID, min(own, key=lambda span: abs(span[0] - start))) if own else (Tie.NONE, None)
+            return self._of_aspect(start, first, last)
         described = pattern(_OF_SIZE + f"(?P<phrase>{_NOUN_PHRASE})?").match(text, end, last)
         nouns = self._nouns(*described.span("phrase")) if described and described["phrase"] else []
         nouns = [noun for noun in nouns if noun.role != "feature"]
         attached = bool(nouns) and "," not in text[end : nouns[0].span[0]].lstrip(" .")[:1]
         article = pattern(_ARTICLE).search(text, near, start)
+        if article and article[0].rstrip().endswith(",") and text.startswith(",", end):  # "A mass, 3 cm, fills it."
+            article, nouns = None, []
         if nouns and (article or (attached and not pattern("{measures}\\s*" + _HEDGES).search(text, near, start))):
             head = self._head(nouns)
             if head.role == "own":
@@ -98,6 +101,14 @@ class Owners:
             return None
         before = pattern(_FRESH_START).split(text[max(first, start - 2 * _NEAR) : start])[-1]
         return aspect_in(before) or ("distance" if pattern(r"{places.before}\s*" + _HEDGES).search(before) else None)
+
+    def _of_aspect(self, start: int, first: int, last: int) -> tuple[Tie, Span | None]:
+        """The nearest thing, unless another noun has the aspect, as in "wall thickness 12 mm"."""
+        nouns = self._nouns(first, last)
+        own = min((noun.span for noun in nouns if noun.role == "own"), key=lambda s: abs(s[0] - start), default=None)
+        before = next((noun for noun in nouns[::-1] if noun.span[1] <= start and noun.role != "feature"), None)
+        another = before and before.role != "own" and pattern(_ITS_ASPECT).fullmatch(self._text, before.span[1], start)
+        return Tie.NONE if not own else Tie.NEAR if another and self._aspect != "distance" else Tie.SAID, own
 
     def _head(self, nouns: list[_Noun]) -> _Noun:
         """The last of the nouns that stand together, as in "breast mass" and "tumour bed"."""
@@ -170,6 +181,7 @@ class Owners:
         start = max(self._passages.around(owner)[0], owner[0] - _LEAD)
         before = regex.split(r"[,;:]|\b(?:and|with)\b", self._text[start : owner[0]], flags=regex.I)[-1]
         words = pattern("{other}").findall(before + self._text[owner[0] : owner[1] + 9])
+        words += pattern(_OF_TISSUE).findall(self._text[owner[1] : owner[1] + 2 * _LEAD])
         return (Tie.NEAR if any(word.casefold() not in self._asked for word in words) else tie), owner
 
     def _nouns(self, start: int, end: int) -> list[_Noun]:

@@ -86,7 +86,7 @@ class Passages:
         label, (start, end) = mention.ruling.label, mention.statement.span
         if self.in_referral(mention.span[0]):
             return "asked"
-        if label == "absent" and not mention.statement.ruling:
+        if label == "absent" and not (mention.statement.ruling or mention.ruling.caveat == "denial"):
             span = mention.span[0] - start, min(mention.span[1], end) - start
             return label if self.finder.grammar.denies(self.report.text[start:end], span) else "present"
         return "present" if label == "not mentioned" else label

@@ -23,6 +23,7 @@ class Measure:
     units: Sequence[str] = ()
     exceptions: Sequence[str] = ()
     second_of: str | None = None
+    of: str | None = None
     bare: Mapping[str, Sequence[float]] = field(default_factory=dict)
     grams: float | None = None
     charge: int | None = None
@@ -45,6 +46,15 @@ def pattern(source: str) -> regex.Pattern:
 
 def aspects() -> list[str]:
     return list(_table("wording")["aspects"])
+
+
+def further(choice: str) -> list[str]:
+    """Regular expressions for what else gives a choice."""
+    return list(_table("wording")["choices"].get(choice.casefold(), ()))
+
+
+def ruling_of(choice: str) -> str | None:
+    return next((label for label, names in _table("wording")["rulings"].items() if choice.casefold() in names), None)
 
 
 @lru_cache(4096)

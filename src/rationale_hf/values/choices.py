@@ -12,13 +12,15 @@ from rationale_hf.clinical.mentions import ANSWERS, Mention
 from rationale_hf.clinical.phrases import Token
 from rationale_hf.results.doubts import Doubt
 from rationale_hf.text.units import Span
-from rationale_hf.values import codes
+from rationale_hf.values import codes, timing
 from rationale_hf.values.candidates import Candidate, Column, Tie
 from rationale_hf.values.passages import Passages
 from rationale_hf.values.wording import Measure, further, measure_for, pattern, phrases, ruling_of
 
 _LINKED = r"(?:[\s:=.#(\p{Pd}]|\([^()]{1,40}\)|\b(?:is|was|of|score|category|group|overall)\b)*"
-_SPANNING = r"\b(?:\w+ly|well|moderate|low|intermediate|I+|\d)[\s.]*(?:-?to-?|or|/|[-–](?<=[\dI].))[\s.]*$"
+_SPANNING = (
+    r"\b(?:\w+ly|well|moderate|low|intermediate|I+|\d)[\s.]*(?:-?to-?|or|/|[-–](?<=[\dI].))[\s.]*(?:focally\s+)?$"
+)
 _OPENS_RANGE = r"\s*(?:to|or|[-–])\s*(?:\d|I+V?)\b(?![.,]\d)"
 _PAST = r"\b(?:former|ex|past|prior|previous|quit|stopped|history)\b"
 _STOPPED = r"\b(?:former\w*|ex|quit\w*|stopped|used to|gave up|ceased)\b"
@@ -27,7 +29,7 @@ _SAID_OF = r"[^\S\n]*(?::\s*)?"
 _LISTED = r"(?:(?:,\s*[\w-]+)*(?:,?\s+and\s+|/)[\w-]+)+\s*(?::|are|were)?\s*(?:(?:both|all)\s+)?"
 _ENDS = r"\s*(?:$|[^\w\s-]|(?:and|but|in|by|with)\b)"
 _PRONOUN = r"\W*(?:it|this)\s+(?:is|has|was|appears|shows|lies)\b"
-_DENIED = r"\b(?:not|no|than|without)\s+(?:(?:an?|been|\w+ly|further|longer)\s+){0,2}$"
+_DENIED = r"\b(?:not|no|than|without)\s+(?:(?:an?|been|\w+ly|further|longer|(?:evidence|signs?)\s+of)\s+){0,2}$"
 _DIRECTION = r"\b(?:shift|deviat|displac|push)\w*\s+(?:\w+\s+){0,3}(?:to|towards?)\s+(?:the\s+)?$"
 _NO_RIVAL = r"{feature}|{size}|\w+ectomy|biopsy|excision|resection"
 _NEAREST_WORDS = 6
@@ -54,8 +56,8 @@ class Choices(Column):
         )
         # "Grade 2" needs no thing beside it, and "side" could be any thing's.
         own = [name for name in (*attributes, *known.names) if not terms or name.lower() != "side"]
-        own += [plain] * (self._is_vague and bool(plain))  # "NYHA III"
-        self._labels = phrases((words, *names, *(name for name in own if not terms or known.names)))
+        own += [*terms, *filter(None, [plain])] * self._is_vague  # "NYHA III"
+        self._labels = phrases((words, *names, *(name for name in own if not terms or known.names or self._is_vague)))
         self._by_ruling = {ruling_of(choice): choice for choice in reversed(entry["choices"])}
         others = [other for other in known.exceptions if other.casefold() not in words.casefold()]
         self._exceptions = phrases((*entry["except"], *others))
@@ -135,6 +137,8 @@ class Choices(Column):
                 vocabulary = self._lexicon.vocabulary
                 concepts = None if self.entry.get("exact") else vocabulary.exactly(text)
                 same = vocabulary.synonyms.get(concepts, []) if concepts else []
+                # The lexicon's words for an organ also name its parts, which the choices may tell apart.
+                same = [] if concepts and self._lexicon.sites.issuperset(concepts) else same
                 written = {other.casefold() for c, more in self.entry["choices"].items() for other in (c, *more)}
                 texts = (text, *(other for other in same if other.casefold() not in written and other[0] != "-"))
                 short = tuple(form for t in texts if len(t) == 2 for form in (t.upper(), t.capitalize()))
@@ -222,6 +226,8 @@ class Choices(Column):
             )  # "left before the mass was seen"
         if (by_phrases := _by_phrases(passages, span, thing, gap)) is not None:
             return by_phrases
+        if not ahead and timing.is_current(passages, span) and not any(map(_is_thing, between)):
+            return Tie.SAID  # "the regurgitation, severe last year, is now mild"
         if pattern(r";|\b(?:but|whereas|while)\b").search(gap) or self.occurrences(gap):
             return Tie.NONE
         if ahead and ":" in gap:  # "Left breast, excision: carcinoma"
@@ -234,6 +240,12 @@ class Choices(Column):
         text, (start, end) = passages.text, candidate.span
         if pattern(_DENIED).search(text, max(passages.around(candidate.span)[0], start - _NEAR), start):
             return "absent"
+        if (
+            timing.then(passages, candidate.span)
+            and self.entry.get("when") != "ever"
+            and not self._by_ruling.get("past")
+        ):
+            return "past"
         mention = passages.mention(self.name, candidate.span)
         statuses = [passages.status(mention)]
         if thing and text[min(end, thing.span[1]) : max(start, thing.span[0])].strip(" -").lower() in ("", "for"):

@@ -24,7 +24,8 @@ def numeral(choice: str) -> str:
     """A regular expression, which also takes a letter that narrows it, as in "IIb"."""
     number, letter = _NUMERAL.fullmatch(choice).groups()
     digit = _ARABIC.get(number.upper(), number)
-    return rf"(?<![\w.]|\d,)G?(?:{digit}|{_ROMAN.get(digit, digit)}){letter or '(?:[a-c][12]?)?'}(?!\w|[.,]\d|\s*(?:%|[cm]m\b))"
+    letter = letter or "(?:[a-c][12]?)?"
+    return rf"(?<![\w.]|\d,)G?(?:{digit}|{_ROMAN.get(digit, digit)}){letter}(?!\w|[.,]\d|\s*(?:%|[cm]m\b))"
 
 
 def code(choice: str) -> str:

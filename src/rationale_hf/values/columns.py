@@ -59,9 +59,9 @@ class Columns:
 
 
 def _without_benign(passages: Passages, things: list[Mention]) -> list[Mention]:
-    """Beside a cancer, a fibroid is not "the tumour", although it is one."""
+    """Beside a cancer or the thing's own name, a fibroid is not "the tumour", although it is one."""
     kinds = [{c for _, token in passages.tokens(*thing.span) for c in token.concepts} for thing in things]
-    if not any("cancer" in kind for kind in kinds):
+    if not any("cancer" in kind or thing.footing is Footing.TERM for thing, kind in zip(things, kinds, strict=True)):
         return things
     benign = ("tumor" in kind and "cancer" not in kind for kind in kinds)
     return [thing for thing, other in zip(things, benign, strict=True) if not (other and thing.footing is Footing.KIND)]

@@ -128,7 +128,8 @@ class Labels:
         ):
             return Tie.SAID  # "nodes, negative for tumour (0/14)"
         if not (fits and telling):
-            return Tie.NEAR if plain and role == "name" and not quantity.unit and len(gap) <= _LEAD else Tie.NONE
+            close = plain and role == "name" and not quantity.unit and len(gap) <= _LEAD
+            return Tie.NONE if not close else Tie.INFERRED if quantity.form == "ratio" else Tie.NEAR
         return Tie.INFERRED if plain and len(gap) <= _FURTHEST_LOOSE else Tie.NEAR
 
     def _leading(self, text: str, quantity: Quantity, label: Label, last: int, counting: bool) -> Tie:

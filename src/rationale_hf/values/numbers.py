@@ -9,6 +9,7 @@ from rationale_hf.clinical.entries import Entry
 from rationale_hf.clinical.mentions import ANSWERS, Mention
 from rationale_hf.results.doubts import Doubt
 from rationale_hf.text.units import Span
+from rationale_hf.values import timing
 from rationale_hf.values.candidates import Candidate, Column, Tie, past_threshold
 from rationale_hf.values.labels import Labels
 from rationale_hf.values.owners import Owners, aspect_in
@@ -19,13 +20,9 @@ from rationale_hf.values.wording import Measure, aspects, measure_for, pattern, 
 
 _NEAR = 45  # characters in which a cue speaks of a number
 _FEWEST_INITIALS = 3  # as "AVA" has, for the aortic valve area
-_EARLIER = (
-    r"(?:{earlier}(?:(?!{now})[^\d;)]|{date}){0,40}|(?<!rang\w+\s+)\bfrom\s+(?:an?\s+)?(?:\w+\s+of\s+)?|\(\s*was\s+)$"
-)
-_THEN = r"\s*(?:in\s+(?:\w+\s+)?{size}\s*)?{then}(?!\W*(?:measur\w+\s*)?\d)"
-_NOW = r"\b(?:now|currently|today)\b[^\d,;]*$"
-_NOW_AFTER = r"\s*(?:now|today|this (?:morning|afternoon|evening))\b"
-_REFERENCE = r"{reference}[^\d;)\]]{0,25}$|{difference}\W*(?:(?:of|was|about|approximately)\s+)*$"
+_OUTRIGHT = r"(?:NAMES)[\s:=]*(?:(?:of|is|by)\s+)?$"
+_ADVISED = r"\s*(?:\w+\s+)?(?:is|are)\s+(?:recommended|advised|planned)"
+_REFERENCE = r"{reference}[^\d;)\]]{0,25}$|(?<!margins?\s+){difference}\W*(?:(?:of|was|about|approximately)\s+)*$"
 
 
 class Numbers(Column):
@@ -36,19 +33,20 @@ class Numbers(Column):
         occasions = pattern("{occasion}").findall(named)
         self._occasion = phrases(tuple(occasions))
         named = " ".join(pattern("{occasion}").sub(" ", named).split()) or named
-        known = None if entry.get("exact") else measure_for([named, *entry["terms"]])
+        known = None if entry.get("exact") else measure_for([named, *_measuring(entry["terms"])])
         self.measure = known or Measure()
         self.second = bool(pattern("{second}").search(words) or self.measure.second_of)
         self.is_size = is_extent(self.unit) and not known and not pattern("{dose}").search(f"{words} {self.unit}")
         self._aspect = aspect_in(words) if self.is_size else None
         attributes = ["{size}", *(f"{{aspects.{aspect}}}(?<!margins?)" for aspect in aspects())] * self.is_size
         plain = " ".join(pattern("|".join([*attributes, "{second}", "{idle}", "{dose}"])).sub(" ", named).split())
-        self.subject = None if known else plain or next(iter(entry["terms"]), words)
+        narrower = (term for term in entry["terms"] if plain.casefold() in term.casefold())  # "right kidney"
+        self.subject = None if known else next(narrower, plain or words)
         self.default_pick = "first" if not self.is_size else "smallest" if self._aspect == "distance" else "largest"
         initials = ["".join(word[0] for word in named.split()).upper()] * (len(named.split()) >= _FEWEST_INITIALS)
-        self._initials = regex.compile(
-            rf"\b(?:{regex.escape(initials[0]) if initials else '(?!)'})\b[\s:=]*(?:of |is )?$"
-        )
+        # These say both the thing and what is measured of it, so that a number right after one is its value.
+        whole = [text for text in (named, *entry["terms"]) if self._aspect and " " in text and aspect_in(text)]
+        self._outright = pattern(_OUTRIGHT.replace("NAMES", phrases((*initials, *whole)).pattern))
         self._labels = Labels([named, *entry["terms"]], entry["except"], self.measure)
         self._is_part = not self.unit and bool(pattern("{affected}").search(words))
 
@@ -63,7 +61,7 @@ class Numbers(Column):
                 tie, owner = owners.of(quantity) if fits or bare else (Tie.NONE, None)
             else:
                 tie, owner = self._labels.of(passages, quantity, labels, fits, not self.unit)
-            if fits and (short := self._initials.search(text, max(quantity.span[0] - _NEAR, 0), quantity.span[0])):
+            if fits and (short := self._outright.search(text, max(quantity.span[0] - _NEAR, 0), quantity.span[0])):
                 tie, owner = Tie.LABELLED, short.span()
             if not tie and fits and self._is_the_only(quantity, found, things or labels):
                 tie = Tie.NEAR
@@ -89,6 +87,8 @@ class Numbers(Column):
     def converted(self, quantity: Quantity, unit: str | None = None) -> list[float] | None:
         """Its numbers in the column's unit."""
         measure = self.measure
+        if not self.unit and regex.search("/|pack", quantity.unit or ""):  # a rate is asked for by its name alone
+            return list(quantity.numbers)
         numbers = [
             convert(number, unit or own or "", self.unit, measure.grams, measure.charge)
             for number, own in zip(quantity.numbers, quantity.units, strict=True)
@@ -126,10 +126,16 @@ class Numbers(Column):
     ) -> Candidate | None:
         text, (start, end) = passages.text, quantity.span
         first, last = passages.around(quantity.span)
-        if pattern(_REFERENCE).search(text, max(first, start - _NEAR), start) or self._is_other_half(
-            passages, quantity, owner
-        ):
+        reference = pattern(_REFERENCE).search(text, max(first, start - _NEAR), start)
+        asked = (
+            reference and regex.split(r"\W+", reference[0].casefold())[0] in self.name.casefold().split()
+        )  # "blood loss"
+        if (reference and not asked) or self._is_other_half(passages, quantity, owner):
             return None
+        if pattern(_ADVISED).match(text, end, last):
+            return None
+        if tie > Tie.NEAR and not self.is_size and passages.is_elsewhere(quantity.span, self.name):
+            tie = Tie.NEAR  # the mitral valve's gradient is not the aortic one's
         words, numbers, doubts = passages.report.words(quantity.span), self.converted(quantity), {}
         if numbers is None:
             number = self.number(quantity, quantity.numbers)
@@ -146,9 +152,8 @@ class Numbers(Column):
             Doubt.IMPLAUSIBLE: numbers is not None and not self._is_possible(self.number(quantity, numbers)),
         }
         doubts |= {doubt: words for doubt, holds in reasons.items() if holds}
-        status, near = self._status(passages, quantity, owner, things), max(first, start - _NEAR)
-        earlier = pattern(_EARLIER).search(text, near, start) or pattern(_THEN).match(text, end, last)
-        asked_for = self.entry.get("when") == "ever" or (earlier and self._occasion.search(earlier[0]))
+        status, earlier = self._status(passages, quantity, owner, things), timing.earlier(passages, quantity.span)
+        asked_for = self.entry.get("when") == "ever" or (earlier and self._occasion.search(earlier))
         if earlier and status in ANSWERS[:2] and not asked_for:
             status = "past"
         return Candidate(
@@ -159,8 +164,8 @@ class Numbers(Column):
             (owner,) if owner else (),
             quantity.bound,
             (min(numbers), max(numbers)) if numbers and quantity.form == "range" else None,
-            bool(pattern(_NOW).search(text, near, start) or pattern(_NOW_AFTER).match(text, end, last)),
-            bool(self._occasion.search(text, *_around(text, quantity.span, first, last))),
+            timing.is_current(passages, quantity.span),
+            bool(self._occasion.search(timing.occasion(passages, quantity.span))),
             doubts,
         )
 
@@ -210,9 +215,6 @@ class Numbers(Column):
         return status if status == "other person" else "present"
 
 
-def _around(text: str, span: Span, first: int, last: int) -> Span:
-    """The words of its passage that may say when it was measured: its line's heading, or those up to the next numbers."""
-    start = span[0] - len(regex.split(r"\d|,|\band\b", text[first : span[0]])[-1])
-    heading = regex.match(r"[^:\d]*:", text[first : span[0]])
-    following = regex.compile(r"[^\d,;]*?(?=\band\b|[\d,;]|$)").match(text, span[1], last)
-    return first if heading else start, following.end() if following else span[1]
+def _measuring(terms: Sequence[str]) -> list[str]:
+    """Among the terms of a specimen's weight, "weight" is not the patient's."""
+    return [term for term in terms if len(terms) == 1 or not pattern("{size}").fullmatch(term)]

@@ -28,7 +28,7 @@ _FRESH_START = (
     r"\d\s*[cm]m|[;,]|\band\b|{size}(?!\s+of\s+invasion)|\ban?\b(?=[\s\w]{0,20}$)(?!.*\bof\b)"
     r"|{measures}(?<!(?:{aspects.depth}|{aspects.circumference}|distance|(?<!with.*)margin)\W+\w+)"
 )
-_NEW_PHRASE = r"[,:](?!\s*\w+(?:ed|ar|ic|al)\b)|\b(?:is|are)\s+an?\b"
+_NEW_PHRASE = r"\bwhich\s+(?=the)|[,:](?!\s*\w+(?:ed|ar|ic|al)\b)|\b(?:is|are)\s+an?\b"
 _ITEM = r"(?r);|\.\s+(?=-)"
 _SIZE_LABEL = r"(?:[\s:=.,-]|\([^()]*\)|{size}|{idle}|is|invasive|component|focus)*"
 _CARRIED = (
@@ -36,6 +36,7 @@ _CARRIED = (
 )
 _OF_TISSUE = r"^\s+of\s+(?:[\w-]+\s+){0,2}(?:fat|adipose|fibroadipose)\b"  # "a mass of fat"
 _ITS_ASPECT = r"\s*(?:{aspects.depth}\s*)?(?:[:=]|of|is|{measures})?\s*"
+_NO_OWNER: tuple[Tie, Span | None] = Tie.NONE, None
 _FURTHEST_CARRY = 4  # passages
 _NEAR, _LEAD = 60, 25  # characters
 
@@ -51,19 +52,23 @@ class Owners:
         """`asked` has the column's own words."""
         self._passages, self._text, self._aspect, self._asked = passages, passages.text, aspect, asked.casefold()
         self._things = sorted(thing.span for thing in things)
+        # What the endometrium measures is its thickness.
+        tokens = (token for thing in things[:1] for _, token in passages.tokens(*thing.span))
+        self._is_layer = "thick" in self._asked and all(token.role == "site" for token in tokens)
 
     def of(self, quantity: Quantity) -> tuple[Tie, Span | None]:
         if not self._things:
             return Tie.NONE, None
         text, (start, end) = self._text, quantity.span
         first, last = self._passages.around(quantity.span)
-        if self._aspect_of(quantity, first, last) != self._aspect:
+        aspect = self._aspect_of(quantity, first, last)
+        if aspect != self._aspect and not (aspect is None and self._is_layer and quantity.form == "single"):
             return Tie.NONE, None
         near = max(first, start - _NEAR)
         predicate = pattern(_PREDICATE).search(text, near, start)
         if quantity.unit is None and not (predicate and pattern("{measures}|{size}").search(text, near, start)):
             return Tie.NONE, None
-        if self._aspect:
+        if aspect:
             return self._of_aspect(start, first, last)
         described = pattern(_OF_SIZE + f"(?P<phrase>{_NOUN_PHRASE})?").match(text, end, last)
         nouns = self._nouns(*described.span("phrase")) if described and described["phrase"] else []
@@ -165,16 +170,19 @@ class Owners:
         passages = self._passages
         if not pattern(_CARRIED).fullmatch(self._text, first, quantity.span[0]):
             return Tie.NONE, None
-        here = passages.index(first)
+        here, nearest = passages.index(first), _NO_OWNER
         for index in range(here - 1, max(here - 1 - _FURTHEST_CARRY, -1), -1):
             nouns = [noun for noun in self._nouns(*passages.spans[index]) if noun.role in ("own", "rival")]
             if own := [noun for noun in nouns if noun.role == "own"]:
                 plain = index == here - 1 and len(own) == len(nouns)
                 labelled = pattern(r"{size}[^,;]*[:=]").search(self._text, first, quantity.span[0])
-                return self._checked(Tie.LABELLED if labelled else Tie.SAID if plain else Tie.INFERRED, own[-1].span)
-            if nouns:
+                found = self._checked(Tie.LABELLED if labelled else Tie.SAID if plain else Tie.INFERRED, own[-1].span)
+                if found[0] > Tie.NEAR:
+                    return found
+                nearest = nearest if nearest[0] else found  # a line about its in situ part may stand between
+            elif nouns:
                 break
-        return Tie.NONE, None
+        return nearest
 
     def _checked(self, tie: Tie, owner: Span) -> tuple[Tie, Span | None]:
         """A "metastatic carcinoma" is not the tumour."""

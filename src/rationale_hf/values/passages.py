@@ -76,6 +76,14 @@ class Passages:
         inside = min(max(span[0], start), end - 1), max(min(span[1], end), start + 1)
         return replace(self.finder.mention(self.report, name, statement, inside), span=span)
 
+    def is_elsewhere(self, span: Span, name: str) -> bool:
+        """Whether the name has an organ, and the passage names others and not that."""
+        lexicon = self.finder.lexicon
+        wanted = {c for word in lexicon.vocabulary.wording(name) for c in word.concepts} & lexicon.sites - lexicon.broad
+        tokens = (token for _, token in self.tokens(*self.around(span))) if wanted else ()
+        said = {c for token in tokens if token.role == "site" for c in token.concepts}
+        return wanted.isdisjoint(said) and lexicon.apart(frozenset(wanted), frozenset(said))
+
     def in_referral(self, position: int) -> bool:
         """Only the passage that the heading opens counts, since the next heading may have lost its colon."""
         heading = pattern(r"{referral}\s*:[^:]*$")

@@ -1,0 +1,47 @@
+"""When a value held: now, or at an earlier study."""
+
+import regex
+
+from rationale_hf.text.units import Span
+from rationale_hf.values.passages import Passages
+from rationale_hf.values.wording import pattern
+
+_NEAR = 45  # characters in which a cue speaks of a value
+_EARLIER = (
+    r"(?:{earlier}(?:(?!{now})[^\d;)]|{date}){0,40}|(?<!rang\w+\s+)\bfrom\s+(?:an?\s+)?(?:\w+\s+of\s+)?|\(\s*was\s+)$"
+)
+_THEN = r"\s*(?:in\s+(?:\w+\s+)?{size}\s*)?{then}(?!\W*(?:measur\w+\s*)?\d)"
+_NOW = r"\b(?:now|currently|today)\b[^\d,;]*$"
+_NOW_AFTER = r"\s*(?:now|today|this (?:morning|afternoon|evening))\b"
+_HEADING = regex.compile(r"[^:\d]*:")
+_OWN_BEFORE = regex.compile(r"(?r)\d|,|\band\b")
+_OWN_AFTER = regex.compile(r"[^\d,;]*?(?=\band\b|[\d,;]|$)")
+
+
+def earlier(passages: Passages, span: Span) -> str:
+    """The words that say that it is an earlier value, if any do."""
+    first, _ = passages.around(span)
+    before = pattern(_EARLIER).search(passages.text, max(first, span[0] - _NEAR), span[0])
+    return before[0] if before else then(passages, span)
+
+
+def then(passages: Passages, span: Span) -> str:
+    """As "on the last study" does, after it."""
+    after = pattern(_THEN).match(passages.text, span[1], passages.around(span)[1])
+    return after[0] if after else ""
+
+
+def is_current(passages: Passages, span: Span) -> bool:
+    text, (first, last) = passages.text, passages.around(span)
+    before = pattern(_NOW).search(text, max(first, span[0] - _NEAR), span[0])
+    return bool(before or pattern(_NOW_AFTER).match(text, span[1], last))
+
+
+def occasion(passages: Passages, span: Span) -> str:
+    """The words that may say when it was measured: its line's heading, and those up to the numbers beside it."""
+    text, (first, last) = passages.text, passages.around(span)
+    heading, before = _HEADING.match(text, first, span[0]), _OWN_BEFORE.search(text, first, span[0])
+    after = _OWN_AFTER.match(text, span[1], last)
+    return (
+        f"{heading[0] if heading else ''} {text[before.end() if before else first : after.end() if after else span[1]]}"
+    )

@@ -1,24 +1,51 @@
-"""What a small model learns from findings and from decisions on them. Open-i's labels stand in for the reviewer."""
+"""What `train` learns from a review of findings. Each corpus's labels stand in for the reviewer."""
 
 import csv
 import json
+import pickle
 import shutil
-import time
-from functools import cache
+from contextlib import contextmanager
+from functools import partial
+from unittest.mock import patch
 
+import cohorts
 import numpy as np
 import openi
-from findings import ours, positive
 from recipe import Recipe
 
+from rationale_hf.findings.readers.voting import Voting
 from rationale_hf.pipeline import DEFAULT_MODEL
 from rationale_hf.review.ledger import Ledger
 from rationale_hf.review.queue import Queue
 from rationale_hf.review.spot_check import Stratum, estimates
 from rationale_hf_cli import main as command
 
-DECISIONS = (300, 100, 1000)
+DECISIONS = 300
 SEEDS = (0, 1, 2)
+REVIEWED = 0.9  # the share of the run's reports that a reviewer may see. Each seed draws its own.
+
+
+def chest(data, limit):
+    odd, even = openi.halves(data, limit).values()
+    return odd, even, {name: openi.CHEST[name] for name in odd.names}
+
+
+def brain(data, limit):
+    parts = [cohorts.brain(data, part)[:limit] for part in cohorts.PARTS]
+    gold = [np.array([[row.gold[cohorts.STROKE]] for row in rows]) for rows in parts]
+    odd, even = (openi.Half([r.text for r in rows], [cohorts.STROKE], g) for rows, g in zip(parts, gold, strict=True))
+    return odd, even, {cohorts.STROKE: []}
+
+
+CORPORA = {"chest": chest, "brain": brain}
+# Each takes the answers that may be reviewed, the most doubtful first, with their reports and whether each is wrong.
+WAYS = {
+    "corrections alone": lambda cells, reports, wrong, draw: cells[wrong],
+    "doubts first": lambda cells, reports, wrong, draw: cells[:DECISIONS],
+    "random reports": lambda cells, reports, wrong, draw: cells[
+        np.isin(reports, draw.permutation(np.unique(reports))[:DECISIONS])
+    ],
+}
 
 
 def without_repeats(half, seen=()):
@@ -38,48 +65,73 @@ def run(*arguments):
     assert command(list(map(str, arguments))) == 0
 
 
-def teacher_results(half, terms, folder):
-    reports = write(folder / "reports.csv", [("id", "text"), *enumerate(half.texts)])
-    (folder / "findings.json").write_text(json.dumps(terms))
-    if not (folder / "teacher.jsonl").exists():
-        run("explain", reports, "--findings", folder / "findings.json", "--output", folder / "run.jsonl", "--resume")
-        (folder / "run.jsonl").rename(folder / "teacher.jsonl")
-    return folder / "teacher.jsonl"
+@contextmanager
+def votes_kept(path):
+    """Every taught model has the starting model's weights, so that model is asked each question only once."""
+    votes, ask = pickle.loads(path.read_bytes()) if path.exists() else {}, Voting._ask
+
+    def remembered(reader, probe, questions):
+        if new := [question for question in questions if question not in votes]:
+            votes.update(zip(new, ask(reader, probe, new), strict=True))
+        return [votes[question] for question in questions]
+
+    with patch.object(Voting, "_ask", remembered):
+        yield
+    path.with_suffix(".partial").write_bytes(pickle.dumps(votes))
+    path.with_suffix(".partial").replace(path)
 
 
-def decisions(results, half, order, count, seed):
+def first_run(half, terms, model, folder):
+    if not (folder / "first.jsonl").exists():
+        folder.mkdir(exist_ok=True)
+        reports = write(folder / "reports.csv", [("id", "text"), *enumerate(half.texts)])
+        (folder / "findings.json").write_text(json.dumps(terms))
+        flags = ["--findings", folder / "findings.json", "--model", model, "--output", folder / "run.jsonl"]
+        run("explain", reports, *flags, "--resume")
+        (folder / "run.jsonl").rename(folder / "first.jsonl")
+    return folder / "first.jsonl"
+
+
+def decisions(results, half, way, seed):
     """The labels say only whether a finding is there. So they mark no evidence, and accept any other negative."""
-    ledger = Ledger(results)
-    stored, gold = ledger.results, half.gold.ravel()
-    cells = Queue(ledger).order if order == "doubtful first" else np.random.default_rng(seed).permutation(len(stored))
-    for cell in cells[:count]:
-        said = stored.labels.listed[stored.label[cell]]
-        label = "present" if gold[cell] else "absent" if said == "present" else said
-        yield (
-            stored.ids[stored.report[cell]],
-            stored.groups.listed[stored.group[cell]],
-            label,
-            (said == "present") != gold[cell],
-        )
+    ledger, draw = Ledger(results), np.random.default_rng(seed)
+    stored, gold, order = ledger.results, half.gold.ravel(), Queue(ledger).order
+    said = np.array(stored.labels.listed)[stored.label]
+    cells = order[(draw.random(len(half.texts)) < REVIEWED)[stored.report[order]]]
+    wrong = (said == "present") != gold
+    for cell in WAYS[way](cells, stored.report[cells], wrong[cells], draw):
+        label = "present" if gold[cell] else "absent" if said[cell] == "present" else said[cell]
+        yield stored.ids[stored.report[cell]], stored.groups.listed[stored.group[cell]], label, wrong[cell]
 
 
-def student(recipe, results, rows, name, seed):
-    folder = recipe.work / name.replace(", ", "-").replace(" ", "-")
-    if not (folder / "model" / "README.md").exists():
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir()
-        copy = shutil.copy(results, folder)
+def taught(results, rows, model, seed, folder):
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    copy = shutil.copy(results, folder)
+    if rows:
         sheet = write(folder / "decisions.csv", [("id", "finding", "label"), *(row[:3] for row in rows)])
-        run("review", copy, "--import", sheet, "--reviewer", "Open-i")
-        steps = ["--max_steps", 2] * recipe.args.smoke
-        run("train", copy, "--model", recipe.args.model, "--output", folder / "model", "--seed", seed, *steps)
+        run("review", copy, "--import", sheet, "--reviewer", "The labels")
+    run("train", copy, "--model", model, "--output", folder / "model", "--seed", seed)
     return folder / "model"
+
+
+def read(extractor, half, terms):
+    """Each cell's label, and whether it is verified."""
+    return [[(p["label"], p["verified"]) for p in row] for row in extractor(iter(half.texts), findings=terms)]
+
+
+def positive(cells):
+    return [[label == "present" for label, _ in row] for row in cells]
 
 
 def scored(half, cells):
     figures = half.figures(positive(cells))
-    errors = figures["counts"]["false_positives"] + figures["counts"]["false_negatives"]
-    return {"f1": figures["metrics"]["f1"], "interval": figures["intervals"]["f1"], "errors": errors}
+    return {
+        "f1": figures["metrics"]["f1"],
+        "interval": figures["intervals"]["f1"],
+        "errors": figures["counts"]["false_positives"] + figures["counts"]["false_negatives"],
+        "present and not verified": sum(label == "present" and not sure for row in cells for label, sure in row),
+    }
 
 
 def coverage(half, cells, per_answer, draws):
@@ -110,62 +162,45 @@ def coverage(half, cells, per_answer, draws):
     }
 
 
-def speed(recipe, half, terms, model):
-    """Each is loaded and warmed on another text first."""
-    seconds = {}
-    for name, folder in {"teacher": DEFAULT_MODEL, "student": model}.items():
-        extractor = recipe.extractor(folder)
-        extractor("There is a small effusion.", findings=terms)
-        started = time.perf_counter()
-        ours(extractor, half, terms)
-        seconds[name] = time.perf_counter() - started
-    return {"reports": len(half.texts), "seconds": seconds, "times as fast": seconds["teacher"] / seconds["student"]}
+def measure(recipe, corpus):
+    odd, even, terms = CORPORA[corpus](recipe.args.data, recipe.size(None, 12))
+    if recipe.args.tuning:
+        odd, even = (odd.part(range(start, len(odd.texts), 2)) for start in (0, 1))
+    learned, test, model = without_repeats(odd), without_repeats(even, odd.texts), recipe.args.model
+    remembering = partial(votes_kept, recipe.work / "votes.pickle")
+    with remembering():
+        results = first_run(learned, terms, model, recipe.work / corpus)
+    with remembering():
+        before = recipe.kept(f"{corpus}-before", lambda: read(recipe.extractor(model), test, terms))
+    sizes = {"reports to learn from": len(learned.texts), "reports to test on": len(test.texts)}
+    recipe.stage(f"{corpus}, starting reader", lambda: sizes | scored(test, before))
+
+    def point(way, seed):
+        rows = list(decisions(results, learned, way, seed))
+        with remembering():
+            folder = taught(results, rows, model, seed, recipe.work / "taught")
+            cells = read(recipe.extractor(folder), test, terms)
+        check = json.loads((folder / "config.json").read_text())["rationale_hf"]["taught"]["check"]
+        shutil.rmtree(folder.parent)
+        return scored(test, cells) | {
+            "decisions": len(rows),
+            "corrections": int(sum(row[3] for row in rows)),
+            "findings taught": [name for name, row in check.items() if row["in_charge"] == "taught model"],
+            "against the starting reader": test.lead(positive(cells), positive(before)),
+        }
+
+    for seed in SEEDS[: recipe.size(None, 1)]:
+        for way in list(WAYS)[: recipe.size(None, 1)]:
+            recipe.stage(f"{corpus}, {way}, seed {seed}", partial(point, way, seed))
+    for per_answer in (20, 100) if corpus == "chest" else ():
+        recipe.stage(f"spot check of {per_answer}", partial(coverage, test, before, per_answer, recipe.size(200, 2)))
 
 
 def main():
-    recipe = Recipe(
-        "learning",
-        __doc__,
-        "sentence-transformers/all-MiniLM-L6-v2",
-        tuning={"action": "store_true", "help": "learn from and test on two parts of the odd reports"},
-        only={"choices": ("curves", "speed"), "help": "speed needs a quiet machine"},
-    )
-    odd, even = openi.halves(recipe.args.data, recipe.size(None, 12)).values()
-    if recipe.args.tuning:
-        odd, even = (odd.part(range(start, len(odd.texts), 2)) for start in (0, 1))
-    taught, test = without_repeats(odd), without_repeats(even, odd.texts)
-    terms = {name: openi.CHEST[name] for name in odd.names}
-    results = teacher_results(taught, terms, recipe.work)
-
-    @cache
-    def teacher():
-        path = recipe.work / "teacher-on-test.json"
-        if not path.exists():
-            path.write_text(json.dumps(ours(recipe.extractor(DEFAULT_MODEL), test, terms)))
-        return json.loads(path.read_text())
-
-    def point(name, order, count, seed):
-        rows = list(decisions(results, taught, order, count, seed))
-        cells = ours(recipe.extractor(student(recipe, results, rows, name, seed)), test, terms)
-        ahead = test.lead(positive(cells), positive(teacher()))
-        return scored(test, cells) | {"corrections": int(sum(row[3] for row in rows)), "against the teacher": ahead}
-
-    if recipe.args.only != "speed":
-        sizes = {"reports to learn from": len(taught.texts), "reports to test on": len(test.texts)}
-        recipe.stage("teacher", lambda: sizes | scored(test, teacher()))
-        points = [("no decisions", 0), *((order, n) for order in ("doubtful first", "random order") for n in DECISIONS)]
-        for seed in SEEDS[: recipe.size(None, 1)]:
-            for order, count in points[: recipe.size(None, 2)]:
-                name = f"{order}, {count}, seed {seed}"
-                recipe.stage(name, lambda point_=(name, order, count, seed): point(*point_))
-        for per_answer in (20, 100):
-            recipe.stage(
-                f"spot check of {per_answer}",
-                lambda per_answer=per_answer: coverage(test, teacher(), per_answer, recipe.size(200, 2)),
-            )
-    if recipe.args.only != "curves":
-        model = student(recipe, results, [], "no decisions, 0, seed 0", 0)
-        recipe.stage("speed", lambda: speed(recipe, test.part(range(min(500, len(test.texts)))), terms, model))
+    tuning = {"action": "store_true", "help": "learn from and test on two parts of the odd reports"}
+    recipe = Recipe("learning", __doc__, DEFAULT_MODEL, tuning=tuning)
+    for corpus in CORPORA:
+        measure(recipe, corpus)
 
 
 if __name__ == "__main__":

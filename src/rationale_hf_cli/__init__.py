@@ -110,7 +110,7 @@ def build_parser() -> argparse.ArgumentParser:
     passing = "Any other flag goes to TrainingArguments, as in --per_device_train_batch_size 16."
     train = command("train", "Train a model on labelled rows, or on a result file and its decisions.", epilog=passing)
     _add_input(train)
-    train.add_argument("--model", required=True, help="an encoder or a classifier to start from")
+    train.add_argument("--model", help="an encoder or a classifier to start from (for findings: the run's own model)")
     _add_trust(train)
     train.add_argument("--output", type=Path, required=True, metavar="DIR", help="the folder for the trained model")
     train.add_argument("--eval", type=Path, metavar="FILE", help="rows to evaluate on after each epoch")

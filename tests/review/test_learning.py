@@ -1,22 +1,20 @@
-"""`train` on a result file."""
+"""`train` on reviewed labels and entities."""
 
 import json
 
 import pytest
 from datasets import Dataset
-from transformers import pipeline
 
 from rationale_hf import read_dataset
 from rationale_hf.commands.material import material
 from rationale_hf.pipeline import explainer_of
 from rationale_hf.review.ledger import Ledger
-from rationale_hf.teaching.lessons import WEIGHT, Lessons
-from rationale_hf.teaching.rows import reviewed_rows
+from rationale_hf.teaching.rows import WEIGHT, reviewed_rows
 from rationale_hf.text.document import to_document
 from rationale_hf.training.examples import LabelExample
 from rationale_hf_cli import build_parser
 from tests.support import tiny
-from tests.support.reviewing import REPORTS, explain, read_sheet, write_sheet
+from tests.support.reviewing import explain, write_sheet
 
 
 @pytest.fixture
@@ -25,39 +23,6 @@ def encoder(tmp_path):
     built.base_model.save_pretrained(tmp_path / "encoder")
     built.tokenizer.save_pretrained(tmp_path / "encoder")
     return tmp_path / "encoder"
-
-
-def test_a_decision_replaces_the_models_answer_and_weighs_more(results, decide):
-    decide(("007", "scar", "absent"), ("009", "scar", "present", "A smudge is seen at the apex."), ("010", "mass", "1"))
-    lessons = Lessons(Ledger(results))
-    labels = {}
-    for row in lessons.rows(0):
-        labels.setdefault(row["text"], []).append(row["label"])
-    assert labels["Small scar."] == ["absent"] * WEIGHT and labels["Possible mass."][0] == "uncertain"
-    assert labels["A smudge is seen at the apex."] == ["present"] * WEIGHT
-    assert (lessons.leads, lessons.without_sentence) == ({"scar": ["smudge"]}, 1)
-
-
-def test_the_model_learns_the_corrections_and_runs_as_its_teacher_did(results, decide, command, encoder, tmp_path):
-    decide(("007", "scar", "absent"), ("009", "scar", "present", "A smudge is seen at the apex."))
-    taught = tmp_path / "taught"
-    status, printed = command(
-        "train", results, "--model", encoder, "--output", taught, "--learning-rate", 3e-3, "--epochs", 120
-    )
-    assert status == 0, printed
-    extract = pipeline("evidence-extraction", model=str(taught))
-    answers = [[(f["query"], f["label"], f["verified"]) for f in row] for row in extract(list(REPORTS.values()))]
-    assert answers[0] == [("mass", "absent", True), ("scar", "absent", True)]
-    assert answers[2] == [("mass", "uncertain", True), ("scar", "present", True)]
-    assert extract("There is a lump.", findings=["Mass"])[0]["mentions"][0]["text"] == "lump"
-    with pytest.raises(ValueError, match="was not taught 'edema'"):
-        extract("No edema.", findings=["edema"])
-    assert "mass, scar" in (taught / "README.md").read_text()
-
-    table = tmp_path / "table.csv"
-    assert command("explain", tmp_path / "reports.csv", "--model", taught, "--table", table)[0] == 0
-    assert command("review", table, "--table", tmp_path / "final.csv")[0] == 0
-    assert read_sheet(tmp_path / "final.csv")[2]["scar evidence"] == "A smudge is seen at the apex."
 
 
 def test_reviewed_labels_and_entities_train(command, classifier_folder, tagger_folder, encoder, decide, tmp_path):
@@ -86,15 +51,6 @@ def test_evidence_may_belong_to_one_label_of_several(read, tmp_path):
     assert [[target.evidence for target in own] for own in targets] == [[[(0, 7)], [(8, 19)], None], [[(0, 7)]]]
     with pytest.raises(ValueError, match="'fracture', which is not among"):
         read("b.jsonl", json.dumps(source | {"evidence": {"fracture": [0]}}))
-
-
-def test_every_answer_is_taught_and_evidence_left_marked_teaches_nothing(command, nli_folder, tmp_path, decide):
-    reports = {str(n): f"Possible {n} cm mass." for n in range(12)} | {"x": "No mass on the left. A growth is seen."}
-    results = explain(command, nli_folder, tmp_path, reports, ("--finding", "mass"))
-    decide(*((str(n), "mass", "present") for n in range(8)), ("x", "mass", "present", reports["x"]))
-    labels = {row["text"]: row["label"] for row in Lessons(Ledger(results)).rows(0)}
-    assert len(set(labels.values())) == 4
-    assert (labels["No mass on the left."], labels["A growth is seen."]) == ("absent", "present")
 
 
 def test_a_result_sheet_leads_to_its_decisions(command, classifier_folder, tmp_path):

@@ -14,6 +14,7 @@ from transformers import HfArgumentParser, TrainingArguments, set_seed
 from rationale_hf import losses
 from rationale_hf.commands.material import Material, material
 from rationale_hf.commands.shared import is_main, say
+from rationale_hf.commands.teach import teach
 from rationale_hf.models.auto import AutoModelForEvidenceExtraction
 from rationale_hf.models.settings import settings_of
 from rationale_hf.runs.writing import sole_writer
@@ -25,14 +26,18 @@ _FAILED_WRITE = ("No space left", "File too large", "quota", "write failed", "un
 
 
 def run(args: Namespace) -> int:
-    chosen, arguments = [_loss(name) for name in args.loss], _training_arguments(args, {})
+    chosen, arguments = [_loss(name) for name in args.loss], _training_arguments(args)
     if args.output.is_file():
         raise ValueError(f"{args.output} is a file. Choose a folder.")
     args.output.mkdir(parents=True, exist_ok=True)
     with sole_writer(args.output / _LOCK, args.output) if is_main() else nullcontext():
         checkpoint = arguments.resume_from_checkpoint or _checkpoint(args)
         try:
-            _train(args, material(args, arguments.seed), chosen, checkpoint)
+            given = material(args, arguments.seed)
+            if isinstance(given, Material):
+                _train(args, arguments, given, chosen, checkpoint)
+            elif is_main():
+                teach(args, arguments, given)
         except KeyboardInterrupt:
             saved = last_whole_checkpoint(args.output)
             say(
@@ -63,14 +68,15 @@ def _checkpoint(args: Namespace) -> str | None:
     return checkpoint if args.resume else None
 
 
-def _train(args: Namespace, given: Material, chosen: list[losses.Loss], checkpoint: str | None) -> None:
-    train, held_out, arguments = given.rows, given.held_out, _training_arguments(args, given.arguments)
+def _train(
+    args: Namespace, arguments: TrainingArguments, given: Material, chosen: list[losses.Loss], checkpoint: str | None
+) -> None:
+    train, held_out = given.rows, given.held_out
     set_seed(arguments.seed)  # before the new head's weights are drawn
     # Training keeps its weights in float32, whatever the checkpoint was saved in.
     model = AutoModelForEvidenceExtraction.from_pretrained(
         args.model, dataset=chain(train, held_out or ()), dtype=torch.float32, trust_remote_code=args.trust_remote_code
     )
-    given.prepare(model)
     trainer = RationaleTrainer(
         model,
         arguments,
@@ -94,14 +100,14 @@ def _loss(text: str) -> losses.Loss:
     return losses.BY_NAME[name](float(weight)) if weight else losses.BY_NAME[name]()
 
 
-def _training_arguments(args: Namespace, suited: dict[str, Any]) -> TrainingArguments:
+def _training_arguments(args: Namespace) -> TrainingArguments:
     defaults: dict[str, Any] = {"output_dir": str(args.output), "save_total_limit": 2, "logging_steps": 50}
     defaults |= {"use_cpu": not torch.accelerator.is_available(), "eval_strategy": "epoch" if args.eval else "no"}
     given = {"num_train_epochs": args.epochs, "learning_rate": args.learning_rate}
-    defaults |= suited | {name: value for name, value in given.items() if value is not None}
+    defaults |= {name: value for name, value in given.items() if value is not None}
     precision_set = any(flag.startswith(("--bf16", "--fp16", "--use_cpu", "--use-cpu")) for flag in args.rest)
     if torch.cuda.is_available() and not precision_set and os.environ.get("ACCELERATE_MIXED_PRECISION", "no") == "no":
-        defaults["bf16" if torch.cuda.is_bf16_supported() else "fp16"] = True
+        defaults["bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"] = True
     parser = HfArgumentParser(TrainingArguments, allow_abbrev=False)
     parser.set_defaults(**defaults)
     arguments, unknown = parser.parse_args_into_dataclasses(

@@ -1,5 +1,6 @@
 """Write a model folder that loads with this package, without it, and with `trust_remote_code=True`."""
 
+import json
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
@@ -14,7 +15,7 @@ from transformers.dynamic_module_utils import custom_object_save
 
 from rationale_hf.models.adapters import is_adapted, merged
 from rationale_hf.models.card import CARD_ARGUMENTS, write_card
-from rationale_hf.models.settings import update_settings
+from rationale_hf.models.settings import KEY, settings_of, update_settings
 
 SELECTOR_FOLDER = "selector"
 
@@ -63,6 +64,11 @@ def save(
     PreTrainedModel.save_pretrained(model, folder, **{"save_original_format": False, **kwargs})
     if not kwargs.get("is_main_process", True):
         return
+    # transformers sorts the keys, and the order of findings and of their choices has a meaning.
+    if "findings" in (options := settings_of(config).get("options", {})):
+        saved = json.loads((folder / "config.json").read_bytes())
+        saved[KEY]["options"]["findings"] = options["findings"]
+        (folder / "config.json").write_text(json.dumps(saved, indent=2) + "\n", encoding="utf-8")
     (folder / "register_evidence.py").write_text(_SHIM, encoding="utf-8")
     if tokenizer is not None:
         tokenizer.save_pretrained(folder)

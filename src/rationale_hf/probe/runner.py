@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -16,6 +17,7 @@ import torch
 from torch import Tensor, nn
 from transformers.modeling_outputs import TokenClassifierOutput
 
+from rationale_hf.models.settings import settings_of
 from rationale_hf.probe.budget import budget_for
 from rationale_hf.probe.failures import naming_failures
 from rationale_hf.probe.last_layer import after_last_attention, first_position_only
@@ -149,6 +151,8 @@ class Runner(Scorer):
         digest = hashlib.sha256(repr((model.config.id2label, model.config.problem_type, model.dtype)).encode())
         digest.update(repr(sorted(self.layout.source.get_vocab().items())).encode())
         digest.update(repr(self.layout.source.chat_template).encode() if self.head == "prompt" else b"")
+        taught = settings_of(model.config).get("taught", {})
+        digest.update(json.dumps(taught, sort_keys=True).encode() if "reviews" in taught else b"")
         for tensor in model.state_dict().values():
             digest.update(tensor.detach().cpu().contiguous().reshape(-1).view(torch.uint8).numpy())
         return digest.hexdigest() + (self.selector.digest() if self.selector else "")

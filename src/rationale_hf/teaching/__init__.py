@@ -1,1 +1,1 @@
-"""Training rows made from a result file and its decisions."""
+"""What is learned from a result file and its decisions."""

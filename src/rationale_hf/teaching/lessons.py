@@ -1,140 +1,143 @@
-"""Training rows from reviewed findings: one for each sentence that names a finding, with what it should be read as."""
+"""A reviewed findings run as cases: how the starting reader reads each finding's mentions, and what the answer is."""
 
-import random
 import warnings
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from rationale_hf.clinical.entries import Findings, exactly, has_value, to_findings
 from rationale_hf.clinical.finder import Finder
-from rationale_hf.clinical.mentions import ANSWERS, Mention, Report
+from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention, Report
 from rationale_hf.clinical.terms import Terms
-from rationale_hf.findings.leads import Leads
-from rationale_hf.findings.readers.taught import asked_of_taught, hint_of, query
-from rationale_hf.findings.readers.voting import Question
+from rationale_hf.findings.leads import Leads, touches
+from rationale_hf.findings.nearby import Nearby
+from rationale_hf.findings.readers.conventions import Reading, is_named, rank_of, reading_of
+from rationale_hf.findings.weighing import reading
 from rationale_hf.results import Prediction
 from rationale_hf.review.ledger import Final, Ledger, evidence_of
 from rationale_hf.teaching.leads import leads_of
 from rationale_hf.text.document import Document
 from rationale_hf.text.units import Span
 
-WEIGHT = 3  # a decided sentence is shown this many times as often as one that only the model answered
-# Of the model's own answers, each finding and reading of the rules gets this many, less what decisions supply.
-_QUOTA = 24
-# So that the model has seen every reading of the rules, also one that these reports lack.
-_EXAMPLES = {
-    "present": "There is {}.",
-    "absent": "No {} is seen.",
-    "uncertain": "Possible {}.",
-    "not mentioned": "The {} was examined.",
-    "asked": "Evaluate for {}.",
-    "past": "History of {}.",
-    "other person": "Her mother has {}.",
-}
-_EXAMPLES_EACH = 8
+Read = list[tuple[Mention, str]]  # a finding's mentions in one report, each with the reader's label
+
+NOT_MENTIONED = ANSWERS.index("not mentioned")
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One finding in one report of the run."""
+
+    number: int  # the report's
+    report: Report
+    name: str
+    prediction: Prediction
+    final: Final
+
+
+@dataclass(frozen=True)
+class Case:
+    report: int
+    name: str  # without case
+    readings: Sequence[Reading]
+    bearing: Sequence[Reading]  # those that the answer says something about
+    telling: Sequence[Reading]  # of those, the ones that this decision alone shows to have the answer
+    rank: int  # of the answer as it stands, in ANSWERS
+    decided: bool
+
+    @property
+    def before(self) -> int:
+        """The starting reader's answer."""
+        return min((reading.rank for reading in self.readings), default=NOT_MENTIONED)
 
 
 class Lessons:
     def __init__(self, ledger: Ledger) -> None:
         about = ledger.results.about
-        self.findings = _findings(ledger)
-        valued = {name: entry for name, entry in self.findings.items() if has_value(entry)}
-        if len(valued) == len(self.findings):
+        self.ledger, findings = ledger, _findings(ledger)
+        valued = {name: entry for name, entry in findings.items() if has_value(entry)}
+        if len(valued) == len(findings):
             raise ValueError("These findings are all numbers or choices, which rules read. No model is taught those.")
         if valued:
             warnings.warn(
                 f"No model is taught numbers or choices, so the rules still read: {', '.join(valued)}.", stacklevel=2
             )
-        self.options = {"findings": self.findings, "rules": about.get("rules"), "language": about.get("language", "en")}
-        self.findings = {name: entry for name, entry in self.findings.items() if name not in valued}
+        self.findings = {name: entry for name, entry in findings.items() if name not in valued}
         self._finder = Finder(about.get("rules"), self.findings)
-        self.leads = leads_of(self._unnamed(ledger), ledger.results.texts, self._finder)
-        self.decisions = self.without_sentence = 0
-        self._decided: dict[Question, Counter[str]] = defaultdict(Counter)
-        self._answered: dict[tuple[str, str], dict[Question, str]] = defaultdict(dict)  # by finding and hint
-        self._finder.sources.append(Leads(self._finder, self.leads))
-        for report, cells in self._reports(ledger):
-            (named,) = self._finder.find([report], [[name for name, *_ in cells]])
-            for name, prediction, final in cells:
-                self._learn(report, name, named[name], prediction, final)
+        self.options: dict[str, Any] = {"findings": findings, "rules": about.get("rules")}
+        self.options["language"] = about.get("language", "en")
+        stock = "expanded" in about and about.get("reader") == "auto"
+        self.without_embedder = stock and "embedder" not in about and bool(Nearby(self._finder).names)
 
-    def rows(self, seed: int) -> list[dict[str, Any]]:
-        draw, pairs = random.Random(seed), []
-        for answered in self._answered.values():
-            decided = [(q, self._decided[q].most_common(1)[0][0]) for q in answered if q in self._decided] * WEIGHT
-            rest = [pair for pair in answered.items() if pair[0] not in self._decided]
-            pairs += decided + draw.sample(rest, min(len(rest), max(_QUOTA - len(decided), 0)))
-        for hint, sentence in _EXAMPLES.items():
-            seen = sum(len(answered) for (_, row_hint), answered in self._answered.items() if row_hint == hint)
-            for name in draw.choices(list(self.findings), k=max(_EXAMPLES_EACH - seen, 0)):
-                pairs.append(((sentence.format(name), query(hint, name, name)), _answer(hint)))
-        for answer in sorted(set(ANSWERS) - {label for _, label in pairs}):  # the head needs all four
-            name = next(iter(self.findings))
-            pairs.append(((_EXAMPLES[answer].format(name), query(answer, name, name)), answer))
-        return [{"text": text, "query": question, "label": label} for (text, question), label in pairs]
+    def cells(self, decided: bool = False) -> Iterator[list[Cell]]:
+        """Each report's, but for those on which reviewers differ. `decided` leaves out the reports with no decision."""
+        for number, (line, finals) in enumerate(self.ledger.reports()):
+            pairs = zip(line["predictions"], finals, strict=True)
+            kept = [(p, final) for p, final in pairs if p["query"] in self.findings and not final.differing]
+            if any(final.by or not decided for _, final in kept):
+                units = tuple((unit["start"], unit["end"]) for unit in kept[0][0]["units"])
+                report = self._finder.report(Document(line["text"], None, units))
+                yield [Cell(number, report, p["query"], p, final) for p, final in kept]
 
-    def _reports(self, ledger: Ledger) -> Iterator[tuple[Report, list[tuple[str, Prediction, Final]]]]:
-        for line, finals in ledger.reports():
-            cells = [(p["query"], p, f) for p, f in zip(line["predictions"], finals, strict=True) if not f.differing]
-            if cells := [cell for cell in cells if cell[0] in self.findings]:
-                units = tuple((unit["start"], unit["end"]) for unit in cells[0][1]["units"])
-                yield self._finder.report(Document(line["text"], None, units)), cells
+    def as_stored(self, cells: Sequence[Cell]) -> list[Read]:
+        """How the run read one report's cells, so that no model need read them again."""
+        (named,) = self._finder.find([cells[0].report], [[cell.name for cell in cells]])
+        return [self._stored(cell, named[cell.name]) for cell in cells]
 
-    def _unnamed(self, ledger: Ledger) -> Iterator[tuple[str, str]]:
-        """A finding, and words that state it although they hold none of its terms."""
-        for report, cells in self._reports(ledger):
-            (named,) = self._finder.find([report], [[name for name, *_ in cells]])
-            for name, prediction, final in cells:
-                spans = _evidence(prediction, final) if final.label in ANSWERS[:2] else []
-                if spans and not any(_touches(m, spans) for m in named[name]):
-                    close = [m["text"] for m in prediction["mentions"] if any(a <= m["start"] < b for a, b in spans)]
-                    yield name, " ".join(close or map(report.words, spans))
+    def cases(self, read: Callable[[Sequence[Cell]], list[Read]]) -> tuple[list[Case], dict[str, list[str]]]:
+        """Also gives the wording that reviewers marked where the reader saw nothing."""
+        decided = {cells[0].number: (cells, read(cells)) for cells in self.cells(decided=True)}
+        unnamed = [
+            (cell.name, cell.report.words(span), span not in cell.report.units)
+            for cells, reads in decided.values()
+            for cell, of_cell in zip(cells, reads, strict=True)
+            if cell.final.label in ANSWERS[:2] and not any(_is_marked(m, _marks(cell)) for m, _ in of_cell)
+            for span in _marks(cell)
+        ]
+        words = leads_of(unnamed, self.ledger.results.texts, self._finder)
+        leads, cases = Leads(self._finder, words), []
+        for cells in self.cells():
+            reads = decided[cells[0].number][1] if cells[0].number in decided else read(cells)
+            for cell, of_cell in zip(cells, reads, strict=True):
+                led = leads.beside(cell.report, cell.name, [mention for mention, _ in of_cell])
+                if of_cell or led or cell.final.by:
+                    cases.append(self._case(cell, [*of_cell, *((mention, reading(mention)) for mention in led)]))
+        return cases, {name.casefold(): wording for name, wording in words.items()}
 
-    def _learn(self, report: Report, name: str, mentions: list[Mention], prediction: Prediction, final: Final) -> None:
-        earlier = {(mention["start"], mention["end"]): _answer(mention["label"]) for mention in prediction["mentions"]}
-        labels = [earlier.get(mention.span, "not mentioned") for mention in mentions]
-        spans, rank = _evidence(prediction, final), ANSWERS.index
-        marked = [index for index, mention in enumerate(mentions) if _touches(mention, spans)]
-        if not spans and mentions and final.label != "not mentioned":
-            marked = [min(range(len(labels)), key=lambda index: rank(labels[index]))]
-        marked = [index for index in marked if labels[index] == final.label] or marked
-        self.decisions += bool(final.by)
-        self.without_sentence += (
-            final.label in ANSWERS[:2] and not marked and rank(final.label) < rank(prediction["label"])
-        )
-        for index, (mention, label) in enumerate(zip(mentions, labels, strict=True)):
-            asked = asked_of_taught(report, name, mention)
-            question = report.words(asked.premise), asked.query
-            # A mention that outranks the answer would overturn it, so the decision covers that one too.
-            covered = index in marked or rank(label) < rank(final.label) or final.label == "not mentioned"
-            self._answered[name, hint_of(mention)].setdefault(question, final.label if covered else label)
-            if covered and final.by:
-                self._decided[question][final.label] += 1
+    def _stored(self, cell: Cell, mentions: Sequence[Mention]) -> Read:
+        labels = {(m["start"], m["end"]): m["label"] for m in cell.prediction["mentions"]}
+        read = [(mention, labels.pop(mention.span, reading(mention))) for mention in mentions]
+        for span, label in labels.items():  # a model found these
+            holding = (s for s in cell.report.statements if touches(cell.report.own_words(s), [span]))
+            if statement := next(holding, None):
+                mention = self._finder.mention(cell.report, cell.name, statement, span)
+                read.append((replace(mention, footing=Footing.NEAR), label))
+        return read
 
-
-def _evidence(prediction: Prediction, final: Final) -> list[Span]:
-    """Where a reviewer states a finding and marks nothing, the wording that the model's doubt quoted stands in."""
-    added = [span for span in final.evidence if span not in evidence_of(prediction)]
-    if (
-        added and final.label != prediction["label"]
-    ):  # what was marked for the model's answer may just have been left so
-        return added
-    if final.evidence or prediction["label"] != "not mentioned" or final.label == "not mentioned":
-        return list(final.evidence)
-    return [
-        (m["start"], m["end"])
-        for m in prediction["mentions"]
-        if any(m["text"] in doubt for doubt in prediction["doubts"])
-    ]
+    def _case(self, cell: Cell, read: Read) -> Case:
+        """An answer rules out any that outranks it. It is credited to what was marked, or else to the terms."""
+        amending = [(mention, label) for mention, label in read if mention.statement.amends]
+        read = amending if any(rank_of(label) != NOT_MENTIONED for _, label in amending) else read
+        rank, marks = rank_of(cell.final.label), _marks(cell)
+        readings = [reading_of(cell.report, cell.name, *pair, self._finder.grammar.cues) for pair in read]
+        credited = [_is_marked(mention, marks) if marks else is_named(mention) for mention, _ in read]
+        bearing = [r for r, is_credited in zip(readings, credited, strict=True) if is_credited or r.rank <= rank]
+        # Where a finding is stated and nothing is marked, the fault is more often a miss than a misread denial.
+        unsaid = [r for r, (_, label) in zip(readings, read, strict=True) if label in ANSWERS[2:] and not marks]
+        telling = [r for r in bearing if cell.final.label in ANSWERS[2:] or r not in unsaid]
+        return Case(cell.number, cell.name.casefold(), readings, bearing, telling, rank, bool(cell.final.by))
 
 
-def _touches(mention: Mention, spans: Sequence[Span]) -> bool:
-    return any(start < mention.span[1] and mention.span[0] < end for start, end in spans)
+def _marks(cell: Cell) -> list[Span]:
+    """The evidence that a person marked or confirmed. What was marked for another answer may just have been left so."""
+    final = cell.final
+    added = [span for span in final.evidence if span not in evidence_of(cell.prediction)]
+    return [] if not final.by else added if added and final.label != cell.prediction["label"] else list(final.evidence)
 
 
-def _answer(label: str) -> str:
-    return label if label in ANSWERS else "not mentioned"
+def _is_marked(mention: Mention, marks: Sequence[Span]) -> bool:
+    """Words that were marked beside a term are about that term."""
+    return touches(mention.statement.span if is_named(mention) else mention.span, marks)
 
 
 def _findings(ledger: Ledger) -> Findings:

@@ -8,7 +8,8 @@ from rationale_hf.data.rows import as_dicts
 from rationale_hf.review.ledger import Final, Ledger
 from rationale_hf.runs.predictions import query_of
 from rationale_hf.runs.results import NONE
-from rationale_hf.teaching.lessons import WEIGHT
+
+WEIGHT = 3  # a decided text is shown this many times as often as one that only the model answered
 
 
 def reviewed_rows(ledger: Ledger) -> Iterator[dict[str, Any]]:

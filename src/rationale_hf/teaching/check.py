@@ -36,7 +36,7 @@ class Tally:
         self.undecided_changed += not case.decided and after != right
         self.gain += gain
         self.gain_in_present += worth * (((after == 0) == (right == 0)) - ((case.before == 0) == (right == 0)))
-        self.variance += abs(gain)
+        self.variance += gain**2
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ _PENALTY = 1.0  # on half the sum of the squared weights
 _SLIP = 1e-3  # the chance that an answer has nothing to do with its mentions
 _SMALLEST = 0.02  # a feature whose weights are all smaller is dropped
 _STOCK_PHRASE = 8  # words. A sentence no longer than this is likely to be written again of another patient.
-_LEAST_TRUST, _MOST_TRUST = 0.05, 0.7
+_LEAST_TRUST, _MOST_TRUST = 0.01, 0.7
 
 
 def trust_in_undecided(cases: Sequence[Case]) -> float:

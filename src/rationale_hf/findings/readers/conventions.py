@@ -19,7 +19,7 @@ from rationale_hf.clinical.spelling import singular
 BESIDE = "beside "  # opens the trait of a word that stands near the mention
 HEAD_START = 2.0  # the log-odds of the reader's own answer against each other one, before anything is learned
 
-_SURE = 0.6  # from this probability, another answer replaces the reader's
+_SURE = 0.5  # from this probability, another answer replaces the reader's
 _REMEMBERED = 0.95  # the probability of the answer that a reviewer gave to this very sentence
 _BEFORE, _AFTER = 4, 2  # words
 _WORD = regex.compile(r"\p{L}+")

@@ -166,7 +166,8 @@ def measure(recipe, corpus):
     odd, even, terms = CORPORA[corpus](recipe.args.data, recipe.size(None, 12))
     if recipe.args.tuning:
         odd, even = (odd.part(range(start, len(odd.texts), 2)) for start in (0, 1))
-    learned, test, model = without_repeats(odd), without_repeats(even, odd.texts), recipe.args.model
+    seen = recipe.size(odd.texts, ())  # a smoke run's few texts may all be repeats
+    learned, test, model = without_repeats(odd), without_repeats(even, seen), recipe.args.model
     remembering = partial(votes_kept, recipe.work / "votes.pickle")
     with remembering():
         results = first_run(learned, terms, model, recipe.work / corpus)

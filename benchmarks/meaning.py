@@ -30,8 +30,6 @@ def main():
         "brain, acute ischemic stroke": lambda: cohorts.brain(data, part),
         "brain, with terms": lambda: cohorts.brain(data, part, terms=cohorts.STROKE_TERMS),
         "reports": lambda: cohorts.model_labelled(data, part, "reports"),
-        # The errors in the other half of these reports have been read, and two of their causes mended.
-        "reports, unread half": lambda: cohorts.model_labelled(data, part, "reports")[1::2],
         "notes": lambda: cohorts.model_labelled(data, part, "notes"),
         "Open-i headings": lambda: cohorts.headings(data, part),
     }

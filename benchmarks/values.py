@@ -12,6 +12,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from pathlib import Path
 
 from recipe import Recipe
 
@@ -50,7 +51,9 @@ def share(outcomes):
 def is_right(said, right):
     if said is None or right is None:
         return said is right
-    return math.isclose(said, right, rel_tol=TOLERANCE) if isinstance(said, float) else said.lower() == str(right)
+    return (
+        math.isclose(said, right, rel_tol=TOLERANCE) if isinstance(said, float) else said.lower() == str(right).lower()
+    )
 
 
 def cell(row, name, prediction, right):
@@ -135,6 +138,19 @@ def medcalc(rows, names):
     return {"all": share(c["ok"] for c in cells), "measures": by_name, **doubts(cells)}
 
 
+def varied(part, most):
+    """Texts that a model wrote and labelled, on other cancers and other notes, each with its study's own columns."""
+    lines = Path(__file__).with_name("labelled") / f"values_{part.replace('-', '_')}.jsonl"
+    rows = list(map(json.loads, lines.read_text(encoding="utf-8").splitlines()))[:most]
+    read = ((row, p) for row in rows for p in extractor(row["findings"])(row["text"]))
+    cells = [cell(row, p["query"], p, row["answers"][p["query"]]) for row, p in read]
+    return {
+        "all": share(c["ok"] for c in cells),
+        "claimed where none is stated": share(c["said"] is not None for c in cells if c["right"] is None),
+        **doubts(cells),
+    }
+
+
 def unrelated(texts):
     """Case notes that name no tumour state none of a pathology report's values, but perhaps some other grade."""
     findings = {name: entry for name, entry in load_findings("pathology").items() if name in PATHOLOGY}
@@ -185,6 +201,7 @@ if __name__ == "__main__":
     notes = rows_of(data / "medcalc" / "notes.jsonl", part)[:most]
     recipe.stage("pathology", lambda: pathology(reports))
     recipe.stage("medcalc", lambda: medcalc(notes, commonest(data / "medcalc" / "notes.jsonl")))
+    recipe.stage("other cancers and notes", lambda: varied(part, most))
     recipe.stage("claimed in notes that name no tumour", lambda: unrelated([note["text"] for note in notes]))
     recipe.stage("cost", lambda: cost([report["text"] for report in reports[:30]]))
     recipe.stage("patients", lambda: fold(recipe.work, recipe.size(1_000_000, 100)))

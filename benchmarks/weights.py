@@ -18,7 +18,7 @@ from rationale_hf.pipeline import DEFAULT_MODEL, flow_of
 from rationale_hf.text.document import Document
 
 MENTIONS, REPORTS = 1200, 400  # the most that the NLI model reads of each corpus
-READ_WHOLE = {"brain": 60, "reports": 6}  # by the language model, which is slow
+READ_WHOLE = {"brain": 60}  # by the language model, which is slow
 
 
 def opinions(extractor, texts, findings, **options):

@@ -4,6 +4,7 @@ This stands outside `rationale_hf`, whose import loads torch, so that `--help` a
 """
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -27,6 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     args.rest = rest
     if "text_column" in args:
         args.text_column = args.text_column or ["text"]
+    gc.set_threshold(100_000)  # by default, a quarter of a run's time goes on searching its caches for garbage
     command = import_module(f"rationale_hf.commands.{args.command}")
     from rationale_hf.models.settings import ModelError
     from rationale_hf.report.terminal import printable

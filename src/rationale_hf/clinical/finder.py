@@ -22,7 +22,7 @@ from rationale_hf.text.units import Span
 
 Named = dict[str, list[Mention]]  # each finding's mentions in one report
 
-_REMEMBERED_SENTENCES = 2**14
+_REMEMBERED_SENTENCES, _REMEMBERED_REPORTS = 2**14, 2**8
 _ORDER = list(Footing)
 
 
@@ -40,10 +40,11 @@ class Finder:
             name: Sought(name, entry, self.lexicon, self.grammar) for name, entry in (findings or {}).items()
         }
         self.sources: list[Source] = []
+        self.report = lru_cache(_REMEMBERED_REPORTS)(self._report_anew)  # evidence is read for several findings
         self._read = lru_cache(_REMEMBERED_SENTENCES)(self._read_anew)
         self.sentence = lru_cache(_REMEMBERED_SENTENCES)(lambda text: Sentence(text, self.lexicon, self.grammar))
 
-    def report(self, document: Document, language: str = "en") -> Report:
+    def _report_anew(self, document: Document, language: str = "en") -> Report:
         units = document.units(language=language)
         return Report(document.text, units, statements(document.text, units, self.grammar))
 
@@ -86,6 +87,8 @@ class Finder:
             zip(report.statements, spans, sentences, strict=True)
         ):
             for name, mentions in named.items():
+                if not self.sought[name].may_be_in(sentence):
+                    continue
                 found = [
                     *self._by_meaning(report, name, index, start, sentence, places),
                     *self._by_words(report, name, statement, start, sentence),

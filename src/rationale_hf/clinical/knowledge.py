@@ -38,6 +38,7 @@ class Lexicon:
         self._implies: dict[str, set[str]] = defaultdict(set)
         self.rewrites: list[Rewrite] = []
         self.implied = cache(self._implied)
+        self._closure = lru_cache(2**14)(lambda concepts: frozenset().union(*map(self.implied, concepts)))
         for concept, others in tables["words"].items():
             self._add_words(concept, others)
         self.sites = frozenset(self._add_parts(tables["parts"]))
@@ -93,7 +94,7 @@ class Lexicon:
 
     def closure(self, concepts: Iterable[str]) -> Concepts:
         """With all that they imply: a glioblastoma is a tumour, and is in the brain."""
-        return frozenset().union(*map(self.implied, concepts))
+        return self._closure(frozenset(concepts))
 
     def kinds_of(self, concepts: Concepts) -> Iterator[str]:
         """The words that say all of these and more."""

@@ -51,12 +51,12 @@ class Match:
 class Matcher:
     def __init__(self, lexicon: Lexicon, meaning: Meaning) -> None:
         self._lexicon, self.meaning = lexicon, meaning
-        self._heads = frozenset(wording.head for wording in (*meaning.wordings, *meaning.signs))
+        self.heads = frozenset(wording.head for wording in (*meaning.wordings, *meaning.signs))
         self._exceptions = {wording: meaning.excepted(wording) for wording in (*meaning.wordings, *meaning.signs)}
 
     def matches(self, sentence: Sentence) -> list[tuple[Match, bool]]:
         """Each with whether it is only a sign of the finding. Several may share a head."""
-        if self._heads.isdisjoint(sentence.concepts):
+        if self.heads.isdisjoint(sentence.concepts):
             return []
         return [
             (match, sign)

@@ -66,6 +66,8 @@ class Grammar:
         self._moves_on = cues.pattern("(?<!that ){infers}", unpunctuated)
         self._explains = cues.pattern(r"\w+ {explains}")
         self._ends_phrase = cues.pattern("{end}")
+        self.is_filler = lru_cache(2**14)(lambda word: bool(self._idle.fullmatch(word)))
+        self.is_adjective = lru_cache(2**14)(self._is_adjective)
         self._turns = lru_cache(8)(self._turns_anew)
 
     def rule(self, sentence: str, span: Span, site: bool = False) -> Ruling:
@@ -146,10 +148,7 @@ class Grammar:
         """Whether they call something normal."""
         return bool(self.cues.lists["state", "normal"].search(words))
 
-    def is_filler(self, word: str) -> bool:
-        return bool(self._idle.fullmatch(word))
-
-    def is_adjective(self, word: str) -> bool:
+    def _is_adjective(self, word: str) -> bool:
         """By its ending, or because it is among the words that open a statement."""
         return bool(_ADJECTIVE.search(word) or self._adjective.fullmatch(word)) and word.lower() not in (
             "the",

@@ -8,7 +8,7 @@ import regex
 
 from rationale_hf.clinical.entries import Entry
 from rationale_hf.clinical.knowledge import Lexicon
-from rationale_hf.clinical.matching import Match, Matcher
+from rationale_hf.clinical.matching import Matcher
 from rationale_hf.clinical.meaning import Meaning
 from rationale_hf.clinical.mentions import ANSWERS
 from rationale_hf.clinical.phrases import Sentence
@@ -17,6 +17,7 @@ from rationale_hf.clinical.statements import Statement
 from rationale_hf.clinical.terms import Terms
 from rationale_hf.text.units import Span
 
+_REMEMBERED = 2**12  # sentences
 # A name that asks for history, whatever its `when`.
 _HISTORICAL = regex.compile(
     r"^(?:(?:past[ _])?(?:medical[ _])?(?:history|hx)[ _]of|h/o|ever|prior|previous|past)[ _](?=\w)"
@@ -60,9 +61,16 @@ class Sought:
             for site in wording.concepts & lexicon.sites
             if len(wording.concepts & lexicon.sites) == 1
         }
+        self._measures = {entry.measure for entry in self.meaning.ranges}
+        # Reports repeat their sentences, and each is read again for verification.
+        self.matches = lru_cache(_REMEMBERED)(self._matcher.matches)
+        self.literal = lru_cache(_REMEMBERED)(lambda sentence: list(self._literal_anew(sentence)))
+        self.may_be_in = lru_cache(4 * _REMEMBERED)(self._may_be_in)
 
-    def matches(self, sentence: Sentence) -> list[tuple[Match, bool]]:
-        return self._matcher.matches(sentence)
+    def _may_be_in(self, sentence: Sentence) -> bool:
+        measured = not self._measures.isdisjoint(sentence.concepts)
+        named = not self._matcher.heads.isdisjoint(sentence.concepts)
+        return measured or named or any(self._literal_anew(sentence))
 
     def conflicts(self, sentence: Sentence, span: Span) -> bool:
         """Whether the thing that these words name is of another age, side or organ than the finding."""
@@ -76,7 +84,7 @@ class Sought:
         akin = qualified and any(not self._heads.isdisjoint(token.concepts) for token in things)
         return bool(things) and not (akin or self.exact or self.meaning.unknown)
 
-    def literal(self, sentence: Sentence) -> Iterator[tuple[Span, bool, bool]]:
+    def _literal_anew(self, sentence: Sentence) -> Iterator[tuple[Span, bool, bool]]:
         """Each place, whether it names only an organ, and whether that organ came from the lexicon."""
         compounds = self._grammar.cues.lists["scope", "compounds"]
         for span in self._literal.find(sentence.text, compounds) if self._literal else ():

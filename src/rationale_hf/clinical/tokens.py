@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 import regex
 
@@ -96,11 +97,19 @@ def phrases_of(text: str, lexicon: Lexicon, grammar: Grammar) -> list[Phrase]:
         idle = typed.lower() in FUNCTION_WORDS or word.start in cued or grammar.is_filler(typed)
         if word.concepts[0] in lexicon.lists["pieces"] and _OF_AN_ORGAN.match(text, word.start):
             word = replace(word, concepts=(f"its {word.concepts[0]}",), known=False)
-        concepts, role = _concepts(word, typed, lexicon), _role(word, idle, lexicon)
+        concepts, role = _meant(word.concepts, word.known, word.denies, typed, idle, lexicon)
         phrases[-1].tokens.append(
             Token(word, typed, concepts, role, grammar.is_adjective(typed), len(phrases) - 1, chunk)
         )
     return phrases
+
+
+@lru_cache(2**15)
+def _meant(
+    concepts: tuple[str, ...], known: bool, denies: tuple[str, ...], typed: str, idle: bool, lexicon: Lexicon
+) -> tuple[Concepts, str]:
+    word = Word(0, 0, concepts, known, denies)
+    return _concepts(word, typed, lexicon), _role(word, idle, lexicon)
 
 
 def _concepts(word: Word, typed: str, lexicon: Lexicon) -> Concepts:

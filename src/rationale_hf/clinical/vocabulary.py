@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import regex
 
@@ -63,6 +63,7 @@ class Vocabulary:
         self._endings: dict[str, tuple[str, ...]] = {}
         self._denials: dict[str, tuple[str, ...]] = {}
         self._openers: set[str] = set()
+        self._remembered = lru_cache(2**15)(lambda token: self._single(token, 0, 0, True))  # once every word is added
         self.places: Concepts = frozenset()
         self.synonyms: dict[tuple[str, ...], list[str]] = {}  # as they were added
 
@@ -173,7 +174,8 @@ class Vocabulary:
             joined = self._single(first + tokens[1][0], start, tokens[1].end(), False)  # "hydro-nephrosis"
             if joined.known or joined.denies:
                 return 2, joined
-        return 1, self._single(first, start, tokens[0].end(), correcting)
+        word = self._remembered(first) if correcting else self._single(first, 0, 0, False)
+        return 1, Word(start, tokens[0].end(), word.concepts, word.known, word.denies, word.misspelt)
 
     def _single(self, token: str, start: int, end: int, correcting: bool) -> Word:
         plain = stem(token)

@@ -47,7 +47,7 @@ class Answer:
         best = max(mention.score for mention in named)
         return next(mention for mention in named if mention.score >= best - _NEARLY)
 
-    @property
+    @cached_property
     def evidence(self) -> tuple[int, ...]:
         if self.given and self.label != "not mentioned":
             return self.given.units

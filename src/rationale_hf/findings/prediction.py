@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
 from rationale_hf.clinical.mentions import ANSWERS, Footing
 from rationale_hf.data.readable import left_raw
 from rationale_hf.findings.answer import Answer
@@ -20,8 +18,10 @@ _OVERTURNING = (Doubt.DISAGREE, Doubt.UNDER_HEADING, Doubt.INCOMPLETE, Doubt.PAS
 
 
 def predictions(predictor: Predictor, answers: Sequence[Answer], alpha: float) -> list[Prediction]:
-    requests = [(Document(text), [a.name]) for a in answers if a.evidence for text in (_alone(a), _without(a))]
-    again = iter(predictor.answers(requests))
+    parts = [(text, a.name) for a in answers if a.evidence for text in (_alone(a), _without(a))]
+    distinct = list(dict.fromkeys(parts))
+    read = dict(zip(distinct, predictor.answers([(Document(text), [name]) for text, name in distinct]), strict=True))
+    again = (read[part] for part in parts)
     (nothing,) = predictor.answers([(Document(""), [answers[0].name])])
     foreign = predictor.reader.finder.grammar.cues.lists["scope", "foreign"]
     in_english = {text: not foreign.search(text) for text in {answer.report.text for answer in answers}}
@@ -120,15 +120,18 @@ def _prediction(
 def _units(answer: Answer) -> list[Unit]:
     """A unit's attribution is the score of its best mention with the answer. The evidence holds the first ranks."""
     text, spans = answer.report.text, answer.report.units
-    scores = np.zeros(len(spans))
-    for weighed in answer.mentions if answer.evidence else ():
-        if weighed.answer == answer.label:
-            np.maximum.at(scores, list(weighed.mention.statement.units), weighed.score)
-    order = sorted(range(len(spans)), key=lambda index: (index not in answer.evidence, -scores[index].round(2)))
-    ranks = {index: rank for rank, index in enumerate(order, 1)}
+    scores, evidence = [0.0] * len(spans), answer.evidence
+    for weighed in answer.mentions if evidence else ():
+        for index in weighed.mention.statement.units if weighed.answer == answer.label else ():
+            scores[index] = max(scores[index], weighed.score)
+    ranks = list(range(1, len(spans) + 1))
+    if evidence:
+        order = sorted(range(len(spans)), key=lambda index: (index not in evidence, -round(scores[index], 2)))
+        for rank, index in enumerate(order, 1):
+            ranks[index] = rank
     return [
-        Unit(index=index, text=text[start:end], start=start, end=end, attribution=score, rank=ranks[index])
-        for index, ((start, end), score) in enumerate(zip(spans, scores.tolist(), strict=True))
+        {"index": at, "text": text[start:end], "start": start, "end": end, "attribution": scores[at], "rank": ranks[at]}
+        for at, (start, end) in enumerate(spans)
     ]
 
 

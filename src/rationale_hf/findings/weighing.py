@@ -6,7 +6,7 @@ The score is a logistic regression's probability that the answer is right. `weig
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 
 import numpy as np
@@ -49,6 +49,7 @@ class Weighed:
         return float(self.chances[ANSWERS.index(self.answer)])
 
 
+@lru_cache(2**10)
 def chances(*shares: tuple[str, float]) -> np.ndarray:
     """Shares that add up to 1, as probabilities over ANSWERS."""
     total = np.array([sum(share for label, share in shares if label == answer) for answer in ANSWERS])

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-from sklearn.metrics import cohen_kappa_score
 
 from rationale_hf.review.ledger import OPEN, Ledger
 
@@ -19,6 +18,8 @@ class Agreement:
 
 
 def agreements(ledger: Ledger) -> Iterator[Agreement]:
+    from sklearn.metrics import cohen_kappa_score  # which takes a second to import
+
     for (first, ours), (second, theirs) in combinations(sorted(ledger.given.items()), 2):
         if (both := (ours != OPEN) & (theirs != OPEN)).any():
             ours, theirs = ours[both], theirs[both]

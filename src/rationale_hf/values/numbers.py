@@ -33,7 +33,7 @@ class Numbers(Column):
         occasions = pattern("{occasion}").findall(named)
         self._occasion = phrases(tuple(occasions))
         named = " ".join(pattern("{occasion}").sub(" ", named).split()) or named
-        known = None if entry.get("exact") else measure_for([named, *_measuring(entry["terms"])])
+        known = None if entry.get("exact") else measure_for([named, *entry["terms"]])
         self.measure = known or Measure()
         self.second = bool(pattern("{second}").search(words) or self.measure.second_of)
         self.is_size = is_extent(self.unit) and not known and not pattern("{dose}").search(f"{words} {self.unit}")
@@ -213,8 +213,3 @@ class Numbers(Column):
             relative = passages.finder.grammar.cues.pattern(r"\W*{relative}")
             return "other person" if relative.match(passages.text, max(owner[1], quantity.span[1])) else "present"
         return status if status == "other person" else "present"
-
-
-def _measuring(terms: Sequence[str]) -> list[str]:
-    """Among the terms of a specimen's weight, "weight" is not the patient's."""
-    return [term for term in terms if len(terms) == 1 or not pattern("{size}").fullmatch(term)]

@@ -31,7 +31,7 @@ _ENDS = r"\s*(?:$|[^\w\s-]|(?:and|but|in|by|with)\b)"
 _PRONOUN = r"\W*(?:it|this)\s+(?:is|has|was|appears|shows|lies)\b"
 _DENIED = r"\b(?:not|no|than|without)\s+(?:(?:an?|been|\w+ly|further|longer|(?:evidence|signs?)\s+of)\s+){0,2}$"
 _DIRECTION = r"\b(?:shift|deviat|displac|push)\w*\s+(?:\w+\s+){0,3}(?:to|towards?)\s+(?:the\s+)?$"
-_NO_RIVAL = r"{feature}|{size}|\w+ectomy|biopsy|excision|resection"
+_NO_RIVAL = r"{feature}|{size}|\w+ectomy|biopsy|excision|resection|sections?|involv\w+|extend\w*|invad\w+"
 _NEAREST_WORDS = 6
 _FURTHEST_HEADING = 3  # passages
 _NEAR = 60  # characters
@@ -176,7 +176,7 @@ class Choices(Column):
                 Tie.NONE if not staged else Tie.SAID if codes.is_clinical(passages.text, span[0]) else Tie.LABELLED
             ), None
         tie, thing = self._to_a_thing(passages, span, things)
-        if not tie and things and _is_specimens_side(passages, span, self._lexicon):
+        if tie <= Tie.NEAR and things and _is_specimens_side(passages, span, self._lexicon):
             return Tie.INFERRED, next((t for t in things if passages.status(t) in ANSWERS[:2]), things[0])
         if self._terms or tie >= Tie.SAID:
             return tie, thing
@@ -184,7 +184,8 @@ class Choices(Column):
         telling = len(tokens) > 1 or any(
             t.role in ("thing", "site") or not t.concepts.isdisjoint(self._lexicon.lists["sides"]) for t in tokens
         )
-        if form == "wording" or (telling and not things):
+        is_it = any(other.span[0] < span[1] and span[0] < other.span[1] for other in things)  # a kind of the thing
+        if form == "wording" or (telling and not things) or is_it:
             return Tie.SAID, None
         # The column names no thing that the choice could be tied to.
         free = self._is_vague and not things and not pattern("{everyday}").fullmatch(passages.text, *span)
@@ -195,7 +196,8 @@ class Choices(Column):
         beside = things[bisect_left(things, first, key=_start) : bisect_left(things, last, key=_start)]
         ties = [(self._in_sentence(passages, span, thing), thing) for thing in beside]
         if ties:
-            return max(ties, key=lambda pair: (pair[0], -abs(pair[1].span[0] - span[0])))
+            tie, thing = max(ties, key=lambda pair: (pair[0], -abs(pair[1].span[0] - span[0])))
+            return max(tie, Tie.NEAR), thing
         here, at = passages.index(span[0]), bisect_left(things, last, key=_start)
         if at and passages.index(things[at - 1].span[0]) == here - 1 and pattern(_PRONOUN).match(passages.text, first):
             return Tie.SAID, things[at - 1]

@@ -22,7 +22,9 @@ _NEAR = 45  # characters in which a cue speaks of a number
 _FEWEST_INITIALS = 3  # as "AVA" has, for the aortic valve area
 _OUTRIGHT = r"(?:NAMES)[\s:=]*(?:(?:of|is|by)\s+)?$"
 _ADVISED = r"\s*(?:\w+\s+)?(?:is|are)\s+(?:recommended|advised|planned)"
-_REFERENCE = r"{reference}[^\d;)\]]{0,25}$|(?<!margins?\s+){difference}\W*(?:(?:of|was|about|approximately)\s+)*$"
+_REFERENCE = (
+    r"{reference}[^\d;)\]]{0,25}$|(?<!(?:margins?|clear)\s+){difference}\W*(?:(?:of|was|about|approximately)\s+)*$"
+)
 
 
 class Numbers(Column):
@@ -134,7 +136,7 @@ class Numbers(Column):
             return None
         if pattern(_ADVISED).match(text, end, last):
             return None
-        if tie > Tie.NEAR and not self.is_size and passages.is_elsewhere(quantity.span, self.name):
+        if tie > Tie.NEAR and passages.is_elsewhere(quantity.span, self.name):
             tie = Tie.NEAR  # the mitral valve's gradient is not the aortic one's
         words, numbers, doubts = passages.report.words(quantity.span), self.converted(quantity), {}
         if numbers is None:

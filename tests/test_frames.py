@@ -31,5 +31,5 @@ def test_a_dataset_maps_in_batches_when_keys_are_null_in_the_first(classifier):
             explain, batched=True, batch_size=1, features=Features({**rows.features, "found": extract.features})
         )
         (stored,), (direct,) = mapped[2]["found"], extract(rows[2])
-        assert stored["settings"].pop("shortlist") is stored["settings"].pop("context") is None
+        assert [stored["settings"].pop(key) for key in ("shortlist", "context", "part")] == [None] * 3
         assert_close(stored, direct)

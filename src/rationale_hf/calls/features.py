@@ -14,6 +14,7 @@ def predictions_feature(options: Options) -> Any:
     units = List({"index": whole, **excerpt, "attribution": number, "rank": whole})
     settings = {"method": text, "select": text, "alpha": number, "removal": text, "windows": whole}
     settings |= {"precision": text} if options.precision == "fast" else {}
+    settings |= {"search_complete": flag, "context": text, "part": List(List(whole)), "shortlist": List(whole)}
     prediction = {
         "label": text,
         "score": number,
@@ -24,7 +25,7 @@ def predictions_feature(options: Options) -> Any:
         **dict.fromkeys(("verified", "necessary", "hollow"), flag),
         "words": List({"start": whole, "end": whole, "attribution": number}),
         "scores": dict.fromkeys(("evidence_only", "without_evidence", "empty"), number),
-        "settings": settings | {"search_complete": flag, "context": text, "shortlist": List(whole)},
+        "settings": settings,
     }
     prediction |= {"unplaced": List(text)} if options.select == "given" else {}
     more = {"mentions": List(excerpt | {"label": text, "score": number, "by": text}), "doubts": List(text)}

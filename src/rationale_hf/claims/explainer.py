@@ -37,14 +37,18 @@ class Explainer(Flow):
     def require_ready(self) -> None:
         self.task.require_ready()
 
-    def predict(self, documents: Sequence[Document], ranked: bool = False, narrowed: bool = False) -> list[list[Case]]:
+    def predict(
+        self, documents: Sequence[Document], ranked: bool = False, narrowed: bool = False, phrases: bool = False
+    ) -> list[list[Case]]:
         """Each document's claims. `ranked` attributes them too, which reuses the prediction's pass.
 
         `narrowed` gives claims that are not ranked the same units as ranked ones: for an entity, its sentence's words.
+        `phrases` lets those be fewer, if the evidence is to be minimal anyway. Comparisons of methods go without.
         """
+        phrases = phrases and self.options.select == "minimal"
         picks = self.shortlist.pick(documents)
         shown = [pick.shown if pick else document for pick, document in zip(picks, documents, strict=True)]
-        cases_by_text = self._cases(shown, ranked and not self.shortlist.selects, ranked or narrowed)
+        cases_by_text = self._cases(shown, ranked and not self.shortlist.selects, ranked or narrowed, phrases)
         return [
             [pick.widen(case) for case in cases] if pick else cases
             for pick, cases in zip(picks, cases_by_text, strict=True)
@@ -102,7 +106,9 @@ class Explainer(Flow):
             return Fresh(Explainer(self.runner.selector, choosing).choose)
         stock_nli = task.kind == "nli" and not settings_of(self.runner.model.config).get("training")
         auto = wanted == "auto" and stock_nli and self.options.language.startswith("en")  # as the encoders are
-        return Passages(task, size) if isinstance(task, LabelTask) and (size or auto) else Shortlist()
+        if isinstance(task, LabelTask) and (size or auto):
+            return Passages(task, size, self.runner.model.device)
+        return Shortlist()
 
     def _supplied(self, claims: Sequence[Claim]) -> Sequence[Supplied | None]:
         finder, language = Finder(self.options.rules), self.options.language
@@ -115,7 +121,7 @@ class Explainer(Flow):
         return supplied
 
     def _draft(self, documents: Sequence[Document]) -> Draft:
-        cases_by_text = self.predict(documents, ranked=True)
+        cases_by_text = self.predict(documents, ranked=True, phrases=True)
         every = [case for cases in cases_by_text for case in cases]
         verdicts = iter(self.verify(every, self.select(every)))
         judged = [[(case, next(verdicts)) for case in cases] for cases in cases_by_text]
@@ -127,7 +133,9 @@ class Explainer(Flow):
         ]
         return [[to_prediction(*pair, *names) for pair in pairs] for pairs in judged], close
 
-    def _cases(self, documents: Sequence[Document], attributing: bool, narrowing: bool = False) -> list[list[Case]]:
+    def _cases(
+        self, documents: Sequence[Document], attributing: bool, narrowing: bool, phrases: bool
+    ) -> list[list[Case]]:
         probe, task = self._probe, self.task
         task.require_ready()
         rows = {index: task.rows(document) for index, document in enumerate(documents) if not document.blank}
@@ -141,25 +149,24 @@ class Explainer(Flow):
             probe.logits([row for index in group for row in rows[index]])
             claims = {index: task.claims(documents[index], rows[index], probe.logits(rows[index])) for index in group}
             cases = iter(self._scored([claim for i in group if i not in narrow for claim in claims[i]], attributing))
+            wide = [claim for i in group if i in narrow for claim in claims[i]]
+            narrowed = iter(self._narrowed(wide, attributing, phrases) if wide else ())
             for index, of_text in claims.items():
-                cases_by_text[index] = (
-                    self._narrowed(of_text, attributing)
-                    if index in narrow and of_text
-                    else [next(cases) for _ in of_text]
-                )
+                cases_by_text[index] = [next(narrowed if index in narrow else cases) for _ in of_text]
         if attributing:
             self._ranked([case for cases in cases_by_text for case in cases])
         return cases_by_text
 
-    def _narrowed(self, claims: Sequence[Claim], attributing: bool) -> list[Case]:
-        """Each claim is explained within its own part of the text, if it passes on that part alone."""
+    def _narrowed(self, claims: Sequence[Claim], attributing: bool, phrases: bool) -> list[Case]:
+        """Each claim is explained within the first part of the text on which it passes, or else within all of it."""
         wholes = self.read((claim, claim.everything) for claim in claims)
-        parts = [part or claim for part, claim in zip(self.task.narrowed(claims), claims, strict=True)]
-        readings = self.read((part, part.everything) for part in parts)
-        chosen = [
-            part if reading.keeps(self.options.alpha * whole.probability) else claim
-            for claim, whole, part, reading in zip(claims, wholes, parts, readings, strict=True)
-        ]
+        chosen, untried = list(claims), {i: self.task.narrowed(claim, phrases) for i, claim in enumerate(claims)}
+        while parts := {index: part for index, rest in untried.items() if (part := next(rest, None))}:
+            readings = self.read((part, part.everything) for part in parts.values())
+            for (index, part), reading in zip(parts.items(), readings, strict=True):
+                if reading.keeps(self.options.alpha * wholes[index].probability):
+                    chosen[index] = part
+                    del untried[index]
         cases = self._scored(chosen, attributing)
         return [replace(case, predicted=whole) for case, whole in zip(cases, wholes, strict=True)]
 

@@ -29,7 +29,7 @@ class FindingsTally:
         self._expanded, self._counts = flow.expanded(), Counts(list(flow.findings))
         self._valued: set[str] = set()
         by_meaning = bool(flow.options.shortlist) and flow.options.reader != "rules"
-        self._suggestions = Suggestions(flow.reader.finder, by_meaning)
+        self._suggestions = Suggestions(flow.reader.finder, by_meaning, flow.runner.model.device)
         for name, expanded in self._expanded.items():
             say(stood_for(name, expanded))
 

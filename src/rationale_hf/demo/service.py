@@ -136,7 +136,8 @@ class Service:
     def reading(self, answer: Answer, kept: Sequence[int]) -> Reading:
         """The claim on the units that a visitor ticked."""
         with explainer_of(self._extractors[answer.model]).session() as explainer:
-            (cases,) = explainer.predict([to_document({"text": answer.text, "query": answer.query})], narrowed=True)
+            document = to_document({"text": answer.text, "query": answer.query})
+            (cases,) = explainer.predict([document], narrowed=True, phrases=True)
             claim = cases[answer.position].claim
             return explainer.read([(claim, as_keep(set(kept) & set(claim.everything)))])[0]
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+import torch
 
 from rationale_hf.clinical.finder import Finder, Named
 from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention, Report
@@ -14,8 +15,8 @@ NEAR = 0.5  # the cosine from which a phrase is read
 
 
 class Nearby:
-    def __init__(self, finder: Finder) -> None:
-        self._finder = finder
+    def __init__(self, finder: Finder, device: torch.device) -> None:
+        self._finder, self._device = finder, device
         self.names = [name for name, sought in finder.sought.items() if sought.meaning.unknown and not sought.exact]
 
     def mentions(self, reports: Sequence[Report], found: Sequence[Named]) -> Iterator[tuple[int, str, Mention]]:
@@ -27,7 +28,7 @@ class Nearby:
             for span in self._finder.phrases(report, statement)
         ]
         texts = [american(reports[index].words(span)) for index, _, span in phrases]
-        cosines = similarities(texts, [american(name).replace("_", " ") for name in self.names])
+        cosines = similarities(texts, [american(name).replace("_", " ") for name in self.names], self._device)
         for row, column in np.argwhere(cosines >= NEAR).tolist():
             name, (index, statement, span) = self.names[column], phrases[row]
             report, mentions = reports[index], found[index].get(name)

@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 
+import torch
+
 from rationale_hf.clinical.finder import Finder
 from rationale_hf.clinical.spelling import american
 from rationale_hf.probe.encoders import similarities
@@ -20,9 +22,9 @@ _QUOTING = (Doubt.TAKEN.value, Doubt.PASSED_OVER.value, Doubt.INCOMPLETE.value)
 
 
 class Suggestions:
-    def __init__(self, finder: Finder, by_meaning: bool) -> None:
+    def __init__(self, finder: Finder, by_meaning: bool, device: torch.device) -> None:
         """`by_meaning` allows a small model to compare wording, where otherwise only the spelling is compared."""
-        self._finder, self._by_meaning = finder, by_meaning
+        self._finder, self._by_meaning, self._device = finder, by_meaning, device
         self._doubted: dict[str, Counter[str]] = defaultdict(Counter)
         self._texts: list[str] = []
         self.mentioned: Counter[str] = Counter()  # the reports with any answer but `not mentioned`
@@ -57,7 +59,7 @@ class Suggestions:
         counts = {text: count for text, count in self._phrases().most_common(_KEPT_PHRASES) if not terms.occurs(text)}
         phrases = list(counts)
         if self._by_meaning:
-            cosines = dict(zip(phrases, similarities(phrases, [plain])[:, 0].tolist(), strict=True))
+            cosines = dict(zip(phrases, similarities(phrases, [plain], self._device)[:, 0].tolist(), strict=True))
             near = sorted((text for text in phrases if cosines[text] >= _LIKELY), key=lambda text: -cosines[text])
         else:
             near = get_close_matches(plain, phrases, _SHOWN)

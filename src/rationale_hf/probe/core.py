@@ -40,7 +40,7 @@ class Probe:
     @property
     def graph_tokens(self) -> int:
         """How many tokens' activations may wait for a backward pass."""
-        return self.runner.batch_tokens * (3 if self.runner.model.device.type == "cpu" else 1)
+        return self.runner.batch_tokens * self.runner.budget.passes
 
     def copy(self) -> "Probe":
         """A probe that knows the answers so far, and counts its tokens from nothing."""

@@ -115,7 +115,7 @@ class Runner(Scorer):
         for index in sorted(range(len(rows)), key=lambda i: (kinds[i], -len(rows[i]))):
             width = len(rows[batch[0]]) if batch else 0
             padding += width - len(rows[index])
-            allowed = self.batch_tokens // 32 if batch and padding and self.pads_safely else 0
+            allowed = self.batch_tokens * self.budget.padding if batch and padding and self.pads_safely else 0
             full = len(batch) == most_rows or width * (len(batch) + 1) > self.batch_tokens
             if batch and (full or padding > allowed or kinds[index] != kinds[batch[0]]):
                 yield batch
@@ -178,7 +178,8 @@ class Runner(Scorer):
         }
         if self.layout.uses_types:
             arrays["token_type_ids"] = pad([row.types for row in rows])
-        return {name: torch.from_numpy(array).to(self.model.device) for name, array in arrays.items()}
+        together = torch.from_numpy(np.stack(list(arrays.values()))).to(self.model.device)  # one transfer
+        return dict(zip(arrays, together, strict=True))
 
     def forward(self, rows: Sequence[Row], live: bool = False, **arguments: Any) -> tuple[Any, Embeddings]:
         """The model's output. With `live`, it can be differentiated with respect to the word embeddings."""

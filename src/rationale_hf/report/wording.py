@@ -63,7 +63,11 @@ def notes(prediction: Prediction) -> list[Note]:
     if "shortlist" in settings:
         read = f"{len(settings['shortlist'])} of the text's {len(prediction['units']):,} units"
         shown.append(Note("plain", "Shortlisted", f"The model read only the {read} that are nearest to the statement."))
-    if settings.get("context") == "sentence":
+    if settings.get("part") and settings.get("context") == "sentence":
+        shown.append(Note("plain", "Within a phrase", "The checks read only the words around the entity."))
+    elif settings.get("part"):
+        shown.append(Note("plain", "Within a few sentences", "The checks read only some of the text's sentences."))
+    elif settings.get("context") == "sentence":
         shown.append(Note("plain", "Within its sentence", "The checks read only the entity's own sentence."))
     if not settings["search_complete"]:
         shown.append(Note("plain", "Search cut short", "Less evidence might do."))

@@ -15,8 +15,8 @@ Result = TypeVar("Result")
 Search = Generator[list[Keep], list[Reading], Result]
 
 # A search may read this many times the claim's own tokens, plus an allowance that lets short texts finish.
-_BUDGET_TEXTS = 32
-_BUDGET_ALLOWANCE = 20_000
+_BUDGET = 32, 20_000
+_NARROWED_BUDGET = 12, 3_000  # a text of several sentences has many entities
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,8 @@ class Case:
 
     def within(self, share: float = 1.0) -> bool:
         """Whether less than this share of the search's budget is spent."""
-        return self.spent < share * (_BUDGET_TEXTS * self.claim.size + _BUDGET_ALLOWANCE)
+        texts, allowance = _NARROWED_BUDGET if self.predicted else _BUDGET
+        return self.spent < share * (texts * self.claim.size + allowance)
 
 
 def as_keep(units: Iterable[int]) -> Keep:

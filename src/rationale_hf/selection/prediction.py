@@ -44,6 +44,8 @@ def to_prediction(case: Case, verdict: Verdict, method: str, selector: str) -> P
     }
     if claim.context:
         prediction["settings"]["context"] = claim.context
+    if claim.part:
+        prediction["settings"]["part"] = [list(span) for span in claim.part]
     if case.shortlist is not None:
         prediction["settings"]["shortlist"] = list(case.shortlist)
     if case.given:

@@ -13,6 +13,7 @@ from rationale_hf.tasks import Keep
 _DEFAULT_K = 3
 _ADAPTIVE_SHARE = 0.2
 _UNITS_AT_ONCE = 32
+_FEW_WORDS = 8  # more than this are added and dropped in blocks
 
 Test = Callable[[Keep], Search[bool]]
 
@@ -33,7 +34,8 @@ def sufficient(case: Case) -> Search[Selection]:
 
 def minimal(case: Case) -> Search[Selection]:
     """Sufficient, then pruned until no single unit can be dropped."""
-    selection = yield from sufficient(case)
+    selection = yield from _grow(case, _passes_alone(case), case.claim.fewest_units, in_blocks=True)
+    assert selection is not None  # the whole text passes
     return (yield from _prune(case, _passes_alone(case), selection, case.claim.fewest_units))
 
 
@@ -44,7 +46,7 @@ def comprehensive(case: Case) -> Search[Selection]:
         (reading,) = yield from case.ask([case.claim.without(units)])
         return not reading.holds
 
-    selection = yield from _grow(case, breaks, 1)
+    selection = yield from _grow(case, breaks, 1, in_blocks=True)
     if selection is None:
         warnings.warn(
             "For some claims no removal was found that changes the answer. Their evidence is their best unit, "
@@ -125,32 +127,46 @@ def _passes_alone(case: Case) -> Test:
     return test
 
 
-def _grow(case: Case, test: Test, size: int) -> Search[Selection | None]:
-    """The shortest prefix of the ranking that meets the test. Past half the budget, its length doubles each step."""
+def _grow(case: Case, test: Test, size: int, in_blocks: bool = False) -> Search[Selection | None]:
+    """The shortest prefix of the ranking that meets the test. Past half the budget, its length doubles each step.
+
+    `in_blocks` may overshoot, and is for a caller that goes on to prune.
+    """
     count, complete = len(case.order), True
     while size <= count:
         if (yield from test(case.top(size))):
             return Selection(case.top(size), complete)
-        step = 1 if case.within(0.5) else max(1, min(size, count - size))
-        size, complete = size + step, complete and step == 1
+        usual = _block(case, size) if in_blocks else 1
+        step = max(1, min(usual if case.within(0.5) else size, count - size))
+        size, complete = size + step, complete and step <= usual
     return None
 
 
 def _prune(case: Case, test: Test, selection: Selection, fewest: int) -> Search[Selection]:
-    """Drop units, weakest first, and go round again after any drop: it may have freed another."""
+    """Drop units, weakest first, and go round again after any drop: it may have freed another.
+
+    Many words go in blocks first, which are halved each round. A block goes only if what remains meets the test.
+    """
     evidence = set(selection.evidence)
-    dropped = True
-    while dropped:
-        dropped = False
-        for unit in [unit for unit in reversed(case.order) if unit in evidence]:
-            if len(evidence) <= fewest:
+    block, again = len(evidence), True
+    while again:
+        block = min(max(block // 2, 1), _block(case, len(evidence)))
+        again = block > 1
+        weakest = [unit for unit in reversed(case.order) if unit in evidence]
+        for start in range(0, len(weakest), block):
+            rest = evidence.difference(weakest[start : start + block])
+            if len(rest) < fewest:
                 break
             if not case.within():
                 return Selection(as_keep(evidence), complete=False)
-            if (yield from test(as_keep(evidence - {unit}))):
-                evidence.remove(unit)
-                dropped = True
+            if (yield from test(as_keep(rest))):
+                evidence, again = rest, True
     return Selection(as_keep(evidence))
+
+
+def _block(case: Case, size: int) -> int:
+    """The most units to add to evidence of this size, or to drop from it, at once. A sentence is a block already."""
+    return 1 if case.claim.in_sentences or size <= _FEW_WORDS else size // 2
 
 
 def _best_span(case: Case, length: int) -> Keep:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import torch
 
 from rationale_hf.methods.base import Attribution
 from rationale_hf.probe.encoders import relevance, similarities
@@ -23,6 +24,7 @@ _RERANKED = 30
 class Passages(Shortlist):
     task: LabelTask
     size: int | None  # with None, only a text that does not fit the model's window is cut down
+    device: torch.device  # the model's, where the encoders run too
 
     def pick(self, documents: Sequence[Document]) -> list[Pick | None]:
         return [self.pick_one(document) for document in documents]
@@ -38,7 +40,7 @@ class Passages(Shortlist):
             return None
         texts = [document.text[start:end] for start, end in sentences]
         query = " ".join(document.query) if isinstance(document.query, list) else document.query
-        order = _by_relevance(query, texts, max(_RERANKED, size))
+        order = _by_relevance(query, texts, max(_RERANKED, size), self.device)
         keep = as_keep(order[:size])
         text, spans = join_sentences([texts[index] for index in keep])
         shown = Document(text, document.query, tuple(spans))
@@ -61,11 +63,11 @@ class ShortlistedClaim(LabelClaim):
         return self.size + len(keep)
 
 
-def _by_relevance(query: str, texts: list[str], reranked: int) -> list[int]:
+def _by_relevance(query: str, texts: list[str], reranked: int, device: torch.device) -> list[int]:
     order = list(range(len(texts)))
     if len(texts) > reranked:
-        order = np.argsort(-similarities(texts, [query])[:, 0], kind="stable").tolist()
-    scores = relevance(query, [texts[index] for index in order[:reranked]])
+        order = np.argsort(-similarities(texts, [query], device)[:, 0], kind="stable").tolist()
+    scores = relevance(query, [texts[index] for index in order[:reranked]], device)
     return [order[place] for place in np.argsort(-scores, kind="stable")] + order[reranked:]
 
 

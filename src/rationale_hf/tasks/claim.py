@@ -2,7 +2,7 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar
@@ -64,7 +64,8 @@ class Claim(ABC):
     competes: bool = False  # with other labels, of which exactly one holds
     in_sentences: bool = False
     entity: Span | None = None
-    context: str | None = None  # how much of the text an entity's rows hold: "sentence" or "window"
+    context: str | None = None  # what an entity's rows lie within: its "sentence" or its "window"
+    part: Sequence[Span] | None = None  # the stretches that they hold, where that is not all of the context
     anchors: list[int] | None = None  # the positions that are read, where that is not the model's pooled one
 
     @abstractmethod
@@ -171,9 +172,9 @@ class Task(ABC):
     @abstractmethod
     def claims(self, document: Document, rows: list[Row], logits: Sequence[Tensor]) -> list[Claim]: ...
 
-    def narrowed(self, claims: Sequence[Claim]) -> list[Claim | None]:
-        """For the claims about one text, each as a claim about the part of it that may well be enough."""
-        return [None] * len(claims)
+    def narrowed(self, claim: Claim, phrases: bool) -> Iterator[Claim]:
+        """The same claim about each part of its text that may well be enough, in the order to try them."""
+        return iter(())
 
     def narrows(self, document: Document) -> bool:
         return False

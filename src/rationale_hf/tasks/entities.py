@@ -1,9 +1,8 @@
 """One claim per entity that a token classifier finds."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,10 +10,10 @@ import torch
 from torch import Tensor
 
 from rationale_hf.tasks.claim import MAX_CLAIMS, Claim, Keep, Reading, Task, TaskSettings, margin_of
+from rationale_hf.tasks.contexts import covering, widenings, within_sentence
 from rationale_hf.tasks.tags import Scheme
 from rationale_hf.text.document import Document, LimitError
-from rationale_hf.text.rows import Layout, Row, owners
-from rationale_hf.text.units import Span
+from rationale_hf.text.rows import Layout, Row
 from rationale_hf.text.words import Words, given_words, group_words
 
 
@@ -80,29 +79,27 @@ class EntityTask(Task):
     def narrows(self, document: Document) -> bool:
         return len(document.sentences(self.settings.language)) > 1
 
-    def narrowed(self, claims: Sequence[Claim]) -> list[Claim | None]:
-        """Each entity in its own sentence, or in both if it runs over a sentence's end."""
-        document = claims[0].document
+    def narrowed(self, claim: Claim, phrases: bool) -> Iterator[Claim]:
+        assert isinstance(claim, EntityClaim) and claim.entity
+        document, wide = claim.document, claim.mention
         sentences = document.sentences(self.settings.language)
-
-        @cache
-        def alone(span: Span) -> tuple[Row, Words]:
-            row = self.layout.encode(document.text[slice(*span)]).shifted(span[0])
-            return row, self.words(document, row)
-
-        def narrow(claim: Claim) -> Claim | None:
-            assert isinstance(claim, EntityClaim) and claim.entity
-            first, last = owners(np.array([[claim.entity[0]], [claim.entity[1] - 1]]), sentences)
-            row, words = alone((sentences[first][0], sentences[last][1]))
-            wide = claim.mention
-            entity_words = wide.words.spans[wide.first : wide.last + 1]
-            start = bisect_left(words.spans, entity_words[0])
-            if len(row) > self.layout.limit or words.spans[start : start + len(entity_words)] != entity_words:
-                return None
-            mention = replace(wide, row=row, words=words, first=start)
-            return EntityClaim(self, document, mention, claim.windows, "sentence")
-
-        return list(map(narrow, claims))
+        own = covering(sentences, claim.entity)
+        sentence = sentences[own[0]][0], sentences[own[-1]][1]
+        window = wide.words.spans[0][0], wide.words.spans[-1][1]
+        entity_words = wide.words.spans[wide.first : wide.last + 1]
+        for context, parts in (
+            ("sentence", within_sentence(document.text, sentence, claim.entity) if phrases else [(sentence,)]),
+            ("window", widenings(document.text, sentences, claim.entity, window)),
+        ):
+            for part in parts:
+                row = self.layout.encode(" ".join(document.text[slice(*span)] for span in part)).placed(part)
+                words = self.words(document, row)
+                start = bisect_left(words.spans, entity_words[0])
+                if len(row) <= self.layout.limit and words.spans[start : start + len(entity_words)] == entity_words:
+                    mention = replace(wide, row=row, words=words, first=start)
+                    narrow = EntityClaim(self, document, mention, claim.windows, context)
+                    narrow.part = None if part == (sentence,) else part
+                    yield narrow
 
 
 def _is_central(mention: Tagged, rows: Sequence[Row], index: int) -> bool:

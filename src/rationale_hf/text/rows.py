@@ -54,9 +54,12 @@ class Row:
         row = replace(self, ids=self.ids[positions], types=self.types[positions], first=first)
         return replace(row, offsets=self.offsets[first:last], words=self.words[first:last])
 
-    def shifted(self, start: int) -> Row:
-        """For a row that was made from the part of a text that begins at `start`."""
-        return replace(self, offsets=self.offsets + start)
+    def placed(self, spans: Sequence[Span]) -> Row:
+        """For a row that was made from these stretches of a text, joined by one space."""
+        starts, ends = np.array(spans).T
+        joined_ends = np.cumsum(ends - starts + 1) - 1
+        owner = np.searchsorted(joined_ends[:-1], self.offsets[:, :1], side="right")
+        return replace(self, offsets=np.maximum(self.offsets + (ends - joined_ends)[owner], starts[owner]))
 
     def sharing_text(self) -> Row:
         """For a text that is asked several questions. Its last token may merge with what follows."""

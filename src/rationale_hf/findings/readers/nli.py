@@ -27,7 +27,7 @@ class Nli(Voting):
         self._columns = {answer: nli_column(names, stem) for answer, stem in _STEMS.items()}
         other = next(name for index, name in enumerate(names) if index != self._columns["present"])
         self.labels = {answer: other if c is None else names[c] for answer, c in self._columns.items()}
-        nearby = Nearby(self.finder)
+        nearby = Nearby(self.finder, runner.model.device)
         if options.shortlist:
             self.finder.sources += [*[nearby] * bool(nearby.names), Related(self.finder)]
 

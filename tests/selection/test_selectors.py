@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -6,6 +8,9 @@ from hypothesis import strategies as st
 from transformers import pipeline
 
 from rationale_hf.methods.base import Attribution, Method
+from rationale_hf.selection.case import Case
+from rationale_hf.selection.selectors import SELECTORS
+from rationale_hf.tasks import Reading
 from tests.support import tiny
 from tests.support.tiny import CUE, FILLERS, texts
 
@@ -79,6 +84,41 @@ def test_minimal_evidence_passes_and_no_unit_can_be_dropped():
         assert len(evidence) == 1 or not any(passes(evidence[:i] + evidence[i + 1 :]) for i in range(len(evidence)))
 
     check()
+
+
+def searched(selector, count, enough):
+    """On words ranked in their order, where `enough(kept)` stands for the model. Also gives the number of readings."""
+    claim = SimpleNamespace(units=range(count), in_sentences=False, fewest_units=0, size=1, cost=lambda _: 1)
+    claim.without = lambda units: tuple(sorted(set(range(count)) - set(units)))
+
+    def read(keep):
+        return Reading(1.0, 0.0, enough(set(keep)), np.zeros(2), 1.0)
+
+    case = Case(claim, Attribution(-np.arange(count)), read(range(count)), 0.8)
+    search, answer = SELECTORS[selector](case), None
+    try:
+        while True:
+            answer = list(map(read, search.send(answer)))
+    except StopIteration as finished:
+        return finished.value, case.spent
+
+
+@pytest.mark.parametrize(
+    ("selector", "enough"),
+    [("minimal", {3, 170}.issubset), ("comprehensive", lambda kept: bool(kept & {3, 170}))],
+)
+def test_many_words_go_in_blocks(selector, enough):
+    selection, readings = searched(selector, 200, enough)
+    assert (selection.evidence, selection.complete) == ((3, 170), True) and readings < 60
+
+
+@given(st.integers(1, 60), st.integers(0, 1000))
+def test_blocks_leave_minimal_evidence_however_the_model_wavers(count, seed):
+    def enough(kept):
+        return len(kept) == count or (len(kept) > count // 3 and hash((seed, *sorted(kept))) % 4 == 0)
+
+    evidence = set(searched("minimal", count, enough)[0].evidence)
+    assert enough(evidence) and not any(enough(evidence - {unit}) for unit in evidence)
 
 
 def test_the_search_has_a_budget_and_its_evidence_is_still_verified(classifier):

@@ -2,7 +2,10 @@ import pytest
 import torch
 from transformers import pipeline
 
+from rationale_hf import to_html
+from rationale_hf.pipeline import explainer_of
 from rationale_hf.tasks.tags import Scheme
+from rationale_hf.text.document import Document
 from tests.support import tiny
 from tests.support.tiny import NAMES, texts
 
@@ -56,6 +59,49 @@ def test_an_entity_that_needs_another_sentence_is_explained_within_its_window(ta
         ["doctor"],
         True,
     )
+
+
+def typed(text, prediction):
+    """What a user would pass in to repeat the checks."""
+    return " ".join(text[start:end] for start, end in prediction["settings"]["part"])
+
+
+def test_in_a_longer_sentence_the_checks_read_a_phrase_and_can_be_repeated_on_it(tagger):
+    sentence = "a town " * 3 + "today doctor Jordan visited the town today a town"
+    source = {"sentences": ["the town", sentence]}
+    (prediction,) = tagger(source)
+    phrase = typed(f"the town {sentence}", prediction)
+    assert (phrase, prediction["settings"]["context"]) == ("town today doctor Jordan visited the town", "sentence")
+    assert (texts(prediction["evidence"]), prediction["verified"]) == (["doctor"], True)
+    assert prediction["scores"] == pytest.approx(tagger(phrase)[0]["scores"], abs=1e-5)
+    assert "Within a phrase" in to_html(f"the town {sentence}", [prediction])
+    (whole,) = tagger(source, select="top-k")
+    assert "part" not in whole["settings"] and len(whole["units"]) == len(sentence.split()) - 1
+
+
+@pytest.mark.parametrize(
+    ("sentences", "read"),
+    [
+        (["a town", "the doctor", "today Jordan visited", "the town"], "the doctor today Jordan visited"),
+        (["a town", "today Jordan visited", "the doctor", "the town"], "today Jordan visited the doctor"),
+        (["a town", "doctor Jordan", "the town", "a town", "today Jordan"], "doctor Jordan today Jordan"),
+    ],
+)
+def test_the_context_widens_to_a_neighbour_or_to_another_mention(tagger, sentences, read):
+    text, prediction = " ".join(sentences), tagger({"sentences": sentences})[-1]
+    assert (typed(text, prediction), prediction["settings"]["context"]) == (read, "window")
+    assert (texts(prediction["evidence"]), prediction["verified"]) == (["doctor"], True)
+    assert prediction["evidence"][0]["start"] == text.index("doctor")
+    assert prediction["scores"] == pytest.approx(tagger(read)[-1]["scores"], abs=1e-5)
+    assert "Within a few sentences" in to_html(text, [prediction])
+
+
+@pytest.mark.parametrize("family", ["bert", "roberta", "xlm-roberta"])
+def test_a_row_of_several_stretches_points_at_their_words(family):
+    extract = by_token(family, {})
+    task, text, spans = explainer_of(extract).task, "Fine. Mira joined. alpha beta.town today", [(6, 18), (30, 40)]
+    words = task.words(Document(text), task.layout.encode("Mira joined. town today").placed(spans))
+    assert [text[start:end] for start, end in words.spans] == ["Mira", "joined", ".", "town", "today"]
 
 
 def test_given_evidence_may_stand_outside_the_entitys_sentence(tagger):

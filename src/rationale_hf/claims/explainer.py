@@ -168,7 +168,7 @@ class Explainer(Flow):
                     chosen[index] = part
                     del untried[index]
         cases = self._scored(chosen, attributing)
-        return [replace(case, predicted=whole) for case, whole in zip(cases, wholes, strict=True)]
+        return [replace(case, predicted=whole, brief=phrases) for case, whole in zip(cases, wholes, strict=True)]
 
     def _scored(self, claims: Sequence[Claim], attributing: bool) -> list[Case]:
         """A claim with no removable unit, such as an entity that is the whole text, has nothing to score."""

@@ -16,7 +16,7 @@ Search = Generator[list[Keep], list[Reading], Result]
 
 # A search may read this many times the claim's own tokens, plus an allowance that lets short texts finish.
 _BUDGET = 32, 20_000
-_NARROWED_BUDGET = 12, 3_000  # a text of several sentences has many entities
+_BRIEF_BUDGET = 12, 3_000
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,7 @@ class Case:
     shortlist: Keep | None = None  # the units that the model read, where that was not all of them
     given: Supplied | None = None
     predicted: Reading | None = None  # on the whole text, where the claim is about a part of it
+    brief: bool = False  # its search has the smaller budget, as one of a page's many entities
     spent: float = 0.0
 
     def __post_init__(self) -> None:
@@ -70,7 +71,7 @@ class Case:
 
     def within(self, share: float = 1.0) -> bool:
         """Whether less than this share of the search's budget is spent."""
-        texts, allowance = _NARROWED_BUDGET if self.predicted else _BUDGET
+        texts, allowance = _BRIEF_BUDGET if self.brief else _BUDGET
         return self.spent < share * (texts * self.claim.size + allowance)
 
 

@@ -100,7 +100,7 @@ def classifier(recipe, texts):
 def findings(recipe, texts):
     """The time comes first, from reports that no cache has seen. Loading the models is not counted."""
     extract, weights = loaded(recipe, DEFAULT_MODEL, texts, ("entailment", "neutral", "contradiction"))
-    read = partial(extract, findings="chest", shortlist=False if weights != DEFAULT_MODEL else "auto")
+    read = partial(extract, findings="chest")
     read("Possible small effusion.")
     figures = {"weights": weights, "reports": len(texts)}
     if DEVICE == "cuda" or recipe.args.smoke:

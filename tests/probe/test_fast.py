@@ -11,6 +11,7 @@ from datasets import Dataset, Features, Value
 from transformers import pipeline
 
 from rationale_hf import EvidenceExtractionPipeline, Server
+from rationale_hf.findings.readers.nli import Nli
 from rationale_hf.models.heads import adopt
 from rationale_hf.probe import fast, int8
 from rationale_hf.probe.runner import Runner
@@ -113,7 +114,10 @@ def voting(text, vote, **options):
     ("vote", "again"),
     [((0.02, 0.5, 0.48), True), ((0.02, 0.48, 0.5), True), ((0.05, 0.8, 0.15), False), ((0.01, 0.98, 0.01), False)],
 )
-def test_a_vote_on_a_finding_is_taken_again_only_where_rounding_could_change_the_outcome(arithmetic, vote, again):
+def test_a_vote_on_a_finding_is_taken_again_only_where_rounding_could_change_the_outcome(
+    arithmetic, vote, again, monkeypatch
+):
+    monkeypatch.setattr(Nli, "could_matter", lambda *_: True)  # the rules are sure of this sentence
     extract = voting("A mass.", vote)
     (full,), (quick,) = extract("A mass."), extract("A mass.", precision="fast")
     assert ("the model does not confirm it" in quick["doubts"]) == (vote[2] > vote[1])

@@ -13,7 +13,7 @@ from rationale_hf.values.passages import Passages
 from rationale_hf.values.quantities import Quantity
 from rationale_hf.values.wording import aspects, pattern
 
-_OF_SIZE = r"(?:\s*\([^()]{0,30}\))?(?:\s*in\s+(?:\w+\s+){0,2}?{size}|\s*{size})?"
+_OF_SIZE = r"(?:\s*\([^()]{0,30}\))?(?:\s*in\s+(?:\w+\s+){0,2}?{size}|\s*{size}|\s+of(?!\s+(?:the|an?)\b))?"
 _HEDGES = r"(?:(?:about|approx\w*|up\s+to|at\s+least|now|only|roughly|around|\w+ly|[~(])\s*)*$"
 _PREDICATE = r"(?:{measures}|{size}(?:\s+(?:of|is|was))?|[:=])[\s.]*" + _HEDGES
 _ARTICLE = r"\b(?:an?|the|this|one|single|another|second)\s+(?:(?!{measures}|{preposition}|{stop})[\p{L}-]+,?\s+){0,4}$"
@@ -28,12 +28,15 @@ _FRESH_START = (
     r"\d\s*[cm]m|[;,]|\band\b|{size}(?!\s+of\s+invasion)|\ban?\b(?=[\s\w]{0,20}$)(?!.*\bof\b)"
     r"|{measures}(?<!(?:{aspects.depth}|{aspects.circumference}|distance|(?<!with.*)margin)\W+\w+)"
 )
-_NEW_PHRASE = r"[,:](?!\s*\w+(?:ed|ar|ic|al)\b)|\b(?:is|are)\s+an?\b"
+_NEW_PHRASE = r"\bwhich\s+(?=the)|[,:](?!\s*\w+(?:ed|ar|ic|al)\b)|\b(?:is|are)\s+an?\b"
 _ITEM = r"(?r);|\.\s+(?=-)"
 _SIZE_LABEL = r"(?:[\s:=.,-]|\([^()]*\)|{size}|{idle}|is|invasive|component|focus)*"
 _CARRIED = (
     r"\W*(?:{pronoun}[^,;:]{0,40}|(?:(?:{idle}|additional|gross)\s+)*{size}[^,;\d]{0,30}|{measures}\s*)" + _HEDGES
 )
+_OF_TISSUE = r"^\s+of\s+(?:[\w-]+\s+){0,2}(?:fat|adipose|fibroadipose)\b"  # "a mass of fat"
+_ITS_ASPECT = r"\s*(?:{aspects.depth}\s*)?(?:[:=]|of|is|{measures})?\s*"
+_NO_OWNER: tuple[Tie, Span | None] = Tie.NONE, None
 _FURTHEST_CARRY = 4  # passages
 _NEAR, _LEAD = 60, 25  # characters
 
@@ -49,26 +52,31 @@ class Owners:
         """`asked` has the column's own words."""
         self._passages, self._text, self._aspect, self._asked = passages, passages.text, aspect, asked.casefold()
         self._things = sorted(thing.span for thing in things)
+        # What the endometrium measures is its thickness.
+        tokens = (token for thing in things[:1] for _, token in passages.tokens(*thing.span))
+        self._is_layer = "thick" in self._asked and all(token.role == "site" for token in tokens)
 
     def of(self, quantity: Quantity) -> tuple[Tie, Span | None]:
         if not self._things:
             return Tie.NONE, None
         text, (start, end) = self._text, quantity.span
         first, last = self._passages.around(quantity.span)
-        if self._aspect_of(quantity, first, last) != self._aspect:
+        aspect = self._aspect_of(quantity, first, last)
+        if aspect != self._aspect and not (aspect is None and self._is_layer and quantity.form == "single"):
             return Tie.NONE, None
         near = max(first, start - _NEAR)
         predicate = pattern(_PREDICATE).search(text, near, start)
         if quantity.unit is None and not (predicate and pattern("{measures}|{size}").search(text, near, start)):
             return Tie.NONE, None
-        if self._aspect:
-            own = [noun.span for noun in self._nouns(first, last) if noun.role == "own"]
-            return (Tie.SAID, min(own, key=lambda span: abs(span[0] - start))) if own else (Tie.NONE, None)
+        if aspect:
+            return self._of_aspect(start, first, last)
         described = pattern(_OF_SIZE + f"(?P<phrase>{_NOUN_PHRASE})?").match(text, end, last)
         nouns = self._nouns(*described.span("phrase")) if described and described["phrase"] else []
         nouns = [noun for noun in nouns if noun.role != "feature"]
         attached = bool(nouns) and "," not in text[end : nouns[0].span[0]].lstrip(" .")[:1]
         article = pattern(_ARTICLE).search(text, near, start)
+        if article and article[0].rstrip().endswith(",") and text.startswith(",", end):  # "A mass, 3 cm, fills it."
+            article, nouns = None, []
         if nouns and (article or (attached and not pattern("{measures}\\s*" + _HEDGES).search(text, near, start))):
             head = self._head(nouns)
             if head.role == "own":
@@ -98,6 +106,14 @@ class Owners:
             return None
         before = pattern(_FRESH_START).split(text[max(first, start - 2 * _NEAR) : start])[-1]
         return aspect_in(before) or ("distance" if pattern(r"{places.before}\s*" + _HEDGES).search(before) else None)
+
+    def _of_aspect(self, start: int, first: int, last: int) -> tuple[Tie, Span | None]:
+        """The nearest thing, unless another noun has the aspect, as in "wall thickness 12 mm"."""
+        nouns = self._nouns(first, last)
+        own = min((noun.span for noun in nouns if noun.role == "own"), key=lambda s: abs(s[0] - start), default=None)
+        before = next((noun for noun in nouns[::-1] if noun.span[1] <= start and noun.role != "feature"), None)
+        another = before and before.role != "own" and pattern(_ITS_ASPECT).fullmatch(self._text, before.span[1], start)
+        return Tie.NONE if not own else Tie.NEAR if another and self._aspect != "distance" else Tie.SAID, own
 
     def _head(self, nouns: list[_Noun]) -> _Noun:
         """The last of the nouns that stand together, as in "breast mass" and "tumour bed"."""
@@ -154,22 +170,26 @@ class Owners:
         passages = self._passages
         if not pattern(_CARRIED).fullmatch(self._text, first, quantity.span[0]):
             return Tie.NONE, None
-        here = passages.index(first)
+        here, nearest = passages.index(first), _NO_OWNER
         for index in range(here - 1, max(here - 1 - _FURTHEST_CARRY, -1), -1):
             nouns = [noun for noun in self._nouns(*passages.spans[index]) if noun.role in ("own", "rival")]
             if own := [noun for noun in nouns if noun.role == "own"]:
                 plain = index == here - 1 and len(own) == len(nouns)
                 labelled = pattern(r"{size}[^,;]*[:=]").search(self._text, first, quantity.span[0])
-                return self._checked(Tie.LABELLED if labelled else Tie.SAID if plain else Tie.INFERRED, own[-1].span)
-            if nouns:
+                found = self._checked(Tie.LABELLED if labelled else Tie.SAID if plain else Tie.INFERRED, own[-1].span)
+                if found[0] > Tie.NEAR:
+                    return found
+                nearest = nearest if nearest[0] else found  # a line about its in situ part may stand between
+            elif nouns:
                 break
-        return Tie.NONE, None
+        return nearest
 
     def _checked(self, tie: Tie, owner: Span) -> tuple[Tie, Span | None]:
         """A "metastatic carcinoma" is not the tumour."""
         start = max(self._passages.around(owner)[0], owner[0] - _LEAD)
         before = regex.split(r"[,;:]|\b(?:and|with)\b", self._text[start : owner[0]], flags=regex.I)[-1]
         words = pattern("{other}").findall(before + self._text[owner[0] : owner[1] + 9])
+        words += pattern(_OF_TISSUE).findall(self._text[owner[1] : owner[1] + 2 * _LEAD])
         return (Tie.NEAR if any(word.casefold() not in self._asked for word in words) else tie), owner
 
     def _nouns(self, start: int, end: int) -> list[_Noun]:

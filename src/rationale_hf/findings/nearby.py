@@ -12,10 +12,11 @@ from rationale_hf.clinical.spelling import american
 from rationale_hf.probe.encoders import similarities
 
 NEAR = 0.5  # the cosine from which a phrase is read
+_CPU = torch.device("cpu")
 
 
 class Nearby:
-    def __init__(self, finder: Finder, device: torch.device) -> None:
+    def __init__(self, finder: Finder, device: torch.device = _CPU) -> None:
         self._finder, self._device = finder, device
         self.names = [name for name, sought in finder.sought.items() if sought.meaning.unknown and not sought.exact]
 

@@ -74,7 +74,7 @@ def test_each_loss_moves_the_weights_alike(on_both, tmp_path, loss):
 def test_each_reader_agrees(on_both, reader, kind):
     build = {
         "classifier": lambda: tiny.model(labels=("contradiction", "entailment", "neutral")),
-        "taught": taught,
+        "fine-tuned": fine_tuned,
         "language": lambda: tiny.language_model(positions=512),
     }
     options = {"findings": ["mass", "scar"], "reader": reader, "shortlist": False}
@@ -83,7 +83,7 @@ def test_each_reader_agrees(on_both, reader, kind):
     assert_close(without_ranks(found), without_ranks(expected), 1e-2)
 
 
-def taught():
+def fine_tuned():
     extract = pipeline("evidence-extraction", model=str(STORED / "taught"), device="cpu")
     extract.model.tokenizer = extract.tokenizer
     return extract.model

@@ -15,8 +15,8 @@ Result = TypeVar("Result")
 Search = Generator[list[Keep], list[Reading], Result]
 
 # A search may read this many times the claim's own tokens, plus an allowance that lets short texts finish.
-_BUDGET_TEXTS = 32
-_BUDGET_ALLOWANCE = 20_000
+_BUDGET = 32, 20_000
+_BRIEF_BUDGET = 12, 3_000
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,7 @@ class Case:
     shortlist: Keep | None = None  # the units that the model read, where that was not all of them
     given: Supplied | None = None
     predicted: Reading | None = None  # on the whole text, where the claim is about a part of it
+    brief: bool = False  # its search has the smaller budget, as one of a page's many entities
     spent: float = 0.0
 
     def __post_init__(self) -> None:
@@ -70,7 +71,8 @@ class Case:
 
     def within(self, share: float = 1.0) -> bool:
         """Whether less than this share of the search's budget is spent."""
-        return self.spent < share * (_BUDGET_TEXTS * self.claim.size + _BUDGET_ALLOWANCE)
+        texts, allowance = _BRIEF_BUDGET if self.brief else _BUDGET
+        return self.spent < share * (texts * self.claim.size + allowance)
 
 
 def as_keep(units: Iterable[int]) -> Keep:

@@ -9,7 +9,10 @@ import pytest
 from rationale_hf_cli import build_parser
 from tests.support.processes import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "src/rationale_hf/metrics/evidence/README.md"]
+READMES = [
+    ROOT / folder / "README.md" for folder in (".", "benchmarks", "model_cards", "src/rationale_hf/metrics/evidence")
+]
+PAGES = [*READMES, *sorted(ROOT.glob("docs/*.md"))]
 PYTHON = re.compile(r"```python\n(.*?)```(?:\s*```text\n(.*?)```)?", re.DOTALL)
 
 

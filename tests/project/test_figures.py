@@ -1,0 +1,67 @@
+"""Each figure in the README's table is what a benchmark measured."""
+
+import json
+import re
+from functools import reduce
+from operator import getitem
+
+import pytest
+
+from tests.support.processes import ROOT
+
+TABLE = "\n".join(re.findall(r"^\|.*", (ROOT / "README.md").read_text().split("## Figures")[1].split("\n## ")[0], re.M))
+RESULTS = "\n".join(row.split("|")[2] for row in TABLE.splitlines())
+NUMBER = r"(?<![\w.])(\d+(?:[.,]\d+)*)(?!\w)"
+
+
+def percent(share):
+    return 100 * share
+
+
+def hours_for_a_million(rate):
+    return 1e6 / rate / 3600
+
+
+# The README's words with # for the figure; the file in benchmarks/results and the keys in it; the conversion.
+TIES = [
+    ("# for stroke", "meaning/brain, acute ischemic stroke/metrics/f1", percent),
+    ("# for 15 chest findings", "meaning/Open-i headings/metrics/f1", percent),
+    ("for # chest findings", "meaning/Open-i headings/each", len),
+    ("# in case notes", "meaning/notes/metrics/f1", percent),
+    ("# in varied", "meaning/reports, unread half/metrics/f1", percent),
+    ("#. medspaCy", "findings/terms/present/metrics/f1", percent),
+    ("# as it comes", "tuned_peer/chest/medspaCy, hedges left out/metrics/f1", percent),
+    ("# once tuned", "tuned_peer/chest/medspaCy, tuned/metrics/f1", percent),
+    ("# to 91% of sizes", "values/pathology/tumour size/ours/share", percent),
+    ("#% of sizes", "values/pathology/side/ours/share", percent),
+    ("#% of common measures", "values/medcalc/all/share", percent),
+    ("#, up from", "learning/chest, doubts first, seed 0/f1", percent),
+    ("up from #", "learning/chest, starting reader/f1", percent),
+    ("# reports a second", "findings_speed/all/reports a second", float),
+    ("# hours for a million", "findings_speed/all/reports a second", hours_for_a_million),
+    ("#. Captum's occlusion", "speed/default/comprehensiveness", float),
+    ("as faithful, at #", "speed/captum occlusion/comprehensiveness", float),
+    ("integrated gradients reach #", "speed/captum integrated gradients/comprehensiveness", float),
+    ("# times that of the answer", "speed/default/ratio", float),
+    ("Occlusion takes #", "speed/captum occlusion/ratio", float),
+    ("integrated gradients # times", "speed/captum integrated gradients/ratio", float),
+]
+
+
+def places(words):
+    return list(re.finditer(NUMBER.join(map(re.escape, words.split("#"))), RESULTS))
+
+
+@pytest.mark.parametrize(("words", "source", "convert"), TIES, ids=[words for words, *_ in TIES])
+def test_a_figure_is_the_measured_one_rounded(words, source, convert):
+    name, *keys = source.split("/")
+    measured = convert(reduce(getitem, keys, json.loads((ROOT / f"benchmarks/results/{name}.json").read_text())))
+    found = places(words)
+    assert len(found) == 1, f"The README's table must have these words once. The figure is {measured}."
+    shown = found[0][1].replace(",", "")
+    assert float(shown) == pytest.approx(measured, abs=0.5001 * 10 ** -len(shown.partition(".")[2]))
+
+
+def test_every_figure_has_a_tie():
+    tied = {place.start(1) for words, *_ in TIES for place in places(words)}
+    assert [number[1] for number in re.finditer(NUMBER, RESULTS) if number.start() not in tied] == []

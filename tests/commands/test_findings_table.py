@@ -8,7 +8,7 @@ import pytest
 from tests.support.processes import two_processes
 
 SHEET = """Accession;Age;Indication;Report text;Mass;note;note
-007;-5;mass?;No mass. Small scar.;no;=1+1;b
+007;-5;mass?;No cyst, mass. Small scar.;no;=1+1;b
 007;61;;There is a <b>mass</b>.;yes;;
 ;70;cough;;;;
 """
@@ -45,8 +45,8 @@ def test_the_table_has_the_input_as_typed_and_then_each_finding(explain, tmp_pat
     header, first, second, third = rows(tmp_path / "out.csv")
     assert header[:7] == ["Accession", "Age", "Indication", "Report text", "Mass (input)", "note", "note (2)"]
     assert header[7:] == [name + part for name in ("mass", "scar") for part in ("", " score", " evidence", " doubts")]
-    assert first[:7] == ["007", "-5", "mass?", "No mass. Small scar.", "no", "'=1+1", "b"]
-    assert (first[7], first[9], first[10]) == ("absent", "No mass.", "the rules and the model disagree")
+    assert first[:7] == ["007", "-5", "mass?", "No cyst, mass. Small scar.", "no", "'=1+1", "b"]
+    assert (first[7], first[9], first[10]) == ("absent", "No cyst, mass.", "the rules and the model disagree")
     assert [(row[7], row[11]) for row in (second, third)] == [("present", "not mentioned"), ("not mentioned",) * 2]
     assert status == 0 and "Blank ids: Row 3" in printed and "Repeated ids: '007' in Row 2" in printed
     assert "mass 1 0 1 1 1" in " ".join(printed.split())
@@ -94,10 +94,10 @@ def test_two_processes_write_the_table_that_one_does(command, nli_folder, tmp_pa
 
 def test_no_display_gives_evidence_for_what_is_not_mentioned(explain, tmp_path, page):
     printed = " ".join(explain()[1].split())
-    assert re.search(r"mass: absent \d\d% »No mass.«", printed) and "Not mentioned: mass, scar" in printed
+    assert re.search(r"mass: absent \d\d% »No cyst, mass.«", printed) and "Not mentioned: mass, scar" in printed
     explain("--html", tmp_path / "out.html")
     page.goto((tmp_path / "out.html").as_uri())
-    assert page.locator("q").all_inner_texts() == ["No mass.", "Small scar.", "There is a <b>mass</b>."]
+    assert page.locator("q").all_inner_texts() == ["No cyst, mass.", "Small scar.", "There is a <b>mass</b>."]
     assert page.locator("q .entity").all_inner_texts() == ["mass", "scar", "mass"]
     assert page.locator(".silent").all_inner_texts() == ["Not mentioned: scar.", "Not mentioned: mass, scar."]
 

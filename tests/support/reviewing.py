@@ -3,7 +3,7 @@
 import csv
 
 REPORTS = {
-    "007": "No mass. Small scar.",
+    "007": "No mass. Small scar. One lesion.",
     "008": "There is a <b>mass</b> ${7*7}. The bones are intact.",
     "009": "Possible mass. A smudge is seen at the apex.",
     "010": "The sinuses are clear.",

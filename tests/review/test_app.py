@@ -119,7 +119,8 @@ def test_two_reviewers_work_blind_and_then_settle(results, start, page, final):
     assert (final()[2]["mass"], final()[2]["mass decided by"]) == ("uncertain", "Bo")
     expect(other.locator("#screen")).to_contain_text("no difference left to settle")
 
-    keys(page, "k", "k")
+    keys(page, "k")  # to the report before
+    assert showing(page) == ("009", "mass")
     expect(page.locator(".opened")).to_contain_text("Bo settled this as uncertain")
     keys(page, "1", "a")
     assert (final()[2]["mass"], final()[2]["mass decided by"]) == ("uncertain", "Bo")

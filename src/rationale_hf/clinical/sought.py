@@ -15,6 +15,7 @@ from rationale_hf.clinical.phrases import Sentence
 from rationale_hf.clinical.rules import Grammar, Ruling
 from rationale_hf.clinical.statements import Statement
 from rationale_hf.clinical.terms import Terms
+from rationale_hf.clinical.tokens import Token
 from rationale_hf.text.units import Span
 
 _REMEMBERED = 2**12  # sentences
@@ -74,12 +75,12 @@ class Sought:
 
     def conflicts(self, sentence: Sentence, span: Span) -> bool:
         """Whether the thing that these words name is of another age, side or organ than the finding."""
-        things = [t for t in sentence.tokens if span[0] <= t.word.start < span[1] and t.role in ("thing", "state")]
+        things = _things(sentence, span)
         return bool(things) and not self.exact and all(self._matcher.conflicts(sentence, token) for token in things)
 
     def is_otherwise_known(self, sentence: Sentence, span: Span) -> bool:
         """Whether the lexicon knows both the finding and the thing that these words name, and keeps them apart."""
-        things = [t for t in sentence.tokens if span[0] <= t.word.start < span[1] and t.role in ("thing", "state")]
+        things = _things(sentence, span)
         qualified = self.concepts & self._lexicon.opposites.keys() <= sentence.concepts
         akin = qualified and any(not self._heads.isdisjoint(token.concepts) for token in things)
         return bool(things) and not (akin or self.exact or self.meaning.unknown)
@@ -125,6 +126,10 @@ class Sought:
         return bool(_SYMBOL.search(term) or not self._lexicon.vocabulary.wording(term)) or (
             " " in term and bool(joints - {"cue"})
         )
+
+
+def _things(sentence: Sentence, span: Span) -> list[Token]:
+    return [t for t in sentence.tokens if span[0] <= t.word.start < span[1] and t.role in ("thing", "state")]
 
 
 @lru_cache(1024)

@@ -10,14 +10,9 @@ import corpora
 from recipe import Recipe
 from transformers import pipeline
 
-TUNING, REPORTED = 20, 20  # the search was settled on some of the first pages, and those that follow are reported
+TUNING, REPORTED = 20, 20  # the search was settled on the first pages, and those that follow are reported
 MANY_WORDS = 20
-CONTEXTS = {
-    ("sentence", True): "phrase",
-    ("sentence", False): "sentence",
-    ("window", True): "sentences",
-    ("window", False): "window",
-}
+CHECKED_IN = {"mask": "phrase", "delete": "picked words"}
 
 
 def tour(sentences):
@@ -53,7 +48,8 @@ def measure(extract, stock, text):
 def summary(runs):
     totals = {key: sum(run[key] for run in runs) for key in ("tokens", "tokens run", "seconds", "plain seconds")}
     entities = [prediction for run in runs for prediction in run["entities"]]
-    contexts = [CONTEXTS[p["settings"]["context"], "part" in p["settings"]] for p in entities]
+    settings = [prediction["settings"] for prediction in entities]
+    places = [CHECKED_IN[each["removal"]] if "part" in each else "whole context" for each in settings]
     sizes = [len(prediction["evidence"]) for prediction in entities]
     ratios = [run["seconds"] / run["plain seconds"] for run in runs]
     return totals | {
@@ -61,14 +57,15 @@ def summary(runs):
         "entities": len(entities),
         "predictions": totals["seconds"] / totals["plain seconds"],
         "predictions, least, median and most": [min(ratios), median(ratios), max(ratios)],
-        "contexts": Counter(contexts),
+        "contexts": Counter(each["context"] for each in settings),
+        "checked in": Counter(places),
         "verified": sum(prediction["verified"] for prediction in entities),
         "hollow": sum(prediction["hollow"] for prediction in entities),
         "searches cut short": sum(not prediction["settings"]["search_complete"] for prediction in entities),
         f"over {MANY_WORDS} words": sum(size > MANY_WORDS for size in sizes),
         "words of evidence": {
-            name: median(size for size, context in zip(sizes, contexts, strict=True) if context == name)
-            for name in dict.fromkeys(contexts)
+            name: median(size for size, place in zip(sizes, places, strict=True) if place == name)
+            for name in dict.fromkeys(places)
         },
         "kilobytes": len(json.dumps(entities)) / 1000,
     }

@@ -116,7 +116,9 @@ def main():
     reviews = [corpora.sentences_of(review) for review in corpora.movies(recipe.args.data)]
     documents = [" ".join(sentences[:9]) for sentences in reviews][: recipe.size(None, 2)]
     reports = [text for half in openi.halves(recipe.args.data, recipe.size(None, 10)).values() for text in half.texts]
-    recipe.stage("GPU", torch.cuda.get_device_name if DEVICE == "cuda" else lambda: None)
+    card = torch.cuda.get_device_name() if DEVICE == "cuda" else None
+    if recipe.stage("GPU", lambda: card) != card:
+        raise SystemExit(f"{recipe.work} holds a run on another device. Give another --work.")
     recipe.stage("classifier", partial(classifier, recipe, documents))
     recipe.stage("findings", partial(findings, recipe, reports))
     print(json.dumps(recipe.figures, indent=1))

@@ -152,3 +152,12 @@ def test_an_answers_scores_are_repeated_by_plain_calls():
     for key, part in (plain.three_texts(prediction) | {"whole": R}).items():
         expected = plain.span_chance(extract.model, "How large is the mass?", part, "3 cm")
         assert prediction["scores"].get(key, prediction["score"]) == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_known_finding_that_is_only_described_gets_a_doubt_and_no_answer():
+    extract = pipeline("evidence-extraction", findings=["alopecia", "jaundice"])
+    text = "He came by bus. He is going bald."
+    alopecia, jaundice = extract(text)
+    assert (alopecia["label"], jaundice["label"], jaundice["doubts"]) == ("not mentioned", "not mentioned", [])
+    assert ["going bald" in doubt for doubt in alopecia["doubts"]] == [True]
+    assert extract(text, shortlist=False)[0]["doubts"] == []

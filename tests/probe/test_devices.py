@@ -46,6 +46,13 @@ def without_ranks(results):
     return list(map(without_ranks, results)) if isinstance(results, list) else results
 
 
+def assert_alike(found, expected):
+    """Against the largest value, since some methods' scores and some losses' effects are all tiny."""
+    largest = float(expected.abs().max())
+    assert largest > 0
+    torch.testing.assert_close(found, expected, atol=0.03 * largest, rtol=0)
+
+
 @pytest.mark.parametrize("method", methods.BY_NAME)
 @pytest.mark.parametrize("kind", ["classifier", "tagger"])
 def test_each_method_agrees(on_both, request, kind, method):
@@ -56,18 +63,23 @@ def test_each_method_agrees(on_both, request, kind, method):
     expected, found = on_both(explaining(extract.model, inputs, method=method))
     assert all(expected)
     assert_close(without_ranks(found), without_ranks(expected), 1e-2)
+    assert_alike(*(torch.tensor([u["attribution"] for (p,) in each for u in p["units"]]) for each in (found, expected)))
 
 
 @pytest.mark.parametrize("loss", losses.BY_NAME)
 def test_each_loss_moves_the_weights_alike(on_both, tmp_path, loss):
-    def work(device):
-        trainer = one_update(tmp_path / device, chosen=[loss], use_cpu=device == "cpu")
+    def updated(device, chosen):
+        trainer = one_update(tmp_path / device, chosen=chosen, use_cpu=device == "cpu")
         assert trainer.model.device.type == device
         return {name: weights.cpu() for name, weights in trainer.model.state_dict().items()}
 
-    expected, found = on_both(work)
-    assert not torch.equal(expected["classifier.weight"], tiny.model().classifier.weight)
+    def work(device):
+        weights, plain = updated(device, [loss]), updated(device, [])
+        return weights, torch.cat([(weights[name] - plain[name]).flatten() for name in plain])
+
+    (expected, expected_effect), (found, effect) = on_both(work)
     torch.testing.assert_close(found, expected, atol=1e-3, rtol=1e-3)
+    assert_alike(effect, expected_effect)
 
 
 @pytest.mark.parametrize(("reader", "kind"), READERS)

@@ -1,3 +1,4 @@
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,7 +11,7 @@ from transformers import pipeline
 from rationale_hf.methods.base import Attribution, Method
 from rationale_hf.selection.case import Case
 from rationale_hf.selection.selectors import SELECTORS
-from rationale_hf.tasks import Reading
+from rationale_hf.tasks import Claim, Reading
 from tests.support import tiny
 from tests.support.tiny import CUE, FILLERS, texts
 
@@ -86,15 +87,16 @@ def test_minimal_evidence_passes_and_no_unit_can_be_dropped():
     check()
 
 
-def searched(selector, count, enough):
+def searched(selector, count, enough, odds=lambda _: 0.0, likely=(), brief=False):
     """On words ranked in their order, where `enough(kept)` stands for the model. Also gives the number of readings."""
     claim = SimpleNamespace(units=range(count), in_sentences=False, fewest_units=0, size=1, cost=lambda _: 1)
+    claim.everything, claim.likely, claim.blocks = tuple(range(count)), likely, partial(Claim.blocks, claim)
     claim.without = lambda units: tuple(sorted(set(range(count)) - set(units)))
 
     def read(keep):
-        return Reading(1.0, 0.0, enough(set(keep)), np.zeros(2), 1.0)
+        return Reading(1.0, odds(set(keep)), enough(set(keep)), np.zeros(2), 1.0)
 
-    case = Case(claim, Attribution(-np.arange(count)), read(range(count)), 0.8)
+    case = Case(claim, Attribution(-np.arange(count)), read(range(count)), 0.8, brief=brief)
     search, answer = SELECTORS[selector](case), None
     try:
         while True:
@@ -110,6 +112,23 @@ def searched(selector, count, enough):
 def test_many_words_go_in_blocks(selector, enough):
     selection, readings = searched(selector, 200, enough)
     assert (selection.evidence, selection.complete) == ((3, 170), True) and readings < 60
+
+
+def test_blocks_do_not_jump_over_the_phrase_that_is_known_to_pass():
+    def enough(kept):
+        return len(kept) == 200 or kept == set(range(11))
+
+    assert len(searched("minimal", 200, enough)[0].evidence) == 200
+    assert searched("minimal", 200, enough, likely=tuple(range(11)), brief=True)[0].evidence == tuple(range(11))
+
+
+def test_an_entity_whose_best_word_spoils_it_gets_the_words_that_help():
+    def enough(kept):
+        return len(kept) == 200 or ({7, 15} <= kept and 0 not in kept and len(kept) < 10)
+
+    assert len(searched("minimal", 200, enough)[0].evidence) == 200
+    selection, readings = searched("minimal", 200, enough, lambda kept: len(kept & {7, 15}), brief=True)
+    assert selection.evidence == (7, 15) and readings < 30
 
 
 @given(st.integers(1, 60), st.integers(0, 1000))

@@ -66,42 +66,71 @@ def typed(text, prediction):
     return " ".join(text[start:end] for start, end in prediction["settings"]["part"])
 
 
-def test_in_a_longer_sentence_the_checks_read_a_phrase_and_can_be_repeated_on_it(tagger):
-    sentence = "a town " * 3 + "today doctor Jordan visited the town today a town"
-    source = {"sentences": ["the town", sentence]}
-    (prediction,) = tagger(source)
-    phrase = typed(f"the town {sentence}", prediction)
+LONG = "a town " * 3 + "today doctor Jordan visited the town today a town"
+FAR = {"sentences": ["a town", "the doctor", "a town " * 7 + "today", "today Jordan visited", "the town"]}
+
+
+def test_in_a_longer_sentence_the_evidence_is_checked_in_a_phrase_and_that_can_be_repeated(tagger):
+    (prediction,) = tagger({"sentences": ["the town", LONG]})
+    phrase = typed(f"the town {LONG}", prediction)
     assert (phrase, prediction["settings"]["context"]) == ("town today doctor Jordan visited the town", "sentence")
     assert (texts(prediction["evidence"]), prediction["verified"]) == (["doctor"], True)
-    assert prediction["scores"] == pytest.approx(tagger(phrase)[0]["scores"], abs=1e-5)
-    assert "Within a phrase" in to_html(f"the town {sentence}", [prediction])
-    (whole,) = tagger(source, select="top-k")
-    assert "part" not in whole["settings"] and len(whole["units"]) == len(sentence.split()) - 1
+    (again,) = tagger(phrase)
+    for check in ("evidence_only", "empty"):
+        assert prediction["scores"][check] == pytest.approx(again["scores"][check], abs=1e-5)
+    scored = sorted(prediction["units"], key=lambda unit: unit["rank"])
+    assert sorted(u["attribution"] for u in scored[:6]) == pytest.approx(
+        sorted(u["attribution"] for u in again["units"]), abs=1e-4
+    )
+    assert not any(unit["attribution"] for unit in scored[6:])
+    assert f"“{phrase}”" in to_html(f"the town {LONG}", [prediction])
 
 
-@pytest.mark.parametrize(
-    ("sentences", "read"),
-    [
-        (["a town", "the doctor", "today Jordan visited", "the town"], "the doctor today Jordan visited"),
-        (["a town", "today Jordan visited", "the doctor", "the town"], "today Jordan visited the doctor"),
-        (["a town", "doctor Jordan", "the town", "a town", "today Jordan"], "doctor Jordan today Jordan"),
-    ],
-)
-def test_the_context_widens_to_a_neighbour_or_to_another_mention(tagger, sentences, read):
-    text, prediction = " ".join(sentences), tagger({"sentences": sentences})[-1]
-    assert (typed(text, prediction), prediction["settings"]["context"]) == (read, "window")
-    assert (texts(prediction["evidence"]), prediction["verified"]) == (["doctor"], True)
-    assert prediction["evidence"][0]["start"] == text.index("doctor")
-    assert prediction["scores"] == pytest.approx(tagger(read)[-1]["scores"], abs=1e-5)
-    assert "Within a few sentences" in to_html(text, [prediction])
+@pytest.mark.parametrize("source", [{"sentences": ["the town", LONG]}, FAR])
+def test_an_excerpt_leaves_the_context_and_its_units_as_any_other_selector_has_them(tagger, source):
+    (brief,), (whole,) = tagger(source), tagger(source, select="sufficient")
+    assert "part" in brief["settings"] and "part" not in whole["settings"]
+    assert brief["settings"]["context"] == whole["settings"]["context"]
+    assert [(u["index"], u["start"]) for u in brief["units"]] == [(u["index"], u["start"]) for u in whole["units"]]
+
+
+def test_evidence_is_not_necessary_if_words_outside_its_phrase_do_as_well(tagger):
+    sentence = "doctor " + LONG
+    (prediction,) = tagger({"sentences": ["the town", sentence]})
+    assert [unit["start"] for unit in prediction["evidence"]] == [f"the town {sentence}".rindex("doctor")]
+    assert (prediction["verified"], prediction["necessary"]) == (True, False)
+    assert tagger({"sentences": ["the town", LONG]})[0]["necessary"]
+
+
+def test_where_no_phrase_is_enough_the_name_and_its_evidence_alone_give_the_entity(tagger):
+    text, (prediction,) = " ".join(FAR["sentences"]), tagger(FAR)
+    assert (typed(text, prediction), texts(prediction["evidence"])) == ("doctor Jordan", ["doctor"])
+    assert (prediction["settings"]["context"], prediction["settings"]["removal"]) == ("window", "delete")
+    assert (prediction["verified"], prediction["necessary"], prediction["hollow"]) == (True, True, False)
+    assert prediction["scores"]["evidence_only"] == pytest.approx(tagger("doctor Jordan")[0]["score"], abs=1e-5)
+    assert "“doctor … Jordan”" in to_html(text, [prediction])
+
+
+def only_claim(extract, text):
+    with explainer_of(extract).session() as explainer:
+        return explainer, explainer.predict([Document(text)])[0][0].claim
 
 
 @pytest.mark.parametrize("family", ["bert", "roberta", "xlm-roberta"])
-def test_a_row_of_several_stretches_points_at_their_words(family):
-    extract = by_token(family, {})
-    task, text, spans = explainer_of(extract).task, "Fine. Mira joined. alpha beta.town today", [(6, 18), (30, 40)]
-    words = task.words(Document(text), task.layout.encode("Mira joined. town today").placed(spans))
-    assert [text[start:end] for start, end in words.spans] == ["Mira", "joined", ".", "town", "today"]
+def test_a_claim_on_several_stretches_points_at_their_words(family):
+    text = "Fine. Mira joined-alpha-town today"
+    _, claim = only_claim(by_token(family, {"Mira": "B-PER"}), text)
+    units = claim.within([(6, 17), (24, 34)]).units
+    assert [text[start:end] for start, end in units] == ["joined", "town", "today"]
+
+
+def test_a_blank_line_that_is_left_out_does_not_end_the_entity():
+    extract = by_token("bert", {"Nord": "B-ORG", "AG": "I-ORG"})
+    explainer, claim = only_claim(extract, "Nord\n\nAG")
+    kept, left_out = claim.within([(0, 8)]), claim.within([(0, 4), (6, 8)])
+    with explainer.session():
+        assert [each.holds for each in explainer.read([(kept, (0,)), (left_out, (0,))])] == [True, False]
+    assert extract("Nord AG")[0]["entity"]["text"] == "Nord AG"
 
 
 def test_given_evidence_may_stand_outside_the_entitys_sentence(tagger):
@@ -205,3 +234,12 @@ def test_an_entity_does_not_cross_a_blank_line():
 def test_the_outside_tag_may_be_a_zero():
     model = tiny.model(labels=("0", "B-PER", "I-PER"), tagger=True)
     assert tiny.extractor(tiny.fix_logits(model, [5, 0, 0]))("Mira joined") == []
+
+
+@pytest.mark.parametrize("family", ["bert", "roberta", "xlm-roberta"])
+@pytest.mark.parametrize("options", [{}, {"keep_entity": False, "method": "occlusion"}, {"precision": "fast"}])
+def test_a_wavering_taggers_entities_are_all_verified_and_shown(family, options):
+    text = f"{NAMES}\n\nMira re-joined (the town's) Nord AG, {LONG}. Fine."
+    predictions = tiny.extractor(tiny.model(family, tiny.TAGS, tagger=True, seed=2))(text, **options)
+    assert all(prediction["verified"] for prediction in predictions)
+    assert "Checked in an excerpt" in to_html(text, predictions)

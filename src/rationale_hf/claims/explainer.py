@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from rationale_hf.calls.options import Options, options_of
 from rationale_hf.claims.flow import Draft, Flow
+from rationale_hf.claims.narrowing import narrowed_cases
 from rationale_hf.claims.quotes import Quotes
 from rationale_hf.clinical.finder import Finder
 from rationale_hf.methods import BY_NAME, Attribution, Occlusion
@@ -43,7 +45,7 @@ class Explainer(Flow):
         """Each document's claims. `ranked` attributes them too, which reuses the prediction's pass.
 
         `narrowed` gives claims that are not ranked the same units as ranked ones: for an entity, its sentence's words.
-        `phrases` lets those be fewer, if the evidence is to be minimal anyway. Comparisons of methods go without.
+        `phrases` lets minimal evidence be sought in excerpts of those. Comparisons of methods go without.
         """
         phrases = phrases and self.options.select == "minimal"
         picks = self.shortlist.pick(documents)
@@ -142,33 +144,21 @@ class Explainer(Flow):
         sizes = {index: sum(map(len, of_text)) for index, of_text in rows.items()}
         narrowing = narrowing and self.options.select != "given"  # given evidence may stand anywhere in the text
         narrow = {index for index in rows if narrowing and task.narrows(documents[index])}
-        cases_by_text: list[list[Case]] = [[] for _ in documents]
+        claims: dict[int, list[Claim]] = {}
+        cases: dict[Claim, Case] = {}
         for group in grouped(sorted(rows, key=sizes.__getitem__), sizes.__getitem__, self.runner.batch_tokens):
             if attributing:
                 self.options.method.prepare(probe, [row for i in group if i not in narrow for row in rows[i]])
             probe.logits([row for index in group for row in rows[index]])
-            claims = {index: task.claims(documents[index], rows[index], probe.logits(rows[index])) for index in group}
-            cases = iter(self._scored([claim for i in group if i not in narrow for claim in claims[i]], attributing))
-            wide = [claim for i in group if i in narrow for claim in claims[i]]
-            narrowed = iter(self._narrowed(wide, attributing, phrases) if wide else ())
-            for index, of_text in claims.items():
-                cases_by_text[index] = [next(narrowed if index in narrow else cases) for _ in of_text]
+            claims |= {index: task.claims(documents[index], rows[index], probe.logits(rows[index])) for index in group}
+            whole = [claim for index in group if index not in narrow for claim in claims[index]]
+            cases |= zip(whole, self._scored(whole, attributing), strict=True)
         if attributing:
-            self._ranked([case for cases in cases_by_text for case in cases])
-        return cases_by_text
-
-    def _narrowed(self, claims: Sequence[Claim], attributing: bool, phrases: bool) -> list[Case]:
-        """Each claim is explained within the first part of the text on which it passes, or else within all of it."""
-        wholes = self.read((claim, claim.everything) for claim in claims)
-        chosen, untried = list(claims), {i: self.task.narrowed(claim, phrases) for i, claim in enumerate(claims)}
-        while parts := {index: part for index, rest in untried.items() if (part := next(rest, None))}:
-            readings = self.read((part, part.everything) for part in parts.values())
-            for (index, part), reading in zip(parts.items(), readings, strict=True):
-                if reading.keeps(self.options.alpha * wholes[index].probability):
-                    chosen[index] = part
-                    del untried[index]
-        cases = self._scored(chosen, attributing)
-        return [replace(case, predicted=whole, brief=phrases) for case, whole in zip(cases, wholes, strict=True)]
+            self._ranked(list(cases.values()))
+        if wide := [claim for index in sorted(narrow) for claim in claims[index]]:
+            score = self.attribute if attributing else partial(self._scored, attributing=False)
+            cases |= zip(wide, narrowed_cases(probe, wide, self.options.alpha, score, phrases), strict=True)
+        return [[cases[claim] for claim in claims.get(index, ())] for index in range(len(documents))]
 
     def _scored(self, claims: Sequence[Claim], attributing: bool) -> list[Case]:
         """A claim with no removable unit, such as an entity that is the whole text, has nothing to score."""

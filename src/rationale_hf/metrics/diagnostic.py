@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy.stats import binomtest
+import scipy
 
 from rationale_hf.metrics.summary import intervals
 
@@ -24,10 +24,15 @@ def f1(totals: np.ndarray) -> float | None:
     return float(2 * hits / (2 * hits + alarms + misses)) if hits + alarms + misses else None
 
 
+def wilson(hits: int, count: int) -> list[float]:
+    """The 95% interval of a share."""
+    return list(map(float, scipy.stats.binomtest(hits, count).proportion_ci(method="wilson")))
+
+
 def share(outcomes: Sequence[bool]) -> dict[str, Any]:
     """With Wilson's 95% interval. With nothing to count, both are None."""
     hits, count = sum(outcomes), len(outcomes)
-    interval = list(map(float, binomtest(hits, count).proportion_ci(method="wilson"))) if count else None
+    interval = wilson(hits, count) if count else None
     return {"count": hits, "of": count, "share": hits / count if count else None, "interval": interval}
 
 
@@ -46,9 +51,7 @@ def diagnostic(counts: np.ndarray, seed: int = 0) -> dict[str, Any]:
     for name, places in _SHARES.items():
         hits, misses = totals[list(places)].tolist()
         figures["metrics"][name] = hits / (hits + misses) if hits + misses else None
-        figures["intervals"][name] = (
-            list(map(float, binomtest(hits, hits + misses).proportion_ci(method="wilson"))) if hits + misses else None
-        )
+        figures["intervals"][name] = wilson(hits, hits + misses) if hits + misses else None
 
     def score(weights: np.ndarray) -> dict[str, float]:
         return {} if (value := f1(weights @ counts)) is None else {"f1": value}
@@ -56,7 +59,7 @@ def diagnostic(counts: np.ndarray, seed: int = 0) -> dict[str, Any]:
     interval, cases = intervals(score, len(counts), seed).get("f1"), int(totals[:3].sum())
     if interval and (cases < _FEW_CASES or interval[0] == interval[1]):
         # F1 = 2J / (1 + J), where J is the true positives' share of all cells but the true negatives.
-        low, high = (2 * j / (1 + j) for j in binomtest(int(totals[0]), cases).proportion_ci(method="wilson"))
+        low, high = (2 * j / (1 + j) for j in wilson(int(totals[0]), cases))
         interval = [float(min(low, interval[0])), float(max(high, interval[1]))]
     figures["metrics"]["f1"], figures["intervals"]["f1"] = f1(totals), interval
     return figures

@@ -57,7 +57,8 @@ class Probe:
     def read(self, requests: Iterable[Request]) -> list[Reading]:
         """How strongly each claim holds when only the given units are kept."""
         readings = []
-        laid_out = ((claim, claim.rows_for(keep)) for claim, keep in requests)
+        shown = (claim.shown(keep) for claim, keep in requests)
+        laid_out = ((claim, claim.rows_for(keep)) for claim, keep in shown)
         for group in grouped(laid_out, lambda item: sum(map(len, item[1])), PENDING_TOKENS):
             if len(self._logits) > _REMEMBERED_ROWS:
                 self._logits.clear()

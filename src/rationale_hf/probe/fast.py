@@ -62,7 +62,7 @@ def fastest(runner: Scorer) -> Runner:
         return runner
     with runner.session():
         # Training leaves the copy behind, and a forked process has lost its threads.
-        sample = torch.cat([weights.flatten()[:16].float().cpu() for weights in model.parameters()])
+        sample = torch.cat([weights.flatten()[:16].to(model.device) for weights in model.parameters()])
         state = name, os.getpid(), model.device, id(runner.layout.source), sample.tolist()
         if model not in _COPIES or _COPIES[model][0] != state:
             _COPIES[model] = state, runner.on(ARITHMETICS[name].copy(model), name)

@@ -16,7 +16,7 @@ Search = Generator[list[Keep], list[Reading], Result]
 
 # A search may read this many times the claim's own tokens, plus an allowance that lets short texts finish.
 _BUDGET = 32, 20_000
-_BRIEF_BUDGET = 12, 3_000
+_BRIEF_BUDGET = 8, 2_000
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Case:
     shortlist: Keep | None = None  # the units that the model read, where that was not all of them
     given: Supplied | None = None
     predicted: Reading | None = None  # on the whole text, where the claim is about a part of it
-    brief: bool = False  # its search has the smaller budget, as one of a page's many entities
+    brief: bool = False  # one of a page's many entities, whose search reads excerpts and has the smaller budget
     spent: float = 0.0
 
     def __post_init__(self) -> None:

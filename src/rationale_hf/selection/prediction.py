@@ -11,6 +11,7 @@ from rationale_hf.text.units import split_words
 
 def to_prediction(case: Case, verdict: Verdict, method: str, selector: str) -> Prediction:
     claim, selection, text = case.claim, verdict.selection, case.claim.document.text
+    shown, _ = claim.shown(selection.evidence)
     ranks = (np.argsort(case.order) + 1).tolist()
     units = [
         Unit(index=index, text=text[start:end], start=start, end=end, attribution=score, rank=ranks[index])
@@ -44,8 +45,8 @@ def to_prediction(case: Case, verdict: Verdict, method: str, selector: str) -> P
     }
     if claim.context:
         prediction["settings"]["context"] = claim.context
-    if claim.part:
-        prediction["settings"]["part"] = [list(span) for span in claim.part]
+    if shown.part:
+        prediction["settings"]["part"] = [list(span) for span in shown.part]
     if case.shortlist is not None:
         prediction["settings"]["shortlist"] = list(case.shortlist)
     if case.given:

@@ -14,6 +14,7 @@ _DEFAULT_K = 3
 _ADAPTIVE_SHARE = 0.2
 _UNITS_AT_ONCE = 32
 _FEW_WORDS = 8  # more than this are added and dropped in blocks
+_PAIRS = 10
 
 Test = Callable[[Keep], Search[bool]]
 
@@ -34,7 +35,8 @@ def sufficient(case: Case) -> Search[Selection]:
 
 def minimal(case: Case) -> Search[Selection]:
     """Sufficient, then pruned until no single unit can be dropped."""
-    selection = yield from _grow(case, _passes_alone(case), case.claim.fewest_units, in_blocks=True)
+    selection = (yield from _climb(case)) if case.brief and not case.claim.likely else None
+    selection = selection or (yield from _grow(case, _passes_alone(case), case.claim.fewest_units, in_blocks=True))
     assert selection is not None  # the whole text passes
     return (yield from _prune(case, _passes_alone(case), selection, case.claim.fewest_units))
 
@@ -137,8 +139,25 @@ def _grow(case: Case, test: Test, size: int, in_blocks: bool = False) -> Search[
         if (yield from test(case.top(size))):
             return Selection(case.top(size), complete)
         usual = _block(case, size) if in_blocks else 1
-        step = max(1, min(usual if case.within(0.5) else size, count - size))
+        stop = len(case.claim.likely) if size < len(case.claim.likely) else count
+        step = max(1, min(usual if case.within(0.5) else size, stop - size))
         size, complete = size + step, complete and step <= usual
+    return None
+
+
+def _climb(case: Case) -> Search[Selection | None]:
+    """For an entity that passes on no phrase: of the best pairs of words, add the one that helps most, and so on.
+
+    It is often a piece of a longer name. Its best words then join it to that name, so growing by rank goes far.
+    """
+    pairs = list(dict.fromkeys(unit // 2 for unit in case.order))[:_PAIRS]
+    untried, choices = [case.claim.everything[2 * pair : 2 * pair + 2] for pair in pairs], list[Keep]([()])
+    while choices:
+        readings = yield from case.ask(choices)
+        best, reading = max(zip(choices, readings, strict=True), key=lambda tried: (tried[1].holds, tried[1].log_odds))
+        if case.passes(reading):
+            return Selection(best)
+        choices = [as_keep(best + pair) for pair in untried if pair[0] not in best]
     return None
 
 
@@ -153,8 +172,8 @@ def _prune(case: Case, test: Test, selection: Selection, fewest: int) -> Search[
         block = min(max(block // 2, 1), _block(case, len(evidence)))
         again = block > 1
         weakest = [unit for unit in reversed(case.order) if unit in evidence]
-        for start in range(0, len(weakest), block):
-            rest = evidence.difference(weakest[start : start + block])
+        for units in case.claim.blocks(weakest, block):
+            rest = evidence.difference(units)
             if len(rest) < fewest:
                 break
             if not case.within():

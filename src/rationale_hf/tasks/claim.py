@@ -2,7 +2,7 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar
@@ -66,11 +66,20 @@ class Claim(ABC):
     entity: Span | None = None
     context: str | None = None  # what an entity's rows lie within: its "sentence" or its "window"
     part: Sequence[Span] | None = None  # the stretches that they hold, where that is not all of the context
+    likely: Keep = ()  # units on which it is known to pass, so that no search need go past them
     anchors: list[int] | None = None  # the positions that are read, where that is not the model's pooled one
 
     @abstractmethod
     def rows_for(self, keep: Keep) -> list[Row]:
         """The rows that show the model only these units."""
+
+    def shown(self, keep: Keep) -> "tuple[Claim, Keep]":
+        """The claim that is read for these units, and its own numbers for them."""
+        return self, keep
+
+    def blocks(self, units: Sequence[int], size: int) -> list[Sequence[int]]:
+        """The units, weakest first, in the groups in which a search tries to drop them."""
+        return [units[start : start + size] for start in range(0, len(units), size)]
 
     @abstractmethod
     def log_odds(self, logits: Sequence[Tensor], rows: Sequence[Row] | None = None) -> Tensor:
@@ -171,10 +180,6 @@ class Task(ABC):
 
     @abstractmethod
     def claims(self, document: Document, rows: list[Row], logits: Sequence[Tensor]) -> list[Claim]: ...
-
-    def narrowed(self, claim: Claim, phrases: bool) -> Iterator[Claim]:
-        """The same claim about each part of its text that may well be enough, in the order to try them."""
-        return iter(())
 
     def narrows(self, document: Document) -> bool:
         return False

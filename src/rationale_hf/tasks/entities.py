@@ -10,10 +10,10 @@ import torch
 from torch import Tensor
 
 from rationale_hf.tasks.claim import MAX_CLAIMS, Claim, Keep, Reading, Task, TaskSettings, margin_of
-from rationale_hf.tasks.contexts import covering, widenings, within_sentence
 from rationale_hf.tasks.tags import Scheme
 from rationale_hf.text.document import Document, LimitError
-from rationale_hf.text.rows import Layout, Row
+from rationale_hf.text.rows import Layout, Row, covering, placed
+from rationale_hf.text.units import Span
 from rationale_hf.text.words import Words, given_words, group_words
 
 
@@ -79,28 +79,6 @@ class EntityTask(Task):
     def narrows(self, document: Document) -> bool:
         return len(document.sentences(self.settings.language)) > 1
 
-    def narrowed(self, claim: Claim, phrases: bool) -> Iterator[Claim]:
-        assert isinstance(claim, EntityClaim) and claim.entity
-        document, wide = claim.document, claim.mention
-        sentences = document.sentences(self.settings.language)
-        own = covering(sentences, claim.entity)
-        sentence = sentences[own[0]][0], sentences[own[-1]][1]
-        window = wide.words.spans[0][0], wide.words.spans[-1][1]
-        entity_words = wide.words.spans[wide.first : wide.last + 1]
-        for context, parts in (
-            ("sentence", within_sentence(document.text, sentence, claim.entity) if phrases else [(sentence,)]),
-            ("window", widenings(document.text, sentences, claim.entity, window)),
-        ):
-            for part in parts:
-                row = self.layout.encode(" ".join(document.text[slice(*span)] for span in part)).placed(part)
-                words = self.words(document, row)
-                start = bisect_left(words.spans, entity_words[0])
-                if len(row) <= self.layout.limit and words.spans[start : start + len(entity_words)] == entity_words:
-                    mention = replace(wide, row=row, words=words, first=start)
-                    narrow = EntityClaim(self, document, mention, claim.windows, context)
-                    narrow.part = None if part == (sentence,) else part
-                    yield narrow
-
 
 def _is_central(mention: Tagged, rows: Sequence[Row], index: int) -> bool:
     """Each window speaks for its tokens up to the middle of each overlap."""
@@ -133,13 +111,15 @@ def once_each(mentions: list[Tagged], rows: Sequence[Row]) -> list[Tagged]:
 class EntityClaim(Claim):
     removal = "mask"
     fewest_units = 0
+    entity: Span
+    context: str
 
     def __init__(
         self, task: EntityTask, document: Document, mention: Tagged, windows: int, context: str = "window"
     ) -> None:
         self.settings, self.document, self.windows, self.context = task.settings, document, windows, context
         self.label, self.rows, self.token_spans = mention.label, [mention.row], mention.row.offsets
-        self._scheme, self.mention = task.scheme, mention
+        self.task, self.mention = task, mention
         words, entity_words = mention.words, range(mention.first, mention.last + 1)
         self.entity = (words.spans[mention.first][0], words.spans[mention.last][1])
         self.anchors = (mention.row.start + words.firsts[entity_words]).tolist()
@@ -152,6 +132,30 @@ class EntityClaim(Claim):
         self.token_units = unit_of_word[words.of_token]
         self._paragraph_starts = words.firsts[words.after_blank_lines(document.text)]
         self._is_tag = torch.nn.functional.one_hot(torch.tensor(mention.tags), len(task.names)).bool()
+
+    def within(self, part: Sequence[Span]) -> "EntityClaim | None":
+        """The claim on these stretches, joined by one space. None if they are too long, or cut the name otherwise."""
+        task, wide = self.task, self.mention
+        alone = Document(" ".join(self.document.text[slice(*span)] for span in part))
+        row = task.layout.encode(alone.text)
+        own = task.words(alone, row)  # as if a user had typed them, whatever stood between
+        words = replace(own, spans=[(start, end) for start, end in placed(own.spans, part).tolist()])
+        name = wide.words.spans[wide.first : wide.last + 1]
+        first = bisect_left(words.spans, name[0])
+        if len(row) > task.layout.limit or words.spans[first : first + len(name)] != name:
+            return None
+        mention = replace(wide, row=replace(row, offsets=placed(row.offsets, part)), words=words, first=first)
+        claim = EntityClaim(task, self.document, mention, self.windows, self.context)
+        claim.part, claim._paragraph_starts = part, own.firsts[own.after_blank_lines(alone.text)]
+        return claim
+
+    def in_sentence(self) -> Iterator["EntityClaim"]:
+        """The claim on its own sentence, or on both if it runs over a sentence's end, where that can be read."""
+        sentences = self.document.sentences(self.settings.language)
+        own = covering(sentences, self.entity)
+        if claim := self.within([(sentences[own[0]][0], sentences[own[-1]][1])]):
+            claim.context, claim.part = "sentence", None
+            yield claim
 
     def rows_for(self, keep: Keep) -> list[Row]:
         return [self.rows[0].masked((self.token_units >= 0) & ~np.isin(self.token_units, keep))]
@@ -184,7 +188,7 @@ class EntityClaim(Claim):
             log_odds=float(self.log_odds(logits)),
             margin=margin_of(scores[max(first - 1, 0) : end + 1]),  # a neighbour's tag can lengthen the entity
             holds=(first, end, self.label)
-            in self._scheme.decode(tags, set(np.searchsorted(starts, self._paragraph_starts).tolist())),
+            in self.task.scheme.decode(tags, set(np.searchsorted(starts, self._paragraph_starts).tolist())),
             distribution=probabilities.flatten().numpy() / len(probabilities),
         )
 

@@ -59,6 +59,10 @@ _SHORTENED = regex.compile(
     regex.I,
 )
 _IN_MID_SENTENCE = regex.compile(r"(?<=\p{L}\.)\s+(?:of|for|in|to|with|or|and|on|at|from|than|is|are|was|were)\b")
+# Scanned text may have a full stop at the end of each line. These words end no sentence, though "the OR" does.
+_LEFT_OPEN = regex.compile(
+    r"(?<=\b(?:n?or|and|(?<=\p{Lu} )(?<!\b(?:THE|TO|IN) )OR|AND|(?i:negative for|(?:evidence|signs?|free) of))\.) "
+)
 _LIST_NUMBER = regex.compile(rf"(?:{HEADER}\s*)?\(?\d{{1,2}}[.)]")
 _CHUNK = 2000  # the splitter's time grows faster than its input
 
@@ -122,6 +126,7 @@ def _continues(block: str, before: Span, piece: Span) -> bool:
         or _MEASURE_GOES_ON.match(block, before[1])
         or _DOSE_OR_SIZE.match(block, before[1])
         or (block[slice(*before)] == "?" and before[1] == piece[0])  # ?Fracture
+        or _LEFT_OPEN.match(block, before[1])
         or _SHORTENED.match(block, before[1])
         or (block[before[0]].isupper() and _IN_MID_SENTENCE.match(block, before[1]))
         or not any(character.isalnum() for character in block[piece[0] : piece[1]])

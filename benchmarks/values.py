@@ -160,9 +160,11 @@ def unrelated(texts):
 
 def cost(texts):
     """Seconds of processor time for one column. Each gets a new reader, so none profits from another's memory."""
-    columns = {"finding": {"carcinoma": []}} | {
-        n: {n: e} for n, e in load_findings("pathology").items() if n in PATHOLOGY
+    listed = {name: entry for name, entry in load_findings("pathology").items() if name in PATHOLOGY}
+    alike = {
+        f"finding with the terms of {name}": {e["terms"][0]: e["terms"]} for name, e in listed.items() if e["terms"]
     }
+    columns = {"finding": {"carcinoma": []}} | alike | {name: {name: entry} for name, entry in listed.items()}
     seconds = {}
     for name, findings in columns.items():
         extract = extractor(findings)

@@ -1,4 +1,4 @@
-"""Made-up files in the shape of the corpora that benchmarks/values.py reads."""
+"""Made-up files in the shape of the corpora that benchmarks/values.py and meaning.py read."""
 
 import json
 
@@ -6,6 +6,7 @@ import json
 def write_valued_corpora(folder):
     """The case notes may be there already, and then gain their values."""
     answers = {"cancer_laterality": "left", "grade": 2, "pt_category": "t2", "pn_category": "n0"}
+    answers["lymphovascular_invasion"] = False
     reports = [
         {"text": f"Left breast: carcinoma, grade 2, {size} mm. pT2 N0.", "answers": right, "gpt_oss_20b": right}
         for size in range(21, 33)

@@ -17,7 +17,11 @@ from tests.probe.test_server import scripted
 HERE = Path(__file__).parent
 COLUMNS = json.loads((HERE / "columns.json").read_text(encoding="utf-8"))
 CASES = [line.split("\t") for line in (HERE / "values.tsv").read_text(encoding="utf-8").splitlines()[1:]]
-RULES = EvidenceExtractionPipeline(NoModel(), findings=COLUMNS, reader="rules")
+KINDS = (
+    "tumour size", "deep margin", "specimen weight", "positive nodes", "nodes examined", "low ejection fraction",
+    "diastolic blood pressure", "platelets", "temperature", "Clark level", "side", "grade", "pT", "ER", "margins",
+)  # fmt: skip
+RULES = EvidenceExtractionPipeline(NoModel(), findings={name: COLUMNS[name] for name in KINDS}, reader="rules")
 SIZE = {"tumour size": COLUMNS["tumour size"]}
 
 
@@ -70,11 +74,34 @@ def test_a_missing_or_unknown_unit_is_a_doubt_and_no_guess(name, text, doubt):
     assert (prediction["label"], prediction["value"], prediction["doubts"]) == ("uncertain", None, [doubt])
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "value", "doubts"),
+    [("nodes examined", "A. Two lymph nodes, negative.\nB. Two lymph nodes, negative.", 2,
+      ["several parts of the specimen have a count, and these were not added up"]),
+     ("nodes examined", "A. Two lymph nodes.\nB. Nine lymph nodes.\nNumber of nodes examined: 11", 11, []),
+     ("ferritin", "Ferritin: see the table.", None, ["“Ferritin” is named, but no value could be read for it"]),
+     ("ferritin", "Ferritin is pending.", None, []),
+     ("tumour size", "A firm area of 4 x 3 cm. Diagnosis: carcinoma.", None,
+      ["“4 x 3 cm” may be its value, but seems to be another thing's"]),
+     ("tumour size", "Tumour size: 3 cm. The tumour is 2.5 cm.", 30, []),
+     ("tumour size", "Tumour size: 3 cm. The tumour is 4 cm.", 30, ["the report also gives “4 cm”"]),
+     ("creatinine", "Creatinine 1.2", 1.2, ["“1.2” has no unit"]),
+     ("hb", "Hb 25", None, ["“25” has no unit"])],
+)  # fmt: skip
+def test_a_doubt_marks_what_may_have_been_missed_and_nothing_else(name, text, value, doubts):
+    prediction = read(text, name, unit=COLUMNS.get(name, {"unit": "g/L"})["unit"])
+    assert (value_of(prediction), prediction["doubts"]) == (value, doubts)
+
+
 @pytest.mark.parametrize(("pick", "value"), [(None, 9), ("first", 5), ("last", 7), ("smallest", 5), ("largest", 9)])
 def test_pick_chooses_among_values_and_their_difference_is_a_doubt(pick, value):
     prediction = read("A 5 mm nodule. A 9 mm nodule. A 7 mm nodule.", "tumour size", pick=pick)
     assert value_of(prediction) == value and prediction["verified"]
     assert prediction["doubts"][0].startswith("the report also gives")
+
+
+def test_an_arrow_is_no_bound():
+    assert read("GCS 7 -> 14", "GCS", pick="last")["value"]["text"] == "14"
 
 
 def test_a_denied_thing_is_absent_and_an_addendum_overrules():
@@ -119,6 +146,19 @@ def test_a_language_model_only_chooses_among_the_candidates(affirmed, value, dou
     assert prediction["doubts"][:1] == [doubt] * bool(doubt) or doubt in prediction["doubts"]
 
 
+@pytest.mark.parametrize(
+    ("text", "value", "doubt"),
+    [("A mass. The cyst measures 9 cm.", None, "“9 cm” may be its value, but seems to be another thing's"),
+     ("A metastatic mass measures 9 cm.", 90,
+      "“9 cm” was taken as its value, although the text does not say so outright")],
+)  # fmt: skip
+def test_a_language_model_alone_cannot_give_another_things_number(text, value, doubt):
+    with scripted() as script:
+        script.tokens = lambda *_: {"yes": 0.9, "no": 0.1}
+        (prediction,) = EvidenceExtractionPipeline(Server(script.url, "ours"), findings=SIZE)(text)
+    assert (value_of(prediction), prediction["doubts"]) == (value, [doubt])
+
+
 def test_values_stand_beside_a_models_findings(nli_folder):
     extract = pipeline("evidence-extraction", model=str(nli_folder), findings={**SIZE, "mass": []}, shortlist=False)
     size, mass = extract("There is a 2 cm mass.", method="occlusion")
@@ -153,6 +193,7 @@ def test_the_shipped_lists(name, text, values):
 
 
 PIECES = "mass|BP|LVEF|grade|left|pT2|0|3|2,5|1/2|x|-|cm|%|°C|mg/dL|10^9/L|mEq|from|to|and|is|(|)|.|,|:|\n|<|ſix|ft|K"
+PIECES += "|nodes|of|no|negative|margin|Clark|III|ER|+|g|9 800|0. 8|single"
 
 
 @given(st.lists(st.sampled_from(PIECES.split("|")), min_size=1, max_size=14), st.sampled_from([" ", ""]))
@@ -160,3 +201,21 @@ def test_any_value_is_quoted_from_the_text(pieces, space):
     text = space.join(pieces)
     for value in filter(None, (prediction["value"] for prediction in RULES(text))):
         assert value["text"] and text[value["start"] : value["end"]] == value["text"]
+
+
+@pytest.mark.parametrize(
+    ("name", "unit", "text", "right"),
+    [
+        ("baseline creatinine", "mg/dL", "Creatinine 2.4 mg/dL (baseline 1.2 mg/dL).", 1.2),
+        ("patient age", "years", "A 67-year-old man presented.", 67),
+        ("Ki-67 index", "%", "Ki67 proliferation index is approximately 20%.", 20),
+    ],
+)
+def test_a_name_is_understood_as_a_protocol_words_it(name, unit, text, right):
+    assert value_of(read(text, name, unit=unit)) == right
+
+
+def test_a_mass_that_is_never_called_a_tumour_gives_a_doubt_and_no_size():
+    prediction = read("The mass measures 3.1 cm.", "tumor size", unit="cm")
+    assert prediction["value"] is None
+    assert "3.1 cm" in prediction["doubts"][0]

@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from rationale_hf.clinical.entries import Entry
+from rationale_hf.clinical.knowledge import lexicon_with
 from rationale_hf.clinical.mentions import ANSWERS
 from rationale_hf.columns.kind import AS_VALUE, Answers, Cells, ColumnKind, stated, written
 from rationale_hf.columns.presence import PRESENCE
@@ -16,8 +17,8 @@ from rationale_hf.data.header import spaced_name
 from rationale_hf.metrics.diagnostic import share
 from rationale_hf.text.units import Span
 from rationale_hf.values.candidates import past_threshold, same_value
-from rationale_hf.values.choices import Choices
-from rationale_hf.values.numbers import Numbers
+from rationale_hf.values.choices.occurrences import Occurrences
+from rationale_hf.values.numbers.scales import Scale
 from rationale_hf.values.quantities import quantities
 
 Reading = Callable[[str], dict[str, Any]]  # what was typed, as a value; or a ValueError
@@ -29,8 +30,8 @@ _REST = {part: cell for part, cell in PRESENCE.cells.items() if part}
 
 
 def number_kind(name: str, entry: Entry) -> ColumnKind:
-    column = Numbers(name, entry)
-    read = partial(_number, column)
+    scale = Scale(name, entry)
+    read = partial(_number, scale)
     return ColumnKind(
         ANSWERS[1:],
         partial(_same, read),
@@ -39,7 +40,7 @@ def number_kind(name: str, entry: Entry) -> ColumnKind:
         partial(_metrics, read, _tolerance),
         partial(_value, read),
         _magnitude,
-        partial(_numbers_in, column),
+        partial(_numbers_in, scale),
         f"A number in {entry['unit']}".removesuffix(" in "),
     )
 
@@ -65,8 +66,8 @@ def threshold_kind(name: str, entry: Entry) -> ColumnKind:
 
 
 def choice_kind(name: str, entry: Entry) -> ColumnKind:
-    column, choices = Choices(name, entry), list(entry["choices"])
-    read = partial(_choice, column)
+    occurrences, choices = Occurrences(name, entry, lexicon_with()), list(entry["choices"])
+    read = partial(_choice, entry["choices"], occurrences)
     return ColumnKind(
         [*(f"present: {choice}" for choice in choices), *ANSWERS[1:]],
         partial(_same, read),
@@ -75,7 +76,7 @@ def choice_kind(name: str, entry: Entry) -> ColumnKind:
         partial(_metrics, read, _confusion),
         partial(_value, read),
         lambda value: choices.index(value["value"]) if value["value"] in choices else -1,
-        lambda text: [(span, choice) for span, choice, _ in column.occurrences(text)],
+        lambda text: [(span, choice) for span, choice, _ in occurrences.find(text)],
         "One of the choices",
     )
 
@@ -93,9 +94,9 @@ def _cell(prediction: Any) -> Any:
 _VALUE_CELLS: Cells = {"": (12, _cell), " status": PRESENCE.cells[""], **_REST}
 
 
-def _number(column: Numbers, typed: str) -> dict[str, Any]:
+def _number(scale: Scale, typed: str) -> dict[str, Any]:
     """A number that is typed with no unit is in the column's."""
-    unit = column.entry["unit"]
+    unit = scale.entry["unit"]
     bare = typed.removesuffix(unit).strip() if re.search(rf"\d ?{re.escape(unit)}$", typed) else typed
     found = quantities(bare)
     if len(found) != 1 or found[0].span != (0, len(bare)) or found[0].form == "range" or found[0].unclear:
@@ -103,17 +104,16 @@ def _number(column: Numbers, typed: str) -> dict[str, Any]:
             f"{typed!r:.40} is not one number. Write it as in {f'12.5 {unit}'.strip()}, or: not mentioned."
         )
     (quantity,) = found
-    if (numbers := column.converted(quantity) if quantity.unit else quantity.numbers) is None:
+    if (numbers := scale.converted(quantity) if quantity.unit else quantity.numbers) is None:
         raise ValueError(f"{typed!r:.40} cannot be converted to {unit or 'a bare number'}.")
-    return {"value": column.number(quantity, numbers), "unit": unit} | (
+    return {"value": scale.number(quantity, numbers), "unit": unit} | (
         {"bound": quantity.bound} if quantity.bound else {}
     )
 
 
-def _choice(column: Choices, typed: str) -> dict[str, Any]:
-    choices = column.entry["choices"]
+def _choice(choices: Mapping[str, Sequence[str]], occurrences: Occurrences, typed: str) -> dict[str, Any]:
     known = {spaced_name(text): choice for choice, more in choices.items() for text in (choice, *more)}
-    worded = [choice for span, choice, _ in column.occurrences(typed) if span == (0, len(typed))]
+    worded = [choice for span, choice, _ in occurrences.find(typed) if span == (0, len(typed))]
     plain = spaced_name(re.sub(r"(?<=\d)[.,]0+$", "", typed))  # a spreadsheet makes 2.0 of 2
     if not (choice := known.get(spaced_name(typed)) or known.get(plain) or next(iter(worded), None)):
         raise ValueError(f"{typed!r:.40} is no choice here. Write one of: {', '.join(choices):.300}; or not mentioned.")
@@ -150,12 +150,12 @@ def _magnitude(value: dict[str, Any]) -> float:
     return value["value"] if isinstance(value["value"], float | int) else float("nan")
 
 
-def _numbers_in(column: Numbers, text: str) -> list[tuple[Span, str]]:
+def _numbers_in(scale: Scale, text: str) -> list[tuple[Span, str]]:
     """Those that convert, and those without a unit, which the reviewer may know."""
     offered = []
     for quantity in quantities(text):
-        if numbers := column.converted(quantity) if quantity.unit else not quantity.spelt and quantity.numbers:
-            value = {"value": column.number(quantity, numbers), "unit": column.entry["unit"], "bound": quantity.bound}
+        if numbers := scale.converted(quantity) if quantity.unit else not quantity.spelt and quantity.numbers:
+            value = {"value": scale.number(quantity, numbers), "unit": scale.entry["unit"], "bound": quantity.bound}
             offered.append((quantity.span, written(value)))
     return offered
 

@@ -12,7 +12,7 @@ from rationale_hf.findings.weighing import Weighed, chances
 from rationale_hf.probe import Probe
 from rationale_hf.results import Value
 from rationale_hf.results.doubts import Doubt
-from rationale_hf.values.candidates import Candidate, Column, Tie, same_value
+from rationale_hf.values.candidates import Candidate, Column, Tie
 from rationale_hf.values.columns import Columns
 from rationale_hf.values.passages import Passages
 
@@ -21,7 +21,7 @@ QUESTION = "Does the report give “{}” as the {}?"
 # A value's score only orders the answers for review. It is not fitted, as a finding's is.
 _PLAIN, _DOUBTED = 0.95, 0.7
 _MOST_OFFERED = 8  # candidates, each of which costs a language model one question
-_SET_ASIDE = {"past": Doubt.EARLIER, "asked": Doubt.ASIDE}
+_SET_ASIDE = {"past": Doubt.EARLIER, "asked": Doubt.ASIDE, "other person": Doubt.NEAR}
 
 
 @dataclass(frozen=True)
@@ -80,8 +80,11 @@ class ValueReader:
         if not affirmed:
             return (stated.doubted(Doubt.UNCONFIRMED), "rule") if stated else None
         best = max(affirmed, key=lambda pair: pair[0])[1]
+        if not (stated or best.tie):  # a small model also affirms the size of a core or a cyst
+            return replace(best, tie=Tie.NEAR, doubts={Doubt.NEAR: report.words(best.span)}), "model"
         doubt = (Doubt.DISAGREE, "") if stated else (Doubt.TIED, report.words(best.span))
-        return replace(best, tie=max(best.tie, Tie.INFERRED)).doubted(*doubt), "model"
+        doubts: dict[Doubt, str] = {kind: words for kind, words in best.doubts.items() if kind is not Doubt.NEAR}
+        return replace(best, tie=max(best.tie, Tie.INFERRED), doubts=doubts).doubted(*doubt), "model"
 
 
 def _by_rules(passages: Passages, column: Column, found: Sequence[Candidate]) -> Candidate | None:
@@ -92,7 +95,7 @@ def _by_rules(passages: Passages, column: Column, found: Sequence[Candidate]) ->
     if held:
         amending = [c for c in held if passages.statement(c.span[0]).amends]
         chosen = column.pick(amending or held)
-        differing = [c for c in held if not same_value(c.value, chosen.value)]
+        differing = column.rivals(chosen, held)
         differing += [c for c in tied if c.holds and c.value is None and (c.tie > chosen.tie or c.span < chosen.span)]
         if differing:
             chosen = chosen.doubted(Doubt.SEVERAL, words(max(differing, key=lambda c: c.tie).span))
@@ -109,7 +112,7 @@ def _by_rules(passages: Passages, column: Column, found: Sequence[Candidate]) ->
             doubt = Doubt.DENIED  # what has been measured is seldom absent
         if candidate.tie and doubt:
             return replace(candidate, doubts={doubt: words(candidate.span)})
-    return None
+    return next((candidate for candidate in found if Doubt.UNREAD in candidate.doubts), None)
 
 
 def _weighed(passages: Passages, column: Column, candidate: Candidate, by: str) -> Weighed:

@@ -36,6 +36,7 @@ class Candidate:
     bound: str | None = None
     ends: tuple[float, float] | None = None  # of a range
     current: bool = False  # it is said to hold now
+    concluding: bool = False  # it stands in the diagnosis or the impression
     named: bool = False  # the name's other words are there too, as "discharge" is for "discharge weight"
     doubts: Mapping[Doubt, str] = field(default_factory=dict)
 
@@ -64,12 +65,22 @@ class Column(ABC):
         """What may be its value where the report ties none to the thing."""
         return iter(())
 
+    def names(self, passages: Passages, things: Sequence[Mention]) -> list[Span]:
+        """Where the report names the column itself, so that a value could be expected."""
+        return []
+
     @abstractmethod
     def rank(self, candidate: Candidate) -> float:
         """Its place from the smallest to the largest."""
 
     def answer(self, candidate: Candidate) -> str:
         return candidate.status if candidate.status in ANSWERS else "not mentioned"
+
+    def rivals(self, chosen: Candidate, candidates: Sequence[Candidate]) -> list[Candidate]:
+        """The other values that are nearly as good. One that is both less firm and less extreme is not."""
+        others = [c for c in candidates if not same_value(c.value, chosen.value)]
+        sign = {"largest": 1, "smallest": -1}.get(self.entry.get("pick", self.default_pick))
+        return [c for c in others if not sign or c.tie >= chosen.tie or sign * (self.rank(c) - self.rank(chosen)) > 0]
 
     def pick(self, candidates: Sequence[Candidate]) -> Candidate:
         """The user's `pick` chooses among all that are said of the thing, and the default among the firmest."""
@@ -86,7 +97,7 @@ class Column(ABC):
             "last": lambda: firm[-1],
             "largest": lambda: max(firm, key=self.rank),
             "smallest": lambda: min(firm, key=self.rank),
-            "commonest": lambda: max(firm, key=lambda c: counts[c.value]),
+            "commonest": lambda: max(firm, key=lambda c: (c.concluding, counts[c.value])),
         }[self.entry.get("pick", self.default_pick)]()
 
 

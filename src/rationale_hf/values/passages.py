@@ -69,6 +69,17 @@ class Passages:
             for token in tokens[first : bisect_right(tokens, end - offset, key=lambda token: token.word.end)]:
                 yield (offset + token.word.start, offset + token.word.end), token
 
+    def concepts(self, span: Span) -> set[str]:
+        return {concept for _, token in self.tokens(*span) for concept in token.concepts}
+
+    def sites(self, span: Span) -> frozenset[str]:
+        """The organs that its passage names."""
+        return frozenset(self.concepts(self.around(span)) & self.finder.lexicon.sites)
+
+    def support(self, mention: Mention) -> tuple[Span, ...]:
+        """The units on which the rules' reading of it rests."""
+        return tuple(self.report.units[unit] for unit in mention.statement.units)
+
     def mention(self, name: str, span: Span) -> Mention:
         """What the rules say of these words, under their heading."""
         statement = self.statement(span[0])
@@ -76,11 +87,15 @@ class Passages:
         inside = min(max(span[0], start), end - 1), max(min(span[1], end), start + 1)
         return replace(self.finder.mention(self.report, name, statement, inside), span=span)
 
-    def is_elsewhere(self, span: Span, name: str) -> bool:
-        """Whether the name has an organ, and the passage names others and not that."""
+    def is_elsewhere(self, span: Span, owner: Span | None, name: str) -> bool:
+        """Whether the name has an organ, and the words up to the next comma name others and not that."""
         lexicon = self.finder.lexicon
         wanted = {c for word in lexicon.vocabulary.wording(name) for c in word.concepts} & lexicon.sites - lexicon.broad
-        tokens = (token for _, token in self.tokens(*self.around(span))) if wanted else ()
+        if not wanted or (owner and regex.match(r"\p{Lu}{3}", self.text[slice(*owner)])):  # "LVIDd" has its organ in it
+            return False
+        first, last = self.around(span)
+        rest = pattern(r"[,;]|\b(?:and|with|without)\b").search(self.text, span[1], last)
+        tokens = (token for _, token in self.tokens(first, rest.start() if rest else last))
         said = {c for token in tokens if token.role == "site" for c in token.concepts}
         return wanted.isdisjoint(said) and lexicon.apart(frozenset(wanted), frozenset(said))
 
@@ -88,6 +103,10 @@ class Passages:
         """Only the passage that the heading opens counts, since the next heading may have lost its colon."""
         heading = pattern(r"{referral}\s*:[^:]*$")
         return bool(heading.search(self.text, self.around((position, position + 1))[0], position))
+
+    def in_conclusion(self, position: int) -> bool:
+        under = self.statement(position).under
+        return bool(under and pattern("{conclusion}").search(under[1]))
 
     def status(self, mention: Mention) -> str:
         """Its ruling. An organ that is called normal is still there to be measured."""

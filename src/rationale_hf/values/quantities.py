@@ -14,10 +14,13 @@ _WORDS = "zero one two three four five six seven eight nine ten eleven twelve th
 _WORDS += ["seventeen", "eighteen", "nineteen"]
 _TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
 _SPELT = {word: n for n, word in enumerate(_WORDS)} | {word: 20 + 10 * n for n, word in enumerate(_TENS)}
-_GROUPED = r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?(?!\d)|[1-9]\d{0,2}(?:[ \u00a0\u2009\u202f]000)(?!\d)"
-_DIGITS = rf"{_GROUPED}|\d{{1,12}}(?:[.,·]\d{{1,12}})?(?!\d)|\.\d{{1,12}}"
+_SPELT["single"] = 1
+_ROMAN = {"I": "1", "II": "2", "III": "3", "IV": "4", "V": "5"}
+_GROUPED = r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?(?!\d)|[1-9]\d{0,2}[ \u00a0\u2009\u202f](?:000|\d00(?= ?/))(?!\d)"
+_SPLIT = r"0\. \d\d?(?!\d)|\d\. \d(?= ?[cm]m\b)"  # by a scan
+_DIGITS = rf"{_GROUPED}|{_SPLIT}|\d{{1,12}}(?:[.,·]\d{{1,12}})?(?!\d)|\.\d{{1,12}}"
 _TENS_AND_ONES = rf"(?:{'|'.join(_TENS)})(?:[ -](?:{'|'.join(_WORDS[1:10])}))?"
-_NUMBER = regex.compile(rf"{_DIGITS}|(?:{_TENS_AND_ONES}|{'|'.join(_WORDS)})\b", regex.I)
+_NUMBER = regex.compile(rf"{_DIGITS}|(?:{_TENS_AND_ONES}|{'|'.join(_WORDS)}|(?<=\ba )single)\b", regex.I)
 # Digits inside a word, as in "B12" and "Ki-67", are a name. So are dates and times.
 _START = regex.compile(rf"(?<![\w#^]|\d[.,]|\p{{L}}\.(?=\d\D))(?:{_NUMBER.pattern})", regex.I)
 _NO_QUANTITY = regex.compile(
@@ -26,23 +29,29 @@ _NO_QUANTITY = regex.compile(
 _JOINTS = {
     "dimensions": regex.compile(r"\s*(?:\([^()\d]{1,20}\)\s*|(?-i:AP|TR|CC|SI|ML|TV)\s*)?(?:[x×*]|by\b)\s*", regex.I),
     "range": regex.compile(r"\s*(?:[-–—~]|to\b)\s*", regex.I),
-    "ratio": regex.compile(r"\s*(?:/|(?:out\s+)?of\b|over\b)\s*", regex.I),
+    "ratio": regex.compile(r"(?:\s*\(\d+\))?\s*(?:\+?/|(?:out\s+)?of(?:\s+(?:the|a total of))?\b|over\b)\s*", regex.I),
     "sum": regex.compile(r"(?<=\b\d) ?\+ ?(?=\d\b)"),
 }
 _BEFORE_UNIT = regex.compile(r"\s+(?=[cm]m\b)|[-‐‑–](?=\p{L})|[^\S\n]{1,8}", regex.I)
 _BOUNDS = {
     "<": r"<=?|≤|(?:less|smaller|lower|fewer) than|(?:no|not) (?:more|greater|larger) than|under|below|at most",
-    ">": r">=?|≥|(?<!not? )(?:more|greater|larger|higher) than|over|above|at least|exceeding|in excess of",
+    ">": r"(?<![-=])>=?|≥|(?<!not? )(?:more|greater|larger|higher) than|over|above|at least|exceeding|in excess of",
 }
 _BOUND = regex.compile(
     rf"(?r)(?<!\w)(?:(?P<below>{_BOUNDS['<']})|(?P<above>{_BOUNDS['>']}))(?: or equal to)?\s*", regex.I
 )
 # After most words a dash only introduces the number: "sodium -140".
 _MINUS = regex.compile(r"(?<=−|(?:^|[=(]\s*|:\s+|\b(?:of|is|was|at|score|excess)\s+)-)", regex.I)
-_SMALLER = {"foot": "inch", "pound": "ounce"}
+_SMALLER = {"foot": ("inch", "in(?:ch(?:es)?)?"), "pound": ("ounce", "oz|ounces?"), "hour": ("minute", "min(?:ute)?s?")}
+_WEEKS_AND_DAYS = regex.compile(r"(?<=\b\d\d) ?\+ ?[0-6](?:/7)? ?(?:weeks?|wks?)\b", regex.I)
 _FEET = regex.compile(r"['’′]\s*(\d\d?)\s*(?:[\"”″]|'')?")
-_BRACKET = regex.compile(r"(?r)(?<=\p{L}\s*)[(\[](?:in )?([^()\[\]]{1,25})[)\]][^\S\n]*[:=|]?[^\S\n]*")
+_BRACKET = regex.compile(
+    r"(?r)(?<=\p{L}\s*)(?|[(\[](?:in )?([^()\[\]]{1,25})[)\]][^\S\n]*[:=|]?|\bin (\p{L}{2,12}) ?[:=])[^\S\n]*"
+)
+_AGE_AND_SEX = regex.compile(r"(?<=(?:^|[.\n]|\b(?:[Aa]n?|[Pp]t|(?i:sex):))\s*\d\d)\s?/?\s?[MF]\b(?![/.]\w)")
+_BLOCK = regex.compile(r"(?<=\b\d)G\b")  # "1G" is a block of tissue, and no gram
 _TOTAL = regex.compile(r"\s*=\s*\d\d?\b")
+_CHANGED = r"(?:{changes}(?:\s+\w+){0,3}|\b(?!{measures}|rang|var|extend)\w+ed|\bup|\bdown)\s+from\s+$"
 _MOST_PARTS = 4
 
 
@@ -76,6 +85,12 @@ def quantities(text: str) -> list[Quantity]:
     return found
 
 
+def roman(text: str, span: Span) -> Quantity:
+    """A grade such as "III" or "G3", which is a number only after its name."""
+    written = text[slice(*span)].removeprefix("G")
+    return Quantity(span, (float(_ROMAN.get(written, written)),), (None,))
+
+
 def _quantity(text: str, first: regex.Match) -> Quantity:
     start, form, number = first.start(), "single", first
     parts: list[tuple[float, str | None]] = []
@@ -88,7 +103,8 @@ def _quantity(text: str, first: regex.Match) -> Quantity:
             break
         name, number = following[0]
         its_unit = _with_unit(text, number)[1]
-        if (name == "ratio" and unit) or (name == "range" and unit and its_unit != unit):
+        mixed = name == "range" and first[0][0].isalpha() != number[0][0].isalpha()  # "block 10 - eight nodes"
+        if mixed or (name == "ratio" and unit) or (name == "range" and unit and its_unit != unit):
             break
         form = name
     if form == "sum":  # "3+4=7"
@@ -97,7 +113,7 @@ def _quantity(text: str, first: regex.Match) -> Quantity:
     if not any(unit for _, unit in parts) and (named := _unit_before(text, start)):
         parts = [(value, named) for value, _ in parts]
     numbers = [value for value, _ in parts]
-    if _MINUS.match(text, start) and parts[-1][1] not in ("centimeter", "millimeter"):
+    if _MINUS.match(text, start) and not first[0][0].isalpha() and parts[-1][1] not in ("centimeter", "millimeter"):
         numbers[0], start = -numbers[0], start - 1
     bound = _BOUND.match(text, max(start - 40, 0), start)
     units = tuple(next((unit for _, unit in parts[at:] if unit), parts[0][1]) for at in range(len(parts)))
@@ -116,10 +132,17 @@ def _with_unit(text: str, number: regex.Match) -> tuple[float, str | None, int]:
     value, end = number_in(number[0]), number.end()
     if (inches := _FEET.match(text, end)) and value < 8:
         return 12 * value + int(inches[1]), "inch", inches.end()
+    if _AGE_AND_SEX.match(text, end):
+        return value, "year", end
+    if days := _WEEKS_AND_DAYS.match(text, end):  # completed weeks, as a pregnancy is dated
+        return value, "week", days.end()
+    if _BLOCK.match(text, end):
+        return value, None, end
     gap = _BEFORE_UNIT.match(text, end)
     unit, end = unit_at(text, gap.end() if gap else end) or (None, end)
-    if unit in _SMALLER and (rest := regex.compile(r",?\s*(\d\d?)\s*(in(?:ch(?:es)?)?|oz|ounces?)\b").match(text, end)):
-        return (convert(value, unit, _SMALLER[unit]) or 0) + int(rest[1]), _SMALLER[unit], rest.end()
+    smaller, written = _SMALLER.get(unit or "", ("", ""))
+    if unit and smaller and (rest := pattern(rf",?\s*(?:and\s+)?(\d\d?)\s*(?:{written})\b").match(text, end)):
+        return (convert(value, unit, smaller) or 0) + int(rest[1]), smaller, rest.end()
     return value, unit, end
 
 
@@ -135,15 +158,15 @@ def _unit_before(text: str, start: int) -> str | None:
 def number_in(written: str) -> float:
     if written[0].isalpha():
         return float(sum(_SPELT.get(word, 0) for word in regex.findall(r"\w+", written.casefold())))
-    if regex.fullmatch(_GROUPED, written):
+    if regex.fullmatch(rf"{_GROUPED}|\d+\s\d+", written):
         return float(regex.sub(r"[^\d.]", "", written))
-    return float(regex.sub("[,·]", ".", written))
+    return float(regex.sub(r"[,·]|\. ", ".", written))
 
 
 def _unless_a_change(text: str, quantity: Quantity) -> Iterator[Quantity]:
     """In "grown from 2 to 3 cm" the numbers are no range, and only the second holds now."""
     start, end = quantity.span
-    changed = pattern(r"{changes}(?:\s+\w+){0,3}\s+from\s+$").search(text, max(start - 60, 0), start)
+    changed = pattern(_CHANGED).search(text, max(start - 60, 0), start)
     if quantity.form == "range" and changed:
         last = list(_JOINTS["range"].finditer(text, start, end))[-1]
         yield replace(

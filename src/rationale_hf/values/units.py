@@ -15,10 +15,10 @@ _BASES = {
     "g|gms?|gram(?:me)?s?": "gram", "l|lit(?:er|re)s?": "liter", "mol(?:e?s)?": "mole", "eq|equivalents?": "equivalent",
     "m|met(?:er|re)s?": "meter", "i?u|(?:international )?units?": "activity", "osm(?:ol)?": "osmole",
 }  # fmt: skip
-_DEGREES = r"(?:[°º˚o] ?|deg(?:rees?|\.)? ?)?"
+_DEGREES = r"(?:[°º˚] ?|(?-i:o) ?|deg(?:rees?|\.)? ?)?"
 # Each spelling with Pint's name for it. The first that fits counts.
 _SPELLINGS = {
-    r"mm ?(?:of )?hg|millimet(?:er|re)s of mercury|torr": "mmHg",
+    r"mm ?(?:of |/)?hg|millimet(?:er|re)s of mercury|torr": "mmHg",
     r"(?-i:mM)(?: ?/ ?l)?": "(millimole/liter)",
     r"(?-i:[µμu]M)(?: ?/ ?l)?": "(micromole/liter)",
     r"cm ?h2o": "cmH2O",
@@ -28,9 +28,10 @@ _SPELLINGS = {
     r"mg ?%": "(milligram/deciliter)",
     r"gm? ?%": "(gram/deciliter)",
     r"%|per ?cent": "percent",
+    r"mmol ?/ ?mol": "millimole_per_mole",  # which is no percentage of glycated haemoglobin
     r"b\.?p\.?m|b/m(?:in)?|cpm": "(1/minute)",
     r"(?:beat|breath|respiration|cycle|time|cell|platelet|mitos[ei]|mitotic figure)s?": "1",
-    r"pack[ -]?(?:year|yr)s?": "pack_year",
+    r"(?:pack|pk)s?[ /-]?(?:year|yr)s?": "pack_year",
     r"years?|yrs?|y/o|y\.?o|y": "year",
     r"months?|mos?": "month",
     r"weeks?|wks?": "week",
@@ -48,22 +49,26 @@ _SPELLINGS = {
     r"cms": "centimeter",
     r"microns?": "micrometer",
     r"cc": "milliliter",
-    r"cu\.? ?mm|cmm": "microliter",
-    r"hpfs?": "high_power_field",
+    r"cu\.? ?mm|cmm|cubic (?:mm|millimet(?:er|re)s?)": "microliter",
+    r"hpfs?|high[ -]power(?:ed)? fields?": "high_power_field",
     r"hu|hounsfield units?": "hounsfield",
     r"gy": "gray",
     r"cgy": "centigray",
     r"°|degrees?": "degree",
     **{f"(?:{p})(?:{b})": prefix + base for (p, prefix), (b, base) in product(_PREFIXES.items(), _BASES.items())},
 }
-_OWN = ("equivalent", "activity", "osmole", "pack_year", "high_power_field", "hounsfield")
+_OWN = ("equivalent", "activity", "osmole", "pack_year", "high_power_field", "hounsfield", "millimole_per_mole")
 _METRIC = f"(?:{'|'.join(filter(None, _PREFIXES))})?(?:{'|'.join(_BASES)})"
 _PLAIN = "|".join(list(_SPELLINGS)[: -len(_PREFIXES) * len(_BASES)])
 _ATOM = rf"(?P<atom>{_PLAIN}|{_METRIC})(?P<power>(?<=m)\^?[23²³](?![\d.]\d)|)(?!\p{{L}})"
-_PER = r"\s*(?:/|\bper\b|\ba\b(?= min))\s*(?:1[.,]73 ?m\^?[2²]|" + _ATOM + ")"
-_SCALE = (
-    r"(?:[x×*]\s*)?10\s*(?:\^|\*\*?|e)?(?P<scale>[369³⁶⁹]|12|¹²)\s*(?=/|per|cells)|(?P<thousand>k|thousand)\s*(?=/|per)"
+_PER = (
+    r"\s*(?:/|\bper\b|\ba\b(?= min))\s*(?:1[.,]73 ?m\^?[2²]|(?P<each>\d\d?(?= ?(?:hpf|high|mm ?[2²]))|) ?" + _ATOM + ")"
 )
+_SCALE = (
+    r"(?:[x×*]\s*)?10\s*(?:\^|\*\*?|e)?(?P<scale>[34569³⁴⁵⁶⁹]|12|¹²)\s*(?=/|per|cells)"
+    r"|(?P<times>k|thousand|lakhs?|million|[x×*]\s*1,?000)\s*(?=/|per|cells)"
+)
+_POWERS = {"lakh": 5, "million": 6}  # the others are thousands
 # In "Na 140 Cl 100" and "T 37 HR 80", these begin the next measure.
 _NEXT_NAME = r"(?-i:C[lL]|Mg|H[rR])\W{0,3}\d"
 _UNIT = regex.compile(rf"(?!{_NEXT_NAME})(?:{_SCALE})?(?:(?P<top>{_ATOM})(?:{_PER})*|(?:{_PER})+)", regex.I)
@@ -78,8 +83,12 @@ def unit_at(text: str, start: int) -> tuple[str, int] | None:
         _name(atom) + (f"**{_ascii(power).lstrip('^')}" if power else "")
         for atom, power in zip(match.captures("atom"), match.captures("power"), strict=True)
     ]
-    scale = f"1e{_ascii(match['scale'])}*" if match["scale"] else "1e3*" * bool(match["thousand"])
-    return scale + "/".join(atoms if match["top"] else ["1", *atoms]), match.end()
+    times = match["times"] and _POWERS.get(match["times"].casefold().removesuffix("s"), 3)
+    power = _ascii(match["scale"] or "") or times
+    scale = f"1e{power}*" if power else ""
+    return scale + "/".join(
+        [*(atoms if match["top"] else ["1", *atoms]), *filter(None, match.captures("each"))]
+    ), match.end()
 
 
 @lru_cache(1024)

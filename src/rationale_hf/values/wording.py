@@ -9,6 +9,8 @@ from typing import Any
 
 import regex
 
+from rationale_hf.clinical.knowledge import lexicon_with
+
 _LONGEST_CASED = 2  # "Na" is sodium, and "na" is not
 _SHORTEST_CLIPPED = 19  # characters
 
@@ -27,6 +29,8 @@ class Measure:
     bare: Mapping[str, Sequence[float]] = field(default_factory=dict)
     grams: float | None = None
     charge: int | None = None
+    worded: bool = False
+    prevails: Sequence[str] = ()
     background: bool = False
 
 
@@ -35,7 +39,8 @@ def listed(*keys: str) -> str:
     entries: Any = _table("wording")
     for key in keys:
         entries = entries[key]
-    return rf"(?<!\w)(?:{'|'.join(entries)})(?!\w)".replace("[ -]", r"[\s-]+").replace(" ", r"\s+")
+    entries = [entry for rows in entries.values() for entry in rows] if isinstance(entries, dict) else entries
+    return rf"(?<!\w)(?:{'|'.join(map(_spaced, entries))})(?!\w)"
 
 
 @cache
@@ -48,9 +53,23 @@ def aspects() -> list[str]:
     return list(_table("wording")["aspects"])
 
 
-def further(choice: str) -> list[str]:
-    """Regular expressions for what else gives a choice."""
-    return list(_table("wording")["choices"].get(choice.casefold(), ()))
+def further(texts: Iterable[str], *keys: str) -> list[str]:
+    """Regular expressions, from the table with these keys, for what else gives a choice that is worded so."""
+    table, wanted = _table("wording"), {text.casefold() for text in texts}
+    for key in keys:
+        table = table[key]
+    rows = (row for names, row in table.items() if not wanted.isdisjoint(names.split(", ")))
+    return [_spaced(source) for row in rows for source in row]
+
+
+def topics(words: str) -> list[str]:
+    """Those tables under `about` that a column with these words has."""
+    plain = regex.sub(r"[ -](?=\d)", "", words)
+    return [topic for topic in _table("wording")["about"] if pattern(rf"(?<!\p{{L}}){topic}").search(plain)]
+
+
+def _spaced(source: str) -> str:
+    return regex.sub(r" (?![^\[]*\])", r"(?:\\s+)", source.replace("[ -]", r"[\s-]+"))
 
 
 def ruling_of(choice: str) -> str | None:
@@ -63,7 +82,7 @@ def phrases(texts: tuple[str, ...]) -> regex.Pattern:
     and have lost or misread the first letter of a long phrase."""
 
     def one(text: str) -> str:
-        words = r"[\s._\p{Pd}]*".join(map(regex.escape, regex.split(r"[\s_\p{Pd}]+", text.strip())))
+        words = r"(?:['’]s)?[\s._()\p{Pd}]*".join(map(regex.escape, regex.split(r"[\s_\p{Pd}]+", text.strip())))
         if " " in text and len(text) >= _SHORTEST_CLIPPED and text[0].isalpha():
             words = rf"\p{{L}}?{words[1:]}"
         words = words.replace("2", "[2₂]").replace("3", "[3₃]")
@@ -71,6 +90,25 @@ def phrases(texts: tuple[str, ...]) -> regex.Pattern:
 
     alternatives = "|".join(map(one, sorted(texts, key=len, reverse=True))) or "(?!)"
     return regex.compile(rf"(?<![\p{{L}}\d])(?:{alternatives})(?!\p{{L}})", regex.I)
+
+
+def names(texts: Sequence[str]) -> regex.Pattern:
+    """As `phrases`. "Clark level" may lack its last word, and "NYHA" may be written out."""
+    short = (pattern(r"(?<=^(?-i:\p{Lu})\p{L}{2,})\s+{scale}$").sub("", text) for text in texts)
+    initials = (text for text in texts if regex.fullmatch(r"\p{Lu}{3,6}", text))
+    spelt = (r"[\s-]+".join(rf"{letter}\p{{Ll}}{{2,}}" for letter in text) for text in initials)
+    return either(phrases((*texts, *short)), *(pattern(rf"\b(?-i:{words})\b") for words in spelt))
+
+
+@lru_cache(4096)
+def either(*patterns: regex.Pattern) -> regex.Pattern:
+    return regex.compile("|".join(one.pattern for one in patterns), regex.I)
+
+
+def is_organ(words: str) -> bool:
+    """Whether the last of these words is one."""
+    lexicon = lexicon_with()
+    return any(word.concepts[0] in lexicon.sites - lexicon.broad for word in lexicon.vocabulary.wording(words)[-1:])
 
 
 @cache
@@ -84,13 +122,19 @@ def measures() -> dict[str, Measure]:
 
 def measure_for(texts: Iterable[str]) -> Measure | None:
     """The first that a name or a term is, with or without words such as "serum"."""
-    known = {_plain(name): measure for measure in measures().values() for name in measure.names}
+    known = _by_plain_name()
     parts = (part for text in texts for part in (text, *regex.split(r"\s+or\s+|[(),]", text)))
     return next((known[plain] for part in parts if (plain := _plain(part)) in known), None)
 
 
+@cache
+def _by_plain_name() -> dict[str, Measure]:
+    return {_plain(name): measure for measure in measures().values() for name in measure.names}
+
+
 def _plain(name: str) -> str:
-    return " ".join(pattern("{idle}").sub(" ", regex.sub(r"[_\p{Pd}]", " ", name).replace("₂", "2")).lower().split())
+    words = regex.sub(r"[_\p{Pd}]|(?<=\p{L})(?=\d)|\bindex$", " ", name.replace("₂", "2"))
+    return " ".join(pattern(r"{idle}(?! density)").sub(" ", words).lower().split())
 
 
 @cache

@@ -9,11 +9,11 @@ from rationale_hf.text.units import Span
 from rationale_hf.values.candidates import Tie
 from rationale_hf.values.passages import Passages
 from rationale_hf.values.quantities import Quantity, quantities
-from rationale_hf.values.wording import Measure, measures, pattern, phrases
+from rationale_hf.values.wording import Measure, measures, names, pattern, phrases
 
 Label = tuple[Span, str]  # with "name", or "hint" for one that needs a unit that fits
 
-_LINKED = r"(?:\([^()]{1,40}\)|\[[^\[\]]{1,40}\]|[\s:=,|+⁺⁻−~≈*.\p{Pd}(\[)\]]|{link})*+"
+_LINKED = r"(?:['’]s\b|\([^()]{1,40}\)|\[[^\[\]]{1,40}\]|[\s:=,|+⁺⁻−~≈*.\p{Pd}(\[)\]]|{link}|group)*+"
 _AND = r"\s*,\s*(?:and\s+)?|\s+and\s+"
 _CHANGED = (
     r".{0,30}\bfrom\b.{1,40}\bto\s+"
@@ -22,6 +22,10 @@ _CHANGED = (
     r"|[^\d;]{0,30}\d[^;]{0,40}(?:(?:-+>|→)\s*|(?:,|\band|\bbut)\s+(?:(?:it|then|later|has|had|\w+ly)\s+)*"
     r"(?:{changes}\s+to|is|was|(?:the\s+|a\s+)?repeat[^\d,;]{0,25})\s+)"
 )
+# "90% proximal LAD stenosis", "24/30 on the MMSE", "80% of cells stain for ER"
+_LOOSELY_BEFORE = (
+    r"\s+(?:on\s+the\s+|of\s+(?:\w+\s+){1,4}for\s+|(?:(?!{preposition}|{stop}|{object})[\p{L}-]+\s+){1,3})"
+)
 _FURTHEST, _FURTHEST_LOOSE, _LEAD = 90, 50, 25  # characters
 
 
@@ -29,12 +33,14 @@ class Labels:
     def __init__(self, terms: Sequence[str], exceptions: Sequence[str], measure: Measure) -> None:
         whole = measures()[measure.second_of] if measure.second_of else Measure()
         own = (*terms, *measure.names, *whole.names)
-        self._names, self._hints = phrases(own), phrases((*measure.hints, *whole.hints))
+        self._names, self._hints = names(own), phrases((*measure.hints, *whole.hints))
+        self._of = measure.of
         self._after, self._units = phrases(tuple(measure.after)), phrases(tuple(measure.units))
         spoken = {name.casefold() for name in own}
         others = (*measure.exceptions, *whole.exceptions)
         self._exceptions = phrases((*exceptions, *(other for other in others if other.casefold() not in spoken)))
-        self._others = phrases(tuple(n for m in measures().values() for n in m.names if n.casefold() not in spoken))
+        known = (name for other in measures().values() if not other.worded for name in other.names)
+        self._others = phrases(tuple(name for name in known if name.casefold() not in spoken))
         self._foreign = phrases(
             tuple(unit for m in measures().values() for unit in m.units if unit not in measure.units)
         )
@@ -65,11 +71,13 @@ class Labels:
             before = None
         if before and (tie := self._following(passages, quantity, before, first, fits and not foreign)) >= Tie.SAID:
             return tie, before[0]
-        if fits and (after := self._after.match(text, _skipped(text, end), last)):
+        after = self._after.match(text, _skipped(text, end), last) if fits else None
+        if after and (not self._of or self._of in passages.concepts((first, last))):
             return Tie.LABELLED, after.span()
         if fits and self._units.search(text, start, end):
             return Tie.SAID, None
-        after_another = self._others.search(text, max(first, start - _LEAD), start) and not counting
+        another = self._others.search(text, max(first, start - _LEAD), start)
+        after_another = another and not counting and not regex.search(r"\d", text[another.end() : start])
         free = not after_another or regex.search("[,;]", text[max(first, start - 4) : start])
         if fits and free and at < len(labels) and (lead := self._leading(text, quantity, labels[at], last, counting)):
             return lead, labels[at][0]
@@ -95,13 +103,16 @@ class Labels:
     def _is_value_first(self, text: str, quantity: Quantity, label: Span) -> bool:
         """In "133 mmol/L sodium, 3.2 mmol/L potassium", each name follows its number."""
         following = pattern(r"\s+(?:\p{L}+ed\s+)?").match(text, quantity.span[1])
-        return "," in text[label[1] : quantity.span[0]] and bool(
-            following and self._others.match(text, following.end())
-        )
+        if not following or "," not in text[label[1] : quantity.span[0]]:
+            return False
+        led = pattern(r"(?<=\d\s?%\s+(?:\p{L}+\s+)?)").match(text, label[0]) and text[following.end() :][:1].isalpha()
+        return bool(led or self._others.match(text, following.end()))
 
     def _following(self, passages: Passages, quantity: Quantity, label: Label, first: int, fits: bool) -> Tie:
         text, start, ((left, right), role) = passages.text, quantity.span[0], label
         gap = text[right:start]
+        if quantity.form == "ratio":  # the other name of "QT/QTc 400/440"
+            gap = regex.sub(r"^\s?/\s?\p{L}+", "", gap)
         # A table may have a name and its number on lines of their own.
         if (left < first and gap.strip(" \t\r\n:|")) or (quantity.spelt and not (fits and quantity.unit)):
             return Tie.NONE
@@ -113,20 +124,11 @@ class Labels:
         if self._others.search(regex.sub(r"\([^()]*\)", "", gap)):
             return Tie.NONE
         if pattern(_LINKED).fullmatch(gap) or ((fits or not quantity.unit) and pattern(_CHANGED).fullmatch(gap)):
-            level = fits and quantity.unit is None and pattern(r"[,(]\s*level\s*$").search(gap)  # "node, level 2"
-            return Tie.NONE if level else Tie.LABELLED if role == "name" else Tie.SAID
+            return Tie.LABELLED if role == "name" else Tie.SAID
         between = [other for other in quantities(text) if right <= other.span[0] < start] if fits else ()
+        gap = pattern(r"^[\s:]*(?:\w+ly\s+)?(?:positive|present),").sub("", gap)  # "ER: positive, 90%"
         plain = not regex.search(r"[;,]|\band\b|\.\s", gap) and all(other.unit != quantity.unit for other in between)
         telling = quantity.unit or (quantity.form == "ratio" and not between)
-        if (
-            fits
-            and not quantity.unit
-            and quantity.form == "ratio"
-            and gap.endswith("(")
-            and left >= first
-            and not between
-        ):
-            return Tie.SAID  # "nodes, negative for tumour (0/14)"
         if not (fits and telling):
             close = plain and role == "name" and not quantity.unit and len(gap) <= _LEAD
             return Tie.NONE if not close else Tie.INFERRED if quantity.form == "ratio" else Tie.NEAR
@@ -138,11 +140,15 @@ class Labels:
         gap = (
             r"[\s)]*(?:\(\d+\)\s*)?(?:(?!{preposition}|{stop})\p{L}+\s+){0,2}"
             if counting
-            else r"\s+(?:of\s+|for\s+|\p{L}+ed\s+)?"
+            else r"\s+(?:of\s+|for\s+|\p{L}+ed\s+)?(?:(?:oral|IV|intravenous)\s+)?"
         )
         own = not counting and pattern(r"(?!\s*[,;]|\s+and\b)" + _LINKED + r"[<>]?\d").match(text, right, last)
-        near = right <= last and (left <= quantity.span[1] or pattern(gap).fullmatch(text, quantity.span[1], left))
-        return Tie.SAID if role == "name" and near and not own else Tie.NONE
+        near = left <= quantity.span[1] or pattern(gap).fullmatch(text, quantity.span[1], left)
+        if role != "name" or own or right > last:
+            return Tie.NONE
+        telling = quantity.unit == "percent" or quantity.form == "ratio"
+        loose = telling and pattern(_LOOSELY_BEFORE).fullmatch(text, quantity.span[1], left)
+        return Tie.SAID if near else Tie.INFERRED if loose else Tie.NONE
 
 
 def _is_aside(quantity: Quantity, gap: str) -> bool:
@@ -152,5 +158,5 @@ def _is_aside(quantity: Quantity, gap: str) -> bool:
 
 def _skipped(text: str, position: int) -> int:
     """Past the same quantity in brackets."""
-    match = regex.compile(r"(?:\s*\([^()]{1,25}\))?[\s\p{Pd}]*").match(text, position)
+    match = regex.compile(r"(?:\s*\([^()]{1,25}\))?[\s\p{Pd}'’/]*").match(text, position)
     return match.end() if match else position

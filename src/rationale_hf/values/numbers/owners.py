@@ -9,34 +9,36 @@ import regex
 from rationale_hf.clinical.mentions import Mention
 from rationale_hf.text.units import Span
 from rationale_hf.values.candidates import Tie
+from rationale_hf.values.numbers.aspects import HEDGES, Aspects
 from rationale_hf.values.passages import Passages
 from rationale_hf.values.quantities import Quantity
-from rationale_hf.values.wording import aspects, pattern
+from rationale_hf.values.wording import pattern
+
+Owned = tuple[Tie, Span | None]  # how firmly, and by which words
 
 _OF_SIZE = r"(?:\s*\([^()]{0,30}\))?(?:\s*in\s+(?:\w+\s+){0,2}?{size}|\s*{size}|\s+of(?!\s+(?:the|an?)\b))?"
-_HEDGES = r"(?:(?:about|approx\w*|up\s+to|at\s+least|now|only|roughly|around|\w+ly|[~(])\s*)*$"
-_PREDICATE = r"(?:{measures}|{size}(?:\s+(?:of|is|was))?|[:=])[\s.]*" + _HEDGES
-_ARTICLE = r"\b(?:an?|the|this|one|single|another|second)\s+(?:(?!{measures}|{preposition}|{stop})[\p{L}-]+,?\s+){0,4}$"
+_PREDICATE = r"(?:{measures}|{size}(?:\s+(?:of|is|was))?|[:=])[\s.]*" + HEDGES
+_ARTICLE = (
+    r"\b(?:an?|the|this|one|single|another|second)\s+"
+    r"(?:(?!{measures}|{preposition}|{stop}|large(?:st|r)\s+$)[\p{L}-]+,?\s+){0,4}$"
+)
 _NOUN_PHRASE = (
     r"(?:[\s,/-]*(?!{preposition}|{stop}|{object}|{measures})\p{L}+"
-    r"|(?<={colour})\s+(?:to|and)\b|(?<=area|focus|region)\s+of\b){1,12}"
+    r"|(?<=grade)\s+\d\b|(?<={colour})\s+(?:to|and)\b|(?<=area|focus|region)\s+of\b){1,12}"
 )
 # A verb of the sentence's own subject, as against one of the noun before "which".
-_FINITE = r"(?<!(?:that|which)\s+(?:\w+ly\s+|now\s+)?|(?:that|which)\b[^,]*\band\s+){finite}\s*" + _HEDGES
-# No word before one of these says what aspect of a thing the number gives.
-_FRESH_START = (
-    r"\d\s*[cm]m|[;,]|\band\b|{size}(?!\s+of\s+invasion)|\ban?\b(?=[\s\w]{0,20}$)(?!.*\bof\b)"
-    r"|{measures}(?<!(?:{aspects.depth}|{aspects.circumference}|distance|(?<!with.*)margin)\W+\w+)"
-)
+_FINITE = r"(?<!(?:that|which)\s+(?:\w+ly\s+|now\s+)?|(?:that|which)\b[^,]*\band\s+){finite}\s*" + HEDGES
 _NEW_PHRASE = r"\bwhich\s+(?=the)|[,:](?!\s*\w+(?:ed|ar|ic|al)\b)|\b(?:is|are)\s+an?\b"
 _ITEM = r"(?r);|\.\s+(?=-)"
 _SIZE_LABEL = r"(?:[\s:=.,-]|\([^()]*\)|{size}|{idle}|is|invasive|component|focus)*"
-_CARRIED = (
-    r"\W*(?:{pronoun}[^,;:]{0,40}|(?:(?:{idle}|additional|gross)\s+)*{size}[^,;\d]{0,30}|{measures}\s*)" + _HEDGES
-)
+_CARRIED = r"\W*(?:{pronoun}[^,;:]{0,40}|(?:(?:{idle}|additional|gross)\s+)*{size}[^,;\d]{0,30}|{measures}\s*)" + HEDGES
 _OF_TISSUE = r"^\s+of\s+(?:[\w-]+\s+){0,2}(?:fat|adipose|fibroadipose)\b"  # "a mass of fat"
+_ITS_SIZE = r"[\s,(]*(?:(?:which|that)\s+)?(?:[:=]|of|is|{measures})?\s*" + HEDGES
 _ITS_ASPECT = r"\s*(?:{aspects.depth}\s*)?(?:[:=]|of|is|{measures})?\s*"
-_NO_OWNER: tuple[Tie, Span | None] = Tie.NONE, None
+# "LVIDd 4.6 cm, LVIDs 3.0 cm"
+_NEXT_IN_LIST = r"\d[^,;]{0,20}[,;]\s+(?P<name>(?-i:\p{Lu}{2}\p{L}{0,4}))(?<!{size}|{link}|AND|AP|CC)[\s:=]+$"
+_NO_NOUN = "{size}|{spreads}"
+_NO_OWNER: Owned = Tie.NONE, None
 _FURTHEST_CARRY = 4  # passages
 _NEAR, _LEAD = 60, 25  # characters
 
@@ -50,26 +52,40 @@ class _Noun:
 class Owners:
     def __init__(self, passages: Passages, things: Sequence[Mention], aspect: str | None, asked: str) -> None:
         """`asked` has the column's own words."""
-        self._passages, self._text, self._aspect, self._asked = passages, passages.text, aspect, asked.casefold()
-        self._things = sorted(thing.span for thing in things)
+        self._passages, self._text, self._aspect, self._asked = (
+            passages,
+            passages.text,
+            aspect,
+            asked.casefold().replace("_", " "),
+        )
+        # A mention may have a number inside it: "invades 14 mm into the myometrium".
+        inner = (pattern(r"\s+\d+(?:\.\d+)?\s*[cm]m\b").search(self._text, *thing.span) for thing in things)
+        self._things = sorted((t.span[0], n.start() if n else t.span[1]) for t, n in zip(things, inner, strict=True))
+        self._aspects = Aspects(self._text, self._things, self._asked)
         # What the endometrium measures is its thickness.
         tokens = (token for thing in things[:1] for _, token in passages.tokens(*thing.span))
-        self._is_layer = "thick" in self._asked and all(token.role == "site" for token in tokens)
+        self._is_organ = all(token.role in ("site", "qualifier") for token in tokens)
+        self._is_layer = "thick" in self._asked and self._is_organ
 
-    def of(self, quantity: Quantity) -> tuple[Tie, Span | None]:
+    def of(self, quantity: Quantity) -> Owned:
         if not self._things:
-            return Tie.NONE, None
+            return _NO_OWNER
         text, (start, end) = self._text, quantity.span
         first, last = self._passages.around(quantity.span)
-        aspect = self._aspect_of(quantity, first, last)
+        aspect = self._aspects.of(quantity, first, last)
         if aspect != self._aspect and not (aspect is None and self._is_layer and quantity.form == "single"):
-            return Tie.NONE, None
+            return _NO_OWNER
+        if self._aspects.is_another(quantity, first, last):
+            return _NO_OWNER
         near = max(first, start - _NEAR)
         predicate = pattern(_PREDICATE).search(text, near, start)
         if quantity.unit is None and not (predicate and pattern("{measures}|{size}").search(text, near, start)):
-            return Tie.NONE, None
+            return _NO_OWNER
         if aspect:
             return self._of_aspect(start, first, last)
+        label = pattern(_NEXT_IN_LIST).search(text, near, start)
+        if label and not any(noun.role == "own" for noun in self._nouns(*label.span("name"))):
+            return _NO_OWNER
         described = pattern(_OF_SIZE + f"(?P<phrase>{_NOUN_PHRASE})?").match(text, end, last)
         nouns = self._nouns(*described.span("phrase")) if described and described["phrase"] else []
         nouns = [noun for noun in nouns if noun.role != "feature"]
@@ -77,15 +93,31 @@ class Owners:
         article = pattern(_ARTICLE).search(text, near, start)
         if article and article[0].rstrip().endswith(",") and text.startswith(",", end):  # "A mass, 3 cm, fills it."
             article, nouns = None, []
-        if nouns and (article or (attached and not pattern("{measures}\\s*" + _HEDGES).search(text, near, start))):
+        if attached and not article and pattern(r"[\s:=]+\d").match(text, described.end("phrase"), last):
+            nouns = []  # in "LVEDD 48 mm IVS 11 mm" the next noun has a number of its own
+        if nouns and (article or (attached and not pattern("{measures}\\s*" + HEDGES).search(text, near, start))):
             head = self._head(nouns)
             if head.role == "own":
                 return self._checked(Tie.SAID, head.span)
             if not predicate or article:
-                return Tie.NONE, None
+                return _NO_OWNER
         if article and not self._nouns(article.start(), start):
-            return Tie.NONE, None
-        return self._before(quantity, first)
+            return self._beside(first, start, last)
+        tie, owner = self._before(quantity, first)
+        return (tie, owner) if tie or quantity.unit is None else self._beside(first, start, last)
+
+    def _beside(self, first: int, start: int, last: int) -> Owned:
+        """It may be the thing's, if no other noun has a claim to it."""
+        nouns = self._nouns(first, last)
+        own = next((noun.span for noun in nouns if noun.role == "own"), None)
+        nearest = next((noun for noun in nouns[::-1] if noun.span[1] <= start and noun.role != "feature"), None)
+        claimed = nearest and nearest.role != "own" and pattern(_ITS_SIZE).fullmatch(self._text, nearest.span[1], start)
+        if own and not claimed:
+            return Tie.NEAR, own
+        here, index = self._passages.index(start), self._passages.index
+        close = any(abs(index(thing[0]) - here) <= _FURTHEST_CARRY for thing in self._things)
+        free = close and not any(noun.role in ("rival", "site") and noun.span[1] <= start for noun in nouns)
+        return (Tie.NEAR, self._things[0]) if free else _NO_OWNER
 
     def is_unsure(self, quantity: Quantity, owner: Span | None) -> bool:
         """Whether other statements stand between the two, or several things share a list of sizes."""
@@ -93,21 +125,7 @@ class Owners:
         far = owner is not None and passages.index(quantity.span[0]) - passages.index(owner[0]) > 1
         return far or "respectively" in self._text[quantity.span[1] : passages.around(quantity.span)[1]]
 
-    def _aspect_of(self, quantity: Quantity, first: int, last: int) -> str | None:
-        text, (start, end) = self._text, quantity.span
-        if pattern(r"[\s.,)]*{places.after}(?!\s+(?:an?\s+)?\d)").match(text, end, last):
-            return "distance"
-        if after := pattern(r"\s*(?:in\s+(?:\w+\s+)?)?\p{L}+").match(text, end, last):
-            if (aspect := aspect_in(after[0])) and quantity.form != "dimensions":
-                return aspect
-            if pattern("{size}").search(after[0]):
-                return None
-        if quantity.form == "dimensions":
-            return None
-        before = pattern(_FRESH_START).split(text[max(first, start - 2 * _NEAR) : start])[-1]
-        return aspect_in(before) or ("distance" if pattern(r"{places.before}\s*" + _HEDGES).search(before) else None)
-
-    def _of_aspect(self, start: int, first: int, last: int) -> tuple[Tie, Span | None]:
+    def _of_aspect(self, start: int, first: int, last: int) -> Owned:
         """The nearest thing, unless another noun has the aspect, as in "wall thickness 12 mm"."""
         nouns = self._nouns(first, last)
         own = min((noun.span for noun in nouns if noun.role == "own"), key=lambda s: abs(s[0] - start), default=None)
@@ -125,7 +143,7 @@ class Owners:
             head = head if (head.role, noun.role) == ("own", "site") else noun
         return head
 
-    def _before(self, quantity: Quantity, first: int) -> tuple[Tie, Span | None]:
+    def _before(self, quantity: Quantity, first: int) -> Owned:
         """The subject of "measures", and otherwise the nearest noun that does not only say where the thing is."""
         text, start = self._text, quantity.span[0]
         item = pattern(_ITEM).search(text, first, start)
@@ -147,7 +165,9 @@ class Owners:
             if finite and (placed or pattern("{object}").search(lead)):
                 continue
             if noun.role == "own":
-                return self._checked(tie, noun.span)
+                holds = self._is_organ and any(other.role == "rival" for _, other in groups[:at])
+                within = holds and pattern(r"(?!of\b){preposition}").search(lead)  # "a cyst in the spleen, 2 cm"
+                return _NO_OWNER if within else self._checked(tie, noun.span)
             # "Carcinoma, left breast, 2 cm"
             listed = (
                 noun.role == "site" and "," in gap and not pattern("{finite}|{measures}").search(text, opening, start)
@@ -155,7 +175,7 @@ class Owners:
             if not (placed or listed):
                 break
             tie = tie if noun.role == "site" and placed else Tie.INFERRED
-        return Tie.NONE, None
+        return _NO_OWNER
 
     def _compounds(self, start: int, end: int) -> list[tuple[int, _Noun]]:
         """Each run of nouns, by where it begins and its last one."""
@@ -165,11 +185,11 @@ class Owners:
             groups.append((groups.pop()[0] if joined else noun.span[0], noun))
         return groups
 
-    def _carried(self, quantity: Quantity, first: int) -> tuple[Tie, Span | None]:
+    def _carried(self, quantity: Quantity, first: int) -> Owned:
         """ "It measures 2 cm", or "Size: 2 cm" in a list below the thing."""
         passages = self._passages
         if not pattern(_CARRIED).fullmatch(self._text, first, quantity.span[0]):
-            return Tie.NONE, None
+            return _NO_OWNER
         here, nearest = passages.index(first), _NO_OWNER
         for index in range(here - 1, max(here - 1 - _FURTHEST_CARRY, -1), -1):
             nouns = [noun for noun in self._nouns(*passages.spans[index]) if noun.role in ("own", "rival")]
@@ -184,7 +204,7 @@ class Owners:
                 break
         return nearest
 
-    def _checked(self, tie: Tie, owner: Span) -> tuple[Tie, Span | None]:
+    def _checked(self, tie: Tie, owner: Span) -> Owned:
         """A "metastatic carcinoma" is not the tumour."""
         start = max(self._passages.around(owner)[0], owner[0] - _LEAD)
         before = regex.split(r"[,;:]|\b(?:and|with)\b", self._text[start : owner[0]], flags=regex.I)[-1]
@@ -200,13 +220,9 @@ class Owners:
         others += [
             _Noun(span, "site" if token.role == "site" else "rival")
             for span, token in self._passages.tokens(start, end)
-            if token.role in ("thing", "site") and not token.adjective and not pattern("{size}").fullmatch(token.text)
+            if token.role in ("thing", "site") and not token.adjective and not pattern(_NO_NOUN).fullmatch(token.text)
         ]
         for other in others:
             if all(other.span[1] <= noun.span[0] or noun.span[1] <= other.span[0] for noun in nouns):
                 nouns.append(other)
         return sorted(nouns, key=lambda noun: noun.span)
-
-
-def aspect_in(words: str) -> str | None:
-    return next((aspect for aspect in aspects() if pattern(f"{{aspects.{aspect}}}").search(words)), None)

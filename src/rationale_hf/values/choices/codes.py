@@ -5,6 +5,7 @@ import regex
 _ROMAN = {"1": "I", "2": "II", "3": "III", "4": "IV", "5": "V"}
 _ARABIC = {roman: digit for digit, roman in _ROMAN.items()}
 _NUMERAL = regex.compile(r"(\d+|IV|V|I{1,3})([a-c]\d?)?", regex.I)
+_LETTER = regex.compile(r"[A-E]")
 _CODE = regex.compile(r"(?:y?[pc])?([TNM])(\d|is|x)([a-d]|mi)?", regex.I)
 # A scan reads 0 as O and 1 as I or l. That is taken only inside a stage, since "NO" is also a word.
 _MISREAD = {"0": "[Oo]", "1": "[Il]"}
@@ -13,7 +14,8 @@ _IN_STAGE = rf"(?<=(?<!\p{{L}})[yr]?[pc]|{_CATEGORY}[\s,;.]*(?:y?[pc])?)"
 
 
 def is_numeral(choice: str) -> bool:
-    return bool(_NUMERAL.fullmatch(choice))
+    """Or a class's letter, which also means nothing without the column's name."""
+    return bool(_NUMERAL.fullmatch(choice) or _LETTER.fullmatch(choice))
 
 
 def is_code(choice: str) -> bool:
@@ -22,6 +24,8 @@ def is_code(choice: str) -> bool:
 
 def numeral(choice: str) -> str:
     """A regular expression, which also takes a letter that narrows it, as in "IIb"."""
+    if not _NUMERAL.fullmatch(choice):
+        return rf"(?<!\w)(?-i:{choice})\d?(?!\w)"
     number, letter = _NUMERAL.fullmatch(choice).groups()
     digit = _ARABIC.get(number.upper(), number)
     letter = letter or "(?:[a-c][12]?)?"
@@ -33,7 +37,8 @@ def code(choice: str) -> str:
     letter, number, part = _CODE.fullmatch(choice).groups()
     letter, rest = letter.upper(), rf"(?i:{part or '(?:mic?|[a-d])?'})(?=(?:y?[pc])?[NMLVRG][\dOXx]|[^\p{{L}}\d]|$)"
     plain = rf"(?:(?<![\p{{L}}\d])(?i:[yr]?[pc])?|{_IN_STAGE}){letter}(?i:{number})"
-    return rf"(?-i:(?:{plain}|{_IN_STAGE}{letter} ?(?:{_MISREAD.get(number, number)}|{number})){rest})"
+    ahead = rf"(?=(?i:[yr]?[pc])?{letter})"  # spares the slow look behind at nearly every position
+    return rf"{ahead}(?-i:(?:{plain}|{_IN_STAGE}{letter} ?(?:{_MISREAD.get(number, number)}|{number})){rest})"
 
 
 def in_stage(text: str, start: int, end: int) -> bool:
@@ -46,5 +51,8 @@ def in_stage(text: str, start: int, end: int) -> bool:
     return bool(before.match(text, at) or regex.compile(others).match(text, end) or named)
 
 
-def is_clinical(text: str, start: int) -> bool:
-    return "c" in text[start : start + 2].partition("T")[0].partition("N")[0].partition("M")[0]
+def prefix(text: str, start: int) -> str:
+    """ "p" or "c", if the code or the stage that it stands in begins so."""
+    own = regex.compile(r"[yr]?([pc])", regex.I).match(text, start)
+    earlier = regex.compile(rf"(?r)([pcP])(?:{_CATEGORY}[\s,;.]*)+").match(text, max(start - 30, 0), start)
+    return found[1].lower() if (found := own or earlier) else ""

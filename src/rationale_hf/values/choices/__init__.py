@@ -1,0 +1,1 @@
+"""Columns that are one of several choices."""

@@ -1,0 +1,153 @@
+"""A column that is one of several choices: which of their occurrences in a report are its own."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice, pairwise
+
+from rationale_hf.clinical.entries import Entry
+from rationale_hf.clinical.knowledge import Lexicon
+from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention
+from rationale_hf.results.doubts import Doubt
+from rationale_hf.text.units import Span
+from rationale_hf.values.candidates import Candidate, Column, Tie
+from rationale_hf.values.choices import codes
+from rationale_hf.values.choices.captions import Caption, is_bare
+from rationale_hf.values.choices.occurrences import Occurrence, Occurrences
+from rationale_hf.values.choices.stances import POLAR, Stances
+from rationale_hf.values.choices.subjects import Subjects, Tied
+from rationale_hf.values.passages import Passages
+from rationale_hf.values.wording import pattern
+
+_SPANNING = (
+    r"\b(?:\w+ly|well|moderate|low|intermediate|I+|\d)[\s.]*(?:-?to-?|or|/|[-–](?<=[\dI].))[\s.]*(?:focally\s+)?$"
+)
+_OPENS_RANGE = r"\s*(?:to|or|[-–])\s*(?:\d|I+V?)\b(?![.,]\d)"
+_TELLS_ALL = r"(?!not?\b|\w+\s+(?:\w+\s+)?(?:at|to|by)$)\w+[\s-]+\w+.*"  # as "completely excised" does of a margin
+_UNANSWERED = r"(?<=\w\s+\w+)\s*:(?!\s*(?:yes|no|none|not)\b)"  # a form's "Margin involved:"
+_LEAD, _LONGEST_SIGNED = 25, 5  # characters
+
+
+class Choices(Column):
+    default_pick = "commonest"
+
+    def __init__(self, name: str, entry: Entry, lexicon: Lexicon) -> None:
+        super().__init__(name, entry)
+        self._caption = caption = Caption(name, entry, lexicon)
+        self.subject, self._sides = caption.subject, lexicon.lists["sides"]
+        self._occurrences = Occurrences(caption.words, entry, lexicon)
+        self._stances = Stances(name, entry, caption.known.background)
+        self._prefix = "c" if pattern(r"\bclinical|^(?-i:c[TNM])").search(caption.words) else "p"
+
+    def rank(self, candidate: Candidate) -> float:
+        return list(self.entry["choices"]).index(str(candidate.value))
+
+    def candidates(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
+        if not self._caption.is_of_an_organ:  # "The heart is normal" has no cardiomegaly that could be mild
+            things = [thing for thing in things if not (thing.ruling.site and thing.footing is Footing.TERM)]
+        read = (self._candidate(passages, occurrence, things) for occurrence in self._occurrences.find(passages.text))
+        worded = self._with_both(passages, list(filter(None, read)))
+        yield from worded
+        if not any(candidate.holds and candidate.tie > Tie.NEAR for candidate in worded):
+            yield from self._stances.implied(passages, things, worded)
+
+    def pick(self, candidates: Sequence[Candidate]) -> Candidate:
+        """One margin that is involved makes the margins positive."""
+        prevails = () if "pick" in self.entry else self._caption.known.prevails
+        return super().pick(
+            [c for c in candidates if str(c.value).casefold() in prevails and c.tie >= Tie.SAID] or candidates
+        )
+
+    def names(self, passages: Passages, things: Sequence[Mention]) -> list[Span]:
+        """With a choice such as "never" or "negative", to name the thing is to speak of the column."""
+        own = [thing.span for thing in things if self._stances.by_ruling and passages.status(thing) in ANSWERS[:3]]
+        return [*self._caption.anywhere(passages.text), *own]
+
+    def _candidate(self, passages: Passages, occurrence: Occurrence, things: Sequence[Mention]) -> Candidate | None:
+        (span, choice, form), caption = occurrence, self._caption
+        label, subjects = caption.before(passages, span), Subjects(passages, things, self._occurrences)
+        if not ((label and form != "sign") or _stands_alone(passages, occurrence, things)):
+            return None
+        bare = label if label and is_bare(passages.text, label) else None
+        if caption.excepts(passages, span, label, things) or (bare and caption.terms and subjects.grades_another(span)):
+            return None
+        sided = passages.concepts(span) & self._sides  # a form's laterality is that of all that it describes
+        if bare and caption.subject and not (caption.is_vague or caption.known.of or sided):
+            tie, thing = subjects.of_label(bare)
+        else:
+            tie, thing = (Tie.LABELLED, None) if label else self._unlabelled(passages, occurrence, things, subjects)
+        if not label and tie < Tie.SAID and (label := caption.after(passages, span)):
+            tie = Tie.SAID
+        if pattern(POLAR).fullmatch(choice) and pattern(_UNANSWERED).match(passages.text, span[1]):
+            tie = min(tie, Tie.NEAR)
+        doubted = {Doubt.TIED: span if tie <= Tie.INFERRED else None, Doubt.RANGE: _range(passages, occurrence)}
+        return Candidate(
+            span,
+            choice,
+            tie,
+            self._stances.of(passages, occurrence, thing),
+            tuple(filter(None, [label, thing.span if thing else None])),
+            concluding=passages.in_conclusion(span[0]),
+            doubts={doubt: passages.report.words(words) for doubt, words in doubted.items() if words},
+        )
+
+    def _unlabelled(
+        self, passages: Passages, occurrence: Occurrence, things: Sequence[Mention], subjects: Subjects
+    ) -> Tied:
+        (span, _, form), text, terms = occurrence, passages.text, self._caption.terms
+        if form == "code":
+            prefix = codes.prefix(text, span[0])
+            firmness = Tie.LABELLED if prefix == self._prefix else Tie.INFERRED if prefix else Tie.SAID
+            return firmness if codes.in_stage(text, *span) else Tie.NONE, None
+        tie, thing = subjects.of(span)
+        if tie <= Tie.NEAR and form == "topic" and pattern(_TELLS_ALL).fullmatch(text, *span):
+            return Tie.INFERRED, None
+        if terms and not things and form == "wording" and span[1] - span[0] > 2:
+            common = passages.concepts(span) & self._sides or pattern("{everyday}|both").fullmatch(text, *span)
+            return Tie.NONE if common else Tie.NEAR, None
+        free = Tie.NONE if terms or tie >= Tie.SAID else self._without_terms(passages, occurrence, things)
+        return (free, None) if free > tie else (tie, thing)
+
+    def _without_terms(self, passages: Passages, occurrence: Occurrence, things: Sequence[Mention]) -> Tie:
+        """Where the column names no thing, the more a choice's words tell, the less they need one."""
+        (span, choice, form), caption = occurrence, self._caption
+        tokens = [token for _, token in passages.tokens(*span)]
+        telling = len(tokens) > 1 or any(t.role in ("thing", "site") or t.concepts & self._sides for t in tokens)
+        is_it = any(thing.span[0] < span[1] and span[0] < thing.span[1] for thing in things)  # a kind of the thing
+        if form == "wording" or (telling and not things) or is_it or pattern("{personal}").fullmatch(choice):
+            return Tie.SAID
+        everyday = pattern("{everyday}").fullmatch(passages.text, *span) and "change" not in caption.words.casefold()
+        return Tie.INFERRED if caption.is_vague and not (things or everyday or form == "synonym") else Tie.NONE
+
+    def _with_both(self, passages: Passages, found: list[Candidate]) -> list[Candidate]:
+        """ "A left effusion and a small right effusion" are bilateral, if that is a choice."""
+        both = next((choice for choice in self.entry["choices"] if choice.casefold() in ("bilateral", "both")), None)
+        sided = (c for c in found if str(c.value).casefold() in ("left", "right") and c.tie == Tie.SAID and c.holds)
+        for one, other in pairwise(sided) if both else ():
+            if one.value != other.value and passages.index(one.span[0]) == passages.index(other.span[0]):
+                joined = replace(
+                    one, span=(one.span[0], other.span[1]), value=both, support=(*one.support, *other.support)
+                )
+                joined = joined.doubted(Doubt.TIED, passages.report.words(joined.span))
+                return [joined if c is one else c for c in found if c is not other]
+        return found
+
+
+def _stands_alone(passages: Passages, occurrence: Occurrence, things: Sequence[Mention]) -> bool:
+    """Whether it counts without the column's name before it."""
+    span, _, form = occurrence
+    if form == "sign":  # "ER-", but not "MARGINS- none"
+        short = (thing for thing in things if thing.span[1] - thing.span[0] <= _LONGEST_SIGNED)
+        return any(thing.span[1] == span[0] for thing in (things if span[1] - span[0] > 1 else short))
+    if form == "initial":
+        following = (token for _, token in passages.tokens(span[1], passages.around(span)[1]))
+        return any(t.role in ("site", "thing") or pattern("{specimen}").match(t.text) for t in islice(following, 2))
+    return form != "numeral"
+
+
+def _range(passages: Passages, occurrence: Occurrence) -> Span | None:
+    """As in "moderately to poorly differentiated" or "grade 2-3"."""
+    (start, end), (first, last) = occurrence.span, passages.around(occurrence.span)
+    if before := pattern(_SPANNING).search(passages.text, max(first, start - _LEAD), start):
+        return before.start(), end
+    after = pattern(_OPENS_RANGE).match(passages.text, end, last) if occurrence.form == "numeral" else None
+    return after and (start, after.end())

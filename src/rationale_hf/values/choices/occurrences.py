@@ -1,0 +1,84 @@
+"""Where a text words each of a column's choices."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import regex
+
+from rationale_hf.clinical.entries import Entry
+from rationale_hf.clinical.knowledge import Lexicon
+from rationale_hf.text.units import Span
+from rationale_hf.values.choices import codes
+from rationale_hf.values.wording import further, pattern, phrases, topics
+
+# For each form, its table in wording.toml and what must stand on either side of it.
+_TABLES = {
+    "name": ("choices", r"(?<!\p{L})", r"(?!\w)"),
+    "topic": ("about", r"(?<!\p{L})", r"(?!\w)"),
+    "sign": ("signs", r"(?<=\w)", r"(?=$|[\s/,;.)])"),
+    "initial": ("initials", r"(?<![\w/]|\d ?)", r"(?=\.? \p{L})"),
+}
+_PRECEDENCE = {"wording": 0, "numeral": 2}  # where two forms have the same words
+_ROOT = 4  # letters that "rectal" has of "rectum"
+_SIDED = regex.compile(r"(left|right) (.+)", regex.I)
+
+
+class Occurrence(NamedTuple):
+    span: Span
+    choice: str
+    form: str  # one of _TABLES, "numeral", "code", the user's further "wording", or the lexicon's "synonym"
+
+
+class Occurrences:
+    def __init__(self, name: str, entry: Entry, lexicon: Lexicon) -> None:
+        self._entry, self._lexicon, self._topics = entry, lexicon, topics(" ".join([name, *entry["terms"]]))
+        self._searches = [(search, choice, form) for choice in entry["choices"] for search, form in self._of(choice)]
+
+    def find(self, text: str) -> list[Occurrence]:
+        """In reading order."""
+        found = [Occurrence(m.span(), *rest) for search, *rest in self._searches for m in search.finditer(text)]
+        kept, taken = [], set[int]()
+        # Of those that overlap, the longest; and of "T1" and "T1c", the narrower.
+        for one in sorted(
+            found, key=lambda one: (one.span[0] - one.span[1], _PRECEDENCE.get(one.form, 1), -len(one.choice))
+        ):
+            if taken.isdisjoint(range(*one.span)) and not pattern(r"(?<=\b(?:non|ex)[ -])").match(text, one.span[0]):
+                kept.append(one)
+                taken.update(range(*one.span))
+        return sorted(kept)
+
+    def _of(self, choice: str) -> Iterator[tuple[regex.Pattern, str]]:
+        own = self._entry["choices"][choice]
+        if not self._entry.get("exact"):
+            yield from self._further((choice, *own))
+        for text in (choice, *own):
+            if codes.is_numeral(text):
+                yield regex.compile(codes.numeral(text), regex.I), "numeral"
+            elif codes.is_code(text):
+                yield regex.compile(codes.code(text)), "code"
+            else:
+                yield _spellings([text]), "wording" if text in own else "name"
+                yield _spellings(self._synonyms(text)), "synonym"
+
+    def _further(self, texts: tuple[str, ...]) -> Iterator[tuple[regex.Pattern, str]]:
+        for form, (table, before, after) in _TABLES.items():
+            keys = [(table, topic) for topic in self._topics] if form == "topic" else [(table,)]
+            if sources := [source for key in keys for source in further(texts, *key)]:
+                yield regex.compile(rf"{before}(?:{'|'.join(sources)}){after}", regex.I), form
+        for sided in filter(None, map(_SIDED.fullmatch, texts)):  # "the lower lobe of the left lung"
+            yield phrases(tuple(f"{sided[2]} {word} the {sided[1]}" for word in ("of", "on"))), "name"
+
+    def _synonyms(self, text: str) -> list[str]:
+        """The lexicon's words for an organ also name its parts, so only those count that begin as it does."""
+        vocabulary = self._lexicon.vocabulary
+        if not (concepts := None if self._entry.get("exact") else vocabulary.exactly(text)):
+            return []
+        root = text[:_ROOT].casefold() if self._lexicon.sites.issuperset(concepts) else ""
+        written = {other.casefold() for choice, more in self._entry["choices"].items() for other in (choice, *more)}
+        same = (other for other in vocabulary.synonyms.get(concepts, []) if other[0] != "-")
+        return [other for other in same if other.casefold() not in written and other.casefold().startswith(root)]
+
+
+def _spellings(texts: Sequence[str]) -> regex.Pattern:
+    short = (form for text in texts if len(text) == 2 for form in (text.upper(), text.capitalize()))
+    return phrases((*texts, *short))

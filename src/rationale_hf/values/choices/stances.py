@@ -1,0 +1,86 @@
+"""Whether a choice holds, and which one holds where a report only denies the thing or puts it in the past."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from rationale_hf.clinical.entries import Entry
+from rationale_hf.clinical.mentions import Mention
+from rationale_hf.results.doubts import Doubt
+from rationale_hf.text.units import Span
+from rationale_hf.values import timing
+from rationale_hf.values.candidates import Candidate, Tie
+from rationale_hf.values.choices.occurrences import Occurrence
+from rationale_hf.values.passages import Passages
+from rationale_hf.values.wording import pattern, ruling_of
+
+POLAR = "{affected}|{spared}"
+
+_PAST = r"\b(?:former|ex|past|prior|previous|quit|stopped|history)\b"
+_STOPPED = r"\b(?:former\w*|ex|quit\w*|stopped|used to|gave up|ceased)\b"
+_NEVER = r"\b(?:never|non|history)"
+_DENIED = (
+    r"\b(?:not?|than|without|against|exclud(?:es|ing)|unlike|never)\s+"
+    r"(?:(?:an?|been|\w+ly|further|longer|(?:evidence|signs?)\s+of)\s+){0,2}$"
+)
+_EXCLUDED = r"(?:\s+\w+){0,6}?\s+(?:is|are|was|were|been)\s+(?:excluded|ruled out)"
+_IS_A_DENIAL = r"(?:no[nt]?|never)\b|{spared}"
+_DENIAL_BEFORE = r"\b(?:no|not|none|without|neither|nor|negative for|free of)\b[^,;]*$"
+_DENIAL_AFTER = r"[\w\s]{0,25}[:?]\s*(?:no|none|not)\b"
+_NEAR = 60  # characters
+
+
+class Stances:
+    def __init__(self, name: str, entry: Entry, background: bool) -> None:
+        self._name, self._background = name, background
+        self.by_ruling = {ruling: choice for choice in reversed(entry["choices"]) if (ruling := ruling_of(choice))}
+        self._takes_the_past = entry.get("when") == "ever" or "past" in self.by_ruling
+
+    def of(self, passages: Passages, occurrence: Occurrence, thing: Mention | None) -> str:
+        """One of the rules' labels."""
+        (span, choice, form), text = occurrence, passages.text
+        (start, end), (first, last) = span, passages.around(span)
+        if pattern(_DENIED).search(text, max(first, start - _NEAR), start) or pattern(_EXCLUDED).match(text, end, last):
+            return "absent"
+        if timing.then(passages, span) and not self._takes_the_past:
+            return "past"
+        if thing and text[min(end, thing.span[1]) : max(start, thing.span[0])].strip(" -").lower() in ("", "for"):
+            # The choice may itself be the cue, as in "former smoker".
+            thing = passages.mention(self._name, (min(start, thing.span[0]), max(end, thing.span[1])))
+        statuses = map(passages.status, filter(None, [passages.mention(self._name, span), thing]))
+        idle = {
+            "present": True,
+            "absent": form in ("code", "numeral", "sign")  # "negative for tumour (pN0)" denies no stage
+            or pattern(_IS_A_DENIAL).match(text, start, end)
+            or (pattern(POLAR).fullmatch(choice) and not _is_denied_nearby(passages, span)),
+            "asked": self._background,
+            "past": pattern(_PAST).search(f"{choice} {text[start:end]}"),
+        }
+        telling = (status for status in statuses if not idle.get(status))
+        return min(telling, key=lambda status: status == "uncertain", default="present")
+
+    def implied(self, passages: Passages, things: Sequence[Mention], worded: list[Candidate]) -> Iterator[Candidate]:
+        """Where no choice is worded: "not involved" is negative, and "she quit smoking" is former."""
+        denied = [c for c in worded if c.status == "absent" and c.tie >= Tie.SAID and c.value == "positive"]
+        if denied and "absent" in self.by_ruling:
+            yield replace(denied[0], value=self.by_ruling["absent"], status="present")
+            return
+        for thing in things:
+            status, words = passages.status(thing), passages.report.words(thing.clause)
+            if not (choice := self.by_ruling.get(status)):
+                continue
+            unsure = {
+                "never": not pattern(_NEVER).search(words),  # someone who does not smoke may have smoked
+                "negative": pattern(r"\W*\d+\s?%").match(passages.text, thing.span[1]),  # "ER 90%, PR negative"
+            }
+            tie = Tie.NEAR if unsure.get(choice.casefold()) else Tie.SAID
+            candidate = Candidate(thing.span, choice, tie, support=passages.support(thing))
+            plain = status == "absent" or (status == "past" and pattern(_STOPPED).search(words))
+            yield candidate if plain else candidate.doubted(Doubt.TIED, passages.report.words(thing.span))
+
+
+def _is_denied_nearby(passages: Passages, span: Span) -> bool:
+    """In "ER positive and HER2 negative", the denial is of the other thing."""
+    text, (first, last) = passages.text, passages.around(span)
+    return bool(
+        pattern(_DENIAL_BEFORE).search(text, first, span[0]) or pattern(_DENIAL_AFTER).match(text, span[1], last)
+    )

@@ -1,0 +1,164 @@
+"""Which thing a choice is said of: "left" of the mass, and not of the effusion beside it."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+
+from rationale_hf.clinical.mentions import ANSWERS, Mention
+from rationale_hf.clinical.phrases import Token
+from rationale_hf.text.units import Span
+from rationale_hf.values import timing
+from rationale_hf.values.candidates import Tie
+from rationale_hf.values.choices.occurrences import Occurrences
+from rationale_hf.values.passages import Passages
+from rationale_hf.values.wording import pattern
+
+Tied = tuple[Tie, Mention | None]  # how firmly, and to which mention
+
+_SAID_OF = r"[^\S\n]*(?::\s*)?"
+_PLACED = r"\s+(?:in|within|of)\s+the\s+"
+_ITS_OBJECT = r"(?:reach\w+|involv\w+|(?:\w+\s+){0,2}(?:at|to|on))\s+(?:the\s+|an?\s+)?(?:[\w/-]+\s+){0,3}$"
+_FOR_EACH = r"\s+for\s+(?:[\w-]+(?:,?\s+(?:and|or)\s+|,\s*|/))+"  # "positive for CK7, ER and PR"
+_FOR_ANOTHER = r"\s+for\s+(?-i:\p{Lu}{2,4}\d*|\p{L}+\d+)\b"
+_ANSWERS_A_FIELD = r"(?<=:\s*)(?:positive|negative)\s*[(.]"  # and so is not said of a thing further on
+_LISTED = r"(?:(?:,\s*[\w-]+)*(?:,?\s+and\s+|/)[\w-]+)+\s*(?::|are|were)?\s*(?:(?:both|all)\s+)?"
+_ENDS = r"\s*(?:$|[^\w\s-]|(?:and|but|in|by|with)\b)"
+_PRONOUN = r"\W*(?:it|this)\s+(?:is|has|was|appears|shows|lies)\b"
+_DIRECTION = r"\b(?:shift|deviat|displac|push)\w*\s+(?:\w+\s+){0,3}(?:to|towards?)\s+(?:the\s+)?$"
+_NEAREST_WORDS = 6
+_FURTHEST_HEADING = 3  # passages
+_NEAR = 60  # characters
+
+
+class Subjects:
+    def __init__(self, passages: Passages, things: Sequence[Mention], occurrences: Occurrences) -> None:
+        self._passages, self._things, self._occurrences = passages, things, occurrences
+
+    def of(self, span: Span) -> Tied:
+        tie, thing = self._nearby(span)
+        if tie <= Tie.NEAR and self._things and self._is_specimens_side(span):
+            return Tie.INFERRED, self._affirmed() or self._things[0]
+        return tie, thing
+
+    def of_label(self, label: Span) -> Tied:
+        """A bare "stage" is the thing's if they stand together, in a form's field, or if the thing is a tumour."""
+        passages, thing = self._passages, self._affirmed()
+        first, last = passages.around(label)
+        if any(first <= other.span[0] < last for other in self._things):
+            return Tie.LABELLED, None
+        if thing and ("tumor" in passages.concepts(thing.span) or pattern(r"\s*:").match(passages.text, label[1])):
+            return Tie.LABELLED, thing
+        return Tie.NEAR if thing else Tie.NONE, thing
+
+    def grades_another(self, span: Span) -> bool:
+        """As in "grade 2 hydronephrosis"."""
+        passages = self._passages
+        (start, end), token = next(passages.tokens(span[1], passages.around(span)[1]), (span, None))
+        adjacent = token is not None and _is_thing(token) and passages.text[span[1] : start] == " "
+        return adjacent and not any(
+            start <= t.span[0] <= end + 1 or t.span[0] <= start < t.span[1] for t in self._things
+        )
+
+    def _affirmed(self) -> Mention | None:
+        return next((thing for thing in self._things if self._passages.status(thing) in ANSWERS[:2]), None)
+
+    def _is_specimens_side(self, span: Span) -> bool:
+        passages = self._passages
+        if passages.concepts(span).isdisjoint(passages.finder.lexicon.lists["sides"]):
+            return False
+        first, last = passages.around(span)
+        if passages.finder.grammar.reports(passages.text[first:last]):  # a sentence may tell of several operations
+            first, last = max(first, span[0] - _NEAR // 2), min(last, span[1] + _NEAR // 2)
+        return bool(pattern("{specimen}").search(passages.text, first, last))
+
+    def _nearby(self, span: Span) -> Tied:
+        passages, things = self._passages, self._things
+        first, last = passages.around(span)
+        beside = things[bisect_left(things, first, key=_start) : bisect_left(things, last, key=_start)]
+        ties = [(self._in_sentence(span, thing), thing) for thing in beside]
+        if ties:
+            tie, thing = max(ties, key=lambda pair: (pair[0], -abs(pair[1].span[0] - span[0])))
+            return max(tie, Tie.NEAR), thing
+        here, at = passages.index(span[0]), bisect_left(things, last, key=_start)
+        if at and passages.index(things[at - 1].span[0]) == here - 1 and pattern(_PRONOUN).match(passages.text, first):
+            return Tie.SAID, things[at - 1]
+        # A line with no verb, such as "Left breast, excision", heads what follows.
+        following = next((t for t in things[at : at + 3] if passages.status(t) in ANSWERS[:2]), None)
+        if following and passages.index(following.span[0]) - here <= _FURTHEST_HEADING:
+            later = self._occurrences.find(passages.text[last : passages.around(following.span)[1]])
+            places = passages.finder.lexicon.sites | passages.finder.lexicon.lists["sides"]
+            heads = passages.concepts(span) & places and not passages.finder.grammar.reports(passages.text[first:last])
+            if heads and not later:
+                return Tie.INFERRED, following
+        adjacent = [t for t in things[max(at - 1, 0) : at + 1] if abs(passages.index(t.span[0]) - here) == 1]
+        adjacent = [thing for thing in adjacent if passages.status(thing) in ANSWERS[:2]]
+        if adjacent and not any(_is_thing(t) or t.role == "site" for _, t in passages.tokens(first, last)):
+            return Tie.NEAR, adjacent[0]  # nothing else is there that it could be said of
+        return Tie.NONE, None
+
+    def _in_sentence(self, span: Span, thing: Mention) -> Tie:
+        passages, ahead = self._passages, span[0] < thing.span[0]
+        start, end = (span[1], thing.span[0]) if ahead else (thing.span[1], span[0])
+        gap = passages.text[start:end]
+        between = [token for _, token in passages.tokens(start, end)] if start < end else []
+        if ahead and pattern(_FOR_EACH).fullmatch(gap):
+            return Tie.SAID
+        if not ahead and gap.strip(" :") and pattern(_FOR_ANOTHER).match(passages.text, span[1]):
+            return Tie.NONE
+        if ahead and pattern(_ANSWERS_A_FIELD).match(passages.text, span[0]):
+            return Tie.NONE
+        if pattern(_DIRECTION).search(passages.text, max(span[0] - _NEAR, 0), span[0]):
+            return Tie.NONE
+        if pattern(
+            r"\s*(?:(?:in|of|for)\s+(?:the\s+)?(?:{size}\s+of\s+(?:the\s+)?)?)?" if ahead else _SAID_OF
+        ).fullmatch(gap):
+            return Tie.SAID
+        if ahead and pattern(_ITS_OBJECT).fullmatch(passages.text, span[0], thing.span[0]):
+            return Tie.SAID  # "reaches the inked margin"
+        if not ahead and pattern(_PLACED).fullmatch(gap):
+            return Tie.SAID  # "a mass in the uncinate process"
+        if not ahead and pattern(_LISTED).fullmatch(gap) and pattern(_ENDS).match(passages.text, span[1]):
+            return Tie.SAID  # "ER and PR are negative"
+        if ahead and pattern(r"\b(?:the|an?)\b").search(gap) and not any(t.role == "site" for t in between):
+            return (
+                Tie.NONE if not gap.lstrip().startswith((",", ":")) else Tie.INFERRED
+            )  # "left before the mass was seen"
+        if (by_phrases := _by_phrases(passages, span, thing, gap)) is not None:
+            return by_phrases
+        if not ahead and timing.is_current(passages, span) and not any(map(_is_thing, between)):
+            return Tie.SAID  # "the regurgitation, severe last year, is now mild"
+        if pattern(r";|\b(?:but|whereas|while)\b").search(gap) or self._occurrences.find(gap):
+            return Tie.NONE
+        if ahead and ":" in gap:  # "Left breast, excision: carcinoma"
+            return Tie.SAID
+        if any(map(_is_thing, between)) or (not ahead and pattern(r"(?:,|\band)\s+the\b").search(gap)):
+            return Tie.NONE
+        return Tie.SAID if not ahead and len(between) <= _NEAREST_WORDS else Tie.INFERRED
+
+
+def _by_phrases(passages: Passages, span: Span, thing: Mention, gap: str) -> Tie | None:
+    """None if the sentence's phrases give the words neither to the thing nor to another."""
+    offset, sentence = passages.sentence(thing.span[0])
+    inside, words = (
+        [token for token in sentence.tokens if start < offset + token.word.end and offset + token.word.start < end]
+        for start, end in (thing.span, span)
+    )
+    if not (inside and words):
+        return None
+    head, word = next((token for token in inside[::-1] if token.role == "thing"), inside[-1]), words[0]
+    rivals = [t for t in sentence.phrases[word.phrase].tokens if _is_thing(t) and t not in (*inside, *words)]
+    nearer = any(t.chunk == word.chunk and (t.phrase, t.chunk) != (head.phrase, head.chunk) for t in rivals)
+    if nearer or (rivals and word.phrase != head.phrase and ":" not in gap):
+        return Tie.NONE
+    return Tie.SAID if word in sentence.own(head) or word in sentence.subject(head)[0] else None
+
+
+def _is_thing(token: Token) -> bool:
+    return (
+        token.role == "thing"
+        and not token.adjective
+        and not pattern("{feature}|{size}|{procedure}|{spreads}").fullmatch(token.text)
+    )
+
+
+def _start(mention: Mention) -> int:
+    return mention.span[0]

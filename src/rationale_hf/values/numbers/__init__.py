@@ -1,0 +1,1 @@
+"""Columns that are a number: sizes, counts and readings."""

@@ -1,0 +1,81 @@
+"""What a length measures: a size, a distance or a depth, in which direction, on which side and to which margin."""
+
+from collections.abc import Sequence
+
+from rationale_hf.text.units import Span
+from rationale_hf.values.quantities import Quantity
+from rationale_hf.values.wording import aspects, pattern
+
+HEDGES = r"(?:(?:about|approx\w*|up\s+to|at\s+least|now|only|roughly|around|\w+ly|[~(])\s*)*$"
+
+# No word before one of these says what aspect of a thing the number gives.
+_FRESH_START = (
+    r"\d\s*[cm]m|[;,]|\band\b|{size}(?!\s+of\s+invasion)|\ban?\b(?=[\s\w]{0,20}$)(?!.*\bof\b)"
+    r"|{measures}(?<!(?:{aspects.depth}|{aspects.circumference}|distance|(?<!with.*)margin)\W+\w+)"
+)
+# "Margins: anterior 5 mm, posterior 2 mm"
+_UNDER_MARGINS = r"[^:]{0,25}margins?[^:]{0,15}:(?:(?!{size}|{measures}|{disease})[^.]|\.\d)*[,;]\s*[\w/-]+[\s:<>]+"
+_CLAUSE = r"[,;]\s|\b(?:and|but)\b"
+_NEAR = 60  # characters
+
+
+class Aspects:
+    def __init__(self, text: str, things: Sequence[Span], asked: str) -> None:
+        self._text, self._things, self._asked = text, things, asked
+
+    def is_another(self, quantity: Quantity, first: int, last: int) -> bool:
+        """Whether the report gives it for another direction, side or margin than the column asks for."""
+        tests = self._is_crosswise, self._is_other_side, self._is_another_margin
+        return any(test(quantity, first, last) for test in tests)
+
+    def _is_crosswise(self, quantity: Quantity, first: int, last: int) -> bool:
+        """Whether it is called a length where a diameter is asked for, or a thickness where a depth is."""
+        text, (start, end) = self._text, quantity.span
+        after = pattern(r"\s*(?:in\s+(?:\w+\s+)?)?({directions})").match(text, end, last)
+        said = after or pattern(r"({directions})(?:\s+(?:of|is)|\s*[:=])?\s*$").search(text, first, start)
+        kinds = [pattern(f"{{directions.{kind}}}") for kind in ("along", "across", "down", "through")]
+        asked = [kind for kind in kinds if kind.search(self._asked)]
+        return bool(said and asked) and not any(kind.search(said[1]) for kind in asked)
+
+    def of(self, quantity: Quantity, first: int, last: int) -> str | None:
+        text, (start, end) = self._text, quantity.span
+        if pattern(r"[\s.,)]*{places.after}(?!\s+(?:an?\s+)?\d)").match(text, end, last):
+            return "distance"
+        if after := pattern(r"\s*(?:in\s+(?:\w+\s+)?)?\p{L}+").match(text, end, last):
+            if (aspect := aspect_in(text, *after.span())) and quantity.form != "dimensions":
+                return aspect
+            if pattern("{size}").search(after[0]):
+                return None
+        if quantity.form == "dimensions":
+            return None
+        before = pattern(_FRESH_START).split(text[max(first, start - 2 * _NEAR) : start])[-1]
+        if pattern(_UNDER_MARGINS).fullmatch(text, first, start):
+            return "distance"
+        return aspect_in(before + "0") or (
+            "distance" if pattern(r"{places.before}\s*" + HEDGES).search(before) else None
+        )
+
+    def _clause(self, quantity: Quantity, first: int, last: int) -> Span:
+        opening = pattern(f"(?r){_CLAUSE}").search(self._text, first, quantity.span[0])
+        closing = pattern(_CLAUSE).search(self._text, quantity.span[1], last)
+        return opening.end() if opening else first, closing.start() if closing else last
+
+    def _is_other_side(self, quantity: Quantity, first: int, last: int) -> bool:
+        sides = pattern(r"\b(?:left|right)\b")
+        asked = set(sides.findall(self._asked))
+        said = {side.casefold() for side in sides.findall(self._text, *self._clause(quantity, first, last))}
+        return bool(asked and said) and asked.isdisjoint(said)
+
+    def _is_another_margin(self, quantity: Quantity, first: int, last: int) -> bool:
+        """In "1 mm from the side margin and 4 mm from the deep margin", each has the margin of its own clause."""
+        text, (left, right) = self._text, self._clause(quantity, first, last)
+        named = (
+            aspect_in(self._asked) == "distance"
+            and "margin" in self._asked
+            and pattern(r"\bmargins?\b").search(text, left, right)
+        )
+        return bool(named) and not any(a < right and left < b for a, b in self._things)
+
+
+def aspect_in(text: str, *span: int) -> str | None:
+    return next((aspect for aspect in aspects() if pattern(f"{{aspects.{aspect}}}").search(text, *span)), None)

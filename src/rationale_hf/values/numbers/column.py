@@ -1,0 +1,128 @@
+"""A column that is a number: what is common to a thing's size and to a measure."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import regex
+
+from rationale_hf.clinical.mentions import ANSWERS, Mention
+from rationale_hf.results.doubts import Doubt
+from rationale_hf.text.units import Span
+from rationale_hf.values import timing
+from rationale_hf.values.candidates import Candidate, Column, Tie, past_threshold
+from rationale_hf.values.numbers.scales import Scale
+from rationale_hf.values.passages import Passages
+from rationale_hf.values.quantities import Quantity, quantities
+from rationale_hf.values.units import convert
+from rationale_hf.values.wording import pattern, phrases
+
+_NEAR = 45  # characters in which a cue speaks of a number
+_FEWEST_INITIALS = 3  # as "AVA" has, for the aortic valve area
+_OUTRIGHT = r"(?:NAMES)[\s:=]*(?:(?:of|is|was|by|{measures})\s+)?$"
+_ADVISED = r"\s*(?:\w+\s+)?(?:is|are)\s+(?:recommended|advised|planned)"
+_AFTER_RESULT = r"(?<=\d[\s/]?[\p{L}/%]{0,8}\s*[(\[]\s*)"  # "94 mg/dL (70-99 mg/dL)"
+_REFERENCE = (
+    r"{reference}[^\d;)\]]{0,25}$|(?<!(?:margins?|clear)\s+){difference}\W*(?:(?:of|was|about|approximately)\s+)*$"
+)
+
+
+@dataclass(frozen=True)
+class Link:
+    """How a quantity is tied to the column, and by which words."""
+
+    tie: Tie = Tie.NONE
+    owner: Span | None = None
+    unsure: bool = False
+
+
+class Numbers(Column):
+    def __init__(self, name: str, scale: Scale, aside: Sequence[str] = (), outright: Sequence[str] = ()) -> None:
+        """`aside` has patterns for words of the name that are not its thing, and `outright` names that say it all."""
+        super().__init__(name, scale.entry)
+        self.scale, words, named = scale, name.replace("_", " "), scale.measured
+        self._occasion = phrases(tuple(pattern("{occasion}").findall(words)))
+        plain = " ".join(pattern("|".join([*aside, "{second}", "{idle}", "{dose}"])).sub(" ", named).split())
+        narrower = (term for term in self.entry["terms"] if plain.casefold() in term.casefold())  # "right kidney"
+        self.subject = None if scale.measure.names else next(narrower, plain or words)
+        initials = ["".join(word[0] for word in named.split()).upper()] * (len(named.split()) >= _FEWEST_INITIALS)
+        self._outright = pattern(_OUTRIGHT.replace("NAMES", phrases((*initials, *outright)).pattern))
+
+    def rank(self, candidate: Candidate) -> float:
+        return float(candidate.value or 0)
+
+    def answer(self, candidate: Candidate) -> str:
+        if not candidate.holds:
+            return super().answer(candidate)
+        if candidate.value is None:
+            return "uncertain"
+        if "above" not in self.entry and "below" not in self.entry:
+            return candidate.status
+        low, high = candidate.ends or (self.rank(candidate), self.rank(candidate))
+        said = past_threshold(self.entry, low, high, candidate.bound)
+        return candidate.status if said == "present" else said
+
+    @abstractmethod
+    def _status(self, passages: Passages, quantity: Quantity, owner: Span | None, mention: Mention) -> str:
+        """Whether the number holds, given what the rules say of its owner's mention."""
+
+    def _candidate(
+        self, passages: Passages, quantity: Quantity, link: Link, things: Sequence[Mention], named: bool
+    ) -> Candidate | None:
+        """`named` says that the report names the column's thing somewhere."""
+        span, fits = quantity.span, self.scale.converted(quantity) is not None
+        if fits and (short := self._outright.search(passages.text, max(span[0] - _NEAR, 0), span[0])):
+            link = Link(Tie.LABELLED, short.span())
+        tie, owner = link.tie, link.owner
+        on_the_occasion = bool(self._occasion.search(timing.occasion(passages, span)))
+        if tie is Tie.NEAR and on_the_occasion:  # "creatinine 2.4 (baseline 1.2)", for the baseline creatinine
+            tie = Tie.INFERRED
+        if not tie and fits and named and self._is_the_only(passages, quantity):
+            tie = Tie.NEAR
+        if not (tie or (fits and self.scale.unit)) or self._is_no_result(passages, quantity):
+            return None
+        if tie > Tie.NEAR and passages.is_elsewhere(span, owner, self.name):
+            tie = Tie.NEAR  # the mitral valve's gradient is not the aortic one's
+        numbers, doubts = self.scale.read(passages.text, quantity)
+        mention = next((thing for thing in things if thing.span == owner), None)
+        mention = mention or passages.mention(self.name, owner or span)
+        heading = mention.statement.ruling
+        blank = heading and heading.caveat == "blank"  # "Tumour size:" above "Greatest dimension: 2 cm"
+        status, earlier = (
+            "present" if blank else self._status(passages, quantity, owner, mention),
+            timing.earlier(passages, span),
+        )
+        asked_for = self.entry.get("when") == "ever" or (earlier and self._occasion.search(earlier))
+        return Candidate(
+            span,
+            self.scale.number(quantity, numbers) if numbers else None,
+            tie,
+            "past" if earlier and status in ANSWERS[:2] and not asked_for else status,
+            (owner,) if owner else (),
+            quantity.bound,
+            (min(numbers), max(numbers)) if numbers and quantity.form == "range" else None,
+            timing.is_current(passages, span),
+            False,
+            on_the_occasion,
+            dict.fromkeys(doubts + [Doubt.TIED] * (tie <= Tie.INFERRED or link.unsure), passages.report.words(span)),
+        )
+
+    def _is_no_result(self, passages: Passages, quantity: Quantity) -> bool:
+        """A reference range, a difference or an advice is none, unless it is asked for, as "blood loss" is."""
+        span, (first, last) = quantity.span, passages.around(quantity.span)
+        if quantity.form == "range" and pattern(_AFTER_RESULT).match(passages.text, span[0]):
+            return True
+        limit = quantity.bound or pattern(r"\b(?:exceed|reach)\w*\s+$").search(passages.text, first, span[0])
+        if limit and pattern("{condition}[^;]*$").search(passages.text, first, span[0]):
+            return True
+        reference = pattern(_REFERENCE).search(passages.text, max(first, span[0] - _NEAR), span[0])
+        if reference and regex.split(r"\W+", reference[0].casefold())[0] not in self.name.casefold().split():
+            return True
+        planned = pattern("{plan}").search(self.name.replace("_", " "))
+        return not planned and bool(pattern(_ADVISED).match(passages.text, span[1], last))
+
+    def _is_the_only(self, passages: Passages, quantity: Quantity) -> bool:
+        """Whether nothing else in the report has a unit of this rare kind."""
+        unit = self.scale.unit
+        common = not unit or any(convert(1, unit, other) for other in ("meter", "percent", "day"))
+        return not common and all(q is quantity or self.scale.converted(q) is None for q in quantities(passages.text))

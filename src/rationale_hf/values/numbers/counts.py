@@ -1,0 +1,158 @@
+"""A column that counts things, such as lymph nodes or cores: those that are affected, or all that were examined."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import regex
+
+from rationale_hf.clinical.mentions import Mention
+from rationale_hf.results.doubts import Doubt
+from rationale_hf.text.units import Span
+from rationale_hf.values.candidates import Candidate, Tie
+from rationale_hf.values.numbers.column import Link, Numbers
+from rationale_hf.values.numbers.scales import Scale
+from rationale_hf.values.passages import Passages
+from rationale_hf.values.quantities import Quantity, quantities
+from rationale_hf.values.wording import pattern
+
+# As in "14 (14) left axillary nodes".
+_DESCRIBED = r"[\s)]*(?:\(\d+\)\s*)?(?:of\s+the\s+)?(?:(?!{preposition}|{stop})[\p{L}-]+[\s.]+){0,4}"
+_LABELLED = (
+    r"(?:[\s,]|\([^()]*\)|{affected}|{second}|{disease}|with|by|for|number)*"
+    r"(?:[:=|]|\s[-–]\s|\(n\s?=|out\s+of)[\s:]*"
+)
+_OF_THEM = r"[\s,]*(?:\w+\s+){0,2}?(?:{affected}|(?:show|contain|harbou?r|ha[sv])\w*\s+(?:\w+\s+){0,2}{disease})"
+_DENIAL = (
+    r"{spared}(?!\s+(?:extra|peri)\w+)|\bnot\s+(?:involved|positive)\b"
+    r"|\b(?:no|none|without)\b(?!\s+(?:\w+\s+){0,3}(?:extra|peri)\w+)(?=\s+(?:\w+\s+){0,4}(?:{disease}|{affected}))"
+)
+_AMONG = r"(?:\b(?:out|none|any|total)\s+of|(?<!\w\s*)of)\s+(?:the\s+)?$"
+_CLAUSE_END = r";|\b(?:but|although|whereas)\b"
+_NEW_PART = r"(?:^|[.:]\s+|\n\s*)(?:(?:part|specimen)\s+)?(?-i:[B-Z]|[2-9])\s?[.):]\s"
+_NEAR = 30  # characters
+_MOST_BY_CHANCE = 5  # a larger count that is given twice is one count, restated
+
+
+def is_count(name: str, scale: Scale) -> bool:
+    words = " ".join([name.replace("_", " "), *scale.entry["terms"]])
+    asks = pattern("{affected}|{second}").search(name.replace("_", " "))
+    return not scale.unit and not scale.measure.names and bool(asks and pattern("{counted}").search(words))
+
+
+class Counts(Numbers):
+    default_pick = "largest"
+
+    def __init__(self, name: str, scale: Scale) -> None:
+        super().__init__(name, scale)
+        self.subject = None
+        words = " ".join([name.replace("_", " "), *self.entry["terms"]])
+        self._noun = pattern("{counted.nodes}" if pattern("{counted.nodes}").search(words) else "{counted}")
+
+    def candidates(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
+        nouns = [match.span() for match in self._noun.finditer(passages.text)]
+        by_passage: dict[Span, list[Span]] = {}
+        for noun in nouns:
+            by_passage.setdefault(passages.spans[passages.index(noun[0])], []).append(noun)
+        found = [c for passage, inside in by_passage.items() for c in self._in_passage(passages, passage, inside)]
+        counted = [c for c in found if c.value and c.holds and c.tie > Tie.NEAR]
+        parted = any(
+            (one.value != other.value or self.rank(one) <= _MOST_BY_CHANCE)
+            and pattern(_NEW_PART).search(passages.text, one.span[1], other.span[0])
+            for one, other in pairwise(counted)
+        )
+        return (c.doubted(Doubt.PARTS) if parted and c.tie < Tie.LABELLED else c for c in found)
+
+    def rivals(self, chosen: Candidate, candidates: Sequence[Candidate]) -> list[Candidate]:
+        """That other nodes are negative changes no count."""
+        return [c for c in super().rivals(chosen, candidates) if c.value or c.tie == Tie.LABELLED]
+
+    def names(self, passages: Passages, things: Sequence[Mention]) -> list[Span]:
+        spans = (match.span() for match in self._noun.finditer(passages.text))
+        return [span for span in spans if pattern("{affected}|{spared}").search(passages.text, *passages.around(span))]
+
+    def _in_passage(self, passages: Passages, passage: Span, nouns: list[Span]) -> Iterator[Candidate]:
+        text, (first, last) = passages.text, passage
+        linked = [
+            (quantity, link)
+            for quantity in quantities(text)
+            if first <= quantity.span[0] < last and _is_whole(quantity)
+            if (link := self._link(passages, quantity, nouns)).tie
+        ]
+        ratios = [pair for pair in linked if pair[0].form == "ratio"]
+        singles = [pair for pair in linked if self._is_affected(passages, *pair) != self.scale.second]
+        for quantity, link in ratios or singles:
+            if candidate := self._candidate(passages, quantity, link, (), True):
+                yield candidate
+        if not (ratios or singles or self.scale.second):
+            yield from self._none(passages, nouns[0])
+
+    def _link(self, passages: Passages, quantity: Quantity, nouns: list[Span]) -> Link:
+        text, (start, end) = passages.text, quantity.span
+        first, last = passages.around(quantity.span)
+        after = next((noun for noun in nouns if noun[0] >= end), None)
+        before = next((noun for noun in nouns[::-1] if noun[1] <= start), None)
+        dated = regex.match(r"0\d/", text[start:end])
+        if dated or pattern(r"{numbered}[\s#]*$|#\s*$").search(text, max(first, start - _NEAR), start):
+            return Link()
+        if after and pattern(_DESCRIBED).fullmatch(text, end, after[0]):
+            link = Link(Tie.SAID, after)
+        elif before and pattern(_LABELLED).fullmatch(text, before[1], start):
+            link = Link(Tie.LABELLED, before)
+        elif quantity.form == "ratio":
+            link = Link(Tie.SAID if len(nouns) == 1 or before else Tie.INFERRED, before or after)
+        else:  # "Of 17 nodes, two contain metastases"
+            link = Link(Tie.SAID, before) if before and pattern(_OF_THEM).match(text, end, last) else Link()
+        if link.tie and pattern("{gross}").search(text, first, last):
+            return replace(link, tie=Tie.NEAR)
+        # "Lymph nodes: 3 negative" may be one part's, and a label that says what is counted gives the whole.
+        whole = link.owner and pattern("{affected}|{second}|number").search(text, first, start)
+        return replace(link, tie=Tie.SAID) if link.tie == Tie.LABELLED and not whole else link
+
+    def _is_affected(self, passages: Passages, quantity: Quantity, link: Link) -> bool:
+        """Whether a single number counts the affected ones, and not all."""
+        text, (first, last), (start, end) = passages.text, passages.around(quantity.span), quantity.span
+        others = [q.span for q in quantities(text) if first <= q.span[0] < last and q.numbers != quantity.numbers]
+        left = max((b for _, b in others if b <= start), default=first)
+        later = (a for a, _ in others if a >= end and not pattern(_AMONG).search(text, end, a))
+        right = min(later, default=last)
+        if pattern(_AMONG).search(text, first, start):
+            return False
+        if link.tie == Tie.LABELLED:
+            return bool(pattern("{affected}|{disease}").search(text, left, start))
+        if link.owner and link.owner[0] < start and pattern(_OF_THEM).match(text, end, last):
+            return not pattern(_DENIAL).search(text, end, right)
+        words = pattern(_CLAUSE_END).split(text[end:right])[0]
+        lead = pattern(r"(?:{affected}|{disease})\s+(?:\w+\s+){0,2}(?:in|to|involv\w+)\s+$").search(text, left, start)
+        denied = pattern(_DENIAL).search(text, left if lead else end, end + len(words))
+        return not denied and bool(lead or pattern("{affected}|{disease}").search(words))
+
+    def _none(self, passages: Passages, noun: Span) -> Iterator[Candidate]:
+        """ "All 14 nodes are negative" gives 0, and quotes the word that says so."""
+        text, (first, last) = passages.text, passages.around(noun)
+        lead = pattern(
+            r"(?:{spared}|\bno\s+(?:\w+\s+){0,3}(?:{affected}|{disease}))\s+(?:\w+\s+){0,5}$|\bno\s+$|\bnone\s+of\s+(?:\w+\s+){0,4}$"
+        )
+        before = lead.search(text, first, noun[0])
+        after = pattern(_DENIAL).search(text, noun[1], last)
+        if before and before[0].strip().casefold() == "no":  # "no nodes are involved", but not "no nodes were found"
+            before = before if pattern(r"(?:\s+\w+){0,2}\s+(?:{affected}|{disease})").match(text, noun[1]) else None
+        if after and pattern(_CLAUSE_END).search(text, noun[1], after.start()):
+            after = None
+        if denial := before or after:
+            span = denial.start(), denial.start() + len(denial[0].split()[0])
+            affirmed = pattern("{affected}").search(text, first, min(span[0], noun[0]))
+            status = self._status(passages, None, noun, passages.mention(self.name, noun))
+            candidate = Candidate(span, 0.0, Tie.INFERRED if affirmed else Tie.SAID, status, (noun,))
+            yield candidate.doubted(Doubt.TIED, passages.report.words(span)) if affirmed else candidate
+
+    def _status(self, passages: Passages, quantity: Quantity | None, owner: Span | None, mention: Mention) -> str:
+        """Nodes that are negative were counted all the same."""
+        status = passages.status(mention)
+        return "present" if status in ("absent", "uncertain") else status
+
+
+def _is_whole(quantity: Quantity) -> bool:
+    numbers = quantity.numbers
+    plain = quantity.form in ("single", "ratio") and not quantity.unit and not quantity.bound
+    return plain and all(number.is_integer() for number in numbers) and 0 <= numbers[0] <= numbers[-1]

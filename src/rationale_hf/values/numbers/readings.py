@@ -1,0 +1,100 @@
+"""A column that is a measure's reading, such as a laboratory result, a score, a count or a dose."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from rationale_hf.clinical.mentions import Mention
+from rationale_hf.results.doubts import Doubt
+from rationale_hf.text.units import Span
+from rationale_hf.values import timing
+from rationale_hf.values.candidates import Candidate, Tie
+from rationale_hf.values.numbers.column import Link, Numbers
+from rationale_hf.values.numbers.labels import Labels
+from rationale_hf.values.numbers.scales import Scale
+from rationale_hf.values.passages import Passages
+from rationale_hf.values.quantities import Quantity, quantities, roman
+from rationale_hf.values.wording import pattern
+
+_TELLING_UNITS = ("kilogram", "gray")  # a report seldom has one for anything else
+_ROMAN = (
+    r"(?:[\s:=()\p{Pd}]|{scale}|group|is|was|of)*+"
+    r"(?P<numeral>(?-i:IV|V|I{1,3}|G[1-5]))[a-c]?\b(?![.'’]\w|\s+(?:have|am|will|would))"
+)
+
+
+class Readings(Numbers):
+    def __init__(self, name: str, scale: Scale) -> None:
+        super().__init__(name, scale)
+        self._labels = Labels([scale.measured, *self.entry["terms"]], self.entry["except"], scale.measure)
+        self._is_count = not scale.unit and bool(pattern("{count}").search(scale.measured))
+
+    def candidates(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
+        text, found = passages.text, quantities(passages.text)
+        labels = self._labels.find(text, [thing.span for thing in things])
+        graded = [] if self.scale.unit else [pattern(_ROMAN).match(text, span[1]) for span, _ in labels]
+        numerals = {roman(text, match.span("numeral")) for match in graded if match}
+        for quantity in sorted([*found, *numerals], key=lambda quantity: quantity.span):
+            fits = self.scale.converted(quantity) is not None
+            tie, owner = self._labels.of(passages, quantity, labels, fits, not self.scale.unit)
+            if quantity.form == "dimensions" or (quantity.form == "ratio" and text.startswith("/", quantity.span[1])):
+                tie = min(tie, Tie.NEAR)  # a product that was not understood, or one of three
+            if owner and quantity.form == "ratio" and (half := _half(text, owner, quantity)) is not None:
+                quantity = replace(
+                    quantity, numbers=(quantity.numbers[half],), units=quantity.units[-1:], form="single"
+                )
+            elif self._is_other_half(text, quantity, owner):
+                continue
+            unnamed = fits and not labels and self.scale.unit in _TELLING_UNITS
+            if candidate := self._candidate(passages, quantity, Link(tie, owner), things, bool(labels or unnamed)):
+                if not self.scale.unit and Doubt.IMPLAUSIBLE in candidate.doubts:  # "Gleason pattern 4" is no score
+                    candidate = replace(candidate, tie=min(candidate.tie, Tie.NEAR))
+                yield self._despite_referral(passages, candidate)
+
+    def stand_ins(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
+        """ "No polyps" gives 0 for their number."""
+        for span in self.names(passages, things) if self._is_count else ():
+            if passages.status(mention := passages.mention(self.name, span)) == "absent":
+                yield Candidate(span, 0.0, Tie.SAID, support=passages.support(mention))
+
+    def names(self, passages: Passages, things: Sequence[Mention]) -> list[Span]:
+        return [span for span, role in self._labels.find(passages.text, [t.span for t in things]) if role == "name"]
+
+    def _despite_referral(self, passages: Passages, candidate: Candidate) -> Candidate:
+        """A result that the referral quotes was measured too, although any other comes before it."""
+        if candidate.status != "asked" or candidate.bound or candidate.tie <= Tie.NEAR:
+            return candidate
+        if timing.earlier(passages, candidate.span):
+            return replace(candidate, status="past")
+        taken = replace(candidate, status="present", tie=Tie.INFERRED)
+        return taken.doubted(Doubt.ASIDE, passages.report.words(candidate.span))
+
+    def _is_other_half(self, text: str, quantity: Quantity, owner: Span | None) -> bool:
+        """A blood pressure of one number is not the diastolic one."""
+        if quantity.form == "ratio" or not self.scale.measure.second_of:
+            return False
+        start, end = min(quantity.span[0], (owner or quantity.span)[0]), max(quantity.span[1], (owner or (0, 0))[1])
+        return not pattern("{second}").search(text, max(start - 10, 0), end + 15)
+
+    def _status(self, passages: Passages, quantity: Quantity, owner: Span | None, mention: Mention) -> str:
+        """A measure with a number was taken, whatever is denied or past beside it."""
+        status, heading, background = passages.status(mention), mention.statement.ruling, self.scale.measure.background
+        if status == "absent" and quantity.bound:
+            return status
+        if (heading and status == heading.label) or passages.in_referral(quantity.span[0]):
+            return "present" if background and status == "asked" else status
+        if status == "asked" and quantity.bound:  # "return if the temperature is above 38"
+            return status
+        if background and status != "other person" and owner:  # "her 60-year-old mother"
+            relative = passages.finder.grammar.cues.pattern(r"[\s,-]*{relative}")
+            return "other person" if relative.match(passages.text, max(owner[1], quantity.span[1])) else "present"
+        return status if status == "other person" else "present"
+
+
+def _half(text: str, name: Span, quantity: Quantity) -> int | None:
+    """Which number is the name's in "QT/QTc 400/440" or "peak/mean gradient 70/45"."""
+    graded = pattern("{scale}").search(text, name[0], quantity.span[0])  # "WHO/ISUP grade 3/4"
+    if name[0] > quantity.span[0] or graded or "/" not in text[slice(*quantity.span)]:
+        return None
+    if pattern(r"(?<=\p{L}\s?/\s?)").match(text, name[0]):
+        return 1
+    return 0 if pattern(r"\s?/\s?\p{L}").match(text, name[1]) else None

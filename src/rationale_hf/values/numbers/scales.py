@@ -1,0 +1,77 @@
+"""What a quantity comes to in a column's unit."""
+
+from collections.abc import Sequence
+
+import regex
+
+from rationale_hf.clinical.entries import Entry
+from rationale_hf.results.doubts import Doubt
+from rationale_hf.values.quantities import Quantity
+from rationale_hf.values.units import convert, unit_named
+from rationale_hf.values.wording import Measure, is_organ, measure_for, pattern
+
+
+class Scale:
+    def __init__(self, name: str, entry: Entry) -> None:
+        self.entry, self.unit, words = entry, unit_named(entry["unit"]), name.replace("_", " ")
+        named = regex.sub(rf"[\s(\[]+{regex.escape(entry['unit'])}[)\]]?$", "", words, flags=regex.I)
+        # What is measured: "discharge weight (kg)" without its unit and its occasion.
+        self.measured = " ".join(pattern("{occasion}").sub(" ", named).split()) or named
+        known = None if entry.get("exact") else measure_for([self.measured, *entry["terms"]])
+        # A distance is not the margin's status, and the weight of the prostate is not the patient's.
+        other = known and ((known.worded and self.unit) or ("kg" in known.bare and _is_weighed_apart(self.measured)))
+        self.measure = known if known and not other else Measure()
+        self._is_daily = "/" not in self.unit and bool(pattern("{dose}|output").search(f"{words} {self.unit}"))
+        self.second = bool(pattern("{second}").search(words) or self.measure.second_of)
+
+    def converted(self, quantity: Quantity, unit: str | None = None) -> list[float] | None:
+        """Its numbers in the column's unit."""
+        measure = self.measure
+        if not self.unit and regex.search("/|pack", quantity.unit or ""):  # a rate is asked for by its name alone
+            return list(quantity.numbers)
+        numbers = [
+            convert(
+                number,
+                unit or (own or "").removesuffix("/day" * self._is_daily),
+                self.unit,
+                measure.grams,
+                measure.charge,
+            )
+            for number, own in zip(quantity.numbers, quantity.units, strict=True)
+        ]
+        return None if None in numbers else [number for number in numbers if number is not None]
+
+    def number(self, quantity: Quantity, numbers: Sequence[float]) -> float:
+        """The one that is the column's."""
+        if quantity.form == "ratio":
+            return numbers[self.second]
+        return min(numbers) if quantity.form == "range" and self.entry.get("pick") == "smallest" else max(numbers)
+
+    def read(self, text: str, quantity: Quantity) -> tuple[list[float] | None, list[Doubt]]:
+        """Its numbers and their doubts. A bare number is in the only unit in which the measure can have it."""
+        numbers, doubts = self.converted(quantity), []
+        if numbers is None:
+            number = self.number(quantity, quantity.numbers)
+            unknown = quantity.unit not in (None, "degree") or pattern(r"\s*\p{L}+/\p{L}").match(text, quantity.span[1])
+            meant = [unit for unit, (low, high) in self.measure.bare.items() if low <= number <= high and not unknown]
+            numbers = self.converted(quantity, unit_named(meant[0])) if len(meant) == 1 else None
+            doubts.append(Doubt.OTHER_UNIT if unknown else Doubt.NO_UNIT)
+        reasons = {
+            Doubt.RANGE: quantity.form == "range",
+            Doubt.COMMA: quantity.unclear,
+            Doubt.IMPLAUSIBLE: numbers is not None and not self._is_possible(self.number(quantity, numbers)),
+        }
+        return numbers, doubts + [doubt for doubt, holds in reasons.items() if holds]
+
+    def _is_possible(self, number: float) -> bool:
+        measure = self.measure
+        limits = [
+            [convert(end, unit_named(unit), self.unit, measure.grams, measure.charge) for end in ends]
+            for unit, ends in measure.bare.items()
+        ]
+        limits = [ends for ends in limits if None not in ends]
+        return not limits or any(low is None or high is None or low <= number <= high for low, high in limits)
+
+
+def _is_weighed_apart(words: str) -> bool:
+    return any(map(is_organ, words.split())) or bool(pattern("{specimen}|{vague}|gland|tumou?r").search(words))

@@ -1,0 +1,134 @@
+"""A column that is a thing's size or weight, or its distance or depth."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import regex
+
+from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention
+from rationale_hf.results.doubts import Doubt
+from rationale_hf.text.units import Span
+from rationale_hf.values.candidates import Candidate, Tie
+from rationale_hf.values.numbers.aspects import aspect_in
+from rationale_hf.values.numbers.column import Link, Numbers
+from rationale_hf.values.numbers.owners import Owners
+from rationale_hf.values.numbers.scales import Scale
+from rationale_hf.values.passages import Passages
+from rationale_hf.values.quantities import Quantity, quantities
+from rationale_hf.values.units import convert, is_extent
+from rationale_hf.values.wording import aspects, is_organ, pattern, phrases
+
+_CALLED_A_SIZE = (
+    r"(?:\G|[,;]|\bwith)\W*(?:(?:{idle}|maximal|orthogonal)\s+)*(?:size|diameter|dimension)s?"
+    r"(?:\s+(?:of|is)\s+|\s*[:=-]\s*(?:[^\d:]{0,20}largest[^\d:]{0,25})?|\s+)$"
+)
+_FURTHEST = 8  # passages
+
+
+def is_size(name: str, scale: Scale) -> bool:
+    dose = pattern("{dose}").search(f"{name.replace('_', ' ')} {scale.unit}")
+    return is_extent(scale.unit) and not scale.measure.names and not dose
+
+
+class Sizes(Numbers):
+    def __init__(self, name: str, scale: Scale) -> None:
+        words, terms = name.replace("_", " "), scale.entry["terms"]
+        # A name such as "CRM" leaves it to the terms to say that it is a distance.
+        self._aspect = aspect_in(words) or (
+            None if pattern("{size}").search(words) or not terms else aspect_in(terms[0])
+        )
+        self._is_weight = convert(1, scale.unit, "gram") is not None
+        attributes = ["{size}", *(f"{{aspects.{aspect}}}(?<!margins?)" for aspect in aspects())]
+        # These say both the thing and what is measured of it, so that a number right after one is its value.
+        whole = [t for t in (scale.measured, *scale.entry["terms"]) if self._aspect and " " in t and aspect_in(t)]
+        self._margins = _margins([words, *terms]) if self._aspect == "distance" else None
+        whole += ["clearance"] * ("margin" in words.casefold() and not self._margins)
+        super().__init__(name, scale, attributes, whole)
+        self._is_of_an_organ = all(map(is_organ, terms or [self.subject or words]))
+        self._name = phrases((words,) if self._aspect or pattern("{size}").search(words) else ())
+        self.default_pick = "smallest" if self._aspect == "distance" else "largest"
+
+    def candidates(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
+        things = self._named_margins(passages) if self._margins else things
+        if self._is_of_an_organ:  # a hepatoma is in the liver, and has a size of its own
+            things = [
+                t
+                for t in things
+                if t.footing is Footing.TERM or not passages.concepts(t.span) & passages.finder.lexicon.things
+            ]
+        owners = Owners(passages, things, self._aspect, " ".join([self.name, *self.entry["terms"]]))
+        for quantity in quantities(passages.text):
+            bare = quantity.unit is None and quantity.form != "ratio" and not quantity.spelt
+            tie, owner = owners.of(quantity) if bare or self.scale.converted(quantity) else (Tie.NONE, None)
+            link = Link(tie, owner, owners.is_unsure(quantity, owner))
+            if candidate := self._candidate(passages, quantity, link, things, bool(things)):
+                yield candidate
+
+    def stand_ins(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
+        affirmed = [thing for thing in things if passages.status(thing) in ANSWERS[:2]]
+        if self._is_weight:
+            found = self._first_weight(passages)
+        else:
+            found = [] if self._aspect else [*self._of_a_mass(passages, affirmed), *self._unowned(passages, affirmed)]
+        return (candidate.doubted(Doubt.TIED, passages.report.words(candidate.span)) for candidate in found)
+
+    def names(self, passages: Passages, things: Sequence[Mention]) -> list[Span]:
+        return [match.span() for match in self._name.finditer(passages.text)]
+
+    def _named_margins(self, passages: Passages) -> list[Mention]:
+        assert self._margins
+        return [passages.mention(self.name, match.span()) for match in self._margins.finditer(passages.text)]
+
+    def _first_weight(self, passages: Passages) -> list[Candidate]:
+        """What is weighed first is the specimen, whatever it is called there. A bare "Weight:" is any organ's."""
+        said = pattern("" if pattern("{specimen}").search(self.name.replace("_", " ")) else r"\W*weight\b[^:]*:")
+        weights = (q for q in quantities(passages.text) if q.unit == "gram")
+        weights = (q for q in weights if said.match(passages.text, passages.around(q.span)[0], q.span[0]))
+        found = (self._candidate(passages, quantity, Link(Tie.INFERRED), (), True) for quantity in weights)
+        return [replace(candidate, named=not at) for at, candidate in enumerate(filter(None, found))]
+
+    def _of_a_mass(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
+        """The size of "a mass" that the report never calls the tumour, if there is one in that organ. Else a doubt."""
+        tumours = [thing for thing in things if "tumor" in passages.concepts(thing.span)]
+        asked = "tumor" in passages.finder.sought[self.name].concepts
+        vague = pattern("{vague}").finditer(passages.text) if tumours or asked else ()
+        others = [passages.mention(self.name, match.span()) for match in vague]
+        for candidate in self.candidates(passages, others) if others else ():
+            if candidate.tie > Tie.NEAR and candidate.holds:
+                there, home = (
+                    passages.sites(candidate.span),
+                    frozenset().union(*(passages.sites(t.span) for t in tumours)),
+                )
+                away = not tumours or (there.isdisjoint(home) and passages.finder.lexicon.apart(home, there))
+                support = (*candidate.support, *(tumour.span for tumour in tumours[:1]))
+                yield replace(candidate, tie=Tie.NEAR if away else Tie.INFERRED, support=support)
+
+    def _unowned(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
+        """A size that is called one and has no noun of its own, shortly after the thing: "Maximum size: 2 cm"."""
+        for quantity in quantities(passages.text) if things else ():
+            start, first = quantity.span[0], passages.around(quantity.span)[0]
+            thing = next((thing for thing in things[::-1] if thing.span[1] <= start), None)
+            near = thing and passages.index(start) - passages.index(thing.span[0]) <= _FURTHEST
+            near = near and thing and not pattern("(?!site){rival}").search(passages.text, thing.span[1], start)
+            called = near and pattern(_CALLED_A_SIZE).search(passages.text, first, start)
+            if thing and called and self.scale.converted(quantity):
+                yield from filter(
+                    None, [self._candidate(passages, quantity, Link(Tie.INFERRED, thing.span), things, True)]
+                )
+
+    def _status(self, passages: Passages, quantity: Quantity, owner: Span | None, mention: Mention) -> str:
+        status = passages.status(mention)
+        return "present" if status == "absent" and self._aspect == "distance" else status  # "margin: free, 2 mm"
+
+
+def _margins(names: Sequence[str]) -> regex.Pattern | None:
+    """The one margin that is asked for, such as the radial one, which the lexicon would take any other for."""
+    plain = [
+        pattern(r"{idle}|distance|clearance|closest|nearest|resection|surgical").sub(" ", name).split()
+        for name in names
+    ]
+    kinds = [" ".join(words[:-1]) for words in plain if words and words[-1].casefold() in ("margin", "margins")]
+    if not kinds or not all(kinds) or pattern("{disease}").search(" ".join(kinds)):
+        return None
+    short = phrases(tuple(name for name in names if name.isupper()))
+    return pattern(rf"{phrases(tuple(kinds)).pattern}(?:[\s()/]+\p{{L}}+){{0,2}}?[\s()]+margins?\b|{short.pattern}")

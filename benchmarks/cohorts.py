@@ -33,6 +33,11 @@ HEADINGS = {
     "Pulmonary Disease, Chronic Obstructive": "chronic obstructive pulmonary disease",
     "Hernia, Hiatal": "hiatal hernia",
 }
+PATHOLOGY = {
+    "lymphovascular_invasion": "lymphovascular invasion",
+    "perineural_invasion": "perineural invasion",
+    "dcis_present": "DCIS",
+}
 
 
 @dataclass(frozen=True)
@@ -66,6 +71,16 @@ def headings(data, part):
         if text and "No Indexing" not in given:
             rows.append(Row(text, {n: [] for n in HEADINGS.values()}, {n: h in given for h, n in HEADINGS.items()}))
     return rows
+
+
+def pathology(data, part):
+    """Each report is asked the yes-or-no questions that have a label. Their lines are split as ids are."""
+    reports = _lines(data / "tcga_pathology" / "reports.jsonl")[1 - PARTS[part] :: 2]
+    labels = [
+        {name: r["answers"][key] for key, name in PATHOLOGY.items() if r["answers"].get(key) is not None}
+        for r in reports
+    ]
+    return [Row(r["text"], {name: [] for name in gold}, gold) for r, gold in zip(reports, labels, strict=True) if gold]
 
 
 def model_labelled(data, part, kind):

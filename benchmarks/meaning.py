@@ -29,6 +29,7 @@ def main():
         "brain, acute infarct": lambda: cohorts.brain(data, part, "acute infarct"),
         "brain, acute ischemic stroke": lambda: cohorts.brain(data, part),
         "brain, with terms": lambda: cohorts.brain(data, part, terms=cohorts.STROKE_TERMS),
+        "pathology": lambda: cohorts.pathology(data, part),
         "reports": lambda: cohorts.model_labelled(data, part, "reports"),
         "notes": lambda: cohorts.model_labelled(data, part, "notes"),
         "Open-i headings": lambda: cohorts.headings(data, part),

@@ -4,6 +4,7 @@ This stands outside `rationale_hf`, whose import loads torch, so that `--help` a
 """
 
 import argparse
+import atexit
 import gc
 import io
 import os
@@ -28,7 +29,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     args.rest = rest
     if "text_column" in args:
         args.text_column = args.text_column or ["text"]
-    gc.set_threshold(100_000)  # by default, a quarter of a run's time goes on searching its caches for garbage
+    # By default, a quarter of a run's time goes on searching its caches for garbage, and two more seconds at its end.
+    gc.set_threshold(100_000, 20, 100)
+    atexit.register(gc.freeze)
     command = import_module(f"rationale_hf.commands.{args.command}")
     from rationale_hf.models.settings import ModelError
     from rationale_hf.report.terminal import printable

@@ -111,3 +111,10 @@ SAME = [(name, other) for tables in shipped() for name, others in tables["same"]
 def test_each_equivalent_wording_states_and_denies_its_finding(pair):
     name, other = pair
     assert [answer(text.format(other), [name]) for text in ("There is {}.", "There is no {}.")] == ["present", "absent"]
+
+
+@pytest.mark.parametrize("listed", ["chest", "brain", "abdomen", "musculoskeletal", "comorbidities"])
+def test_the_lexicon_knows_every_word_of_a_shipped_list(listed):
+    """An unknown word would have every phrase of every report compared with the name."""
+    expanded = flow_of(rules_alone(), findings=listed).expanded()
+    assert {name: entry["unknown"] for name, entry in expanded.items() if entry["unknown"]} == {}

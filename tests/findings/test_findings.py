@@ -83,6 +83,19 @@ def test_the_scores_repeat_by_passing_the_parts_to_the_same_call(text, necessary
     assert prediction["scores"]["without_evidence"] == pytest.approx(0.005 if necessary else rest["score"])
 
 
+@pytest.mark.parametrize(
+    "rest", ["No effusion.", "The heart is normal.", "There is a tumor.", "No mass is seen there."]
+)
+def test_the_rest_scores_as_it_would_if_it_were_read(rest):
+    """It is not read where it has no word of the finding."""
+    extract = reader(findings=["mass"])
+    (whole,), (alone,) = extract([f"There is a mass. {rest}", rest])
+    assert whole["necessary"] == (alone["label"] != "present")
+    if alone["label"] != "absent":
+        expected = alone["score"] if alone["label"] == "present" else 0.005
+        assert whole["scores"]["without_evidence"] == pytest.approx(expected)
+
+
 def test_evidence_that_does_not_give_the_answer_alone_is_not_verified():
     (prediction,) = reader()({"sentences": ["No infarct. And mass."]}, findings=["mass"])
     assert (prediction["label"], prediction["verified"]) == ("absent", False)

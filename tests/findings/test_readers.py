@@ -88,19 +88,19 @@ def test_a_model_cannot_make_a_known_finding_of_another_known_thing(read, text, 
 
 
 @pytest.mark.parametrize(
-    ("text", "entry", "label"),
+    ("text", "entry", "doubted"),
     [
-        ("The nipple is puckered.", [], "present"),
-        ("The nipple is normal.", [], "not mentioned"),
-        ("The nipple is not puckered.", [], "not mentioned"),
-        ("The liver is puckered.", [], "not mentioned"),
-        ("The nipple is puckered.", ["indrawn nipple"], "not mentioned"),
+        ("The nipple is puckered.", [], True),
+        ("The nipple is normal.", [], False),
+        ("The nipple is not puckered.", [], False),
+        ("The liver is puckered.", [], False),
+        ("The nipple is puckered.", ["indrawn nipple"], False),
     ],
 )
-def test_an_nli_model_reads_what_is_affirmed_of_a_bare_names_organ(text, entry, label):
+def test_an_nli_model_doubts_what_is_affirmed_of_a_known_names_organ(text, entry, doubted):
     (prediction,) = tiny.extractor(tiny.nli("entailment"))(text, findings={"nipple retraction": entry})
-    assert (prediction["label"], prediction["verified"]) == (label, label == "present")
-    assert bool(prediction["doubts"]) == (label == "present")
+    assert prediction["label"] == "not mentioned"
+    assert prediction["doubts"] == ["no term matched, but “nipple is puckered” may mean it"] * doubted
 
 
 def test_a_report_is_read_once_for_all_of_its_findings():

@@ -25,6 +25,7 @@ def hours_for_a_million(rate):
 # The README's words with # for the figure; the file in benchmarks/results and the keys in it; the conversion.
 TIES = [
     ("# for stroke", "meaning/brain, acute ischemic stroke/metrics/f1", percent),
+    ("# in pathology reports", "meaning/pathology/metrics/f1", percent),
     ("# for 15 chest findings", "meaning/Open-i headings/metrics/f1", percent),
     ("for # chest findings", "meaning/Open-i headings/each", len),
     ("# in case notes", "meaning/notes/metrics/f1", percent),
@@ -59,6 +60,14 @@ def test_a_figure_is_the_measured_one_rounded(words, source, convert):
     assert len(found) == 1, f"The README's table must have these words once. The figure is {measured}."
     shown = found[0][1].replace(",", "")
     assert float(shown) == pytest.approx(measured, abs=0.5001 * 10 ** -len(shown.partition(".")[2]))
+
+
+def test_the_cost_of_entities_is_the_measured_one():
+    pages = json.loads((ROOT / "benchmarks/results/entity_speed.json").read_text())["Wikipedia"]
+    told = re.search(
+        r"\[(\d+) times\]\(docs/performance.md#entities\)\D+(\d+) seconds", (ROOT / "README.md").read_text()
+    )
+    assert list(map(int, told.groups())) == [round(pages["predictions"]), round(pages["seconds"] / pages["texts"])]
 
 
 def test_every_figure_has_a_tie():

@@ -1,7 +1,7 @@
 """Find the places where a report names a finding, and have the rules read each."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Protocol
@@ -13,7 +13,7 @@ from rationale_hf.clinical.matching import Match
 from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention, Report
 from rationale_hf.clinical.phrases import Sentence
 from rationale_hf.clinical.places import Placed, Places
-from rationale_hf.clinical.ranges import within
+from rationale_hf.clinical.ranges import is_a_change, measured
 from rationale_hf.clinical.rules import Grammar, Ruling
 from rationale_hf.clinical.sought import Sought
 from rationale_hf.clinical.statements import Statement, statements
@@ -29,6 +29,10 @@ _ORDER = list(Footing)
 class Source(Protocol):
     """Finds further mentions, where the terms and the lexicon found none."""
 
+    @property
+    def names(self) -> Collection[str]:
+        """The findings that it looks for."""
+
     def mentions(self, reports: Sequence[Report], found: Sequence[Named]) -> Iterable[tuple[int, str, Mention]]:
         """Each with its report's index and its finding."""
 
@@ -43,6 +47,11 @@ class Finder:
         self.report = lru_cache(_REMEMBERED_REPORTS)(self._report_anew)  # evidence is read for several findings
         self._read = lru_cache(_REMEMBERED_SENTENCES)(self._read_anew)
         self.sentence = lru_cache(_REMEMBERED_SENTENCES)(lambda text: Sentence(text, self.lexicon, self.grammar))
+        self._held = lru_cache(_REMEMBERED_SENTENCES)(self._held_anew)
+
+    def _held_anew(self, sentence: Sentence) -> list[str]:
+        """The findings of which it has a word."""
+        return [name for name, sought in self.sought.items() if sought.may_be_in(sentence)]
 
     def _report_anew(self, document: Document, language: str = "en") -> Report:
         units = document.units(language=language)
@@ -56,10 +65,18 @@ class Finder:
                 found[index][name].append(mention)
         return [{name: sorted(of, key=lambda m: m.span) for name, of in named.items()} for named in found]
 
-    def mention(self, report: Report, name: str, statement: Statement, span: Span, site: bool = False) -> Mention:
+    def mention(
+        self, report: Report, name: str, statement: Statement, span: Span, site: bool = False, subject: str = ""
+    ) -> Mention:
         start, end = statement.span
         ruling, (left, right) = self._read(report.text[start:end], (span[0] - start, span[1] - start), site)
-        return Mention(span, (start + left, start + right), statement, self.sought[name].under(statement, span, ruling))
+        ruling = self.sought[name].under(statement, span, ruling)
+        return Mention(span, (start + left, start + right), statement, ruling, subject=subject)
+
+    def ruling(self, report: Report, statement: Statement, span: Span) -> Ruling:
+        """What the sentence says of these words, whatever its heading and whichever finding is sought."""
+        start, end = statement.span
+        return self._read(report.text[start:end], (span[0] - start, span[1] - start), False)[0]
 
     def phrases(self, report: Report, statement: Statement) -> Iterator[Span]:
         """Its stretches between cues, commas and conjunctions that can each name one thing."""
@@ -72,6 +89,13 @@ class Finder:
         """Whether words that a model takes for the finding are an exception, or of another age, side or organ."""
         sought = self.sought[name]
         return sought.conflicts(*self.within(report, mention)) or sought.terms.occurs(report.words(mention.span))
+
+    def is_only_in(self, report: Report, name: str, units: Collection[int]) -> bool:
+        """Whether the report's other units have no word by which the finding could be found."""
+        rest = (
+            self.sentence(report.text[start:end]) for at, (start, end) in enumerate(report.units) if at not in units
+        )
+        return not (any(name in source.names for source in self.sources) or any(name in self._held(s) for s in rest))
 
     def within(self, report: Report, mention: Mention) -> tuple[Sentence, Span]:
         """Its sentence, and its place there."""
@@ -86,15 +110,13 @@ class Finder:
         for index, (statement, (start, _), sentence) in enumerate(
             zip(report.statements, spans, sentences, strict=True)
         ):
-            for name, mentions in named.items():
-                if not self.sought[name].may_be_in(sentence):
-                    continue
+            for name in filter(named.__contains__, self._held(sentence)):
                 found = [
                     *self._by_meaning(report, name, index, start, sentence, places),
                     *self._by_words(report, name, statement, start, sentence),
                 ]
-                mentions += _best(found) if found else ()
-        return {name: _without_topics(report, mentions) for name, mentions in named.items()}
+                named[name] += _best(found) if len(found) > 1 else found
+        return {name: _without_topics(report, of) if len(of) > 1 else of for name, of in named.items()}
 
     def _by_words(
         self, report: Report, name: str, statement: Statement, start: int, sentence: Sentence
@@ -108,7 +130,7 @@ class Finder:
         ranges = self.sought[name].meaning.ranges
         # In "a mass in the spleen measures 14 cm", the organ is only a place.
         subjects = (t for t in sentence.tokens if not (t.role == "site" and t.chunk)) if ranges else ()
-        for left, right in (span for token in subjects for span in within(ranges, sentence.text, token.word)):
+        for left, right in (span for token in subjects for span in measured(ranges, sentence.text, token.word)):
             mention = self.mention(report, name, statement, (start + left, start + right))
             if mention.ruling.label == "present":
                 yield replace(mention, ruling=Ruling("present", caveat="number"), footing=Footing.NUMBER)
@@ -117,24 +139,28 @@ class Finder:
         self, report: Report, name: str, index: int, start: int, sentence: Sentence, places: Places
     ) -> Iterator[Mention]:
         sought, statement = self.sought[name], report.statements[index]
-        for match, sign in sought.matches(sentence):
+        for match, listed in sought.matches(sentence):
+            changed = sought.meaning.ranges and any(is_a_change(sentence.text, part.word) for part in match.parts)
+            sign = listed or bool(changed)  # then only the value can say that it is the finding
             if (placed := self._completed(match, index, places)) is None:
                 continue
             footings = [placed.footing or Footing.TERM, _footing(match, sign)]
             footing = max(footings, key=_ORDER.index)
-            near = match.wording.table == "terms" or (match.wording.names_it and sought.meaning.is_about(match.wording))
+            telling = len(match.parts) > 1 or sought.meaning.is_about(match.wording)
+            near = match.wording.table == "terms" or (match.wording.names_it and telling)
             if (placed.footing or match.guessed) and (sign or not near):
                 continue
             if footing is Footing.PART and match.head.adjective:
                 continue
-            units = tuple(sorted({*statement.units, *([] if placed.unit is None else [placed.unit])}))
-            mention = self._ruled(report, name, replace(statement, units=units), start, match)
+            units = statement.units if placed.unit is None else tuple(sorted({*statement.units, placed.unit}))
+            widened = statement if units == statement.units else replace(statement, units=units)
+            mention = self._ruled(report, name, widened, start, match)
             if match.denies(match.wording.concepts | sought.concepts):
                 mention = _denied(mention)
             if footing is Footing.PART and mention.ruling.label == "absent" and match.bare and placed.denies:
                 yield mention  # "No fracture" denies a fracture of the rib
             elif footing.counts or mention.ruling.label in ANSWERS[:2]:
-                yield replace(mention, footing=footing)
+                yield mention if footing is mention.footing else replace(mention, footing=footing)
 
     def _completed(self, match: Match, index: int, places: Places) -> Placed | None:
         """Where the sentence lacks a part of the wording, whether the report supplies it."""
@@ -150,8 +176,7 @@ class Finder:
     def _ruled(self, report: Report, name: str, statement: Statement, start: int, match: Match) -> Mention:
         """A cue may also stand between the parts: "the fracture is not displaced"."""
         (left, right), last = match.span, match.parts[-1]
-        mention = self.mention(report, name, statement, (start + left, start + right))
-        mention = replace(mention, subject=match.subject)
+        mention = self.mention(report, name, statement, (start + left, start + right), subject=match.subject)
         if last.phrase != match.parts[0].phrase and mention.ruling.label == "present":
             inner = self.mention(report, name, statement, (start + last.word.start, start + right)).ruling
             return replace(mention, ruling=inner) if inner.label in ("absent", "uncertain") else mention
@@ -166,6 +191,7 @@ def _footing(match: Match, sign: bool) -> Footing:
         Footing.SIGN: sign,
         Footing.SLIP: any(token.word.misspelt for token in match.parts),
         Footing.GUESS: match.guessed,
+        Footing.SCATTERED: match.scattered,
         Footing.KIND: not match.wording.names_it or match.wording.head not in match.head.word.concepts,
     }
     return next((footing for footing, true in holds.items() if true), Footing.TERM)

@@ -37,6 +37,7 @@ class Lexicon:
         self.vocabulary = Vocabulary(self.lists["plain"], self.lists["ambiguous"])
         self._implies: dict[str, set[str]] = defaultdict(set)
         self.rewrites: list[Rewrite] = []
+        self.entries: set[Concepts] = set()  # the findings that have wordings, kinds or signs
         self.implied = cache(self._implied)
         self._closure = lru_cache(2**14)(lambda concepts: frozenset().union(*map(self.implied, concepts)))
         for concept, others in tables["words"].items():
@@ -46,12 +47,14 @@ class Lexicon:
         for table in ("same", "kinds", "signs", "except"):
             for name, wordings in tables[table].items():
                 self._add_wordings(table, name, wordings)
-        for concepts in list(self.vocabulary.synonyms):
-            if len(concepts) == 1 and (endings := self.vocabulary.endings_of(concepts[0])):
-                self._implies[concepts[0]].update(endings)
+        self.vocabulary.places = self.sites
+        for word in [concepts[0] for concepts in self.vocabulary.synonyms if len(concepts) == 1]:
+            # A thyroidectomy is surgery, and is of the thyroid. Gastroenteritis is no gastritis, though.
+            places = (self.vocabulary.compound(word) or ())[:-1]
+            if implied := (*self.vocabulary.endings_of(word), *(places if len(places) == 1 else ())):
+                self._implies[word].update(implied)
         self.opposites = {c: frozenset() for c in self.lists["qualifiers"]} | self.opposites
         self.describing = self.sites | self.opposites.keys()
-        self.vocabulary.places = self.sites
         self.ranges = {
             self._learn(name): [Range(self._learn(parsed(text)[0])[-1], *parsed(text)[1:], text) for text in texts]
             for name, texts in tables["ranges"].items()
@@ -63,7 +66,10 @@ class Lexicon:
         # A region, such as the chest, or a tissue, such as bone, is part of nothing. It tells no two organs apart.
         self.broad = frozenset(site for site in self.sites if self.implied(site) & self.sites == {site})
         self.broad |= self.lists["broad"]
-        self.idle = frozenset(word.concepts[0] for text in self.lists["idle"] for word in self.vocabulary.wording(text))
+        self.idle, self.framing = (
+            frozenset(word.concepts[0] for text in self.lists[name] for word in self.vocabulary.wording(text))
+            for name in ("idle", "framing")
+        )
         named = (*tables["words"], *tables["same"], *tables["kinds"])
         self.things = (
             frozenset({self.head(self._learn(name)) for name in named} | self._implies.keys()) - self.sites - self.idle
@@ -89,6 +95,11 @@ class Lexicon:
         """Whether the places that are said rule out the wanted ones. An organ does not rule out its own parts."""
         wanted, said = self.closure(wanted) & self.sites, said & self.sites
         if self.regions(wanted) and self.regions(said) and self.regions(wanted).isdisjoint(said):
+            return True
+        for group in (self.lists["vessels"], self.lists["tracts"]):
+            if wanted & group and said & group and not wanted & said & group:
+                return True
+        if wanted & self.lists["skeleton"] and said & self.lists["viscera"] and not said & self.lists["skeleton"]:
             return True
         return bool(wanted - self.broad and said - self.broad - wanted)
 
@@ -130,6 +141,7 @@ class Lexicon:
 
     def _add_wordings(self, table: str, name: str, wordings: list[str]) -> None:
         meant = self._learn(name)
+        self.entries.add(frozenset(meant))
         for text in wordings:
             if table == "same" and " " not in text and not self.vocabulary.exactly(text):
                 self.vocabulary.add(text, meant)  # one word for them all, as "nephrolithiasis" is
@@ -137,6 +149,7 @@ class Lexicon:
                 self._implies[said[0]].update(meant)
             else:
                 self.rewrites.append(Rewrite(meant, said, table, text))
+                self.entries.update([frozenset(said)] * (table == "same"))
                 self.rewrites += [Rewrite(said, meant, table, name, True)] * (table == "same")
 
     def _learn(self, text: str) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 
 from rationale_hf.clinical.knowledge import Lexicon
@@ -12,6 +13,7 @@ from rationale_hf.clinical.vocabulary import Concepts
 from rationale_hf.text.units import Span
 
 _FURTHEST_PART = 60  # characters between a thing and a word that describes it
+_NEAR_PART = 35
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Match:
     def span(self) -> Span:
         return self.parts[0].word.start, self.parts[-1].word.end
 
-    @property
+    @cached_property
     def subject(self) -> str:
         """As a noun phrase: "enlarged heart" for "the heart is enlarged"."""
         return " ".join(token.text for token in sorted(self.parts, key=lambda token: not token.adjective))
@@ -39,6 +41,11 @@ class Match:
     def loose(self) -> bool:
         """Whether its noun says too little to take a place from other phrases, as "blood" and "positive" do."""
         return self.wording.table != "terms" and self.head.role == "other"
+
+    @property
+    def scattered(self) -> bool:
+        widest = max((b.word.start - a.word.end for a, b in pairwise(self.parts)), default=0)
+        return self.wording.table != "terms" and widest > _NEAR_PART
 
     @property
     def whole(self) -> bool:
@@ -62,8 +69,9 @@ class Matcher:
             (match, sign)
             for sign, wordings in ((False, self.meaning.wordings), (True, self.meaning.signs))
             for wording in wordings
+            if wording.head in sentence.concepts
             for match in self._of(wording, sentence)
-            if (not sign or wording.head in match.head.word.concepts)
+            if (not sign or wording.table == "core" or wording.head in match.head.word.concepts)
             and not (self.conflicts(sentence, match.head, wording) or self._excepted(sentence, match))
         ]
 
@@ -104,6 +112,8 @@ class Matcher:
             if any(_has(part, concept) for part in parts):
                 continue
             having = [token for token in (sites if concept in lexicon.sites else describing) if _has(token, concept)]
+            if not having and wording.names_it and concept not in lexicon.describing:
+                having = [token for token in sentence.partners(head) if _has(token, concept)]
             if having:
                 parts.add(min(having, key=lambda token: abs(token.word.start - head.word.start)))
             else:
@@ -121,8 +131,8 @@ class Matcher:
             if (token.phrase, token.chunk) == (head.phrase, head.chunk)
         )
         ordered = tuple(sorted(parts, key=lambda token: token.word.start))
-        match = Match(wording, head, ordered, unplaced, frozenset(missing - unplaced), bare=not narrower)
-        match = replace(match, sited=any(t not in parts and not lexicon.closure(unplaced) >= t.concepts for t in sites))
+        sited = any(t not in parts and not lexicon.closure(unplaced) >= t.concepts for t in sites)
+        match = Match(wording, head, ordered, unplaced, frozenset(missing - unplaced), sited=sited, bare=not narrower)
         placed = self._by_subject(match, sentence) if missing else match
         of_whole = wording.head in lexicon.lists["whole"] and head.role != "thing" and len(head.word.concepts) == 1
         return None if placed and of_whole and not _is_of_whole(placed, sentence, own) else placed
@@ -137,7 +147,9 @@ class Matcher:
     def _by_subject(self, match: Match, sentence: Sentence) -> Match | None:
         subject, sure = sentence.subject(match.head)
         there = _concepts(subject)
-        if match.loose and match.unplaced and not self._lexicon.usual(match.head.concepts):
+        named = _concepts(token for token in subject if token.role == "site")
+        labelled = sure and match.unplaced <= named and sentence.phrases[match.head.phrase].joint in ("colon", "verb")
+        if match.loose and match.unplaced and not (labelled or self._lexicon.usual(match.head.concepts)):
             return None
         sides = match.unsaid & self._lexicon.lists["sides"]
         if _opposed(self._lexicon, sides, there):
@@ -146,7 +158,11 @@ class Matcher:
         if (
             match.unplaced
             and match.unplaced <= there
-            and (sure or match.wording.head not in self._lexicon.lists["felt"])
+            and (
+                sure
+                or match.wording.head not in self._lexicon.lists["felt"]
+                or _is_paired(match.head, subject, sentence)
+            )
         ):
             return replace(match, unplaced=frozenset(), guessed=not sure)
         return replace(match, elsewhere=there & self._lexicon.sites) if match.unplaced and sure else match
@@ -156,7 +172,8 @@ def _is_of_whole(match: Match, sentence: Sentence, own: list[Token]) -> bool:
     """An enlarged atrium is no enlarged heart, and neither is a large mass behind the heart."""
     head, tokens = match.head, sentence.phrases[match.head.phrase].tokens
     if any(
-        t.role == "thing" and t not in match.parts and t.phrase == head.phrase and t.chunk <= head.chunk for t in own
+        t.is_noun and t.role == "thing" and t not in match.parts and t.phrase == head.phrase and t.chunk <= head.chunk
+        for t in own
     ):
         return False
     following = dict(pairwise(tokens))
@@ -167,6 +184,14 @@ def _is_of_whole(match: Match, sentence: Sentence, own: list[Token]) -> bool:
     sites = sites or sentence.subject(head)[0]
     named = (token for token in sites if not match.wording.concepts.isdisjoint(token.word.concepts))
     return not sites or any(token not in following or following[token].role != "site" for token in named)
+
+
+def _is_paired(head: Token, subject: list[Token], sentence: Sentence) -> bool:
+    """As in "leg pain and swelling", or "swelling and pain of the ankle"."""
+    first, second = sorted((head.phrase, subject[0].phrase))
+    tokens = sentence.phrases[head.phrase].tokens
+    alone = not any(token.is_noun for token in tokens[: tokens.index(head)][-1:])
+    return alone and second - first == 1 and sentence.phrases[second].joint == "and"
 
 
 def _describing(head: Token, own: list[Token]) -> list[Token]:

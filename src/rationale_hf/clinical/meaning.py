@@ -37,6 +37,7 @@ class Meaning:
         self.exceptions = self._widened(self._parsed(exceptions), ("same",))
         self.wordings = self._widened(self._parsed(terms), ("same", "kinds"))
         self.signs = self._widened(self._rewritten(self.wordings, ("signs",)), ("same",))
+        self.signs += self._cores() if terms else ()
         naming = [wording.concepts for wording in self.wordings if wording.names_it]
         self.ranges = [entry for meant, entries in lexicon.ranges.items() if set(meant) in naming for entry in entries]
         typed = [(text, word) for text in terms for word in self._words(text)]
@@ -79,12 +80,28 @@ class Meaning:
         }
 
     def _words(self, text: str) -> list[Word]:
-        words = self._lexicon.vocabulary.wording(text)
+        """Those that say what is sought, without the ones that only frame it."""
+        lexicon = self._lexicon
+        words = lexicon.vocabulary.wording(text)
         said = frozenset(concept for word in words for concept in word.concepts)
-        entries = (rewrite.meant for rewrite in self._lexicon.rewrites_for(said) if said.issuperset(rewrite.meant))
-        idle = self._lexicon.idle.difference(*entries)  # "mental status" is an entry, and "smoking status" is none
+        things = (said & lexicon.things) - lexicon.framing - lexicon.describing
+        # Gallstone disease is gallstones, but diabetic kidney disease is not diabetes.
+        kept = set() if "abnormality" in lexicon.closure(things) else {"disease"}
+        entries = [entry for entry in lexicon.entries if entry <= said]
+        framing = lexicon.framing.difference(kept, *(entry for entry in entries if things <= entry)) if things else ()
+        idle = lexicon.idle.difference(*entries).union(framing)  # "mental status" is an entry; "smoking status" is none
         telling = [word for word in words if not idle.issuperset(word.concepts)]
-        return telling if any(not self._lexicon.sites.issuperset(word.concepts) for word in telling) else words
+        return telling if any(not lexicon.sites.issuperset(word.concepts) for word in telling) else words
+
+    def _cores(self) -> Iterator[Wording]:
+        """What the lexicon knows in a name that it has no entry for, as the abscess of "abscess drainage"."""
+        lexicon = self._lexicon
+        for named in self.named:
+            entered = named.concepts in lexicon.entries
+            things = (named.concepts & lexicon.things) - lexicon.describing
+            core = (*sorted(named.concepts & lexicon.describing), *things)
+            if len(things) == 1 and not (entered or things <= lexicon.lists["vague"]) and named.concepts - set(core):
+                yield self._wording(core, " ".join(core), "core")
 
     def _parsed(self, texts: Iterable[str]) -> Iterator[Wording]:
         """Each of "nausea or vomiting" and "embolism (PE)" is two wordings; "hepatic or renal cyst" shares its noun."""
@@ -124,18 +141,24 @@ class Meaning:
             for rewrite in self._lexicon.rewrites_for(wording.concepts):
                 if rewrite.table in tables and self._applies(rewrite, wording):
                     rest = sorted(wording.concepts - self._lexicon.closure(rewrite.meant))
-                    same = rewrite.table == "same" and wording.names_it and wording.concepts.issuperset(rewrite.meant)
+                    same = rewrite.table == "same" and wording.names_it and self._covers(wording, rewrite)
                     concepts = (*rest, *rewrite.said) if wording.head not in rest else (*rewrite.said, *rest)
                     yield self._wording(concepts, " ".join([*rest, rewrite.text]), "same" if same else "kinds")
+
+    def _covers(self, wording: Wording, rewrite: Rewrite) -> bool:
+        """Whether it has all of the entry's words, but for those that the others imply, as steatosis does the liver."""
+        return wording.concepts >= self._wording(rewrite.meant, "", "").concepts
 
     def _applies(self, rewrite: Rewrite, wording: Wording) -> bool:
         """An entry for "kidney stone" serves "stone" and "left kidney stone", and not "bladder stone"."""
         lexicon, wanted = self._lexicon, wording.concepts
         meant, said = lexicon.closure(rewrite.meant), lexicon.closure(rewrite.said)
         rest = wanted - meant
-        if lexicon.apart(rest, said) or any(lexicon.opposites.get(concept, set()) & (said | meant) for concept in rest):
+        if lexicon.apart(rest - said, said) or any(
+            lexicon.opposites.get(concept, set()) & (said | meant) for concept in rest
+        ):
             return False
-        if wanted.issuperset(rewrite.meant):
+        if self._covers(wording, rewrite):
             return wording.names_it or rewrite.table != "signs"
         if any(meant >= other.concepts for other in self.excepted(wording)):
             return False

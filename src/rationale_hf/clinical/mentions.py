@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property
 
 from rationale_hf.clinical.rules import Ruling
 from rationale_hf.clinical.statements import Statement
@@ -17,6 +18,7 @@ class Footing(Enum):
     TERM = "term"  # they are its name or a term, or the lexicon's equivalent
     KIND = "kind"  # they are a kind of it
     GUESS = "guess"  # its organ or its age is not stated with them, and was inferred
+    SCATTERED = "scattered"  # the parts of one of the lexicon's wordings stand far apart
     NUMBER = "number"  # they are a measure whose value implies it
     SLIP = "slip"  # they are a typing error away from it
     MODEL = "model"  # a model took them for it
@@ -25,7 +27,7 @@ class Footing(Enum):
     SIGN = "sign"  # they often go with it
     NEAR = "near"  # they are close in meaning, or a taught model has learned to look at them
 
-    @property
+    @cached_property
     def counts(self) -> bool:
         return self not in (Footing.PART, Footing.SIGN, Footing.NEAR)
 

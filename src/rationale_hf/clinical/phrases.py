@@ -1,21 +1,23 @@
 """Which other words of a sentence belong to the thing that one word, its head, names."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from itertools import takewhile
+from functools import cached_property
+from itertools import pairwise, takewhile
 
 import regex
 
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.rules import Grammar
-from rationale_hf.clinical.tokens import Phrase, Token, phrases_of
+from rationale_hf.clinical.tokens import Phrase, Token, phrases_of, words_of
 from rationale_hf.clinical.vocabulary import Concepts
 from rationale_hf.text.units import Span
 
 # How far words may stand from their head, so that an endless sentence costs no more than a long one.
 _NEAREST_WORDS, _NEAREST_PHRASES, _FURTHEST_SUBJECT = 24, 6, 24
 _WORD = regex.compile(r"(?!X+$)\p{L}{3,}$")  # no unit, and no mark of a word that was blanked out
-_LISTING = ("and", "comma")
+_LEVEL = regex.compile(r"(?i:levels?|stations?)\b|[IV]+[ABab]?$")
+_LISTING, _TYING = ("and", "comma"), ("verb", "with")
 _LONGEST_LABEL = 2  # words before a colon
 # After a comma, these words say more of the thing before it.
 _GOING_ON = regex.compile(
@@ -25,9 +27,30 @@ _GOING_ON = regex.compile(
 
 class Sentence:
     def __init__(self, text: str, lexicon: Lexicon, grammar: Grammar) -> None:
-        self.text, self._lexicon, self.phrases = text, lexicon, phrases_of(text, lexicon, grammar)
-        self.tokens = [token for phrase in self.phrases for token in phrase.tokens]
-        self.concepts = frozenset().union(*(token.concepts | set(token.word.denies) for token in self.tokens))
+        self.text, self._lexicon, self._grammar = text, lexicon, grammar
+        self.words = words_of(text, lexicon)
+        self.concepts = frozenset().union(*self.words.values(), *(word.denies for word in self.words))
+
+    @cached_property
+    def phrases(self) -> list[Phrase]:
+        """Most sentences name nothing that is sought, and are never cut."""
+        return phrases_of(self.text, self.words, self._lexicon, self._grammar)
+
+    @cached_property
+    def tokens(self) -> list[Token]:
+        return [token for phrase in self.phrases for token in phrase.tokens]
+
+    @cached_property
+    def topic(self) -> Concepts:
+        """The places in the first of its phrases that has any."""
+        phrases = () if self.concepts.isdisjoint(self._lexicon.sites) else self.phrases
+        tokens = next(filter(None, map(self.placing, phrases)), ())
+        return frozenset().union(*(token.concepts for token in tokens)) & self._lexicon.sites
+
+    def inside(self, span: Span) -> list[Token]:
+        """The words that begin there."""
+        first, last = (bisect_left(self.tokens, edge, key=lambda token: token.word.start) for edge in span)
+        return self.tokens[first:last]
 
     def own(self, head: Token) -> list[Token]:
         """The words that may say more of it, in reading order: its phrase's, and those that the next ones lend."""
@@ -54,22 +77,37 @@ class Sentence:
     def subject(self, head: Token) -> tuple[list[Token], bool]:
         """The words that say where it is, if its own phrase does not; and whether that is beyond doubt."""
         for phrase in self._after(head):  # "Cysts and stones are seen in the left kidney."
-            things = phrase.having("thing")
+            things = [token for token in phrase.having("thing") if not (phrase.joint == "verb" and token.adjective)]
             if phrase.joint in ("stop", "place") or (things and phrase.joint not in _LISTING):
                 break
+            if head.role == "state" and head.adjective and phrase.joint in ("verb", "with"):
+                break  # "It is enlarged and shows stones in the duct."
             if phrase.located and not (things and phrase.joint == "comma"):
                 return phrase.located, not things
             if phrase.having("site"):
                 break
         earlier = [index for index in self._before(head, _FURTHEST_SUBJECT) if self.placing(self.phrases[index])]
+        since = self.phrases[earlier[0] + 1 : head.phrase + 1] if earlier else []
+        goes_on = any(_GOING_ON.match(self.text, phrase.tokens[0].word.start) for phrase in since)
         for index in filter(self._is_subject, earlier):  # "The gallbladder is distended, with several stones."
-            return self._with_list(index), not (self.phrases[index].is_normal and not self.phrases[index].has_verb)
+            if not (goes_on and self._is_wider(index, earlier[0])):
+                return self._with_list(index), not (self.phrases[index].is_normal and not self.phrases[index].has_verb)
         for index in earlier[:1]:  # "A liver lesion, probably a cyst."
-            joints = {phrase.joint for phrase in self.phrases[index + 1 : head.phrase + 1]}
-            goes_on = _GOING_ON.match(self.text, self.phrases[head.phrase].tokens[0].word.start)
+            joints = {phrase.joint for phrase in since}
             if self.phrases[index].joint != "place" and (joints != {"comma"} or goes_on):
                 return self.placing(self.phrases[index]), joints.isdisjoint(("and", "with", "stop"))
         return [], True
+
+    def partners(self, head: Token) -> list[Token]:
+        """The things that a verb or "with" ties to it, as in "The mass contains calcifications"."""
+        tied: list[Token] = []
+        for step in (-1, 1):
+            near = [index for index in (head.phrase + step, head.phrase + 2 * step) if 0 <= index < len(self.phrases)]
+            for other in [index for index in near if self.phrases[index].naming][:1]:
+                first, last = sorted((other, head.phrase))
+                if all(phrase.joint in _TYING for phrase in self.phrases[first + 1 : last + 1]):
+                    tied += self.phrases[other].having("thing")
+        return tied
 
     def is_attribute(self, token: Token) -> bool:
         """Whether it only describes the noun after it, as in "obstructive jaundice"."""
@@ -79,7 +117,7 @@ class Sentence:
 
     def may_deny(self, span: Span) -> bool:
         """Whether a word that the lexicon does not know stands where a denial of the span could."""
-        inside = [token for token in self.tokens if span[0] <= token.word.start < span[1]]
+        inside = self.inside(span)
         if not inside:
             return True
         strange = (t for t in self.tokens if t.role == "other" and not t.word.known and _WORD.match(t.text))
@@ -99,6 +137,12 @@ class Sentence:
     def placing(self, phrase: Phrase) -> list[Token]:
         """Its sites with their sides, or else the findings that can be in one organ only."""
         sites = phrase.having("site") or list(filter(self.organs, phrase.tokens))
+        following = dict(pairwise(phrase.tokens))  # a "frontal scalp hematoma" is not in the frontal lobe
+        sites = [
+            t
+            for t in sites
+            if not (self.organs(noun := following.get(t, t)) and noun in sites) or self._compatible(t, noun)
+        ]
         sides = (token for token in phrase.having("qualifier") if token.concepts & self._lexicon.lists["sides"])
         return [*sites, *sides] if sites else []
 
@@ -125,6 +169,11 @@ class Sentence:
         predicate = phrase.tokens[-1] if phrase.has_verb else None
         others = (token for token in phrase.having("thing") if not token.adjective and token is not predicate)
         return opens and bool(phrase.having("site")) and not any(others)
+
+    def _is_wider(self, index: int, other: int) -> bool:
+        """As the first place is in "Chest: nodules in the lungs, consistent with metastases"."""
+        wide, narrow = ({c for t in self.placing(self.phrases[at]) for c in t.concepts} for at in (index, other))
+        return wide & self._lexicon.sites < narrow & self._lexicon.sites
 
     def _with_list(self, index: int) -> list[Token]:
         """As in "The liver and spleen show"."""
@@ -158,12 +207,13 @@ class Sentence:
             answers = [after[0], *takewhile(lambda phrase: phrase.joint in _LISTING, after[1:])]
             return [token for phrase in answers for token in phrase.tokens]
         lent: list[Token] = []
-        if head.adjective and all(map(_modifies, own.tokens[own.tokens.index(head) :])) and _is_shared(own.tokens[-1]):
-            for phrase in takewhile(
-                lambda phrase: phrase.joint in _LISTING, after
-            ):  # "enlarged iliac and aortic nodes"
-                lent += phrase.tokens
-                if not _is_shared(phrase.tokens[-1]):
+        rest = own.tokens[own.tokens.index(head) + 1 :]
+        if head.adjective and (
+            _lacks_its_noun(rest) if rest else any(t.text.lower() in ("a", "an") for t in own.tokens[-2:])
+        ):
+            for phrase in takewhile(lambda phrase: phrase.joint in _LISTING, after):
+                lent += phrase.tokens  # "enlarged iliac and aortic nodes", "a distended and tender abdomen"
+                if not _lacks_its_noun(phrase.naming):
                     return lent
         lent = []
         for phrase in after:
@@ -201,6 +251,12 @@ def _waiting(phrase: Phrase) -> list[Token]:
 
 def _modifies(token: Token) -> bool:
     return token.role in ("site", "qualifier") or token.adjective
+
+
+def _lacks_its_noun(tokens: list[Token]) -> bool:
+    """Whether they only say where or of what kind something is, as "left iliac" and "level II" do."""
+    waiting = all(_modifies(token) or _LEVEL.match(token.text) for token in tokens)
+    return waiting and bool(tokens) and (tokens[-1].adjective or bool(_LEVEL.match(tokens[-1].text)))
 
 
 def _is_shared(token: Token) -> bool:

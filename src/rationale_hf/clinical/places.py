@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.matching import Match
@@ -49,6 +49,8 @@ class Places:
         if match.wording.head in lexicon.lists["vague"] and not (match.bare and share >= _TOUCHES):
             return None
         inferring = match.wording.names_it and not match.sited and match.wording.head not in lexicon.lists["felt"]
+        if wanted <= lexicon.broad:  # "No vascular invasion" does not say where another invasion is
+            inferring = inferring and not any(self._has_both(other, match) for other in self._around(index))
         if inferring and earlier is not None and wanted <= self._topic(earlier):
             return Placed(Footing.GUESS, self._unit(earlier))
         if understood and share >= _TOUCHES:
@@ -64,8 +66,10 @@ class Places:
         statement = self._report.statements[index]
         if statement.under is None:
             return None, frozenset()
-        unit, name = statement.under
-        return unit, self._lexicon.closure(c for word in self._lexicon.vocabulary.words(name) for c in word.concepts)
+        return statement.under[0], _named_by(statement.under[1], self._lexicon)
+
+    def _has_both(self, index: int, match: Match) -> bool:
+        return match.wording.concepts <= self._sentences[index].concepts
 
     def _unit(self, index: int) -> int:
         return self._report.statements[index].units[0]
@@ -80,10 +84,7 @@ class Places:
         return [*range(index - 1, first - 1, -1), *range(index + 1, last)]
 
     def _topic(self, index: int) -> Concepts:
-        """The places in the first of its phrases that has any."""
-        sentence = self._sentences[index]
-        tokens = next(filter(None, map(sentence.placing, sentence.phrases)), ())
-        return frozenset().union(*(token.concepts for token in tokens)) & self._lexicon.sites
+        return self._sentences[index].topic
 
     def _share(self, site: str) -> float:
         total, counts = self._counts
@@ -91,5 +92,12 @@ class Places:
 
     @cached_property
     def _counts(self) -> tuple[int, Counter[str]]:
-        placed = [t.concepts for s in self._sentences for t in s.tokens if self._lexicon.regions(t.concepts)]
+        placed = [
+            cs for s in self._sentences for cs in s.words.values() if not cs.isdisjoint(self._lexicon.lists["regions"])
+        ]
         return len(placed), Counter(concept for concepts in placed for concept in concepts)
+
+
+@lru_cache(2**10)
+def _named_by(heading: str, lexicon: Lexicon) -> Concepts:
+    return lexicon.closure(concept for word in lexicon.vocabulary.words(heading) for concept in word.concepts)

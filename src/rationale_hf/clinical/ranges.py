@@ -12,7 +12,8 @@ _ENTRY = regex.compile(r"(.*\p{L}.*?) (\d+(?:\.\d+)?) to (\d+(?:\.\d+)?)(?: (cm|
 # From a measure's name to its value. A change, a target or a limit is no value.
 _GAP = (
     r"(?: ?\([^()\d]{1,12}\))?(?:[\s:=,~(-]|\b(?:is|was|were|of|at|level|count|value|concentration|measur\w+|recorded"
-    r"|showed|about|approx\w*|estimated|only|\w+ly|(?:dropped|fell|rose|spiked|increased|decreased|elevated|up|down) to"
+    r"|showed|ha[sd]|being|reach\w+|about|approx\w*|estimated|only|\w+ly|(?:dropped|fell|fallen|risen|declined|rose|spiked|increased|decreased|elevated|up|down)"
+    r"(?: from \d[\d./]* ?[^\s\d]{0,8})? to"
 )
 _VALUE = regex.compile(
     _GAP + r")\b)*+(\d{1,3}(?:[, ]\d{3})+(?!\d)|\d+(?:[.,]\d+)?)"
@@ -26,6 +27,7 @@ _SIZE = regex.compile(
     r"(?=\s*(?:$|[.,;)\n]|(?:in|and|with|long|thick|at|on|which|\w+ly)\b))",
     regex.I,
 )
+_CHANGE = regex.compile(r"(?:(?:in|de)creased|dropped|declined|rose|risen|climbed) (?:to|from) \d", regex.I)
 _UNITS = {"cm": ("cm", 1), "mm": ("cm", 0.1), "ml": ("ml", 1), "cc": ("ml", 1), "g": ("ml", 1)}
 
 
@@ -44,13 +46,18 @@ def parsed(entry: str) -> tuple[str, float, float, str | None]:
     return match[1], float(match[2]), float(match[3]), match[4]
 
 
-def within(ranges: Sequence[Range], text: str, word: Word) -> Iterator[Span]:
+def measured(ranges: Sequence[Range], text: str, word: Word) -> Iterator[Span]:
     """The word with its value, if it names a measure that is in one of the ranges."""
     for entry in ranges:
         if entry.measure in word.concepts and (match := (_SIZE if entry.unit else _VALUE).match(text, word.end)):
             value, unit = _size(match) if entry.unit else (_number(match[2] or match[1]), None)
             if unit == entry.unit and entry.low <= value <= entry.high:
                 yield word.start, match.end()
+
+
+def is_a_change(text: str, word: Word) -> bool:
+    """A pressure that "decreased to 120/70" is not thereby low."""
+    return bool(_CHANGE.match(text, word.start))
 
 
 def _size(match: regex.Match) -> tuple[float, str]:

@@ -25,6 +25,16 @@ _HISTORICAL = regex.compile(
     r"|(?<=\w)[ _](?:history|hx)$",
     regex.I,
 )
+_STUDY = r"(?:CT|MRI?|US|PET|ultrasound|x-?ray|radiographs?|imaging|scan|echo|exam(?:ination)?|histology|biopsy)"
+# Words that only make a name into a question.
+_AS_A_QUESTION = regex.compile(
+    r"^(?:(?:treated|diagnosed|present(?:ed|ing|s)|patients?)[ _]with|received|underwent|developed|ha[sd])[ _](?=\w)"
+    rf"|^{_STUDY}[ _](?:evidence|findings?|signs?|features?|diagnosis)[ _]of[ _](?=\w)"
+    rf"|(?<=\w)[ _](?:on|by|at)[ _]{_STUDY}$"
+    r"|(?<=\w\w)(?:\?|\??[ _]*[(\[]?(?:\by(?:es)?/no?|\b[01]/[01])[)\]]?)$",
+    regex.I,
+)
+_JOINING = regex.compile(r",?[ _](?:and|or|&)[ _]|, ", regex.I)
 _EARLIER = regex.compile(r"(?:prior|previous|past)[ _]", regex.I)  # what is acute is not that
 _SYMBOL = regex.compile(r"[^\p{L}\p{N}\p{M}\s\p{Pd}_/()'’.]")
 _SIZE = regex.compile(r"\b(?:size|sized|cali(?:ber|bre)|diameter|length|volume)\b", regex.I)
@@ -35,8 +45,10 @@ class Sought:
         self.name, self.exact, self.bare = name, entry.get("exact", False), not entry["terms"]
         self._lexicon, self._grammar = lexicon, grammar
         plain = name if self.exact or "family" in name.lower() else _HISTORICAL.sub("", name)
-        self.plain, self.ever = plain, entry.get("when") == "ever" or plain != name
-        terms = [plain, *entry["terms"]]
+        self.ever = entry.get("when") == "ever" or plain != name
+        self.plain = plain = plain if self.exact else _AS_A_QUESTION.sub("", plain)
+        listed = plain if self.exact else _as_a_list(plain)
+        terms = list(dict.fromkeys([plain, listed, *entry["terms"]]))
         acronyms = {word for term in terms for word in regex.findall(r"\w+", term) if lexicon.vocabulary.is_cased(word)}
         self._is_organ = grammar.is_site(name)  # as in "lymph nodes": the organ is itself what is looked for
         meant = [term for term in terms if not (self.exact or self._goes_by_words(term))]
@@ -45,7 +57,7 @@ class Sought:
         self._literal = Terms(literal, entry["except"], acronyms) if literal else None
         self.terms = Terms(terms, entry["except"], acronyms)
         self._matcher = _matcher(
-            lexicon, f"old {plain}" if _EARLIER.match(name) else plain, tuple(meant), tuple(entry["except"])
+            lexicon, f"old {listed}" if _EARLIER.match(name) else listed, tuple(meant), tuple(entry["except"])
         )
         self.meaning = self._matcher.meaning
         self.concepts = self.meaning.concepts
@@ -66,12 +78,10 @@ class Sought:
         # Reports repeat their sentences, and each is read again for verification.
         self.matches = lru_cache(_REMEMBERED)(self._matcher.matches)
         self.literal = lru_cache(_REMEMBERED)(lambda sentence: list(self._literal_anew(sentence)))
-        self.may_be_in = lru_cache(4 * _REMEMBERED)(self._may_be_in)
 
-    def _may_be_in(self, sentence: Sentence) -> bool:
+    def may_be_in(self, sentence: Sentence) -> bool:
         measured = not self._measures.isdisjoint(sentence.concepts)
-        named = not self._matcher.heads.isdisjoint(sentence.concepts)
-        return measured or named or any(self._literal_anew(sentence))
+        return measured or not self._matcher.heads.isdisjoint(sentence.concepts) or bool(self.literal(sentence))
 
     def conflicts(self, sentence: Sentence, span: Span) -> bool:
         """Whether the thing that these words name is of another age, side or organ than the finding."""
@@ -97,8 +107,8 @@ class Sought:
 
     def is_denied_by(self, sentence: Sentence, span: Span) -> bool:
         """As fever is by the term "afebrile"."""
-        inside = (token.word for token in sentence.tokens if span[0] <= token.word.start and token.word.end <= span[1])
-        return any(not self.concepts.isdisjoint(word.denies) for word in inside)
+        words = (token.word for token in sentence.inside(span) if token.word.end <= span[1])
+        return any(not self.concepts.isdisjoint(word.denies) for word in words)
 
     def under(self, statement: Statement, span: Span, own: Ruling) -> Ruling:
         """A mention's ruling, given its heading and the time that the finding asks about."""
@@ -128,8 +138,13 @@ class Sought:
         )
 
 
+def _as_a_list(name: str) -> str:
+    """Either counts for "nausea and vomiting". With no such word, a comma is that of "hernia, hiatal"."""
+    return _JOINING.sub(" or ", name) if regex.search(r"(?i)[ _](?:and|or|&)[ _]", name) else name.replace(", ", " ")
+
+
 def _things(sentence: Sentence, span: Span) -> list[Token]:
-    return [t for t in sentence.tokens if span[0] <= t.word.start < span[1] and t.role in ("thing", "state")]
+    return [token for token in sentence.inside(span) if token.role in ("thing", "state")]
 
 
 @lru_cache(1024)

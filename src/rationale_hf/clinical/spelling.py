@@ -6,6 +6,8 @@ from functools import lru_cache
 
 import regex
 
+from rationale_hf.text.tidying import english_words
+
 # Each applies once, in this order. Short words keep their endings, so that "coming" is no coma and "scared" no scar.
 _ENDINGS = [
     (regex.compile(ending), folded)
@@ -21,7 +23,8 @@ _ENDINGS = [
         (r"(?<=...)(?:um|ae)$", "a"),
         (r"(?<=...)(?:osis|otic)$", "os"),
         (r"(?<=...s)is$", ""),
-        (r"(?<=path|troph|megal)ic$", "y"),
+        (r"(?<=path|troph|megal|scop)ic$", "y"),
+        (r"(?<=...)graphy?$", "gram"),
         (r"(?<=....)ic$", "ia"),
         (r"(?<=oma)tous$", ""),
         (r"(?<=if)(?:ication|ied)$", "y"),
@@ -29,6 +32,8 @@ _ENDINGS = [
         (r"(?<=\p{L}{5})(?:ed|ing|ement|(?<=t)ion|e)$|(?<=ch|sh|x|ss)e$", ""),
     ]
 ]
+_MADE_A_VERB = regex.compile(r"(?<=\p{L}{6})at$")
+_DERIVED = regex.compile(r"(\p{L}{5,})(?:al|ness|(?<=al)ly)")
 _BRITISH = regex.compile(r"[ao]e(?=\p{L}{2})|(?<=\p{L}{3})oe(?=a)|(?<=\p{L}{3}o)u(?=rs?\b)")
 _SHORTEST_SLIP, _SHORTEST_WRONG_LETTER = 7, 10  # in shorter words, one letter too often makes another word
 
@@ -53,13 +58,24 @@ def stem(word: str) -> str:
     return word
 
 
+def unknown_stem(word: str) -> str:
+    """With no entry to go by, "prolongation" is also "prolonged"."""
+    return _MADE_A_VERB.sub("", stem(word))
+
+
+def bases(word: str) -> Iterator[str]:
+    """What it may be derived from: "facetal" from "facet", "sleepiness" from "sleepy"."""
+    if match := _DERIVED.fullmatch(spelt(word)):
+        yield from (match[1], f"{match[1]}e", regex.sub("i$", "y", match[1]))
+
+
 def singular(word: str) -> str:
     """Of a regular plural."""
     return regex.sub(r"(?<=ch|sh|x|ss)es$|(?<!s)s$", "", regex.sub("ies$", "y", spelt(word)))
 
 
 class Slips:
-    """Finds the known word that was meant, if one letter is missing, added, wrong or out of place."""
+    """Finds the known word that a non-word was meant to be: one letter is missing, added, wrong or out of place."""
 
     def __init__(self, words: Iterable[str]) -> None:
         self._near: dict[str, list[str]] = {}
@@ -71,7 +87,12 @@ class Slips:
         if not _SHORTEST_SLIP - 1 <= len(typed) <= 40:
             return None
         near = (word for key in (typed, *_shortened(typed)) for word in self._near.get(key, ()))
-        return next((word for word in near if _slipped(typed, word)), None)
+        meant = next((word for word in near if _slipped(typed, word)), None)
+        return meant if meant and not is_english(typed) else None
+
+
+def is_english(word: str) -> bool:
+    return spelt(word) in english_words()
 
 
 def swapped(word: str) -> Iterator[str]:

@@ -24,6 +24,11 @@ _BACKGROUND = regex.compile(r"history|hx|clinical (?!question|query|indication)"
 _ITEM = regex.compile(r"[-*•·–]|\(?\d{1,2}[.)]")
 _CAPITALS = regex.compile(r"\p{Lu}[\p{Lu} /&]{5,40}")
 _SHOWS = regex.compile(r"\b(?:show(?:s|ed)?|demonstrate[sd]?|reveal(?:s|ed)?|there (?:is|are))\b", regex.I)
+_VISIT = regex.compile(
+    r"^(?:(?:on|upon|at) (?:\w+ )?(?:exam|admission|arrival|presentation)|o/e\b"
+    r"|(?:\w+ ){0,2}(?:exam(?:ination)?|vitals?|vital signs|lab(?:s|oratory)) )|\bnow presents\b",
+    regex.I,
+)
 _SHORTEST_MISSPELT = 7
 _STAND_IN = "x"
 
@@ -67,17 +72,24 @@ def statements(text: str, units: Sequence[Span], grammar: Grammar) -> list[State
             by_unit[index] = replace(by_unit[index], ruling=Ruling("asked", caveat="blank"))
     order = list(_without_subheadings(headings.values()))
     reported = any(heading.role == "findings" for heading in order)
+    visit = next((h.unit for h in reversed(order) if grammar.cues.lists["headings", "visit"].fullmatch(h.name)), 0)
+    for at, heading in enumerate(order):
+        # Above an examination of the patient, "History" is the present illness and no referral.
+        if heading.name.lower() == "history" and heading.unit < visit and not reported:
+            order[at], first = replace(heading, role="other"), by_unit[heading.unit]
+            by_unit[heading.unit] = replace(first, units=(*first.units, visit))
     for heading, after in zip_longest(order, order[1:]):
         body = [index for index in range(heading.unit, after.unit if after else len(units)) if index in by_unit]
         for index, statement in _governed(text, units, heading, body, after, reported, grammar):
             by_unit[index] = statement
     under, amends = None, False
     for index, statement in by_unit.items():
-        if heading := headings.get(index):
-            under, amends = (index, heading.name), amends or heading.role == "addendum"
+        if own := headings.get(index):
+            under, amends = (index, own.name), amends or own.role == "addendum"
         elif under and not (headings[under[0]].alone and under[0] == index - 1) and _parted(text, units, index):
             under = None
-        by_unit[index] = replace(statement, under=under, amends=amends)
+        if under or amends:
+            by_unit[index] = replace(statement, under=under, amends=amends)
     return [part for statement in by_unit.values() for part in _ended(text, statement)]
 
 
@@ -117,7 +129,9 @@ def _governed(
     """The units of a section whose meaning its heading changes."""
     first = body[min(heading.alone, len(body) - 1)]
     closed = after is not None and after.role in ("findings", "technical")
-    cue = grammar.rule(f"{heading.name}: {_STAND_IN}", (len(heading.name) + 2, len(heading.name) + 3))
+    cue = _as_cue(heading.name, grammar)
+    if heading.role not in _ROLES[:4] and cue.label == "present":
+        return
     # With no heading for the findings, and no layout to end the section, they must be among its sentences.
     start, end = units[first][0], units[after.unit][0] if after else len(text.rstrip())
     marked = reported or closed or bool(BLANK_LINE.search(text, start, end))
@@ -126,6 +140,8 @@ def _governed(
         words = text[slice(*units[index])]
         listed = heading.role in ("past", "other person") and bool(_ITEM.match(words) or not grammar.reports(words))
         if index > first and not (closed or listed) and _parted(text, units, index):
+            return
+        if index > first and "\n" not in text[start : units[index][0]] and _moves_on(heading, words, grammar):
             return
         if heading.role == "technical" and _SHOWS.search(words) and not heading.name.lower().startswith("compar"):
             return
@@ -139,10 +155,22 @@ def _governed(
                 ("allergy", "allergies")
             )
             yield index, Statement(units[index], (index,), Ruling(label), heading.name, distant, body_start)
-        elif heading.alone and index > heading.unit and cue.label != "present":  # "No evidence of:" above a list
+        elif heading.alone and index > heading.unit:  # "No evidence of:" above a list
             if grammar.verb.search(text, *units[index]):
                 return
             yield index, Statement(units[index], (heading.unit, index), cue, heading.name)
+
+
+def _moves_on(heading: _Heading, words: str, grammar: Grammar) -> bool:
+    """In running prose no layout ends a history. A sentence about the visit does, or one that is about no relative."""
+    own = heading.role == "other person" and grammar.verb.search(words) and not grammar.of_others.search(words)
+    return bool(own or (heading.role in ("past", "other person") and _VISIT.search(words)))
+
+
+@lru_cache(2**10)
+def _as_cue(heading: str, grammar: Grammar) -> Ruling:
+    """What it says of a thing that follows it."""
+    return grammar.rule(f"{heading}: {_STAND_IN}", (len(heading) + 2, len(heading) + 3))
 
 
 def _ended(text: str, statement: Statement) -> list[Statement]:

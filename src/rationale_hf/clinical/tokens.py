@@ -1,13 +1,14 @@
 """Cut a sentence into phrases, and give each of its words a role."""
 
 from bisect import bisect_right
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import regex
 
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.rules import Grammar
+from rationale_hf.clinical.spelling import unknown_stem
 from rationale_hf.clinical.vocabulary import FUNCTION_WORDS, Concepts, Word, stems
 
 _PREPOSITION = regex.compile(r"in|within|at|to|from|on|into|of|throughout|involving|along|over|affecting", regex.I)
@@ -18,7 +19,7 @@ _OF_AN_ORGAN = regex.compile(
 _COPULA = regex.compile(r"is|are|was|were|remains?|appears?", regex.I)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Token:
     word: Word
     text: str
@@ -77,8 +78,17 @@ class Phrase:
         return rest if any(token.role == "site" for token in rest) else []
 
 
-def phrases_of(text: str, lexicon: Lexicon, grammar: Grammar) -> list[Phrase]:
-    words = lexicon.vocabulary.words(text)
+def words_of(text: str, lexicon: Lexicon) -> dict[Word, Concepts]:
+    """In reading order, each with all that it implies."""
+    words = {}
+    for word in lexicon.vocabulary.words(text):
+        if word.concepts[0] in lexicon.lists["pieces"] and _OF_AN_ORGAN.match(text, word.start):
+            word = word._replace(concepts=(f"its {word.concepts[0]}",), known=False)
+        words[word] = _concepts(word.concepts, word.known, text[word.start : word.end], lexicon)
+    return words
+
+
+def phrases_of(text: str, words: dict[Word, Concepts], lexicon: Lexicon, grammar: Grammar) -> list[Phrase]:
     marks = (mark for mark in grammar.cues.marks(text) if mark.table not in ("present", "state"))
     cued = {position for mark in marks for position in range(mark.start, mark.end)}
     # A cue that is itself a word of the lexicon, as "allergic" is, divides nothing.
@@ -86,7 +96,7 @@ def phrases_of(text: str, lexicon: Lexicon, grammar: Grammar) -> list[Phrase]:
     starts = [position for position, _ in cuts]
     phrases: list[Phrase] = []
     passed = chunk = 0
-    for word in words:
+    for word, concepts in words.items():
         typed, before = text[word.start : word.end], bisect_right(starts, word.start)
         joints, passed = [joint for _, joint in cuts[passed:before]] if phrases else ["stop"], before
         # The comma of "enlarged, rounded nodes" divides nothing.
@@ -95,9 +105,7 @@ def phrases_of(text: str, lexicon: Lexicon, grammar: Grammar) -> list[Phrase]:
             chunk = 0
         chunk += bool(_PREPOSITION.fullmatch(typed))
         idle = typed.lower() in FUNCTION_WORDS or word.start in cued or grammar.is_filler(typed)
-        if word.concepts[0] in lexicon.lists["pieces"] and _OF_AN_ORGAN.match(text, word.start):
-            word = replace(word, concepts=(f"its {word.concepts[0]}",), known=False)
-        concepts, role = _meant(word.concepts, word.known, word.denies, typed, idle, lexicon)
+        role = _role(word.concepts, word.known, word.denies, idle, lexicon)
         phrases[-1].tokens.append(
             Token(word, typed, concepts, role, grammar.is_adjective(typed), len(phrases) - 1, chunk)
         )
@@ -105,27 +113,25 @@ def phrases_of(text: str, lexicon: Lexicon, grammar: Grammar) -> list[Phrase]:
 
 
 @lru_cache(2**15)
-def _meant(
-    concepts: tuple[str, ...], known: bool, denies: tuple[str, ...], typed: str, idle: bool, lexicon: Lexicon
-) -> tuple[Concepts, str]:
-    word = Word(0, 0, concepts, known, denies)
-    return _concepts(word, typed, lexicon), _role(word, idle, lexicon)
-
-
-def _concepts(word: Word, typed: str, lexicon: Lexicon) -> Concepts:
+def _concepts(concepts: tuple[str, ...], known: bool, typed: str, lexicon: Lexicon) -> Concepts:
     """A user's term may also be one word of "anterior cruciate ligament", or an acronym that the lexicon lacks."""
-    inner = {plain for plain in stems(typed) if not lexicon.vocabulary.knows(plain)} if " " in typed else set()
-    acronym = {typed.removesuffix("s")} if typed[:2].isupper() and not word.known else set()
-    return lexicon.closure(word.concepts) | inner | acronym
+    inner = (
+        {unknown_stem(plain) for plain in stems(typed) if not lexicon.vocabulary.knows(plain)}
+        if " " in typed
+        else set()
+    )
+    acronym = {typed.removesuffix("s")} if typed[:2].isupper() and not known else set()
+    return lexicon.closure(concepts) | inner | acronym
 
 
-def _role(word: Word, idle: bool, lexicon: Lexicon) -> str:
-    concept = lexicon.head(word.concepts)
+@lru_cache(2**15)
+def _role(concepts: tuple[str, ...], known: bool, denies: tuple[str, ...], idle: bool, lexicon: Lexicon) -> str:
+    concept = lexicon.head(concepts)
     roles = {
         "site": concept in lexicon.sites,
-        "qualifier": concept in lexicon.opposites or bool(word.denies),
-        "function": idle and not word.known,
-        "state": concept in lexicon.lists["states"] and len(word.concepts) == 1,
-        "thing": word.known and concept in lexicon.things,
+        "qualifier": concept in lexicon.opposites or bool(denies),
+        "function": idle and not known,
+        "state": concept in lexicon.lists["states"] and len(concepts) == 1,
+        "thing": known and concept in lexicon.things,
     }
     return next((role for role, holds in roles.items() if holds), "other")

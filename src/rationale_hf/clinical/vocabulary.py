@@ -1,12 +1,12 @@
 """Which concepts the words of a text stand for."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import regex
 
-from rationale_hf.clinical.spelling import Slips, singular, spelt, stem
+from rationale_hf.clinical.spelling import Slips, bases, is_english, singular, spelt, stem, unknown_stem
 
 Concepts = frozenset[str]
 
@@ -14,6 +14,7 @@ FUNCTION_WORDS = frozenset(["a", "an", "the", "of", "in", "on", "at", "to", "for
 
 _TOKEN = regex.compile(r"\p{L}(?:[&/]\p{L})+(?!\p{L})|[\p{L}\p{N}][\p{L}\p{N}\p{M}\p{Cf}]*+(?:['’]\p{L}++)?")
 _ACRONYM = regex.compile(r"(\p{L}*\p{Lu}[\p{L}\d]*\p{Lu}\d*)(?:'?s)?")
+_OWN_CASE = regex.compile(r"\p{Ll}\p{Lu}")
 _SPACE = regex.compile(r"[\s_\p{Pd}]*|\.\s?")  # between the words of one phrase; "H. pylori" has a full stop
 _PLURAL = regex.compile(r"[^sui']s$")
 _HYPHEN = regex.compile(r"\p{Pd}\s*")
@@ -25,6 +26,7 @@ _SHORTEST_PREFIX, _SHORTEST_ROOT = 4, 6
 _AILMENTS = {
     "itis": "inflammation", "megaly": "enlarged", "ectasia": "dilated", "ectasis": "dilated", "lithiasis": "stone",
     "algia": "pain", "dynia": "pain", "ectomy": "removal", "ectomies": "removal", "pathy": "disease",
+    "otomy": "surgery", "ostomy": "surgery", "plasty": "surgery", "pexy": "surgery", "rrhaphy": "surgery",
 }  # fmt: skip
 _COMPOUND = regex.compile(r"(?:pan|hemi)?(?P<roots>\p{L}{4,30}?)(?P<ending>\L<endings>)", endings=list(_AILMENTS))
 _PLACE_ENDING = regex.compile(r"(?:[ei]?al|ic|ar|i?um|[iu]s|i?a|[eoy])$")
@@ -41,8 +43,7 @@ _FINDING_BEFORE = regex.compile(
 )
 
 
-@dataclass(frozen=True)
-class Word:
+class Word(NamedTuple):
     """One word of a text, or several that the lexicon has as one."""
 
     start: int
@@ -127,14 +128,14 @@ class Vocabulary:
                 continue
             short = None if word.known else self._capitals.get(typed.upper())
             if not (word.known or short) and self.is_cased(typed) and (not text.isupper() or typed == text):
-                word = replace(word, concepts=(typed,))
+                word = word._replace(concepts=(typed,))
             words.append(Word(word.start, word.end, short) if short else word)
         return words
 
     def words(self, text: str) -> list[Word]:
         """Of a sentence."""
         words = [word if self._fits(text, word) else _unknown(text, word) for word in self._words(text, True)]
-        for at in reversed(range(len(words) - 1)):
+        for at in reversed(range(len(words) - 1)) if _LISTED.search(text) else ():
             words[at] = self._sharing(text, words[at], words[at + 1 : at + _FURTHEST_NOUN])
         return words
 
@@ -187,20 +188,21 @@ class Vocabulary:
             rest = self._single(token[3:], start, end, False)
             return Word(start, end, (f"non {' '.join(rest.concepts)}",), rest.known, rest.concepts)
         if not correcting:
-            return Word(start, end, (plain,), False)
+            return Word(start, end, (self._unlisted(token),), False)
+        if base := next(filter(None, map(self._exact.get, bases(token))), None):
+            return Word(start, end, base)
         if meant := self._slips.meant(spelt(token)) or self._slips.meant(spelt(token).rstrip("s")):
             return Word(start, end, self._exact[meant], misspelt=True)
-        if parts := self._compound(spelt(token)):
+        if parts := self.compound(spelt(token)):
             return Word(start, end, parts)
         cuts = () if _REVERSING.match(plain) else range(_SHORTEST_PREFIX, min(len(token), 40) - _SHORTEST_ROOT + 1)
-        if root := next(
-            filter(None, (self._known(token[at:].lower()) for at in cuts if token[at - 1] in "aeioAEIO")), None
-        ):
+        roots = (self._known(token[at:].lower()) for at in cuts if token[at - 1] in "aeioAEIO")
+        if (root := next(filter(None, roots), None)) and not is_english(token):  # nobody is aching in "approaching"
             return Word(start, end, (plain, *root))
         kind = self.endings_of(token)
-        return Word(start, end, (plain, *kind), bool(kind))
+        return Word(start, end, (self._unlisted(token), *kind), bool(kind))
 
-    def _compound(self, word: str) -> tuple[str, ...] | None:
+    def compound(self, word: str) -> tuple[str, ...] | None:
         """A place and what ails it, as in "ethmoiditis" and "nephrectomy"."""
         if not (match := _COMPOUND.fullmatch(word)):
             return None
@@ -209,9 +211,15 @@ class Vocabulary:
         whole = ailment and roots and len("".join(roots)) >= len(match["roots"]) - len(roots) - 1
         return (*dict.fromkeys(self._roots[root] for root in roots), *ailment) if ailment and whole else None
 
+    def _unlisted(self, token: str) -> str:
+        """The concept of a word that has no entry. It must not become one that has."""
+        return stem(token) if self.knows(coarse := unknown_stem(token)) else coarse
+
     def _known(self, token: str) -> tuple[str, ...] | None:
         acronym = _ACRONYM.fullmatch(token)
         capitals = self._capitals.get(acronym[1]) if acronym else None
+        if not capitals and _OWN_CASE.match(token) and token.upper() in self._capitals:
+            return None  # the lead aVR is no AVR
         if concepts := capitals or self._exact.get(spelt(token)):
             return concepts
         # A plural goes with its singular, though another entry may have their stem, as "infiltrating" has.
@@ -247,4 +255,4 @@ def _gap(pattern: regex.Pattern, text: str, tokens: Sequence[regex.Match], at: i
 
 
 def _unknown(text: str, word: Word) -> Word:
-    return replace(word, concepts=(stem(text[word.start : word.end]),), known=False)
+    return word._replace(concepts=(unknown_stem(text[word.start : word.end]),), known=False)

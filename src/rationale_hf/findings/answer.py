@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from rationale_hf.clinical.mentions import ANSWERS, Report
 from rationale_hf.findings.weighing import Weighed, chances
 from rationale_hf.selection.case import Supplied
 
 _NEARLY = 0.05
+_SILENT = chances(("not mentioned", 1))
 
 
 @dataclass(frozen=True)
@@ -61,8 +60,7 @@ class Answer:
         return other.label == label and other.probability(label) >= alpha * self.probability(label)
 
     def probability(self, label: str) -> float:
-        shares: np.ndarray = self.deciding.chances if self.deciding else chances(("not mentioned", 1))
-        return float(shares[ANSWERS.index(label)])
+        return (self.deciding.chances if self.deciding else _SILENT)[ANSWERS.index(label)]
 
 
 def _first(mentions: list[Weighed]) -> str:

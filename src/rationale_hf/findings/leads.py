@@ -13,6 +13,7 @@ from rationale_hf.text.units import Span
 class Leads:
     def __init__(self, finder: Finder, leads: Mapping[str, Sequence[str]]) -> None:
         self._finder, self._leads = finder, {name: Terms(words) for name, words in leads.items() if words}
+        self.names = self._leads.keys()
 
     def mentions(self, reports: Sequence[Report], found: Sequence[Named]) -> Iterator[tuple[int, str, Mention]]:
         compounds = self._finder.grammar.cues.lists["scope", "compounds"]

@@ -14,11 +14,11 @@ from rationale_hf.results.doubts import Doubt
 from rationale_hf.text.document import Document
 
 # Beside a denial, these doubts of other mentions are kept.
-_OVERTURNING = (Doubt.DISAGREE, Doubt.UNDER_HEADING, Doubt.INCOMPLETE, Doubt.PASSED_OVER)
+_OVERTURNING = (Doubt.DISAGREE, Doubt.UNDER_HEADING, Doubt.PASSED_OVER)
 
 
 def predictions(predictor: Predictor, answers: Sequence[Answer], alpha: float) -> list[Prediction]:
-    parts = [(text, a.name) for a in answers if a.evidence for text in (_alone(a), _without(a))]
+    parts = [(text, a.name) for a in answers if a.evidence for text in (_alone(a), _without(predictor, a))]
     distinct = list(dict.fromkeys(parts))
     read = dict(zip(distinct, predictor.answers([(Document(text), [name]) for text, name in distinct]), strict=True))
     again = (read[part] for part in parts)
@@ -53,8 +53,10 @@ def _alone(answer: Answer) -> str:
     return " ".join(answer.report.text[slice(*answer.report.units[index])] for index in answer.evidence)
 
 
-def _without(answer: Answer) -> str:
-    """The rest keeps its layout, since that says which heading a sentence is under."""
+def _without(predictor: Predictor, answer: Answer) -> str:
+    """The rest keeps its layout, since that says which heading a sentence is under. With no mention, it is as empty."""
+    if not isinstance(answer, Valued) and predictor.reader.finds_only_in(answer.report, answer.name, answer.evidence):
+        return ""
     text = answer.report.text
     for index in reversed(answer.evidence):
         start, end = answer.report.units[index]
@@ -138,10 +140,12 @@ def _units(answer: Answer) -> list[Unit]:
 def _doubts(answer: Answer) -> list[str]:
     """Those of the deciding mention, and of any other that could overturn it."""
     doubts = [*answer.deciding.doubts.items()] if answer.deciding else []
+    denied = any(other.answer == "absent" and other.mention.footing is Footing.TERM for other in answer.standing)
+    # "The tumour invades the fat" casts no doubt on "No vascular invasion".
+    kept = _OVERTURNING if denied else (*_OVERTURNING, Doubt.INCOMPLETE)
     for other in answer.standing if answer.label in ANSWERS[2:] else ():
-        doubts += [pair for pair in other.doubts.items() if answer.label == "not mentioned" or pair[0] in _OVERTURNING]
-    denied = (other for other in answer.standing if other.answer == "absent" and other.mention.footing is Footing.TERM)
-    if answer.label == "present" and any(denied):
+        doubts += [pair for pair in other.doubts.items() if answer.label == "not mentioned" or pair[0] in kept]
+    if answer.label == "present" and denied:
         doubts.append((Doubt.BOTH, ""))
     if answer.amended:
         doubts.append((Doubt.AMENDED, ""))

@@ -23,6 +23,7 @@ _SUREST_VOTE = 1e-3  # a vote's log-odds are cut off here, since models differ m
 _CAVEATS = {"borderline": Doubt.BORDERLINE, "alternatives": Doubt.ALTERNATIVES}
 _FOOTINGS = {
     Footing.GUESS: Doubt.INFERRED,
+    Footing.SCATTERED: Doubt.TAKEN,
     Footing.NUMBER: Doubt.TAKEN,
     Footing.SLIP: Doubt.MISSPELT,
     Footing.MODEL: Doubt.TAKEN,
@@ -36,7 +37,7 @@ _FOOTINGS = {
 class Weighed:
     mention: Mention
     label: str
-    chances: np.ndarray  # over ANSWERS
+    chances: Vote  # over ANSWERS
     by: str
     doubts: Mapping[Doubt, str] = field(default_factory=dict)  # each with the words that it quotes
 
@@ -46,14 +47,14 @@ class Weighed:
 
     @property
     def score(self) -> float:
-        return float(self.chances[ANSWERS.index(self.answer)])
+        return self.chances[ANSWERS.index(self.answer)]
 
 
 @lru_cache(2**10)
-def chances(*shares: tuple[str, float]) -> np.ndarray:
+def chances(*shares: tuple[str, float]) -> Vote:
     """Shares that add up to 1, as probabilities over ANSWERS."""
-    total = np.array([sum(share for label, share in shares if label == answer) for answer in ANSWERS])
-    return total * (1 - len(ANSWERS) * _FLOOR) + _FLOOR
+    totals = (float(sum(share for label, share in shares if label == answer)) for answer in ANSWERS)
+    return tuple(total * (1 - len(ANSWERS) * _FLOOR) + _FLOOR for total in totals)
 
 
 def reading(mention: Mention) -> str:
@@ -131,7 +132,7 @@ def _set_aside(mention: Mention) -> dict[Doubt, str]:
 def _decided(opinion: Opinion, vote: Vote) -> Weighed:
     """A taught model has seen the rules' reading, and its own probabilities stand."""
     mention, shares = opinion.mention, chances(*zip(ANSWERS, vote, strict=True))
-    label, counts = ANSWERS[int(shares.argmax())], mention.footing.counts
+    label, counts = ANSWERS[int(np.argmax(shares))], mention.footing.counts
     if label == "not mentioned" and mention.ruling.label not in ANSWERS and counts:
         return Weighed(mention, mention.ruling.label, shares, "rule", _set_aside(mention))
     reasons = {
@@ -140,7 +141,7 @@ def _decided(opinion: Opinion, vote: Vote) -> Weighed:
         Doubt.TAKEN: not counts and label != "not mentioned",
         Doubt.HEDGED: label == "uncertain",
         _CAVEATS.get(mention.ruling.caveat or ""): label == "present",
-        Doubt.UNSURE: shares.max() < _SURE,
+        Doubt.UNSURE: max(shares) < _SURE,
     }
     return Weighed(mention, label, shares, "model", {d: opinion.words for d, holds in reasons.items() if d and holds})
 

@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from scipy.stats import binomtest
-
 from rationale_hf.clinical.entries import KEYS, Findings
 from rationale_hf.data.findings import entry_cells
 from rationale_hf.findings.discovery import Discovery, Proposal
+from rationale_hf.metrics.diagnostic import wilson
 from rationale_hf.report.workbook import Sheet
 
 _WIDTHS = {
@@ -44,7 +43,7 @@ def summary(discovery: Discovery, total: int) -> Iterator[str]:
     read = discovery.reports
     for name in discovery.reader.findings if read else ():
         missed = len(discovery.missed[name])
-        low, high = binomtest(missed, read).proportion_ci(method="wilson")
+        low, high = wilson(missed, read)
         estimate = (
             f" That is about {missed / read * total:,.0f} of all {total:,} ({low * total:,.0f} to {high * total:,.0f})."
         )

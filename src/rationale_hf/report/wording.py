@@ -2,6 +2,8 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
 
 from rationale_hf.columns.kind import stated
 from rationale_hf.results import Prediction, entity_of
@@ -13,7 +15,7 @@ NLI = {
     "contradiction": "the model finds that the text denies this",
     "neutral": "the model found nothing that settles this statement",
 }
-UNPLACED = "Not in the text"
+UNPLACED, EXCERPT = "Not in the text", "Checked in an excerpt"
 _ASIDE = {"asked": "as a question or a condition", "past": "as history", "other person": "as another person's"}
 
 
@@ -46,7 +48,8 @@ def verdict(prediction: Prediction) -> Note:
     if not (prediction["verified"] and prediction["evidence"]):
         detail = "On the marked text alone, the model does not give this answer as firmly. It may still be right."
         return Note("warning", "Not verified", detail)
-    detail = "Enough alone: the model gives this answer on the marked text. That does not mean that the answer is true."
+    read = "the name and the marked words, with the others hidden" if entity else "the marked text"
+    detail = f"Enough alone: the model gives this answer on {read}. That does not mean that the answer is true."
     return Note("good", "Verified", detail)
 
 
@@ -59,19 +62,38 @@ def notes(prediction: Prediction) -> list[Note]:
     if shown[0].tone == "good" and prediction["necessary"]:
         shown.append(Note("plain", "Needed", "Without the marked text, the answer changes or weakens."))
     elif shown[0].tone == "good":
-        shown.append(Note("plain", "Not the only evidence", "The rest of the text gives this answer too."))
+        rest = "its sentence" if settings.get("context") == "sentence" else "the text"
+        shown.append(Note("plain", "Not the only evidence", f"The rest of {rest} gives this answer too."))
     if "shortlist" in settings:
         read = f"{len(settings['shortlist'])} of the text's {len(prediction['units']):,} units"
         shown.append(Note("plain", "Shortlisted", f"The model read only the {read} that are nearest to the statement."))
-    if settings.get("part") and settings.get("context") == "sentence":
-        shown.append(Note("plain", "Within a phrase", "The checks read only the words around the entity."))
-    elif settings.get("part"):
-        shown.append(Note("plain", "Within a few sentences", "The checks read only some of the text's sentences."))
-    elif settings.get("context") == "sentence":
-        shown.append(Note("plain", "Within its sentence", "The checks read only the entity's own sentence."))
+    if settings.get("part"):
+        shown.append(Note("plain", EXCERPT, f"“{_excerpt(prediction)}”"))
+        if settings["removal"] == "mask":
+            shown.append(Note("plain", "Scored in the excerpt only", "Words outside it have no score."))
+        elif prediction["evidence"]:
+            shown.append(Note("plain", "No phrase was enough", "These scattered words may be enough only by chance."))
+    if settings.get("context") == "sentence":
+        shown.append(Note("plain", "Within its sentence", "The checks read no other sentence."))
     if not settings["search_complete"]:
         shown.append(Note("plain", "Search cut short", "Less evidence might do."))
     return shown
+
+
+def _excerpt(prediction: Prediction) -> str:
+    """The words on which an entity's evidence was checked, with an ellipsis where some were left out."""
+    entity = entity_of(prediction)
+    assert entity
+    name = range(entity["start"], entity["end"])
+    words: list[Any] = [entity, *(unit for unit in prediction["units"] if unit["start"] not in name)]
+    words.sort(key=lambda word: word["start"])
+    stretches = (
+        [word for word in words if start <= word["start"] < end] for start, end in prediction["settings"]["part"]
+    )
+    return " … ".join(
+        inside[0]["text"] + "".join(" " * (a["end"] < b["start"]) + b["text"] for a, b in pairwise(inside))
+        for inside in stretches
+    )
 
 
 def probabilities(prediction: Prediction) -> list[tuple[str, float]]:

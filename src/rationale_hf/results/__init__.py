@@ -40,7 +40,7 @@ class Settings(TypedDict):
     windows: int
     search_complete: bool
     context: NotRequired[str]  # what a tagger's entity was explained within: its "sentence" or its "window"
-    part: NotRequired[list[list[int]]]  # each [start, end] that its checks read, where that was not all of the context
+    part: NotRequired[list[list[int]]]  # each [start, end] that the evidence was checked in, if not all of the context
     precision: NotRequired[str]  # with precision="fast": the coarsest arithmetic that was used
     shortlist: NotRequired[list[int]]  # the indices of the units that were read, if a shortlist was made
 

@@ -45,6 +45,8 @@ class Doubt(Enum):
     EARLIER = "“…” is given only as an earlier value"
     ASIDE = "“…” is given only in a question, a condition or the referral"
     DENIED = "“…” stands in a denial, which may be about something else"
+    PARTS = "several parts of the specimen have a count, and these were not added up"
+    UNREAD = "“…” is named, but no value could be read for it"
     SEVERAL = "the report also gives “…”"
     # The report as a whole.
     BOTH = "the report says both present and absent"

@@ -14,6 +14,7 @@ from rationale_hf.claims.flow import Flow
 from rationale_hf.data.tables import files_in
 from rationale_hf.findings.flow import FindingsFlow
 from rationale_hf.findings.nearby import Nearby
+from rationale_hf.findings.related import Related
 from rationale_hf.probe.encoders import EMBEDDER
 from rationale_hf.runs.lines import Line
 from rationale_hf.runs.predictions import kind_of, query_of
@@ -32,7 +33,7 @@ def about_run(flow: Flow, source: Path, model: str, rows: int, weights: str | No
     if not isinstance(flow, FindingsFlow):
         task = cast(Explainer, flow).task
         return about | {"labels": task.labels, "several": not task.competing}
-    if any(isinstance(source, Nearby) for source in flow.reader.finder.sources):
+    if any(isinstance(source, Nearby | Related) for source in flow.reader.finder.sources):
         about["embedder"] = {"model": EMBEDDER, "revision": _commit(EMBEDDER)}
     # The reader's findings, since a taught model gives a bare name the terms that it was taught.
     about |= {"reader": flow.options.reader, "findings": flow.findings, "expanded": flow.expanded()}

@@ -19,7 +19,7 @@ class Stored(NamedTuple):
 
 
 def as_text(lines: Iterable[Line]) -> str:
-    return "".join(json.dumps(line, allow_nan=False) + "\n" for line in lines)
+    return "".join(json.dumps(line, allow_nan=False, check_circular=False) + "\n" for line in lines)
 
 
 def stored_lines(path: Path, advice: str = "Give the .jsonl file that `explain` wrote.") -> Iterator[Stored]:

@@ -54,13 +54,6 @@ class Row:
         row = replace(self, ids=self.ids[positions], types=self.types[positions], first=first)
         return replace(row, offsets=self.offsets[first:last], words=self.words[first:last])
 
-    def placed(self, spans: Sequence[Span]) -> Row:
-        """For a row that was made from these stretches of a text, joined by one space."""
-        starts, ends = np.array(spans).T
-        joined_ends = np.cumsum(ends - starts + 1) - 1
-        owner = np.searchsorted(joined_ends[:-1], self.offsets[:, :1], side="right")
-        return replace(self, offsets=np.maximum(self.offsets + (ends - joined_ends)[owner], starts[owner]))
-
     def sharing_text(self) -> Row:
         """For a text that is asked several questions. Its last token may merge with what follows."""
         return replace(self, shared=max(self.body.stop - 1, 0))
@@ -175,6 +168,20 @@ def owners(offsets: np.ndarray, spans: Sequence[Span]) -> np.ndarray:
     """Each token's span. A token between spans, such as a newline, goes with the next one."""
     ends = np.array([end for _, end in spans], dtype=np.int64)
     return np.searchsorted(ends, offsets[:, 0], side="right").clip(max=len(spans) - 1)
+
+
+def placed(offsets: np.ndarray | Sequence[Span], stretches: Sequence[Span]) -> np.ndarray:
+    """Offsets into these stretches of a text, joined by one space, as offsets into the text."""
+    inside, (starts, ends) = np.asarray(offsets, dtype=np.int64).reshape(-1, 2), np.array(stretches).T
+    joined_ends = np.cumsum(ends - starts + 1) - 1
+    owner = np.searchsorted(joined_ends[:-1], inside[:, :1], side="right")
+    return np.maximum(inside + (ends - joined_ends)[owner], starts[owner])
+
+
+def covering(spans: Sequence[Span], inner: Span) -> range:
+    """The indices of the sentences or words that `inner` runs over."""
+    first, last = owners(np.array([[inner[0]], [inner[1] - 1]]), spans).tolist()
+    return range(first, last + 1)
 
 
 def overlaps(items: np.ndarray | Sequence[Span], spans: Sequence[Span]) -> np.ndarray:

@@ -41,7 +41,7 @@ def _joined(match: regex.Match[str]) -> str:
     first, second = match.groups()
     if second[0].isupper() and not (first + second).isupper():  # a name, or the next line's own start
         return match[0]
-    words = _words()
+    words = english_words()
     if (first + second).lower() in words or _PREFIX.fullmatch(first):
         return first + second
     if first.lower() in words and second.lower() in words and len(first) > 2:
@@ -52,7 +52,7 @@ def _joined(match: regex.Match[str]) -> str:
 
 
 @cache
-def _words() -> Any:
+def english_words() -> Any:
     from spellchecker import SpellChecker
 
     return SpellChecker().word_frequency

@@ -1,7 +1,7 @@
 """What every reader is asked, and what it gives."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -60,6 +60,10 @@ class Reader(ABC):
     @abstractmethod
     def read(self, cells: Sequence[Cell], probe: Probe) -> list[list[Opinion]]:
         """For each cell, in reading order. A reader may add mentions of its own."""
+
+    def finds_only_in(self, report: Report, name: str, units: Collection[int]) -> bool:
+        """Whether the rest of the report is sure to give no mention, so that it need not be read again."""
+        return self.finder.is_only_in(report, name, units)
 
     def opinion(self, cell: Cell, mention: Mention, vote: Vote | None = None) -> Opinion:
         known = not self.finder.sought[cell.name].meaning.unknown

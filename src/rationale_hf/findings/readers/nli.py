@@ -27,13 +27,14 @@ class Nli(Voting):
         self._columns = {answer: nli_column(names, stem) for answer, stem in _STEMS.items()}
         other = next(name for index, name in enumerate(names) if index != self._columns["present"])
         self.labels = {answer: other if c is None else names[c] for answer, c in self._columns.items()}
-        nearby = Nearby(self.finder, runner.model.device)
         if options.shortlist:
-            self.finder.sources += [*[nearby] * bool(nearby.names), Related(self.finder)]
+            sources = (source(self.finder, runner.model.device) for source in (Nearby, Related))
+            self.finder.sources += [source for source in sources if source.names]
 
     def opinion(self, cell: Cell, mention: Mention, vote: Vote | None = None) -> Opinion:
-        """Where a user has listed terms, other wording is more often another thing, so it is only ever a doubt."""
-        taken = mention.footing is Footing.NEAR and vote and vote[0] >= _SURE and self.finder.sought[cell.name].bare
+        """Beside a user's terms or the lexicon's, other wording is more often another thing, so it is only a doubt."""
+        sought = self.finder.sought[cell.name]
+        taken = mention.footing is Footing.NEAR and vote and vote[0] >= _SURE and sought.bare and sought.meaning.unknown
         return super().opinion(cell, replace(mention, footing=Footing.MODEL) if taken else mention, vote)
 
     def could_matter(self, report: Report, mention: Mention) -> bool:

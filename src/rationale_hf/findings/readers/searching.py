@@ -1,6 +1,6 @@
 """A model reads the whole text, whether or not a term occurs. The rules then read the evidence for its answer."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -42,6 +42,9 @@ class Searching(Reader):
     def asked(self, report: Report, name: str, mention: Mention) -> Asked:
         return Asked(mention.statement.span, self.model.query(name))
 
+    def finds_only_in(self, report: Report, name: str, units: Collection[int]) -> bool:
+        return False
+
     def read(self, cells: Sequence[Cell], probe: Probe, denials: bool = True) -> list[list[Opinion]]:
         read = [cell for cell in cells if cell.report.units]
         votes = self.model.votes([(cell.report.text, self.model.query(cell.name)) for cell in read], probe)
@@ -80,7 +83,8 @@ class Searching(Reader):
 
     def _likeliest(self, cell: Cell, units: list[int], probe: Probe) -> Mention | None:
         """The phrase of the evidence that names the finding. The model is asked only if the rules read them apart."""
-        statement = next((s for unit in units for s in cell.report.statements if s.units[-1] == unit), None)
+        ends = (cell.report.units[unit][1] for unit in units)
+        statement = next((s for end in ends for s in cell.report.statements if s.span[0] < end <= s.span[1]), None)
         mentions = self._phrases(cell, [statement] if statement else [])
         if len({mention.ruling.label for mention in mentions}) > 1:
             votes = self.model.votes(

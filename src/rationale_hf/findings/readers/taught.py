@@ -1,6 +1,6 @@
 """A taught model: the reader that it began with, and over that the conventions of each review that taught it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -29,6 +29,9 @@ class Taught(Reader):
         for review in self.reviews:
             opinions = [self._amended(cell, of_cell, *review) for cell, of_cell in zip(cells, opinions, strict=True)]
         return opinions
+
+    def finds_only_in(self, report: Report, name: str, units: Collection[int]) -> bool:
+        return False
 
     def _amended(self, cell: Cell, opinions: list[Opinion], conventions: Conventions, leads: Leads) -> list[Opinion]:
         """Marked wording that the conventions do not make an answer is a doubt."""

@@ -1,0 +1,225 @@
+"""How far a cue reaches: along a list ("no A, B or C"), and not into the next clause ("no A, small B persists")."""
+
+from bisect import bisect_left
+from functools import lru_cache
+
+import regex
+
+from rationale_hf.clinical.cues import Cues, Mark
+from rationale_hf.text.units import Span
+
+REACH = 400  # characters on either side, so that an endless sentence costs no more than a long one
+_NEAR_CUE = 60
+_LONG_LIST = 3  # commas
+FAR_REACHING = ("other person", "asked", "past")  # these pass "with" and "which"
+JOINT = regex.compile(r",(?!\d)(?:\s*(?:and/or|and|n?or)\b)?|\b(?:and/or|and|n?or)\b|\s[-–—]+\s|(?<=\w\w):\s", regex.I)
+OR = regex.compile(r"\bn?or\b|(?<=\p{L}{3})/(?=\p{L}{3})", regex.I)
+AND = regex.compile(r"\band\b", regex.I)
+_ADJECTIVE = regex.compile(
+    r"(?<=\p{L}{2})(?:[^e]al|[^r]eal|[hgpsn]eal|ic|[lb]ar|ous|ive|[ao]ry|[^e]ed|(?:l|k|z|ch|tt)y|ior|ac)$|^\d", regex.I
+)
+_PLURAL = regex.compile(r"\b(?:are|were|could)\b", regex.I)
+_SINGULAR = regex.compile(r"\b(?:is|was|has)\b", regex.I)
+_COLON = regex.compile(r"\s*:")
+_AFTER_COPULA = regex.compile(r"(?<=\b(?:is|are|was|were)\s+)", regex.I)
+_IN_THE_SUBJECT = regex.compile(r"(?<=\bwith (?:\w+ ){0,4})", regex.I)
+_RELATIVE = regex.compile(r"\b(?:which|who|that|when|where)\b|\(", regex.I)
+_NUMBER = regex.compile(r"\d+|one|two|three|four|five|six|seven|eight|nine", regex.I)
+_SECOND_VERB = regex.compile(r"\band (?:ha[sd]|have|was|is)\b", regex.I)
+_STILL = regex.compile(r"\b(?:takes|is (?:taking|on)|currently|now|still)\b", regex.I)
+_AFTER_COLON = regex.compile(r"(?<=:\s*)")
+
+
+class Reach:
+    def __init__(self, cues: Cues) -> None:
+        self.cues = cues
+        self.verb = cues.pattern("(?<!(?:that|which) ){verb}")
+        self._opener = cues.pattern("{opener}")
+        self._weak_opener = cues.pattern("{weak_opener}")
+        self._filler = cues.pattern(
+            "{auxiliary}", "{adverb}", "which", "that", "in size", "not", "may", "stable", "unchanged"
+        )
+        self._adjective = cues.pattern("{opener}", "{weak_opener}", "acute", "subacute", "upper", "lower", "more")
+        modifiers = r"(?:(?!(?:n?or|and|to|of|for|suggest\w*|with|as)\b)[\w.-]+ ){0,6}$"
+        self._granted = cues.pattern(r"\w+ {definite} " + modifiers, "{place} " + modifiers)
+        self._placed = cues.pattern(r"\w+ {place} " + modifiers)
+        self._listing, self._single = cues.pattern("{listing}"), cues.pattern("{single}")
+        unpunctuated = (
+            r"(?<!\b(?:of|for|n?or|to|any|new|even|a|suggest\w*|definite) )(?<=\w )(?:mild|moderate|severe|stable)"
+        )
+        self._moves_on = cues.pattern("(?<!that ){infers}", unpunctuated)
+        self._explains = cues.pattern(r"\w+ {explains}")
+        self.is_adjective = lru_cache(2**14)(self._is_adjective)
+        self._turns = lru_cache(8)(self._turns_anew)
+
+    def _is_adjective(self, word: str) -> bool:
+        """By its ending, or because it is among the words that open a statement."""
+        return bool(_ADJECTIVE.search(word) or self._adjective.fullmatch(word)) and word.lower() not in (
+            "the",
+            "a",
+            "an",
+        )
+
+    def _reaches(self, sentence: str, marks: list[Mark], mark: Mark, span: Span, site: bool) -> bool | None:
+        """None if the cue does not reach the span; else whether it does so beyond doubt."""
+        ahead = mark.end <= span[0]
+        start, end = (mark.end, span[0]) if ahead else (span[1], mark.start)
+        wrong_side = mark.kind in (("after", "behind", "blank") if ahead else ("before", "next"))
+        if wrong_side or self._barred(sentence, marks, mark, start, end):
+            return None
+        if mark.kind == "behind":
+            return self._only_filler(regex.sub(r"\([^()]*\)|\d\S*(?: mg)?", "", sentence[start:end])) or None
+        if mark.kind == "next":
+            return (
+                not self._granted.search(sentence, start, end)
+                and len(sentence[start:end].split()) <= 3
+                and "," not in sentence[start:end]
+            ) or None
+        if mark.kind == "between":
+            return self._offers(sentence, mark, sentence[start:end], ahead) or None
+        if mark.table == "present":
+            return not JOINT.search(sentence, start, end) or None
+        if ahead:
+            return self._reaches_forward(sentence, marks, mark, span, site)
+        return self._reaches_back(sentence, mark, span) or None
+
+    def _barred(self, sentence: str, marks: list[Mark], mark: Mark, start: int, end: int) -> bool:
+        kinds = ("stop",) if mark.table in FAR_REACHING and mark.kind == "before" else ("stop", "pause")
+        bars = [sentence[m.start : m.end].lower() for m in marks if m.kind in kinds and start <= m.start < end]
+        gap = sentence[start:end]
+        if mark.start >= end:  # "the effusion, which has resolved"
+            return any(bar != "which" for bar in bars)
+        return bool(bars) or gap.count(")") > gap.count("(")
+
+    def _reaches_forward(self, sentence: str, marks: list[Mark], mark: Mark, span: Span, site: bool) -> bool | None:
+        gap = sentence[mark.end : span[0]]
+        if _COLON.match(sentence, span[1]) and _AFTER_COLON.match(sentence, mark.start):
+            return None  # "Fracture: no, effusion: small"
+        if mark.table == "other person":
+            return not regex.search(r"\b(?:patient|s?he)\b", gap, regex.I) or None
+        if mark.table == "past" and (
+            _STILL.search(gap) or (_IN_THE_SUBJECT.match(sentence, mark.start) and self._has_own_verb(gap))
+        ):
+            return None
+        if mark.table == "absent" and self._negation_is_spent(sentence, mark, gap):
+            return None
+        if not site and self._granted.search(JOINT.split(gap)[-1]):
+            return None
+        limit = min(
+            (m.start for m in marks if m.kind in ("stop", "pause") and m.start >= span[1]), default=len(sentence)
+        )
+        firm = True
+        for joint in JOINT.finditer(sentence, mark.end, span[0]):
+            before = sentence[mark.end : joint.start()].replace(",", " ").split()
+            if (
+                OR.search(joint[0])
+                or (
+                    joint[0].strip() == ","
+                    and len(before) < 4
+                    and all(map(self.is_adjective, before))
+                    and not self._opener.match(sentence[joint.end() : limit].lstrip())
+                )
+                or not before
+            ):
+                continue  # "no displaced, acute fracture" is one item
+            following = sentence[joint.end() : limit].lstrip()
+            verb = self.verb.search(following)
+            listed = bool(OR.search(following, 0, verb.start() if verb else len(following)))
+            listed = listed or (not verb and bool(self._listing.search(sentence, mark.start, mark.end)))
+            listed = listed or (
+                not verb and sentence.count(",", mark.end, limit) >= _LONG_LIST and bool(AND.search(following))
+            )
+            # "Risks of bleeding and infection were explained": the plural verb belongs to the whole list.
+            listed = listed or bool(mark.table == "asked" and verb and verb[0].lower() in ("are", "were"))
+            if self._opens_clause(following, listed, mark) or (
+                not listed and mark.table == "absent" and self.verb.search(sentence, mark.end, joint.start())
+            ):
+                return None
+            if not listed and not AND.search(joint[0] + following) and self._single.match(sentence, mark.start):
+                return None
+            firm = firm and listed
+        return firm
+
+    def _has_own_verb(self, gap: str) -> bool:
+        """As in "A man with a history of gout was found to have a stone"."""
+        verb = self.verb.search(gap)
+        return bool(verb and not _RELATIVE.search(gap, 0, verb.start()))
+
+    def _negation_is_spent(self, sentence: str, mark: Mark, gap: str) -> bool:
+        """Whether it has denied something else, and the sentence has moved on."""
+        cue = sentence[mark.start : mark.end].lower()
+        if cue == "non":
+            return gap != "-"
+        return bool(
+            self._moves_on.search(gap)
+            or (cue == "not" and _AFTER_COPULA.match(sentence, mark.start) and self._explains.search(gap))
+        )
+
+    def _opens_clause(self, following: str, listed: bool, mark: Mark) -> bool:
+        if listed:
+            return mark.table == "absent" and bool(self._opener.match(following))
+        item = JOINT.split(following)[0]
+        affirmed = self.cues.lists["present", "after"].search(item) or regex.search(r"\bpresent\b", item, regex.I)
+        return bool(self._opener.match(item) or self._weak_opener.match(item) or self.verb.search(item) or affirmed)
+
+    def _reaches_back(self, sentence: str, mark: Mark, span: Span) -> bool:
+        if self._placed.search(JOINT.split(sentence[: span[0]])[-1]):  # "edema around the mass has resolved"
+            return False
+        gap = regex.sub(r"\([^()]*\)", " ", sentence[span[1] : mark.start])
+        if self._only_filler(gap):
+            return True
+        if mark.table == "asked" and not _AFTER_COLON.match(sentence, mark.start):
+            return False
+        if _AFTER_COLON.match(sentence, mark.start) and regex.search(r"\n\s*\w", gap):
+            return False  # it answers the line that it is on
+        *items, last = JOINT.split(gap.rstrip(" \t\r\n:=?-–—("))
+        if any(self.verb.search(item) for item in items) or self.verb.search(self._without_closing_filler(last)):
+            return False
+        subject = not self.verb.search(sentence, 0, span[0])
+        if items and self._only_filler(last) and not subject and _SECOND_VERB.search(gap):
+            return False  # "He has leukemia and has not been treated."
+        if not items or self._only_filler(last):
+            return len(items) <= 1 or bool(OR.search(gap) or AND.search(gap))
+        joint = JOINT.findall(gap.rstrip(" \t\r\n:=?-–—("))[-1]
+        verb = f"{last} {sentence[mark.start : mark.end]}"
+        listed = len(items) > 1 or (subject and sentence.count(",", 0, span[0]) > 1)
+        plural = listed and _PLURAL.search(verb)  # "A, B, C were not found"
+        return bool(plural or OR.search(joint) or (AND.search(joint) and not _SINGULAR.search(verb)))
+
+    def _offers(self, sentence: str, mark: Mark, gap: str, ahead: bool) -> bool:
+        """Whether the words are one of two alternatives, which they are not in "mild or moderate edema"."""
+        if JOINT.search(gap) or self.verb.search(gap) or len(gap.split()) > (4 if ahead else 1):
+            return False
+        before = sentence[: mark.start].split()
+        if before and _NUMBER.fullmatch(before[-1]):  # "four or five loose stools"
+            return False
+        return not (ahead and before and self._adjective.fullmatch(before[-1]))
+
+    def _only_filler(self, words: str) -> bool:
+        return not regex.search(r"\w", self._filler.sub("", words))
+
+    def _without_closing_filler(self, words: str) -> str:
+        kept = words.split()
+        while kept and self._filler.fullmatch(kept[-1]):
+            kept.pop()
+        return " ".join(kept)
+
+    def _within_reach(self, sentence: str, span: Span) -> tuple[str, Span]:
+        """The words around the span. Of a long list, the items between its cue and those words are left out."""
+        offset, end = max(span[0] - REACH, 0), span[1] + REACH
+        opening = closing = ""
+        if offset and (comma := sentence.find(",", offset, span[0])) > 0:
+            turns = self._turns(sentence)
+            last = turns[at - 1] if (at := bisect_left(turns, comma)) else 0
+            opening, offset = sentence[max(last - _NEAR_CUE, 0) : sentence.find(",", last)][: 2 * REACH], comma
+        if end < len(sentence) and (comma := sentence.rfind(",", span[1], end)) > 0:
+            turns = self._turns(sentence)
+            first = turns[at] if (at := bisect_left(turns, comma)) < len(turns) else len(sentence)
+            closing, end = sentence[sentence.rfind(",", 0, first + 1) : first + _NEAR_CUE][-2 * REACH :], comma
+        shift = len(opening) - offset
+        return opening + sentence[offset:end] + closing, (span[0] + shift, span[1] + shift)
+
+    def _turns_anew(self, sentence: str) -> list[int]:
+        """Where its cues and verbs begin."""
+        cues = (mark.start for mark in self.cues.marks(sentence) if mark.table not in ("present", "state"))
+        return sorted([*cues, *(verb.start() for verb in self.verb.finditer(sentence))])

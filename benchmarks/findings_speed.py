@@ -28,8 +28,8 @@ def ours(texts, output, *flags, asked=("--findings", "chest")):
     source = output.with_suffix(".csv")
     with source.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([["text"], *zip(texts)])
-    command = ["-m", "rationale_hf", "explain", source, *asked, "--output", output, "--overwrite"]
-    return timed([sys.executable, *command, *flags], len(texts))
+    command = Path(sys.executable).with_name("rationale-hf")
+    return timed([command, "explain", source, *asked, "--output", output, "--overwrite", *flags], len(texts))
 
 
 def medspacy(python, job, texts, terms):

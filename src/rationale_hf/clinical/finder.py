@@ -5,6 +5,9 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Protocol
+from weakref import WeakKeyDictionary
+
+from cachetools import LRUCache, cached
 
 from rationale_hf.clinical.cues import Rules, cues_with
 from rationale_hf.clinical.entries import Findings
@@ -22,7 +25,7 @@ from rationale_hf.text.units import Span
 
 Named = dict[str, list[Mention]]  # each finding's mentions in one report
 
-_REMEMBERED_SENTENCES, _REMEMBERED_REPORTS = 2**14, 2**8
+_REMEMBERED_SENTENCES, _REMEMBERED_UNITS = 2**14, 2**16
 _ORDER = list(Footing)
 
 
@@ -44,7 +47,9 @@ class Finder:
             name: Sought(name, entry, self.lexicon, self.grammar) for name, entry in (findings or {}).items()
         }
         self.sources: list[Source] = []
-        self.report = lru_cache(_REMEMBERED_REPORTS)(self._report_anew)  # evidence is read for several findings
+        # Normal reports repeat, and a sentence is the evidence of many.
+        self.report = cached(LRUCache(_REMEMBERED_UNITS, _size))(self._report_anew)
+        self._found: WeakKeyDictionary[Report, Named] = WeakKeyDictionary()
         self._read = lru_cache(_REMEMBERED_SENTENCES)(self._read_anew)
         self.sentence = lru_cache(_REMEMBERED_SENTENCES)(lambda text: Sentence(text, self.lexicon, self.grammar))
         self._held = lru_cache(_REMEMBERED_SENTENCES)(self._held_anew)
@@ -57,7 +62,7 @@ class Finder:
         units = document.units(language=language)
         return Report(document.text, units, statements(document.text, units, self.grammar))
 
-    def find(self, reports: Sequence[Report], names: Sequence[Iterable[str]]) -> list[Named]:
+    def find(self, reports: Sequence[Report], names: Sequence[Collection[str]]) -> list[Named]:
         """For each report, the mentions of the findings that are named for it, in reading order."""
         found = list(map(self._named, reports, names))
         for source in self.sources:
@@ -102,7 +107,13 @@ class Finder:
         start, end = report.own_words(mention.statement)
         return self.sentence(report.text[start:end]), (mention.span[0] - start, mention.span[1] - start)
 
-    def _named(self, report: Report, names: Iterable[str]) -> Named:
+    def _named(self, report: Report, names: Collection[str]) -> Named:
+        known = self._found.setdefault(report, {})
+        if new := [name for name in names if name not in known]:
+            known |= self._named_anew(report, new)
+        return {name: list(known[name]) for name in names}
+
+    def _named_anew(self, report: Report, names: Iterable[str]) -> Named:
         spans = list(map(report.own_words, report.statements))
         sentences = [self.sentence(report.text[start:end]) for start, end in spans]
         places = Places(self.lexicon, report, sentences)
@@ -153,7 +164,7 @@ class Finder:
             if footing is Footing.PART and match.head.adjective:
                 continue
             units = statement.units if placed.unit is None else tuple(sorted({*statement.units, placed.unit}))
-            widened = statement if units == statement.units else replace(statement, units=units)
+            widened = statement if units == statement.units else statement._replace(units=units)
             mention = self._ruled(report, name, widened, start, match)
             if match.denies(match.wording.concepts | sought.concepts):
                 mention = _denied(mention)
@@ -184,6 +195,11 @@ class Finder:
 
     def _read_anew(self, sentence: str, span: Span, site: bool) -> tuple[Ruling, Span]:
         return self.grammar.rule(sentence, span, site), self.grammar.clause(sentence, span)
+
+
+def _size(report: Report) -> int:
+    """In units, of which a long one counts as several."""
+    return 4 + max(len(report.units), len(report.text) // 50)
 
 
 def _footing(match: Match, sign: bool) -> Footing:

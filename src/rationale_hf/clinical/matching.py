@@ -8,12 +8,11 @@ from itertools import pairwise
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.meaning import Meaning, Wording
 from rationale_hf.clinical.phrases import Sentence
-from rationale_hf.clinical.tokens import Token
+from rationale_hf.clinical.tokens import Token, concepts_of
 from rationale_hf.clinical.vocabulary import Concepts
 from rationale_hf.text.units import Span
 
-_FURTHEST_PART = 60  # characters between a thing and a word that describes it
-_NEAR_PART = 35
+_NEAR_PART = 35  # characters between two parts
 
 
 @dataclass(frozen=True)
@@ -63,8 +62,6 @@ class Matcher:
 
     def matches(self, sentence: Sentence) -> list[tuple[Match, bool]]:
         """Each with whether it is only a sign of the finding. Several may share a head."""
-        if self.heads.isdisjoint(sentence.concepts):
-            return []
         return [
             (match, sign)
             for sign, wordings in ((False, self.meaning.wordings), (True, self.meaning.signs))
@@ -77,9 +74,8 @@ class Matcher:
 
     def conflicts(self, sentence: Sentence, head: Token, wording: Wording | None = None) -> bool:
         """Whether it is old for a finding that is acute, or in the liver for one of the kidney, whatever the term."""
-        own = sentence.own(head)
-        said = _concepts(_describing(head, own))
-        conflicts = [self._conflicts(named, wording, said, sentence.sites(head, own)) for named in self.meaning.named]
+        _, sites, _, said = sentence.around(head)
+        conflicts = [self._conflicts(named, wording, said, sites) for named in self.meaning.named]
         return bool(conflicts) and all(conflicts)
 
     def _conflicts(self, named: Wording, wording: Wording | None, said: Concepts, sites: Sequence[Token]) -> bool:
@@ -88,11 +84,12 @@ class Matcher:
             return True
         related = not wording or self.meaning.is_about(wording)
         wanted = named.concepts & lexicon.sites
-        return related and own.isdisjoint(lexicon.sites) and lexicon.apart(wanted, _concepts(sites))
+        return related and own.isdisjoint(lexicon.sites) and lexicon.apart(wanted, concepts_of(sites))
 
     def _excepted(self, sentence: Sentence, match: Match) -> bool:
         """A user's exception hides only its own words."""
-        others = (other for wording in self._exceptions[match.wording] for other in self._of(wording, sentence))
+        possible = (wording for wording in self._exceptions[match.wording] if wording.head in sentence.concepts)
+        others = (other for wording in possible for other in self._of(wording, sentence))
         return any(
             other.whole
             and set(other.parts).issuperset([match.head] if other.wording.table == "except" else match.parts)
@@ -100,13 +97,12 @@ class Matcher:
         )
 
     def _of(self, wording: Wording, sentence: Sentence) -> Iterator[Match]:
-        for head in sentence.tokens if wording.head in sentence.concepts else ():
+        for head in sentence.tokens:
             if _has(head, wording.head) and (match := self._around(wording, sentence, head)):
                 yield match
 
     def _around(self, wording: Wording, sentence: Sentence, head: Token) -> Match | None:
-        lexicon, own = self._lexicon, sentence.own(head)
-        sites, describing = sentence.sites(head, own), _describing(head, own)
+        lexicon, (own, sites, describing, said) = self._lexicon, sentence.around(head)
         parts, missing = {head}, set()
         for concept in sorted(wording.concepts, key=lambda concept: (concept in lexicon.sites, concept)):
             if any(_has(part, concept) for part in parts):
@@ -118,12 +114,12 @@ class Matcher:
                 parts.add(min(having, key=lambda token: abs(token.word.start - head.word.start)))
             else:
                 missing.add(concept)
-        if not missing <= lexicon.describing and not self._stands_alone(wording, head, own):
+        if not missing <= lexicon.describing and not self._stands_alone(wording, head, describing):
             return None
-        if _opposed(lexicon, missing, _concepts(describing)):
+        if _opposed(lexicon, missing, said):
             return None
         unplaced = frozenset(missing & lexicon.sites)
-        if unplaced and lexicon.apart(unplaced, _concepts(t for t in sites if t is head or t not in parts)):
+        if unplaced and lexicon.apart(unplaced, concepts_of(t for t in sites if t is head or t not in parts)):
             return None
         narrower = wording.head not in head.word.concepts or any(
             token.role in ("thing", "site") and token not in parts and not lexicon.closure(unplaced) >= token.concepts
@@ -137,17 +133,17 @@ class Matcher:
         of_whole = wording.head in lexicon.lists["whole"] and head.role != "thing" and len(head.word.concepts) == 1
         return None if placed and of_whole and not _is_of_whole(placed, sentence, own) else placed
 
-    def _stands_alone(self, wording: Wording, head: Token, own: list[Token]) -> bool:
+    def _stands_alone(self, wording: Wording, head: Token, describing: list[Token]) -> bool:
         """Whether the noun says enough to be worth a doubt without the user's other words, as "bleeding" does."""
         named = wording.table == "terms" and wording.head in head.word.concepts and not head.adjective
-        otherwise = any(t.role == "thing" and t is not head and t.adjective for t in _describing(head, own))
+        otherwise = any(t.role == "thing" and t is not head and t.adjective for t in describing)
         telling = head.role == "thing" or not head.word.known
         return named and telling and not otherwise and wording.head not in self._lexicon.lists["vague"]
 
     def _by_subject(self, match: Match, sentence: Sentence) -> Match | None:
         subject, sure = sentence.subject(match.head)
-        there = _concepts(subject)
-        named = _concepts(token for token in subject if token.role == "site")
+        there = concepts_of(subject)
+        named = concepts_of(token for token in subject if token.role == "site")
         labelled = sure and match.unplaced <= named and sentence.phrases[match.head.phrase].joint in ("colon", "verb")
         if match.loose and match.unplaced and not (labelled or self._lexicon.usual(match.head.concepts)):
             return None
@@ -194,24 +190,9 @@ def _is_paired(head: Token, subject: list[Token], sentence: Sentence) -> bool:
     return alone and second - first == 1 and sentence.phrases[second].joint == "and"
 
 
-def _describing(head: Token, own: list[Token]) -> list[Token]:
-    """In "acute hemorrhage in an old infarct", each adjective has its own noun."""
-    taken = {(t.phrase, t.chunk) for t in own if t.role == "thing" and not t.adjective} - {(head.phrase, head.chunk)}
-    return [
-        token
-        for token in own
-        if (token.role != "qualifier" or (token.phrase, token.chunk) not in taken)
-        and max(token.word.start - head.word.end, head.word.start - token.word.end) <= _FURTHEST_PART
-    ]
-
-
 def _opposed(lexicon: Lexicon, wanted: Concepts | set[str], said: Concepts) -> bool:
     return any(not said.isdisjoint(lexicon.opposites.get(concept, ())) for concept in wanted if concept not in said)
 
 
 def _has(token: Token, concept: str) -> bool:
     return concept in token.concepts or concept in token.word.denies
-
-
-def _concepts(tokens: Sequence[Token] | Iterator[Token]) -> Concepts:
-    return frozenset().union(*(token.concepts for token in tokens))

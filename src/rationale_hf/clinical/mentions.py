@@ -42,7 +42,7 @@ class Mention:
     subject: str = ""  # the words that matched, where others stand between them
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Report:
     text: str
     units: list[Span]

@@ -4,17 +4,19 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise, takewhile
+from typing import NamedTuple
 
 import regex
 
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.rules import Grammar
-from rationale_hf.clinical.tokens import Phrase, Token, phrases_of, words_of
+from rationale_hf.clinical.tokens import Phrase, Token, concepts_of, phrases_of, words_of
 from rationale_hf.clinical.vocabulary import Concepts
 from rationale_hf.text.units import Span
 
 # How far words may stand from their head, so that an endless sentence costs no more than a long one.
 _NEAREST_WORDS, _NEAREST_PHRASES, _FURTHEST_SUBJECT = 24, 6, 24
+_FURTHEST_PART = 60  # characters between a thing and a word that describes it
 _WORD = regex.compile(r"(?!X+$)\p{L}{3,}$")  # no unit, and no mark of a word that was blanked out
 _LEVEL = regex.compile(r"(?i:levels?|stations?)\b|[IV]+[ABab]?$")
 _LISTING, _TYING = ("and", "comma"), ("verb", "with")
@@ -25,11 +27,21 @@ _GOING_ON = regex.compile(
 )
 
 
+class Around(NamedTuple):
+    """A head's words, which are the same for every wording that is tried on it."""
+
+    own: list[Token]
+    sites: list[Token]
+    describing: list[Token]
+    said: Concepts  # by those that describe it
+
+
 class Sentence:
     def __init__(self, text: str, lexicon: Lexicon, grammar: Grammar) -> None:
         self.text, self._lexicon, self._grammar = text, lexicon, grammar
         self.words = words_of(text, lexicon)
         self.concepts = frozenset().union(*self.words.values(), *(word.denies for word in self.words))
+        self._around: dict[Token, Around] = {}
 
     @cached_property
     def phrases(self) -> list[Phrase]:
@@ -45,12 +57,19 @@ class Sentence:
         """The places in the first of its phrases that has any."""
         phrases = () if self.concepts.isdisjoint(self._lexicon.sites) else self.phrases
         tokens = next(filter(None, map(self.placing, phrases)), ())
-        return frozenset().union(*(token.concepts for token in tokens)) & self._lexicon.sites
+        return concepts_of(tokens) & self._lexicon.sites
 
     def inside(self, span: Span) -> list[Token]:
         """The words that begin there."""
         first, last = (bisect_left(self.tokens, edge, key=lambda token: token.word.start) for edge in span)
         return self.tokens[first:last]
+
+    def around(self, head: Token) -> Around:
+        if head not in self._around:
+            own = self.own(head)
+            describing = _describing(head, own)
+            self._around[head] = Around(own, self._sites(head, own), describing, concepts_of(describing))
+        return self._around[head]
 
     def own(self, head: Token) -> list[Token]:
         """The words that may say more of it, in reading order: its phrase's, and those that the next ones lend."""
@@ -59,7 +78,7 @@ class Sentence:
         near = tokens[max(at - _NEAREST_WORDS, 0) : at + _NEAREST_WORDS]
         return [*self._lent_forward(head), *near, *self._lent_back(head)]
 
-    def sites(self, head: Token, own: list[Token]) -> list[Token]:
+    def _sites(self, head: Token, own: list[Token]) -> list[Token]:
         """Where it is. Of two places, the nearer counts: a "frontal scalp hematoma" is not in the frontal lobe."""
         named = [
             token
@@ -235,6 +254,17 @@ class Sentence:
 
     def _after(self, head: Token) -> list[Phrase]:
         return self.phrases[head.phrase + 1 : head.phrase + 1 + _NEAREST_PHRASES]
+
+
+def _describing(head: Token, own: list[Token]) -> list[Token]:
+    """In "acute hemorrhage in an old infarct", each adjective has its own noun."""
+    taken = {(t.phrase, t.chunk) for t in own if t.role == "thing" and not t.adjective} - {(head.phrase, head.chunk)}
+    return [
+        token
+        for token in own
+        if (token.role != "qualifier" or (token.phrase, token.chunk) not in taken)
+        and max(token.word.start - head.word.end, head.word.start - token.word.end) <= _FURTHEST_PART
+    ]
 
 
 def _waiting(phrase: Phrase) -> list[Token]:

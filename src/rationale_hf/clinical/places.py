@@ -51,14 +51,14 @@ class Places:
         inferring = match.wording.names_it and not match.sited and match.wording.head not in lexicon.lists["felt"]
         if wanted <= lexicon.broad:  # "No vascular invasion" does not say where another invasion is
             inferring = inferring and not any(self._has_both(other, match) for other in self._around(index))
-        if inferring and earlier is not None and wanted <= self._topic(earlier):
+        if inferring and earlier is not None and wanted <= self._sentences[earlier].topic:
             return Placed(Footing.GUESS, self._unit(earlier))
         if understood and share >= _TOUCHES:
             return Placed(Footing.GUESS)
-        naming = [other for other in self._around(index) if wanted <= self._topic(other)]
+        naming = [other for other in self._around(index) if wanted <= self._sentences[other].topic]
         if inferring and naming and min(map(self._share, wanted)) >= _ABOUT:
             return Placed(Footing.GUESS, self._unit(naming[0]))
-        apart = earlier is not None and earlier == index - 1 and lexicon.apart(wanted, self._topic(earlier))
+        apart = earlier is not None and earlier == index - 1 and lexicon.apart(wanted, self._sentences[earlier].topic)
         return None if share < _TOUCHES else Placed(Footing.PART, denies=understood or not apart)
 
     def heading(self, index: int) -> tuple[int | None, Concepts]:
@@ -76,15 +76,12 @@ class Places:
 
     def _earlier(self, index: int) -> int | None:
         """The last statement that names a place."""
-        return next((other for other in self._around(index) if other < index and self._topic(other)), None)
+        return next((other for other in self._around(index) if other < index and self._sentences[other].topic), None)
 
     def _around(self, index: int) -> list[int]:
         """Earlier statements from the nearest, and then later ones."""
         first, last = max(index - _FURTHEST_STATEMENT, 0), min(index + _FURTHEST_STATEMENT, len(self._sentences))
         return [*range(index - 1, first - 1, -1), *range(index + 1, last)]
-
-    def _topic(self, index: int) -> Concepts:
-        return self._sentences[index].topic
 
     def _share(self, site: str) -> float:
         total, counts = self._counts

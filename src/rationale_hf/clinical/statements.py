@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import zip_longest
 from string import ascii_lowercase
+from typing import NamedTuple
 
 import regex
 
@@ -33,8 +34,7 @@ _SHORTEST_MISSPELT = 7
 _STAND_IN = "x"
 
 
-@dataclass(frozen=True)
-class Statement:
+class Statement(NamedTuple):
     span: Span  # what is read
     units: tuple[int, ...]  # the evidence, should this statement decide
     ruling: Ruling | None = None  # what its heading says of everything in it
@@ -69,7 +69,7 @@ def statements(text: str, units: Sequence[Span], grammar: Grammar) -> list[State
         if following is not None and answered and (alone or _asks(text, units[index], units[following])):
             by_unit[index] = Statement((units[index][0], units[following][1]), (index, following))
         elif alone:
-            by_unit[index] = replace(by_unit[index], ruling=Ruling("asked", caveat="blank"))
+            by_unit[index] = by_unit[index]._replace(ruling=Ruling("asked", caveat="blank"))
     order = list(_without_subheadings(headings.values()))
     reported = any(heading.role == "findings" for heading in order)
     visit = next((h.unit for h in reversed(order) if grammar.cues.lists["headings", "visit"].fullmatch(h.name)), 0)
@@ -77,7 +77,7 @@ def statements(text: str, units: Sequence[Span], grammar: Grammar) -> list[State
         # Above an examination of the patient, "History" is the present illness and no referral.
         if heading.name.lower() == "history" and heading.unit < visit and not reported:
             order[at], first = replace(heading, role="other"), by_unit[heading.unit]
-            by_unit[heading.unit] = replace(first, units=(*first.units, visit))
+            by_unit[heading.unit] = first._replace(units=(*first.units, visit))
     for heading, after in zip_longest(order, order[1:]):
         body = [index for index in range(heading.unit, after.unit if after else len(units)) if index in by_unit]
         for index, statement in _governed(text, units, heading, body, after, reported, grammar):
@@ -89,7 +89,7 @@ def statements(text: str, units: Sequence[Span], grammar: Grammar) -> list[State
         elif under and not (headings[under[0]].alone and under[0] == index - 1) and _parted(text, units, index):
             under = None
         if under or amends:
-            by_unit[index] = replace(statement, under=under, amends=amends)
+            by_unit[index] = statement._replace(under=under, amends=amends)
     return [part for statement in by_unit.values() for part in _ended(text, statement)]
 
 
@@ -180,7 +180,7 @@ def _ended(text: str, statement: Statement) -> list[Statement]:
     if not later:
         return [statement]
     return [
-        replace(statement, span=(start, later.start())),
+        statement._replace(span=(start, later.start())),
         Statement((later.start(), end), statement.units[-1:], amends=statement.amends),
     ]
 

@@ -1,6 +1,7 @@
 """Cut a sentence into phrases, and give each of its words a role."""
 
 from bisect import bisect_right
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -11,7 +12,9 @@ from rationale_hf.clinical.rules import Grammar
 from rationale_hf.clinical.spelling import unknown_stem
 from rationale_hf.clinical.vocabulary import FUNCTION_WORDS, Concepts, Word, stems
 
-_PREPOSITION = regex.compile(r"in|within|at|to|from|on|into|of|throughout|involving|along|over|affecting", regex.I)
+_PREPOSITIONS = frozenset(
+    ["in", "within", "at", "to", "from", "on", "into", "of", "throughout", "involving", "along", "over", "affecting"]
+)
 # As in "its neck", "the head of the fibula" and "pancreatic head".
 _OF_AN_ORGAN = regex.compile(
     r"(?<=\b(?:its|\w+(?:al|ic|ar)(?<!\b(?:\w*lateral|normal|\w*traumatic))) )|\w+ of the", regex.I
@@ -78,6 +81,10 @@ class Phrase:
         return rest if any(token.role == "site" for token in rest) else []
 
 
+def concepts_of(tokens: Iterable[Token]) -> Concepts:
+    return frozenset().union(*[token.concepts for token in tokens])
+
+
 def words_of(text: str, lexicon: Lexicon) -> dict[Word, Concepts]:
     """In reading order, each with all that it implies."""
     words = {}
@@ -90,7 +97,7 @@ def words_of(text: str, lexicon: Lexicon) -> dict[Word, Concepts]:
 
 def phrases_of(text: str, words: dict[Word, Concepts], lexicon: Lexicon, grammar: Grammar) -> list[Phrase]:
     marks = (mark for mark in grammar.cues.marks(text) if mark.table not in ("present", "state"))
-    cued = {position for mark in marks for position in range(mark.start, mark.end)}
+    cued = set[int]().union(*(range(mark.start, mark.end) for mark in marks))
     # A cue that is itself a word of the lexicon, as "allergic" is, divides nothing.
     cuts = grammar.cuts(text, [(w.start, w.end) for w in words if w.denies or w.concepts[0] in lexicon.lists["cues"]])
     starts = [position for position, _ in cuts]
@@ -103,7 +110,7 @@ def phrases_of(text: str, words: dict[Word, Concepts], lexicon: Lexicon, grammar
         if joints and not (joints == ["comma"] and phrases[-1].only_describes and grammar.is_adjective(typed)):
             phrases.append(Phrase(max(joints, key=grammar.JOINTS.index)))
             chunk = 0
-        chunk += bool(_PREPOSITION.fullmatch(typed))
+        chunk += typed.lower() in _PREPOSITIONS
         idle = typed.lower() in FUNCTION_WORDS or word.start in cued or grammar.is_filler(typed)
         role = _role(word.concepts, word.known, word.denies, idle, lexicon)
         phrases[-1].tokens.append(

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import groupby
 
-from rationale_hf.clinical.mentions import ANSWERS, Footing
+from rationale_hf.clinical.mentions import ANSWERS, Footing, Report
 from rationale_hf.data.readable import left_raw
 from rationale_hf.findings.answer import Answer
 from rationale_hf.findings.predictor import Predictor
@@ -24,11 +25,13 @@ def predictions(predictor: Predictor, answers: Sequence[Answer], alpha: float) -
     again = (read[part] for part in parts)
     (nothing,) = predictor.answers([(Document(""), [answers[0].name])])
     foreign = predictor.reader.finder.grammar.cues.lists["scope", "foreign"]
-    in_english = {text: not foreign.search(text) for text in {answer.report.text for answer in answers}}
     results = []
-    for answer in answers:
-        alone, without = (next(again), next(again)) if answer.evidence else (nothing, answer)
-        results.append(_prediction(answer, alone, without, nothing, alpha, in_english[answer.report.text]))
+    for report, of_report in groupby(answers, lambda answer: answer.report):
+        plain = _plain_units(report)
+        doubts = [Doubt.EMPTY.said()] * (not plain) + [Doubt.FOREIGN.said()] * bool(foreign.search(report.text))
+        for answer in of_report:
+            alone, without = (next(again), next(again)) if answer.evidence else (nothing, answer)
+            results.append(_prediction(answer, alone, without, nothing, alpha, _units(answer, plain), doubts))
     return results
 
 
@@ -65,14 +68,13 @@ def _without(predictor: Predictor, answer: Answer) -> str:
 
 
 def _prediction(
-    answer: Answer, alone: Answer, without: Answer, nothing: Answer, alpha: float, in_english: bool
+    answer: Answer, alone: Answer, without: Answer, nothing: Answer, alpha: float, units: list[Unit], of_text: list[str]
 ) -> Prediction:
     label, text, score = answer.label, answer.report.text, answer.probability(answer.label)
     passes = partial(answer.is_kept_by, alpha=alpha)
-    units, verified = _units(answer), bool(answer.evidence) and passes(alone)
-    doubts = _doubts(answer)
-    doubts += [Doubt.UNVERIFIED.said()] * (bool(answer.evidence) and not verified)
-    doubts += [Doubt.EMPTY.said()] * (not units) + [Doubt.FOREIGN.said()] * (not in_english)
+    verified = bool(answer.evidence) and passes(alone)
+    doubts = _doubts(answer) if answer.mentions else []
+    doubts += [Doubt.UNVERIFIED.said(), *of_text] if answer.evidence and not verified else of_text
     if raw := left_raw(text, _alone(answer), (text[slice(*weighed.mention.span)] for weighed in answer.mentions)):
         doubts.append(Doubt.MARKUP.said(raw))
     prediction: Prediction = {
@@ -119,22 +121,24 @@ def _prediction(
     return prediction
 
 
-def _units(answer: Answer) -> list[Unit]:
-    """A unit's attribution is the score of its best mention with the answer. The evidence holds the first ranks."""
-    text, spans = answer.report.text, answer.report.units
-    scores, evidence = [0.0] * len(spans), answer.evidence
-    for weighed in answer.mentions if evidence else ():
-        for index in weighed.mention.statement.units if weighed.answer == answer.label else ():
-            scores[index] = max(scores[index], weighed.score)
-    ranks = list(range(1, len(spans) + 1))
-    if evidence:
-        order = sorted(range(len(spans)), key=lambda index: (index not in evidence, -round(scores[index], 2)))
-        for rank, index in enumerate(order, 1):
-            ranks[index] = rank
+def _plain_units(report: Report) -> list[Unit]:
     return [
-        {"index": at, "text": text[start:end], "start": start, "end": end, "attribution": scores[at], "rank": ranks[at]}
-        for at, (start, end) in enumerate(spans)
+        {"index": at, "text": report.text[start:end], "start": start, "end": end, "attribution": 0.0, "rank": at + 1}
+        for at, (start, end) in enumerate(report.units)
     ]
+
+
+def _units(answer: Answer, plain: list[Unit]) -> list[Unit]:
+    """A unit's attribution is the score of its best mention with the answer. The evidence holds the first ranks."""
+    units, evidence = [unit.copy() for unit in plain], answer.evidence
+    if evidence:
+        for weighed in answer.mentions:
+            for index in weighed.mention.statement.units if weighed.answer == answer.label else ():
+                units[index]["attribution"] = max(units[index]["attribution"], weighed.score)
+        order = sorted(units, key=lambda unit: (unit["index"] not in evidence, -round(unit["attribution"], 2)))
+        for rank, unit in enumerate(order, 1):
+            unit["rank"] = rank
+    return units
 
 
 def _doubts(answer: Answer) -> list[str]:

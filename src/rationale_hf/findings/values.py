@@ -122,7 +122,7 @@ def _weighed(passages: Passages, column: Column, candidate: Candidate, by: str) 
         (min(span[0], a), max(span[1], b)) if passages.index(a) == passages.index(span[0]) else (a, b)
         for a, b in candidate.support
     ]
-    statement = replace(passages.statement(span[0]), units=passages.units(span, *whole))
+    statement = passages.statement(span[0])._replace(units=passages.units(span, *whole))
     score = _DOUBTED if candidate.doubts else _PLAIN
     shares = chances((label, score), ("present" if label == "not mentioned" else "not mentioned", 1 - score))
     said = candidate.status if label == "not mentioned" and not candidate.holds else label

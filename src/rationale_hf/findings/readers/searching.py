@@ -77,7 +77,7 @@ class Searching(Reader):
             if mention := self._likeliest(cell, units, probe):
                 known = self.finder.sought[cell.name].is_otherwise_known(*self.finder.within(cell.report, mention))
                 other = known or self.finder.is_another_thing(cell.report, cell.name, mention)
-                statement = replace(mention.statement, units=tuple(sorted({*units, *mention.statement.units})))
+                statement = mention.statement._replace(units=tuple(sorted({*units, *mention.statement.units})))
                 footing = Footing.NEAR if other else Footing.MODEL
                 yield id(cell), replace(mention, statement=statement, footing=footing)
 

@@ -158,7 +158,7 @@ class Finder:
             footings = [placed.footing or Footing.TERM, _footing(match, sign)]
             footing = max(footings, key=_ORDER.index)
             telling = len(match.parts) > 1 or sought.meaning.is_about(match.wording)
-            near = match.wording.table == "terms" or (match.wording.names_it and telling)
+            near = match.wording.table == "terms" or (match.wording.names_it and telling) or len(match.parts) > 1
             if (placed.footing or match.guessed) and (sign or not near):
                 continue
             if footing is Footing.PART and match.head.adjective:

@@ -36,6 +36,8 @@ class Lexicon:
         self.lists = defaultdict(frozenset, {name: frozenset(words) for name, words in tables["lists"].items()})
         self.vocabulary = Vocabulary(self.lists["plain"], self.lists["ambiguous"])
         self._implies: dict[str, set[str]] = defaultdict(set)
+        self._compounds: dict[str, list[tuple[str, ...]]] = defaultdict(list)  # the entries that a word is a kind of
+        self.compounds = lru_cache(2**14)(self._compounds_of)
         self.rewrites: list[Rewrite] = []
         self.entries: set[Concepts] = set()  # the findings that have wordings, kinds or signs
         self.implied = cache(self._implied)
@@ -116,6 +118,12 @@ class Lexicon:
         things = [concept for concept in concepts if concept not in self.sites and concept not in self.opposites]
         return (things or [concept for concept in concepts if concept not in self.sites] or concepts)[-1]
 
+    def _compounds_of(self, concepts: tuple[str, ...]) -> list[tuple[str, ...]]:
+        """The entries of several things that a word stands for, as "lithium" does for "mood stabilizer"."""
+        entries = (concepts, *(entry for c in self.closure(concepts) for entry in self._compounds.get(c, ())))
+        things = (tuple(c for c in entry if c not in self.describing) for entry in entries)
+        return [entry for entry in things if len(entry) > 1]
+
     def _implied(self, concept: str) -> Concepts:
         found, waiting = {concept}, [concept]
         while waiting:
@@ -147,10 +155,12 @@ class Lexicon:
                 self.vocabulary.add(text, meant)  # one word for them all, as "nephrolithiasis" is
             elif len(said := self._learn(text)) == 1 and table == "kinds":
                 self._implies[said[0]].update(meant)
+                self._compounds[said[0]].append(meant)
             else:
                 self.rewrites.append(Rewrite(meant, said, table, text))
-                self.entries.update([frozenset(said)] * (table == "same"))
-                self.rewrites += [Rewrite(said, meant, table, name, True)] * (table == "same")
+                if table == "same":
+                    self.entries.add(frozenset(said))
+                    self.rewrites.append(Rewrite(said, meant, table, name, True))
 
     def _learn(self, text: str) -> tuple[str, ...]:
         return self.vocabulary.learn(text)

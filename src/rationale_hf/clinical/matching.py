@@ -39,7 +39,7 @@ class Match:
     @property
     def loose(self) -> bool:
         """Whether its noun says too little to take a place from other phrases, as "blood" and "positive" do."""
-        return self.wording.table != "terms" and self.head.role == "other"
+        return self.wording.table != "terms" and self.head.role == "other" and len(self.parts) == 1
 
     @property
     def scattered(self) -> bool:
@@ -98,7 +98,7 @@ class Matcher:
 
     def _of(self, wording: Wording, sentence: Sentence) -> Iterator[Match]:
         for head in sentence.tokens:
-            if _has(head, wording.head) and (match := self._around(wording, sentence, head)):
+            if self._gives(head, wording.head, wording) and (match := self._around(wording, sentence, head)):
                 yield match
 
     def _around(self, wording: Wording, sentence: Sentence, head: Token) -> Match | None:
@@ -107,9 +107,11 @@ class Matcher:
         for concept in sorted(wording.concepts, key=lambda concept: (concept in lexicon.sites, concept)):
             if any(_has(part, concept) for part in parts):
                 continue
-            having = [token for token in (sites if concept in lexicon.sites else describing) if _has(token, concept)]
-            if not having and wording.names_it and concept not in lexicon.describing:
-                having = [token for token in sentence.partners(head) if _has(token, concept)]
+            having = [
+                t for t in (sites if concept in lexicon.sites else describing) if self._gives(t, concept, wording)
+            ]
+            if not having and concept not in lexicon.describing and (wording.names_it or len(wording.concepts) > 2):
+                having = [token for token in sentence.partners(head) if self._gives(token, concept, wording)]
             if having:
                 parts.add(min(having, key=lambda token: abs(token.word.start - head.word.start)))
             else:
@@ -132,6 +134,18 @@ class Matcher:
         placed = self._by_subject(match, sentence) if missing else match
         of_whole = wording.head in lexicon.lists["whole"] and head.role != "thing" and len(head.word.concepts) == 1
         return None if placed and of_whole and not _is_of_whole(placed, sentence, own) else placed
+
+    def _gives(self, token: Token, concept: str, wording: Wording) -> bool:
+        """Lithium is a mood stabilizer and no mood. Amnesia is a loss, but not of whatever is named beside it."""
+        if not _has(token, concept):
+            return False
+        entries = [entry for entry in self._lexicon.compounds(token.word.concepts) if concept in entry]
+        if not entries or token.word.concepts == (concept,) or any(map(wording.concepts.issuperset, entries)):
+            return True
+        lexicon = self._lexicon
+        lacking = wording.concepts - token.concepts
+        noun = any(concept == entry[-1] for entry in entries)
+        return concept not in lexicon.lists["needing"] and lacking <= (lexicon.describing if noun else lexicon.sites)
 
     def _stands_alone(self, wording: Wording, head: Token, describing: list[Token]) -> bool:
         """Whether the noun says enough to be worth a doubt without the user's other words, as "bleeding" does."""

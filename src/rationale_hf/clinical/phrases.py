@@ -20,6 +20,8 @@ _FURTHEST_PART = 60  # characters between a thing and a word that describes it
 _WORD = regex.compile(r"(?!X+$)\p{L}{3,}$")  # no unit, and no mark of a word that was blanked out
 _LEVEL = regex.compile(r"(?i:levels?|stations?)\b|[IV]+[ABab]?$")
 _LISTING, _TYING = ("and", "comma"), ("verb", "with")
+_TAKES_AN_OBJECT = regex.compile(r"(?<=[^i]s|ed|ing) (?:the|both)\b", regex.I)
+_HOLDING = regex.compile(r"(?:contain|show|demonstrat)ing\b", regex.I)
 _LONGEST_LABEL = 2  # words before a colon
 # After a comma, these words say more of the thing before it.
 _GOING_ON = regex.compile(
@@ -88,6 +90,8 @@ class Sentence:
         inside = [token for token in named if token.phrase == head.phrase]
         before = [token for token in inside if token.word.start <= head.word.start and token.chunk == head.chunk]
         after = [token for token in inside if token.word.start > head.word.start]
+        if after and _TAKES_AN_OBJECT.match(self.text, head.word.end):  # "the gallbladder mass invades the liver"
+            named, before = [token for token in named if token not in before or token is head], []
         # In a run of places the last is the noun, as "scalp" is.
         order = [*before[:-3:-1], *reversed([token for token in after if token.chunk == after[0].chunk])]
         nearest = next(filter(self.organs, order), None)
@@ -97,25 +101,32 @@ class Sentence:
         """The words that say where it is, if its own phrase does not; and whether that is beyond doubt."""
         for phrase in self._after(head):  # "Cysts and stones are seen in the left kidney."
             things = [token for token in phrase.having("thing") if not (phrase.joint == "verb" and token.adjective)]
-            if phrase.joint in ("stop", "place") or (things and phrase.joint not in _LISTING):
+            # In "a collection containing gas in the liver", the place is likely both things'.
+            holds = phrase.joint == "with" or _HOLDING.match(self.text, phrase.tokens[0].word.start)
+            if phrase.joint in ("stop", "place") or (things and phrase.joint not in _LISTING and not holds):
                 break
             if head.role == "state" and head.adjective and phrase.joint in ("verb", "with"):
                 break  # "It is enlarged and shows stones in the duct."
             if phrase.located and not (things and phrase.joint == "comma"):
-                return phrase.located, not things
+                beyond = phrase.located, not things
+                return self._earlier_subject(head, beyond) if things and holds else beyond
             if phrase.having("site"):
                 break
+        return self._earlier_subject(head, ([], True))
+
+    def _earlier_subject(self, head: Token, otherwise: tuple[list[Token], bool]) -> tuple[list[Token], bool]:
         earlier = [index for index in self._before(head, _FURTHEST_SUBJECT) if self.placing(self.phrases[index])]
         since = self.phrases[earlier[0] + 1 : head.phrase + 1] if earlier else []
         goes_on = any(_GOING_ON.match(self.text, phrase.tokens[0].word.start) for phrase in since)
         for index in filter(self._is_subject, earlier):  # "The gallbladder is distended, with several stones."
             if not (goes_on and self._is_wider(index, earlier[0])):
-                return self._with_list(index), not (self.phrases[index].is_normal and not self.phrases[index].has_verb)
+                phrase, said = self.phrases[index], self.phrases[index + 1].joint == "verb"
+                return self._with_list(index), said or phrase.has_verb or not phrase.is_normal
         for index in earlier[:1]:  # "A liver lesion, probably a cyst."
             joints = {phrase.joint for phrase in since}
             if self.phrases[index].joint != "place" and (joints != {"comma"} or goes_on):
                 return self.placing(self.phrases[index]), joints.isdisjoint(("and", "with", "stop"))
-        return [], True
+        return otherwise
 
     def partners(self, head: Token) -> list[Token]:
         """The things that a verb or "with" ties to it, as in "The mass contains calcifications"."""
@@ -227,9 +238,10 @@ class Sentence:
             return [token for phrase in answers for token in phrase.tokens]
         lent: list[Token] = []
         rest = own.tokens[own.tokens.index(head) + 1 :]
-        if head.adjective and (
-            _lacks_its_noun(rest) if rest else any(t.text.lower() in ("a", "an") for t in own.tokens[-2:])
-        ):
+        waits = any(t.text.lower() in ("a", "an") for t in own.tokens[-2:]) or (
+            len(own.tokens) == 1 and after and after[0].joint == "comma" and after[0].tokens[0].describes
+        )
+        if head.adjective and (_lacks_its_noun(rest) if rest else waits):
             for phrase in takewhile(lambda phrase: phrase.joint in _LISTING, after):
                 lent += phrase.tokens  # "enlarged iliac and aortic nodes", "a distended and tender abdomen"
                 if not _lacks_its_noun(phrase.naming):
@@ -244,7 +256,8 @@ class Sentence:
                 lent += [] if phrase.having("other") else phrase.tokens
                 continue
             listed = own.tokens[-1].chunk > head.chunk or phrase.only_places
-            if phrase.joint == "cue" or not listed or _is_shared(phrase.tokens[-1]):
+            again = phrase.tokens[0].chunk > 0 or any(t.chunk > 0 for t in lent[-1:])  # "and in the left axillary, ..."
+            if phrase.joint == "cue" or not listed or (_is_shared(phrase.tokens[-1]) and not again):
                 break
             lent += phrase.tokens
         return lent

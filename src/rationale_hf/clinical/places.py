@@ -48,7 +48,8 @@ class Places:
         earlier = self._earlier(index)
         if match.wording.head in lexicon.lists["vague"] and not (match.bare and share >= _TOUCHES):
             return None
-        inferring = match.wording.names_it and not match.sited and match.wording.head not in lexicon.lists["felt"]
+        telling = match.wording.names_it or len(match.parts) > 1
+        inferring = telling and not match.sited and match.wording.head not in lexicon.lists["felt"]
         if wanted <= lexicon.broad:  # "No vascular invasion" does not say where another invasion is
             inferring = inferring and not any(self._has_both(other, match) for other in self._around(index))
         if inferring and earlier is not None and wanted <= self._sentences[earlier].topic:

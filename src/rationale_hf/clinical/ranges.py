@@ -11,7 +11,8 @@ from rationale_hf.text.units import Span
 _ENTRY = regex.compile(r"(.*\p{L}.*?) (\d+(?:\.\d+)?) to (\d+(?:\.\d+)?)(?: (cm|ml))?")
 # From a measure's name to its value. A change, a target or a limit is no value.
 _GAP = (
-    r"(?: ?\([^()\d]{1,12}\))?(?:[\s:=,~(-]|\b(?:is|was|were|of|at|level|count|value|concentration|measur\w+|recorded"
+    r"(?: ?\([^()\d]{1,12}\)|\))?(?:[\s:=,~(-]|\b(?:is|was|were|of|at|levels?|counts?|value|concentration|measur\w+"
+    r"|recorded|(?:found )?to be|calculated|as|around|up ?to|(?:the )?(?:largest|biggest)"
     r"|showed|ha[sd]|being|reach\w+|about|approx\w*|estimated|only|\w+ly|(?:dropped|fell|fallen|risen|declined|rose|spiked|increased|decreased|elevated|up|down)"
     r"(?: from \d[\d./]* ?[^\s\d]{0,8})? to"
 )
@@ -25,6 +26,12 @@ _SIZE = regex.compile(
     _GAP + r"|spans?|spanning|size|length|volume|diameter|calib(?:er|re)|thickness|wall|abnormal|prominent)\b)*+"
     r"(?P<number>\d+(?:[.,]\d+)?)(?:\s*[x×]\s*(?P<number>\d+(?:[.,]\d+)?))*\s*(?P<unit>[cm]m|ml|cc|g)\b"
     r"(?=\s*(?:$|[.,;)\n]|(?:in|and|with|long|thick|at|on|which|\w+ly)\b))",
+    regex.I,
+)
+# As in "a 2 cm short axis node".
+_SIZE_AHEAD = regex.compile(
+    r"(?<=\ban? (?P<size>(?P<number>\d+(?:\.\d+)?)(?: ?[x×] ?(?P<number>\d+(?:\.\d+)?))*[ -]?(?P<unit>[cm]m))"
+    r"(?: (?:short[ -]axis|left|right|\p{L}+(?:al|ar|ary|ic))){0,3} )(?=(?:lymph )?node\b)",
     regex.I,
 )
 _CHANGE = regex.compile(r"(?:(?:in|de)creased|dropped|declined|rose|risen|climbed) (?:to|from) \d", regex.I)
@@ -53,6 +60,10 @@ def measured(ranges: Sequence[Range], text: str, word: Word) -> Iterator[Span]:
             value, unit = _size(match) if entry.unit else (_number(match[2] or match[1]), None)
             if unit == entry.unit and entry.low <= value <= entry.high:
                 yield word.start, match.end()
+        elif entry.measure in word.concepts and entry.unit and (match := _SIZE_AHEAD.match(text, word.start)):
+            value, unit = _size(match)
+            if unit == entry.unit and entry.low <= value <= entry.high:
+                yield match.start("size"), word.end
 
 
 def is_a_change(text: str, word: Word) -> bool:

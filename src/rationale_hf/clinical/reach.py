@@ -27,6 +27,7 @@ _RELATIVE = regex.compile(r"\b(?:which|who|that|when|where)\b|\(", regex.I)
 _NUMBER = regex.compile(r"\d+|one|two|three|four|five|six|seven|eight|nine", regex.I)
 _SECOND_VERB = regex.compile(r"\band (?:ha[sd]|have|was|is)\b", regex.I)
 _STILL = regex.compile(r"\b(?:takes|is (?:taking|on)|currently|now|still)\b", regex.I)
+_OF_A_NOUN = regex.compile(r"(?:no|without)\b", regex.I)
 _AFTER_COLON = regex.compile(r"(?<=:\s*)")
 
 
@@ -43,11 +44,13 @@ class Reach:
         modifiers = r"(?:(?!(?:n?or|and|to|of|for|suggest\w*|with|as)\b)[\w.-]+ ){0,6}$"
         self._granted = cues.pattern(r"\w+ {definite} " + modifiers, "{place} " + modifiers)
         self._placed = cues.pattern(r"\w+ {place} " + modifiers)
+        self._occasion = cues.pattern(r"\w+(?<!ed|ly|longer|ence|ency|ance) (?:on|during) " + modifiers)
         self._listing, self._single = cues.pattern("{listing}"), cues.pattern("{single}")
         unpunctuated = (
             r"(?<!\b(?:of|for|n?or|to|any|new|even|a|suggest\w*|definite) )(?<=\w )(?:mild|moderate|severe|stable)"
         )
         self._moves_on = cues.pattern("(?<!that ){infers}", unpunctuated)
+        self._seen = cues.pattern("{seen}", "diagnosed")
         self._explains = cues.pattern(r"\w+ {explains}")
         self.is_adjective = lru_cache(2**14)(self._is_adjective)
         self._turns = lru_cache(8)(self._turns_anew)
@@ -105,6 +108,8 @@ class Reach:
             return None
         if not site and self._granted.search(JOINT.split(gap)[-1]):
             return None
+        if _OF_A_NOUN.match(sentence, mark.start) and self._occasion.search(JOINT.split(gap)[-1]):
+            return None  # "no bleeding on warfarin"
         limit = min(
             (m.start for m in marks if m.kind in ("stop", "pause") and m.start >= span[1]), default=len(sentence)
         )
@@ -166,7 +171,7 @@ class Reach:
         if self._placed.search(JOINT.split(sentence[: span[0]])[-1]):  # "edema around the mass has resolved"
             return False
         gap = regex.sub(r"\([^()]*\)", " ", sentence[span[1] : mark.start])
-        if self._only_filler(gap):
+        if self._only_filler(gap) or (mark.table == "other person" and self._only_filler(self._seen.sub("", gap))):
             return True
         if mark.table == "asked" and not _AFTER_COLON.match(sentence, mark.start):
             return False

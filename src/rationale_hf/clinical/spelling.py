@@ -25,6 +25,7 @@ _ENDINGS = [
         (r"(?<=...s)is$", ""),
         (r"(?<=path|troph|megal|scop)ic$", "y"),
         (r"(?<=...)graphy?$", "gram"),
+        (r"(?<=...ly)tic$", "s"),
         (r"(?<=....)ic$", "ia"),
         (r"(?<=oma)tous$", ""),
         (r"(?<=if)(?:ication|ied)$", "y"),
@@ -36,6 +37,7 @@ _MADE_A_VERB = regex.compile(r"(?<=\p{L}{6})at$")
 _DERIVED = regex.compile(r"(\p{L}{5,})(?:al|ness|(?<=al)ly)")
 _BRITISH = regex.compile(r"[ao]e(?=\p{L}{2})|(?<=\p{L}{3})oe(?=a)|(?<=\p{L}{3}o)u(?=rs?\b)")
 _SHORTEST_SLIP, _SHORTEST_WRONG_LETTER = 7, 10  # in shorter words, one letter too often makes another word
+_SOUND_ALIKE = [set("ei"), set("iy"), set("ck"), set("cs"), set("sz")]
 
 
 def american(text: str) -> str:
@@ -88,7 +90,7 @@ class Slips:
             return None
         near = (word for key in (typed, *_shortened(typed)) for word in self._near.get(key, ()))
         meant = next((word for word in near if _slipped(typed, word)), None)
-        return meant if meant and not is_english(typed) else None
+        return meant if meant and not (is_english(typed) or is_english(singular(typed))) else None
 
 
 def is_english(word: str) -> bool:
@@ -110,5 +112,6 @@ def _slipped(typed: str, word: str) -> bool:
         return typed[0] == word[0]
     if typed[:2] != word[:2] or typed[-1] != word[-1]:
         return False
-    wrong = sum(a != b for a, b in zip(typed, word, strict=False))
-    return len(typed) != len(word) or (wrong == 1 and len(word) >= _SHORTEST_WRONG_LETTER)
+    wrong = [{a, b} for a, b in zip(typed, word, strict=False) if a != b]
+    alike = len(word) >= _SHORTEST_WRONG_LETTER or any(letters in _SOUND_ALIKE for letters in wrong)
+    return len(typed) != len(word) or (len(wrong) == 1 and alike)

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import takewhile
 
 import regex
 
@@ -19,6 +20,8 @@ _PREPOSITIONS = frozenset(
 _OF_AN_ORGAN = regex.compile(
     r"(?<=\b(?:its|\w+(?:al|ic|ar)(?<!\b(?:\w*lateral|normal|\w*traumatic))) )|\w+ of the", regex.I
 )
+_DESCRIBING = regex.compile(r"\p{L}{3,}ly |\p{L}+-\p{L}|solid\b", regex.I)  # "partly cystic", "thick-walled"
+_MEASURE = regex.compile(r"[cm]m|x|\p{L}{3,}ly|well|ill|thin|non", regex.I)
 _COPULA = regex.compile(r"is|are|was|were|remains?|appears?", regex.I)
 
 
@@ -35,6 +38,11 @@ class Token:
     @property
     def is_copula(self) -> bool:
         return bool(_COPULA.fullmatch(self.text))
+
+    @property
+    def describes(self) -> bool:
+        """Whether it could stand between an article and its noun, and is no place."""
+        return self.role != "site" and bool(self.adjective or self.role == "qualifier" or _MEASURE.fullmatch(self.text))
 
     @property
     def is_noun(self) -> bool:
@@ -64,9 +72,15 @@ class Phrase:
 
     @property
     def only_describes(self) -> bool:
-        """Whether it opens a statement with adjectives, which wait for their noun."""
-        waiting = all(token.adjective and token.role != "site" for token in self.naming)
-        return waiting and bool(self.naming) and self.joint not in ("comma", "and", "colon") and not self.has_verb
+        """Whether it ends with adjectives that wait for their noun: they open a statement, or follow an article."""
+        last = list(takewhile(lambda token: token.describes, reversed(self.tokens)))
+        rest = self.tokens[: len(self.tokens) - len(last)]
+        if not last or last[0].text[0].isdigit():
+            return False
+        if rest and rest[-1].text.lower() in ("a", "an"):
+            return True
+        opens = self.joint not in ("comma", "and", "colon") and not self.has_verb
+        return opens and all(token.role == "function" for token in rest)
 
     @property
     def naming(self) -> list[Token]:
@@ -107,7 +121,8 @@ def phrases_of(text: str, words: dict[Word, Concepts], lexicon: Lexicon, grammar
         typed, before = text[word.start : word.end], bisect_right(starts, word.start)
         joints, passed = [joint for _, joint in cuts[passed:before]] if phrases else ["stop"], before
         # The comma of "enlarged, rounded nodes" divides nothing.
-        if joints and not (joints == ["comma"] and phrases[-1].only_describes and grammar.is_adjective(typed)):
+        describes = joints == ["comma"] and (grammar.is_adjective(typed) or _DESCRIBING.match(text, word.start))
+        if joints and not (describes and phrases[-1].only_describes):
             phrases.append(Phrase(max(joints, key=grammar.JOINTS.index)))
             chunk = 0
         chunk += typed.lower() in _PREPOSITIONS

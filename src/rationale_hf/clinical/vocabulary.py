@@ -12,9 +12,14 @@ Concepts = frozenset[str]
 
 FUNCTION_WORDS = frozenset(["a", "an", "the", "of", "in", "on", "at", "to", "for", "by", "from", "with", "and", "or"])
 
-_TOKEN = regex.compile(r"\p{L}(?:[&/]\p{L})+(?!\p{L})|[\p{L}\p{N}][\p{L}\p{N}\p{M}\p{Cf}]*+(?:['’]\p{L}++)?")
+_TOKEN = regex.compile(
+    r"\p{L}(?:[&/]\p{L})+(?!\p{L})|[\p{L}\p{N}][\p{L}\p{N}\p{M}\p{Cf}]*+(?:['’]\p{L}++)?"
+    # For a fracture, and not for a number or a heading.
+    r"|#(?= of (?![^:.]{0,40}:))|(?<=\p{L} )#(?= ?(?:$|[.,;]|(?:is|seen|noted|with)\b))"
+)
 _ACRONYM = regex.compile(r"(\p{L}*\p{Lu}[\p{L}\d]*\p{Lu}\d*)(?:'?s)?")
 _OWN_CASE = regex.compile(r"\p{Ll}\p{Lu}")
+_MIXED_CASE = regex.compile(r"(?=.{3,4}$)\p{Lu}{2}(?!s$)\p{Ll}")
 _SPACE = regex.compile(r"[\s_\p{Pd}]*|\.\s?")  # between the words of one phrase; "H. pylori" has a full stop
 _PLURAL = regex.compile(r"[^sui']s$")
 _HYPHEN = regex.compile(r"\p{Pd}\s*")
@@ -31,6 +36,7 @@ _AILMENTS = {
 _COMPOUND = regex.compile(r"(?:pan|hemi)?(?P<roots>\p{L}{4,30}?)(?P<ending>\L<endings>)", endings=list(_AILMENTS))
 _PLACE_ENDING = regex.compile(r"(?:[ei]?al|ic|ar|i?um|[iu]s|i?a|[eoy])$")
 _LISTED = regex.compile(r"(?:, \p{L}+){0,2},? (?:and|or) ", regex.I)
+_PAIRED = regex.compile(r",? (?:and|or) | ?/ ?", regex.I)
 _FURTHEST_NOUN = 6  # words
 _LONGEST_ACRONYM = 5
 _LONGEST = 6  # words in one entry
@@ -135,8 +141,9 @@ class Vocabulary:
     def words(self, text: str) -> list[Word]:
         """Of a sentence."""
         words = [word if self._fits(text, word) else _unknown(text, word) for word in self._words(text, True)]
-        for at in reversed(range(len(words) - 1)) if _LISTED.search(text) else ():
+        for at in reversed(range(len(words) - 1)) if _PAIRED.search(text) else ():
             words[at] = self._sharing(text, words[at], words[at + 1 : at + _FURTHEST_NOUN])
+            words[at + 1] = self._continuing(text, words[max(at - 1, 0) : at + 1], words[at + 1])
         return words
 
     def _sharing(self, text: str, word: Word, following: Sequence[Word]) -> Word:
@@ -148,6 +155,15 @@ class Vocabulary:
                 return Word(word.start, word.end, concepts)
         return word
 
+    def _continuing(self, text: str, earlier: Sequence[Word], word: Word) -> Word:
+        """In "atrial flutter and fibrillation", the last word is atrial fibrillation."""
+        for entry in earlier:
+            first, space, _ = text[entry.start : entry.end].rpartition(" ")
+            if space and _PAIRED.fullmatch(text, entry.end, word.start):
+                concepts = self.exactly(f"{first} {text[word.start : word.end]}")
+                return Word(word.start, word.end, concepts) if concepts else word
+        return word
+
     def _fits(self, text: str, word: Word) -> bool:
         """Whether an abbreviation can be one here. In a sentence of capitals, its case says nothing."""
         typed = text[word.start : word.end]
@@ -155,6 +171,8 @@ class Vocabulary:
             typed in self._ambiguous or (typed.lower() in self._plain and text.isupper())
         ):
             return True
+        if typed in self._ambiguous and self.places.issuperset(word.concepts):
+            return True  # a place states no finding by itself
         return bool(_FINDING_BEFORE.match(text, word.end) and not _NO_FINDING_AFTER.match(text, word.start))
 
     def _words(self, text: str, correcting: bool) -> Iterator[Word]:
@@ -195,6 +213,10 @@ class Vocabulary:
             return Word(start, end, self._exact[meant], misspelt=True)
         if parts := self.compound(spelt(token)):
             return Word(start, end, parts)
+        if len(plain) > _SHORTEST_ROOT and (place := self._roots.get(spelt(token))):  # "epididym"
+            return Word(start, end, (place,))
+        if parts := self._placed(spelt(token)):
+            return Word(start, end, parts)
         cuts = () if _REVERSING.match(plain) else range(_SHORTEST_PREFIX, min(len(token), 40) - _SHORTEST_ROOT + 1)
         roots = (self._known(token[at:].lower()) for at in cuts if token[at - 1] in "aeioAEIO")
         if (root := next(filter(None, roots), None)) and not is_english(token):  # nobody is aching in "approaching"
@@ -211,6 +233,13 @@ class Vocabulary:
         whole = ailment and roots and len("".join(roots)) >= len(match["roots"]) - len(roots) - 1
         return (*dict.fromkeys(self._roots[root] for root in roots), *ailment) if ailment and whole else None
 
+    def _placed(self, word: str) -> tuple[str, ...] | None:
+        """A place joined to another word, as in "nephrosclerosis" and "inguinoscrotal"."""
+        for at in range(_SHORTEST_PREFIX, min(len(word), 40) - _SHORTEST_PREFIX):
+            if word[at] == "o" and (place := self._roots.get(word[:at])) and (rest := self._known(word[at + 1 :])):
+                return tuple(dict.fromkeys((place, *rest)))
+        return None
+
     def _unlisted(self, token: str) -> str:
         """The concept of a word that has no entry. It must not become one that has."""
         return stem(token) if self.knows(coarse := unknown_stem(token)) else coarse
@@ -220,6 +249,8 @@ class Vocabulary:
         capitals = self._capitals.get(acronym[1]) if acronym else None
         if not capitals and _OWN_CASE.match(token) and token.upper() in self._capitals:
             return None  # the lead aVR is no AVR
+        if not capitals and _MIXED_CASE.match(token):
+            return self._exact.get(spelt(token))  # nor is ACh an ache
         if concepts := capitals or self._exact.get(spelt(token)):
             return concepts
         # A plural goes with its singular, though another entry may have their stem, as "infiltrating" has.

@@ -184,7 +184,7 @@ class Vocabulary:
 
     def _next(self, text: str, tokens: Sequence[regex.Match], correcting: bool) -> tuple[int, Word]:
         """The longest entry that begins with the first token, and how many tokens it takes."""
-        first, start = tokens[0][0], tokens[0].start()
+        first, start = tokens[0][0].replace("#", "fracture"), tokens[0].start()
         for count in range(len(tokens), 1, -1) if stem(first) in self._openers else ():
             concepts = self._stems.get(tuple(stem(token[0]) for token in tokens[:count]))
             if concepts and all(_gap(_SPACE, text, tokens, at) for at in range(1, count)):

@@ -1,36 +1,26 @@
 """Statements that did not match a finding, and are near it in meaning. A model may tell that they describe it."""
 
-from collections.abc import Iterator, Sequence, Set
-from dataclasses import dataclass, replace
-from itertools import groupby
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
+import numpy as np
 import torch
 
 from rationale_hf.clinical.finder import Finder, Named
 from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention, Report
 from rationale_hf.clinical.spelling import american
 from rationale_hf.clinical.statements import Statement
-from rationale_hf.clinical.tokens import Phrase
-from rationale_hf.clinical.vocabulary import Concepts
+from rationale_hf.findings.leads import touches
+from rationale_hf.findings.stretches import Stretch, stretches
 from rationale_hf.probe.encoders import similarities
 from rationale_hf.text.units import Span
 
-_Place = tuple[Statement, Span]
-
+_HINTS = (Footing.PART, Footing.SIGN)
 _MOST = 2  # stretches for one finding in one report
 _RELATED = 0.35  # the cosine from which a stretch is read
 _LONGEST = 200  # characters
 _SHARING = 0.1  # what it gains by having the finding's organ or noun
-
-
-@dataclass(frozen=True)
-class _Stretch:
-    """A run of phrases that the rules read as affirmed, or as history."""
-
-    statement: Statement
-    spans: list[Span]  # the whole, and each phrase
-    texts: list[str]
-    concepts: Concepts
+_WORDINGS, _INDIRECT = 24, 0.2  # how many of the lexicon's wordings are compared too, and what their cosines lose
 
 
 class Related:
@@ -41,55 +31,66 @@ class Related:
 
     def mentions(self, reports: Sequence[Report], found: Sequence[Named]) -> Iterator[tuple[int, str, Mention]]:
         unanswered = [[name for name in self.names if name in named and _is_open(named[name])] for named in found]
-        stretches = [
-            [stretch for statement in report.statements if names for stretch in self._stretches(report, statement)]
-            for report, names in zip(reports, unanswered, strict=True)
+        stated = [
+            list(stretches(self._finder, r)) if names else [] for r, names in zip(reports, unanswered, strict=True)
         ]
-        texts = list(dict.fromkeys(text for of_report in stretches for stretch in of_report for text in stretch.texts))
-        plain = [american(self._finder.sought[name].plain).replace("_", " ") for name in self.names]
-        cosines = dict(zip(texts, similarities(texts, plain, self._device).tolist(), strict=True))
-        for index, (report, names) in enumerate(zip(reports, unanswered, strict=True)):
-            for name in names:
-                column, parts = self.names.index(name), self._finder.sought[name].parts
-                scored = [_scored(s, [cosines[text][column] for text in s.texts], parts) for s in stretches[index]]
-                near = [place for score, place in sorted(scored, key=lambda pair: -pair[0]) if score >= _RELATED]
-                for mention in self._unread(report, name, found[index][name], near)[:_MOST]:
+        words = [
+            [[american(r.words(span)) for span in s.spans] for s in of] for r, of in zip(reports, stated, strict=True)
+        ]
+        texts = list(dict.fromkeys(text for of_report in words for of_stretch in of_report for text in of_stretch))
+        for name in dict.fromkeys(name for names in unanswered for name in names):
+            cosines = dict(zip(texts, self._closeness(texts, name), strict=True))
+            for index in (index for index, names in enumerate(unanswered) if name in names):
+                report, mentions = reports[index], found[index][name]
+                loose = list(self._loose(report, name, stated[index], report.without(mentions)))
+                scored = [
+                    (s, [cosines[text] for text in of]) for s, of in zip(stated[index], words[index], strict=True)
+                ]
+                for mention in (*loose, *self._near(report, name, [*mentions, *loose], scored)[:_MOST]):
                     yield index, name, mention
 
-    def _unread(self, report: Report, name: str, mentions: list[Mention], near: list[_Place]) -> list[Mention]:
-        read = {m.statement.span for m in mentions if m.footing not in (Footing.PART, Footing.SIGN)}
-        new = (
-            self._finder.mention(report, name, statement, span)
-            for statement, span in near
-            if statement.span not in read
-        )
-        stated = (mention for mention in new if mention.ruling.label == "present")
-        return [replace(m, footing=Footing.NEAR) for m in stated if not self._finder.is_another_thing(report, name, m)]
+    def _closeness(self, texts: list[str], name: str) -> list[float]:
+        sought = self._finder.sought[name]
+        others = [american(wording.text) for wording in sought.meaning.wordings[1:_WORDINGS]]
+        cosines = similarities(texts, [american(sought.plain).replace("_", " "), *others], self._device)
+        return np.max(cosines - np.array([0, *[_INDIRECT] * len(others)]), axis=1).tolist()
 
-    def _stretches(self, report: Report, statement: Statement) -> Iterator[_Stretch]:
-        finder, (start, end) = self._finder, report.own_words(statement)
+    def _loose(self, report: Report, name: str, stated: list[Stretch], unread: list[Statement]) -> Iterator[Mention]:
+        """Every part of a wording is there, although the rules could not tie them to each other."""
+        wordings = [wording for wording in self._finder.sought[name].meaning.wordings if len(wording.concepts) > 1]
+        for stretch in stated:
+            whole = next((w for w in wordings if w.concepts <= stretch.concepts), None)
+            if whole and stretch.statement in unread:
+                span = stretch.holding(whole.concepts)
+                if span[1] - span[0] <= _LONGEST // 2:
+                    yield from self._affirmed(report, name, stretch, span, Footing.SIGN)
 
-        def span(first: Phrase, last: Phrase) -> Span:
-            return start + first.naming[0].word.start, start + last.naming[-1].word.end
+    def _near(
+        self, report: Report, name: str, mentions: list[Mention], scored: list[tuple[Stretch, list[float]]]
+    ) -> list[Mention]:
+        """The nearest first, and before them those that the lexicon points to."""
+        parts = self._finder.sought[name].parts
+        read = {m.statement.span for m in mentions if m.footing not in _HINTS}
+        ranked = []
+        for stretch, cosines in scored:
+            (start, end), nearest = stretch.spans[0], stretch.spans[cosines.index(max(cosines))]
+            span = (start, end) if end - start <= _LONGEST else nearest  # of a long list, only that phrase is read
+            score = max(cosines) + _SHARING * bool(parts & stretch.concepts) + bool(hint_at(span, mentions))
+            if score >= _RELATED and stretch.statement.span not in read:
+                ranked.append((score, stretch, span))
+        ranked.sort(key=lambda entry: -entry[0])
+        return [m for _, stretch, span in ranked for m in self._affirmed(report, name, stretch, span, Footing.NEAR)]
 
-        def reading(phrase: Phrase) -> str:
-            sound = finder.grammar.is_sound(" ".join(token.text for token in phrase.tokens))
-            return "absent" if sound else finder.ruling(report, statement, span(phrase, phrase)).label
-
-        phrases = finder.sentence(report.text[start:end]).phrases
-        for label, group in groupby((phrase for phrase in phrases if phrase.naming), reading):
-            run = list(group)
-            if label in ("present", "past") and not all(phrase.only_places for phrase in run):
-                spans = [span(run[0], run[-1]), *(span(phrase, phrase) for phrase in run)]
-                concepts = frozenset().union(*(token.concepts for phrase in run for token in phrase.tokens))
-                yield _Stretch(statement, spans, [american(report.words(span)) for span in spans], concepts)
+    def _affirmed(self, report: Report, name: str, stretch: Stretch, span: Span, footing: Footing) -> Iterator[Mention]:
+        mention = self._finder.mention(report, name, stretch.statement, span)
+        if mention.ruling.label == "present" and not self._finder.is_another_thing(report, name, mention):
+            yield replace(mention, footing=footing)
 
 
-def _scored(stretch: _Stretch, cosines: list[float], parts: Set[str]) -> tuple[float, _Place]:
-    """Of a long list, only the nearest phrase is read."""
-    (start, end), nearest = stretch.spans[0], stretch.spans[cosines.index(max(cosines))]
-    span = (start, end) if end - start <= _LONGEST else nearest
-    return max(cosines) + _SHARING * bool(parts & stretch.concepts), (stretch.statement, span)
+def hint_at(span: Span, mentions: Sequence[Mention]) -> Mention | None:
+    """An affirmed part or sign of the finding among these words."""
+    hints = (m for m in mentions if m.footing in _HINTS and m.ruling.label == "present")
+    return next((hint for hint in hints if touches(hint.span, [span])), None)
 
 
 def _is_open(mentions: list[Mention]) -> bool:

@@ -8,11 +8,11 @@ from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention, Report
 from rationale_hf.findings.nearby import Nearby
 from rationale_hf.findings.readers.base import Asked, Cell, Opinion, Vote
 from rationale_hf.findings.readers.voting import Voting, unsuited
-from rationale_hf.findings.related import Related
+from rationale_hf.findings.related import Related, hint_at
 from rationale_hf.probe import Scorer
 from rationale_hf.tasks.labels import nli_column
 
-_SURE = 0.95  # the entailment with which a phrase that is no term is taken for the finding
+_SURE, _LIKELY = 0.95, 0.5  # the entailment with which other words are taken for the finding, alone and with a hint
 _STEMS = {"present": "entail", "uncertain": "neutral", "absent": "contra"}
 
 
@@ -32,10 +32,15 @@ class Nli(Voting):
             self.finder.sources += [source for source in sources if source.names]
 
     def opinion(self, cell: Cell, mention: Mention, vote: Vote | None = None) -> Opinion:
-        """Beside a user's terms or the lexicon's, other wording is more often another thing, so it is only a doubt."""
+        """Other wording is often another thing. It counts where the lexicon points to it too, or knows no better."""
         sought = self.finder.sought[cell.name]
-        taken = mention.footing is Footing.NEAR and vote and vote[0] >= _SURE and sought.bare and sought.meaning.unknown
-        return super().opinion(cell, replace(mention, footing=Footing.MODEL) if taken else mention, vote)
+        if mention.footing is Footing.NEAR and vote and sought.bare:
+            hint = hint_at(mention.span, cell.mentions)
+            if hint and vote[0] >= _LIKELY and sought.is_qualified_in(self.finder.within(cell.report, hint)[0]):
+                mention = replace(mention, footing=Footing.MODEL, statement=hint.statement)
+            elif sought.meaning.unknown and vote[0] >= _SURE:
+                mention = replace(mention, footing=Footing.MODEL)
+        return super().opinion(cell, mention, vote)
 
     def could_matter(self, report: Report, mention: Mention) -> bool:
         """Where a cue spoke plainly, or the rules know every word that might, its dissent is nearly always wrong."""

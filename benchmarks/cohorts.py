@@ -84,7 +84,7 @@ def pathology(data, part):
 
 
 def model_labelled(data, part, kind):
-    """`kind` is "reports", which a model wrote, or "notes", which are MedCalc-Bench's by their line numbers."""
+    """`kind` is "notes", which are MedCalc-Bench's by their line numbers, or else texts that a model wrote."""
     notes = _lines(data / "medcalc" / "notes.jsonl") if kind == "notes" else []
     return [
         Row(

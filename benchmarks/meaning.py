@@ -31,6 +31,7 @@ def main():
         "brain, with terms": lambda: cohorts.brain(data, part, terms=cohorts.STROKE_TERMS),
         "pathology": lambda: cohorts.pathology(data, part),
         "reports": lambda: cohorts.model_labelled(data, part, "reports"),
+        "described": lambda: cohorts.model_labelled(data, part, "described"),
         "notes": lambda: cohorts.model_labelled(data, part, "notes"),
         "Open-i headings": lambda: cohorts.headings(data, part),
     }

@@ -1,6 +1,7 @@
 """Fit the weights that make a finding's score a probability, on the settling part of each corpus.
 
-Copy "weights" from the figures to src/rationale_hf/findings/weights.json.
+Copy "weights" from the figures to src/rationale_hf/findings/weights.json. Without --server, the language model's
+weights stay as they are there.
 """
 
 import random
@@ -13,7 +14,7 @@ from sklearn.linear_model import LogisticRegression
 
 from rationale_hf import EvidenceExtractionPipeline, Server
 from rationale_hf.clinical.mentions import ANSWERS
-from rationale_hf.findings.weighing import features, reading
+from rationale_hf.findings.weighing import features, reading, weights
 from rationale_hf.pipeline import DEFAULT_MODEL, flow_of
 from rationale_hf.text.document import Document
 
@@ -89,7 +90,7 @@ def main():
     for name, count in READ_WHOLE.items() if args.server else ():
         language, sample = EvidenceExtractionPipeline(Server(args.server)), some(corpora[name], count)
         rows += recipe.kept(f"{name}, read whole", lambda m=language, s=sample: examples(of_cells(m, s)))
-    recipe.stage("fit", lambda: {"examples": len(rows), "weights": fitted(rows)})
+    recipe.stage("fit", lambda: {"examples": len(rows), "weights": weights() | fitted(rows)})
 
 
 if __name__ == "__main__":

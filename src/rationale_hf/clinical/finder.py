@@ -158,7 +158,7 @@ class Finder:
             footings = [placed.footing or Footing.TERM, _footing(match, sign)]
             footing = max(footings, key=_ORDER.index)
             telling = len(match.parts) > 1 or sought.meaning.is_about(match.wording)
-            near = match.wording.table == "terms" or (match.wording.names_it and telling) or len(match.parts) > 1
+            near = match.wording.table == "terms" or (match.wording.names_it and telling) or match.specific
             if (placed.footing or match.guessed) and (sign or not near):
                 continue
             if footing is Footing.PART and match.head.adjective:
@@ -181,7 +181,7 @@ class Finder:
             return None
         if unsaid := match.unsaid - under:
             usual = unsaid <= self.lexicon.usual(match.head.concepts) and placed.footing is not Footing.PART
-            return replace(placed, footing=Footing.GUESS if usual else Footing.PART)
+            return replace(placed, footing=Footing.GUESS if usual and match.wording.names_it else Footing.PART)
         return placed if heading is None or placed.unit is not None else replace(placed, unit=heading)
 
     def _ruled(self, report: Report, name: str, statement: Statement, start: int, match: Match) -> Mention:

@@ -39,7 +39,12 @@ class Match:
     @property
     def loose(self) -> bool:
         """Whether its noun says too little to take a place from other phrases, as "blood" and "positive" do."""
-        return self.wording.table != "terms" and self.head.role == "other" and len(self.parts) == 1
+        return self.wording.table != "terms" and self.head.role == "other" and not self.specific
+
+    @property
+    def specific(self) -> bool:
+        """Whether several of its words say what it is, as in "anechoic lesion" and not in "poor function"."""
+        return sum(token.role != "qualifier" for token in self.parts) > 1
 
     @property
     def scattered(self) -> bool:
@@ -174,7 +179,8 @@ class Matcher:
                 or _is_paired(match.head, subject, sentence)
             )
         ):
-            return replace(match, unplaced=frozenset(), guessed=not sure)
+            usual = match.unplaced <= self._lexicon.closure(self._lexicon.usual(match.head.concepts))
+            return replace(match, unplaced=frozenset(), guessed=not (sure or usual))
         return replace(match, elsewhere=there & self._lexicon.sites) if match.unplaced and sure else match
 
 
@@ -182,7 +188,12 @@ def _is_of_whole(match: Match, sentence: Sentence, own: list[Token]) -> bool:
     """An enlarged atrium is no enlarged heart, and neither is a large mass behind the heart."""
     head, tokens = match.head, sentence.phrases[match.head.phrase].tokens
     if any(
-        t.is_noun and t.role == "thing" and t not in match.parts and t.phrase == head.phrase and t.chunk <= head.chunk
+        t.is_noun
+        and t.role == "thing"
+        and t not in match.parts
+        and t.phrase == head.phrase
+        and t.chunk <= head.chunk
+        and not _is_aside(t, tokens)
         for t in own
     ):
         return False
@@ -194,6 +205,11 @@ def _is_of_whole(match: Match, sentence: Sentence, own: list[Token]) -> bool:
     sites = sites or sentence.subject(head)[0]
     named = (token for token in sites if not match.wording.concepts.isdisjoint(token.word.concepts))
     return not sites or any(token not in following or following[token].role != "site" for token in named)
+
+
+def _is_aside(token: Token, tokens: list[Token]) -> bool:
+    """As the test is in "On sonography the thyroid was enlarged"."""
+    return tokens[0].chunk > 0 and any(t.text.lower() == "the" for t in tokens[tokens.index(token) :][1:2])
 
 
 def _is_paired(head: Token, subject: list[Token], sentence: Sentence) -> bool:

@@ -21,6 +21,7 @@ class Footing(Enum):
     SCATTERED = "scattered"  # the parts of one of the lexicon's wordings stand far apart
     NUMBER = "number"  # they are a measure whose value implies it
     SLIP = "slip"  # they are a typing error away from it
+    SECONDED = "seconded"  # they hold a part or a sign of it, and a model took them for it
     MODEL = "model"  # a model took them for it
     # The rest only raise a doubt, unless a taught model decides otherwise.
     PART = "part"  # they lack its organ or its age
@@ -30,6 +31,10 @@ class Footing(Enum):
     @cached_property
     def counts(self) -> bool:
         return self not in (Footing.PART, Footing.SIGN, Footing.NEAR)
+
+    @property
+    def needs_model(self) -> bool:
+        return self in (Footing.SECONDED, Footing.MODEL, Footing.NEAR)
 
 
 @dataclass(frozen=True)

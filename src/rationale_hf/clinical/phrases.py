@@ -108,11 +108,18 @@ class Sentence:
             if head.role == "state" and head.adjective and phrase.joint in ("verb", "with"):
                 break  # "It is enlarged and shows stones in the duct."
             if phrase.located and not (things and phrase.joint == "comma"):
-                beyond = phrase.located, not things
+                beyond = [*phrase.located, *self._listed_after(phrase)], not things
                 return self._earlier_subject(head, beyond) if things and holds else beyond
             if phrase.having("site"):
                 break
         return self._earlier_subject(head, ([], True))
+
+    def _listed_after(self, phrase: Phrase) -> Iterator[Token]:
+        """The rest of "in hilar, paratracheal and subcarinal nodes"."""
+        for later in self._after(phrase.tokens[-1]):
+            if not (_is_shared(phrase.tokens[-1]) and later.joint in _LISTING):
+                return
+            yield from (phrase := later).tokens
 
     def _earlier_subject(self, head: Token, otherwise: tuple[list[Token], bool]) -> tuple[list[Token], bool]:
         earlier = [index for index in self._before(head, _FURTHEST_SUBJECT) if self.placing(self.phrases[index])]
@@ -256,7 +263,8 @@ class Sentence:
                 lent += [] if phrase.having("other") else phrase.tokens
                 continue
             listed = own.tokens[-1].chunk > head.chunk or phrase.only_places
-            again = phrase.tokens[0].chunk > 0 or any(t.chunk > 0 for t in lent[-1:])  # "and in the left axillary, ..."
+            # A list of places may go on to its noun, as in "in the hilar, paratracheal and subcarinal nodes".
+            again = phrase.tokens[0].chunk > 0 or _is_shared((lent or own.tokens)[-1])
             if phrase.joint == "cue" or not listed or (_is_shared(phrase.tokens[-1]) and not again):
                 break
             lent += phrase.tokens

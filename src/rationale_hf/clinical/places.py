@@ -48,7 +48,7 @@ class Places:
         earlier = self._earlier(index)
         if match.wording.head in lexicon.lists["vague"] and not (match.bare and share >= _TOUCHES):
             return None
-        telling = match.wording.names_it or (len(match.parts) > 1 and not wanted <= lexicon.broad)
+        telling = match.wording.names_it or (match.specific and not wanted <= lexicon.broad)
         inferring = telling and not match.sited and match.wording.head not in lexicon.lists["felt"]
         if wanted <= lexicon.broad:  # "No vascular invasion" does not say where another invasion is
             inferring = inferring and not any(self._has_both(other, match) for other in self._around(index))

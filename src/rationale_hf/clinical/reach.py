@@ -16,7 +16,8 @@ JOINT = regex.compile(r",(?!\d)(?:\s*(?:and/or|and|n?or)\b)?|\b(?:and/or|and|n?o
 OR = regex.compile(r"\bn?or\b|(?<=\p{L}{3})/(?=\p{L}{3})", regex.I)
 AND = regex.compile(r"\band\b", regex.I)
 _ADJECTIVE = regex.compile(
-    r"(?<=\p{L}{2})(?:[^e]al|[^r]eal|[hgpsn]eal|ic|[lb]ar|ous|ive|[ao]ry|[^e]ed|(?:l|k|z|ch|tt)y|ior|ac)$|^\d", regex.I
+    r"(?<=\p{L}{2})(?:turator|[^e]al|[^r]eal|[hgpsn]eal|ic|[lb]ar|ous|ive|[ao]ry|[^e]ed|(?:l|k|z|ch|tt)y|ior|ac)$|^\d",
+    regex.I,
 )
 _PLURAL = regex.compile(r"\b(?:are|were|could)\b", regex.I)
 _SINGULAR = regex.compile(r"\b(?:is|was|has)\b", regex.I)
@@ -27,6 +28,8 @@ _RELATIVE = regex.compile(r"\b(?:which|who|that|when|where)\b|\(", regex.I)
 _NUMBER = regex.compile(r"\d+|one|two|three|four|five|six|seven|eight|nine", regex.I)
 _SECOND_VERB = regex.compile(r"\band (?:ha[sd]|have|was|is)\b", regex.I)
 _STILL = regex.compile(r"\b(?:takes|is (?:taking|on)|currently|now|still)\b", regex.I)
+_SUBJECT = regex.compile(r"([^,;]*) (?:is|are|was|were) ", regex.I)
+_IN_A_PHRASE = regex.compile(r"\b(?:in|of|with)(?! the\b)(?: \w+){1,2} $", regex.I)
 _OF_A_NOUN = regex.compile(r"(?:no|without)\b", regex.I)
 _AFTER_COLON = regex.compile(r"(?<=:\s*)")
 
@@ -38,7 +41,7 @@ class Reach:
         self._opener = cues.pattern("{opener}")
         self._weak_opener = cues.pattern("{weak_opener}")
         self._filler = cues.pattern(
-            "{auxiliary}", "{adverb}", "which", "that", "in size", "not", "may", "stable", "unchanged"
+            "{auxiliary}", "{adverb}", "which", "that", "in size", "(?:in )?amount", "not", "may", "stable", "unchanged"
         )
         self._adjective = cues.pattern("{opener}", "{weak_opener}", "acute", "subacute", "upper", "lower", "more")
         modifiers = r"(?:(?!(?:n?or|and|to|of|for|suggest\w*|with|as)\b)[\w.-]+ ){0,6}$"
@@ -91,8 +94,14 @@ class Reach:
         bars = [sentence[m.start : m.end].lower() for m in marks if m.kind in kinds and start <= m.start < end]
         gap = sentence[start:end]
         if mark.start >= end:  # "the effusion, which has resolved"
-            return any(bar != "which" for bar in bars)
+            passed = ("which", "with") if self._is_the_predicate(sentence, mark) else ("which",)
+            return any(bar not in passed for bar in bars)
         return bool(bars) or gap.count(")") > gap.count("(")
+
+    def _is_the_predicate(self, sentence: str, mark: Mark) -> bool:
+        """Whether all that stands before it is its subject, as in "A nodule with calcification was not seen"."""
+        subject = _SUBJECT.fullmatch(sentence, 0, mark.start)
+        return bool(subject and mark.table == "absent" and not self.verb.search(subject[1]))
 
     def _reaches_forward(self, sentence: str, marks: list[Mark], mark: Mark, span: Span, site: bool) -> bool | None:
         gap = sentence[mark.end : span[0]]
@@ -188,6 +197,8 @@ class Reach:
         joint = JOINT.findall(gap.rstrip(" \t\r\n:=?-–—("))[-1]
         verb = f"{last} {sentence[mark.start : mark.end]}"
         listed = len(items) > 1 or (subject and sentence.count(",", 0, span[0]) > 1)
+        if self._is_the_predicate(sentence, mark) and _IN_A_PHRASE.search(sentence[: mark.start].rpartition(joint)[0]):
+            return not self._opener.match(last.strip())  # "A node of abnormal size and shape was not seen"
         plural = listed and _PLURAL.search(verb)  # "A, B, C were not found"
         return bool(plural or OR.search(joint) or (AND.search(joint) and not _SINGULAR.search(verb)))
 

@@ -11,7 +11,7 @@ from rationale_hf.clinical.reach import AND, FAR_REACHING, JOINT, OR, REACH, Rea
 from rationale_hf.text.units import Span, trim
 
 _LABELS_AN_ANSWER = regex.compile(r"\s*[:=?\t]|\s+[-–—]\s")
-_NO_CHANGE = regex.compile(r"(?:no|without)\s", regex.I)
+_NO_CHANGE = regex.compile(r"(?:not?|without)\s", regex.I)
 _YES = regex.compile(r"\s*:\s*(?:yes|present|positive)\b", regex.I)
 
 
@@ -120,7 +120,8 @@ class Grammar(Reach):
 
     def _is_the_change(self, sentence: str, span: Span) -> bool:
         """ "No progression of the mass" denies no mass, but it does deny progression."""
-        around = (m for m in self.cues.marks(sentence) if m.kind == "ignore" and m.start < span[0] < m.end)
+        marks = (mark for mark in self.cues.marks(sentence) if mark.kind == "ignore")
+        around = (mark for mark in marks if mark.start < span[0] < mark.end or span[0] < mark.start < span[1])
         return any(_NO_CHANGE.match(sentence, mark.start) for mark in around)
 
     def _by_cues(self, sentence: str, marks: list[Mark], span: Span, site: bool) -> Ruling:

@@ -35,6 +35,7 @@ _ENDINGS = [
 ]
 _MADE_A_VERB = regex.compile(r"(?<=\p{L}{6})at$")
 _DERIVED = regex.compile(r"(\p{L}{5,})(?:al|ness|(?<=al)ly)")
+_SHORT_VERB = regex.compile(r"(\p{L}{4})(?<![^aeiou][aeiou][^aeiou])(?:ed|ing)")  # "scared" is from "scare"
 _BRITISH = regex.compile(r"[ao]e(?=\p{L}{2})|(?<=\p{L}{3})oe(?=a)|(?<=\p{L}{3}o)u(?=rs?\b)")
 _SHORTEST_SLIP, _SHORTEST_WRONG_LETTER = 7, 10  # in shorter words, one letter too often makes another word
 _SOUND_ALIKE = [set("ei"), set("iy"), set("ck"), set("cs"), set("sz")]
@@ -66,9 +67,11 @@ def unknown_stem(word: str) -> str:
 
 
 def bases(word: str) -> Iterator[str]:
-    """What it may be derived from: "facetal" from "facet", "sleepiness" from "sleepy"."""
+    """What it may be derived from: "facetal" from "facet", "sleepiness" from "sleepy", "leaked" from "leak"."""
     if match := _DERIVED.fullmatch(spelt(word)):
         yield from (match[1], f"{match[1]}e", regex.sub("i$", "y", match[1]))
+    if match := _SHORT_VERB.fullmatch(spelt(word)):
+        yield match[1]
 
 
 def singular(word: str) -> str:

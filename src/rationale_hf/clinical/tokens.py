@@ -16,6 +16,10 @@ from rationale_hf.clinical.vocabulary import FUNCTION_WORDS, Concepts, Word, ste
 _PREPOSITIONS = frozenset(
     ["in", "within", "at", "to", "from", "on", "into", "of", "throughout", "involving", "along", "over", "affecting"]
 )
+# After one of these comes a further place, which takes nothing from the first.
+_ONWARD = frozenset(
+    ["reaching", "extending", "crossing", "entering", "towards", "toward", "through", "across", "beyond"]
+)
 # As in "its neck", "the head of the fibula" and "pancreatic head".
 _OF_AN_ORGAN = regex.compile(
     r"(?<=\b(?:its|\w+(?:al|ic|ar)(?<!\b(?:\w*lateral|normal|\w*traumatic))) )|\w+ of the", regex.I
@@ -125,7 +129,7 @@ def phrases_of(text: str, words: dict[Word, Concepts], lexicon: Lexicon, grammar
         if joints and not (describes and phrases[-1].only_describes):
             phrases.append(Phrase(max(joints, key=grammar.JOINTS.index)))
             chunk = 0
-        chunk += typed.lower() in _PREPOSITIONS
+        chunk += typed.lower() in _PREPOSITIONS or typed.lower() in _ONWARD
         idle = typed.lower() in FUNCTION_WORDS or word.start in cued or grammar.is_filler(typed)
         role = _role(word.concepts, word.known, word.denies, idle, lexicon)
         phrases[-1].tokens.append(

@@ -94,4 +94,6 @@ def hint_at(span: Span, mentions: Sequence[Mention]) -> Mention | None:
 
 
 def _is_open(mentions: list[Mention]) -> bool:
-    return not any(mention.footing.counts and mention.ruling.label in ANSWERS[:3] for mention in mentions)
+    """That one meniscus is normal leaves open what is said of the other."""
+    rulings = (mention.ruling for mention in mentions if mention.footing.counts)
+    return not any(ruling.label in ANSWERS[: 2 if ruling.site else 3] for ruling in rulings)

@@ -26,6 +26,7 @@ _FOOTINGS = {
     Footing.SCATTERED: Doubt.TAKEN,
     Footing.NUMBER: Doubt.TAKEN,
     Footing.SLIP: Doubt.MISSPELT,
+    Footing.SECONDED: Doubt.TAKEN,
     Footing.MODEL: Doubt.TAKEN,
     Footing.PART: Doubt.INCOMPLETE,
     Footing.SIGN: Doubt.PASSED_OVER,
@@ -87,14 +88,14 @@ def weigh(opinion: Opinion) -> Weighed:
     if opinion.standing == "answer" and opinion.vote:
         return _decided(opinion, opinion.vote)
     mention, label = opinion.mention, reading(opinion.mention)
-    right = float(expit(sum(_weights().get(name, 0.0) * value for name, value in features(opinion).items())))
+    right = float(expit(sum(weights().get(name, 0.0) * value for name, value in features(opinion).items())))
     says = ANSWERS[int(np.argmax(opinion.vote))] if opinion.vote else None
     uncued = (label, mention.ruling.firm) == ("present", False)
     if uncued and (says, opinion.standing) == ("absent", "clause") and right < 0.5:
         return Weighed(mention, "absent", chances(("absent", 1 - right), (label, right)), "model", {Doubt.DISAGREE: ""})
     answer = label if label in ANSWERS else "not mentioned"
     other = "present" if answer != "present" else "absent" if says == "absent" else "not mentioned"
-    by = "model" if opinion.vote and (uncued or mention.footing in (Footing.MODEL, Footing.NEAR)) else "rule"
+    by = "model" if opinion.vote and (uncued or mention.footing.needs_model) else "rule"
     return Weighed(mention, label, chances((answer, right), (other, 1 - right)), by, _doubts(opinion, label, says))
 
 
@@ -147,5 +148,5 @@ def _decided(opinion: Opinion, vote: Vote) -> Weighed:
 
 
 @cache
-def _weights() -> dict[str, float]:
+def weights() -> dict[str, float]:
     return json.loads(files("rationale_hf.findings").joinpath("weights.json").read_text(encoding="utf-8"))

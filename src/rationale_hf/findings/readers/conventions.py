@@ -13,7 +13,7 @@ import regex
 from scipy.special import softmax
 
 from rationale_hf.clinical.cues import Cues
-from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention, Report
+from rationale_hf.clinical.mentions import ANSWERS, Mention, Report
 from rationale_hf.clinical.spelling import singular
 
 BESIDE = "beside "  # opens the trait of a word that stands near the mention
@@ -68,7 +68,7 @@ def rank_of(label: str) -> int:
 
 def is_named(mention: Mention) -> bool:
     """Whether the terms or the lexicon say that its words are the finding."""
-    return mention.footing.counts and mention.footing is not Footing.MODEL
+    return mention.footing.counts and not mention.footing.needs_model
 
 
 def reading_of(report: Report, name: str, mention: Mention, label: str, cues: Cues) -> Reading:

@@ -37,7 +37,7 @@ class Nli(Voting):
         if mention.footing is Footing.NEAR and vote and sought.bare:
             hint = hint_at(mention.span, cell.mentions)
             if hint and vote[0] >= _LIKELY and sought.is_qualified_in(self.finder.within(cell.report, hint)[0]):
-                mention = replace(mention, footing=Footing.MODEL, statement=hint.statement)
+                mention = replace(mention, footing=Footing.SECONDED, statement=hint.statement)
             elif sought.meaning.unknown and vote[0] >= _SURE:
                 mention = replace(mention, footing=Footing.MODEL)
         return super().opinion(cell, mention, vote)

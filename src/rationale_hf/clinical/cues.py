@@ -35,7 +35,9 @@ class Mark:
 
 class Cues:
     def __init__(self, rules: Rules) -> None:
-        self._words = {name: f"(?:{'|'.join(entries)})" for name, entries in _shipped()["words"].items()}
+        self._words: dict[str, str] = {}
+        for name, entries in _shipped()["words"].items():
+            self._words[name] = f"(?:{self._filled(entries)})"
         self.lists = {
             (table, kind): self.pattern(*entries, *map(_literal, rules.get(table, {}).get(kind, ())))
             for table, kinds in _shipped().items()
@@ -48,9 +50,11 @@ class Cues:
 
     def pattern(self, *entries: str) -> regex.Pattern:
         """Any of these entries, written as in cues.toml. The longest wins."""
-        filled = (regex.sub(r"(?<!\\p)\{([a-z_]+)\}", lambda name: self._words[name[1]], entry) for entry in entries)
-        spaced = "|".join(filled).replace("[ -]", r"[\s-]").replace(" ?", r"\s*").replace(" ", r"\s+")
+        spaced = self._filled(entries).replace("[ -]", r"[\s-]").replace(" ?", r"\s*").replace(" ", r"\s+")
         return regex.compile(f"{_EDGE}(?:{spaced}){_EDGE}", regex.I | regex.POSIX)
+
+    def _filled(self, entries: Iterable[str]) -> str:
+        return regex.sub(r"(?<!\\p)\{([a-z_]+)\}", lambda name: self._words[name[1]], "|".join(entries))
 
     def _marks(self, sentence: str) -> list[Mark]:
         marks: list[Mark] = []

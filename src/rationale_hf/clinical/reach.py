@@ -30,6 +30,14 @@ _SECOND_VERB = regex.compile(r"\band (?:ha[sd]|have|was|is)\b", regex.I)
 _STILL = regex.compile(r"\b(?:takes|is (?:taking|on)|currently|now|still)\b", regex.I)
 _SUBJECT = regex.compile(r"([^,;]*) (?:is|are|was|were) ", regex.I)
 _IN_A_PHRASE = regex.compile(r"\b(?:in|of|with)(?! the\b)(?: \w+){1,2} $", regex.I)
+_AFTER_WITH = regex.compile(r"(?<=\bwith )no\b", regex.I)
+_BECAUSE = regex.compile(r"\w(?<!\bbe|ly|felt|thought|considered|been) (?:due|owing) to\b", regex.I)
+_FOUND = regex.compile(
+    r"\w(?<!\b(?:that|which|who|have|has|be|been|as))[,)]? (?:show(?:s|ed)|reveal(?:s|ed)|demonstrate[sd]|disclosed|causes|was complicated)\b",
+    regex.I,
+)
+_CONDITION = regex.compile(r"(?:if|unless|should|in case|in the event)\b|.{0,12}\b(?:if|whether)\b", regex.I)
+_AFTER_AND = regex.compile(r"(?<=\b(?:and|but) )", regex.I)
 _OF_A_NOUN = regex.compile(r"(?:no|without)\b", regex.I)
 _AFTER_COLON = regex.compile(r"(?<=:\s*)")
 
@@ -47,6 +55,13 @@ class Reach:
         modifiers = r"(?:(?!(?:n?or|and|to|of|for|suggest\w*|with|as)\b)[\w.-]+ ){0,6}$"
         self._granted = cues.pattern(r"\w+ {definite} " + modifiers, "{place} " + modifiers)
         self._placed = cues.pattern(r"\w+ {place} " + modifiers)
+        itself = r"(?<!evidence|signs?|images?|presence|recurrence|residu\w+|remnants?|parts?|any|none|all|most|both|one)"
+        self._owning = cues.pattern(rf"\w+{itself} of {{definite}} " + modifiers)
+        affirmed = r"(?:is|are|was|were)(?: {adverb})* (?!there){seen}"
+        self._second_verb = cues.pattern(
+            rf"(?:but|(?:al)?though) (?:{affirmed}(?! (?:previously|before|on the {{earlier}}))|occurs?)"
+        )
+        self._main_verb = cues.pattern(rf" (?:on|in|at|by)(?: (?!and\b|but\b)\w+){{1,3}},? {affirmed}")
         self._occasion = cues.pattern(r"\w+(?<!ed|ly|longer|ence|ency|ance) (?:on|during) " + modifiers)
         self._listing, self._single = cues.pattern("{listing}"), cues.pattern("{single}")
         unpunctuated = (
@@ -87,6 +102,8 @@ class Reach:
             return not JOINT.search(sentence, start, end) or None
         if ahead:
             return self._reaches_forward(sentence, marks, mark, span, site)
+        if mark.table == "absent" and not site and (self._is_owner(sentence, span) or self._restored(sentence, mark)):
+            return None
         return self._reaches_back(sentence, mark, span) or None
 
     def _barred(self, sentence: str, marks: list[Mark], mark: Mark, start: int, end: int) -> bool:
@@ -97,6 +114,16 @@ class Reach:
             passed = ("which", "with") if self._is_the_predicate(sentence, mark) else ("which",)
             return any(bar not in passed for bar in bars)
         return bool(bars) or gap.count(")") > gap.count("(")
+
+    def _is_owner(self, sentence: str, span: Span) -> bool:
+        """Whether the statement is about something of its, as in "Biopsy of the mass was negative"."""
+        return bool(self._owning.search(JOINT.split(sentence[: span[0]])[-1]))
+
+    def _restored(self, sentence: str, mark: Mark) -> bool:
+        """Whether the denial holds for one side, test or time, as in "is not seen on the right but is on the left"."""
+        reduced = not self.verb.search(sentence, 0, mark.start) and self._main_verb.match(sentence, mark.end)
+        added = _AFTER_AND.match(sentence, mark.start) and sentence[mark.start : mark.end].lower() == "none"
+        return bool(reduced or added or self._second_verb.search(sentence, mark.end))
 
     def _is_the_predicate(self, sentence: str, mark: Mark) -> bool:
         """Whether all that stands before it is its subject, as in "A nodule with calcification was not seen"."""
@@ -113,6 +140,8 @@ class Reach:
             _STILL.search(gap) or (_IN_THE_SUBJECT.match(sentence, mark.start) and self._has_own_verb(gap))
         ):
             return None
+        if mark.table != "absent" and _FOUND.search(gap) and not _CONDITION.match(sentence, mark.start):
+            return None  # "CT for suspected embolism revealed pneumonia"
         if mark.table == "absent" and self._negation_is_spent(sentence, mark, gap):
             return None
         if not site and self._granted.search(JOINT.split(gap)[-1]):
@@ -132,6 +161,7 @@ class Reach:
                     and len(before) < 4
                     and all(map(self.is_adjective, before))
                     and not self._opener.match(sentence[joint.end() : limit].lstrip())
+                    and not self.verb.match(sentence[joint.end() : limit].lstrip())
                 )
                 or not before
             ):
@@ -164,8 +194,11 @@ class Reach:
         cue = sentence[mark.start : mark.end].lower()
         if cue == "non":
             return gap != "-"
+        in_subject = cue.startswith("without") or _AFTER_WITH.match(sentence, mark.start)
         return bool(
             self._moves_on.search(gap)
+            or (in_subject and self._has_own_verb(gap))  # "A man without diabetes developed an ulcer"
+            or (cue == "not" and _BECAUSE.search(gap))
             or (cue == "not" and _AFTER_COPULA.match(sentence, mark.start) and self._explains.search(gap))
         )
 

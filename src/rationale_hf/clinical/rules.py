@@ -160,7 +160,8 @@ class Grammar(Reach):
         start, end = (state.end, span[0]) if ahead else (span[1], state.start)
         gap, predicate = sentence[start:end], bool(self._ends_phrase.match(sentence, state.end))
         if not site:  # an organ that the cues do not list is known by being called normal
-            return state.kind != "abnormal" and self._only_filler(gap) and (not gap.strip() if ahead else predicate)
+            said = not gap.strip() if ahead else predicate and not self._is_owner(sentence, span)
+            return state.kind != "abnormal" and self._only_filler(gap) and said
         if self._barred(sentence, marks, state, start, end):
             return False
         *items, last = JOINT.split(gap)

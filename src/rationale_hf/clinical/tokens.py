@@ -22,8 +22,11 @@ _ONWARD = frozenset(
 )
 # As in "its neck", "the head of the fibula" and "pancreatic head".
 _OF_AN_ORGAN = regex.compile(
-    r"(?<=\b(?:its|\w+(?:al|ic|ar)(?<!\b(?:\w*lateral|normal|\w*traumatic))) )|\w+ of the", regex.I
+    r"(?<=\b(?:its|\w+(?:al|ic|ar)(?<!\b(?:\w*lateral|normal|\w*traumatic))) )|\w+ of the"
+    r"|(?<=\b(?:gall ?bladder|GB|pancreas|aneurysm|fem(?:ur|oral))\b.{0,100} (?:in|at) (?:the )?)",
+    regex.I,
 )
+_IS_NO_SUCH = regex.compile(r"(?<=\b(?:pseudo|anti)-)|\w+-like\b", regex.I)
 _DESCRIBING = regex.compile(r"\p{L}{3,}ly |\p{L}+-\p{L}|solid\b", regex.I)  # "partly cystic", "thick-walled"
 _MEASURE = regex.compile(r"[cm]m|x|\p{L}{3,}ly|well|ill|thin|non", regex.I)
 _COPULA = regex.compile(r"is|are|was|were|remains?|appears?", regex.I)
@@ -109,6 +112,8 @@ def words_of(text: str, lexicon: Lexicon) -> dict[Word, Concepts]:
     for word in lexicon.vocabulary.words(text):
         if word.concepts[0] in lexicon.lists["pieces"] and _OF_AN_ORGAN.match(text, word.start):
             word = word._replace(concepts=(f"its {word.concepts[0]}",), known=False)
+        elif word.concepts[-1] in lexicon.things and _IS_NO_SUCH.match(text, word.start):
+            word = word._replace(concepts=(f"like {word.concepts[-1]}",), known=False)
         words[word] = _concepts(word.concepts, word.known, text[word.start : word.end], lexicon)
     return words
 

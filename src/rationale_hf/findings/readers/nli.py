@@ -54,7 +54,7 @@ class Nli(Voting):
 
     def asked(self, report: Report, name: str, mention: Mention) -> Asked | None:
         """The query has the words that matched, unless they name only an organ or are no term."""
-        ruling, near = mention.ruling, mention.footing is Footing.NEAR
+        ruling, near = mention.ruling, mention.footing.needs_model
         if (
             ruling.label not in ANSWERS
             or ruling.caveat in ("earlier", "denial", "number")
@@ -66,7 +66,7 @@ class Nli(Voting):
         return Asked(mention.span if near else mention.clause, self.question(subject.lower()))
 
     def premise(self, words: str, mention: Mention) -> str:
-        near = mention.footing is Footing.NEAR
+        near = mention.footing.needs_model
         return words.capitalize() + "." if near else words.capitalize() if words.isupper() else words
 
     def vote(self, shares: Sequence[float]) -> Vote:

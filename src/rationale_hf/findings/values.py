@@ -105,7 +105,8 @@ def _by_rules(passages: Passages, column: Column, found: Sequence[Candidate]) ->
     if unread := [c for c in tied if c.holds]:
         return unread[0]
     if denials := [c for c in tied if c.status == "absent" and c.value is None]:
-        return replace(denials[0], doubts={})
+        near = next((c for c in found if c.tie is Tie.NEAR and c.holds and isinstance(c.value, float)), None)
+        return replace(denials[0], doubts={Doubt.NEAR: words(near.span)} if near else {})
     for candidate in sorted(found, key=lambda c: -c.tie):
         doubt = Doubt.NEAR if candidate.holds else _SET_ASIDE.get(candidate.status)
         if candidate.status == "absent" and isinstance(candidate.value, float) and not candidate.bound:

@@ -4,24 +4,33 @@ A scan leaves full stops inside sentences, so a passage may hold several of the 
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 
 import regex
 
 from rationale_hf.clinical.finder import Finder
-from rationale_hf.clinical.mentions import Mention, Report
+from rationale_hf.clinical.mentions import ANSWERS, Mention, Report
 from rationale_hf.clinical.phrases import Sentence, Token
 from rationale_hf.clinical.statements import Statement
 from rationale_hf.text.units import Span
 from rationale_hf.values.wording import pattern
 
-_OPEN = r"\b(?:the|of|to|in|from|and|with|is|by|measures|measuring|grade(?=\.\s+(?:\d|I+\b))|(?-i:a|an))|\d ?x|,"
+_OPEN = r"\b(?:the|of|to|in|from|and|with|is|by|measures|measuring|max|approx|grade(?=\.\s+(?:\d|I+\b))|(?-i:a|an))|\d ?x|,"
 _STRAY_STOP = regex.compile(
     rf"\.(?=\s+(?:(?-i:\p{{Ll}}(?!\p{{Lu}}|[.)]))|[cm]m\b|from\b|x\s*\d))|(?<={_OPEN})\.(?=\s)", regex.I
 )
 _REACH = 300  # characters on either side of a value, so that an endless sentence costs no more than a long one
+
+
+def key_of(name: str) -> str:
+    """Under which the Finder looks for a column's thing, so that no reader of findings takes it for one of its own."""
+    return f"thing of {name}"
+
+
+def touches(span: Span, others: Iterable[Span]) -> bool:
+    return any(start < span[1] and span[0] < end for start, end in others)
 
 
 class Passages:
@@ -85,7 +94,7 @@ class Passages:
         statement = self.statement(span[0])
         start, end = statement.span
         inside = min(max(span[0], start), end - 1), max(min(span[1], end), start + 1)
-        return replace(self.finder.mention(self.report, name, statement, inside), span=span)
+        return replace(self.finder.mention(self.report, key_of(name), statement, inside), span=span)
 
     def is_elsewhere(self, span: Span, owner: Span | None, name: str) -> bool:
         """Whether the name has an organ, and the words up to the next comma name others and not that."""
@@ -107,6 +116,10 @@ class Passages:
     def in_conclusion(self, position: int) -> bool:
         under = self.statement(position).under
         return bool(under and pattern("{conclusion}").search(under[1]))
+
+    def affirmed(self, things: Iterable[Mention]) -> Mention | None:
+        """The first that is there, or may be."""
+        return next((thing for thing in things if self.status(thing) in ANSWERS[:2]), None)
 
     def status(self, mention: Mention) -> str:
         """Its ruling. An organ that is called normal is still there to be measured."""

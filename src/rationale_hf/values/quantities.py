@@ -30,7 +30,7 @@ _JOINTS = {
     "dimensions": regex.compile(r"\s*(?:\([^()\d]{1,20}\)\s*|(?-i:AP|TR|CC|SI|ML|TV)\s*)?(?:[x×*]|by\b)\s*", regex.I),
     "range": regex.compile(r"\s*(?:[-–—~]|to\b)\s*", regex.I),
     "ratio": regex.compile(r"(?:\s*\(\d+\))?\s*(?:\+?/|(?:out\s+)?of(?:\s+(?:the|a total of))?\b|over\b)\s*", regex.I),
-    "sum": regex.compile(r"(?<=\b\d) ?\+ ?(?=\d\b)"),
+    "sum": regex.compile(r"(?<=\b\d)\.? ?\+\.? ?(?=\d\b)"),
 }
 _BEFORE_UNIT = regex.compile(r"\s+(?=[cm]m\b)|[-‐‑–](?=\p{L})|[^\S\n]{1,8}", regex.I)
 _BOUNDS = {
@@ -40,6 +40,7 @@ _BOUNDS = {
 _BOUND = regex.compile(
     rf"(?r)(?<!\w)(?:(?P<below>{_BOUNDS['<']})|(?P<above>{_BOUNDS['>']}))(?: or equal to)?\s*", regex.I
 )
+_BOUND_AFTER = regex.compile(r"\s+or\s+(?:(?P<below>less|smaller|lower)|more|greater|larger|higher)\b", regex.I)
 # After most words a dash only introduces the number: "sodium -140".
 _MINUS = regex.compile(r"(?<=−|(?:^|[=(]\s*|:\s+|\b(?:of|is|was|at|score|excess)\s+)-)", regex.I)
 _SMALLER = {"foot": ("inch", "in(?:ch(?:es)?)?"), "pound": ("ounce", "oz|ounces?"), "hour": ("minute", "min(?:ute)?s?")}
@@ -49,7 +50,7 @@ _BRACKET = regex.compile(
     r"(?r)(?<=\p{L}\s*)(?|[(\[](?:in )?([^()\[\]]{1,25})[)\]][^\S\n]*[:=|]?|\bin (\p{L}{2,12}) ?[:=])[^\S\n]*"
 )
 _AGE_AND_SEX = regex.compile(r"(?<=(?:^|[.\n]|\b(?:[Aa]n?|[Pp]t|(?i:sex):))\s*\d\d)\s?/?\s?[MF]\b(?![/.]\w)")
-_BLOCK = regex.compile(r"(?<=\b\d)G\b")  # "1G" is a block of tissue, and no gram
+_NO_UNIT = regex.compile(r"(?<=\b\d)G\b|(?<=\bthe \d+0) ?s\b")  # "1G" is a block of tissue, and "the 90s" no time
 _TOTAL = regex.compile(r"\s*=\s*\d\d?\b")
 _CHANGED = r"(?:{changes}(?:\s+\w+){0,3}|\b(?!{measures}|rang|var|extend)\w+ed|\bup|\bdown)\s+from\s+$"
 _MOST_PARTS = 4
@@ -60,7 +61,7 @@ class Quantity:
     span: Span  # with its bound and its unit
     numbers: tuple[float, ...]
     units: tuple[str | None, ...]  # each number's, as Pint writes it
-    form: str = "single"  # or "dimensions", "range" or "ratio"
+    form: str = "single"  # or "dimensions", "range", "ratio" or "sum"
     bound: str | None = None
     spelt: bool = False  # in words
     unclear: bool = False  # "1,250" is also a decimal number
@@ -108,17 +109,16 @@ def _quantity(text: str, first: regex.Match) -> Quantity:
             break
         form = name
     if form == "sum":  # "3+4=7"
-        parts, form = [(parts[0][0] + parts[1][0], None)], "single"
         end = total.end() if (total := _TOTAL.match(text, end)) else end
     if not any(unit for _, unit in parts) and (named := _unit_before(text, start)):
         parts = [(value, named) for value, _ in parts]
     numbers = [value for value, _ in parts]
     if _MINUS.match(text, start) and not first[0][0].isalpha() and parts[-1][1] not in ("centimeter", "millimeter"):
         numbers[0], start = -numbers[0], start - 1
-    bound = _BOUND.match(text, max(start - 40, 0), start)
+    bound = _BOUND.match(text, max(start - 40, 0), start) or _BOUND_AFTER.match(text, end)
     units = tuple(next((unit for _, unit in parts[at:] if unit), parts[0][1]) for at in range(len(parts)))
     return Quantity(
-        (bound.start() if bound else start, end),
+        (min(start, bound.start()), max(end, bound.end())) if bound else (start, end),
         tuple(numbers),
         units,
         form,
@@ -136,7 +136,7 @@ def _with_unit(text: str, number: regex.Match) -> tuple[float, str | None, int]:
         return value, "year", end
     if days := _WEEKS_AND_DAYS.match(text, end):  # completed weeks, as a pregnancy is dated
         return value, "week", days.end()
-    if _BLOCK.match(text, end):
+    if _NO_UNIT.match(text, end):
         return value, None, end
     gap = _BEFORE_UNIT.match(text, end)
     unit, end = unit_at(text, gap.end() if gap else end) or (None, end)

@@ -24,7 +24,8 @@ class Measure:
     hints: Sequence[str] = ()
     units: Sequence[str] = ()
     exceptions: Sequence[str] = ()
-    second_of: str | None = None
+    part_of: str | None = None
+    second: bool = False
     of: str | None = None
     bare: Mapping[str, Sequence[float]] = field(default_factory=dict)
     grams: float | None = None
@@ -32,6 +33,7 @@ class Measure:
     worded: bool = False
     prevails: Sequence[str] = ()
     background: bool = False
+    ever: bool = False
 
 
 def listed(*keys: str) -> str:
@@ -47,6 +49,12 @@ def listed(*keys: str) -> str:
 def pattern(source: str) -> regex.Pattern:
     """In any case. {name} and {table.name} stand for lists."""
     return regex.compile(regex.sub(r"\{([a-z][a-z.]+)\}", lambda name: listed(*name[1].split(".")), source), regex.I)
+
+
+def like(words: str, key: str) -> regex.Pattern:
+    """Those entries of a list that these words have, in any of their forms."""
+    entries = (entry for entry in _table("wording")[key] if pattern(rf"\b(?:{entry})\b").search(words))
+    return pattern(rf"\b(?:{'|'.join(entries) or '(?!)'})\b")
 
 
 def aspects() -> list[str]:
@@ -134,7 +142,7 @@ def _by_plain_name() -> dict[str, Measure]:
 
 def _plain(name: str) -> str:
     words = regex.sub(r"[_\p{Pd}]|(?<=\p{L})(?=\d)|\bindex$", " ", name.replace("₂", "2"))
-    return " ".join(pattern(r"{idle}(?! density)").sub(" ", words).lower().split())
+    return " ".join(pattern(r"{idle}(?! density)|(?<=\p{L}{4}[et])s\b").sub(" ", words).lower().split())
 
 
 @cache

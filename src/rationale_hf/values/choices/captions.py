@@ -8,11 +8,12 @@ from rationale_hf.clinical.entries import Entry
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.mentions import Mention
 from rationale_hf.text.units import Span
+from rationale_hf.values.choices import codes
 from rationale_hf.values.passages import Passages
 from rationale_hf.values.wording import Measure, either, is_organ, measure_for, names, pattern, phrases
 
 _LINKED = (
-    r"(?:[\s:=.#(\p{Pd}]|\([^()]{1,40}\)|\b(?:is|was|of|category|group|overall|functional|score|level|class)\b|%s)*"
+    r"(?:[\s:=.#(\p{Pd}]|\([^()]{1,40}\)|\)|°|\[x\]|_+x_+|\b(?:is|was|of|nuclear|category|group|overall|functional|score|level|class)\b|%s)*"
 )
 _EPONYM = r"(?-i:\p{Lu}[\p{Lu}\d -]+|\p{Lu}\p{L}+-\p{Lu}\p{L}+)"  # a term that names a scale: "NYHA", "Child-Pugh"
 _SCALES = {"grade", "stage"}
@@ -26,18 +27,23 @@ class Caption:
             pattern("{attribute}").findall(words),
             " ".join(pattern("{attribute}").sub(" ", words).split()),
         )
-        self.known = known = measure_for([words, *attributes, plain]) or Measure()
+        coded = [choice for choice in entry["choices"] if codes.is_code(choice)]
+        self.known = known = (not coded and measure_for([words, *attributes, plain])) or Measure()
         # A term such as "grade" or "FIGO stage" is another name for the column, and no thing.
         aliases = [term for term in entry["terms"] if pattern("{attribute}$").search(term)]
         self.terms = terms = [term for term in entry["terms"] if term not in aliases]
-        self.subject = next(iter(terms), known.of or (plain if len(plain) > 2 - plain.isupper() else None))
+        self.subject = next(iter(terms), known.of or (plain if len(plain) > 2 - plain.isupper() and not coded else None))
         heads = {word.concepts[0] for word in lexicon.vocabulary.wording(self.subject or "")}
         self.is_vague = heads.isdisjoint(lexicon.things | lexicon.sites)
+        self.is_of_a_tumour = "tumor" in lexicon.closure(heads)
         self.is_of_an_organ = any(map(is_organ, (self.subject or "", *terms)))
         # "Grade 2" needs no thing beside it, and "side" could be any thing's.
         own = [name for name in (*attributes, *known.names) if not terms or name.lower() != "side"]
         own += [*terms, *filter(None, [plain])] * self.is_vague
-        self._labels = either(phrases((words, *own)), names([*aliases, *filter(pattern(_EPONYM).fullmatch, terms)]))
+        eponyms = filter(pattern(_EPONYM).fullmatch, terms)
+        self._labels = either(phrases((words, *own, *known.hints)), names([*aliases, *eponyms]))
+        self._hints = phrases(tuple(hint for hint in known.hints if hint.casefold() not in words.casefold()))
+        self._names = pattern(codes.any_code(coded[0])) if coded else self._labels
         self._nouns = phrases((*aliases, *[words] * (bool(attributes) or not terms) * bool(plain)))
         scales = _SCALES & set(words.casefold().split()) or _SCALES  # "FIGO stage I" is no FIGO grade
         self._linked = pattern(_LINKED % "|".join(sorted(scales)))
@@ -48,7 +54,12 @@ class Caption:
         """The label that the choice follows: "Grade: 2"."""
         text, first = passages.text, max(passages.around(span)[0], span[0] - _NEAR)
         labels = [match.span() for match in self._labels.finditer(text, first, span[1]) if match.end() <= span[0]]
-        return next((label for label in labels[::-1] if self._linked.fullmatch(text, label[1], span[0])), None)
+        linked = [label for label in labels[::-1] if self._linked.fullmatch(text, label[1], span[0])]
+        return next((label for label in linked if not self.is_hint(text, label)), linked[0] if linked else None)
+
+    def is_hint(self, text: str, label: Span) -> bool:
+        """Whether it stands in for the column's name, as "nuclear grade" does where there is no other."""
+        return bool(self._hints.fullmatch(text, *label))
 
     def after(self, passages: Passages, span: Span) -> Span | None:
         """The name that the choice describes: "heterogeneous signal"."""
@@ -57,7 +68,7 @@ class Caption:
 
     def anywhere(self, text: str) -> list[Span]:
         """Its labels, but for "side" and "grade" as everyday words."""
-        found = self._labels.finditer(text)
+        found = (match for match in self._names.finditer(text) if not self.is_hint(text, match.span()))
         return [m.span() for m in found if not is_bare(text, m.span()) or pattern(r"\s*:").match(text, m.end())]
 
     def excepts(self, passages: Passages, span: Span, label: Span | None, things: Sequence[Mention]) -> bool:
@@ -65,7 +76,7 @@ class Caption:
         text, (first, last) = passages.text, passages.around(span)
         start = label[0] if label else span[0]
         for other in self._exceptions.finditer(text, max(first, start - _NEAR), min(last, span[1] + _NEAR)):
-            if label and label[0] < other.start() < label[1]:
+            if label and label[0] < other.start() < label[1] and other.end() <= label[1]:
                 continue
             gap = text[other.end() : start] if other.end() <= start else text[span[1] : other.start()]
             lead = other.end() <= start and not any(other.end() <= t.span[0] < span[1] + 25 for t in things)

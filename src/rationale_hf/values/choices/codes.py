@@ -6,11 +6,12 @@ _ROMAN = {"1": "I", "2": "II", "3": "III", "4": "IV", "5": "V"}
 _ARABIC = {roman: digit for digit, roman in _ROMAN.items()}
 _NUMERAL = regex.compile(r"(\d+|IV|V|I{1,3})([a-c]\d?)?", regex.I)
 _LETTER = regex.compile(r"[A-E]")
-_CODE = regex.compile(r"(?:y?[pc])?([TNM])(\d|is|x)([a-d]|mi)?", regex.I)
+_CODE = regex.compile(r"(?:y?[pc])?([TNM])(\d|is|x|a)([a-d]\d?|mi)?", regex.I)
 # A scan reads 0 as O and 1 as I or l. That is taken only inside a stage, since "NO" is also a word.
 _MISREAD = {"0": "[Oo]", "1": "[Il]"}
-_CATEGORY = r"[TNM] ?(?:[\dOXx]|is|[Il](?=[a-c]))(?:mi|[a-d])?(?:\s*\([^()]{1,8}\))?"
-_IN_STAGE = rf"(?<=(?<!\p{{L}})[yr]?[pc]|{_CATEGORY}[\s,;.]*(?:y?[pc])?)"
+_CATEGORY = r"[TNM] ?(?:[\dOXx]|is|[Il](?=[a-c]))(?:mi|[a-d][12]?)?(?:\s*\([^()]{1,8}\))?"
+_STAGING = r"\b(?:stag\w+|p?TNM|AJCC|category|classification|primary tumou?r|regional (?:lymph )?nodes)\b"
+_IN_STAGE = rf"(?<=(?<!\p{{L}})[yrm]?[pc]|{_CATEGORY}[\s,;.]*(?:y?[pc])?)"
 
 
 def is_numeral(choice: str) -> bool:
@@ -35,10 +36,20 @@ def numeral(choice: str) -> str:
 def code(choice: str) -> str:
     """A regular expression, which also takes a letter that narrows it, as in "T1c"."""
     letter, number, part = _CODE.fullmatch(choice).groups()
-    letter, rest = letter.upper(), rf"(?i:{part or '(?:mic?|[a-d])?'})(?=(?:y?[pc])?[NMLVRG][\dOXx]|[^\p{{L}}\d]|$)"
-    plain = rf"(?:(?<![\p{{L}}\d])(?i:[yr]?[pc])?|{_IN_STAGE}){letter}(?i:{number})"
-    ahead = rf"(?=(?i:[yr]?[pc])?{letter})"  # spares the slow look behind at nearly every position
-    return rf"{ahead}(?-i:(?:{plain}|{_IN_STAGE}{letter} ?(?:{_MISREAD.get(number, number)}|{number})){rest})"
+    letter, rest = letter.upper(), rf"(?i:{_narrowed(part)})(?=(?:y?[pc])?[NMLVRG][\dOXx]|[^\p{{L}}\d]|$)"
+    plain = rf"(?:(?<![\p{{L}}\d])(?i:[yrm]?[pc])?|{_IN_STAGE}){letter}(?:-| ?= ?)?(?i:{number})"
+    misread = rf"{_IN_STAGE}{letter}(?: ?|\) ?: ?)(?:{_MISREAD.get(number, number)}|(?i:{number}))"  # or "(pT): 3"
+    ahead = rf"(?=(?i:[yrm]?[pc])?{letter})"  # spares the slow look behind at nearly every position
+    return rf"{ahead}(?-i:(?:{plain}|{misread}){rest})"
+
+
+def any_code(choice: str) -> str:
+    """A regular expression for whatever a pathologist's stage has under this code's letter."""
+    return rf"(?-i:(?<!\p{{L}})y?p{_CODE.fullmatch(choice)[1].upper()}(?!NM)(?: ?\d|[^\sN)]))\w*"
+
+
+def _narrowed(part: str | None) -> str:
+    return {None: r"(?:mic?|[a-d][12]?)?", "mi": r"mic?| ?\(mic?\)"}.get(part, f"{part}[12]?")
 
 
 def in_stage(text: str, start: int, end: int) -> bool:
@@ -46,13 +57,17 @@ def in_stage(text: str, start: int, end: int) -> bool:
     letter = regex.search("[TNM]", text[start:end])
     at = start + (letter.start() if letter else 0)
     others = rf"(?:\s*\([^()]{{1,8}}\))?[\s,;.]*(?:y?[pc])?(?!{text[at]}){_CATEGORY}"
-    before = regex.compile(rf"(?<=(?<!\p{{L}})[yr]?[pcP]|(?!{text[at]}){_CATEGORY}[\s,;.]*(?:y?[pc])?)")
-    named = regex.search(r"\b(?:stag\w+|p?TNM|AJCC|category)\b", text[max(start - 30, 0) : start], regex.I)
+    before = regex.compile(rf"(?<=(?<!\p{{L}})[yrm]?[pcP]|(?!{text[at]}){_CATEGORY}[\s,;.]*(?:y?[pc])?)")
+    named = regex.search(_STAGING, text[max(start - 30, 0) : start], regex.I)
     return bool(before.match(text, at) or regex.compile(others).match(text, end) or named)
+
+
+def has_stage(text: str) -> bool:
+    return bool(regex.search(rf"p{_CATEGORY}|{_STAGING}", text))
 
 
 def prefix(text: str, start: int) -> str:
     """ "p" or "c", if the code or the stage that it stands in begins so."""
-    own = regex.compile(r"[yr]?([pc])", regex.I).match(text, start)
+    own = regex.compile(r"[yrm]?([pc])", regex.I).match(text, start)
     earlier = regex.compile(rf"(?r)([pcP])(?:{_CATEGORY}[\s,;.]*)+").match(text, max(start - 30, 0), start)
     return found[1].lower() if (found := own or earlier) else ""

@@ -15,14 +15,14 @@ from rationale_hf.values.choices.captions import Caption, is_bare
 from rationale_hf.values.choices.occurrences import Occurrence, Occurrences
 from rationale_hf.values.choices.stances import POLAR, Stances
 from rationale_hf.values.choices.subjects import Subjects, Tied
-from rationale_hf.values.passages import Passages
+from rationale_hf.values.passages import Passages, touches
 from rationale_hf.values.wording import pattern
 
 _SPANNING = (
     r"\b(?:\w+ly|well|moderate|low|intermediate|I+|\d)[\s.]*(?:-?to-?|or|/|[-–](?<=[\dI].))[\s.]*(?:focally\s+)?$"
 )
 _OPENS_RANGE = r"\s*(?:to|or|[-–])\s*(?:\d|I+V?)\b(?![.,]\d)"
-_TELLS_ALL = r"(?!not?\b|\w+\s+(?:\w+\s+)?(?:at|to|by)$)\w+[\s-]+\w+.*"  # as "completely excised" does of a margin
+_TELLS_ALL = r"(?!not?\b|\w+\s+(?:\w+\s+)?(?:at|to|by)$)\w{2,}\W+\w+.*"  # as "completely excised" does of a margin
 _UNANSWERED = r"(?<=\w\s+\w+)\s*:(?!\s*(?:yes|no|none|not)\b)"  # a form's "Margin involved:"
 _LEAD, _LONGEST_SIGNED = 25, 5  # characters
 
@@ -34,6 +34,7 @@ class Choices(Column):
         super().__init__(name, entry)
         self._caption = caption = Caption(name, entry, lexicon)
         self.subject, self._sides = caption.subject, lexicon.lists["sides"]
+        self._has_sides = not self._sides.isdisjoint(map(str.casefold, entry["choices"]))
         self._occurrences = Occurrences(caption.words, entry, lexicon)
         self._stances = Stances(name, entry, caption.known.background)
         self._prefix = "c" if pattern(r"\bclinical|^(?-i:c[TNM])").search(caption.words) else "p"
@@ -46,6 +47,8 @@ class Choices(Column):
             things = [thing for thing in things if not (thing.ruling.site and thing.footing is Footing.TERM)]
         read = (self._candidate(passages, occurrence, things) for occurrence in self._occurrences.find(passages.text))
         worded = self._with_both(passages, list(filter(None, read)))
+        if len({c.value for c in worded}) == 1 and len(worded) > 1 and self._has_sides:
+            worded = [replace(c, doubts={}) for c in worded]  # the report knows no other side
         yield from worded
         if not any(candidate.holds and candidate.tie > Tie.NEAR for candidate in worded):
             yield from self._stances.implied(passages, things, worded)
@@ -56,6 +59,12 @@ class Choices(Column):
         return super().pick(
             [c for c in candidates if str(c.value).casefold() in prevails and c.tie >= Tie.SAID] or candidates
         )
+
+    def rivals(self, chosen: Candidate, candidates: Sequence[Candidate]) -> list[Candidate]:
+        """ "T3" casts no doubt on "T3a", nor does an inferred choice on one that is said, unless it is the other side."""
+        least = Tie.INFERRED if self._has_sides else min(chosen.tie, Tie.SAID)
+        wider = str(chosen.value)[:2] if codes.is_code(str(chosen.value)) else None
+        return [c for c in super().rivals(chosen, candidates) if c.tie >= least and c.value != wider]
 
     def names(self, passages: Passages, things: Sequence[Mention]) -> list[Span]:
         """With a choice such as "never" or "negative", to name the thing is to speak of the column."""
@@ -68,23 +77,31 @@ class Choices(Column):
         if not ((label and form != "sign") or _stands_alone(passages, occurrence, things)):
             return None
         bare = label if label and is_bare(passages.text, label) else None
-        if caption.excepts(passages, span, label, things) or (bare and caption.terms and subjects.grades_another(span)):
+        hint = label and caption.is_hint(passages.text, label)
+        if caption.excepts(passages, span, label, things):
+            return None
+        if label and (bare or hint) and not caption.is_vague and subjects.grades_another(span, label):
             return None
         sided = passages.concepts(span) & self._sides  # a form's laterality is that of all that it describes
         if bare and caption.subject and not (caption.is_vague or caption.known.of or sided):
-            tie, thing = subjects.of_label(bare)
+            tie, thing = subjects.of_label(bare, caption.is_of_a_tumour)
+        elif hint and form == "numeral":
+            tie, thing = Tie.INFERRED, None
         else:
             tie, thing = (Tie.LABELLED, None) if label else self._unlabelled(passages, occurrence, things, subjects)
         if not label and tie < Tie.SAID and (label := caption.after(passages, span)):
             tie = Tie.SAID
         if pattern(POLAR).fullmatch(choice) and pattern(_UNANSWERED).match(passages.text, span[1]):
             tie = min(tie, Tie.NEAR)
+        status = self._stances.of(passages, occurrence, thing)
+        if sided and status in ("asked", "past") and tie > Tie.NEAR and (affirmed := passages.affirmed(things)):
+            tie, status, thing = Tie.INFERRED, "present", affirmed  # a thing does not change sides
         doubted = {Doubt.TIED: span if tie <= Tie.INFERRED else None, Doubt.RANGE: _range(passages, occurrence)}
         return Candidate(
             span,
             choice,
             tie,
-            self._stances.of(passages, occurrence, thing),
+            status,
             tuple(filter(None, [label, thing.span if thing else None])),
             concluding=passages.in_conclusion(span[0]),
             doubts={doubt: passages.report.words(words) for doubt, words in doubted.items() if words},
@@ -98,9 +115,14 @@ class Choices(Column):
             prefix = codes.prefix(text, span[0])
             firmness = Tie.LABELLED if prefix == self._prefix else Tie.INFERRED if prefix else Tie.SAID
             return firmness if codes.in_stage(text, *span) else Tie.NONE, None
-        tie, thing = subjects.of(span)
-        if tie <= Tie.NEAR and form == "topic" and pattern(_TELLS_ALL).fullmatch(text, *span):
+        if form == "hint":
             return Tie.INFERRED, None
+        tie, thing = subjects.of(span)
+        topical = form == "topic" or (form == "wording" and self._occurrences.topics)
+        if tie < Tie.SAID and topical and pattern(_TELLS_ALL).fullmatch(text, *span):
+            return (tie, thing) if things and subjects.grades_another(span) else (Tie.SAID, None)
+        if tie < Tie.SAID and topical and self._caption.is_of_a_tumour and pattern(r"G ?\d").fullmatch(text, *span):
+            return Tie.SAID if codes.has_stage(text[slice(*passages.around(span))]) else Tie.INFERRED, None
         if terms and not things and form == "wording" and span[1] - span[0] > 2:
             common = passages.concepts(span) & self._sides or pattern("{everyday}|both").fullmatch(text, *span)
             return Tie.NONE if common else Tie.NEAR, None
@@ -112,11 +134,14 @@ class Choices(Column):
         (span, choice, form), caption = occurrence, self._caption
         tokens = [token for _, token in passages.tokens(*span)]
         telling = len(tokens) > 1 or any(t.role in ("thing", "site") or t.concepts & self._sides for t in tokens)
-        is_it = any(thing.span[0] < span[1] and span[0] < thing.span[1] for thing in things)  # a kind of the thing
+        if not caption.is_vague and all(token.role in ("site", "qualifier", "other") for token in tokens):
+            telling = False  # a place says nothing of the effusion unless the report has one
+        is_it = touches(span, [thing.span for thing in things])  # a kind of the thing
         if form == "wording" or (telling and not things) or is_it or pattern("{personal}").fullmatch(choice):
             return Tie.SAID
         everyday = pattern("{everyday}").fullmatch(passages.text, *span) and "change" not in caption.words.casefold()
-        return Tie.INFERRED if caption.is_vague and not (things or everyday or form == "synonym") else Tie.NONE
+        doubtful = things or everyday or form == "synonym" or not tokens  # "white" is no word of "white cells"
+        return Tie.INFERRED if caption.is_vague and not doubtful else Tie.NONE
 
     def _with_both(self, passages: Passages, found: list[Candidate]) -> list[Candidate]:
         """ "A left effusion and a small right effusion" are bilateral, if that is a choice."""

@@ -15,6 +15,7 @@ from rationale_hf.values.wording import further, pattern, phrases, topics
 _TABLES = {
     "name": ("choices", r"(?<!\p{L})", r"(?!\w)"),
     "topic": ("about", r"(?<!\p{L})", r"(?!\w)"),
+    "hint": ("hints", r"(?<!\w)", r"(?!\w)"),
     "sign": ("signs", r"(?<=\w)", r"(?=$|[\s/,;.)])"),
     "initial": ("initials", r"(?<![\w/]|\d ?)", r"(?=\.? \p{L})"),
 }
@@ -31,7 +32,7 @@ class Occurrence(NamedTuple):
 
 class Occurrences:
     def __init__(self, name: str, entry: Entry, lexicon: Lexicon) -> None:
-        self._entry, self._lexicon, self._topics = entry, lexicon, topics(" ".join([name, *entry["terms"]]))
+        self._entry, self._lexicon, self.topics = entry, lexicon, topics(" ".join([name, *entry["terms"]]))
         self._searches = [(search, choice, form) for choice in entry["choices"] for search, form in self._of(choice)]
 
     def find(self, text: str) -> list[Occurrence]:
@@ -59,10 +60,12 @@ class Occurrences:
             else:
                 yield _spellings([text]), "wording" if text in own else "name"
                 yield _spellings(self._synonyms(text)), "synonym"
+                if regex.fullmatch(r"\w{3,}ectomy", text, regex.I):  # a hemicolectomy is a colectomy
+                    yield pattern(rf"\b\p{{L}}+{text}\b"), "synonym"
 
     def _further(self, texts: tuple[str, ...]) -> Iterator[tuple[regex.Pattern, str]]:
         for form, (table, before, after) in _TABLES.items():
-            keys = [(table, topic) for topic in self._topics] if form == "topic" else [(table,)]
+            keys = [(table, topic) for topic in self.topics] if form == "topic" else [(table,)]
             if sources := [source for key in keys for source in further(texts, *key)]:
                 yield regex.compile(rf"{before}(?:{'|'.join(sources)}){after}", regex.I), form
         for sided in filter(None, map(_SIDED.fullmatch, texts)):  # "the lower lobe of the left lung"

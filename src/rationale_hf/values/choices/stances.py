@@ -16,11 +16,16 @@ from rationale_hf.values.wording import pattern, ruling_of
 POLAR = "{affected}|{spared}"
 
 _PAST = r"\b(?:former|ex|past|prior|previous|quit|stopped|history)\b"
-_STOPPED = r"\b(?:former\w*|ex|quit\w*|stopped|used to|gave up|ceased)\b"
-_NEVER = r"\b(?:never|non|history)"
+# These are in doubt without such words, since someone who does not smoke may have smoked.
+_UNSURE = {
+    "never": r"\b(?:never|non|history)",
+    "current": r"\b(?:current|active|still|daily|is an?\b)",
+    **dict.fromkeys(("former", "past", "previous", "ex"), r"\b(?:former|ex\b|quit|stopped|used to|gave up|ceased)"),
+}
 _DENIED = (
     r"\b(?:not?|than|without|against|exclud(?:es|ing)|unlike|never)\s+"
     r"(?:(?:an?|been|\w+ly|further|longer|(?:evidence|signs?)\s+of)\s+){0,2}$"
+    r"|(?:\[\s*\]|☐|(?<![xX])___*)\s*(?:\w+:\s*)?$"  # a box that is not ticked
 )
 _EXCLUDED = r"(?:\s+\w+){0,6}?\s+(?:is|are|was|were|been)\s+(?:excluded|ruled out)"
 _IS_A_DENIAL = r"(?:no[nt]?|never)\b|{spared}"
@@ -39,7 +44,8 @@ class Stances:
         """One of the rules' labels."""
         (span, choice, form), text = occurrence, passages.text
         (start, end), (first, last) = span, passages.around(span)
-        if pattern(_DENIED).search(text, max(first, start - _NEAR), start) or pattern(_EXCLUDED).match(text, end, last):
+        denial = pattern(_DENIED).search(text, max(first, start - _NEAR), start)
+        if (denial and not (form == "code" and denial[0].startswith("NO"))) or pattern(_EXCLUDED).match(text, end, last):
             return "absent"
         if timing.then(passages, span) and not self._takes_the_past:
             return "past"
@@ -68,13 +74,11 @@ class Stances:
             status, words = passages.status(thing), passages.report.words(thing.clause)
             if not (choice := self.by_ruling.get(status)):
                 continue
-            unsure = {
-                "never": not pattern(_NEVER).search(words),  # someone who does not smoke may have smoked
-                "negative": pattern(r"\W*\d+\s?%").match(passages.text, thing.span[1]),  # "ER 90%, PR negative"
-            }
-            tie = Tie.NEAR if unsure.get(choice.casefold()) else Tie.SAID
+            measured = pattern(r"\W*\d+\s?%").match(passages.text, thing.span[1])  # "ER 90%, PR negative"
+            unsure = _UNSURE.get(choice.casefold())
+            plain = not unsure or pattern(unsure).search(words)
+            tie = Tie.NEAR if measured and status == "absent" else Tie.SAID if plain else Tie.INFERRED
             candidate = Candidate(thing.span, choice, tie, support=passages.support(thing))
-            plain = status == "absent" or (status == "past" and pattern(_STOPPED).search(words))
             yield candidate if plain else candidate.doubted(Doubt.TIED, passages.report.words(thing.span))
 
 

@@ -2,14 +2,15 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import takewhile
 
-from rationale_hf.clinical.mentions import ANSWERS, Mention
+from rationale_hf.clinical.mentions import Mention
 from rationale_hf.clinical.phrases import Token
 from rationale_hf.text.units import Span
 from rationale_hf.values import timing
 from rationale_hf.values.candidates import Tie
 from rationale_hf.values.choices.occurrences import Occurrences
-from rationale_hf.values.passages import Passages
+from rationale_hf.values.passages import Passages, touches
 from rationale_hf.values.wording import pattern
 
 Tied = tuple[Tie, Mention | None]  # how firmly, and to which mention
@@ -24,6 +25,11 @@ _LISTED = r"(?:(?:,\s*[\w-]+)*(?:,?\s+and\s+|/)[\w-]+)+\s*(?::|are|were)?\s*(?:(
 _ENDS = r"\s*(?:$|[^\w\s-]|(?:and|but|in|by|with)\b)"
 _PRONOUN = r"\W*(?:it|this)\s+(?:is|has|was|appears|shows|lies)\b"
 _DIRECTION = r"\b(?:shift|deviat|displac|push)\w*\s+(?:\w+\s+){0,3}(?:to|towards?)\s+(?:the\s+)?$"
+_DESCRIBING = r"\+? (?:[\w-]+ ){0,2}"
+_DESCRIBED = r"[\s,(]+(?:(?:is|was|of)\s+)?"
+_OF_A_PART = r"(?:[\s/]+(?!{preposition}|{object}|(?!and){stop})[\w-]+){0,4}?\s+{part}"
+_PART_FIRST = r"\W*(?:\w{1,4}\W+){0,2}(?:\w+\s+){0,2}{part}"  # "B. Lymph node, left axilla"
+_OF_AN_OPERATION = r"(?:bilateral|(?:left|right) and (?:left|right))\b[^:.]{0,90}ectom[^:.]{0,60}:|bilateral\W+(?:\w+\W+){0,2}\w+ectom"
 _NEAREST_WORDS = 6
 _FURTHEST_HEADING = 3  # passages
 _NEAR = 60  # characters
@@ -34,40 +40,64 @@ class Subjects:
         self._passages, self._things, self._occurrences = passages, things, occurrences
 
     def of(self, span: Span) -> Tied:
+        passages = self._passages
         tie, thing = self._nearby(span)
-        if tie <= Tie.NEAR and self._things and self._is_specimens_side(span):
-            return Tie.INFERRED, self._affirmed() or self._things[0]
+        if passages.concepts(span).isdisjoint(passages.finder.lexicon.lists["sides"] | {"bilateral"}):
+            return tie, thing
+        if self._is_another_parts_side(span):
+            return Tie.NONE, None
+        if tie <= Tie.NEAR and (affirmed := passages.affirmed(self._things)) and self._is_specimens_side(span, affirmed):
+            return Tie.INFERRED, affirmed
         return tie, thing
 
-    def of_label(self, label: Span) -> Tied:
+    def of_label(self, label: Span, of_a_tumour: bool) -> Tied:
         """A bare "stage" is the thing's if they stand together, in a form's field, or if the thing is a tumour."""
-        passages, thing = self._passages, self._affirmed()
-        first, last = passages.around(label)
-        if any(first <= other.span[0] < last for other in self._things):
+        passages, thing = self._passages, self._passages.affirmed(self._things)
+        if touches(passages.around(label), [other.span for other in self._things]):
             return Tie.LABELLED, None
-        if thing and ("tumor" in passages.concepts(thing.span) or pattern(r"\s*:").match(passages.text, label[1])):
+        field = pattern(r"\s*:").match(passages.text, label[1])
+        if (thing and (field or "tumor" in passages.concepts(thing.span))) or (field and of_a_tumour):
             return Tie.LABELLED, thing
         return Tie.NEAR if thing else Tie.NONE, thing
 
-    def grades_another(self, span: Span) -> bool:
-        """As in "grade 2 hydronephrosis"."""
-        passages = self._passages
-        (start, end), token = next(passages.tokens(span[1], passages.around(span)[1]), (span, None))
-        adjacent = token is not None and _is_thing(token) and passages.text[span[1] : start] == " "
-        return adjacent and not any(
-            start <= t.span[0] <= end + 1 or t.span[0] <= start < t.span[1] for t in self._things
-        )
-
-    def _affirmed(self) -> Mention | None:
-        return next((thing for thing in self._things if self._passages.status(thing) in ANSWERS[:2]), None)
-
-    def _is_specimens_side(self, span: Span) -> bool:
-        passages = self._passages
-        if passages.concepts(span).isdisjoint(passages.finder.lexicon.lists["sides"]):
-            return False
+    def grades_another(self, span: Span, label: Span | None = None) -> bool:
+        """As in "grade 2 hydronephrosis" and "hepatitis, grade 1"."""
+        passages, text, own = self._passages, self._passages.text, [thing.span for thing in self._things]
         first, last = passages.around(span)
+        after = takewhile(lambda pair: pair[1].role != "function", passages.tokens(span[1], last))
+        nouns = [at for at, token in after if _is_thing(token) and pattern(_DESCRIBING).fullmatch(text, span[1], at[0])]
+        if label and not nouns:
+            before = (at for at, token in passages.tokens(first, label[0]) if _is_thing(token))
+            nouns = [at for at in before if pattern(_DESCRIBED).fullmatch(text, at[1], label[0])]
+        return bool(nouns) and not any(touches(noun, own) for noun in nouns)
+
+    def _is_another_parts_side(self, span: Span) -> bool:
+        """A node, a margin and an operation on both sides have their own, unless the thing is found only there."""
+        passages, text, (first, last) = self._passages, self._passages.text, self._passages.around(span)
+        if pattern(_OF_AN_OPERATION).match(text, span[0], last):
+            return True
+        heading = pattern(r"[^:]*").match(text, first, last).end()
+        part = pattern(_OF_A_PART).match(text, span[1], last) or (
+            span[1] <= heading and pattern(_PART_FIRST).match(text, first, span[0])
+        )
+        if not part or touches(part.span(), [thing.span for thing in self._things]):
+            return False
+        elsewhere = (t for t in self._things if not pattern("{part}|{other}").search(text, *passages.around(t.span)))
+        return bool(passages.affirmed(elsewhere))
+
+    def _is_specimens_side(self, span: Span, affirmed: Mention) -> bool:
+        """Whether it says where the specimen is from, or stands by itself, in a part that has the thing."""
+        passages = self._passages
+        first, last = passages.around(span)
+        if any(first <= t.span[0] < last and passages.status(t) == "absent" for t in self._things):
+            return False
+        home, there = passages.sites(affirmed.span), passages.sites(span)
+        if there.isdisjoint(home) and passages.finder.lexicon.apart(home, there):
+            return False
         if passages.finder.grammar.reports(passages.text[first:last]):  # a sentence may tell of several operations
             first, last = max(first, span[0] - _NEAR // 2), min(last, span[1] + _NEAR // 2)
+        elif not any(_is_thing(token) or token.role == "site" for _, token in passages.tokens(first, last)):
+            return "tumor" in passages.concepts(affirmed.span)
         return bool(pattern("{specimen}").search(passages.text, first, last))
 
     def _nearby(self, span: Span) -> Tied:
@@ -82,17 +112,18 @@ class Subjects:
         if at and passages.index(things[at - 1].span[0]) == here - 1 and pattern(_PRONOUN).match(passages.text, first):
             return Tie.SAID, things[at - 1]
         # A line with no verb, such as "Left breast, excision", heads what follows.
-        following = next((t for t in things[at : at + 3] if passages.status(t) in ANSWERS[:2]), None)
+        following = passages.affirmed(things[at : at + 3])
         if following and passages.index(following.span[0]) - here <= _FURTHEST_HEADING:
             later = self._occurrences.find(passages.text[last : passages.around(following.span)[1]])
             places = passages.finder.lexicon.sites | passages.finder.lexicon.lists["sides"]
             heads = passages.concepts(span) & places and not passages.finder.grammar.reports(passages.text[first:last])
             if heads and not later:
                 return Tie.INFERRED, following
-        adjacent = [t for t in things[max(at - 1, 0) : at + 1] if abs(passages.index(t.span[0]) - here) == 1]
-        adjacent = [thing for thing in adjacent if passages.status(thing) in ANSWERS[:2]]
+        adjacent = passages.affirmed(
+            thing for thing in things[max(at - 1, 0) : at + 1] if abs(passages.index(thing.span[0]) - here) == 1
+        )
         if adjacent and not any(_is_thing(t) or t.role == "site" for _, t in passages.tokens(first, last)):
-            return Tie.NEAR, adjacent[0]  # nothing else is there that it could be said of
+            return Tie.NEAR, adjacent  # nothing else is there that it could be said of
         return Tie.NONE, None
 
     def _in_sentence(self, span: Span, thing: Mention) -> Tie:

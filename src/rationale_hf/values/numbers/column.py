@@ -15,12 +15,13 @@ from rationale_hf.values.numbers.scales import Scale
 from rationale_hf.values.passages import Passages
 from rationale_hf.values.quantities import Quantity, quantities
 from rationale_hf.values.units import convert
-from rationale_hf.values.wording import pattern, phrases
+from rationale_hf.values.wording import like, pattern, phrases
 
 _NEAR = 45  # characters in which a cue speaks of a number
 _FEWEST_INITIALS = 3  # as "AVA" has, for the aortic valve area
 _OUTRIGHT = r"(?:NAMES)[\s:=]*(?:(?:of|is|was|by|{measures})\s+)?$"
 _ADVISED = r"\s*(?:\w+\s+)?(?:is|are)\s+(?:recommended|advised|planned)"
+_DEFINITION = r"(?-i:\b(?:y?p)?[TN][1-4l](?:[a-d]|mi)?\b)[^;]*$"  # "pT1a: Tumour 4 cm or less"
 _AFTER_RESULT = r"(?<=\d[\s/]?[\p{L}/%]{0,8}\s*[(\[]\s*)"  # "94 mg/dL (70-99 mg/dL)"
 _REFERENCE = (
     r"{reference}[^\d;)\]]{0,25}$|(?<!(?:margins?|clear)\s+){difference}\W*(?:(?:of|was|about|approximately)\s+)*$"
@@ -41,8 +42,8 @@ class Numbers(Column):
         """`aside` has patterns for words of the name that are not its thing, and `outright` names that say it all."""
         super().__init__(name, scale.entry)
         self.scale, words, named = scale, name.replace("_", " "), scale.measured
-        self._occasion = phrases(tuple(pattern("{occasion}").findall(words)))
-        plain = " ".join(pattern("|".join([*aside, "{second}", "{idle}", "{dose}"])).sub(" ", named).split())
+        self._occasion = like(words, "occasion")
+        plain = " ".join(pattern("|".join([*aside, "{second}(?! \\w)", "{idle}", "{dose}"])).sub(" ", named).split())
         narrower = (term for term in self.entry["terms"] if plain.casefold() in term.casefold())  # "right kidney"
         self.subject = None if scale.measure.names else next(narrower, plain or words)
         initials = ["".join(word[0] for word in named.split()).upper()] * (len(named.split()) >= _FEWEST_INITIALS)
@@ -84,6 +85,8 @@ class Numbers(Column):
         if tie > Tie.NEAR and passages.is_elsewhere(span, owner, self.name):
             tie = Tie.NEAR  # the mitral valve's gradient is not the aortic one's
         numbers, doubts = self.scale.read(passages.text, quantity)
+        if tie <= Tie.NEAR and Doubt.IMPLAUSIBLE in doubts:
+            return None
         mention = next((thing for thing in things if thing.span == owner), None)
         mention = mention or passages.mention(self.name, owner or span)
         heading = mention.statement.ruling
@@ -92,7 +95,8 @@ class Numbers(Column):
             "present" if blank else self._status(passages, quantity, owner, mention),
             timing.earlier(passages, span),
         )
-        asked_for = self.entry.get("when") == "ever" or (earlier and self._occasion.search(earlier))
+        ever = self.entry.get("when") == "ever" or self.scale.measure.ever
+        asked_for = ever or (earlier and (on_the_occasion or self._occasion.search(earlier)))
         return Candidate(
             span,
             self.scale.number(quantity, numbers) if numbers else None,
@@ -111,6 +115,8 @@ class Numbers(Column):
         """A reference range, a difference or an advice is none, unless it is asked for, as "blood loss" is."""
         span, (first, last) = quantity.span, passages.around(quantity.span)
         if quantity.form == "range" and pattern(_AFTER_RESULT).match(passages.text, span[0]):
+            return True
+        if quantity.bound and pattern(_DEFINITION).search(passages.text, first, span[0]):
             return True
         limit = quantity.bound or pattern(r"\b(?:exceed|reach)\w*\s+$").search(passages.text, first, span[0])
         if limit and pattern("{condition}[^;]*$").search(passages.text, first, span[0]):

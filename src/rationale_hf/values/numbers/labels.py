@@ -13,8 +13,11 @@ from rationale_hf.values.wording import Measure, measures, names, pattern, phras
 
 Label = tuple[Span, str]  # with "name", or "hint" for one that needs a unit that fits
 
-_LINKED = r"(?:['’]s\b|\([^()]{1,40}\)|\[[^\[\]]{1,40}\]|[\s:=,|+⁺⁻−~≈*.\p{Pd}(\[)\]]|{link}|group)*+"
+_LINKED = r"(?:['’]s\b|^(?:2?\+\+?|(?: ?\(\w+\))?;(?= ?$))|\([^()]{1,40}\)|\[[^\[\]]{1,40}\]|[\s:=,|+⁺⁻−~≈*.\p{Pd}(\[)\]]|{link}|group)*+"
+_IN_A_FLUID = r"(?<={fluid}[\s-]+)"
+_AFTER_A_LETTER = r"[+⁺]?(?:\)\s*|[\s:=%s]+)(?:level )?(?:(?:of|was|is) )?"
 _AND = r"\s*,\s*(?:and\s+)?|\s+and\s+"
+_ENDS = r"(?<=(?:\b(?:of|was|is)|:)\s+[\w-]+)\s*(?:[,.;()]|$)"  # "a score of nine,"
 _CHANGED = (
     r".{0,30}\bfrom\b.{1,40}\bto\s+"
     r"|.{0,60}(?:[,;]|\band|\bbut)\s+(?:(?:it\s+)?is\s+)?(?:now|today|currently)\s+(?:is\s+)?"
@@ -30,16 +33,21 @@ _FURTHEST, _FURTHEST_LOOSE, _LEAD = 90, 50, 25  # characters
 
 
 class Labels:
-    def __init__(self, terms: Sequence[str], exceptions: Sequence[str], measure: Measure) -> None:
-        whole = measures()[measure.second_of] if measure.second_of else Measure()
+    def __init__(
+        self, terms: Sequence[str], exceptions: Sequence[str], measure: Measure, occasion: regex.Pattern
+    ) -> None:
+        whole = measures()[measure.part_of] if measure.part_of else Measure()
         own = (*terms, *measure.names, *whole.names)
         self._names, self._hints = names(own), phrases((*measure.hints, *whole.hints))
-        self._of = measure.of
+        self._of, self._occasion = measure.of, occasion
+        self._is_of_a_fluid = bool(pattern("{fluid}").search(" ".join(terms)))
+        self._is_a_score = bool(pattern(r"\bscore$").search(terms[0]))
         self._after, self._units = phrases(tuple(measure.after)), phrases(tuple(measure.units))
         spoken = {name.casefold() for name in own}
         others = (*measure.exceptions, *whole.exceptions)
         self._exceptions = phrases((*exceptions, *(other for other in others if other.casefold() not in spoken)))
-        known = (name for other in measures().values() if not other.worded for name in other.names)
+        unrelated = (m for m in measures().values() if not m.worded and m is not whole and m is not measure)
+        known = (name for other in unrelated for name in other.names)
         self._others = phrases(tuple(name for name in known if name.casefold() not in spoken))
         self._foreign = phrases(
             tuple(unit for m in measures().values() for unit in m.units if unit not in measure.units)
@@ -47,10 +55,27 @@ class Labels:
 
     def find(self, text: str, things: Sequence[Span]) -> list[Label]:
         """By where they end."""
-        hidden = {at for match in self._exceptions.finditer(text) for at in range(*match.span())}
+        excepted = [match.span() for match in self._exceptions.finditer(text) if not self._is_asked(text, match.start())]
         names = [(span, "name") for span in (*(match.span() for match in self._names.finditer(text)), *things)]
         hints = [(match.span(), "hint") for match in self._hints.finditer(text)]
-        return sorted((label for label in (*names, *hints) if label[0][0] not in hidden), key=lambda x: x[0][::-1])
+        kept = (label for label in (*names, *hints) if not self._is_anothers(text, label[0], excepted))
+        return sorted(kept, key=lambda label: label[0][::-1])
+
+    def _is_asked(self, text: str, position: int) -> bool:
+        """ "Diagnosed at the age of 45" gives no age, but it gives the age at diagnosis."""
+        lead = text[max(position - _FURTHEST, 0) : position + _FURTHEST]
+        at = min(position, _FURTHEST)
+        return bool(self._occasion.search(lead[:at].rpartition(". ")[2] + lead[at:].partition(". ")[0]))
+
+    def _is_anothers(self, text: str, span: Span, excepted: Sequence[Span]) -> bool:
+        """As the name is in "C-reactive protein", which is a measure of its own, and in "urine sodium"."""
+        start, end = span
+        if any(left <= start < right for left, right in excepted):
+            return True
+        if not self._is_of_a_fluid and pattern(_IN_A_FLUID).match(text, start):
+            return True
+        others = self._others.finditer(text, max(start - _LEAD, 0), end + _LEAD)
+        return any(other.start() <= start and end <= other.end() and other.span() != span for other in others)
 
     def of(
         self, passages: Passages, quantity: Quantity, labels: Sequence[Label], fits: bool, counting: bool
@@ -114,16 +139,20 @@ class Labels:
         if quantity.form == "ratio":  # the other name of "QT/QTc 400/440"
             gap = regex.sub(r"^\s?/\s?\p{L}+", "", gap)
         # A table may have a name and its number on lines of their own.
-        if (left < first and gap.strip(" \t\r\n:|")) or (quantity.spelt and not (fits and quantity.unit)):
+        if left < first and gap.strip(" \t\r\n:|"):
+            return Tie.NONE
+        if quantity.spelt and not (fits and (quantity.unit or pattern(_ENDS).match(text, quantity.span[1]))):
             return Tie.NONE
         brief = right - left == 1  # "T" and "P" are many things
         if not fits and ((role == "hint" and quantity.form != "ratio") or (quantity.unit and _is_aside(quantity, gap))):
             return Tie.NONE
-        if brief and (not regex.fullmatch(r"[+⁺]?[\s:=]+(?:(?:of|was|is) )?", gap) or quantity.bound):
+        if brief and (not regex.fullmatch(_AFTER_A_LETTER % ("," * (fits and bool(quantity.unit))), gap) or quantity.bound):
             return Tie.NONE
         if self._others.search(regex.sub(r"\([^()]*\)", "", gap)):
             return Tie.NONE
         if pattern(_LINKED).fullmatch(gap) or ((fits or not quantity.unit) and pattern(_CHANGED).fullmatch(gap)):
+            if self._is_a_score and pattern(r"\b(?:grade|stage)\b").search(gap):  # "Nottingham grade 2" is no score
+                return Tie.INFERRED
             return Tie.LABELLED if role == "name" else Tie.SAID
         between = [other for other in quantities(text) if right <= other.span[0] < start] if fits else ()
         gap = pattern(r"^[\s:]*(?:\w+ly\s+)?(?:positive|present),").sub("", gap)  # "ER: positive, 90%"
@@ -144,7 +173,7 @@ class Labels:
         )
         own = not counting and pattern(r"(?!\s*[,;]|\s+and\b)" + _LINKED + r"[<>]?\d").match(text, right, last)
         near = left <= quantity.span[1] or pattern(gap).fullmatch(text, quantity.span[1], left)
-        if role != "name" or own or right > last:
+        if own or right > last or (role != "name" and text[quantity.span[1] : left] != " "):
             return Tie.NONE
         telling = quantity.unit == "percent" or quantity.form == "ratio"
         loose = telling and pattern(_LOOSELY_BEFORE).fullmatch(text, quantity.span[1], left)

@@ -24,7 +24,7 @@ _ARTICLE = (
 )
 _NOUN_PHRASE = (
     r"(?:[\s,/-]*(?!{preposition}|{stop}|{object}|{measures})\p{L}+"
-    r"|(?<=grade)\s+\d\b|(?<={colour})\s+(?:to|and)\b|(?<=area|focus|region)\s+of\b){1,12}"
+    r"|(?<=grade)\s+\d\b|(?<={colour})\s+to\b|(?<={colour}|\w{3}(?:ic|ed|ar|ous))\s+and\b|(?<=area|focus|region)\s+of\b){1,12}"
 )
 # A verb of the sentence's own subject, as against one of the noun before "which".
 _FINITE = r"(?<!(?:that|which)\s+(?:\w+ly\s+|now\s+)?|(?:that|which)\b[^,]*\band\s+){finite}\s*" + HEDGES

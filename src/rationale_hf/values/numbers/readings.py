@@ -11,9 +11,9 @@ from rationale_hf.values.candidates import Candidate, Tie
 from rationale_hf.values.numbers.column import Link, Numbers
 from rationale_hf.values.numbers.labels import Labels
 from rationale_hf.values.numbers.scales import Scale
-from rationale_hf.values.passages import Passages
+from rationale_hf.values.passages import Passages, touches
 from rationale_hf.values.quantities import Quantity, quantities, roman
-from rationale_hf.values.wording import pattern
+from rationale_hf.values.wording import pattern, phrases
 
 _TELLING_UNITS = ("kilogram", "gray")  # a report seldom has one for anything else
 _ROMAN = (
@@ -25,7 +25,7 @@ _ROMAN = (
 class Readings(Numbers):
     def __init__(self, name: str, scale: Scale) -> None:
         super().__init__(name, scale)
-        self._labels = Labels([scale.measured, *self.entry["terms"]], self.entry["except"], scale.measure)
+        self._labels = Labels([scale.measured, *self.entry["terms"]], self.entry["except"], scale.measure, self._occasion)
         self._is_count = not scale.unit and bool(pattern("{count}").search(scale.measured))
 
     def candidates(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
@@ -42,7 +42,7 @@ class Readings(Numbers):
                 quantity = replace(
                     quantity, numbers=(quantity.numbers[half],), units=quantity.units[-1:], form="single"
                 )
-            elif self._is_other_half(text, quantity, owner):
+            elif self._is_other_part(text, quantity, owner):
                 continue
             unnamed = fits and not labels and self.scale.unit in _TELLING_UNITS
             if candidate := self._candidate(passages, quantity, Link(tie, owner), things, bool(labels or unnamed)):
@@ -52,11 +52,21 @@ class Readings(Numbers):
 
     def stand_ins(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         """ "No polyps" gives 0 for their number."""
-        for span in self.names(passages, things) if self._is_count else ():
+        for span in self._named(passages, things) if self._is_count else ():
             if passages.status(mention := passages.mention(self.name, span)) == "absent":
                 yield Candidate(span, 0.0, Tie.SAID, support=passages.support(mention))
 
     def names(self, passages: Passages, things: Sequence[Mention]) -> list[Span]:
+        """Only a field, or a name with a number in sight that could be its own, can have been misread."""
+        text, scale = passages.text, self.scale
+        spans = [q.span for q in quantities(text) if not q.unit or scale.converted(q) is not None]
+        return [
+            (start, end)
+            for start, end in self._named(passages, things)
+            if text.startswith(":", end) or (end - start > 1 and _has_in_sight(passages, (start, end), spans))
+        ]
+
+    def _named(self, passages: Passages, things: Sequence[Mention]) -> list[Span]:
         return [span for span, role in self._labels.find(passages.text, [t.span for t in things]) if role == "name"]
 
     def _despite_referral(self, passages: Passages, candidate: Candidate) -> Candidate:
@@ -68,12 +78,13 @@ class Readings(Numbers):
         taken = replace(candidate, status="present", tie=Tie.INFERRED)
         return taken.doubted(Doubt.ASIDE, passages.report.words(candidate.span))
 
-    def _is_other_half(self, text: str, quantity: Quantity, owner: Span | None) -> bool:
+    def _is_other_part(self, text: str, quantity: Quantity, owner: Span | None) -> bool:
         """A blood pressure of one number is not the diastolic one."""
-        if quantity.form == "ratio" or not self.scale.measure.second_of:
+        measure = self.scale.measure
+        if quantity.form in ("ratio", "sum") or not measure.part_of:
             return False
         start, end = min(quantity.span[0], (owner or quantity.span)[0]), max(quantity.span[1], (owner or (0, 0))[1])
-        return not pattern("{second}").search(text, max(start - 10, 0), end + 15)
+        return not phrases(tuple(measure.names)).search(text, max(start - 10, 0), end + 15)
 
     def _status(self, passages: Passages, quantity: Quantity, owner: Span | None, mention: Mention) -> str:
         """A measure with a number was taken, whatever is denied or past beside it."""
@@ -88,6 +99,13 @@ class Readings(Numbers):
             relative = passages.finder.grammar.cues.pattern(r"[\s,-]*{relative}")
             return "other person" if relative.match(passages.text, max(owner[1], quantity.span[1])) else "present"
         return status if status == "other person" else "present"
+
+
+def _has_in_sight(passages: Passages, name: Span, numbers: Sequence[Span]) -> bool:
+    """In its passage or, as a table has it, in the next if this one has no full stop."""
+    first, last = passages.around(name)
+    ended = passages.text[last - 1] == "."
+    return touches((first, last if ended else passages.around((last + 2, last + 3))[1]), numbers)
 
 
 def _half(text: str, name: Span, quantity: Quantity) -> int | None:

@@ -16,13 +16,15 @@ class Scale:
         self.entry, self.unit, words = entry, unit_named(entry["unit"]), name.replace("_", " ")
         named = regex.sub(rf"[\s(\[]+{regex.escape(entry['unit'])}[)\]]?$", "", words, flags=regex.I)
         # What is measured: "discharge weight (kg)" without its unit and its occasion.
-        self.measured = " ".join(pattern("{occasion}").sub(" ", named).split()) or named
+        self.measured = " ".join(pattern(r"(?:\b(?:at|on)\s+)?{occasion}").sub(" ", named).split()) or named
         known = None if entry.get("exact") else measure_for([self.measured, *entry["terms"]])
         # A distance is not the margin's status, and the weight of the prostate is not the patient's.
         other = known and ((known.worded and self.unit) or ("kg" in known.bare and _is_weighed_apart(self.measured)))
         self.measure = known if known and not other else Measure()
+        if "/uL" in self.measure.bare and convert(1, self.unit, "liter"):  # cells are counted "per" the volume
+            self.unit = f"1/{self.unit}"
         self._is_daily = "/" not in self.unit and bool(pattern("{dose}|output").search(f"{words} {self.unit}"))
-        self.second = bool(pattern("{second}").search(words) or self.measure.second_of)
+        self.second = bool(pattern("{second}").search(words) or self.measure.second)
 
     def converted(self, quantity: Quantity, unit: str | None = None) -> list[float] | None:
         """Its numbers in the column's unit."""
@@ -45,6 +47,8 @@ class Scale:
         """The one that is the column's."""
         if quantity.form == "ratio":
             return numbers[self.second]
+        if quantity.form == "sum":
+            return numbers[self.second] if self.measure.part_of else sum(numbers)
         return min(numbers) if quantity.form == "range" and self.entry.get("pick") == "smallest" else max(numbers)
 
     def read(self, text: str, quantity: Quantity) -> tuple[list[float] | None, list[Doubt]]:

@@ -13,7 +13,7 @@ from rationale_hf.values.numbers.aspects import aspect_in
 from rationale_hf.values.numbers.column import Link, Numbers
 from rationale_hf.values.numbers.owners import Owners
 from rationale_hf.values.numbers.scales import Scale
-from rationale_hf.values.passages import Passages
+from rationale_hf.values.passages import Passages, key_of
 from rationale_hf.values.quantities import Quantity, quantities
 from rationale_hf.values.units import convert, is_extent
 from rationale_hf.values.wording import aspects, is_organ, pattern, phrases
@@ -47,6 +47,11 @@ class Sizes(Numbers):
         self._is_of_an_organ = all(map(is_organ, terms or [self.subject or words]))
         self._name = phrases((words,) if self._aspect or pattern("{size}").search(words) else ())
         self.default_pick = "smallest" if self._aspect == "distance" else "largest"
+
+    def pick(self, candidates: Sequence[Candidate]) -> Candidate:
+        """A size that was measured comes before "more than 2 cm"."""
+        exact = [] if self._aspect else [candidate for candidate in candidates if not candidate.bound]
+        return super().pick(exact or candidates)
 
     def candidates(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         things = self._named_margins(passages) if self._margins else things
@@ -90,7 +95,7 @@ class Sizes(Numbers):
     def _of_a_mass(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         """The size of "a mass" that the report never calls the tumour, if there is one in that organ. Else a doubt."""
         tumours = [thing for thing in things if "tumor" in passages.concepts(thing.span)]
-        asked = "tumor" in passages.finder.sought[self.name].concepts
+        asked = "tumor" in passages.finder.sought[key_of(self.name)].concepts
         vague = pattern("{vague}").finditer(passages.text) if tumours or asked else ()
         others = [passages.mention(self.name, match.span()) for match in vague]
         for candidate in self.candidates(passages, others) if others else ():
@@ -124,7 +129,7 @@ class Sizes(Numbers):
 def _margins(names: Sequence[str]) -> regex.Pattern | None:
     """The one margin that is asked for, such as the radial one, which the lexicon would take any other for."""
     plain = [
-        pattern(r"{idle}|distance|clearance|closest|nearest|resection|surgical").sub(" ", name).split()
+        pattern(r"{idle}|distance|clearance|resection|surgical").sub(" ", name).split()
         for name in names
     ]
     kinds = [" ".join(words[:-1]) for words in plain if words and words[-1].casefold() in ("margin", "margins")]

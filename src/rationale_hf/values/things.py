@@ -1,0 +1,51 @@
+"""Where a report names the thing that a column's value belongs to."""
+
+from copy import copy
+from functools import lru_cache
+
+from rationale_hf.clinical.finder import Finder
+from rationale_hf.clinical.matching import Matcher
+from rationale_hf.clinical.mentions import Footing, Mention
+from rationale_hf.clinical.sought import Sought
+from rationale_hf.values.candidates import Column
+from rationale_hf.values.passages import Passages, key_of, touches
+from rationale_hf.values.wording import phrases
+
+_REMEMBERED = 2**12  # sentences
+
+
+class Owner(Sought):
+    """A column's thing. A sign of it has no value of the thing's, and a "positive node" has not the tumour's size."""
+
+    def __init__(self, column: Column, finder: Finder) -> None:
+        lexicon = finder.lexicon
+        super().__init__(column.subject or column.name, column.entry, lexicon, finder.grammar)
+        self.meaning = meaning = copy(self.meaning)
+        meaning.signs = []
+        if any("lesion" in lexicon.closure([wording.head]) for wording in meaning.named):
+            meaning.wordings = [wording for wording in meaning.wordings if wording.names_it]
+        self._matcher = Matcher(lexicon, meaning)
+        self.matches = lru_cache(_REMEMBERED)(self._matcher.matches)
+
+
+def things_of(passages: Passages, column: Column) -> list[Mention]:
+    """In reading order."""
+    if not column.subject:
+        return []
+    (found,) = passages.finder.find([passages.report], [[key_of(column.name)]])[0].values()
+    things = _without_benign(passages, [mention for mention in found if mention.footing.counts])
+    # The Finder is wary of "ER" and "neck", which can be other things. Beside a value, they are what was asked for.
+    pieces = passages.finder.lexicon.lists["pieces"]
+    terms = tuple(term for term in (column.subject, *column.entry["terms"]) if term.isupper() or term in pieces)
+    spans = (match.span() for match in phrases(terms).finditer(passages.text)) if terms else ()
+    new = [passages.mention(column.name, span) for span in spans if not touches(span, [t.span for t in things])]
+    return sorted([*things, *new], key=lambda thing: thing.span)
+
+
+def _without_benign(passages: Passages, things: list[Mention]) -> list[Mention]:
+    """Beside a cancer or the thing's own name, a fibroid is not "the tumour", although it is one."""
+    kinds = [passages.concepts(thing.span) for thing in things]
+    if not any("cancer" in kind or thing.footing is Footing.TERM for thing, kind in zip(things, kinds, strict=True)):
+        return things
+    benign = ("tumor" in kind and "cancer" not in kind for kind in kinds)
+    return [thing for thing, other in zip(things, benign, strict=True) if not (other and thing.footing is Footing.KIND)]

@@ -8,7 +8,7 @@ from rationale_hf.values.wording import pattern
 
 _NEAR = 45  # characters in which a cue speaks of a value
 _EARLIER = (
-    r"(?:{earlier}(?:(?!{now})[^\d;)]|{date}){0,40}|(?<!rang\w+\s+)\bfrom\s+(?:an?\s+)?(?:\w+\s+of\s+)?|\(\s*was\s+"
+    r"(?:{earlier}(?:(?!{now})[^\d;)]|{date}){0,40}|(?<!(?:rang|var)\w+\s+(?:in\s+\w+\s+)?)\bfrom\s+(?:an?\s+)?(?:\w+\s+of\s+)?|\(\s*was\s+"
     r"|\b(?:baseline|usual)\s+\w+(?:\s+\w+)?\s+is\s+(?:\w+\s+)?)$"
 )
 _THEN = r"\s*(?:in\s+(?:\w+\s+)?{size}\s*)?{then}(?![\s:(]*(?:measur\w+\s*)?\d)"
@@ -16,7 +16,7 @@ _NOW = r"\b(?:now|currently|today)\b[^\d,;]*$"
 _NOW_AFTER = r"\s*(?:now|today|this (?:morning|afternoon|evening))\b"
 _HEADING = regex.compile(r"[^:\d]*:")
 _OWN_BEFORE = regex.compile(r"(?r)\d|,|\band\b")
-_OWN_AFTER = regex.compile(r"[^\d,;]*?(?=\band\b|[\d,;]|\([^()]*\d|$)")
+_OWN_AFTER = regex.compile(r"[^\d,;]*?(?=\b(?:and|who)\b|[\d,;]|\([^()]*\d|$)")
 
 
 def earlier(passages: Passages, span: Span) -> str:

@@ -30,7 +30,7 @@ _SPELLINGS = {
     r"%|per ?cent": "percent",
     r"mmol ?/ ?mol": "millimole_per_mole",  # which is no percentage of glycated haemoglobin
     r"b\.?p\.?m|b/m(?:in)?|cpm": "(1/minute)",
-    r"(?:beat|breath|respiration|cycle|time|cell|platelet|mitos[ei]|mitotic figure)s?": "1",
+    r"(?:beat|breath|respiration|cycle|time|cell|copie|platelet|mitos[ei]|mitotic figure)s?": "1",
     r"(?:pack|pk)s?[ /-]?(?:year|yr)s?": "pack_year",
     r"years?|yrs?|y/o|y\.?o|y": "year",
     r"months?|mos?": "month",

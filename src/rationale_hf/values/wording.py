@@ -11,7 +11,9 @@ import regex
 
 from rationale_hf.clinical.knowledge import lexicon_with
 
+_STEM = 6  # letters
 _LONGEST_CASED = 2  # "Na" is sodium, and "na" is not
+_LAST_WORD = r"(?<=^(?-i:\p{Lu})\p{L}{2,})\s+{scale}$|(?<=^(?-i:\p{Lu}{2,}))\s+(?:interval|duration|time|count|index)$"
 _SHORTEST_CLIPPED = 19  # characters
 
 
@@ -93,6 +95,7 @@ def phrases(texts: tuple[str, ...]) -> regex.Pattern:
         words = r"(?:['’]s)?[\s._()\p{Pd}]*".join(map(regex.escape, regex.split(r"[\s_\p{Pd}]+", text.strip())))
         if " " in text and len(text) >= _SHORTEST_CLIPPED and text[0].isalpha():
             words = rf"\p{{L}}?{words[1:]}"
+        words = "-?".join(text) if regex.fullmatch(r"\p{Lu}{5,7}", text) else words  # "BI-RADS"
         words = words.replace("2", "[2₂]").replace("3", "[3₃]")
         return f"(?-i:{words})" if len(text) <= _LONGEST_CASED else f"{words}(?:e?s)?"
 
@@ -102,10 +105,16 @@ def phrases(texts: tuple[str, ...]) -> regex.Pattern:
 
 def names(texts: Sequence[str]) -> regex.Pattern:
     """As `phrases`. "Clark level" may lack its last word, and "NYHA" may be written out."""
-    short = (pattern(r"(?<=^(?-i:\p{Lu})\p{L}{2,})\s+{scale}$").sub("", text) for text in texts)
+    short = (pattern(_LAST_WORD).sub("", text) for text in texts)
     initials = (text for text in texts if regex.fullmatch(r"\p{Lu}{3,6}", text))
     spelt = (r"[\s-]+".join(rf"{letter}\p{{Ll}}{{2,}}" for letter in text) for text in initials)
     return either(phrases((*texts, *short)), *(pattern(rf"\b(?-i:{words})\b") for words in spelt))
+
+
+def stems(words: str) -> list[regex.Pattern]:
+    """How each of a name's telling words begins, so that "operation" is found for "operative"."""
+    telling = pattern(r"\b(?!{idle}|{preposition}|{attribute}|{scale}|time\b)\p{L}{3,}").findall(words)
+    return [pattern(rf"\b{word[:_STEM]}") for word in telling]
 
 
 @lru_cache(4096)

@@ -10,11 +10,9 @@ from rationale_hf.clinical.mentions import Mention
 from rationale_hf.text.units import Span
 from rationale_hf.values.choices import codes
 from rationale_hf.values.passages import Passages
-from rationale_hf.values.wording import Measure, either, is_organ, measure_for, names, pattern, phrases
+from rationale_hf.values.wording import Measure, either, is_organ, measure_for, names, pattern, phrases, stems
 
-_LINKED = (
-    r"(?:[\s:=.#(\p{Pd}]|\([^()]{1,40}\)|\)|°|\[x\]|_+x_+|\b(?:is|was|of|nuclear|category|group|overall|functional|score|level|class)\b|%s)*"
-)
+_LINKED = r"(?:[\s:=.#(\p{Pd}]|\([^()]{1,40}\)|\)|°|\[x\]|_+x_+|\b(?:is|was|of|nuclear|category|group|overall|functional|physical|status|score|level|class)\b|%s)*"
 _EPONYM = r"(?-i:\p{Lu}[\p{Lu}\d -]+|\p{Lu}\p{L}+-\p{Lu}\p{L}+)"  # a term that names a scale: "NYHA", "Child-Pugh"
 _SCALES = {"grade", "stage"}
 _NEAR = 60  # characters
@@ -32,7 +30,9 @@ class Caption:
         # A term such as "grade" or "FIGO stage" is another name for the column, and no thing.
         aliases = [term for term in entry["terms"] if pattern("{attribute}$").search(term)]
         self.terms = terms = [term for term in entry["terms"] if term not in aliases]
-        self.subject = next(iter(terms), known.of or (plain if len(plain) > 2 - plain.isupper() and not coded else None))
+        self.subject = next(
+            iter(terms), known.of or (plain if len(plain) > 2 - plain.isupper() and not coded else None)
+        )
         heads = {word.concepts[0] for word in lexicon.vocabulary.wording(self.subject or "")}
         self.is_vague = heads.isdisjoint(lexicon.things | lexicon.sites)
         self.is_of_a_tumour = "tumor" in lexicon.closure(heads)
@@ -41,7 +41,8 @@ class Caption:
         own = [name for name in (*attributes, *known.names) if not terms or name.lower() != "side"]
         own += [*terms, *filter(None, [plain])] * self.is_vague
         eponyms = filter(pattern(_EPONYM).fullmatch, terms)
-        self._labels = either(phrases((words, *own, *known.hints)), names([*aliases, *eponyms]))
+        self._labels = either(phrases((words, *own, *known.hints)), names([words, *aliases, *eponyms]))
+        self.stems = stems(words)
         self._hints = phrases(tuple(hint for hint in known.hints if hint.casefold() not in words.casefold()))
         self._names = pattern(codes.any_code(coded[0])) if coded else self._labels
         self._nouns = phrases((*aliases, *[words] * (bool(attributes) or not terms) * bool(plain)))

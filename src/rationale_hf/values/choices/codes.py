@@ -9,8 +9,9 @@ _LETTER = regex.compile(r"[A-E]")
 _CODE = regex.compile(r"(?:y?[pc])?([TNM])(\d|is|x|a)([a-d]\d?|mi)?", regex.I)
 # A scan reads 0 as O and 1 as I or l. That is taken only inside a stage, since "NO" is also a word.
 _MISREAD = {"0": "[Oo]", "1": "[Il]"}
-_CATEGORY = r"[TNM] ?(?:[\dOXx]|is|[Il](?=[a-c]))(?:mi|[a-d][12]?)?(?:\s*\([^()]{1,8}\))?"
+_CATEGORY = r"[TNM] ?(?:[\dOXx]|is|[Il](?=[a-c]))(?:mi|[a-d][12]?|\w(?<=pT..))?(?:\s*\([^()]{1,8}\))?"
 _STAGING = r"\b(?:stag\w+|p?TNM|AJCC|category|classification|primary tumou?r|regional (?:lymph )?nodes)\b"
+_APART = r"(?:(?<=(?i:stag\w+|TNM)\b[^.]{0,30})(?:-| ?= ?))?"  # elsewhere, "T=3, N=2" scores tubules and nuclei
 _IN_STAGE = rf"(?<=(?<!\p{{L}})[yrm]?[pc]|{_CATEGORY}[\s,;.]*(?:y?[pc])?)"
 
 
@@ -37,9 +38,9 @@ def code(choice: str) -> str:
     """A regular expression, which also takes a letter that narrows it, as in "T1c"."""
     letter, number, part = _CODE.fullmatch(choice).groups()
     letter, rest = letter.upper(), rf"(?i:{_narrowed(part)})(?=(?:y?[pc])?[NMLVRG][\dOXx]|[^\p{{L}}\d]|$)"
-    plain = rf"(?:(?<![\p{{L}}\d])(?i:[yrm]?[pc])?|{_IN_STAGE}){letter}(?:-| ?= ?)?(?i:{number})"
+    plain = rf"(?:(?<![\p{{L}}\d])(?i:[yrm]?[pc])?|{_IN_STAGE}){letter}{_APART}(?i:{number})"
     misread = rf"{_IN_STAGE}{letter}(?: ?|\) ?: ?)(?:{_MISREAD.get(number, number)}|(?i:{number}))"  # or "(pT): 3"
-    ahead = rf"(?=(?i:[yrm]?[pc])?{letter})"  # spares the slow look behind at nearly every position
+    ahead = rf"(?=(?i:[yrm]?[pc])?{letter}[\W{number}{number.upper()}OoIl])"  # spares the slow look behind at nearly every position
     return rf"{ahead}(?-i:(?:{plain}|{misread}){rest})"
 
 

@@ -21,7 +21,7 @@ from rationale_hf.values.wording import pattern
 _SPANNING = (
     r"\b(?:\w+ly|well|moderate|low|intermediate|I+|\d)[\s.]*(?:-?to-?|or|/|[-–](?<=[\dI].))[\s.]*(?:focally\s+)?$"
 )
-_OPENS_RANGE = r"\s*(?:to|or|[-–])\s*(?:\d|I+V?)\b(?![.,]\d)"
+_OPENS_RANGE = r"\s*(?:to|or|[-–])\s*(?:\d|I+V?)\b(?![.,]\d)|/[a-d]\b"
 _TELLS_ALL = r"(?!not?\b|\w+\s+(?:\w+\s+)?(?:at|to|by)$)\w{2,}\W+\w+.*"  # as "completely excised" does of a margin
 _UNANSWERED = r"(?<=\w\s+\w+)\s*:(?!\s*(?:yes|no|none|not)\b)"  # a form's "Margin involved:"
 _LEAD, _LONGEST_SIGNED = 25, 5  # characters
@@ -80,7 +80,7 @@ class Choices(Column):
         hint = label and caption.is_hint(passages.text, label)
         if caption.excepts(passages, span, label, things):
             return None
-        if label and (bare or hint) and not caption.is_vague and subjects.grades_another(span, label):
+        if label and (bare or hint) and not caption.is_vague and subjects.describes_another(span, label):
             return None
         sided = passages.concepts(span) & self._sides  # a form's laterality is that of all that it describes
         if bare and caption.subject and not (caption.is_vague or caption.known.of or sided):
@@ -93,7 +93,7 @@ class Choices(Column):
             tie = Tie.SAID
         if pattern(POLAR).fullmatch(choice) and pattern(_UNANSWERED).match(passages.text, span[1]):
             tie = min(tie, Tie.NEAR)
-        status = self._stances.of(passages, occurrence, thing)
+        status = self._stances.of(passages, occurrence, thing) if tie else "present"
         if sided and status in ("asked", "past") and tie > Tie.NEAR and (affirmed := passages.affirmed(things)):
             tie, status, thing = Tie.INFERRED, "present", affirmed  # a thing does not change sides
         doubted = {Doubt.TIED: span if tie <= Tie.INFERRED else None, Doubt.RANGE: _range(passages, occurrence)}
@@ -120,12 +120,15 @@ class Choices(Column):
         tie, thing = subjects.of(span)
         topical = form == "topic" or (form == "wording" and self._occurrences.topics)
         if tie < Tie.SAID and topical and pattern(_TELLS_ALL).fullmatch(text, *span):
-            return (tie, thing) if things and subjects.grades_another(span) else (Tie.SAID, None)
+            return (tie, thing) if things and subjects.describes_another(span) else (Tie.SAID, None)
         if tie < Tie.SAID and topical and self._caption.is_of_a_tumour and pattern(r"G ?\d").fullmatch(text, *span):
-            return Tie.SAID if codes.has_stage(text[slice(*passages.around(span))]) else Tie.INFERRED, None
+            staged = codes.has_stage(text[slice(*passages.around(span))])
+            return Tie.SAID if staged else Tie.INFERRED if things else Tie.NEAR, None
         if terms and not things and form == "wording" and span[1] - span[0] > 2:
             common = passages.concepts(span) & self._sides or pattern("{everyday}|both").fullmatch(text, *span)
-            return Tie.NONE if common else Tie.NEAR, None
+            return Tie.NONE if common or (
+                " " not in text[slice(*span)] and subjects.has_a_noun(span)
+            ) else Tie.NEAR, None
         free = Tie.NONE if terms or tie >= Tie.SAID else self._without_terms(passages, occurrence, things)
         return (free, None) if free > tie else (tie, thing)
 
@@ -139,6 +142,9 @@ class Choices(Column):
         is_it = touches(span, [thing.span for thing in things])  # a kind of the thing
         if form == "wording" or (telling and not things) or is_it or pattern("{personal}").fullmatch(choice):
             return Tie.SAID
+        lead = max(passages.around(span)[0], span[0] - _LEAD), span[0]
+        if caption.is_vague and any(stem.search(passages.text, *lead) for stem in caption.stems):
+            return Tie.INFERRED  # "discharged home", for the discharge destination
         everyday = pattern("{everyday}").fullmatch(passages.text, *span) and "change" not in caption.words.casefold()
         doubtful = things or everyday or form == "synonym" or not tokens  # "white" is no word of "white cells"
         return Tie.INFERRED if caption.is_vague and not doubtful else Tie.NONE
@@ -146,12 +152,13 @@ class Choices(Column):
     def _with_both(self, passages: Passages, found: list[Candidate]) -> list[Candidate]:
         """ "A left effusion and a small right effusion" are bilateral, if that is a choice."""
         both = next((choice for choice in self.entry["choices"] if choice.casefold() in ("bilateral", "both")), None)
-        sided = (c for c in found if str(c.value).casefold() in ("left", "right") and c.tie == Tie.SAID and c.holds)
+        sided = (c for c in found if str(c.value).casefold() in ("left", "right") and c.tie > Tie.NEAR and c.holds)
         for one, other in pairwise(sided) if both else ():
-            if one.value != other.value and passages.index(one.span[0]) == passages.index(other.span[0]):
-                joined = replace(
-                    one, span=(one.span[0], other.span[1]), value=both, support=(*one.support, *other.support)
-                )
+            together = passages.index(one.span[0]) == passages.index(other.span[0])
+            said = one.tie == Tie.SAID and (other.tie == Tie.SAID or (together and other.support == one.support))
+            if one.value != other.value and said:
+                span = (one.span[0], other.span[1]) if together else one.span
+                joined = replace(one, span=span, value=both, support=(*one.support, other.span, *other.support))
                 joined = joined.doubted(Doubt.TIED, passages.report.words(joined.span))
                 return [joined if c is one else c for c in found if c is not other]
         return found
@@ -163,9 +170,10 @@ def _stands_alone(passages: Passages, occurrence: Occurrence, things: Sequence[M
     if form == "sign":  # "ER-", but not "MARGINS- none"
         short = (thing for thing in things if thing.span[1] - thing.span[0] <= _LONGEST_SIGNED)
         return any(thing.span[1] == span[0] for thing in (things if span[1] - span[0] > 1 else short))
-    if form == "initial":
+    if form == "initial" or passages.text[slice(*span)].lower() == "both":  # "both tumours" may be on one side
         following = (token for _, token in passages.tokens(span[1], passages.around(span)[1]))
-        return any(t.role in ("site", "thing") or pattern("{specimen}").match(t.text) for t in islice(following, 2))
+        roles = ("site", "thing") if form == "initial" else ("site",)
+        return any(t.role in roles or pattern("{specimen}|lobes|sides").match(t.text) for t in islice(following, 2))
     return form != "numeral"
 
 
@@ -174,5 +182,5 @@ def _range(passages: Passages, occurrence: Occurrence) -> Span | None:
     (start, end), (first, last) = occurrence.span, passages.around(occurrence.span)
     if before := pattern(_SPANNING).search(passages.text, max(first, start - _LEAD), start):
         return before.start(), end
-    after = pattern(_OPENS_RANGE).match(passages.text, end, last) if occurrence.form == "numeral" else None
+    after = pattern(_OPENS_RANGE).match(passages.text, end, last) if occurrence.form in ("numeral", "code") else None
     return after and (start, after.end())

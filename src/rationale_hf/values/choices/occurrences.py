@@ -7,6 +7,7 @@ import regex
 
 from rationale_hf.clinical.entries import Entry
 from rationale_hf.clinical.knowledge import Lexicon
+from rationale_hf.clinical.spelling import american
 from rationale_hf.text.units import Span
 from rationale_hf.values.choices import codes
 from rationale_hf.values.wording import further, pattern, phrases, topics
@@ -84,4 +85,5 @@ class Occurrences:
 
 def _spellings(texts: Sequence[str]) -> regex.Pattern:
     short = (form for text in texts if len(text) == 2 for form in (text.upper(), text.capitalize()))
-    return phrases((*texts, *short))
+    british = (regex.sub(r"(?<=\b[ch]|\bp(?=ed)|[mnh](?=emi))e(?=\w{3})", "ae", text) for text in texts)
+    return phrases(tuple(dict.fromkeys((*texts, *short, *british, *map(american, texts)))))

@@ -19,7 +19,7 @@ _PAST = r"\b(?:former|ex|past|prior|previous|quit|stopped|history)\b"
 # These are in doubt without such words, since someone who does not smoke may have smoked.
 _UNSURE = {
     "never": r"\b(?:never|non|history)",
-    "current": r"\b(?:current|active|still|daily|is an?\b)",
+    "current": r"\b(?:current|active|still|daily|is an? (?:\w+ )?\w+er\b)",
     **dict.fromkeys(("former", "past", "previous", "ex"), r"\b(?:former|ex\b|quit|stopped|used to|gave up|ceased)"),
 }
 _DENIED = (
@@ -45,7 +45,9 @@ class Stances:
         (span, choice, form), text = occurrence, passages.text
         (start, end), (first, last) = span, passages.around(span)
         denial = pattern(_DENIED).search(text, max(first, start - _NEAR), start)
-        if (denial and not (form == "code" and denial[0].startswith("NO"))) or pattern(_EXCLUDED).match(text, end, last):
+        if (denial and not (form == "code" and denial[0].startswith("NO"))) or pattern(_EXCLUDED).match(
+            text, end, last
+        ):
             return "absent"
         if timing.then(passages, span) and not self._takes_the_past:
             return "past"
@@ -58,7 +60,8 @@ class Stances:
             "absent": form in ("code", "numeral", "sign")  # "negative for tumour (pN0)" denies no stage
             or pattern(_IS_A_DENIAL).match(text, start, end)
             or (pattern(POLAR).fullmatch(choice) and not _is_denied_nearby(passages, span)),
-            "asked": self._background,
+            "asked": self._background  # "pNX: cannot be assessed" asks nothing
+            or (form == "code" and not (passages.statement(start).ruling or passages.in_referral(start))),
             "past": pattern(_PAST).search(f"{choice} {text[start:end]}"),
         }
         telling = (status for status in statuses if not idle.get(status))

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from rationale_hf.clinical.mentions import Mention
 from rationale_hf.clinical.phrases import Token
@@ -17,6 +17,7 @@ Tied = tuple[Tie, Mention | None]  # how firmly, and to which mention
 
 _SAID_OF = r"[^\S\n]*(?::\s*)?"
 _PLACED = r"\s+(?:in|within|of)\s+the\s+"
+_HOLDING = r"(?:\s+\w+){1,2}\s+(?:shows|reveals|contains)\s+an?\s+[^;:]{0,50}"
 _ITS_OBJECT = r"(?:reach\w+|involv\w+|(?:\w+\s+){0,2}(?:at|to|on))\s+(?:the\s+|an?\s+)?(?:[\w/-]+\s+){0,3}$"
 _FOR_EACH = r"\s+for\s+(?:[\w-]+(?:,?\s+(?:and|or)\s+|,\s*|/))+"  # "positive for CK7, ER and PR"
 _FOR_ANOTHER = r"\s+for\s+(?-i:\p{Lu}{2,4}\d*|\p{L}+\d+)\b"
@@ -29,7 +30,9 @@ _DESCRIBING = r"\+? (?:[\w-]+ ){0,2}"
 _DESCRIBED = r"[\s,(]+(?:(?:is|was|of)\s+)?"
 _OF_A_PART = r"(?:[\s/]+(?!{preposition}|{object}|(?!and){stop})[\w-]+){0,4}?\s+{part}"
 _PART_FIRST = r"\W*(?:\w{1,4}\W+){0,2}(?:\w+\s+){0,2}{part}"  # "B. Lymph node, left axilla"
-_OF_AN_OPERATION = r"(?:bilateral|(?:left|right) and (?:left|right))\b[^:.]{0,90}ectom[^:.]{0,60}:|bilateral\W+(?:\w+\W+){0,2}\w+ectom"
+_OF_AN_OPERATION = (
+    r"(?:bilateral|(?:left|right) and (?:left|right))\b[^:.]{0,90}ectom[^:.]{0,60}:|bilateral\W+(?:\w+\W+){0,2}\w+ectom"
+)
 _NEAREST_WORDS = 6
 _FURTHEST_HEADING = 3  # passages
 _NEAR = 60  # characters
@@ -46,7 +49,11 @@ class Subjects:
             return tie, thing
         if self._is_another_parts_side(span):
             return Tie.NONE, None
-        if tie <= Tie.NEAR and (affirmed := passages.affirmed(self._things)) and self._is_specimens_side(span, affirmed):
+        if (
+            tie <= Tie.NEAR
+            and (affirmed := passages.affirmed(self._things))
+            and self._is_specimens_side(span, affirmed)
+        ):
             return Tie.INFERRED, affirmed
         return tie, thing
 
@@ -56,20 +63,29 @@ class Subjects:
         if touches(passages.around(label), [other.span for other in self._things]):
             return Tie.LABELLED, None
         field = pattern(r"\s*:").match(passages.text, label[1])
-        if (thing and (field or "tumor" in passages.concepts(thing.span))) or (field and of_a_tumour):
+        if field and (thing or of_a_tumour):
             return Tie.LABELLED, thing
+        if thing and "tumor" in passages.concepts(thing.span):  # "Inflammation: grade 2" is in another field
+            return Tie.INFERRED if ":" in passages.text[passages.around(label)[0] : label[0]] else Tie.SAID, thing
         return Tie.NEAR if thing else Tie.NONE, thing
 
-    def grades_another(self, span: Span, label: Span | None = None) -> bool:
+    def describes_another(self, span: Span, label: Span | None = None) -> bool:
         """As in "grade 2 hydronephrosis" and "hepatitis, grade 1"."""
         passages, text, own = self._passages, self._passages.text, [thing.span for thing in self._things]
         first, last = passages.around(span)
         after = takewhile(lambda pair: pair[1].role != "function", passages.tokens(span[1], last))
-        nouns = [at for at, token in after if _is_thing(token) and pattern(_DESCRIBING).fullmatch(text, span[1], at[0])]
+        others = (at for at, token in after if _is_thing(token) and not pattern("{vague}").fullmatch(token.text))
+        nouns = [at for at in others if pattern(_DESCRIBING).fullmatch(text, span[1], at[0])]
         if label and not nouns:
-            before = (at for at, token in passages.tokens(first, label[0]) if _is_thing(token))
-            nouns = [at for at in before if pattern(_DESCRIBED).fullmatch(text, at[1], label[0])]
+            before = [at for at, token in passages.tokens(first, label[0]) if _is_thing(token)]
+            beside = touches((first, last), own)
+            nouns = [at for at in before if not beside or pattern(_DESCRIBED).fullmatch(text, at[1], label[0])]
         return bool(nouns) and not any(touches(noun, own) for noun in nouns)
+
+    def has_a_noun(self, span: Span) -> bool:
+        """Right after it."""
+        following = islice(self._passages.tokens(span[1], self._passages.around(span)[1]), 1)
+        return any(start == span[1] + 1 and token.role != "function" for (start, _), token in following)
 
     def _is_another_parts_side(self, span: Span) -> bool:
         """A node, a margin and an operation on both sides have their own, unless the thing is found only there."""
@@ -89,16 +105,23 @@ class Subjects:
         """Whether it says where the specimen is from, or stands by itself, in a part that has the thing."""
         passages = self._passages
         first, last = passages.around(span)
-        if any(first <= t.span[0] < last and passages.status(t) == "absent" for t in self._things):
+        if passages.finder.grammar.reports(passages.text[first:last]):  # a sentence may tell of several operations
+            said = pattern("{specimen}").search(
+                passages.text, max(first, span[0] - _NEAR // 2), min(last, span[1] + _NEAR // 2)
+            )
+        else:
+            alone = not any(_is_thing(token) or token.role == "site" for _, token in passages.tokens(first, last))
+            said = (
+                "tumor" in passages.concepts(affirmed.span)
+                if alone
+                else pattern("{specimen}").search(passages.text, first, last)
+            )
+        if not said or any(first <= t.span[0] < last and passages.status(t) == "absent" for t in self._things):
             return False
         home, there = passages.sites(affirmed.span), passages.sites(span)
-        if there.isdisjoint(home) and passages.finder.lexicon.apart(home, there):
-            return False
-        if passages.finder.grammar.reports(passages.text[first:last]):  # a sentence may tell of several operations
-            first, last = max(first, span[0] - _NEAR // 2), min(last, span[1] + _NEAR // 2)
-        elif not any(_is_thing(token) or token.role == "site" for _, token in passages.tokens(first, last)):
-            return "tumor" in passages.concepts(affirmed.span)
-        return bool(pattern("{specimen}").search(passages.text, first, last))
+        return not (
+            (there.isdisjoint(home) and passages.finder.lexicon.apart(home, there)) or self.describes_another(span)
+        )
 
     def _nearby(self, span: Span) -> Tied:
         passages, things = self._passages, self._things
@@ -145,8 +168,8 @@ class Subjects:
             return Tie.SAID
         if ahead and pattern(_ITS_OBJECT).fullmatch(passages.text, span[0], thing.span[0]):
             return Tie.SAID  # "reaches the inked margin"
-        if not ahead and pattern(_PLACED).fullmatch(gap):
-            return Tie.SAID  # "a mass in the uncinate process"
+        if pattern(_HOLDING if ahead else _PLACED).fullmatch(gap) and not any(map(_is_thing, between)):
+            return Tie.SAID  # "a mass in the uncinate process", "the left lobe contains a mass"
         if not ahead and pattern(_LISTED).fullmatch(gap) and pattern(_ENDS).match(passages.text, span[1]):
             return Tie.SAID  # "ER and PR are negative"
         if ahead and pattern(r"\b(?:the|an?)\b").search(gap) and not any(t.role == "site" for t in between):
@@ -186,6 +209,7 @@ def _by_phrases(passages: Passages, span: Span, thing: Mention, gap: str) -> Tie
 def _is_thing(token: Token) -> bool:
     return (
         token.role == "thing"
+        and len(token.text) > 1  # "B." begins a part of the specimen
         and not token.adjective
         and not pattern("{feature}|{size}|{procedure}|{spreads}").fullmatch(token.text)
     )

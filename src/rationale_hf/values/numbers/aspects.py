@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from rationale_hf.text.units import Span
+from rationale_hf.values.passages import touches
 from rationale_hf.values.quantities import Quantity
 from rationale_hf.values.wording import aspects, pattern
 
@@ -15,27 +16,34 @@ _FRESH_START = (
 )
 # "Margins: anterior 5 mm, posterior 2 mm"
 _UNDER_MARGINS = r"[^:]{0,25}margins?[^:]{0,15}:(?:(?!{size}|{measures}|{disease})[^.]|\.\d)*[,;]\s*[\w/-]+[\s:<>]+"
+_SIDES = r"\b(?:left|right)\b"
 _CLAUSE = r"[,;]\s|\b(?:and|but)\b"
 _NEAR = 60  # characters
 
 
 class Aspects:
     def __init__(self, text: str, things: Sequence[Span], asked: str) -> None:
-        self._text, self._things, self._asked = text, things, asked
+        self._text, self._things = text, things
+        directions = (pattern(f"{{directions.{kind}}}") for kind in ("along", "across", "down", "through"))
+        self._directions = [direction for direction in directions if direction.search(asked)]
+        self._sides = set(pattern(_SIDES).findall(asked))
+        self._asks_for_a_margin = aspect_in(asked) == "distance" and "margin" in asked
 
     def is_another(self, quantity: Quantity, first: int, last: int) -> bool:
         """Whether the report gives it for another direction, side or margin than the column asks for."""
-        tests = self._is_crosswise, self._is_other_side, self._is_another_margin
-        return any(test(quantity, first, last) for test in tests)
+        tests = (
+            (self._directions, self._is_crosswise),
+            (self._sides, self._is_other_side),
+            (self._asks_for_a_margin, self._is_another_margin),
+        )
+        return any(asked and test(quantity, first, last) for asked, test in tests)
 
     def _is_crosswise(self, quantity: Quantity, first: int, last: int) -> bool:
         """Whether it is called a length where a diameter is asked for, or a thickness where a depth is."""
         text, (start, end) = self._text, quantity.span
         after = pattern(r"\s*(?:in\s+(?:\w+\s+)?)?({directions})").match(text, end, last)
         said = after or pattern(r"({directions})(?:\s+(?:of|is)|\s*[:=])?\s*$").search(text, first, start)
-        kinds = [pattern(f"{{directions.{kind}}}") for kind in ("along", "across", "down", "through")]
-        asked = [kind for kind in kinds if kind.search(self._asked)]
-        return bool(said and asked) and not any(kind.search(said[1]) for kind in asked)
+        return bool(said) and not any(direction.search(said[1]) for direction in self._directions)
 
     def of(self, quantity: Quantity, first: int, last: int) -> str | None:
         text, (start, end) = self._text, quantity.span
@@ -61,20 +69,13 @@ class Aspects:
         return opening.end() if opening else first, closing.start() if closing else last
 
     def _is_other_side(self, quantity: Quantity, first: int, last: int) -> bool:
-        sides = pattern(r"\b(?:left|right)\b")
-        asked = set(sides.findall(self._asked))
-        said = {side.casefold() for side in sides.findall(self._text, *self._clause(quantity, first, last))}
-        return bool(asked and said) and asked.isdisjoint(said)
+        said = pattern(_SIDES).findall(self._text, *self._clause(quantity, first, last))
+        return bool(said) and self._sides.isdisjoint(map(str.casefold, said))
 
     def _is_another_margin(self, quantity: Quantity, first: int, last: int) -> bool:
         """In "1 mm from the side margin and 4 mm from the deep margin", each has the margin of its own clause."""
-        text, (left, right) = self._text, self._clause(quantity, first, last)
-        named = (
-            aspect_in(self._asked) == "distance"
-            and "margin" in self._asked
-            and pattern(r"\bmargins?\b").search(text, left, right)
-        )
-        return bool(named) and not any(a < right and left < b for a, b in self._things)
+        clause = self._clause(quantity, first, last)
+        return bool(pattern(r"\bmargins?\b").search(self._text, *clause)) and not touches(clause, self._things)
 
 
 def aspect_in(text: str, *span: int) -> str | None:

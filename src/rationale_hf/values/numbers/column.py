@@ -72,6 +72,8 @@ class Numbers(Column):
     ) -> Candidate | None:
         """`named` says that the report names the column's thing somewhere."""
         span, fits = quantity.span, self.scale.converted(quantity) is not None
+        if not (fits or link.tie):
+            return None
         if fits and (short := self._outright.search(passages.text, max(span[0] - _NEAR, 0), span[0])):
             link = Link(Tie.LABELLED, short.span())
         tie, owner = link.tie, link.owner
@@ -87,14 +89,12 @@ class Numbers(Column):
         numbers, doubts = self.scale.read(passages.text, quantity)
         if tie <= Tie.NEAR and Doubt.IMPLAUSIBLE in doubts:
             return None
-        mention = next((thing for thing in things if thing.span == owner), None)
-        mention = mention or passages.mention(self.name, owner or span)
-        heading = mention.statement.ruling
-        blank = heading and heading.caveat == "blank"  # "Tumour size:" above "Greatest dimension: 2 cm"
-        status, earlier = (
-            "present" if blank else self._status(passages, quantity, owner, mention),
-            timing.earlier(passages, span),
-        )
+        status, earlier = "present", timing.earlier(passages, span)
+        heading = passages.statement((owner or span)[0]).ruling
+        # A heading is blank in "Tumour size:" above "Greatest dimension: 2 cm". What has no tie is a model's to judge.
+        if tie and not (heading and heading.caveat == "blank"):
+            mention = next((thing for thing in things if thing.span == owner), None)
+            status = self._status(passages, quantity, owner, mention or passages.mention(self.name, owner or span))
         ever = self.entry.get("when") == "ever" or self.scale.measure.ever
         asked_for = ever or (earlier and (on_the_occasion or self._occasion.search(earlier)))
         return Candidate(

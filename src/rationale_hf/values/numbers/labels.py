@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import regex
 
+from rationale_hf.clinical.mentions import Footing, Mention
 from rationale_hf.text.units import Span
 from rationale_hf.values.candidates import Tie
 from rationale_hf.values.passages import Passages
@@ -15,7 +16,7 @@ Label = tuple[Span, str]  # with "name", or "hint" for one that needs a unit tha
 
 _LINKED = r"(?:['’]s\b|^(?:2?\+\+?|(?: ?\(\w+\))?;(?= ?$))|\([^()]{1,40}\)|\[[^\[\]]{1,40}\]|[\s:=,|+⁺⁻−~≈*.\p{Pd}(\[)\]]|{link}|group)*+"
 _IN_A_FLUID = r"(?<={fluid}[\s-]+)"
-_AFTER_A_LETTER = r"[+⁺]?(?:\)\s*|[\s:=%s]+)(?:level )?(?:(?:of|was|is) )?"
+_AFTER_A_LETTER = r"[+⁺]?(?:\)\s*|-|[\s:=%s]+)(?:level )?(?:(?:of|was|is) )?"
 _AND = r"\s*,\s*(?:and\s+)?|\s+and\s+"
 _ENDS = r"(?<=(?:\b(?:of|was|is)|:)\s+[\w-]+)\s*(?:[,.;()]|$)"  # "a score of nine,"
 _CHANGED = (
@@ -38,7 +39,8 @@ class Labels:
     ) -> None:
         whole = measures()[measure.part_of] if measure.part_of else Measure()
         own = (*terms, *measure.names, *whole.names)
-        self._names, self._hints = names(own), phrases((*measure.hints, *whole.hints))
+        scored = pattern(r"^(?-i:\p{Ll}.+)(?= score$)").findall(terms[0])  # "pain 8/10"
+        self._names, self._hints = names(own), phrases((*measure.hints, *whole.hints, *scored))
         self._of, self._occasion = measure.of, occasion
         self._is_of_a_fluid = bool(pattern("{fluid}").search(" ".join(terms)))
         self._is_a_score = bool(pattern(r"\bscore$").search(terms[0]))
@@ -53,10 +55,13 @@ class Labels:
             tuple(unit for m in measures().values() for unit in m.units if unit not in measure.units)
         )
 
-    def find(self, text: str, things: Sequence[Span]) -> list[Label]:
+    def find(self, text: str, things: Sequence[Mention]) -> list[Label]:
         """By where they end."""
-        excepted = [match.span() for match in self._exceptions.finditer(text) if not self._is_asked(text, match.start())]
-        names = [(span, "name") for span in (*(match.span() for match in self._names.finditer(text)), *things)]
+        excepted = [
+            match.span() for match in self._exceptions.finditer(text) if not self._is_asked(text, match.start())
+        ]
+        meant = (thing.span for thing in things if thing.footing is not Footing.GUESS)
+        names = [(span, "name") for span in (*(match.span() for match in self._names.finditer(text)), *meant)]
         hints = [(match.span(), "hint") for match in self._hints.finditer(text)]
         kept = (label for label in (*names, *hints) if not self._is_anothers(text, label[0], excepted))
         return sorted(kept, key=lambda label: label[0][::-1])
@@ -144,9 +149,13 @@ class Labels:
         if quantity.spelt and not (fits and (quantity.unit or pattern(_ENDS).match(text, quantity.span[1]))):
             return Tie.NONE
         brief = right - left == 1  # "T" and "P" are many things
-        if not fits and ((role == "hint" and quantity.form != "ratio") or (quantity.unit and _is_aside(quantity, gap))):
+        if role == "hint" and quantity.form != "ratio" and not (fits and quantity.unit):
             return Tie.NONE
-        if brief and (not regex.fullmatch(_AFTER_A_LETTER % ("," * (fits and bool(quantity.unit))), gap) or quantity.bound):
+        if not fits and quantity.unit and _is_aside(quantity, gap):
+            return Tie.NONE
+        if brief and (
+            not regex.fullmatch(_AFTER_A_LETTER % ("," * (fits and bool(quantity.unit))), gap) or quantity.bound
+        ):
             return Tie.NONE
         if self._others.search(regex.sub(r"\([^()]*\)", "", gap)):
             return Tie.NONE
@@ -173,7 +182,7 @@ class Labels:
         )
         own = not counting and pattern(r"(?!\s*[,;]|\s+and\b)" + _LINKED + r"[<>]?\d").match(text, right, last)
         near = left <= quantity.span[1] or pattern(gap).fullmatch(text, quantity.span[1], left)
-        if own or right > last or (role != "name" and text[quantity.span[1] : left] != " "):
+        if own or right > last or (role != "name" and (counting or text[quantity.span[1] : left] != " ")):
             return Tie.NONE
         telling = quantity.unit == "percent" or quantity.form == "ratio"
         loose = telling and pattern(_LOOSELY_BEFORE).fullmatch(text, quantity.span[1], left)

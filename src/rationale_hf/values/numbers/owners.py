@@ -24,20 +24,23 @@ _ARTICLE = (
 )
 _NOUN_PHRASE = (
     r"(?:[\s,/-]*(?!{preposition}|{stop}|{object}|{measures})\p{L}+"
-    r"|(?<=grade)\s+\d\b|(?<={colour})\s+to\b|(?<={colour}|\w{3}(?:ic|ed|ar|ous))\s+and\b|(?<=area|focus|region)\s+of\b){1,12}"
+    r"|(?<=grade)\s+\d\b|(?<={colour}|\w{3}(?:ic|ed|ar|ous|ery))\s+(?:to|and)\b(?!\s+(?:the|an?)\b)|(?<=area|focus|region)\s+of\b){1,12}"
 )
 # A verb of the sentence's own subject, as against one of the noun before "which".
 _FINITE = r"(?<!(?:that|which)\s+(?:\w+ly\s+|now\s+)?|(?:that|which)\b[^,]*\band\s+){finite}\s*" + HEDGES
 _NEW_PHRASE = r"\bwhich\s+(?=the)|[,:](?!\s*\w+(?:ed|ar|ic|al)\b)|\b(?:is|are)\s+an?\b"
 _ITEM = r"(?r);|\.\s+(?=-)"
 _SIZE_LABEL = r"(?:[\s:=.,-]|\([^()]*\)|{size}|{idle}|is|invasive|component|focus)*"
-_CARRIED = r"\W*(?:{pronoun}[^,;:]{0,40}|(?:(?:{idle}|additional|gross)\s+)*{size}[^,;\d]{0,30}|{measures}\s*)" + HEDGES
+_CARRIED = (
+    r"\W*(?:\d\d?[.)]\s*)?(?:{pronoun}[^,;:]{0,40}|(?:(?:{idle}|additional|gross)\s+)*{size}[^,;\d]{0,30}|{measures}\s*)"
+    + HEDGES
+)
 _OF_TISSUE = r"^\s+of\s+(?:[\w-]+\s+){0,2}(?:fat|adipose|fibroadipose)\b"  # "a mass of fat"
 _ITS_SIZE = r"[\s,(]*(?:(?:which|that)\s+)?(?:[:=]|of|is|{measures})?\s*" + HEDGES
 _ITS_ASPECT = r"\s*(?:{aspects.depth}\s*)?(?:[:=]|of|is|{measures})?\s*"
 # "LVIDd 4.6 cm, LVIDs 3.0 cm"
 _NEXT_IN_LIST = r"\d[^,;]{0,20}[,;]\s+(?P<name>(?-i:\p{Lu}{2}\p{L}{0,4}))(?<!{size}|{link}|AND|AP|CC)[\s:=]+$"
-_NO_NOUN = "{size}|{spreads}"
+_NO_NOUN = "{size}|{spreads}|{colour}"
 _NO_OWNER: Owned = Tie.NONE, None
 _FURTHEST_CARRY = 4  # passages
 _NEAR, _LEAD = 60, 25  # characters
@@ -72,14 +75,14 @@ class Owners:
             return _NO_OWNER
         text, (start, end) = self._text, quantity.span
         first, last = self._passages.around(quantity.span)
+        near = max(first, start - _NEAR)
+        predicate = pattern(_PREDICATE).search(text, near, start)
+        if quantity.unit is None and not (predicate and pattern("{measures}|{size}").search(text, near, start)):
+            return _NO_OWNER
         aspect = self._aspects.of(quantity, first, last)
         if aspect != self._aspect and not (aspect is None and self._is_layer and quantity.form == "single"):
             return _NO_OWNER
         if self._aspects.is_another(quantity, first, last):
-            return _NO_OWNER
-        near = max(first, start - _NEAR)
-        predicate = pattern(_PREDICATE).search(text, near, start)
-        if quantity.unit is None and not (predicate and pattern("{measures}|{size}").search(text, near, start)):
             return _NO_OWNER
         if aspect:
             return self._of_aspect(start, first, last)
@@ -209,6 +212,8 @@ class Owners:
         start = max(self._passages.around(owner)[0], owner[0] - _LEAD)
         before = regex.split(r"[,;:]|\b(?:and|with)\b", self._text[start : owner[0]], flags=regex.I)[-1]
         words = pattern("{other}").findall(before + self._text[owner[0] : owner[1] + 9])
+        if "tumor" not in self._passages.concepts(owner):  # "metastasis in one node, largest focus 4 cm"
+            words += pattern(r"metasta\w+").findall(self._text, self._passages.around(owner)[0], owner[0])
         words += pattern(_OF_TISSUE).findall(self._text[owner[1] : owner[1] + 2 * _LEAD])
         return (Tie.NEAR if any(word.casefold() not in self._asked for word in words) else tie), owner
 

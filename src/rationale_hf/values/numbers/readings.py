@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
+
+import regex
 
 from rationale_hf.clinical.mentions import Mention
 from rationale_hf.results.doubts import Doubt
@@ -13,9 +16,9 @@ from rationale_hf.values.numbers.labels import Labels
 from rationale_hf.values.numbers.scales import Scale
 from rationale_hf.values.passages import Passages, touches
 from rationale_hf.values.quantities import Quantity, quantities, roman
-from rationale_hf.values.wording import pattern, phrases
+from rationale_hf.values.wording import pattern, phrases, stems
 
-_TELLING_UNITS = ("kilogram", "gray")  # a report seldom has one for anything else
+_LEAD = r"[^\d;]{1,60}$"  # the words before a number, back to the one before it
 _ROMAN = (
     r"(?:[\s:=()\p{Pd}]|{scale}|group|is|was|of)*+"
     r"(?P<numeral>(?-i:IV|V|I{1,3}|G[1-5]))[a-c]?\b(?![.'’]\w|\s+(?:have|am|will|would))"
@@ -25,12 +28,15 @@ _ROMAN = (
 class Readings(Numbers):
     def __init__(self, name: str, scale: Scale) -> None:
         super().__init__(name, scale)
-        self._labels = Labels([scale.measured, *self.entry["terms"]], self.entry["except"], scale.measure, self._occasion)
+        self._labels = Labels(
+            [scale.measured, *self.entry["terms"]], self.entry["except"], scale.measure, self._occasion
+        )
+        self._stems = [] if scale.measure.names else stems(scale.measured)
         self._is_count = not scale.unit and bool(pattern("{count}").search(scale.measured))
 
     def candidates(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         text, found = passages.text, quantities(passages.text)
-        labels = self._labels.find(text, [thing.span for thing in things])
+        labels = self._labels.find(text, things)
         graded = [] if self.scale.unit else [pattern(_ROMAN).match(text, span[1]) for span, _ in labels]
         numerals = {roman(text, match.span("numeral")) for match in graded if match}
         for quantity in sorted([*found, *numerals], key=lambda quantity: quantity.span):
@@ -44,17 +50,28 @@ class Readings(Numbers):
                 )
             elif self._is_other_part(text, quantity, owner):
                 continue
-            unnamed = fits and not labels and self.scale.unit in _TELLING_UNITS
+            unnamed = fits and not labels and self.scale.unit == "kilogram"  # which is seldom anything else's
             if candidate := self._candidate(passages, quantity, Link(tie, owner), things, bool(labels or unnamed)):
                 if not self.scale.unit and Doubt.IMPLAUSIBLE in candidate.doubts:  # "Gleason pattern 4" is no score
                     candidate = replace(candidate, tie=min(candidate.tie, Tie.NEAR))
                 yield self._despite_referral(passages, candidate)
 
     def stand_ins(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
-        """ "No polyps" gives 0 for their number."""
+        """ "No polyps" gives 0 for their number. A number that follows words of the name may be its own."""
+        yield from islice(self._after_its_words(passages), 1)
         for span in self._named(passages, things) if self._is_count else ():
             if passages.status(mention := passages.mention(self.name, span)) == "absent":
                 yield Candidate(span, 0.0, Tie.SAID, support=passages.support(mention))
+
+    def _after_its_words(self, passages: Passages) -> Iterator[Candidate]:
+        for quantity in quantities(passages.text) if self._stems else ():
+            first, start = passages.around(quantity.span)[0], quantity.span[0]
+            lead = pattern(_LEAD).search(passages.text, first, start)
+            had = sum(bool(stem.search(passages.text, *lead.span())) for stem in self._stems) if lead else 0
+            enough = 1 if self.scale.unit else 2  # a unit tells as much as a word
+            if had >= enough and not quantity.spelt and self.scale.converted(quantity) is not None:
+                link = Link(Tie.INFERRED if had == len(self._stems) > 1 else Tie.NEAR, lead.span())
+                yield from filter(None, [self._candidate(passages, quantity, link, (), True)])
 
     def names(self, passages: Passages, things: Sequence[Mention]) -> list[Span]:
         """Only a field, or a name with a number in sight that could be its own, can have been misread."""
@@ -67,7 +84,8 @@ class Readings(Numbers):
         ]
 
     def _named(self, passages: Passages, things: Sequence[Mention]) -> list[Span]:
-        return [span for span, role in self._labels.find(passages.text, [t.span for t in things]) if role == "name"]
+        text, labels = passages.text, self._labels.find(passages.text, things)
+        return [span for span, role in labels if role == "name" or regex.match(r":\s*\d", text[span[1] :][:4])]
 
     def _despite_referral(self, passages: Passages, candidate: Candidate) -> Candidate:
         """A result that the referral quotes was measured too, although any other comes before it."""

@@ -19,10 +19,10 @@ from rationale_hf.values.units import convert, is_extent
 from rationale_hf.values.wording import aspects, is_organ, pattern, phrases
 
 _CALLED_A_SIZE = (
-    r"(?:\G|[,;]|\bwith)\W*(?:(?:{idle}|maximal|orthogonal)\s+)*(?:size|diameter|dimension)s?"
+    r"(?:\G|[,;]|\bwith)\W*(?:\d\d?[.)]\s*)?(?:(?:{idle}|maximal|orthogonal)\s+)*(?:size|diameter|dimension)s?"
     r"(?:\s+(?:of|is)\s+|\s*[:=-]\s*(?:[^\d:]{0,20}largest[^\d:]{0,25})?|\s+)$"
 )
-_FURTHEST = 8  # passages
+_FURTHEST = 300  # characters
 
 
 def is_size(name: str, scale: Scale) -> bool:
@@ -53,6 +53,13 @@ class Sizes(Numbers):
         exact = [] if self._aspect else [candidate for candidate in candidates if not candidate.bound]
         return super().pick(exact or candidates)
 
+    def rivals(self, chosen: Candidate, candidates: Sequence[Candidate]) -> list[Candidate]:
+        """That other margins are further away casts no doubt on the nearest."""
+        others = super().rivals(chosen, candidates)
+        if self._aspect != "distance" or self._margins or "pick" in self.entry:
+            return others
+        return [other for other in others if self.rank(other) < self.rank(chosen)]
+
     def candidates(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         things = self._named_margins(passages) if self._margins else things
         if self._is_of_an_organ:  # a hepatoma is in the liver, and has a size of its own
@@ -65,7 +72,10 @@ class Sizes(Numbers):
         for quantity in quantities(passages.text):
             bare = quantity.unit is None and quantity.form != "ratio" and not quantity.spelt
             tie, owner = owners.of(quantity) if bare or self.scale.converted(quantity) else (Tie.NONE, None)
-            link = Link(tie, owner, owners.is_unsure(quantity, owner))
+            link = Link(tie, owner, bool(tie) and owners.is_unsure(quantity, owner))
+            if tie < Tie.LABELLED and passages.in_conclusion(quantity.span[0]):
+                thing = self._called_a_size(passages, quantity, things)
+                link = Link(Tie.LABELLED, thing) if thing else link
             if candidate := self._candidate(passages, quantity, link, things, bool(things)):
                 yield candidate
 
@@ -75,7 +85,9 @@ class Sizes(Numbers):
             found = self._first_weight(passages)
         else:
             found = [] if self._aspect else [*self._of_a_mass(passages, affirmed), *self._unowned(passages, affirmed)]
-        return (candidate.doubted(Doubt.TIED, passages.report.words(candidate.span)) for candidate in found)
+        return (
+            candidate.doubted(Doubt.TIED, passages.report.words(candidate.span)) for candidate in found if candidate
+        )
 
     def names(self, passages: Passages, things: Sequence[Mention]) -> list[Span]:
         return [match.span() for match in self._name.finditer(passages.text)]
@@ -108,18 +120,22 @@ class Sizes(Numbers):
                 support = (*candidate.support, *(tumour.span for tumour in tumours[:1]))
                 yield replace(candidate, tie=Tie.NEAR if away else Tie.INFERRED, support=support)
 
-    def _unowned(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
-        """A size that is called one and has no noun of its own, shortly after the thing: "Maximum size: 2 cm"."""
+    def _unowned(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate | None]:
         for quantity in quantities(passages.text) if things else ():
-            start, first = quantity.span[0], passages.around(quantity.span)[0]
-            thing = next((thing for thing in things[::-1] if thing.span[1] <= start), None)
-            near = thing and passages.index(start) - passages.index(thing.span[0]) <= _FURTHEST
-            near = near and thing and not pattern("(?!site){rival}").search(passages.text, thing.span[1], start)
-            called = near and pattern(_CALLED_A_SIZE).search(passages.text, first, start)
-            if thing and called and self.scale.converted(quantity):
-                yield from filter(
-                    None, [self._candidate(passages, quantity, Link(Tie.INFERRED, thing.span), things, True)]
-                )
+            if thing := self._called_a_size(passages, quantity, things):
+                yield self._candidate(passages, quantity, Link(Tie.INFERRED, thing), things, True)
+
+    def _called_a_size(self, passages: Passages, quantity: Quantity, things: Sequence[Mention]) -> Span | None:
+        """The thing shortly before a size that has no noun of its own: "Maximum size: 2 cm"."""
+        text, start = passages.text, quantity.span[0]
+        if self._aspect or not (quantity.unit and self.scale.converted(quantity)):
+            return None
+        if not pattern(_CALLED_A_SIZE).search(text, passages.around(quantity.span)[0], start):
+            return None
+        thing = next((thing.span for thing in things[::-1] if thing.span[1] <= start), None)
+        if not thing or start - thing[1] > _FURTHEST:
+            return None
+        return None if pattern("(?!site){rival}|{other}").search(text, thing[0], start) else thing
 
     def _status(self, passages: Passages, quantity: Quantity, owner: Span | None, mention: Mention) -> str:
         status = passages.status(mention)
@@ -128,10 +144,7 @@ class Sizes(Numbers):
 
 def _margins(names: Sequence[str]) -> regex.Pattern | None:
     """The one margin that is asked for, such as the radial one, which the lexicon would take any other for."""
-    plain = [
-        pattern(r"{idle}|distance|clearance|resection|surgical").sub(" ", name).split()
-        for name in names
-    ]
+    plain = [pattern(r"{idle}|distance|clearance|resection|surgical").sub(" ", name).split() for name in names]
     kinds = [" ".join(words[:-1]) for words in plain if words and words[-1].casefold() in ("margin", "margins")]
     if not kinds or not all(kinds) or pattern("{disease}").search(" ".join(kinds)):
         return None

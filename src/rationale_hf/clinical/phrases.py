@@ -4,20 +4,24 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise, takewhile
+from typing import NamedTuple
 
 import regex
 
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.rules import Grammar
-from rationale_hf.clinical.tokens import Phrase, Token, phrases_of, words_of
+from rationale_hf.clinical.tokens import Phrase, Token, concepts_of, phrases_of, words_of
 from rationale_hf.clinical.vocabulary import Concepts
 from rationale_hf.text.units import Span
 
 # How far words may stand from their head, so that an endless sentence costs no more than a long one.
 _NEAREST_WORDS, _NEAREST_PHRASES, _FURTHEST_SUBJECT = 24, 6, 24
+_FURTHEST_PART = 60  # characters between a thing and a word that describes it
 _WORD = regex.compile(r"(?!X+$)\p{L}{3,}$")  # no unit, and no mark of a word that was blanked out
 _LEVEL = regex.compile(r"(?i:levels?|stations?)\b|[IV]+[ABab]?$")
 _LISTING, _TYING = ("and", "comma"), ("verb", "with")
+_TAKES_AN_OBJECT = regex.compile(r"(?<=[^i]s|ed|ing) (?:the|both)\b", regex.I)
+_HOLDING = regex.compile(r"(?:contain|show|demonstrat)ing\b", regex.I)
 _LONGEST_LABEL = 2  # words before a colon
 # After a comma, these words say more of the thing before it.
 _GOING_ON = regex.compile(
@@ -25,11 +29,21 @@ _GOING_ON = regex.compile(
 )
 
 
+class Around(NamedTuple):
+    """A head's words, which are the same for every wording that is tried on it."""
+
+    own: list[Token]
+    sites: list[Token]
+    describing: list[Token]
+    said: Concepts  # by those that describe it
+
+
 class Sentence:
     def __init__(self, text: str, lexicon: Lexicon, grammar: Grammar) -> None:
         self.text, self._lexicon, self._grammar = text, lexicon, grammar
         self.words = words_of(text, lexicon)
         self.concepts = frozenset().union(*self.words.values(), *(word.denies for word in self.words))
+        self._around: dict[Token, Around] = {}
 
     @cached_property
     def phrases(self) -> list[Phrase]:
@@ -45,12 +59,19 @@ class Sentence:
         """The places in the first of its phrases that has any."""
         phrases = () if self.concepts.isdisjoint(self._lexicon.sites) else self.phrases
         tokens = next(filter(None, map(self.placing, phrases)), ())
-        return frozenset().union(*(token.concepts for token in tokens)) & self._lexicon.sites
+        return concepts_of(tokens) & self._lexicon.sites
 
     def inside(self, span: Span) -> list[Token]:
         """The words that begin there."""
         first, last = (bisect_left(self.tokens, edge, key=lambda token: token.word.start) for edge in span)
         return self.tokens[first:last]
+
+    def around(self, head: Token) -> Around:
+        if head not in self._around:
+            own = self.own(head)
+            describing = _describing(head, own)
+            self._around[head] = Around(own, self._sites(head, own), describing, concepts_of(describing))
+        return self._around[head]
 
     def own(self, head: Token) -> list[Token]:
         """The words that may say more of it, in reading order: its phrase's, and those that the next ones lend."""
@@ -59,7 +80,7 @@ class Sentence:
         near = tokens[max(at - _NEAREST_WORDS, 0) : at + _NEAREST_WORDS]
         return [*self._lent_forward(head), *near, *self._lent_back(head)]
 
-    def sites(self, head: Token, own: list[Token]) -> list[Token]:
+    def _sites(self, head: Token, own: list[Token]) -> list[Token]:
         """Where it is. Of two places, the nearer counts: a "frontal scalp hematoma" is not in the frontal lobe."""
         named = [
             token
@@ -69,6 +90,8 @@ class Sentence:
         inside = [token for token in named if token.phrase == head.phrase]
         before = [token for token in inside if token.word.start <= head.word.start and token.chunk == head.chunk]
         after = [token for token in inside if token.word.start > head.word.start]
+        if after and _TAKES_AN_OBJECT.match(self.text, head.word.end):  # "the gallbladder mass invades the liver"
+            named, before = [token for token in named if token not in before or token is head], []
         # In a run of places the last is the noun, as "scalp" is.
         order = [*before[:-3:-1], *reversed([token for token in after if token.chunk == after[0].chunk])]
         nearest = next(filter(self.organs, order), None)
@@ -78,25 +101,32 @@ class Sentence:
         """The words that say where it is, if its own phrase does not; and whether that is beyond doubt."""
         for phrase in self._after(head):  # "Cysts and stones are seen in the left kidney."
             things = [token for token in phrase.having("thing") if not (phrase.joint == "verb" and token.adjective)]
-            if phrase.joint in ("stop", "place") or (things and phrase.joint not in _LISTING):
+            # In "a collection containing gas in the liver", the place is likely both things'.
+            holds = phrase.joint == "with" or _HOLDING.match(self.text, phrase.tokens[0].word.start)
+            if phrase.joint in ("stop", "place") or (things and phrase.joint not in _LISTING and not holds):
                 break
             if head.role == "state" and head.adjective and phrase.joint in ("verb", "with"):
                 break  # "It is enlarged and shows stones in the duct."
             if phrase.located and not (things and phrase.joint == "comma"):
-                return phrase.located, not things
+                beyond = phrase.located, not things
+                return self._earlier_subject(head, beyond) if things and holds else beyond
             if phrase.having("site"):
                 break
+        return self._earlier_subject(head, ([], True))
+
+    def _earlier_subject(self, head: Token, otherwise: tuple[list[Token], bool]) -> tuple[list[Token], bool]:
         earlier = [index for index in self._before(head, _FURTHEST_SUBJECT) if self.placing(self.phrases[index])]
         since = self.phrases[earlier[0] + 1 : head.phrase + 1] if earlier else []
         goes_on = any(_GOING_ON.match(self.text, phrase.tokens[0].word.start) for phrase in since)
         for index in filter(self._is_subject, earlier):  # "The gallbladder is distended, with several stones."
             if not (goes_on and self._is_wider(index, earlier[0])):
-                return self._with_list(index), not (self.phrases[index].is_normal and not self.phrases[index].has_verb)
+                phrase, said = self.phrases[index], self.phrases[index + 1].joint == "verb"
+                return self._with_list(index), said or phrase.has_verb or not phrase.is_normal
         for index in earlier[:1]:  # "A liver lesion, probably a cyst."
             joints = {phrase.joint for phrase in since}
             if self.phrases[index].joint != "place" and (joints != {"comma"} or goes_on):
                 return self.placing(self.phrases[index]), joints.isdisjoint(("and", "with", "stop"))
-        return [], True
+        return otherwise
 
     def partners(self, head: Token) -> list[Token]:
         """The things that a verb or "with" ties to it, as in "The mass contains calcifications"."""
@@ -208,9 +238,10 @@ class Sentence:
             return [token for phrase in answers for token in phrase.tokens]
         lent: list[Token] = []
         rest = own.tokens[own.tokens.index(head) + 1 :]
-        if head.adjective and (
-            _lacks_its_noun(rest) if rest else any(t.text.lower() in ("a", "an") for t in own.tokens[-2:])
-        ):
+        waits = any(t.text.lower() in ("a", "an") for t in own.tokens[-2:]) or (
+            len(own.tokens) == 1 and after and after[0].joint == "comma" and after[0].tokens[0].describes
+        )
+        if head.adjective and (_lacks_its_noun(rest) if rest else waits):
             for phrase in takewhile(lambda phrase: phrase.joint in _LISTING, after):
                 lent += phrase.tokens  # "enlarged iliac and aortic nodes", "a distended and tender abdomen"
                 if not _lacks_its_noun(phrase.naming):
@@ -225,7 +256,8 @@ class Sentence:
                 lent += [] if phrase.having("other") else phrase.tokens
                 continue
             listed = own.tokens[-1].chunk > head.chunk or phrase.only_places
-            if phrase.joint == "cue" or not listed or _is_shared(phrase.tokens[-1]):
+            again = phrase.tokens[0].chunk > 0 or any(t.chunk > 0 for t in lent[-1:])  # "and in the left axillary, ..."
+            if phrase.joint == "cue" or not listed or (_is_shared(phrase.tokens[-1]) and not again):
                 break
             lent += phrase.tokens
         return lent
@@ -235,6 +267,17 @@ class Sentence:
 
     def _after(self, head: Token) -> list[Phrase]:
         return self.phrases[head.phrase + 1 : head.phrase + 1 + _NEAREST_PHRASES]
+
+
+def _describing(head: Token, own: list[Token]) -> list[Token]:
+    """In "acute hemorrhage in an old infarct", each adjective has its own noun."""
+    taken = {(t.phrase, t.chunk) for t in own if t.role == "thing" and not t.adjective} - {(head.phrase, head.chunk)}
+    return [
+        token
+        for token in own
+        if (token.role != "qualifier" or (token.phrase, token.chunk) not in taken)
+        and max(token.word.start - head.word.end, head.word.start - token.word.end) <= _FURTHEST_PART
+    ]
 
 
 def _waiting(phrase: Phrase) -> list[Token]:

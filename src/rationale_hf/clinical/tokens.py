@@ -1,8 +1,10 @@
 """Cut a sentence into phrases, and give each of its words a role."""
 
 from bisect import bisect_right
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import takewhile
 
 import regex
 
@@ -11,11 +13,15 @@ from rationale_hf.clinical.rules import Grammar
 from rationale_hf.clinical.spelling import unknown_stem
 from rationale_hf.clinical.vocabulary import FUNCTION_WORDS, Concepts, Word, stems
 
-_PREPOSITION = regex.compile(r"in|within|at|to|from|on|into|of|throughout|involving|along|over|affecting", regex.I)
+_PREPOSITIONS = frozenset(
+    ["in", "within", "at", "to", "from", "on", "into", "of", "throughout", "involving", "along", "over", "affecting"]
+)
 # As in "its neck", "the head of the fibula" and "pancreatic head".
 _OF_AN_ORGAN = regex.compile(
     r"(?<=\b(?:its|\w+(?:al|ic|ar)(?<!\b(?:\w*lateral|normal|\w*traumatic))) )|\w+ of the", regex.I
 )
+_DESCRIBING = regex.compile(r"\p{L}{3,}ly |\p{L}+-\p{L}|solid\b", regex.I)  # "partly cystic", "thick-walled"
+_MEASURE = regex.compile(r"[cm]m|x|\p{L}{3,}ly|well|ill|thin|non", regex.I)
 _COPULA = regex.compile(r"is|are|was|were|remains?|appears?", regex.I)
 
 
@@ -32,6 +38,11 @@ class Token:
     @property
     def is_copula(self) -> bool:
         return bool(_COPULA.fullmatch(self.text))
+
+    @property
+    def describes(self) -> bool:
+        """Whether it could stand between an article and its noun, and is no place."""
+        return self.role != "site" and bool(self.adjective or self.role == "qualifier" or _MEASURE.fullmatch(self.text))
 
     @property
     def is_noun(self) -> bool:
@@ -61,9 +72,15 @@ class Phrase:
 
     @property
     def only_describes(self) -> bool:
-        """Whether it opens a statement with adjectives, which wait for their noun."""
-        waiting = all(token.adjective and token.role != "site" for token in self.naming)
-        return waiting and bool(self.naming) and self.joint not in ("comma", "and", "colon") and not self.has_verb
+        """Whether it ends with adjectives that wait for their noun: they open a statement, or follow an article."""
+        last = list(takewhile(lambda token: token.describes, reversed(self.tokens)))
+        rest = self.tokens[: len(self.tokens) - len(last)]
+        if not last or last[0].text[0].isdigit():
+            return False
+        if rest and rest[-1].text.lower() in ("a", "an"):
+            return True
+        opens = self.joint not in ("comma", "and", "colon") and not self.has_verb
+        return opens and all(token.role == "function" for token in rest)
 
     @property
     def naming(self) -> list[Token]:
@@ -78,6 +95,10 @@ class Phrase:
         return rest if any(token.role == "site" for token in rest) else []
 
 
+def concepts_of(tokens: Iterable[Token]) -> Concepts:
+    return frozenset().union(*[token.concepts for token in tokens])
+
+
 def words_of(text: str, lexicon: Lexicon) -> dict[Word, Concepts]:
     """In reading order, each with all that it implies."""
     words = {}
@@ -90,7 +111,7 @@ def words_of(text: str, lexicon: Lexicon) -> dict[Word, Concepts]:
 
 def phrases_of(text: str, words: dict[Word, Concepts], lexicon: Lexicon, grammar: Grammar) -> list[Phrase]:
     marks = (mark for mark in grammar.cues.marks(text) if mark.table not in ("present", "state"))
-    cued = {position for mark in marks for position in range(mark.start, mark.end)}
+    cued = set[int]().union(*(range(mark.start, mark.end) for mark in marks))
     # A cue that is itself a word of the lexicon, as "allergic" is, divides nothing.
     cuts = grammar.cuts(text, [(w.start, w.end) for w in words if w.denies or w.concepts[0] in lexicon.lists["cues"]])
     starts = [position for position, _ in cuts]
@@ -100,10 +121,11 @@ def phrases_of(text: str, words: dict[Word, Concepts], lexicon: Lexicon, grammar
         typed, before = text[word.start : word.end], bisect_right(starts, word.start)
         joints, passed = [joint for _, joint in cuts[passed:before]] if phrases else ["stop"], before
         # The comma of "enlarged, rounded nodes" divides nothing.
-        if joints and not (joints == ["comma"] and phrases[-1].only_describes and grammar.is_adjective(typed)):
+        describes = joints == ["comma"] and (grammar.is_adjective(typed) or _DESCRIBING.match(text, word.start))
+        if joints and not (describes and phrases[-1].only_describes):
             phrases.append(Phrase(max(joints, key=grammar.JOINTS.index)))
             chunk = 0
-        chunk += bool(_PREPOSITION.fullmatch(typed))
+        chunk += typed.lower() in _PREPOSITIONS
         idle = typed.lower() in FUNCTION_WORDS or word.start in cued or grammar.is_filler(typed)
         role = _role(word.concepts, word.known, word.denies, idle, lexicon)
         phrases[-1].tokens.append(

@@ -87,6 +87,11 @@ class Passages:
         """The organs that its passage names."""
         return frozenset(self.concepts(self.around(span)) & self.finder.lexicon.sites)
 
+    def are_apart(self, one: Span, other: Span) -> bool:
+        """Whether their passages name different organs."""
+        here, there = self.sites(one), self.sites(other)
+        return self.finder.lexicon.apart(here, there) and (here & there) <= self.finder.lexicon.broad
+
     def support(self, mention: Mention) -> tuple[Span, ...]:
         """The units on which the rules' reading of it rests."""
         return tuple(self.report.units[unit] for unit in mention.statement.units)

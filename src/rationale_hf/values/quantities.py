@@ -50,7 +50,9 @@ _BRACKET = regex.compile(
     r"(?r)(?<=\p{L}\s*)(?|[(\[](?:in )?([^()\[\]]{1,25})[)\]][^\S\n]*[:=|]?|\bin (\p{L}{2,12}) ?[:=])[^\S\n]*"
 )
 _AGE_AND_SEX = regex.compile(r"(?<=(?:^|[.\n]|\b(?:[Aa]n?|[Pp]t|(?i:sex):))\s*\d\d)\s?/?\s?[MF]\b(?![/.]\w)")
-_NO_UNIT = regex.compile(r"(?<=\b\d)G\b|(?<=\bthe \d+0) ?s\b")  # "1G" is a block of tissue, and "the 90s" no time
+# "1G" is a block of tissue, and "in the 90s" is no time.
+_NO_UNIT = regex.compile(r"(?<=\b\d)G\b|(?<=\b(?:in|the|his|her|early|mid|late)[ -]\d+0) ?s\b")
+_YEAR = regex.compile(r"(?:19|20)\d\d")  # "from 4 in 2019 to 6"
 _TOTAL = regex.compile(r"\s*=\s*\d\d?\b")
 _CHANGED = r"(?:{changes}(?:\s+\w+){0,3}|\b(?!{measures}|rang|var|extend)\w+ed|\bup|\bdown)\s+from\s+$"
 _MOST_PARTS = 4
@@ -105,6 +107,7 @@ def _quantity(text: str, first: regex.Match) -> Quantity:
         name, number = following[0]
         its_unit = _with_unit(text, number)[1]
         mixed = name == "range" and first[0][0].isalpha() != number[0][0].isalpha()  # "block 10 - eight nodes"
+        mixed = mixed or (name == "range" and _YEAR.fullmatch(first[0]) and number_in(number[0]) < value)
         if mixed or (name == "ratio" and unit) or (name == "range" and unit and its_unit != unit):
             break
         form = name

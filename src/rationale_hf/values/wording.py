@@ -106,15 +106,15 @@ def phrases(texts: tuple[str, ...]) -> regex.Pattern:
 def names(texts: Sequence[str]) -> regex.Pattern:
     """As `phrases`. "Clark level" may lack its last word, and "NYHA" may be written out."""
     short = (pattern(_LAST_WORD).sub("", text) for text in texts)
-    initials = (text for text in texts if regex.fullmatch(r"\p{Lu}{3,6}", text))
+    initials = (text for text in texts if regex.fullmatch(r"\p{L}\p{Lu}{2,5}", text))
     spelt = (r"[\s-]+".join(rf"{letter}\p{{Ll}}{{2,}}" for letter in text) for text in initials)
     return either(phrases((*texts, *short)), *(pattern(rf"\b(?-i:{words})\b") for words in spelt))
 
 
 def stems(words: str) -> list[regex.Pattern]:
     """How each of a name's telling words begins, so that "operation" is found for "operative"."""
-    telling = pattern(r"\b(?!{idle}|{preposition}|{attribute}|{scale}|time\b)\p{L}{3,}").findall(words)
-    return [pattern(rf"\b{word[:_STEM]}") for word in telling]
+    telling = pattern(r"\b(?!{idle}|{preposition}|{attribute}|{scale}|{dose}|time\b)\p{L}{3,}").findall(words)
+    return [pattern(rf"\b{word.removesuffix('ing')[:_STEM] if len(word) > 5 else word}") for word in telling]
 
 
 @lru_cache(4096)

@@ -9,10 +9,13 @@ from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.mentions import Mention
 from rationale_hf.text.units import Span
 from rationale_hf.values.choices import codes
-from rationale_hf.values.passages import Passages
+from rationale_hf.values.passages import Passages, touches
 from rationale_hf.values.wording import Measure, either, is_organ, measure_for, names, pattern, phrases, stems
 
-_LINKED = r"(?:[\s:=.#(\p{Pd}]|\([^()]{1,40}\)|\)|°|\[x\]|_+x_+|\b(?:is|was|of|nuclear|category|group|overall|functional|physical|status|score|level|class)\b|%s)*"
+_LINKED = (
+    r"(?:[\s:=.#(\p{Pd}]|\([^()]{1,40}\)|\)|°|\[x\]|_+x_+"
+    r"|\b(?:is|was|of|nuclear|category|group|overall|functional|physical|status|score|level|class)\b|%s)*"
+)
 _EPONYM = r"(?-i:\p{Lu}[\p{Lu}\d -]+|\p{Lu}\p{L}+-\p{Lu}\p{L}+)"  # a term that names a scale: "NYHA", "Child-Pugh"
 _SCALES = {"grade", "stage"}
 _NEAR = 60  # characters
@@ -67,10 +70,18 @@ class Caption:
         noun = self._nouns.match(passages.text, span[1] + 1, passages.around(span)[1])
         return noun and noun.span()
 
-    def anywhere(self, text: str) -> list[Span]:
-        """Its labels, but for "side" and "grade" as everyday words."""
-        found = (match for match in self._names.finditer(text) if not self.is_hint(text, match.span()))
-        return [m.span() for m in found if not is_bare(text, m.span()) or pattern(r"\s*:").match(text, m.end())]
+    def anywhere(self, passages: Passages, things: Sequence[Mention]) -> list[Span]:
+        """Its labels. A bare "grade" is one only in a field or beside the thing, and "side" only in a field."""
+        text, own = passages.text, [thing.span for thing in things]
+        found = (match.span() for match in self._names.finditer(text))
+        return [
+            span
+            for span in found
+            if not self.is_hint(text, span) and not self.excepts(passages, span, None, things)
+            if not is_bare(text, span)
+            or pattern(r"\s*:").match(text, span[1])
+            or (text[slice(*span)].casefold() in _SCALES and touches(passages.around(span), own))
+        ]
 
     def excepts(self, passages: Passages, span: Span, label: Span | None, things: Sequence[Mention]) -> bool:
         """Whether a choice is part of an exception, or stands right beside one and not beside the thing."""

@@ -5,7 +5,7 @@ import regex
 _ROMAN = {"1": "I", "2": "II", "3": "III", "4": "IV", "5": "V"}
 _ARABIC = {roman: digit for digit, roman in _ROMAN.items()}
 _NUMERAL = regex.compile(r"(\d+|IV|V|I{1,3})([a-c]\d?)?", regex.I)
-_LETTER = regex.compile(r"[A-E]")
+_LETTER = regex.compile(r"[A-Ea-e]")
 _CODE = regex.compile(r"(?:y?[pc])?([TNM])(\d|is|x|a)([a-d]\d?|mi)?", regex.I)
 # A scan reads 0 as O and 1 as I or l. That is taken only inside a stage, since "NO" is also a word.
 _MISREAD = {"0": "[Oo]", "1": "[Il]"}
@@ -27,11 +27,11 @@ def is_code(choice: str) -> bool:
 def numeral(choice: str) -> str:
     """A regular expression, which also takes a letter that narrows it, as in "IIb"."""
     if not _NUMERAL.fullmatch(choice):
-        return rf"(?<!\w)(?-i:{choice})\d?(?!\w)"
+        return rf"(?<!\w)(?-i:{choice}|{choice.upper()})\d?(?!\w)"
     number, letter = _NUMERAL.fullmatch(choice).groups()
     digit = _ARABIC.get(number.upper(), number)
     letter = letter or "(?:[a-c][12]?)?"
-    return rf"(?<![\w.]|\d,)G?(?:{digit}|{_ROMAN.get(digit, digit)}){letter}(?!\w|[.,]\d|\s*(?:%|[cm]m\b))"
+    return rf"(?:(?<![\w.]|\d,)|(?<=(?-i:\p{{Lu}}{{3}}))(?=\d))G?(?:{digit}|{_ROMAN.get(digit, digit)}){letter}(?!\w|[.,]\d|\s*(?:%|[cm]m\b))"
 
 
 def code(choice: str) -> str:
@@ -40,7 +40,8 @@ def code(choice: str) -> str:
     letter, rest = letter.upper(), rf"(?i:{_narrowed(part)})(?=(?:y?[pc])?[NMLVRG][\dOXx]|[^\p{{L}}\d]|$)"
     plain = rf"(?:(?<![\p{{L}}\d])(?i:[yrm]?[pc])?|{_IN_STAGE}){letter}{_APART}(?i:{number})"
     misread = rf"{_IN_STAGE}{letter}(?: ?|\) ?: ?)(?:{_MISREAD.get(number, number)}|(?i:{number}))"  # or "(pT): 3"
-    ahead = rf"(?=(?i:[yrm]?[pc])?{letter}[\W{number}{number.upper()}OoIl])"  # spares the slow look behind at nearly every position
+    # This spares the slow look behind at nearly every position.
+    ahead = rf"(?=(?i:[yrm]?[pc])?{letter}[\W{number.lower()}{number.upper()}OoIl])"
     return rf"{ahead}(?-i:(?:{plain}|{misread}){rest})"
 
 

@@ -1,5 +1,6 @@
 """A column that is one of several choices: which of their occurrences in a report are its own."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, pairwise
@@ -23,6 +24,9 @@ _SPANNING = (
 )
 _OPENS_RANGE = r"\s*(?:to|or|[-–])\s*(?:\d|I+V?)\b(?![.,]\d)|/[a-d]\b"
 _TELLS_ALL = r"(?!not?\b|\w+\s+(?:\w+\s+)?(?:at|to|by)$)\w{2,}\W+\w+.*"  # as "completely excised" does of a margin
+_SPREAD = r"\bmetasta\w+[^.,;:]*$"
+_TO = r"[\s-]+to[\s-]+"
+_TOLD_OF = r"\s*:|\s+(?:is|are|was|were|ha[sd]|have|appears?|remains?|looks?)\s+(?!seen|noted|identified|present|found)"
 _UNANSWERED = r"(?<=\w\s+\w+)\s*:(?!\s*(?:yes|no|none|not)\b)"  # a form's "Margin involved:"
 _LEAD, _LONGEST_SIGNED = 25, 5  # characters
 
@@ -35,6 +39,8 @@ class Choices(Column):
         self._caption = caption = Caption(name, entry, lexicon)
         self.subject, self._sides = caption.subject, lexicon.lists["sides"]
         self._has_sides = not self._sides.isdisjoint(map(str.casefold, entry["choices"]))
+        closed = (codes.is_numeral, codes.is_code, pattern("{everyday}").fullmatch)
+        self._is_open = not self._has_sides and not all(any(test(c) for test in closed) for c in entry["choices"])
         self._occurrences = Occurrences(caption.words, entry, lexicon)
         self._stances = Stances(name, entry, caption.known.background)
         self._prefix = "c" if pattern(r"\bclinical|^(?-i:c[TNM])").search(caption.words) else "p"
@@ -45,9 +51,18 @@ class Choices(Column):
     def candidates(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         if not self._caption.is_of_an_organ:  # "The heart is normal" has no cardiomegaly that could be mild
             things = [thing for thing in things if not (thing.ruling.site and thing.footing is Footing.TERM)]
-        read = (self._candidate(passages, occurrence, things) for occurrence in self._occurrences.find(passages.text))
+        if self._caption.is_of_a_tumour and not pattern(_SPREAD).search(" ".join([self.name, *self.entry["terms"]])):
+            primary = [
+                t for t in things if not pattern(_SPREAD).search(passages.text, max(t.span[0] - _LEAD, 0), t.span[1])
+            ]
+            things = primary if passages.affirmed(primary) else things
+        found = self._occurrences.find(passages.text)
+        found = found if self._has_sides else _as_ranges(passages.text, found)
+        read = (self._candidate(passages, occurrence, things) for occurrence in found)
         worded = self._with_both(passages, list(filter(None, read)))
-        if len({c.value for c in worded}) == 1 and len(worded) > 1 and self._has_sides:
+        if self._has_sides and _is_in_the_midline(passages, things):
+            worded = [c if c.tie >= Tie.SAID else replace(c, tie=Tie.NONE) for c in worded]
+        if self._has_sides and len({c.value for c in worded}) == 1 and sum(c.tie > Tie.NEAR for c in worded) > 1:
             worded = [replace(c, doubts={}) for c in worded]  # the report knows no other side
         yield from worded
         if not any(candidate.holds and candidate.tie > Tie.NEAR for candidate in worded):
@@ -61,15 +76,19 @@ class Choices(Column):
         )
 
     def rivals(self, chosen: Candidate, candidates: Sequence[Candidate]) -> list[Candidate]:
-        """ "T3" casts no doubt on "T3a", nor does an inferred choice on one that is said, unless it is the other side."""
+        """ "T3" casts no doubt on "T3a", nor an inferred choice on one that is said, unless it is the other side."""
         least = Tie.INFERRED if self._has_sides else min(chosen.tie, Tie.SAID)
         wider = str(chosen.value)[:2] if codes.is_code(str(chosen.value)) else None
         return [c for c in super().rivals(chosen, candidates) if c.tie >= least and c.value != wider]
 
     def names(self, passages: Passages, things: Sequence[Mention]) -> list[Span]:
-        """With a choice such as "never" or "negative", to name the thing is to speak of the column."""
-        own = [thing.span for thing in things if self._stances.by_ruling and passages.status(thing) in ANSWERS[:3]]
-        return [*self._caption.anywhere(passages.text), *own]
+        """With a choice such as "never", to name the thing is to speak of the column. What is said of it may also
+        be a choice in other words."""
+        by_ruling, subjects = self._stances.by_ruling, Subjects(passages, things, self._occurrences)
+        told = [t for t in things if by_ruling or (self._is_open and pattern(_TOLD_OF).match(passages.text, t.span[1]))]
+        own = [thing.span for thing in told if passages.status(thing) in ANSWERS[: 3 if by_ruling else 2]]
+        labels = self._caption.anywhere(passages, things)
+        return [*(label for label in labels if not subjects.describes_another(label)), *own]
 
     def _candidate(self, passages: Passages, occurrence: Occurrence, things: Sequence[Mention]) -> Candidate | None:
         (span, choice, form), caption = occurrence, self._caption
@@ -134,20 +153,24 @@ class Choices(Column):
 
     def _without_terms(self, passages: Passages, occurrence: Occurrence, things: Sequence[Mention]) -> Tie:
         """Where the column names no thing, the more a choice's words tell, the less they need one."""
-        (span, choice, form), caption = occurrence, self._caption
+        (span, choice, form), caption, text = occurrence, self._caption, passages.text
         tokens = [token for _, token in passages.tokens(*span)]
-        telling = len(tokens) > 1 or any(t.role in ("thing", "site") or t.concepts & self._sides for t in tokens)
-        if not caption.is_vague and all(token.role in ("site", "qualifier", "other") for token in tokens):
-            telling = False  # a place says nothing of the effusion unless the report has one
+        is_a_place = any(t.role == "site" or t.concepts & (self._sides | {"bilateral"}) for t in tokens)
         is_it = touches(span, [thing.span for thing in things])  # a kind of the thing
-        if form == "wording" or (telling and not things) or is_it or pattern("{personal}").fullmatch(choice):
+        if form == "wording" or is_it or pattern("{personal}").fullmatch(choice):
             return Tie.SAID
-        lead = max(passages.around(span)[0], span[0] - _LEAD), span[0]
-        if caption.is_vague and any(stem.search(passages.text, *lead) for stem in caption.stems):
+        if things or not tokens or (is_a_place and not caption.is_vague):  # "white" is no word of "white cells"
+            return Tie.NONE
+        if is_a_place or len(tokens) > 1 or tokens[0].role == "thing":
+            return Tie.SAID
+        if any(stem.search(text, max(passages.around(span)[0], span[0] - _LEAD), span[0]) for stem in caption.stems):
             return Tie.INFERRED  # "discharged home", for the discharge destination
-        everyday = pattern("{everyday}").fullmatch(passages.text, *span) and "change" not in caption.words.casefold()
-        doubtful = things or everyday or form == "synonym" or not tokens  # "white" is no word of "white cells"
-        return Tie.INFERRED if caption.is_vague and not doubtful else Tie.NONE
+        said = (choice, text[slice(*span)]) if form == "name" else (text[slice(*span)],)
+        if form == "synonym" or (
+            any(map(pattern("{everyday}").fullmatch, said)) and "change" not in self.name.casefold()
+        ):
+            return Tie.NONE
+        return Tie.INFERRED if caption.is_vague or pattern(r"\p{L}\d").fullmatch(choice) else Tie.NEAR
 
     def _with_both(self, passages: Passages, found: list[Candidate]) -> list[Candidate]:
         """ "A left effusion and a small right effusion" are bilateral, if that is a choice."""
@@ -156,7 +179,7 @@ class Choices(Column):
         for one, other in pairwise(sided) if both else ():
             together = passages.index(one.span[0]) == passages.index(other.span[0])
             said = one.tie == Tie.SAID and (other.tie == Tie.SAID or (together and other.support == one.support))
-            if one.value != other.value and said:
+            if one.value != other.value and said and (together or not passages.are_apart(one.span, other.span)):
                 span = (one.span[0], other.span[1]) if together else one.span
                 joined = replace(one, span=span, value=both, support=(*one.support, other.span, *other.support))
                 joined = joined.doubted(Doubt.TIED, passages.report.words(joined.span))
@@ -177,9 +200,27 @@ def _stands_alone(passages: Passages, occurrence: Occurrence, things: Sequence[M
     return form != "numeral"
 
 
+def _is_in_the_midline(passages: Passages, things: Sequence[Mention]) -> bool:
+    """Whether the organ that is most often named with the thing has no sides."""
+    lexicon = passages.finder.lexicon
+    organs = Counter(site for thing in things for site in sorted(passages.sites(thing.span) - lexicon.broad))
+    return any(pattern("{midline}").fullmatch(organ) for organ, _ in organs.most_common(1))
+
+
+def _as_ranges(text: str, found: list[Occurrence]) -> list[Occurrence]:
+    """ "Mild to moderate" is one, and has the second's choice."""
+    joined: list[Occurrence] = []
+    for one in found:
+        spans = joined and pattern(_TO).fullmatch(text, joined[-1].span[1], one.span[0])
+        joined.append(one._replace(span=(joined.pop().span[0], one.span[1])) if spans else one)
+    return joined
+
+
 def _range(passages: Passages, occurrence: Occurrence) -> Span | None:
     """As in "moderately to poorly differentiated" or "grade 2-3"."""
     (start, end), (first, last) = occurrence.span, passages.around(occurrence.span)
+    if pattern(rf".+{_TO}(?!the\b)\w.*").fullmatch(passages.text, start, end):
+        return start, end
     if before := pattern(_SPANNING).search(passages.text, max(first, start - _LEAD), start):
         return before.start(), end
     after = pattern(_OPENS_RANGE).match(passages.text, end, last) if occurrence.form in ("numeral", "code") else None

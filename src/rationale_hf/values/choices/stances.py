@@ -44,6 +44,10 @@ class Stances:
         """One of the rules' labels."""
         (span, choice, form), text = occurrence, passages.text
         (start, end), (first, last) = span, passages.around(span)
+        if form == "hint":
+            return (
+                "other person" if passages.status(passages.mention(self._name, span)) == "other person" else "present"
+            )
         denial = pattern(_DENIED).search(text, max(first, start - _NEAR), start)
         if (denial and not (form == "code" and denial[0].startswith("NO"))) or pattern(_EXCLUDED).match(
             text, end, last

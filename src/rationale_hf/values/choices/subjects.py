@@ -105,23 +105,16 @@ class Subjects:
         """Whether it says where the specimen is from, or stands by itself, in a part that has the thing."""
         passages = self._passages
         first, last = passages.around(span)
-        if passages.finder.grammar.reports(passages.text[first:last]):  # a sentence may tell of several operations
-            said = pattern("{specimen}").search(
-                passages.text, max(first, span[0] - _NEAR // 2), min(last, span[1] + _NEAR // 2)
-            )
-        else:
-            alone = not any(_is_thing(token) or token.role == "site" for _, token in passages.tokens(first, last))
-            said = (
-                "tumor" in passages.concepts(affirmed.span)
-                if alone
-                else pattern("{specimen}").search(passages.text, first, last)
-            )
-        if not said or any(first <= t.span[0] < last and passages.status(t) == "absent" for t in self._things):
+        if "lesion" not in passages.concepts(affirmed.span):
             return False
-        home, there = passages.sites(affirmed.span), passages.sites(span)
-        return not (
-            (there.isdisjoint(home) and passages.finder.lexicon.apart(home, there)) or self.describes_another(span)
-        )
+        if any(first <= t.span[0] < last and passages.status(t) == "absent" for t in self._things):
+            return False
+        if passages.finder.grammar.reports(passages.text[first:last]):  # a sentence may tell of several operations
+            first, last = max(first, span[0] - _NEAR // 2), min(last, span[1] + _NEAR // 2)
+        elif not any(_is_thing(token) or token.role == "site" for _, token in passages.tokens(first, last)):
+            return True
+        said = pattern("{specimen}").search(passages.text, first, last)
+        return bool(said) and not (passages.are_apart(affirmed.span, span) or self.describes_another(span))
 
     def _nearby(self, span: Span) -> Tied:
         passages, things = self._passages, self._things

@@ -30,16 +30,17 @@ class Aspects:
         self._asks_for_a_margin = aspect_in(asked) == "distance" and "margin" in asked
 
     def is_another(self, quantity: Quantity, first: int, last: int) -> bool:
-        """Whether the report gives it for another direction, side or margin than the column asks for."""
+        """Whether the report gives it for another side or margin than the column asks for."""
         tests = (
-            (self._directions, self._is_crosswise),
             (self._sides, self._is_other_side),
             (self._asks_for_a_margin, self._is_another_margin),
         )
         return any(asked and test(quantity, first, last) for asked, test in tests)
 
-    def _is_crosswise(self, quantity: Quantity, first: int, last: int) -> bool:
+    def is_crosswise(self, quantity: Quantity, first: int, last: int) -> bool:
         """Whether it is called a length where a diameter is asked for, or a thickness where a depth is."""
+        if not self._directions:
+            return False
         text, (start, end) = self._text, quantity.span
         after = pattern(r"\s*(?:in\s+(?:\w+\s+)?)?({directions})").match(text, end, last)
         said = after or pattern(r"({directions})(?:\s+(?:of|is)|\s*[:=])?\s*$").search(text, first, start)

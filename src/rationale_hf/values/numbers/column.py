@@ -19,13 +19,11 @@ from rationale_hf.values.wording import like, pattern, phrases
 
 _NEAR = 45  # characters in which a cue speaks of a number
 _FEWEST_INITIALS = 3  # as "AVA" has, for the aortic valve area
-_OUTRIGHT = r"(?:NAMES)[\s:=]*(?:(?:of|is|was|by|{measures})\s+)?$"
+_OUTRIGHT = r"(?:NAMES)[\s:=]*(?:(?:of|is|was|by(?:\s+\w+)?|{measures})\s+)?$"
 _ADVISED = r"\s*(?:\w+\s+)?(?:is|are)\s+(?:recommended|advised|planned)"
 _DEFINITION = r"(?-i:\b(?:y?p)?[TN][1-4l](?:[a-d]|mi)?\b)[^;]*$"  # "pT1a: Tumour 4 cm or less"
 _AFTER_RESULT = r"(?<=\d[\s/]?[\p{L}/%]{0,8}\s*[(\[]\s*)"  # "94 mg/dL (70-99 mg/dL)"
-_REFERENCE = (
-    r"{reference}[^\d;)\]]{0,25}$|(?<!(?:margins?|clear)\s+){difference}\W*(?:(?:of|was|about|approximately)\s+)*$"
-)
+_REFERENCE = r"{reference}[^\d;)\]]{0,25}$|(?<!(?:margins?|clear)\s+){difference}(?<!(?<!{changes}[^;]*)\bby)\W*(?:(?:of|was|about|approximately)\s+)*$"
 
 
 @dataclass(frozen=True)

@@ -14,11 +14,16 @@ from rationale_hf.values.wording import Measure, measures, names, pattern, phras
 
 Label = tuple[Span, str]  # with "name", or "hint" for one that needs a unit that fits
 
-_LINKED = r"(?:['’]s\b|^(?:2?\+\+?|(?: ?\(\w+\))?;(?= ?$))|\([^()]{1,40}\)|\[[^\[\]]{1,40}\]|[\s:=,|+⁺⁻−~≈*.\p{Pd}(\[)\]]|{link}|group)*+"
+_LINKED = (
+    r"(?:['’]s\b|^(?:2?\+\+?|(?: ?\(\w+\))?;(?= ?$))|\([^()]{1,40}\)|\[[^\[\]]{1,40}\]"
+    r"|[\s:=,|+⁺⁻−~≈*.\p{Pd}(\[)\]]|{link}|group)*+"
+)
+_WITHOUT_KIND = r"^(?-i:\p{Ll}.+)(?= (?:score|time)$)|^.+(?=(?: %)? predicted$)"  # "pain 8/10", for the pain score
 _IN_A_FLUID = r"(?<={fluid}[\s-]+)"
 _AFTER_A_LETTER = r"[+⁺]?(?:\)\s*|-|[\s:=%s]+)(?:level )?(?:(?:of|was|is) )?"
 _AND = r"\s*,\s*(?:and\s+)?|\s+and\s+"
 _ENDS = r"(?<=(?:\b(?:of|was|is)|:)\s+[\w-]+)\s*(?:[,.;()]|$)"  # "a score of nine,"
+_UP_TO = r" (?:up )?(?:to|of|at) (?:the )?[\d.]+s?\s*(?:[,;.)]|and\b|with\b|$)"  # "tachycardic to 130"
 _CHANGED = (
     r".{0,30}\bfrom\b.{1,40}\bto\s+"
     r"|.{0,60}(?:[,;]|\band|\bbut)\s+(?:(?:it\s+)?is\s+)?(?:now|today|currently)\s+(?:is\s+)?"
@@ -39,8 +44,8 @@ class Labels:
     ) -> None:
         whole = measures()[measure.part_of] if measure.part_of else Measure()
         own = (*terms, *measure.names, *whole.names)
-        scored = pattern(r"^(?-i:\p{Ll}.+)(?= score$)").findall(terms[0])  # "pain 8/10"
-        self._names, self._hints = names(own), phrases((*measure.hints, *whole.hints, *scored))
+        short = [] if measure.names else pattern(_WITHOUT_KIND).findall(terms[0])
+        self._names, self._hints = names(own), phrases((*measure.hints, *whole.hints, *short))
         self._of, self._occasion = measure.of, occasion
         self._is_of_a_fluid = bool(pattern("{fluid}").search(" ".join(terms)))
         self._is_a_score = bool(pattern(r"\bscore$").search(terms[0]))
@@ -106,12 +111,19 @@ class Labels:
             return Tie.LABELLED, after.span()
         if fits and self._units.search(text, start, end):
             return Tie.SAID, None
-        another = self._others.search(text, max(first, start - _LEAD), start)
-        after_another = another and not counting and not regex.search(r"\d", text[another.end() : start])
-        free = not after_another or regex.search("[,;]", text[max(first, start - 4) : start])
+        free = (
+            counting
+            or not self.is_claimed(text, first, start)
+            or regex.search("[,;]", text[max(first, start - 4) : start])
+        )
         if fits and free and at < len(labels) and (lead := self._leading(text, quantity, labels[at], last, counting)):
             return lead, labels[at][0]
         return (tie, before[0]) if before and not foreign else (Tie.NONE, None)
+
+    def is_claimed(self, text: str, first: int, start: int) -> bool:
+        """Whether the number that begins here follows the name of another measure."""
+        another = self._others.search(text, max(first, start - _LEAD), start)
+        return bool(another) and not regex.search(r"\d", text[another.end() : start])
 
     def _paired(self, text: str, quantity: Quantity, label: Span, first: int, last: int) -> bool | None:
         """In "sodium and potassium were 140 and 4.1", whether it has the name's place. None without such lists."""
@@ -150,7 +162,8 @@ class Labels:
             return Tie.NONE
         brief = right - left == 1  # "T" and "P" are many things
         if role == "hint" and quantity.form != "ratio" and not (fits and quantity.unit):
-            return Tie.NONE
+            reached = not (fits or quantity.unit) and pattern(_UP_TO).match(text, right)
+            return Tie.INFERRED if reached and start < reached.end() else Tie.NONE
         if not fits and quantity.unit and _is_aside(quantity, gap):
             return Tie.NONE
         if brief and (

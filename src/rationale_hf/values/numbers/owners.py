@@ -28,6 +28,7 @@ _NOUN_PHRASE = (
 )
 # A verb of the sentence's own subject, as against one of the noun before "which".
 _FINITE = r"(?<!(?:that|which)\s+(?:\w+ly\s+|now\s+)?|(?:that|which)\b[^,]*\band\s+){finite}\s*" + HEDGES
+_SECOND_VERB = r"\s+(?:is|was)\s+(?:(?!which|that|{object})[^;])*\band\s+"  # "The mass is hard and measures"
 _NEW_PHRASE = r"\bwhich\s+(?=the)|[,:](?!\s*\w+(?:ed|ar|ic|al)\b)|\b(?:is|are)\s+an?\b"
 _ITEM = r"(?r);|\.\s+(?=-)"
 _SIZE_LABEL = r"(?:[\s:=.,-]|\([^()]*\)|{size}|{idle}|is|invasive|component|focus)*"
@@ -36,7 +37,7 @@ _CARRIED = (
     + HEDGES
 )
 _OF_TISSUE = r"^\s+of\s+(?:[\w-]+\s+){0,2}(?:fat|adipose|fibroadipose)\b"  # "a mass of fat"
-_ITS_SIZE = r"[\s,(]*(?:(?:which|that)\s+)?(?:[:=]|of|is|{measures})?\s*" + HEDGES
+_ITS_SIZE = r"[\s(]*(?:(?:which|that)\s+)?(?:[:=]|of|is|{measures})?\s*" + HEDGES
 _ITS_ASPECT = r"\s*(?:{aspects.depth}\s*)?(?:[:=]|of|is|{measures})?\s*"
 # "LVIDd 4.6 cm, LVIDs 3.0 cm"
 _NEXT_IN_LIST = r"\d[^,;]{0,20}[,;]\s+(?P<name>(?-i:\p{Lu}{2}\p{L}{0,4}))(?<!{size}|{link}|AND|AP|CC)[\s:=]+$"
@@ -71,8 +72,11 @@ class Owners:
         self._is_layer = "thick" in self._asked and self._is_organ
 
     def of(self, quantity: Quantity) -> Owned:
-        if not self._things:
-            return _NO_OWNER
+        tie, owner = self._owner(quantity) if self._things else _NO_OWNER
+        crosswise = tie and self._aspects.is_crosswise(quantity, *self._passages.around(quantity.span))
+        return Tie.NEAR if crosswise else tie, owner
+
+    def _owner(self, quantity: Quantity) -> Owned:
         text, (start, end) = self._text, quantity.span
         first, last = self._passages.around(quantity.span)
         near = max(first, start - _NEAR)
@@ -156,6 +160,12 @@ class Owners:
         if not groups:
             return self._carried(quantity, first)
         finite, tie = pattern(_FINITE).search(text, first, start), Tie.SAID
+        if (
+            finite
+            and groups[0][1].role == "own"
+            and pattern(_SECOND_VERB).fullmatch(text, groups[0][1].span[1], finite.start())
+        ):
+            return self._checked(tie, groups[0][1].span)
         for at, (opening, noun) in reversed(list(enumerate(groups))):
             if noun.role == "own" and pattern(_SIZE_LABEL).fullmatch(text, noun.span[1], start):
                 sized = pattern("{size}").search(text, max(noun.span[0] - _LEAD, first), start)

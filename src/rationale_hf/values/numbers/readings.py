@@ -19,6 +19,7 @@ from rationale_hf.values.quantities import Quantity, quantities, roman
 from rationale_hf.values.wording import pattern, phrases, stems
 
 _LEAD = r"[^\d;]{1,60}$"  # the words before a number, back to the one before it
+_TRAIL = r"[^\d,;]{0,25}"
 _ROMAN = (
     r"(?:[\s:=()\p{Pd}]|{scale}|group|is|was|of)*+"
     r"(?P<numeral>(?-i:IV|V|I{1,3}|G[1-5]))[a-c]?\b(?![.'’]\w|\s+(?:have|am|will|would))"
@@ -32,6 +33,9 @@ class Readings(Numbers):
             [scale.measured, *self.entry["terms"]], self.entry["except"], scale.measure, self._occasion
         )
         self._stems = [] if scale.measure.names else stems(scale.measured)
+        # A name that is not known may be worded otherwise, but a drug or a laboratory test is named outright.
+        unknown = not scale.measure.names and not pattern("gram|activity|/.*liter").search(scale.unit)
+        self._has_a_telling_unit = unknown or scale.unit == "kilogram"
         self._is_count = not scale.unit and bool(pattern("{count}").search(scale.measured))
 
     def candidates(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
@@ -50,33 +54,40 @@ class Readings(Numbers):
                 )
             elif self._is_other_part(text, quantity, owner):
                 continue
-            unnamed = fits and not labels and self.scale.unit == "kilogram"  # which is seldom anything else's
+            unnamed = self._has_a_telling_unit and quantity.unit == self.scale.unit and not labels
+            unnamed = unnamed and not self._labels.is_claimed(text, 0, quantity.span[0])
             if candidate := self._candidate(passages, quantity, Link(tie, owner), things, bool(labels or unnamed)):
                 if not self.scale.unit and Doubt.IMPLAUSIBLE in candidate.doubts:  # "Gleason pattern 4" is no score
                     candidate = replace(candidate, tie=min(candidate.tie, Tie.NEAR))
                 yield self._despite_referral(passages, candidate)
 
     def stand_ins(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
-        """ "No polyps" gives 0 for their number. A number that follows words of the name may be its own."""
-        yield from islice(self._after_its_words(passages), 1)
+        """ "No polyps" gives 0 for their number. A number beside words of the name may be its own."""
+        yield from islice(self._beside_its_words(passages), 1)
         for span in self._named(passages, things) if self._is_count else ():
             if passages.status(mention := passages.mention(self.name, span)) == "absent":
                 yield Candidate(span, 0.0, Tie.SAID, support=passages.support(mention))
 
-    def _after_its_words(self, passages: Passages) -> Iterator[Candidate]:
-        for quantity in quantities(passages.text) if self._stems else ():
-            first, start = passages.around(quantity.span)[0], quantity.span[0]
-            lead = pattern(_LEAD).search(passages.text, first, start)
-            had = sum(bool(stem.search(passages.text, *lead.span())) for stem in self._stems) if lead else 0
-            enough = 1 if self.scale.unit else 2  # a unit tells as much as a word
-            if had >= enough and not quantity.spelt and self.scale.converted(quantity) is not None:
-                link = Link(Tie.INFERRED if had == len(self._stems) > 1 else Tie.NEAR, lead.span())
-                yield from filter(None, [self._candidate(passages, quantity, link, (), True)])
+    def _beside_its_words(self, passages: Passages) -> Iterator[Candidate]:
+        """Where the report words a name differently. A unit that fits tells as much as one of the name's words."""
+        text, stems = passages.text, self._stems
+        for quantity in quantities(text) if stems else ():
+            (start, end), (first, last) = quantity.span, passages.around(quantity.span)
+            fits = self.scale.converted(quantity) is not None or (not self.scale.unit and quantity.unit)
+            lead = pattern(_LEAD).search(text, first, start)
+            if quantity.spelt or not fits or self._labels.is_claimed(text, first, start):
+                continue
+            left = lead.start() if lead else start
+            before = sum(bool(stem.search(text, left, start)) for stem in stems)
+            around = sum(bool(stem.search(text, left, pattern(_TRAIL).match(text, end, last).end())) for stem in stems)
+            tie = Tie.INFERRED if before == len(stems) > 1 else Tie.NEAR
+            if around + bool(self.scale.unit) >= 2:
+                yield from filter(None, [self._candidate(passages, quantity, Link(tie, (left, end)), (), True)])
 
     def names(self, passages: Passages, things: Sequence[Mention]) -> list[Span]:
         """Only a field, or a name with a number in sight that could be its own, can have been misread."""
         text, scale = passages.text, self.scale
-        spans = [q.span for q in quantities(text) if not q.unit or scale.converted(q) is not None]
+        spans = [q.span for q in quantities(text) if (not q.unit and not scale.measure.bare) or scale.read(text, q)[0]]
         return [
             (start, end)
             for start, end in self._named(passages, things)

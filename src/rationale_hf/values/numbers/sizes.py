@@ -76,7 +76,7 @@ class Sizes(Numbers):
             if tie < Tie.LABELLED and passages.in_conclusion(quantity.span[0]):
                 thing = self._called_a_size(passages, quantity, things)
                 link = Link(Tie.LABELLED, thing) if thing else link
-            if candidate := self._candidate(passages, quantity, link, things, bool(things)):
+            if candidate := self._candidate(passages, quantity, link, things, bool(things) or not self._is_weight):
                 yield candidate
 
     def stand_ins(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:

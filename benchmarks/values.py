@@ -11,7 +11,9 @@ import resource
 import subprocess
 import sys
 import time
+import timeit
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 from recipe import Recipe
@@ -151,6 +153,26 @@ def varied(part, most):
     }
 
 
+def brain(path):
+    """Held-out reports that name T1, T2 or enhancement. Where one gives several values, each is labelled as right."""
+    lines = Path(__file__).with_name("labelled") / "values_brain_held_out.jsonl"
+    labels = {row["id"]: row["answers"] for row in map(json.loads, lines.read_text(encoding="utf-8").splitlines())}
+    rows = [row for row in map(json.loads, path.read_text(encoding="utf-8").splitlines()) if row["id"] in labels]
+    cells = []
+    for row, predictions in zip(rows, extractor("brain-features")([row["text"] for row in rows]), strict=True):
+        for p in (p for p in predictions if p["query"] in labels[row["id"]]):
+            right, said = labels[row["id"]][p["query"]], p["value"] and p["value"]["value"]
+            cells.append(cell(row, p["query"], p, said if said in right else right[0]))
+    stated = [c for c in cells if c["right"] is not None]
+    names = dict.fromkeys(c["name"] for c in cells)
+    return {
+        "where stated": share(c["ok"] for c in stated),
+        "columns, where stated": {name: share(c["ok"] for c in stated if c["name"] == name) for name in names},
+        "claimed where none is stated": share(c["said"] is not None for c in cells if c["right"] is None),
+        **doubts(cells),
+    }
+
+
 def unrelated(texts):
     """Case notes that name no tumour state none of a pathology report's values, but perhaps some other grade."""
     findings = {name: entry for name, entry in load_findings("pathology").items() if name in PATHOLOGY}
@@ -164,14 +186,14 @@ def cost(texts):
     alike = {
         f"finding with the terms of {name}": {e["terms"][0]: e["terms"]} for name, e in listed.items() if e["terms"]
     }
-    columns = {"finding": {"carcinoma": []}} | alike | {name: {name: entry} for name, entry in listed.items()}
+    plain = {"finding": {"carcinoma": []}, "lymphovascular invasion": {"lymphovascular invasion": []}}
+    columns = plain | alike | {name: {name: entry} for name, entry in listed.items()}
     seconds = {}
     for name, findings in columns.items():
         extract = extractor(findings)
         extract(texts)
-        start = time.process_time()
-        extract(texts)
-        seconds[name] = time.process_time() - start
+        # `timeit` holds back the collection of garbage, one pass of which takes as long as a whole run.
+        seconds[name] = min(timeit.repeat(partial(extract, texts), timer=time.process_time, repeat=3, number=1))
     return {"seconds": seconds, "against a finding": {name: s / seconds["finding"] for name, s in seconds.items()}}
 
 
@@ -204,6 +226,8 @@ if __name__ == "__main__":
     recipe.stage("pathology", lambda: pathology(reports))
     recipe.stage("medcalc", lambda: medcalc(notes, commonest(data / "medcalc" / "notes.jsonl")))
     recipe.stage("other cancers and notes", lambda: varied(part, most))
+    if part == "held-out" and not recipe.args.smoke:  # the labels are for these very reports
+        recipe.stage("brain features", lambda: brain(data / "brain_mri" / "reports.jsonl"))
     recipe.stage("claimed in notes that name no tumour", lambda: unrelated([note["text"] for note in notes]))
     recipe.stage("cost", lambda: cost([report["text"] for report in reports[:30]]))
     recipe.stage("patients", lambda: fold(recipe.work, recipe.size(1_000_000, 100)))

@@ -1,4 +1,4 @@
-"""Numbers and choices in the pipeline. values.tsv is model-written, and has the value that each text states, if any."""
+"""Numbers and choices in the pipeline. The tables are model-written, and have the value that each text states, if any."""
 
 import json
 from pathlib import Path
@@ -12,11 +12,13 @@ from transformers import pipeline
 from rationale_hf import EvidenceExtractionPipeline, Server
 from rationale_hf.data.findings import load_findings
 from rationale_hf.probe.nothing import NoModel
+from rationale_hf.results.doubts import quoted as quoted_in
 from tests.probe.test_server import scripted
 
 HERE = Path(__file__).parent
 COLUMNS = json.loads((HERE / "columns.json").read_text(encoding="utf-8"))
 CASES = [line.split("\t") for line in (HERE / "values.tsv").read_text(encoding="utf-8").splitlines()[1:]]
+HEADER, *REPORTS = (line.split("\t") for line in (HERE / "pathology.tsv").read_text(encoding="utf-8").splitlines())
 KINDS = (
     "tumour size", "deep margin", "specimen weight", "positive nodes", "nodes examined", "low ejection fraction",
     "diastolic blood pressure", "platelets", "temperature", "Clark level", "side", "grade", "pT", "ER", "margins",
@@ -41,6 +43,29 @@ def test_the_value_is_the_named_things_and_is_verified(name, right, text):
     assert value_of(prediction) == expected
     if value := prediction["value"]:
         assert prediction["verified"] and text[value["start"] : value["end"]] == value["text"]
+
+
+@pytest.mark.parametrize("row", REPORTS, ids=lambda row: row[-1][:60])
+def test_the_pathology_list_reads_other_organs(row):
+    """An empty cell is not checked."""
+    right = {name: cell for name, cell in zip(HEADER[:-1], row, strict=False) if cell}
+    values = {p["query"]: value_of(p) for p in RULES(row[-1], findings="pathology") if p["query"] in right}
+    assert {n: f"{v:g}" if isinstance(v, float) else v or "none" for n, v in values.items()} == right
+
+
+@pytest.mark.parametrize(
+    ("name", "entry", "text", "quoted"),
+    [("IOP", {"unit": "mmHg"}, "The eye's pressure was 28 mmHg.", "28 mmHg"),
+     ("IOP", {"unit": "mmHg"}, "Blood pressure 120 mmHg.", None),
+     ("liver stiffness", {"unit": "kPa"}, "Median stiffness 12 kPa, and 9 kPa in the spleen.", "12 kPa"),
+     ("change", {}, "The nodule has progressed.", "nodule"),
+     ("change", {}, "A nodule is seen.", None),
+     ("tumour grade", {}, "High grade carcinoma.", "grade"),
+     ("CRP", {"unit": "mg/L"}, "CRP was raised.", None)],
+)  # fmt: skip
+def test_what_may_be_the_value_in_other_words_is_a_doubt(name, entry, text, quoted):
+    prediction = read(text, name, **entry)
+    assert (prediction["value"], list(map(quoted_in, prediction["doubts"]))) == (None, [quoted] * bool(quoted))
 
 
 def test_a_value_has_the_contracts_keys_and_a_finding_has_none():

@@ -38,6 +38,7 @@ class Caption:
         )
         heads = {word.concepts[0] for word in lexicon.vocabulary.wording(self.subject or "")}
         self.is_vague = heads.isdisjoint(lexicon.things | lexicon.sites)
+        self.is_of_a_thing = not heads.isdisjoint(lexicon.things)
         self.is_of_a_tumour = "tumor" in lexicon.closure(heads)
         self.is_of_an_organ = any(map(is_organ, (self.subject or "", *terms)))
         # "Grade 2" needs no thing beside it, and "side" could be any thing's.

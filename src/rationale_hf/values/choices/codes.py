@@ -5,6 +5,7 @@ import regex
 _ROMAN = {"1": "I", "2": "II", "3": "III", "4": "IV", "5": "V"}
 _ARABIC = {roman: digit for digit, roman in _ROMAN.items()}
 _NUMERAL = regex.compile(r"(\d+|IV|V|I{1,3})([a-c]\d?)?", regex.I)
+_BEFORE_A_NUMERAL = r"(?:(?<![\w.]|\d,)|(?<=(?-i:\p{Lu}{3}))(?=\d))"  # or "CKD3"
 _LETTER = regex.compile(r"[A-Ea-e]")
 _CODE = regex.compile(r"(?:y?[pc])?([TNM])(\d|is|x|a)([a-d]\d?|mi)?", regex.I)
 # A scan reads 0 as O and 1 as I or l. That is taken only inside a stage, since "NO" is also a word.
@@ -31,7 +32,7 @@ def numeral(choice: str) -> str:
     number, letter = _NUMERAL.fullmatch(choice).groups()
     digit = _ARABIC.get(number.upper(), number)
     letter = letter or "(?:[a-c][12]?)?"
-    return rf"(?:(?<![\w.]|\d,)|(?<=(?-i:\p{{Lu}}{{3}}))(?=\d))G?(?:{digit}|{_ROMAN.get(digit, digit)}){letter}(?!\w|[.,]\d|\s*(?:%|[cm]m\b))"
+    return rf"{_BEFORE_A_NUMERAL}G?(?:{digit}|{_ROMAN.get(digit, digit)}){letter}(?!\w|[.,]\d|\s*(?:%|[cm]m\b))"
 
 
 def code(choice: str) -> str:

@@ -142,7 +142,8 @@ class Choices(Column):
             return (tie, thing) if things and subjects.describes_another(span) else (Tie.SAID, None)
         if tie < Tie.SAID and topical and self._caption.is_of_a_tumour and pattern(r"G ?\d").fullmatch(text, *span):
             staged = codes.has_stage(text[slice(*passages.around(span))])
-            return Tie.SAID if staged else Tie.INFERRED if things else Tie.NEAR, None
+            thing = None if staged else passages.affirmed(things)
+            return Tie.SAID if staged else Tie.INFERRED if thing else Tie.NEAR, thing
         if terms and not things and form == "wording" and span[1] - span[0] > 2:
             common = passages.concepts(span) & self._sides or pattern("{everyday}|both").fullmatch(text, *span)
             return Tie.NONE if common or (
@@ -159,18 +160,21 @@ class Choices(Column):
         is_it = touches(span, [thing.span for thing in things])  # a kind of the thing
         if form == "wording" or is_it or pattern("{personal}").fullmatch(choice):
             return Tie.SAID
-        if things or not tokens or (is_a_place and not caption.is_vague):  # "white" is no word of "white cells"
+        if things or not tokens or (is_a_place and caption.is_of_a_thing):  # "white" is no word of "white cells"
             return Tie.NONE
-        if is_a_place or len(tokens) > 1 or tokens[0].role == "thing":
+        telling = len(tokens) > 1 and not (caption.is_of_a_thing or _range(passages, occurrence))
+        if is_a_place or telling or any(token.role == "thing" and not token.adjective for token in tokens):
             return Tie.SAID
-        if any(stem.search(text, max(passages.around(span)[0], span[0] - _LEAD), span[0]) for stem in caption.stems):
-            return Tie.INFERRED  # "discharged home", for the discharge destination
         said = (choice, text[slice(*span)]) if form == "name" else (text[slice(*span)],)
-        if form == "synonym" or (
-            any(map(pattern("{everyday}").fullmatch, said)) and "change" not in self.name.casefold()
-        ):
-            return Tie.NONE
-        return Tie.INFERRED if caption.is_vague or pattern(r"\p{L}\d").fullmatch(choice) else Tie.NEAR
+        common = form == "synonym" or (
+            any(map(pattern("{everyday}").fullmatch, said)) and "change" not in self.name.lower()
+        )
+        named = any(
+            stem.search(text, max(passages.around(span)[0], span[0] - _LEAD), span[0]) for stem in caption.stems
+        )
+        if caption.is_vague:  # "discharged home", for the discharge destination
+            return Tie.INFERRED if named or not common else Tie.NONE
+        return Tie.NONE if common else Tie.INFERRED if named or pattern(r"\p{L}\d").fullmatch(choice) else Tie.NEAR
 
     def _with_both(self, passages: Passages, found: list[Candidate]) -> list[Candidate]:
         """ "A left effusion and a small right effusion" are bilateral, if that is a choice."""

@@ -23,7 +23,10 @@ _OUTRIGHT = r"(?:NAMES)[\s:=]*(?:(?:of|is|was|by(?:\s+\w+)?|{measures})\s+)?$"
 _ADVISED = r"\s*(?:\w+\s+)?(?:is|are)\s+(?:recommended|advised|planned)"
 _DEFINITION = r"(?-i:\b(?:y?p)?[TN][1-4l](?:[a-d]|mi)?\b)[^;]*$"  # "pT1a: Tumour 4 cm or less"
 _AFTER_RESULT = r"(?<=\d[\s/]?[\p{L}/%]{0,8}\s*[(\[]\s*)"  # "94 mg/dL (70-99 mg/dL)"
-_REFERENCE = r"{reference}[^\d;)\]]{0,25}$|(?<!(?:margins?|clear)\s+){difference}(?<!(?<!{changes}[^;]*)\bby)\W*(?:(?:of|was|about|approximately)\s+)*$"
+_REFERENCE = (
+    r"{reference}[^\d;)\]]{0,25}$"
+    r"|{difference}(?<!(?<!{changes}[^;]*)\bby)\W*(?:(?:of|was|about|approximately)\s+)*$"
+)
 
 
 @dataclass(frozen=True)

@@ -85,9 +85,7 @@ class Sizes(Numbers):
             found = self._first_weight(passages)
         else:
             found = [] if self._aspect else [*self._of_a_mass(passages, affirmed), *self._unowned(passages, affirmed)]
-        return (
-            candidate.doubted(Doubt.TIED, passages.report.words(candidate.span)) for candidate in found if candidate
-        )
+        return (candidate.doubted(Doubt.TIED, passages.report.words(candidate.span)) for candidate in found)
 
     def names(self, passages: Passages, things: Sequence[Mention]) -> list[Span]:
         return [match.span() for match in self._name.finditer(passages.text)]
@@ -120,10 +118,10 @@ class Sizes(Numbers):
                 support = (*candidate.support, *(tumour.span for tumour in tumours[:1]))
                 yield replace(candidate, tie=Tie.NEAR if away else Tie.INFERRED, support=support)
 
-    def _unowned(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate | None]:
+    def _unowned(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         for quantity in quantities(passages.text) if things else ():
             if thing := self._called_a_size(passages, quantity, things):
-                yield self._candidate(passages, quantity, Link(Tie.INFERRED, thing), things, True)
+                yield from filter(None, [self._candidate(passages, quantity, Link(Tie.INFERRED, thing), things, True)])
 
     def _called_a_size(self, passages: Passages, quantity: Quantity, things: Sequence[Mention]) -> Span | None:
         """The thing shortly before a size that has no noun of its own: "Maximum size: 2 cm"."""

@@ -1,4 +1,4 @@
-"""Numbers and choices in the pipeline. The tables are model-written, and have the value that each text states, if any."""
+"""Numbers and choices in the pipeline. The tables are model-written, and have the value that each text states."""
 
 import json
 from pathlib import Path

@@ -162,16 +162,14 @@ class Choices(Column):
             return Tie.SAID
         if things or not tokens or (is_a_place and caption.is_of_a_thing):  # "white" is no word of "white cells"
             return Tie.NONE
-        telling = len(tokens) > 1 and not (caption.is_of_a_thing or _range(passages, occurrence))
-        if is_a_place or telling or any(token.role == "thing" and not token.adjective for token in tokens):
-            return Tie.SAID
         said = (choice, text[slice(*span)]) if form == "name" else (text[slice(*span)],)
-        common = form == "synonym" or (
-            any(map(pattern("{everyday}").fullmatch, said)) and "change" not in self.name.lower()
-        )
-        named = any(
-            stem.search(text, max(passages.around(span)[0], span[0] - _LEAD), span[0]) for stem in caption.stems
-        )
+        everyday = any(map(pattern("{everyday}").fullmatch, said)) and "change" not in self.name.casefold()
+        is_a_phrase = len(tokens) > 1 and not (caption.is_of_a_thing or _range(passages, occurrence))
+        is_a_thing = any(token.role == "thing" and not token.adjective for token in tokens)
+        if is_a_place or is_a_phrase or (is_a_thing and not everyday):
+            return Tie.SAID
+        lead, common = max(passages.around(span)[0], span[0] - _LEAD), everyday or form == "synonym"
+        named = any(stem.search(text, lead, span[0]) for stem in caption.stems)
         if caption.is_vague:  # "discharged home", for the discharge destination
             return Tie.INFERRED if named or not common else Tie.NONE
         return Tie.NONE if common else Tie.INFERRED if named or pattern(r"\p{L}\d").fullmatch(choice) else Tie.NEAR

@@ -65,7 +65,11 @@ class Stances:
             or pattern(_IS_A_DENIAL).match(text, start, end)
             or (pattern(POLAR).fullmatch(choice) and not _is_denied_nearby(passages, span)),
             "asked": self._background  # "pNX: cannot be assessed" asks nothing
-            or (form == "code" and not (passages.statement(start).ruling or passages.in_referral(start))),
+            or (
+                form == "code"
+                and choice[-1] in "Xx"
+                and not (passages.statement(start).ruling or passages.in_referral(start))
+            ),
             "past": pattern(_PAST).search(f"{choice} {text[start:end]}"),
         }
         telling = (status for status in statuses if not idle.get(status))

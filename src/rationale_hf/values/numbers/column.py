@@ -25,7 +25,7 @@ _DEFINITION = r"(?-i:\b(?:y?p)?[TN][1-4l](?:[a-d]|mi)?\b)[^;]*$"  # "pT1a: Tumou
 _AFTER_RESULT = r"(?<=\d[\s/]?[\p{L}/%]{0,8}\s*[(\[]\s*)"  # "94 mg/dL (70-99 mg/dL)"
 _REFERENCE = (
     r"{reference}[^\d;)\]]{0,25}$"
-    r"|{difference}(?<!(?<!{changes}[^;]*)\bby)\W*(?:(?:of|was|about|approximately)\s+)*$"
+    r"|(?<!(?:margins?|clear)\s+){difference}(?<!(?<!{changes}[^;]*)\bby)\W*(?:(?:of|was|about|approximately)\s+)*$"
 )
 
 

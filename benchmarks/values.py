@@ -188,12 +188,12 @@ def cost(texts):
     }
     plain = {"finding": {"carcinoma": []}, "lymphovascular invasion": {"lymphovascular invasion": []}}
     columns = plain | alike | {name: {name: entry} for name, entry in listed.items()}
-    seconds = {}
-    for name, findings in columns.items():
-        extract = extractor(findings)
-        extract(texts)
-        # `timeit` holds back the collection of garbage, one pass of which takes as long as a whole run.
-        seconds[name] = min(timeit.repeat(partial(extract, texts), timer=time.process_time, repeat=3, number=1))
+    runs = {name: partial(extractor(findings), texts) for name, findings in columns.items()}
+    # The least of five rounds. `timeit` holds back the collection of garbage, which can take as long as a whole run.
+    rounds = [
+        {name: timeit.timeit(run, timer=time.process_time, number=1) for name, run in runs.items()} for _ in range(5)
+    ]
+    seconds = {name: min(times[name] for times in rounds) for name in runs}
     return {"seconds": seconds, "against a finding": {name: s / seconds["finding"] for name, s in seconds.items()}}
 
 

@@ -11,7 +11,9 @@ import regex
 
 from rationale_hf.clinical.knowledge import lexicon_with
 
+_STEM = 6  # letters
 _LONGEST_CASED = 2  # "Na" is sodium, and "na" is not
+_LAST_WORD = r"(?<=^(?-i:\p{Lu})\p{L}{2,})\s+{scale}$|(?<=^(?-i:\p{Lu}{2,}))\s+(?:interval|duration|time|count|index)$"
 _SHORTEST_CLIPPED = 19  # characters
 
 
@@ -24,7 +26,8 @@ class Measure:
     hints: Sequence[str] = ()
     units: Sequence[str] = ()
     exceptions: Sequence[str] = ()
-    second_of: str | None = None
+    part_of: str | None = None
+    second: bool = False
     of: str | None = None
     bare: Mapping[str, Sequence[float]] = field(default_factory=dict)
     grams: float | None = None
@@ -32,6 +35,7 @@ class Measure:
     worded: bool = False
     prevails: Sequence[str] = ()
     background: bool = False
+    ever: bool = False
 
 
 def listed(*keys: str) -> str:
@@ -47,6 +51,12 @@ def listed(*keys: str) -> str:
 def pattern(source: str) -> regex.Pattern:
     """In any case. {name} and {table.name} stand for lists."""
     return regex.compile(regex.sub(r"\{([a-z][a-z.]+)\}", lambda name: listed(*name[1].split(".")), source), regex.I)
+
+
+def like(words: str, key: str) -> regex.Pattern:
+    """Those entries of a list that these words have, in any of their forms."""
+    entries = (entry for entry in _table("wording")[key] if pattern(rf"\b(?:{entry})\b").search(words))
+    return pattern(rf"\b(?:{'|'.join(entries) or '(?!)'})\b")
 
 
 def aspects() -> list[str]:
@@ -85,6 +95,7 @@ def phrases(texts: tuple[str, ...]) -> regex.Pattern:
         words = r"(?:['’]s)?[\s._()\p{Pd}]*".join(map(regex.escape, regex.split(r"[\s_\p{Pd}]+", text.strip())))
         if " " in text and len(text) >= _SHORTEST_CLIPPED and text[0].isalpha():
             words = rf"\p{{L}}?{words[1:]}"
+        words = "-?".join(text) if regex.fullmatch(r"\p{Lu}{5,7}", text) else words  # "BI-RADS"
         words = words.replace("2", "[2₂]").replace("3", "[3₃]")
         return f"(?-i:{words})" if len(text) <= _LONGEST_CASED else f"{words}(?:e?s)?"
 
@@ -94,10 +105,16 @@ def phrases(texts: tuple[str, ...]) -> regex.Pattern:
 
 def names(texts: Sequence[str]) -> regex.Pattern:
     """As `phrases`. "Clark level" may lack its last word, and "NYHA" may be written out."""
-    short = (pattern(r"(?<=^(?-i:\p{Lu})\p{L}{2,})\s+{scale}$").sub("", text) for text in texts)
-    initials = (text for text in texts if regex.fullmatch(r"\p{Lu}{3,6}", text))
+    short = (pattern(_LAST_WORD).sub("", text) for text in texts)
+    initials = (text for text in texts if regex.fullmatch(r"\p{L}\p{Lu}{2,5}", text))
     spelt = (r"[\s-]+".join(rf"{letter}\p{{Ll}}{{2,}}" for letter in text) for text in initials)
     return either(phrases((*texts, *short)), *(pattern(rf"\b(?-i:{words})\b") for words in spelt))
+
+
+def stems(words: str) -> list[regex.Pattern]:
+    """How each of a name's telling words begins, so that "operation" is found for "operative"."""
+    telling = pattern(r"\b(?!{idle}|{preposition}|{attribute}|{scale}|{dose}|time\b)\p{L}{3,}").findall(words)
+    return [pattern(rf"\b{word.removesuffix('ing')[:_STEM] if len(word) > 5 else word}") for word in telling]
 
 
 @lru_cache(4096)
@@ -134,7 +151,7 @@ def _by_plain_name() -> dict[str, Measure]:
 
 def _plain(name: str) -> str:
     words = regex.sub(r"[_\p{Pd}]|(?<=\p{L})(?=\d)|\bindex$", " ", name.replace("₂", "2"))
-    return " ".join(pattern(r"{idle}(?! density)").sub(" ", words).lower().split())
+    return " ".join(pattern(r"{idle}(?! density)|(?<=\p{L}{4}[et])s\b").sub(" ", words).lower().split())
 
 
 @cache

@@ -5,12 +5,15 @@ import regex
 _ROMAN = {"1": "I", "2": "II", "3": "III", "4": "IV", "5": "V"}
 _ARABIC = {roman: digit for digit, roman in _ROMAN.items()}
 _NUMERAL = regex.compile(r"(\d+|IV|V|I{1,3})([a-c]\d?)?", regex.I)
-_LETTER = regex.compile(r"[A-E]")
-_CODE = regex.compile(r"(?:y?[pc])?([TNM])(\d|is|x)([a-d]|mi)?", regex.I)
+_BEFORE_A_NUMERAL = r"(?:(?<![\w.]|\d,)|(?<=(?-i:\p{Lu}{3}))(?=\d))"  # or "CKD3"
+_LETTER = regex.compile(r"[A-Ea-e]")
+_CODE = regex.compile(r"(?:y?[pc])?([TNM])(\d|is|x|a)([a-d]\d?|mi)?", regex.I)
 # A scan reads 0 as O and 1 as I or l. That is taken only inside a stage, since "NO" is also a word.
 _MISREAD = {"0": "[Oo]", "1": "[Il]"}
-_CATEGORY = r"[TNM] ?(?:[\dOXx]|is|[Il](?=[a-c]))(?:mi|[a-d])?(?:\s*\([^()]{1,8}\))?"
-_IN_STAGE = rf"(?<=(?<!\p{{L}})[yr]?[pc]|{_CATEGORY}[\s,;.]*(?:y?[pc])?)"
+_CATEGORY = r"[TNM] ?(?:[\dOXx]|is|[Il](?=[a-c]))(?:mi|[a-d][12]?|\w(?<=pT..))?(?:\s*\([^()]{1,8}\))?"
+_STAGING = r"\b(?:stag\w+|p?TNM|AJCC|category|classification|primary tumou?r|regional (?:lymph )?nodes)\b"
+_APART = r"(?:(?<=(?i:stag\w+|TNM)\b[^.]{0,30})(?:-| ?= ?))?"  # elsewhere, "T=3, N=2" scores tubules and nuclei
+_IN_STAGE = rf"(?<=(?<!\p{{L}})[yrm]?[pc]|{_CATEGORY}[\s,;.]*(?:y?[pc])?)"
 
 
 def is_numeral(choice: str) -> bool:
@@ -25,20 +28,31 @@ def is_code(choice: str) -> bool:
 def numeral(choice: str) -> str:
     """A regular expression, which also takes a letter that narrows it, as in "IIb"."""
     if not _NUMERAL.fullmatch(choice):
-        return rf"(?<!\w)(?-i:{choice})\d?(?!\w)"
+        return rf"(?<!\w)(?-i:{choice}|{choice.upper()})\d?(?!\w)"
     number, letter = _NUMERAL.fullmatch(choice).groups()
     digit = _ARABIC.get(number.upper(), number)
     letter = letter or "(?:[a-c][12]?)?"
-    return rf"(?<![\w.]|\d,)G?(?:{digit}|{_ROMAN.get(digit, digit)}){letter}(?!\w|[.,]\d|\s*(?:%|[cm]m\b))"
+    return rf"{_BEFORE_A_NUMERAL}G?(?:{digit}|{_ROMAN.get(digit, digit)}){letter}(?!\w|[.,]\d|\s*(?:%|[cm]m\b))"
 
 
 def code(choice: str) -> str:
     """A regular expression, which also takes a letter that narrows it, as in "T1c"."""
     letter, number, part = _CODE.fullmatch(choice).groups()
-    letter, rest = letter.upper(), rf"(?i:{part or '(?:mic?|[a-d])?'})(?=(?:y?[pc])?[NMLVRG][\dOXx]|[^\p{{L}}\d]|$)"
-    plain = rf"(?:(?<![\p{{L}}\d])(?i:[yr]?[pc])?|{_IN_STAGE}){letter}(?i:{number})"
-    ahead = rf"(?=(?i:[yr]?[pc])?{letter})"  # spares the slow look behind at nearly every position
-    return rf"{ahead}(?-i:(?:{plain}|{_IN_STAGE}{letter} ?(?:{_MISREAD.get(number, number)}|{number})){rest})"
+    letter, rest = letter.upper(), rf"(?i:{_narrowed(part)})(?=(?:y?[pc])?[NMLVRG][\dOXx]|[^\p{{L}}\d]|$)"
+    plain = rf"(?:(?<![\p{{L}}\d])(?i:[yrm]?[pc])?|{_IN_STAGE}){letter}{_APART}(?i:{number})"
+    misread = rf"{_IN_STAGE}{letter}(?: ?|\) ?: ?)(?:{_MISREAD.get(number, number)}|(?i:{number}))"  # or "(pT): 3"
+    # This spares the slow look behind at nearly every position.
+    ahead = rf"(?=(?i:[yrm]?[pc])?{letter}[\W{number.lower()}{number.upper()}OoIl])"
+    return rf"{ahead}(?-i:(?:{plain}|{misread}){rest})"
+
+
+def any_code(choice: str) -> str:
+    """A regular expression for whatever a pathologist's stage has under this code's letter."""
+    return rf"(?-i:(?<!\p{{L}})y?p{_CODE.fullmatch(choice)[1].upper()}(?!NM)(?: ?\d|[^\sN)]))\w*"
+
+
+def _narrowed(part: str | None) -> str:
+    return {None: r"(?:mic?|[a-d][12]?)?", "mi": r"mic?| ?\(mic?\)"}.get(part, f"{part}[12]?")
 
 
 def in_stage(text: str, start: int, end: int) -> bool:
@@ -46,13 +60,17 @@ def in_stage(text: str, start: int, end: int) -> bool:
     letter = regex.search("[TNM]", text[start:end])
     at = start + (letter.start() if letter else 0)
     others = rf"(?:\s*\([^()]{{1,8}}\))?[\s,;.]*(?:y?[pc])?(?!{text[at]}){_CATEGORY}"
-    before = regex.compile(rf"(?<=(?<!\p{{L}})[yr]?[pcP]|(?!{text[at]}){_CATEGORY}[\s,;.]*(?:y?[pc])?)")
-    named = regex.search(r"\b(?:stag\w+|p?TNM|AJCC|category)\b", text[max(start - 30, 0) : start], regex.I)
+    before = regex.compile(rf"(?<=(?<!\p{{L}})[yrm]?[pcP]|(?!{text[at]}){_CATEGORY}[\s,;.]*(?:y?[pc])?)")
+    named = regex.search(_STAGING, text[max(start - 30, 0) : start], regex.I)
     return bool(before.match(text, at) or regex.compile(others).match(text, end) or named)
+
+
+def has_stage(text: str) -> bool:
+    return bool(regex.search(rf"p{_CATEGORY}|{_STAGING}", text))
 
 
 def prefix(text: str, start: int) -> str:
     """ "p" or "c", if the code or the stage that it stands in begins so."""
-    own = regex.compile(r"[yr]?([pc])", regex.I).match(text, start)
+    own = regex.compile(r"[yrm]?([pc])", regex.I).match(text, start)
     earlier = regex.compile(rf"(?r)([pcP])(?:{_CATEGORY}[\s,;.]*)+").match(text, max(start - 30, 0), start)
     return found[1].lower() if (found := own or earlier) else ""

@@ -1,5 +1,6 @@
 """A column that is one of several choices: which of their occurrences in a report are its own."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, pairwise
@@ -15,14 +16,17 @@ from rationale_hf.values.choices.captions import Caption, is_bare
 from rationale_hf.values.choices.occurrences import Occurrence, Occurrences
 from rationale_hf.values.choices.stances import POLAR, Stances
 from rationale_hf.values.choices.subjects import Subjects, Tied
-from rationale_hf.values.passages import Passages
+from rationale_hf.values.passages import Passages, touches
 from rationale_hf.values.wording import pattern
 
 _SPANNING = (
     r"\b(?:\w+ly|well|moderate|low|intermediate|I+|\d)[\s.]*(?:-?to-?|or|/|[-–](?<=[\dI].))[\s.]*(?:focally\s+)?$"
 )
-_OPENS_RANGE = r"\s*(?:to|or|[-–])\s*(?:\d|I+V?)\b(?![.,]\d)"
-_TELLS_ALL = r"(?!not?\b|\w+\s+(?:\w+\s+)?(?:at|to|by)$)\w+[\s-]+\w+.*"  # as "completely excised" does of a margin
+_OPENS_RANGE = r"\s*(?:to|or|[-–])\s*(?:\d|I+V?)\b(?![.,]\d)|/[a-d]\b"
+_TELLS_ALL = r"(?!not?\b|\w+\s+(?:\w+\s+)?(?:at|to|by)$)\w{2,}\W+\w+.*"  # as "completely excised" does of a margin
+_SPREAD = r"\bmetasta\w+[^.,;:]*$"
+_TO = r"[\s-]+to[\s-]+"
+_TOLD_OF = r"\s*:|\s+(?:is|are|was|were|ha[sd]|have|appears?|remains?|looks?)\s+(?!seen|noted|identified|present|found)"
 _UNANSWERED = r"(?<=\w\s+\w+)\s*:(?!\s*(?:yes|no|none|not)\b)"  # a form's "Margin involved:"
 _LEAD, _LONGEST_SIGNED = 25, 5  # characters
 
@@ -34,6 +38,9 @@ class Choices(Column):
         super().__init__(name, entry)
         self._caption = caption = Caption(name, entry, lexicon)
         self.subject, self._sides = caption.subject, lexicon.lists["sides"]
+        self._has_sides = not self._sides.isdisjoint(map(str.casefold, entry["choices"]))
+        closed = (codes.is_numeral, codes.is_code, pattern("{everyday}").fullmatch)
+        self._is_open = not self._has_sides and not all(any(test(c) for test in closed) for c in entry["choices"])
         self._occurrences = Occurrences(caption.words, entry, lexicon)
         self._stances = Stances(name, entry, caption.known.background)
         self._prefix = "c" if pattern(r"\bclinical|^(?-i:c[TNM])").search(caption.words) else "p"
@@ -44,8 +51,19 @@ class Choices(Column):
     def candidates(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         if not self._caption.is_of_an_organ:  # "The heart is normal" has no cardiomegaly that could be mild
             things = [thing for thing in things if not (thing.ruling.site and thing.footing is Footing.TERM)]
-        read = (self._candidate(passages, occurrence, things) for occurrence in self._occurrences.find(passages.text))
+        if self._caption.is_of_a_tumour and not pattern(_SPREAD).search(" ".join([self.name, *self.entry["terms"]])):
+            primary = [
+                t for t in things if not pattern(_SPREAD).search(passages.text, max(t.span[0] - _LEAD, 0), t.span[1])
+            ]
+            things = primary if passages.affirmed(primary) else things
+        found = self._occurrences.find(passages.text)
+        found = found if self._has_sides else _as_ranges(passages.text, found)
+        read = (self._candidate(passages, occurrence, things) for occurrence in found)
         worded = self._with_both(passages, list(filter(None, read)))
+        if self._has_sides and _is_in_the_midline(passages, things):
+            worded = [c if c.tie >= Tie.SAID else replace(c, tie=Tie.NONE) for c in worded]
+        if self._has_sides and len({c.value for c in worded}) == 1 and sum(c.tie > Tie.NEAR for c in worded) > 1:
+            worded = [replace(c, doubts={}) for c in worded]  # the report knows no other side
         yield from worded
         if not any(candidate.holds and candidate.tie > Tie.NEAR for candidate in worded):
             yield from self._stances.implied(passages, things, worded)
@@ -57,10 +75,20 @@ class Choices(Column):
             [c for c in candidates if str(c.value).casefold() in prevails and c.tie >= Tie.SAID] or candidates
         )
 
+    def rivals(self, chosen: Candidate, candidates: Sequence[Candidate]) -> list[Candidate]:
+        """ "T3" casts no doubt on "T3a", nor an inferred choice on one that is said, unless it is the other side."""
+        least = Tie.INFERRED if self._has_sides else min(chosen.tie, Tie.SAID)
+        wider = str(chosen.value)[:2] if codes.is_code(str(chosen.value)) else None
+        return [c for c in super().rivals(chosen, candidates) if c.tie >= least and c.value != wider]
+
     def names(self, passages: Passages, things: Sequence[Mention]) -> list[Span]:
-        """With a choice such as "never" or "negative", to name the thing is to speak of the column."""
-        own = [thing.span for thing in things if self._stances.by_ruling and passages.status(thing) in ANSWERS[:3]]
-        return [*self._caption.anywhere(passages.text), *own]
+        """With a choice such as "never", to name the thing is to speak of the column. What is said of it may also
+        be a choice in other words."""
+        by_ruling, subjects = self._stances.by_ruling, Subjects(passages, things, self._occurrences)
+        told = [t for t in things if by_ruling or (self._is_open and pattern(_TOLD_OF).match(passages.text, t.span[1]))]
+        own = [thing.span for thing in told if passages.status(thing) in ANSWERS[: 3 if by_ruling else 2]]
+        labels = self._caption.anywhere(passages, things)
+        return [*(label for label in labels if not subjects.describes_another(label)), *own]
 
     def _candidate(self, passages: Passages, occurrence: Occurrence, things: Sequence[Mention]) -> Candidate | None:
         (span, choice, form), caption = occurrence, self._caption
@@ -68,23 +96,31 @@ class Choices(Column):
         if not ((label and form != "sign") or _stands_alone(passages, occurrence, things)):
             return None
         bare = label if label and is_bare(passages.text, label) else None
-        if caption.excepts(passages, span, label, things) or (bare and caption.terms and subjects.grades_another(span)):
+        hint = label and caption.is_hint(passages.text, label)
+        if caption.excepts(passages, span, label, things):
+            return None
+        if label and (bare or hint) and not caption.is_vague and subjects.describes_another(span, label):
             return None
         sided = passages.concepts(span) & self._sides  # a form's laterality is that of all that it describes
         if bare and caption.subject and not (caption.is_vague or caption.known.of or sided):
-            tie, thing = subjects.of_label(bare)
+            tie, thing = subjects.of_label(bare, caption.is_of_a_tumour)
+        elif hint and form == "numeral":
+            tie, thing = Tie.INFERRED, None
         else:
             tie, thing = (Tie.LABELLED, None) if label else self._unlabelled(passages, occurrence, things, subjects)
         if not label and tie < Tie.SAID and (label := caption.after(passages, span)):
             tie = Tie.SAID
         if pattern(POLAR).fullmatch(choice) and pattern(_UNANSWERED).match(passages.text, span[1]):
             tie = min(tie, Tie.NEAR)
+        status = self._stances.of(passages, occurrence, thing) if tie else "present"
+        if sided and status in ("asked", "past") and tie > Tie.NEAR and (affirmed := passages.affirmed(things)):
+            tie, status, thing = Tie.INFERRED, "present", affirmed  # a thing does not change sides
         doubted = {Doubt.TIED: span if tie <= Tie.INFERRED else None, Doubt.RANGE: _range(passages, occurrence)}
         return Candidate(
             span,
             choice,
             tie,
-            self._stances.of(passages, occurrence, thing),
+            status,
             tuple(filter(None, [label, thing.span if thing else None])),
             concluding=passages.in_conclusion(span[0]),
             doubts={doubt: passages.report.words(words) for doubt, words in doubted.items() if words},
@@ -98,35 +134,56 @@ class Choices(Column):
             prefix = codes.prefix(text, span[0])
             firmness = Tie.LABELLED if prefix == self._prefix else Tie.INFERRED if prefix else Tie.SAID
             return firmness if codes.in_stage(text, *span) else Tie.NONE, None
-        tie, thing = subjects.of(span)
-        if tie <= Tie.NEAR and form == "topic" and pattern(_TELLS_ALL).fullmatch(text, *span):
+        if form == "hint":
             return Tie.INFERRED, None
+        tie, thing = subjects.of(span)
+        topical = form == "topic" or (form == "wording" and self._occurrences.topics)
+        if tie < Tie.SAID and topical and pattern(_TELLS_ALL).fullmatch(text, *span):
+            return (tie, thing) if things and subjects.describes_another(span) else (Tie.SAID, None)
+        if tie < Tie.SAID and topical and self._caption.is_of_a_tumour and pattern(r"G ?\d").fullmatch(text, *span):
+            staged = codes.has_stage(text[slice(*passages.around(span))])
+            thing = None if staged else passages.affirmed(things)
+            return Tie.SAID if staged else Tie.INFERRED if thing else Tie.NEAR, thing
         if terms and not things and form == "wording" and span[1] - span[0] > 2:
             common = passages.concepts(span) & self._sides or pattern("{everyday}|both").fullmatch(text, *span)
-            return Tie.NONE if common else Tie.NEAR, None
+            return Tie.NONE if common or (
+                " " not in text[slice(*span)] and subjects.has_a_noun(span)
+            ) else Tie.NEAR, None
         free = Tie.NONE if terms or tie >= Tie.SAID else self._without_terms(passages, occurrence, things)
         return (free, None) if free > tie else (tie, thing)
 
     def _without_terms(self, passages: Passages, occurrence: Occurrence, things: Sequence[Mention]) -> Tie:
         """Where the column names no thing, the more a choice's words tell, the less they need one."""
-        (span, choice, form), caption = occurrence, self._caption
+        (span, choice, form), caption, text = occurrence, self._caption, passages.text
         tokens = [token for _, token in passages.tokens(*span)]
-        telling = len(tokens) > 1 or any(t.role in ("thing", "site") or t.concepts & self._sides for t in tokens)
-        is_it = any(thing.span[0] < span[1] and span[0] < thing.span[1] for thing in things)  # a kind of the thing
-        if form == "wording" or (telling and not things) or is_it or pattern("{personal}").fullmatch(choice):
+        is_a_place = any(t.role == "site" or t.concepts & (self._sides | {"bilateral"}) for t in tokens)
+        is_it = touches(span, [thing.span for thing in things])  # a kind of the thing
+        if form == "wording" or is_it or pattern("{personal}").fullmatch(choice):
             return Tie.SAID
-        everyday = pattern("{everyday}").fullmatch(passages.text, *span) and "change" not in caption.words.casefold()
-        return Tie.INFERRED if caption.is_vague and not (things or everyday or form == "synonym") else Tie.NONE
+        if things or not tokens or (is_a_place and caption.is_of_a_thing):  # "white" is no word of "white cells"
+            return Tie.NONE
+        said = (choice, text[slice(*span)]) if form == "name" else (text[slice(*span)],)
+        everyday = any(map(pattern("{everyday}").fullmatch, said)) and "change" not in self.name.casefold()
+        is_a_phrase = len(tokens) > 1 and not (caption.is_of_a_thing or _range(passages, occurrence))
+        is_a_thing = any(token.role == "thing" and not token.adjective for token in tokens)
+        if is_a_place or is_a_phrase or (is_a_thing and not everyday):
+            return Tie.SAID
+        lead, common = max(passages.around(span)[0], span[0] - _LEAD), everyday or form == "synonym"
+        named = any(stem.search(text, lead, span[0]) for stem in caption.stems)
+        if caption.is_vague:  # "discharged home", for the discharge destination
+            return Tie.INFERRED if named or not common else Tie.NONE
+        return Tie.NONE if common else Tie.INFERRED if named or pattern(r"\p{L}\d").fullmatch(choice) else Tie.NEAR
 
     def _with_both(self, passages: Passages, found: list[Candidate]) -> list[Candidate]:
         """ "A left effusion and a small right effusion" are bilateral, if that is a choice."""
         both = next((choice for choice in self.entry["choices"] if choice.casefold() in ("bilateral", "both")), None)
-        sided = (c for c in found if str(c.value).casefold() in ("left", "right") and c.tie == Tie.SAID and c.holds)
+        sided = (c for c in found if str(c.value).casefold() in ("left", "right") and c.tie > Tie.NEAR and c.holds)
         for one, other in pairwise(sided) if both else ():
-            if one.value != other.value and passages.index(one.span[0]) == passages.index(other.span[0]):
-                joined = replace(
-                    one, span=(one.span[0], other.span[1]), value=both, support=(*one.support, *other.support)
-                )
+            together = passages.index(one.span[0]) == passages.index(other.span[0])
+            said = one.tie == Tie.SAID and (other.tie == Tie.SAID or (together and other.support == one.support))
+            if one.value != other.value and said and (together or not passages.are_apart(one.span, other.span)):
+                span = (one.span[0], other.span[1]) if together else one.span
+                joined = replace(one, span=span, value=both, support=(*one.support, other.span, *other.support))
                 joined = joined.doubted(Doubt.TIED, passages.report.words(joined.span))
                 return [joined if c is one else c for c in found if c is not other]
         return found
@@ -138,16 +195,35 @@ def _stands_alone(passages: Passages, occurrence: Occurrence, things: Sequence[M
     if form == "sign":  # "ER-", but not "MARGINS- none"
         short = (thing for thing in things if thing.span[1] - thing.span[0] <= _LONGEST_SIGNED)
         return any(thing.span[1] == span[0] for thing in (things if span[1] - span[0] > 1 else short))
-    if form == "initial":
+    if form == "initial" or passages.text[slice(*span)].lower() == "both":  # "both tumours" may be on one side
         following = (token for _, token in passages.tokens(span[1], passages.around(span)[1]))
-        return any(t.role in ("site", "thing") or pattern("{specimen}").match(t.text) for t in islice(following, 2))
+        roles = ("site", "thing") if form == "initial" else ("site",)
+        return any(t.role in roles or pattern("{specimen}|lobes|sides").match(t.text) for t in islice(following, 2))
     return form != "numeral"
+
+
+def _is_in_the_midline(passages: Passages, things: Sequence[Mention]) -> bool:
+    """Whether the organ that is most often named with the thing has no sides."""
+    lexicon = passages.finder.lexicon
+    organs = Counter(site for thing in things for site in sorted(passages.sites(thing.span) - lexicon.broad))
+    return any(pattern("{midline}").fullmatch(organ) for organ, _ in organs.most_common(1))
+
+
+def _as_ranges(text: str, found: list[Occurrence]) -> list[Occurrence]:
+    """ "Mild to moderate" is one, and has the second's choice."""
+    joined: list[Occurrence] = []
+    for one in found:
+        spans = joined and pattern(_TO).fullmatch(text, joined[-1].span[1], one.span[0])
+        joined.append(one._replace(span=(joined.pop().span[0], one.span[1])) if spans else one)
+    return joined
 
 
 def _range(passages: Passages, occurrence: Occurrence) -> Span | None:
     """As in "moderately to poorly differentiated" or "grade 2-3"."""
     (start, end), (first, last) = occurrence.span, passages.around(occurrence.span)
+    if pattern(rf".+{_TO}(?!the\b)\w.*").fullmatch(passages.text, start, end):
+        return start, end
     if before := pattern(_SPANNING).search(passages.text, max(first, start - _LEAD), start):
         return before.start(), end
-    after = pattern(_OPENS_RANGE).match(passages.text, end, last) if occurrence.form == "numeral" else None
+    after = pattern(_OPENS_RANGE).match(passages.text, end, last) if occurrence.form in ("numeral", "code") else None
     return after and (start, after.end())

@@ -16,11 +16,16 @@ from rationale_hf.values.wording import pattern, ruling_of
 POLAR = "{affected}|{spared}"
 
 _PAST = r"\b(?:former|ex|past|prior|previous|quit|stopped|history)\b"
-_STOPPED = r"\b(?:former\w*|ex|quit\w*|stopped|used to|gave up|ceased)\b"
-_NEVER = r"\b(?:never|non|history)"
+# These are in doubt without such words, since someone who does not smoke may have smoked.
+_UNSURE = {
+    "never": r"\b(?:never|non|history)",
+    "current": r"\b(?:current|active|still|daily|is an? (?:\w+ )?\w+er\b)",
+    **dict.fromkeys(("former", "past", "previous", "ex"), r"\b(?:former|ex\b|quit|stopped|used to|gave up|ceased)"),
+}
 _DENIED = (
     r"\b(?:not?|than|without|against|exclud(?:es|ing)|unlike|never)\s+"
     r"(?:(?:an?|been|\w+ly|further|longer|(?:evidence|signs?)\s+of)\s+){0,2}$"
+    r"|(?:\[\s*\]|☐|(?<![xX])___*)\s*(?:\w+:\s*)?$"  # a box that is not ticked
 )
 _EXCLUDED = r"(?:\s+\w+){0,6}?\s+(?:is|are|was|were|been)\s+(?:excluded|ruled out)"
 _IS_A_DENIAL = r"(?:no[nt]?|never)\b|{spared}"
@@ -39,7 +44,14 @@ class Stances:
         """One of the rules' labels."""
         (span, choice, form), text = occurrence, passages.text
         (start, end), (first, last) = span, passages.around(span)
-        if pattern(_DENIED).search(text, max(first, start - _NEAR), start) or pattern(_EXCLUDED).match(text, end, last):
+        if form == "hint":
+            return (
+                "other person" if passages.status(passages.mention(self._name, span)) == "other person" else "present"
+            )
+        denial = pattern(_DENIED).search(text, max(first, start - _NEAR), start)
+        if (denial and not (form == "code" and denial[0].startswith("NO"))) or pattern(_EXCLUDED).match(
+            text, end, last
+        ):
             return "absent"
         if timing.then(passages, span) and not self._takes_the_past:
             return "past"
@@ -52,7 +64,12 @@ class Stances:
             "absent": form in ("code", "numeral", "sign")  # "negative for tumour (pN0)" denies no stage
             or pattern(_IS_A_DENIAL).match(text, start, end)
             or (pattern(POLAR).fullmatch(choice) and not _is_denied_nearby(passages, span)),
-            "asked": self._background,
+            "asked": self._background  # "pNX: cannot be assessed" asks nothing
+            or (
+                form == "code"
+                and choice[-1] in "Xx"
+                and not (passages.statement(start).ruling or passages.in_referral(start))
+            ),
             "past": pattern(_PAST).search(f"{choice} {text[start:end]}"),
         }
         telling = (status for status in statuses if not idle.get(status))
@@ -68,13 +85,11 @@ class Stances:
             status, words = passages.status(thing), passages.report.words(thing.clause)
             if not (choice := self.by_ruling.get(status)):
                 continue
-            unsure = {
-                "never": not pattern(_NEVER).search(words),  # someone who does not smoke may have smoked
-                "negative": pattern(r"\W*\d+\s?%").match(passages.text, thing.span[1]),  # "ER 90%, PR negative"
-            }
-            tie = Tie.NEAR if unsure.get(choice.casefold()) else Tie.SAID
+            measured = pattern(r"\W*\d+\s?%").match(passages.text, thing.span[1])  # "ER 90%, PR negative"
+            unsure = _UNSURE.get(choice.casefold())
+            plain = not unsure or pattern(unsure).search(words)
+            tie = Tie.NEAR if measured and status == "absent" else Tie.SAID if plain else Tie.INFERRED
             candidate = Candidate(thing.span, choice, tie, support=passages.support(thing))
-            plain = status == "absent" or (status == "past" and pattern(_STOPPED).search(words))
             yield candidate if plain else candidate.doubted(Doubt.TIED, passages.report.words(thing.span))
 
 

@@ -24,7 +24,7 @@ def narrowed_cases(
     entities = [claim for claim in claims if isinstance(claim, EntityClaim)]
     wholes = probe.read((claim, claim.everything) for claim in entities)
     needed = [alpha * whole.probability for whole in wholes]
-    sentences = _first_passing(probe, [claim.in_sentence() for claim in entities], needed)
+    sentences = _first_passing(probe, [[claim.in_sentence()] for claim in entities], needed)
     contexts = [sentence or claim for sentence, claim in zip(sentences, entities, strict=True)]
     readings = probe.read((context, context.everything) for context in contexts)
     cut = [brief and is_long(context) for context in contexts]
@@ -38,11 +38,11 @@ def narrowed_cases(
 
 
 def _first_passing(
-    probe: Probe, candidates: Sequence[Iterable[EntityClaim]], needed: Sequence[float]
+    probe: Probe, candidates: Sequence[Iterable[EntityClaim | None]], needed: Sequence[float]
 ) -> list[EntityClaim | None]:
-    """Each entity's next candidate is read in one batch with the others'."""
+    """Each entity's next candidate is read in one batch with the others'. None is one that cannot be read."""
     chosen: list[EntityClaim | None] = [None] * len(candidates)
-    untried = dict(enumerate(map(iter, candidates)))
+    untried = {index: filter(None, own) for index, own in enumerate(candidates)}
     while trying := {index: claim for index, rest in untried.items() if (claim := next(rest, None))}:
         readings = probe.read((claim, claim.everything) for claim in trying.values())
         for (index, claim), reading in zip(trying.items(), readings, strict=True):

@@ -14,7 +14,7 @@ _DEFAULT_K = 3
 _ADAPTIVE_SHARE = 0.2
 _UNITS_AT_ONCE = 32
 _FEW_WORDS = 8  # more than this are added and dropped in blocks
-_PAIRS = 10
+_PAIRS = 10  # of neighbouring words, among which `_climb` chooses
 
 Test = Callable[[Keep], Search[bool]]
 
@@ -35,10 +35,11 @@ def sufficient(case: Case) -> Search[Selection]:
 
 def minimal(case: Case) -> Search[Selection]:
     """Sufficient, then pruned until no single unit can be dropped."""
+    passes, fewest = _passes_alone(case), case.claim.fewest_units
     selection = (yield from _climb(case)) if case.brief and not case.claim.likely else None
-    selection = selection or (yield from _grow(case, _passes_alone(case), case.claim.fewest_units, in_blocks=True))
+    selection = selection or (yield from _grow(case, passes, fewest, in_blocks=True))
     assert selection is not None  # the whole text passes
-    return (yield from _prune(case, _passes_alone(case), selection, case.claim.fewest_units))
+    return (yield from _prune(case, passes, selection, fewest))
 
 
 def comprehensive(case: Case) -> Search[Selection]:
@@ -88,6 +89,7 @@ def adaptive(case: Case) -> Search[Selection]:
 def every(case: Case) -> Search[Selection]:
     """Each unit that is enough alone. Where none is, the minimal set stands in."""
     enough: list[int] = []
+    tried = 0
     for start in range(0, len(case.order), _UNITS_AT_ONCE):
         if not case.within():
             break
@@ -151,13 +153,14 @@ def _climb(case: Case) -> Search[Selection | None]:
     It is often a piece of a longer name. Its best words then join it to that name, so growing by rank goes far.
     """
     pairs = list(dict.fromkeys(unit // 2 for unit in case.order))[:_PAIRS]
-    untried, choices = [case.claim.everything[2 * pair : 2 * pair + 2] for pair in pairs], list[Keep]([()])
+    neighbours = [case.claim.everything[2 * pair : 2 * pair + 2] for pair in pairs]
+    choices: list[Keep] = [()]
     while choices:
         readings = yield from case.ask(choices)
         best, reading = max(zip(choices, readings, strict=True), key=lambda tried: (tried[1].holds, tried[1].log_odds))
         if case.passes(reading):
             return Selection(best)
-        choices = [as_keep(best + pair) for pair in untried if pair[0] not in best]
+        choices = [as_keep(best + pair) for pair in neighbours if pair[0] not in best]
     return None
 
 

@@ -1,7 +1,7 @@
 """One claim per entity that a token classifier finds."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -149,13 +149,13 @@ class EntityClaim(Claim):
         claim.part, claim._paragraph_starts = part, own.firsts[own.after_blank_lines(alone.text)]
         return claim
 
-    def in_sentence(self) -> Iterator["EntityClaim"]:
+    def in_sentence(self) -> "EntityClaim | None":
         """The claim on its own sentence, or on both if it runs over a sentence's end, where that can be read."""
         sentences = self.document.sentences(self.settings.language)
         own = covering(sentences, self.entity)
         if claim := self.within([(sentences[own[0]][0], sentences[own[-1]][1])]):
             claim.context, claim.part = "sentence", None
-            yield claim
+        return claim
 
     def rows_for(self, keep: Keep) -> list[Row]:
         return [self.rows[0].masked((self.token_units >= 0) & ~np.isin(self.token_units, keep))]

@@ -20,7 +20,7 @@ def is_long(claim: EntityClaim) -> bool:
     return len(_words(claim)) > _SHORT
 
 
-def phrases(claim: EntityClaim) -> Iterator[EntityClaim]:
+def phrases(claim: EntityClaim) -> Iterator[EntityClaim | None]:
     """The claim within a few words on each side, and then within lopsided phrases from the shortest on."""
     words = _words(claim)
     own = covering(words, claim.entity)
@@ -30,10 +30,8 @@ def phrases(claim: EntityClaim) -> Iterator[EntityClaim]:
 
     lopsided = [sides for sides in product(_LOPSIDED, repeat=2) if 0 < sum(sides) < 2 * max(_LOPSIDED)]
     for chosen in dict.fromkeys([*map(around, _EVEN, _EVEN), *sorted(starmap(around, lopsided), key=len)]):
-        if len(own) < len(chosen) < len(words) and (
-            phrase := claim.within([(words[chosen[0]][0], words[chosen[-1]][1])])
-        ):
-            yield phrase
+        if len(own) < len(chosen) < len(words):
+            yield claim.within([(words[chosen[0]][0], words[chosen[-1]][1])])
 
 
 def _words(claim: EntityClaim) -> list[Span]:

@@ -86,3 +86,31 @@ def test_the_findings_page_shows_every_column_its_doubts_and_what_its_words_mean
     assert "“Verified” means" in page.inner_text("body") and "The percentage is" in page.inner_text("body")
     page.set_viewport_size({"width": 400, "height": 650})
     assert table.evaluate("table => table.scrollLeft = 100") and table.get_by_role("link").bounding_box()["x"] > 0
+
+
+@pytest.fixture
+def entities(command, tagger_folder, tmp_path):
+    """Explains an entity in a long sentence into out.csv, and gives its row."""
+    text = "Fine. A town " + "a town " * 3 + "today doctor Jordan visited the town today a town"
+    source = write_sheet(tmp_path / "in.csv", ("id", "text"), ("a", text))
+
+    def run(*flags):
+        status, printed = command("explain", source, "--model", tagger_folder, "--output", tmp_path / "out.csv", *flags)
+        assert status == 0, printed
+        return next(csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines()))
+
+    return run
+
+
+def test_a_taggers_sheet_says_what_the_checks_read(entities):
+    row = entities()
+    read = {"context": "sentence", "excerpt": "town today doctor Jordan visited the town", "removal": "mask"}
+    assert list(row.items())[-4:] == [("error", ""), *read.items()]
+    assert entities("--resume") == row
+
+
+def test_a_sheet_that_was_begun_without_those_columns_is_resumed_without_them(entities, tmp_path):
+    entities()
+    (tmp_path / "out.csv").write_bytes(sheet.header().encode())
+    row = entities("--resume")
+    assert (row["entity"], list(row)[-1]) == ("Jordan", "error")

@@ -4,6 +4,7 @@ from transformers import pipeline
 
 from rationale_hf import to_html
 from rationale_hf.pipeline import explainer_of
+from rationale_hf.report.wording import probabilities, verdict
 from rationale_hf.tasks.tags import Scheme
 from rationale_hf.text.document import Document
 from tests.support import tiny
@@ -83,7 +84,15 @@ def test_in_a_longer_sentence_the_evidence_is_checked_in_a_phrase_and_that_can_b
         sorted(u["attribution"] for u in again["units"]), abs=1e-4
     )
     assert not any(unit["attribution"] for unit in scored[6:])
-    assert f"“{phrase}”" in to_html(f"the town {LONG}", [prediction])
+    page = to_html(f"the town {LONG}", [prediction])
+    assert f"“{phrase}”" in page and "the rest of the excerpt hidden" in page and "this excerpt only" in page
+
+
+def test_a_hollow_entity_is_not_said_to_have_been_read_alone_or_without_evidence():
+    text = f"Fine. {LONG}"
+    (prediction,) = by_token("bert", {"Jordan": "B-PER"})(text)
+    assert verdict(prediction).title == "The model says this with the words around the name hidden"
+    assert [name for name, _ in probabilities(prediction)] == ["Whole text", "No context"]
 
 
 @pytest.mark.parametrize("source", [{"sentences": ["the town", LONG]}, FAR])
@@ -108,7 +117,8 @@ def test_where_no_phrase_is_enough_the_name_and_its_evidence_alone_give_the_enti
     assert (prediction["settings"]["context"], prediction["settings"]["removal"]) == ("window", "delete")
     assert (prediction["verified"], prediction["necessary"], prediction["hollow"]) == (True, True, False)
     assert prediction["scores"]["evidence_only"] == pytest.approx(tagger("doctor Jordan")[0]["score"], abs=1e-5)
-    assert "“doctor … Jordan”" in to_html(text, [prediction])
+    page = to_html(text, [prediction])
+    assert "“doctor Jordan”" in page and "all others left out" in page and "only by chance" in page
 
 
 def only_claim(extract, text):

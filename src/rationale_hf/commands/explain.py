@@ -88,7 +88,7 @@ def _run(args: Namespace, journal: Journal | None) -> int:
     tally = _Tally(flow, keep=PAGE_ROWS if args.html else 0)
     if writing:
         _carry_decisions(args, writing.path)
-        writing.open(identity | {"about": about}, args.resume, _views(args, table, flow.options))
+        writing.open(identity | {"about": about}, args.resume, _views(args, table, flow))
 
     with progress_bar() as progress:
         for line in writing.lines() if writing else ():
@@ -202,9 +202,11 @@ def _no_findings() -> ValueError:
     return ValueError("--table and --patients are tables of findings. Give --finding or --findings, or use --output.")
 
 
-def _views(args: Namespace, table: Table | None, options: Options) -> list[View]:
-    views, extra = [], sheet.columns_for(options.findings) + ["unplaced"] * (options.select == "given")
+def _views(args: Namespace, table: Table | None, flow: Flow) -> list[View]:
+    views, extra = [], sheet.columns_for(flow.options.findings) + ["unplaced"] * (flow.options.select == "given")
     if args.output and args.output.suffix.lower() == ".csv":
+        if flow.runner.head == "token" and not (args.resume and sheet.has_header(args.output, extra)):
+            extra += sheet.ENTITY_COLUMNS  # a sheet that was begun without them goes on so
         views.append(View(args.output, sheet.header(extra), partial(sheet.csv_rows, extra=extra)))
     if table and args.table.suffix.lower() == ".csv":
         views.append(View(args.table, table.csv_header(), table.csv_rows))

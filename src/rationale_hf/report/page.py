@@ -49,11 +49,16 @@ def to_html(texts: Any, results: Any, titles: Sequence[str] | None = None) -> Pa
 def review_page(lines: Iterable[Mapping[str, Any]], remark: str = "", heading: Mapping[str, str] | None = None) -> Page:
     """`lines` are as in a result file. `heading` names where they came from."""
     lines = list(lines)
-    findings = [prediction for line in lines for prediction in line["predictions"] if is_finding(prediction)]
+    predictions = [prediction for line in lines for prediction in line["predictions"]]
+    findings = list(filter(is_finding, predictions))
     counts = Counts(list(dict.fromkeys(prediction["query"] for prediction in findings)))
     counts.add(findings)
     fragment = TEMPLATES.get_template("review.html").render(
-        lines=lines, remark=remark, counts=counts if findings else None, facts={**(heading or {}), **_facts(lines)}
+        lines=lines,
+        remark=remark,
+        counts=counts if findings else None,
+        entities="entity" in map(kind_of, predictions),
+        facts={**(heading or {}), **_facts(lines)},
     )
     return page("Evidence review", fragment)
 

@@ -4,16 +4,19 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from rationale_hf.clinical.entries import Findings, has_value
 from rationale_hf.columns.kind import written
+from rationale_hf.report.wording import excerpt
 from rationale_hf.runs.predictions import query_of
 
 _COLUMNS = (
     "id", "query", "entity", "entity_start", "entity_end", "label", "score", "evidence", "evidence_spans", "verified",
     "necessary", "hollow", "evidence_only", "without_evidence", "empty", "method", "search_complete", "text", "error",
 )  # fmt: skip
+ENTITY_COLUMNS = ("context", "excerpt", "removal")  # what the checks read, which is seldom the whole text
 _FORMULA = re.compile(r"'*\s*[=+@-]")  # a text that has the apostrophe already gets another, so that it reads back
 _NUMBER = re.compile(r"\s*[+-]?\d[\d.,]*\s*")
 
@@ -23,8 +26,15 @@ def columns_for(findings: Findings | None) -> list[str]:
 
 
 def header(extra: Sequence[str] = ()) -> str:
-    """`extra` names the columns that only some runs have: `doubts`, `value`, `unit` and `unplaced`."""
+    """`extra` names the columns that only some runs have: `doubts`, `value`, `unit`, `unplaced` and a tagger's."""
     return csv_text([(*_COLUMNS, *extra)], first=True)
+
+
+def has_header(path: Path, extra: Sequence[str]) -> bool:
+    if not path.exists():
+        return False
+    with path.open("rb") as file:
+        return file.readline() == header(extra).encode()
 
 
 def csv_rows(lines: Iterable[Mapping[str, Any]], extra: Sequence[str] = ()) -> str:
@@ -50,6 +60,7 @@ def _cells(prediction: Any) -> dict[str, Any]:
         "entity": entity.get("text"),
         "entity_start": entity.get("start"),
         "entity_end": entity.get("end"),
+        "excerpt": excerpt(prediction),
         "doubts": "; ".join(prediction.get("doubts", ())),
         "value": (value := prediction.get("value")) and written(value | {"unit": None}),
         "unit": value and value["unit"],

@@ -33,9 +33,7 @@ def highlighted(line: Mapping[str, Any]) -> Text:
             inside = piece.evidence
         shown.append("«\n" if inside else "\n", "bold")
         for note in wording.notes(prediction):
-            quotes = note.title in (wording.UNPLACED, wording.EXCERPT)
-            said = f"{note.title}: {printable(note.detail)}" if quotes else f"{note.title}."
-            shown.append(f"{said} ", _TONES[note.tone])
+            shown.append(f"{printable(note.brief)} ", _TONES[note.tone])
         if unsettled(prediction):
             shown.append(f"{wording.gloss(prediction).capitalize()}.\n")
             for index in prediction["settings"].get("shortlist", ()):

@@ -15,7 +15,7 @@ NLI = {
     "contradiction": "the model finds that the text denies this",
     "neutral": "the model found nothing that settles this statement",
 }
-UNPLACED, EXCERPT = "Not in the text", "Checked in an excerpt"
+_UNPLACED, _EXCERPT = "Not in the text", "Checked in an excerpt"
 _ASIDE = {"asked": "as a question or a condition", "past": "as history", "other person": "as another person's"}
 
 
@@ -25,6 +25,11 @@ class Note:
     title: str
     detail: str
 
+    @property
+    def brief(self) -> str:
+        """The title, and the detail only where it is a quotation."""
+        return f"{self.title}: {self.detail}" if self.title in (_UNPLACED, _EXCERPT) else f"{self.title}."
+
 
 def outcome(prediction: Prediction) -> str:
     """The label, in a form that can follow a count."""
@@ -33,46 +38,54 @@ def outcome(prediction: Prediction) -> str:
 
 
 def verdict(prediction: Prediction) -> Note:
-    entity = entity_of(prediction)
     if unsettled(prediction):
         nearest = " The marked passages are the nearest to it, and the only ones that the model read."
         detail = "There is no evidence to show." + nearest * ("shortlist" in prediction["settings"])
         return Note("plain", "Nothing settles this", detail)
     if none_given(prediction):
         return Note("warning", "Not verified", "No evidence was given that is in the text.")
+    alone, empty = _inputs(prediction)
     if prediction["hollow"]:
-        title = "The model says this from the name alone" if entity else "The model says this with no text at all"
-        if entity and any(unit["start"] == entity["start"] for unit in prediction["units"]):
-            title = "The model says this with every word hidden"
-        return Note("warning", title, "So no evidence can verify it. That does not mean that the answer is wrong.")
+        detail = "So no evidence can verify it. That does not mean that the answer is wrong."
+        return Note("warning", f"The model says this with {empty}", detail)
     if not (prediction["verified"] and prediction["evidence"]):
         detail = "On the marked text alone, the model does not give this answer as firmly. It may still be right."
         return Note("warning", "Not verified", detail)
-    read = "the name and the marked words, with the others hidden" if entity else "the marked text"
-    detail = f"Enough alone: the model gives this answer on {read}. That does not mean that the answer is true."
+    detail = f"Enough alone: the model gives this answer on {alone}. That does not mean that the answer is true."
     return Note("good", "Verified", detail)
+
+
+def _inputs(prediction: Prediction) -> tuple[str, str]:
+    """What the model read for `verified`, and for `hollow`."""
+    entity, settings = entity_of(prediction), prediction["settings"]
+    if not entity:
+        return "the marked text", "no text at all"
+    others = "the rest of the excerpt" if settings.get("part") else "the other words"
+    if any(unit["start"] == entity["start"] for unit in prediction["units"]):
+        return f"the marked words, with {others} hidden", "every word hidden"
+    if settings.get("part") and settings["removal"] == "delete":
+        return "the name and the marked words, with all others left out", "nothing but the name"
+    return f"the name and the marked words, with {others} hidden", "the words around the name hidden"
 
 
 def notes(prediction: Prediction) -> list[Note]:
     """The one verdict, and then what qualifies it."""
     settings, shown = prediction["settings"], [verdict(prediction)]
-    shown += [Note("warning", UNPLACED, f"“{quote}”") for quote in prediction.get("unplaced", ())]
+    shown += [Note("warning", _UNPLACED, f"“{quote}”") for quote in prediction.get("unplaced", ())]
     if unsettled(prediction):
         return shown
-    if shown[0].tone == "good" and prediction["necessary"]:
-        shown.append(Note("plain", "Needed", "Without the marked text, the answer changes or weakens."))
-    elif shown[0].tone == "good":
-        rest = "its sentence" if settings.get("context") == "sentence" else "the text"
-        shown.append(Note("plain", "Not the only evidence", f"The rest of {rest} gives this answer too."))
+    if settings.get("part"):
+        shown.append(Note("plain", _EXCERPT, f"“{excerpt(prediction)}”"))
+        if settings["removal"] == "mask":
+            detail = "Words outside it have no score. The check may fail if they are hidden too, and not left out."
+            shown.append(Note("plain", "Holds for this excerpt only", detail))
+        elif prediction["evidence"]:
+            shown.append(Note("warning", "May be enough only by chance", "No phrase around the name was enough."))
+    if shown[0].tone == "good":
+        shown.append(_need(prediction))
     if "shortlist" in settings:
         read = f"{len(settings['shortlist'])} of the text's {len(prediction['units']):,} units"
         shown.append(Note("plain", "Shortlisted", f"The model read only the {read} that are nearest to the statement."))
-    if settings.get("part"):
-        shown.append(Note("plain", EXCERPT, f"“{_excerpt(prediction)}”"))
-        if settings["removal"] == "mask":
-            shown.append(Note("plain", "Scored in the excerpt only", "Words outside it have no score."))
-        elif prediction["evidence"]:
-            shown.append(Note("plain", "No phrase was enough", "These scattered words may be enough only by chance."))
     if settings.get("context") == "sentence":
         shown.append(Note("plain", "Within its sentence", "The checks read no other sentence."))
     if not settings["search_complete"]:
@@ -80,32 +93,39 @@ def notes(prediction: Prediction) -> list[Note]:
     return shown
 
 
-def _excerpt(prediction: Prediction) -> str:
-    """The words on which an entity's evidence was checked, with an ellipsis where some were left out."""
-    entity = entity_of(prediction)
-    assert entity
+def _need(prediction: Prediction) -> Note:
+    context = "its sentence" if prediction["settings"].get("context") == "sentence" else "the text"
+    if not prediction["necessary"]:
+        return Note("plain", "Not the only evidence", f"The rest of {context} gives this answer too.")
+    if entity_of(prediction):  # its probability may stay high while its ends move
+        detail = f"On the rest of {context}, the answer weakens, or the name gets another label, start or end."
+        return Note("plain", "Needed", detail)
+    return Note("plain", "Needed", "Without the marked text, the answer changes or weakens.")
+
+
+def excerpt(prediction: Prediction) -> str:
+    """The words in which an entity's evidence was checked, joined as the model read them. Empty if there is none."""
+    entity, part = entity_of(prediction), prediction["settings"].get("part")
+    if not (entity and part):
+        return ""
     name = range(entity["start"], entity["end"])
     words: list[Any] = [entity, *(unit for unit in prediction["units"] if unit["start"] not in name)]
     words.sort(key=lambda word: word["start"])
-    stretches = (
-        [word for word in words if start <= word["start"] < end] for start, end in prediction["settings"]["part"]
-    )
-    return " … ".join(
+    stretches = ([word for word in words if start <= word["start"] < end] for start, end in part)
+    return " ".join(
         inside[0]["text"] + "".join(" " * (a["end"] < b["start"]) + b["text"] for a, b in pairwise(inside))
         for inside in stretches
     )
 
 
 def probabilities(prediction: Prediction) -> list[tuple[str, float]]:
-    scores = prediction["scores"]
+    scores, whole = prediction["scores"], ("Whole text", prediction["score"])
     if unsettled(prediction):
-        return [("Whole text", prediction["score"])]
-    return [
-        ("Whole text", prediction["score"]),
-        ("Evidence alone", scores["evidence_only"]),
-        ("Without it", scores["without_evidence"]),
-        ("No context" if entity_of(prediction) else "No text", scores["empty"]),
-    ]
+        return [whole]
+    checks = [("Evidence alone", scores["evidence_only"]), ("Without it", scores["without_evidence"])]
+    if entity_of(prediction):
+        return [whole, *(checks if prediction["evidence"] else ()), ("No context", scores["empty"])]
+    return [whole, *checks, ("No text", scores["empty"])]
 
 
 def percent(probability: float) -> str:

@@ -66,6 +66,14 @@ def test_each_method_agrees(on_both, request, kind, method):
     assert_alike(*(torch.tensor([u["attribution"] for (p,) in each for u in p["units"]]) for each in (found, expected)))
 
 
+@pytest.mark.parametrize("method", methods.BY_NAME)
+def test_each_method_runs_in_bfloat16(on_both, classifier, method):
+    classifier.model.tokenizer = classifier.tokenizer
+    for (prediction,) in on_both(explaining(classifier.model.bfloat16(), R, method=method)):
+        assert (prediction["label"], prediction["verified"]) == ("yes", True)
+        assert tiny.CUE in tiny.texts(prediction["evidence"])
+
+
 @pytest.mark.parametrize("loss", losses.BY_NAME)
 def test_each_loss_moves_the_weights_alike(on_both, tmp_path, loss):
     def updated(device, chosen):

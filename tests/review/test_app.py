@@ -146,6 +146,7 @@ def test_a_spot_check_is_drawn_decided_and_reported(results, start, page):
 
 def test_an_entity_is_reviewed_with_clicks(command, tagger_folder, tmp_path, start, page, final):
     begin(page, start(explain(command, tagger_folder, tmp_path, {"a": "today doctor Jordan visited"}, ()), "Ada"))
+    expect(page.locator(".opened")).to_contain_text("About its evidence: Verified. Needed.")
     for word in ("doctor", "visited"):
         page.get_by_role("checkbox", name=word).click()
     page.get_by_role("button", name="Accept").dblclick()

@@ -85,7 +85,7 @@ def test_in_a_longer_sentence_the_evidence_is_checked_in_a_phrase_and_that_can_b
     )
     assert not any(unit["attribution"] for unit in scored[6:])
     page = to_html(f"the town {LONG}", [prediction])
-    assert f"“{phrase}”" in page and "the rest of the excerpt hidden" in page and "this excerpt only" in page
+    assert f"“{phrase}”" in page and "the rest of the excerpt hidden" in page and "rest was left out" in page
 
 
 def test_a_hollow_entity_is_not_said_to_have_been_read_alone_or_without_evidence():

@@ -77,8 +77,8 @@ def notes(prediction: Prediction) -> list[Note]:
     if settings.get("part"):
         shown.append(Note("plain", _EXCERPT, f"“{excerpt(prediction)}”"))
         if settings["removal"] == "mask":
-            detail = "Words outside it have no score. The check may fail if they are hidden too, and not left out."
-            shown.append(Note("plain", "Holds for this excerpt only", detail))
+            detail = "Words outside the excerpt have no score. With masks in their place, the check may fail."
+            shown.append(Note("plain", "The rest was left out", detail))
         elif prediction["evidence"]:
             shown.append(Note("warning", "May be enough only by chance", "No phrase around the name was enough."))
     if shown[0].tone == "good":

@@ -7,6 +7,7 @@ from transformers import pipeline
 
 from rationale_hf import AutoModelForEvidenceExtraction, evaluate_evidence
 from rationale_hf.data.findings import load_findings
+from rationale_hf.results.doubts import Doubt, kind_of
 from tests.support import tiny
 from tests.support.tiny import CUE, R, texts
 
@@ -196,6 +197,39 @@ def test_the_shipped_lists_read_their_findings():
     said = {f["query"]: f["label"] for f in reader()("Ring enhancing lesion without midline shift.", findings="brain")}
     assert (said["contrast enhancement"], said["mass effect"], said["mass"]) == ("present", "absent", "not mentioned")
     assert len(load_findings("chest")) == 14
+
+
+def with_search(says, text, name):
+    (prediction,) = tiny.extractor(tiny.nli(says))(text, findings=[name])
+    return prediction["label"], prediction["verified"], [Doubt(kind_of(doubt)).name for doubt in prediction["doubts"]]
+
+
+@pytest.mark.real
+@pytest.mark.parametrize(
+    ("says", "text", "name", "read"),
+    [
+        ("entailment", "No rash. There is a right pleural collection.", "pleural effusion", ("present", True, ["TAKEN"])),
+        ("neutral", "There is a right pleural collection.", "pleural effusion", ("not mentioned", False, ["PASSED_OVER"])),
+        ("entailment", "There is no pleural collection.", "pleural effusion", ("not mentioned", False, [])),
+        ("entailment", "There is a pleural plaque.", "pleural effusion", ("not mentioned", False, ["PASSED_OVER"])),
+        ("entailment", "There is an infarct.", "acute infarct", ("not mentioned", False, ["INCOMPLETE", "PASSED_OVER"])),
+    ],
+)  # fmt: skip
+def test_other_words_count_only_if_the_lexicon_and_the_model_both_point_to_them(says, text, name, read):
+    label, verified, doubts = with_search(says, text, name)
+    assert (label, verified, sorted(doubts)) == read
+
+
+@pytest.mark.real
+def test_parts_that_the_rules_cannot_tie_together_are_a_doubt():
+    text = "A gastric mass abuts the liver, which it appears to be invading."
+    assert with_search("neutral", text, "gastric invasion") == ("not mentioned", False, ["PASSED_OVER"])
+
+
+@pytest.mark.real
+def test_a_normal_part_does_not_end_the_search():
+    text = "The lateral meniscus is normal. The medial meniscus is shredded."
+    assert with_search("entailment", text, "meniscal tear") == ("absent", True, ["PASSED_OVER"])
 
 
 @pytest.mark.real

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
+from rationale_hf.clinical.amounts import amounts_of
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.meaning import Meaning, Wording
 from rationale_hf.clinical.phrases import Sentence
@@ -108,12 +109,13 @@ class Matcher:
 
     def _around(self, wording: Wording, sentence: Sentence, head: Token) -> Match | None:
         lexicon, (own, sites, describing, said) = self._lexicon, sentence.around(head)
-        parts, missing = {head}, set()
+        parts, missing, amounts = {head}, set(), lexicon.lists["amounts"]
         for concept in sorted(wording.concepts, key=lambda concept: (concept in lexicon.sites, concept)):
             if any(_has(part, concept) for part in parts):
                 continue
+            near = amounts_of(sentence, head, amounts) if concept in amounts else describing
             having = [
-                t for t in (sites if concept in lexicon.sites else describing) if self._gives(t, concept, wording)
+                token for token in (sites if concept in lexicon.sites else near) if self._gives(token, concept, wording)
             ]
             if not having and concept not in lexicon.describing and (wording.names_it or len(wording.concepts) > 2):
                 having = [token for token in sentence.partners(head) if self._gives(token, concept, wording)]

@@ -78,7 +78,14 @@ class Sentence:
         tokens = self.phrases[head.phrase].tokens
         at = bisect_right(tokens, head.word.start, key=lambda token: token.word.start)
         near = tokens[max(at - _NEAREST_WORDS, 0) : at + _NEAREST_WORDS]
-        return [*self._lent_forward(head), *near, *self._lent_back(head)]
+        subject, predicate = self._denied_clause(head.phrase - 2, 0), self._denied_clause(head.phrase, 2)
+        return [*(subject or self._lent_forward(head)), *near, *(predicate or self._lent_back(head))]
+
+    def _denied_clause(self, first: int, half: int) -> list[Token]:
+        """One half of "diffusion is not restricted", which its cue cuts into three phrases."""
+        clause = self.phrases[first : first + 3] if first >= 0 else []
+        denied = len(clause) == 3 and clause[0].tokens[-1].is_copula and clause[1].tokens[-1].text.lower() == "not"
+        return clause[half].tokens[-_NEAREST_WORDS:] if denied and clause[2].tokens[-1].adjective else []
 
     def _sites(self, head: Token, own: list[Token]) -> list[Token]:
         """Where it is. Of two places, the nearer counts: a "frontal scalp hematoma" is not in the frontal lobe."""
@@ -87,6 +94,9 @@ class Sentence:
             for token in own
             if token.role == "site" or (token.concepts & self._lexicon.sites and self._is_or_has(token, head))
         ]
+        if "metastasis" in head.word.concepts:  # "metastatic lung cancer" says where it came from
+            origins = {token for token, noun in pairwise(own) if noun is not head and "cancer" in noun.concepts}
+            named = [token for token in named if token not in origins]
         inside = [token for token in named if token.phrase == head.phrase]
         before = [token for token in inside if token.word.start <= head.word.start and token.chunk == head.chunk]
         after = [token for token in inside if token.word.start > head.word.start]
@@ -94,7 +104,7 @@ class Sentence:
             named, before = [token for token in named if token not in before or token is head], []
         # In a run of places the last is the noun, as "scalp" is.
         order = [*before[:-3:-1], *reversed([token for token in after if token.chunk == after[0].chunk])]
-        nearest = next(filter(self.organs, order), None)
+        nearest = next(filter(self.organs, order), None) or next(iter(before[-1:]), None)
         return [token for token in named if not nearest or token not in inside or self._compatible(token, nearest)]
 
     def subject(self, head: Token) -> tuple[list[Token], bool]:

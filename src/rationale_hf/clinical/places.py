@@ -56,10 +56,10 @@ class Places:
             return Placed(Footing.GUESS, self._unit(earlier))
         if understood and share >= _TOUCHES:
             return Placed(Footing.GUESS)
-        naming = [other for other in self._around(index) if wanted <= self._sentences[other].topic]
-        if inferring and naming and min(map(self._share, wanted)) >= _ABOUT:
-            return Placed(Footing.GUESS, self._unit(naming[0]))
         apart = earlier is not None and earlier == index - 1 and lexicon.apart(wanted, self._sentences[earlier].topic)
+        naming = [other for other in self._around(index) if wanted <= self._sentences[other].topic]
+        if inferring and naming and not apart and min(map(self._share, wanted)) >= _ABOUT:
+            return Placed(Footing.GUESS, self._unit(naming[0]))
         return None if share < _TOUCHES else Placed(Footing.PART, denies=understood or not apart)
 
     def heading(self, index: int) -> tuple[int | None, Concepts]:

@@ -32,10 +32,6 @@ _SUBJECT = regex.compile(r"([^,;]*) (?:is|are|was|were) ", regex.I)
 _IN_A_PHRASE = regex.compile(r"\b(?:in|of|with)(?! the\b)(?: \w+){1,2} $", regex.I)
 _AFTER_WITH = regex.compile(r"(?<=\bwith )no\b", regex.I)
 _BECAUSE = regex.compile(r"\w(?<!\bbe|ly|felt|thought|considered|been) (?:due|owing) to\b", regex.I)
-_FOUND = regex.compile(
-    r"\w(?<!\b(?:that|which|who|have|has|be|been|as))[,)]? (?:show(?:s|ed)|reveal(?:s|ed)|demonstrate[sd]|disclosed|causes|was complicated)\b",
-    regex.I,
-)
 _CONDITION = regex.compile(r"(?:if|unless|should|in case|in the event)\b|.{0,12}\b(?:if|whether)\b", regex.I)
 _AFTER_AND = regex.compile(r"(?<=\b(?:and|but) )", regex.I)
 _OF_A_NOUN = regex.compile(r"(?:no|without)\b", regex.I)
@@ -55,13 +51,13 @@ class Reach:
         modifiers = r"(?:(?!(?:n?or|and|to|of|for|suggest\w*|with|as)\b)[\w.-]+ ){0,6}$"
         self._granted = cues.pattern(r"\w+ {definite} " + modifiers, "{place} " + modifiers)
         self._placed = cues.pattern(r"\w+ {place} " + modifiers)
-        itself = r"(?<!evidence|signs?|images?|presence|recurrence|residu\w+|remnants?|parts?|any|none|all|most|both|one)"
-        self._owning = cues.pattern(rf"\w+{itself} of {{definite}} " + modifiers)
+        self._owning = cues.pattern(r"\w+(?<!{itself}) of {definite} " + modifiers)
         affirmed = r"(?:is|are|was|were)(?: {adverb})* (?!there){seen}"
         self._second_verb = cues.pattern(
             rf"(?:but|(?:al)?though) (?:{affirmed}(?! (?:previously|before|on the {{earlier}}))|occurs?)"
         )
         self._main_verb = cues.pattern(rf" (?:on|in|at|by)(?: (?!and\b|but\b)\w+){{1,3}},? {affirmed}")
+        self._found = cues.pattern(r"(?<=\w(?<!\b(?:that|which|who|have|has|be|been|as))[,)]? ){found}")
         self._occasion = cues.pattern(r"\w+(?<!ed|ly|longer|ence|ency|ance) (?:on|during) " + modifiers)
         self._listing, self._single = cues.pattern("{listing}"), cues.pattern("{single}")
         unpunctuated = (
@@ -93,6 +89,7 @@ class Reach:
         if mark.kind == "next":
             return (
                 not self._granted.search(sentence, start, end)
+                and not _BECAUSE.search(sentence, start, end)
                 and len(sentence[start:end].split()) <= 3
                 and "," not in sentence[start:end]
             ) or None
@@ -140,7 +137,7 @@ class Reach:
             _STILL.search(gap) or (_IN_THE_SUBJECT.match(sentence, mark.start) and self._has_own_verb(gap))
         ):
             return None
-        if mark.table != "absent" and _FOUND.search(gap) and not _CONDITION.match(sentence, mark.start):
+        if mark.table != "absent" and self._found.search(gap) and not _CONDITION.match(sentence, mark.start):
             return None  # "CT for suspected embolism revealed pneumonia"
         if mark.table == "absent" and self._negation_is_spent(sentence, mark, gap):
             return None

@@ -11,7 +11,7 @@ import regex
 
 from rationale_hf.clinical.cues import Cues
 from rationale_hf.clinical.rules import Grammar, Ruling
-from rationale_hf.clinical.spelling import swapped
+from rationale_hf.clinical.spelling import is_english, swapped
 from rationale_hf.text.lines import BARE_HEADING, BLANK_LINE
 from rationale_hf.text.units import Span
 
@@ -227,7 +227,7 @@ def _role(name: str, cues: Cues) -> str | None:
 def _misspellings(name: str) -> Iterator[str]:
     """What may have been meant."""
     yield name
-    if _SHORTEST_MISSPELT <= len(name) <= 30:
+    if _SHORTEST_MISSPELT <= len(name) <= 30 and not all(map(is_english, name.split())):  # "Material" is no "Maternal"
         yield from swapped(name)
         for at in range(1, len(name)):
             yield name[:at] + name[at + 1 :]

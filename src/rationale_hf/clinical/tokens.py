@@ -26,7 +26,13 @@ _OF_AN_ORGAN = regex.compile(
     r"|(?<=\b(?:gall ?bladder|GB|pancreas|aneurysm|fem(?:ur|oral))\b.{0,100} (?:in|at) (?:the )?)",
     regex.I,
 )
-_IS_NO_SUCH = regex.compile(r"(?<=\b(?:pseudo|anti)-)|\w+-like\b", regex.I)
+# A word for a finding that names only a likeness or a technique, as in "enhanced CT". "Edema-like signal" is edema.
+_IS_NO_SUCH = regex.compile(
+    r"(?<=\b(?:pseudo|anti)-)|(?!o?edema)\w+-like\b|\w+[ -]weighted\b"
+    r"|(?:(?:non|contrast)[ -]?)?enhanced (?:(?!(?:on|in|at|by|after)\b)[\w-]+ ){0,2}?"
+    r"(?:CT|MRI?|T1|comput|magnetic|ultraso|US\b|scan|imag|stud|sequence|exam|radiogra|sonogra|angiogra|views?\b)",
+    regex.I,
+)
 _DESCRIBING = regex.compile(r"\p{L}{3,}ly |\p{L}+-\p{L}|solid\b", regex.I)  # "partly cystic", "thick-walled"
 _MEASURE = regex.compile(r"[cm]m|x|\p{L}{3,}ly|well|ill|thin|non", regex.I)
 _COPULA = regex.compile(r"is|are|was|were|remains?|appears?", regex.I)
@@ -112,8 +118,8 @@ def words_of(text: str, lexicon: Lexicon) -> dict[Word, Concepts]:
     for word in lexicon.vocabulary.words(text):
         if word.concepts[0] in lexicon.lists["pieces"] and _OF_AN_ORGAN.match(text, word.start):
             word = word._replace(concepts=(f"its {word.concepts[0]}",), known=False)
-        elif word.concepts[-1] in lexicon.things and _IS_NO_SUCH.match(text, word.start):
-            word = word._replace(concepts=(f"like {word.concepts[-1]}",), known=False)
+        elif (word.denies or word.concepts[-1] in lexicon.things) and _IS_NO_SUCH.match(text, word.start):
+            word = word._replace(concepts=(f"like {word.concepts[-1]}",), known=False, denies=())
         words[word] = _concepts(word.concepts, word.known, text[word.start : word.end], lexicon)
     return words
 

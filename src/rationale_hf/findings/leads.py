@@ -7,7 +7,7 @@ from rationale_hf.clinical.finder import Finder, Named
 from rationale_hf.clinical.mentions import Footing, Mention, Report
 from rationale_hf.clinical.terms import Terms
 from rationale_hf.findings.readers.conventions import is_named
-from rationale_hf.text.units import Span
+from rationale_hf.text.units import touches
 
 
 class Leads:
@@ -29,7 +29,3 @@ class Leads:
         """Those to add to a reader's mentions: outside the statements that name the finding, and in other words."""
         found = self.mentions([report], [{name: [m for m in mentions if is_named(m)]}])
         return [lead for *_, lead in found if not any(touches(m.span, [lead.span]) for m in mentions)]
-
-
-def touches(span: Span, others: Sequence[Span]) -> bool:
-    return any(start < span[1] and span[0] < end for start, end in others)

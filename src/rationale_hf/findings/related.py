@@ -10,10 +10,9 @@ from rationale_hf.clinical.finder import Finder, Named
 from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention, Report
 from rationale_hf.clinical.spelling import american
 from rationale_hf.clinical.statements import Statement
-from rationale_hf.findings.leads import touches
 from rationale_hf.findings.stretches import Stretch, stretches
 from rationale_hf.probe.encoders import similarities
-from rationale_hf.text.units import Span
+from rationale_hf.text.units import Span, touches
 
 _HINTS = (Footing.PART, Footing.SIGN)
 _MOST = 2  # stretches for one finding in one report

@@ -9,7 +9,7 @@ from rationale_hf.clinical.entries import Findings, exactly, has_value, to_findi
 from rationale_hf.clinical.finder import Finder
 from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention, Report
 from rationale_hf.clinical.terms import Terms
-from rationale_hf.findings.leads import Leads, touches
+from rationale_hf.findings.leads import Leads
 from rationale_hf.findings.nearby import Nearby
 from rationale_hf.findings.readers.conventions import Reading, is_named, rank_of, reading_of
 from rationale_hf.findings.weighing import reading
@@ -17,7 +17,7 @@ from rationale_hf.results import Prediction
 from rationale_hf.review.ledger import Final, Ledger, evidence_of
 from rationale_hf.teaching.leads import leads_of
 from rationale_hf.text.document import Document
-from rationale_hf.text.units import Span
+from rationale_hf.text.units import Span, touches
 
 Read = list[tuple[Mention, str]]  # a finding's mentions in one report, each with the reader's label
 

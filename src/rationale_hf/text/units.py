@@ -1,6 +1,6 @@
 """Split a text into sentences or words, as exact character spans."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 import regex
@@ -87,6 +87,10 @@ def trim(text: str, start: int, end: int) -> Span | None:
     """The span without the blanks at its ends, or None if nothing in it is visible."""
     match = _VISIBLE.search(text, start, end)
     return match.span() if match else None
+
+
+def touches(span: Span, others: Iterable[Span]) -> bool:
+    return any(start < span[1] and span[0] < end for start, end in others)
 
 
 def _splitter_cuts(block: str, language: str) -> Iterator[int]:

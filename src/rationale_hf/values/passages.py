@@ -31,10 +31,6 @@ def key_of(name: str) -> str:
     return f"thing of {name}"
 
 
-def touches(span: Span, others: Iterable[Span]) -> bool:
-    return any(start < span[1] and span[0] < end for start, end in others)
-
-
 class Passages:
     def __init__(self, report: Report, finder: Finder) -> None:
         self.report, self.finder = report, finder

@@ -7,8 +7,9 @@ from rationale_hf.clinical.finder import Finder
 from rationale_hf.clinical.matching import Matcher
 from rationale_hf.clinical.mentions import Footing, Mention
 from rationale_hf.clinical.sought import Sought
+from rationale_hf.text.units import touches
 from rationale_hf.values.candidates import Column
-from rationale_hf.values.passages import Passages, key_of, touches
+from rationale_hf.values.passages import Passages, key_of
 from rationale_hf.values.wording import phrases
 
 _REMEMBERED = 2**12  # sentences

@@ -7,9 +7,9 @@ import regex
 from rationale_hf.clinical.entries import Entry
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.mentions import Mention
-from rationale_hf.text.units import Span
+from rationale_hf.text.units import Span, touches
 from rationale_hf.values.choices import codes
-from rationale_hf.values.passages import Passages, touches
+from rationale_hf.values.passages import Passages
 from rationale_hf.values.wording import Measure, either, is_organ, measure_for, names, pattern, phrases, stems
 
 _LINKED = (

@@ -9,14 +9,14 @@ from rationale_hf.clinical.entries import Entry
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention
 from rationale_hf.results.doubts import Doubt
-from rationale_hf.text.units import Span
+from rationale_hf.text.units import Span, touches
 from rationale_hf.values.candidates import Candidate, Column, Tie
 from rationale_hf.values.choices import codes
 from rationale_hf.values.choices.captions import Caption, is_bare
 from rationale_hf.values.choices.occurrences import Occurrence, Occurrences
 from rationale_hf.values.choices.stances import POLAR, Stances
 from rationale_hf.values.choices.subjects import Subjects, Tied
-from rationale_hf.values.passages import Passages, touches
+from rationale_hf.values.passages import Passages
 from rationale_hf.values.wording import pattern
 
 _SPANNING = (

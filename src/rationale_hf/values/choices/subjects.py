@@ -6,11 +6,11 @@ from itertools import islice, takewhile
 
 from rationale_hf.clinical.mentions import Mention
 from rationale_hf.clinical.phrases import Token
-from rationale_hf.text.units import Span
+from rationale_hf.text.units import Span, touches
 from rationale_hf.values import timing
 from rationale_hf.values.candidates import Tie
 from rationale_hf.values.choices.occurrences import Occurrences
-from rationale_hf.values.passages import Passages, touches
+from rationale_hf.values.passages import Passages
 from rationale_hf.values.wording import pattern
 
 Tied = tuple[Tie, Mention | None]  # how firmly, and to which mention

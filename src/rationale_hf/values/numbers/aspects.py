@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from rationale_hf.text.units import Span
-from rationale_hf.values.passages import touches
+from rationale_hf.text.units import Span, touches
 from rationale_hf.values.quantities import Quantity
 from rationale_hf.values.wording import aspects, pattern
 

@@ -8,13 +8,13 @@ import regex
 
 from rationale_hf.clinical.mentions import Mention
 from rationale_hf.results.doubts import Doubt
-from rationale_hf.text.units import Span
+from rationale_hf.text.units import Span, touches
 from rationale_hf.values import timing
 from rationale_hf.values.candidates import Candidate, Tie
 from rationale_hf.values.numbers.column import Link, Numbers
 from rationale_hf.values.numbers.labels import Labels
 from rationale_hf.values.numbers.scales import Scale
-from rationale_hf.values.passages import Passages, touches
+from rationale_hf.values.passages import Passages
 from rationale_hf.values.quantities import Quantity, quantities, roman
 from rationale_hf.values.wording import pattern, phrases, stems
 

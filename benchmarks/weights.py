@@ -82,6 +82,7 @@ def main():
         "chest": cohorts.chest(args.data, "settling"),
         "reports": cohorts.model_labelled(args.data, "settling", "reports"),
         "notes": cohorts.model_labelled(args.data, "settling", "notes"),
+        "sentences": cohorts.model_labelled(args.data, "settling", "sentences"),
     }
     mentions = some(cohorts.maccrobat(args.data, "settling"), MENTIONS)
     rows = recipe.kept("mentions", lambda: with_and_without_votes(of_mentions(nli, mentions)))

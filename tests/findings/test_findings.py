@@ -125,8 +125,8 @@ def test_words_are_attributed_within_the_deciding_clause_when_a_method_is_given(
 
 
 def test_a_user_extends_the_rules_and_a_checkpoint_carries_both(tmp_path):
-    (tmp_path / "rules.toml").write_text('[absent]\nafter = ["has settled (fully)"]')
-    text = "The lump has settled (fully)."
+    (tmp_path / "rules.toml").write_text('[absent]\nafter = ["has faded (fully)"]')
+    text = "The lump has faded (fully)."
     assert reader()(text, findings={"mass": "lump"})[0]["label"] == "present"
     reader(findings={"mass": "lump"}, rules=tmp_path / "rules.toml").save_pretrained(tmp_path / "model")
     assert pipeline("evidence-extraction", model=str(tmp_path / "model"))(text)[0]["label"] == "absent"
@@ -208,11 +208,11 @@ def with_search(says, text, name):
 @pytest.mark.parametrize(
     ("says", "text", "name", "read"),
     [
-        ("entailment", "No rash. There is a right pleural collection.", "pleural effusion", ("present", True, ["TAKEN"])),
-        ("neutral", "There is a right pleural collection.", "pleural effusion", ("not mentioned", False, ["PASSED_OVER"])),
+        ("entailment", "No rash. A right pleural collection.", "pleural effusion", ("present", True, ["TAKEN"])),
+        ("neutral", "A right pleural collection.", "pleural effusion", ("not mentioned", False, ["PASSED_OVER"])),
         ("entailment", "There is no pleural collection.", "pleural effusion", ("not mentioned", False, [])),
         ("entailment", "There is a pleural plaque.", "pleural effusion", ("not mentioned", False, ["PASSED_OVER"])),
-        ("entailment", "There is an infarct.", "acute infarct", ("not mentioned", False, ["INCOMPLETE", "PASSED_OVER"])),
+        ("entailment", "An infarct.", "acute infarct", ("not mentioned", False, ["INCOMPLETE", "PASSED_OVER"])),
     ],
 )  # fmt: skip
 def test_other_words_count_only_if_the_lexicon_and_the_model_both_point_to_them(says, text, name, read):
@@ -222,8 +222,8 @@ def test_other_words_count_only_if_the_lexicon_and_the_model_both_point_to_them(
 
 @pytest.mark.real
 def test_parts_that_the_rules_cannot_tie_together_are_a_doubt():
-    text = "A gastric mass abuts the liver, which it appears to be invading."
-    assert with_search("neutral", text, "gastric invasion") == ("not mentioned", False, ["PASSED_OVER"])
+    text = "Enlarged, avid, hot and very tender lymph nodes."
+    assert with_search("neutral", text, "lymphadenopathy") == ("not mentioned", False, ["PASSED_OVER"])
 
 
 @pytest.mark.real

@@ -89,7 +89,7 @@ def to_rules(value: Any) -> Rules:
             raise ValueError(f"{Path(value).name} is not a TOML file in UTF-8: {error}.") from None
     known = {table: list(kinds) for table, kinds in _shipped().items() if table != "words"}
     if not isinstance(value, Mapping) or not all(isinstance(kinds, Mapping) for kinds in value.values()):
-        raise ValueError("`rules` must hold lists of phrases, as in {'absent': {'after': ['has settled']}}.")
+        raise ValueError("`rules` must hold lists of phrases, as in {'absent': {'after': ['has faded']}}.")
     for table, kinds in value.items():
         for kind, phrases in kinds.items():
             if table not in TABLES and kind not in known.get(table, ()):

@@ -31,8 +31,10 @@ _STILL = regex.compile(r"\b(?:takes|is (?:taking|on)|currently|now|still)\b", re
 _SUBJECT = regex.compile(r"([^,;]*) (?:is|are|was|were) ", regex.I)
 _IN_A_PHRASE = regex.compile(r"\b(?:in|of|with)(?! the\b)(?: \w+){1,2} $", regex.I)
 _AFTER_WITH = regex.compile(r"(?<=\bwith )no\b", regex.I)
-_BECAUSE = regex.compile(r"\w(?<!\bbe|ly|felt|thought|considered|been) (?:due|owing) to\b", regex.I)
+_BECAUSE = regex.compile(r"\w(?<!\bbe|ly|felt|thought|considered|been),? (?:due|owing) to\b", regex.I)
 _CONDITION = regex.compile(r"(?:if|unless|should|in case|in the event)\b|.{0,12}\b(?:if|whether)\b", regex.I)
+_IN_A_RELATIVE = regex.compile(r"(?<=\b(?:that|which) (?:was|were) )", regex.I)
+_WHERE = regex.compile(r" (?:on|in|at) (?!(?:the )?(?:current|present|today|this|follow|later|subsequent))", regex.I)
 _AFTER_AND = regex.compile(r"(?<=\b(?:and|but) )", regex.I)
 _OF_A_NOUN = regex.compile(r"(?:no|without)\b", regex.I)
 _AFTER_COLON = regex.compile(r"(?<=:\s*)")
@@ -48,15 +50,12 @@ class Reach:
             "{auxiliary}", "{adverb}", "which", "that", "in size", "(?:in )?amount", "not", "may", "stable", "unchanged"
         )
         self._adjective = cues.pattern("{opener}", "{weak_opener}", "acute", "subacute", "upper", "lower", "more")
-        modifiers = r"(?:(?!(?:n?or|and|to|of|for|suggest\w*|with|as)\b)[\w.-]+ ){0,6}$"
+        modifiers = r"(?:(?!(?:n?or|and|to|of|for|suggest\w*|with|as|{found})\b)[\w.-]+ ){0,6}$"
         self._granted = cues.pattern(r"\w+ {definite} " + modifiers, "{place} " + modifiers)
         self._placed = cues.pattern(r"\w+ {place} " + modifiers)
         self._owning = cues.pattern(r"\w+(?<!{itself}) of {definite} " + modifiers)
-        affirmed = r"(?:is|are|was|were)(?: {adverb})* (?!there){seen}"
-        self._second_verb = cues.pattern(
-            rf"(?:but|(?:al)?though) (?:{affirmed}(?! (?:previously|before|on the {{earlier}}))|occurs?)"
-        )
-        self._main_verb = cues.pattern(rf" (?:on|in|at|by)(?: (?!and\b|but\b)\w+){{1,3}},? {affirmed}")
+        self._second_verb = cues.pattern("(?:but|(?:al)?though) {after_all}")
+        self._main_verb = cues.pattern(r" (?:on|in|at|by)(?: (?!and\b|but\b)\w+){1,3},? {affirmed}")
         self._found = cues.pattern(r"(?<=\w(?<!\b(?:that|which|who|have|has|be|been|as))[,)]? ){found}")
         self._occasion = cues.pattern(r"\w+(?<!ed|ly|longer|ence|ency|ance) (?:on|during) " + modifiers)
         self._listing, self._single = cues.pattern("{listing}"), cues.pattern("{single}")
@@ -119,6 +118,7 @@ class Reach:
     def _restored(self, sentence: str, mark: Mark) -> bool:
         """Whether the denial holds for one side, test or time, as in "is not seen on the right but is on the left"."""
         reduced = not self.verb.search(sentence, 0, mark.start) and self._main_verb.match(sentence, mark.end)
+        reduced = reduced or (_IN_A_RELATIVE.match(sentence, mark.start) and _WHERE.match(sentence, mark.end))
         added = _AFTER_AND.match(sentence, mark.start) and sentence[mark.start : mark.end].lower() == "none"
         return bool(reduced or added or self._second_verb.search(sentence, mark.end))
 
@@ -209,7 +209,7 @@ class Reach:
     def _reaches_back(self, sentence: str, mark: Mark, span: Span) -> bool:
         if self._placed.search(JOINT.split(sentence[: span[0]])[-1]):  # "edema around the mass has resolved"
             return False
-        gap = regex.sub(r"\([^()]*\)", " ", sentence[span[1] : mark.start])
+        gap = regex.sub(r"\([^()]*\)|^, which [^,]*,", " ", sentence[span[1] : mark.start])
         if self._only_filler(gap) or (mark.table == "other person" and self._only_filler(self._seen.sub("", gap))):
             return True
         if mark.table == "asked" and not _AFTER_COLON.match(sentence, mark.start):
@@ -235,6 +235,8 @@ class Reach:
     def _offers(self, sentence: str, mark: Mark, gap: str, ahead: bool) -> bool:
         """Whether the words are one of two alternatives, which they are not in "mild or moderate edema"."""
         if JOINT.search(gap) or self.verb.search(gap) or len(gap.split()) > (4 if ahead else 1):
+            return False
+        if ahead and self._owning.search(gap):  # "the wall or the septa of the cyst"
             return False
         before = sentence[: mark.start].split()
         if before and _NUMBER.fullmatch(before[-1]):  # "four or five loose stools"

@@ -43,6 +43,8 @@ class Grammar(Reach):
         ruling = self._by_cues(sentence, marks, span, site)
         if ruling.label == "present" and not site and self._is_the_change(sentence, span):
             return Ruling("absent")
+        if ruling.label in ("present", "uncertain") and self._is_general(sentence):
+            return Ruling("asked", True, site)
         if ruling.label in FAR_REACHING:
             return ruling
         states = [m for m in marks if m.table == "state" and self._describes(sentence, marks, m, span, site)]
@@ -117,6 +119,10 @@ class Grammar(Reach):
     def is_sound(self, words: str) -> bool:
         """Whether they call something normal."""
         return bool(self.cues.lists["state", "normal"].search(words))
+
+    def _is_general(self, sentence: str) -> bool:
+        lists = self.cues.lists
+        return bool(lists["scope", "general"].search(sentence) and not lists["scope", "particular"].search(sentence))
 
     def _is_the_change(self, sentence: str, span: Span) -> bool:
         """ "No progression of the mass" denies no mass, but it does deny progression."""

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from threading import Lock
 from typing import Protocol
 from weakref import WeakKeyDictionary
 
@@ -48,7 +49,7 @@ class Finder:
         }
         self.sources: list[Source] = []
         # Normal reports repeat, and a sentence is the evidence of many.
-        self.report = cached(LRUCache(_REMEMBERED_UNITS, _size))(self._report_anew)
+        self.report = cached(LRUCache(_REMEMBERED_UNITS, _size), lock=Lock())(self._report_anew)
         self._found: WeakKeyDictionary[Report, Named] = WeakKeyDictionary()
         self._read = lru_cache(_REMEMBERED_SENTENCES)(self._read_anew)
         self.sentence = lru_cache(_REMEMBERED_SENTENCES)(lambda text: Sentence(text, self.lexicon, self.grammar))

@@ -7,7 +7,7 @@ from rationale_hf.clinical.mentions import ANSWERS, Report
 from rationale_hf.findings.weighing import Weighed, chances
 from rationale_hf.selection.case import Supplied
 
-_NEARLY = 0.05
+NEARLY = 0.05  # scores that differ by less count as equal
 _SILENT = chances(("not mentioned", 1))
 
 
@@ -44,7 +44,7 @@ class Answer:
         named = [m for m in plain if not m.mention.ruling.site] or plain
         # The first of nearly equal sentences decides, whatever batch each was read in.
         best = max(mention.score for mention in named)
-        return next(mention for mention in named if mention.score >= best - _NEARLY)
+        return next(mention for mention in named if mention.score >= best - NEARLY)
 
     @cached_property
     def evidence(self) -> tuple[int, ...]:

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from rationale_hf.clinical.mentions import ANSWERS, Footing, Report
 from rationale_hf.data.readable import left_raw
-from rationale_hf.findings.answer import Answer
+from rationale_hf.findings.answer import NEARLY, Answer
 from rationale_hf.findings.predictor import Predictor
 from rationale_hf.findings.values import Valued
 from rationale_hf.results import MentionFound, Prediction, Unit
@@ -135,7 +135,8 @@ def _units(answer: Answer, plain: list[Unit]) -> list[Unit]:
         for weighed in answer.mentions:
             for index in weighed.mention.statement.units if weighed.answer == answer.label else ():
                 units[index]["attribution"] = max(units[index]["attribution"], weighed.score)
-        order = sorted(units, key=lambda unit: (unit["index"] not in evidence, -round(unit["attribution"], 2)))
+        best = max(unit["attribution"] for unit in units)  # nearly equal units stay in reading order
+        order = sorted(units, key=lambda unit: (unit["index"] not in evidence, (best - unit["attribution"]) // NEARLY))
         for rank, unit in enumerate(order, 1):
             unit["rank"] = rank
     return units

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rationale_hf import label_with_keywords
+from rationale_hf.clinical.cues import cues_with
 from tests.support import tiny
 
 with Path(__file__).with_name("wording.tsv").open(encoding="utf-8", newline="") as file:
@@ -81,3 +82,16 @@ def test_any_text_gets_an_answer_whose_offsets_are_its_own(rules_alone, pieces, 
             text[item["start"] : item["end"]] == item["text"] for item in prediction["mentions"] + prediction["units"]
         )
         assert bool(prediction["evidence"]) == (prediction["label"] != "not mentioned")
+
+
+def test_trying_a_list_only_where_it_can_begin_finds_every_cue():
+    cues = cues_with({"absent": {"after": ["(has faded)", "n.a.d."]}})
+    texts = [line.split("\t")[1] for line in Path(__file__).with_name("meaning.tsv").read_text("utf-8").splitlines()]
+    texts += [*Path(__file__).with_name("wording.tsv").read_text("utf-8").splitlines(), "Mass (has faded), n.a.d."]
+    for text in texts:
+        found = [(mark.table, mark.kind, mark.start, mark.end) for mark in cues.found(text)]
+        marking = (
+            key for key in cues.lists if key[0] not in ("scope", "headings") or key[1] in ("stop", "pause", "ignore")
+        )
+        plain = [(*key, *match.span()) for key in marking for match in cues.lists[key].finditer(text)]
+        assert sorted(found) == sorted(plain), text

@@ -2,7 +2,7 @@
 
 import json
 import tomllib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -16,11 +16,16 @@ from rationale_hf.clinical.knowledge import TABLES
 from rationale_hf.clinical.vocabulary import is_wording
 
 Rules = dict[str, dict[str, list[str]]]
+Key = tuple[str, str]  # a table of cues.toml, and a list in it
 
 LABELS = ("other person", "asked", "absent", "past", "uncertain", "present")  # where several apply, the first counts
 
 # No cue starts or ends inside a word.
 _EDGE = r"(?:(?<!\w)|(?!\w))"
+_TOKEN = regex.compile(r"\w+|\S")
+# A pattern's lookaheads and lookbehinds, which need more of the sentence than one word.
+_CONTEXT = regex.compile(r"\(\?<?[=!](?<inner>(?:\\.|\[(?:\\.|[^]])++]|[^()]|\((?&inner)\))*+)\)")
+_BARS = ("stop", "pause", "ignore")
 
 
 @dataclass(frozen=True)
@@ -44,8 +49,9 @@ class Cues:
             for kind, entries in kinds.items()
             if table != "words"
         }
-        marking = [key for key in self.lists if key[0] in LABELS and key[0] != "present"]
-        self._competing = [*marking, ("scope", "stop"), ("scope", "pause"), ("scope", "ignore")]
+        marking = [key for key in self.lists if key[0] in (*LABELS, "state")] + [("scope", kind) for kind in _BARS]
+        self._openings = {key: regex.compile(_CONTEXT.sub("", self.lists[key].pattern), regex.I) for key in marking}
+        self._opened_by = lru_cache(2**15)(self._opened_by_anew)
         self.marks = lru_cache(256)(self._marks)  # a sentence is read for one finding after another
 
     def pattern(self, *entries: str) -> regex.Pattern:
@@ -57,23 +63,35 @@ class Cues:
         return regex.sub(r"(?<!\\p)\{([a-z_]+)\}", lambda name: self._words[name[1]], "|".join(entries))
 
     def _marks(self, sentence: str) -> list[Mark]:
+        found = list(self.found(sentence))
         marks: list[Mark] = []
-        for mark in sorted(self._found(sentence, self._competing), key=lambda mark: (mark.start, -mark.end)):
+        for mark in sorted((m for m in found if m.table not in ("present", "state")), key=lambda m: (m.start, -m.end)):
             if not marks or mark.start >= marks[-1].end or (mark.start, mark.end) == (marks[-1].start, marks[-1].end):
                 marks.append(mark)
         ignored = _covering(mark for mark in marks if mark.kind == "ignore")
         marks = [mark for mark in marks if mark.kind == "ignore" or not ignored(mark)]
-        affirming = self._found(sentence, [key for key in self.lists if key[0] == "present"])
+        affirming = [mark for mark in found if mark.table == "present"]
         affirmed = _covering(affirming)
-        states = self._found(sentence, [key for key in self.lists if key[0] == "state"])
         return [
             *(mark for mark in marks if not (mark.kind == "pause" and affirmed(mark))),
             *affirming,
-            *(mark for mark in states if not ignored(mark)),
+            *(mark for mark in found if mark.table == "state" and not ignored(mark)),
         ]
 
-    def _found(self, sentence: str, keys: Iterable[tuple[str, str]]) -> list[Mark]:
-        return [Mark(match.start(), match.end(), *key) for key in keys for match in self.lists[key].finditer(sentence)]
+    def found(self, sentence: str) -> Iterator[Mark]:
+        """What `finditer` gives for each list in turn. A list is tried only at the words that can begin a cue of it."""
+        starts: dict[Key, list[int]] = {key: [] for key in self._openings}
+        for token in _TOKEN.finditer(sentence):
+            for key in self._opened_by(token[0]):
+                starts[key].append(token.start())
+        for key, positions in starts.items():
+            end = 0
+            for start in positions:
+                if start >= end and (match := self.lists[key].match(sentence, start)):
+                    yield Mark(start, end := match.end(), *key)
+
+    def _opened_by_anew(self, token: str) -> list[Key]:
+        return [key for key, opening in self._openings.items() if opening.fullmatch(token, partial=True)]
 
 
 def cues_with(rules: Rules | None = None) -> Cues:

@@ -30,9 +30,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     if "text_column" in args:
         args.text_column = args.text_column or ["text"]
     # By default, a quarter of a run's time goes on searching its caches for garbage, and two more seconds at its end.
+    gc.set_threshold(0)
+    command = import_module(f"rationale_hf.commands.{args.command}")
     gc.set_threshold(100_000, 20, 100)
     atexit.register(gc.freeze)
-    command = import_module(f"rationale_hf.commands.{args.command}")
     from rationale_hf.models.settings import ModelError
     from rationale_hf.report.terminal import printable
 

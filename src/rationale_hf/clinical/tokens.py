@@ -35,6 +35,7 @@ _IS_NO_SUCH = regex.compile(
 )
 _DESCRIBING = regex.compile(r"\p{L}{3,}ly |\p{L}+-\p{L}|solid\b", regex.I)  # "partly cystic", "thick-walled"
 _MEASURE = regex.compile(r"[cm]m|x|\p{L}{3,}ly|well|ill|thin|non", regex.I)
+_MOST_ADJECTIVES = 24  # so that an endless list costs no more than a long one
 _COPULA = regex.compile(r"is|are|was|were|remains?|appears?", regex.I)
 
 
@@ -86,14 +87,14 @@ class Phrase:
     @property
     def only_describes(self) -> bool:
         """Whether it ends with adjectives that wait for their noun: they open a statement, or follow an article."""
-        last = list(takewhile(lambda token: token.describes, reversed(self.tokens)))
+        last = list(takewhile(lambda token: token.describes, reversed(self.tokens[-_MOST_ADJECTIVES:])))
         rest = self.tokens[: len(self.tokens) - len(last)]
         if not last or last[0].text[0].isdigit():
             return False
         if rest and rest[-1].text.lower() in ("a", "an"):
             return True
-        opens = self.joint not in ("comma", "and", "colon") and not self.has_verb
-        return opens and all(token.role == "function" for token in rest)
+        opens = self.joint not in ("comma", "and", "colon") and all(token.role == "function" for token in rest)
+        return opens and not self.has_verb
 
     @property
     def naming(self) -> list[Token]:

@@ -55,8 +55,14 @@ class Suggestions:
         return [entry for word in unknown for entry in get_close_matches(word.lower(), entries, 1, 0.85)]
 
     def _nearest(self, name: str) -> Iterator[tuple[str, int]]:
-        terms, plain = self._finder.sought[name].terms, american(name).replace("_", " ")
-        counts = {text: count for text, count in self._phrases().most_common(_KEPT_PHRASES) if not terms.occurs(text)}
+        sought, plain = self._finder.sought[name], american(name).replace("_", " ")
+
+        def is_open(text: str) -> bool:
+            """Where the lexicon knows both the name and the phrase, it has already kept them apart."""
+            strange = any(not word.known for word in self._finder.lexicon.vocabulary.wording(text))
+            return bool(strange or sought.meaning.unknown) and not sought.terms.occurs(text)
+
+        counts = {text: count for text, count in self._phrases().most_common(_KEPT_PHRASES) if is_open(text)}
         phrases = list(counts)
         if self._by_meaning:
             cosines = dict(zip(phrases, similarities(phrases, [plain], self._device)[:, 0].tolist(), strict=True))

@@ -212,6 +212,7 @@ def with_search(says, text, name):
         ("neutral", "A right pleural collection.", "pleural effusion", ("not mentioned", False, ["PASSED_OVER"])),
         ("entailment", "There is no pleural collection.", "pleural effusion", ("not mentioned", False, [])),
         ("entailment", "There is a pleural plaque.", "pleural effusion", ("not mentioned", False, ["PASSED_OVER"])),
+        ("entailment", "There is emphysema.", "COPD", ("not mentioned", False, ["PASSED_OVER"])),
         ("entailment", "An infarct.", "acute infarct", ("not mentioned", False, ["INCOMPLETE", "PASSED_OVER"])),
     ],
 )  # fmt: skip

@@ -21,7 +21,7 @@ class Footing(Enum):
     SCATTERED = "scattered"  # the parts of one of the lexicon's wordings stand far apart
     NUMBER = "number"  # they are a measure whose value implies it
     SLIP = "slip"  # they are a typing error away from it
-    SECONDED = "seconded"  # they hold a part or a sign of it, and a model took them for it
+    SECONDED = "seconded"  # they hold a part of its name, the lexicon points to them, and a model agrees
     MODEL = "model"  # a model took them for it
     # The rest only raise a doubt, unless a taught model decides otherwise.
     PART = "part"  # they lack its organ or its age

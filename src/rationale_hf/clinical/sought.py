@@ -88,14 +88,18 @@ class Sought:
         things = _things(sentence, span)
         return bool(things) and not self.exact and all(self._matcher.conflicts(sentence, token) for token in things)
 
-    def is_qualified_in(self, sentence: Sentence) -> bool:
+    def _is_qualified_in(self, sentence: Sentence) -> bool:
         """Whether it gives the age, side or degree that the name asks for. No model can be trusted to notice."""
         return {concept for concept in self.concepts if self._lexicon.opposites.get(concept)} <= sentence.concepts
+
+    def is_partly_named(self, sentence: Sentence, span: Span) -> bool:
+        """Emphysema has no part of COPD's name. Whether it counts as that is the study's choice, and no model's."""
+        return self._is_qualified_in(sentence) and any(self.parts & token.concepts for token in sentence.inside(span))
 
     def is_otherwise_known(self, sentence: Sentence, span: Span) -> bool:
         """Whether the lexicon knows both the finding and the thing that these words name, and keeps them apart."""
         things = _things(sentence, span)
-        akin = self.is_qualified_in(sentence) and any(not self._heads.isdisjoint(token.concepts) for token in things)
+        akin = self._is_qualified_in(sentence) and any(not self._heads.isdisjoint(token.concepts) for token in things)
         return bool(things) and not (akin or self.exact or self.meaning.unknown)
 
     def _literal_anew(self, sentence: Sentence) -> Iterator[tuple[Span, bool, bool]]:

@@ -36,7 +36,7 @@ class Nli(Voting):
         sought = self.finder.sought[cell.name]
         if mention.footing is Footing.NEAR and vote and sought.bare:
             hint = hint_at(mention.span, cell.mentions)
-            if hint and vote[0] >= _LIKELY and sought.is_qualified_in(self.finder.within(cell.report, hint)[0]):
+            if hint and vote[0] >= _LIKELY and sought.is_partly_named(*self.finder.within(cell.report, hint)):
                 mention = replace(mention, footing=Footing.SECONDED, statement=hint.statement)
             elif sought.meaning.unknown and vote[0] >= _SURE:
                 mention = replace(mention, footing=Footing.MODEL)

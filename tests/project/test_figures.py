@@ -30,6 +30,7 @@ TIES = [
     ("for # chest findings", "meaning/Open-i headings/each", len),
     ("# in case notes", "meaning/notes/metrics/f1", percent),
     ("# in varied synthetic reports", "meaning/reports/metrics/f1", percent),
+    ("# in ones that often describe", "meaning/described/metrics/f1", percent),
     ("#. medspaCy", "findings/terms/present/metrics/f1", percent),
     ("# as it comes", "tuned_peer/chest/medspaCy, hedges left out/metrics/f1", percent),
     ("# once tuned", "tuned_peer/chest/medspaCy, tuned/metrics/f1", percent),

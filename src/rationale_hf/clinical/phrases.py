@@ -163,12 +163,12 @@ class Sentence:
         return token.adjective and at < len(tokens) and tokens[at].is_noun
 
     def may_deny(self, span: Span) -> bool:
-        """Whether a word that the lexicon does not know stands where a denial of the span could."""
+        """Whether a word that neither the lexicon nor the cues know stands where a denial of the span could."""
         inside = self.inside(span)
         if not inside:
             return True
-        strange = (t for t in self.tokens if t.role == "other" and not t.word.known and _WORD.match(t.text))
-        for token in (token for token in strange if token not in inside):
+        unknown = (t for t in self.tokens if t.role == "other" and not t.word.known and _WORD.match(t.text))
+        for token in (token for token in unknown if token not in inside and not self._grammar.affirms(token.text)):
             tokens = self.phrases[token.phrase].tokens
             before = tokens[: tokens.index(token)]
             describes = token.adjective and token is not tokens[-1] and tokens[len(before) + 1].role != "function"

@@ -35,6 +35,7 @@ class Grammar(Reach):
         self._resolves = cues.pattern("{resolves}")
         self._degree = cues.pattern("{degree}")
         self._ends_phrase = cues.pattern("{end}")
+        self.affirms = cues.pattern("{opener}", "{degree}", "{ties}").fullmatch  # a word that can deny nothing
         self.is_filler = lru_cache(2**14)(lambda word: bool(self._idle.fullmatch(word)))
 
     def rule(self, sentence: str, span: Span, site: bool = False) -> Ruling:

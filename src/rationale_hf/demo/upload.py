@@ -50,7 +50,8 @@ class Upload:
             self._explain, [upload, *fields], outputs, show_progress="hidden", trigger_mode="always_last", **PRIVATE
         )
         cancel.click(lambda: ("Cancelled.", None), None, shown, cancels=job, **PRIVATE)
-        upload.change(lambda: ("", None, ""), None, [*shown, self._stamp.box], cancels=job, **PRIVATE)
+        # In the browser, since a slow reply would wipe the outcome of a file that was explained at once.
+        upload.change(None, None, [*shown, self._stamp.box], js='() => ["", null, ""]', cancels=job, **PRIVATE)
         follow = _FOLLOW.replace("FIRST", json.dumps(queries.value))
         queries.change(None, [queries, self.queries], self.queries, js=follow, trigger_mode="multiple", **PRIVATE)
 

@@ -108,8 +108,10 @@ class Passages:
         first, last = self.around(span)
         rest = pattern(r"[,;]|\b(?:and|with|without)\b").search(self.text, span[1], last)
         tokens = (token for _, token in self.tokens(first, rest.start() if rest else last))
-        said = {c for token in tokens if token.role == "site" for c in token.concepts}
-        return wanted.isdisjoint(said) and lexicon.apart(frozenset(wanted), frozenset(said))
+        sites = [token for token in tokens if token.role == "site"]
+        said = {concept for token in sites for concept in token.concepts}
+        shared = any(token.text.casefold().split()[0] in name.casefold().split()[:1] for token in sites)  # "aortic valve"
+        return not shared and wanted.isdisjoint(said) and lexicon.apart(frozenset(wanted), frozenset(said))
 
     def in_referral(self, position: int) -> bool:
         """Only the passage that the heading opens counts, since the next heading may have lost its colon."""

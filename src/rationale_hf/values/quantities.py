@@ -28,7 +28,7 @@ _NO_QUANTITY = regex.compile(
 )
 _JOINTS = {
     "dimensions": regex.compile(r"\s*(?:\([^()\d]{1,20}\)\s*|(?-i:AP|TR|CC|SI|ML|TV)\s*)?(?:[x×*]|by\b)\s*", regex.I),
-    "range": regex.compile(r"\s*(?:[-–—~]|to\b)\s*", regex.I),
+    "range": regex.compile(r"(?!\s\s+-\d|\t)\s*(?:[-–—~]|to\b)\s*", regex.I),
     "ratio": regex.compile(r"(?:\s*\(\d+\))?\s*(?:\+?/|(?:out\s+)?of(?:\s+(?:the|a total of))?\b|over\b)\s*", regex.I),
     "sum": regex.compile(r"(?<=\b\d)\.? ?\+\.? ?(?=\d\b)"),
 }
@@ -43,6 +43,9 @@ _BOUND = regex.compile(
 _BOUND_AFTER = regex.compile(r"\s+or\s+(?:(?P<below>less|smaller|lower)|more|greater|larger|higher)\b", regex.I)
 # After most words a dash only introduces the number: "sodium -140".
 _MINUS = regex.compile(r"(?<=−|(?:^|[=(]\s*|:\s+|\b(?:of|is|was|at|score|excess)\s+)-)", regex.I)
+_MINUS_IF_BARE = regex.compile(r"(?<=(?:\b(?:and|to)\s|\s\s|\t)-)")
+# "Ferritin 8 (13-150 ng/mL)"
+_BRACKETED_RANGE = r"\s*(?:{flag}\s*)?[(\[]\s*(?:{reference}[\w\s:,]{0,12}?)?(?:[\d.,]+\s*(?:[-–]|to)|[<>≤≥])\s*[\d.,]+\s*"
 _SMALLER = {"foot": ("inch", "in(?:ch(?:es)?)?"), "pound": ("ounce", "oz|ounces?"), "hour": ("minute", "min(?:ute)?s?")}
 _WEEKS_AND_DAYS = regex.compile(r"(?<=\b\d\d) ?\+ ?[0-6](?:/7)? ?(?:weeks?|wks?)\b", regex.I)
 _FEET = regex.compile(r"['’′]\s*(\d\d?)\s*(?:[\"”″]|'')?")
@@ -50,8 +53,8 @@ _BRACKET = regex.compile(
     r"(?r)(?<=\p{L}\s*)(?|[(\[](?:in )?([^()\[\]]{1,25})[)\]][^\S\n]*[:=|]?|\bin (\p{L}{2,12}) ?[:=])[^\S\n]*"
 )
 _AGE_AND_SEX = regex.compile(r"(?<=(?:^|[.\n]|\b(?:[Aa]n?|[Pp]t|(?i:sex):))\s*\d\d)\s?/?\s?[MF]\b(?![/.]\w)")
-# "1G" is a block of tissue, and "in the 90s" is no time.
-_NO_UNIT = regex.compile(r"(?<=\b\d)G\b|(?<=\b(?:in|the|his|her|early|mid|late)[ -]\d+0) ?s\b")
+# "1G" is a block of tissue, the letter in "8 L 13-150" marks a low result, and "in the 90s" is no time.
+_NO_UNIT = regex.compile(r"(?<=\b\d)G\b| +[HL](?=\s*[(\[]?[\d.]+ ?[-–] ?\d)|(?<=\b(?:in|the|his|her|early|mid|late)[ -]\d+0) ?s\b")
 _YEAR = regex.compile(r"(?:19|20)\d\d")  # "from 4 in 2019 to 6"
 _TOTAL = regex.compile(r"\s*=\s*\d\d?\b")
 _CHANGED = r"(?:{changes}(?:\s+\w+){0,3}|\b(?!{measures}|rang|var|extend)\w+ed|\bup|\bdown)\s+from\s+$"
@@ -94,6 +97,27 @@ def roman(text: str, span: Span) -> Quantity:
     return Quantity(span, (float(_ROMAN.get(written, written)),), (None,))
 
 
+def glued(text: str, position: int) -> Quantity | None:
+    """The number of "HR112", which is one only after its name."""
+    number = _NUMBER.match(text, position) if text[position : position + 1].isdecimal() else None
+    return number and _quantity(text, number)
+
+
+def halved(text: str, name: Span, quantity: Quantity) -> Quantity | None:
+    """The name's number in "QT/QTc 400/440" or "peak/mean gradient 70/45"."""
+    graded = pattern("{scale}").search(text, name[0], quantity.span[0])  # "WHO/ISUP grade 3/4"
+    if quantity.form != "ratio" or name[0] > quantity.span[0] or graded or "/" not in text[slice(*quantity.span)]:
+        return None
+    second = bool(pattern(r"(?<=\p{L}\s?/\s?)").match(text, name[0]))
+    if not (second or pattern(r"\s?/\s?\p{L}").match(text, name[1])):
+        return None
+    return replace(quantity, numbers=(quantity.numbers[second],), units=quantity.units[-1:], form="single")
+
+
+def in_words(number: int) -> str:
+    return _WORDS[number] if number < len(_WORDS) else str(number)
+
+
 def _quantity(text: str, first: regex.Match) -> Quantity:
     start, form, number = first.start(), "single", first
     parts: list[tuple[float, str | None]] = []
@@ -113,10 +137,11 @@ def _quantity(text: str, first: regex.Match) -> Quantity:
         form = name
     if form == "sum":  # "3+4=7"
         end = total.end() if (total := _TOTAL.match(text, end)) else end
-    if not any(unit for _, unit in parts) and (named := _unit_before(text, start)):
+    if not any(unit for _, unit in parts) and (named := _unit_before(text, start) or _unit_of_range(text, end)):
         parts = [(value, named) for value, _ in parts]
     numbers = [value for value, _ in parts]
-    if _MINUS.match(text, start) and not first[0][0].isalpha() and parts[-1][1] not in ("centimeter", "millimeter"):
+    minus = _MINUS.match(text, start) or (not parts[-1][1] and _MINUS_IF_BARE.match(text, start))
+    if minus and not first[0][0].isalpha() and parts[-1][1] not in ("centimeter", "millimeter"):
         numbers[0], start = -numbers[0], start - 1
     bound = _BOUND.match(text, max(start - 40, 0), start) or _BOUND_AFTER.match(text, end)
     units = tuple(next((unit for _, unit in parts[at:] if unit), parts[0][1]) for at in range(len(parts)))
@@ -156,6 +181,12 @@ def _unit_before(text: str, start: int) -> str | None:
         return None
     found = unit_at(text, bracket.start(1))
     return found[0] if found and found[1] == bracket.end(1) else None
+
+
+def _unit_of_range(text: str, end: int) -> str | None:
+    bracket = pattern(_BRACKETED_RANGE).match(text, end)
+    found = bracket and unit_at(text, bracket.end())
+    return found[0] if found else None
 
 
 def number_in(written: str) -> float:

@@ -8,7 +8,7 @@ from rationale_hf.values.wording import pattern
 
 _NEAR = 45  # characters in which a cue speaks of a value
 _EARLIER = (
-    r"(?:{earlier}(?:(?!{now})[^\d;)]|{date}){0,40}|(?<!(?:rang|var)\w+\s+(?:in\s+\w+\s+)?)\bfrom\s+(?:an?\s+)?(?:\w+\s+of\s+)?|\(\s*was\s+"
+    r"(?:{earlier}(?:(?!{now}|(?<=\d.*)\bto\s+$)[^\d;)]|{date}){0,40}|(?<!(?:rang|var)\w+\s+(?:in\s+\w+\s+)?)\bfrom\s+(?:an?\s+)?(?:\w+\s+of\s+)?|\(\s*was\s+"
     r"|\b(?:baseline|usual)\s+\w+(?:\s+\w+)?\s+is\s+(?:\w+\s+)?)$"
 )
 _THEN = r"\s*(?:in\s+(?:\w+\s+)?{size}\s*)?{then}(?![\s:(]*(?:measur\w+\s*)?\d)"

@@ -26,6 +26,7 @@ class Measure:
     hints: Sequence[str] = ()
     units: Sequence[str] = ()
     exceptions: Sequence[str] = ()
+    not_under: Sequence[str] = ()
     part_of: str | None = None
     second: bool = False
     of: str | None = None
@@ -114,7 +115,20 @@ def names(texts: Sequence[str]) -> regex.Pattern:
 def stems(words: str) -> list[regex.Pattern]:
     """How each of a name's telling words begins, so that "operation" is found for "operative"."""
     telling = pattern(r"\b(?!{idle}|{preposition}|{attribute}|{scale}|{dose}|time\b)\p{L}{3,}").findall(words)
-    return [pattern(rf"\b{word.removesuffix('ing')[:_STEM] if len(word) > 5 else word}") for word in telling]
+    return list(map(stem, telling))
+
+
+def stem(word: str) -> regex.Pattern:
+    """A short word, and one in capitals, must stand whole."""
+    if len(word) <= _LONGEST_CASED + 1 or not word.isalpha() or word.isupper():
+        return phrases((word,))
+    return pattern(rf"\b{word.removesuffix('ing')[:_STEM] if len(word) > 5 else word}\p{{L}}*")
+
+
+def kind_of(word: str, table: str) -> regex.Pattern | None:
+    """That list of a table which has this word."""
+    kinds = (pattern(f"{{{table}.{kind}}}") for kind in _table("wording")[table])
+    return next((kind for kind in kinds if kind.fullmatch(word)), None)
 
 
 @lru_cache(4096)
@@ -151,7 +165,7 @@ def _by_plain_name() -> dict[str, Measure]:
 
 def _plain(name: str) -> str:
     words = regex.sub(r"[_\p{Pd}]|(?<=\p{L})(?=\d)|\bindex$", " ", name.replace("₂", "2"))
-    return " ".join(pattern(r"{idle}(?! density)|(?<=\p{L}{4}[et])s\b").sub(" ", words).lower().split())
+    return " ".join(pattern(r"^{blood}(?= (?!loss|pressure|urea|sugar))|{idle}(?! density)|(?<=\p{L}{4}[et])s\b").sub(" ", words).lower().split())
 
 
 @cache

@@ -25,6 +25,7 @@ _SPANNING = (
 _OPENS_RANGE = r"\s*(?:to|or|[-–])\s*(?:\d|I+V?)\b(?![.,]\d)|/[a-d]\b"
 _TELLS_ALL = r"(?!not?\b|\w+\s+(?:\w+\s+)?(?:at|to|by)$)\w{2,}\W+\w+.*"  # as "completely excised" does of a margin
 _SPREAD = r"\bmetasta\w+[^.,;:]*$"
+_INVASIVE, _IN_SITU = r"(?<!non-?)\b(?:invasive|infiltrat\w+)", r"in[ -]situ|\b[DL]CIS|intraductal"
 _TO = r"[\s-]+to[\s-]+"
 _TOLD_OF = r"\s*:|\s+(?:is|are|was|were|ha[sd]|have|appears?|remains?|looks?)\s+(?!seen|noted|identified|present|found)"
 _UNANSWERED = r"(?<=\w\s+\w+)\s*:(?!\s*(?:yes|no|none|not)\b)"  # a form's "Margin involved:"
@@ -52,10 +53,7 @@ class Choices(Column):
         if not self._caption.is_of_an_organ:  # "The heart is normal" has no cardiomegaly that could be mild
             things = [thing for thing in things if not (thing.ruling.site and thing.footing is Footing.TERM)]
         if self._caption.is_of_a_tumour and not pattern(_SPREAD).search(" ".join([self.name, *self.entry["terms"]])):
-            primary = [
-                t for t in things if not pattern(_SPREAD).search(passages.text, max(t.span[0] - _LEAD, 0), t.span[1])
-            ]
-            things = primary if passages.affirmed(primary) else things
+            things = self._primary(passages, things)
         found = self._occurrences.find(passages.text)
         found = found if self._has_sides else _as_ranges(passages.text, found)
         read = (self._candidate(passages, occurrence, things) for occurrence in found)
@@ -67,6 +65,16 @@ class Choices(Column):
         yield from worded
         if not any(candidate.holds and candidate.tie > Tie.NEAR for candidate in worded):
             yield from self._stances.implied(passages, things, worded)
+
+    def _primary(self, passages: Passages, things: Sequence[Mention]) -> Sequence[Mention]:
+        """Where there is an invasive tumour, neither its spread nor a carcinoma in situ is the tumour."""
+        text = passages.text
+        primary = [t for t in things if not pattern(_SPREAD).search(text, max(t.span[0] - _LEAD, 0), t.span[1])]
+        things = primary if passages.affirmed(primary) else things
+        invasive = [t for t in things if pattern(_INVASIVE).search(text, max(t.span[0] - _LEAD, 0), t.span[1])]
+        if not passages.affirmed(invasive) or pattern(_IN_SITU).search(" ".join([self.name, *self.entry["terms"]])):
+            return things
+        return [t for t in things if t in invasive or not pattern(_IN_SITU).search(text, t.span[0], t.span[1] + 9)]
 
     def pick(self, candidates: Sequence[Candidate]) -> Candidate:
         """One margin that is involved makes the margins positive."""
@@ -198,7 +206,7 @@ def _stands_alone(passages: Passages, occurrence: Occurrence, things: Sequence[M
     if form == "initial" or passages.text[slice(*span)].lower() == "both":  # "both tumours" may be on one side
         following = (token for _, token in passages.tokens(span[1], passages.around(span)[1]))
         roles = ("site", "thing") if form == "initial" else ("site",)
-        return any(t.role in roles or pattern("{specimen}|lobes|sides").match(t.text) for t in islice(following, 2))
+        return any((t.role in roles and (form == "initial" or t.text.lower().endswith(("s", "i", "ae")))) or pattern("{specimen}|lobes|sides").match(t.text) for t in islice(following, 2))
     return form != "numeral"
 
 

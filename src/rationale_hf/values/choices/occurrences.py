@@ -68,7 +68,7 @@ class Occurrences:
         for form, (table, before, after) in _TABLES.items():
             keys = [(table, topic) for topic in self.topics] if form == "topic" else [(table,)]
             if sources := [source for key in keys for source in further(texts, *key)]:
-                yield regex.compile(rf"{before}(?:{'|'.join(sources)}){after}", regex.I), form
+                yield pattern(rf"{before}(?:{'|'.join(sources)}){after}"), form
         for sided in filter(None, map(_SIDED.fullmatch, texts)):  # "the lower lobe of the left lung"
             yield phrases(tuple(f"{sided[2]} {word} the {sided[1]}" for word in ("of", "on"))), "name"
 

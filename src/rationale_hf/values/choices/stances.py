@@ -31,6 +31,7 @@ _EXCLUDED = r"(?:\s+\w+){0,6}?\s+(?:is|are|was|were|been)\s+(?:excluded|ruled ou
 _IS_A_DENIAL = r"(?:no[nt]?|never)\b|{spared}"
 _DENIAL_BEFORE = r"\b(?:no|not|none|without|neither|nor|negative for|free of)\b[^,;]*$"
 _DENIAL_AFTER = r"[\w\s]{0,25}[:?]\s*(?:no|none|not)\b"
+_OF_TWO = "positive|muta(?:nt|ted)|methylated"  # to deny one of these is to give the other
 _NEAR = 60  # characters
 
 
@@ -77,7 +78,7 @@ class Stances:
 
     def implied(self, passages: Passages, things: Sequence[Mention], worded: list[Candidate]) -> Iterator[Candidate]:
         """Where no choice is worded: "not involved" is negative, and "she quit smoking" is former."""
-        denied = [c for c in worded if c.status == "absent" and c.tie >= Tie.SAID and c.value == "positive"]
+        denied = [c for c in worded if c.status == "absent" and c.tie >= Tie.SAID and pattern(_OF_TWO).fullmatch(str(c.value))]
         if denied and "absent" in self.by_ruling:
             yield replace(denied[0], value=self.by_ruling["absent"], status="present")
             return

@@ -161,6 +161,8 @@ class Subjects:
             return Tie.SAID
         if ahead and pattern(_ITS_OBJECT).fullmatch(passages.text, span[0], thing.span[0]):
             return Tie.SAID  # "reaches the inked margin"
+        if not ahead and gap.lstrip().startswith(":") and pattern(_ITS_OBJECT).match(passages.text, span[0], span[1] + 1):
+            return Tie.SAID  # "Margins: tumour extends to ink"
         if pattern(_HOLDING if ahead else _PLACED).fullmatch(gap) and not any(map(_is_thing, between)):
             return Tie.SAID  # "a mass in the uncinate process", "the left lobe contains a mass"
         if not ahead and pattern(_LISTED).fullmatch(gap) and pattern(_ENDS).match(passages.text, span[1]):

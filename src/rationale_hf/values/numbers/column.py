@@ -1,25 +1,29 @@
 """A column that is a number: what is common to a thing's size and to a measure."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import regex
 
+from rationale_hf.clinical.knowledge import lexicon_with
 from rationale_hf.clinical.mentions import ANSWERS, Mention
 from rationale_hf.results.doubts import Doubt
-from rationale_hf.text.units import Span
+from rationale_hf.text.units import Span, touches
 from rationale_hf.values import timing
 from rationale_hf.values.candidates import Candidate, Column, Tie, past_threshold
+from rationale_hf.values.numbers.parts import Named, Parts
 from rationale_hf.values.numbers.scales import Scale
+from rationale_hf.values.numbers.tables import rows
 from rationale_hf.values.passages import Passages
-from rationale_hf.values.quantities import Quantity, quantities
+from rationale_hf.values.quantities import Quantity, halved, quantities
 from rationale_hf.values.units import convert
 from rationale_hf.values.wording import like, pattern, phrases
 
 _NEAR = 45  # characters in which a cue speaks of a number
 _FEWEST_INITIALS = 3  # as "AVA" has, for the aortic valve area
 _OUTRIGHT = r"(?:NAMES)[\s:=]*(?:(?:of|is|was|by(?:\s+\w+)?|{measures})\s+)?$"
+_MOVED = r"{moved}\s+(?:(?:about|almost|nearly|another|some|over|\w+ly)\s+)?$"
 _ADVISED = r"\s*(?:\w+\s+)?(?:is|are)\s+(?:recommended|advised|planned)"
 _DEFINITION = r"(?-i:\b(?:y?p)?[TN][1-4l](?:[a-d]|mi)?\b)[^;]*$"  # "pT1a: Tumour 4 cm or less"
 _AFTER_RESULT = r"(?<=\d[\s/]?[\p{L}/%]{0,8}\s*[(\[]\s*)"  # "94 mg/dL (70-99 mg/dL)"
@@ -36,6 +40,7 @@ class Link:
     tie: Tie = Tie.NONE
     owner: Span | None = None
     unsure: bool = False
+    beside: tuple[Span, ...] = ()  # further words that it rests on, such as a table's title
 
 
 class Numbers(Column):
@@ -43,7 +48,9 @@ class Numbers(Column):
         """`aside` has patterns for words of the name that are not its thing, and `outright` names that say it all."""
         super().__init__(name, scale.entry)
         self.scale, words, named = scale, name.replace("_", " "), scale.measured
-        self._occasion = like(words, "occasion")
+        self._occasion, self._is_late = like(words, "occasion"), bool(pattern("{late}").search(words))
+        self._is_a_change = bool(pattern("{difference}|{changes}").search(words))
+        self._parts = Parts(named, lexicon_with())
         plain = " ".join(pattern("|".join([*aside, "{second}(?! \\w)", "{idle}", "{dose}"])).sub(" ", named).split())
         narrower = (term for term in self.entry["terms"] if plain.casefold() in term.casefold())  # "right kidney"
         self.subject = None if scale.measure.names else next(narrower, plain or words)
@@ -78,7 +85,9 @@ class Numbers(Column):
         if fits and (short := self._outright.search(passages.text, max(span[0] - _NEAR, 0), span[0])):
             link = Link(Tie.LABELLED, short.span())
         tie, owner = link.tie, link.owner
-        on_the_occasion = bool(self._occasion.search(timing.occasion(passages, span)))
+        occasion = " ".join([timing.occasion(passages, span), *map(passages.report.words, link.beside)])
+        on_the_occasion = bool(self._occasion.search(occasion))
+        unsure = link.unsure or (self._is_late and not on_the_occasion)
         if tie is Tie.NEAR and on_the_occasion:  # "creatinine 2.4 (baseline 1.2)", for the baseline creatinine
             tie = Tie.INFERRED
         if not tie and fits and named and self._is_the_only(passages, quantity):
@@ -87,9 +96,15 @@ class Numbers(Column):
             return None
         if tie > Tie.NEAR and passages.is_elsewhere(span, owner, self.name):
             tie = Tie.NEAR  # the mitral valve's gradient is not the aortic one's
+        if self._is_late and not on_the_occasion and pattern("{unasked}").search(occasion):
+            tie = min(tie, Tie.NEAR)
+        if not self._is_a_change and pattern(_MOVED).search(passages.text, max(span[0] - _NEAR, 0), span[0]):
+            tie = min(tie, Tie.NEAR)
         numbers, doubts = self.scale.read(passages.text, quantity)
         if tie <= Tie.NEAR and Doubt.IMPLAUSIBLE in doubts:
             return None
+        if not self.scale.unit and Doubt.IMPLAUSIBLE in doubts:  # "Gleason pattern 4" is no score
+            tie = Tie.NEAR
         status, earlier = "present", timing.earlier(passages, span)
         heading = passages.statement((owner or span)[0]).ruling
         # A heading is blank in "Tumour size:" above "Greatest dimension: 2 cm". What has no tie is a model's to judge.
@@ -103,14 +118,36 @@ class Numbers(Column):
             self.scale.number(quantity, numbers) if numbers else None,
             tie,
             "past" if earlier and status in ANSWERS[:2] and not asked_for else status,
-            (owner,) if owner else (),
+            (owner, *link.beside) if owner else (),
             quantity.bound,
             (min(numbers), max(numbers)) if numbers and quantity.form == "range" else None,
             timing.is_current(passages, span),
             False,
             on_the_occasion,
-            dict.fromkeys(doubts + [Doubt.TIED] * (tie <= Tie.INFERRED or link.unsure), passages.report.words(span)),
+            dict.fromkeys(doubts + [Doubt.TIED] * (tie <= Tie.INFERRED or unsure), passages.report.words(span)),
         )
+
+    def _by_parts(self, passages: Passages, names: Sequence[Parts]) -> Iterator[Candidate]:
+        """Where the report words the name differently: the numbers that have the most of its words beside them."""
+        fitting = (q for q in quantities(passages.text) if self._may_be_one(passages, q))
+        named = [(q, n) for q in fitting for parts in names if (n := parts.of(passages, q)) and self._is_free(passages, q, n)]
+        found = [
+            (n.count, candidate)
+            for q, n in named
+            if n.tie > Tie.NEAR or n.count + bool(self.scale.unit) >= 2
+            for link in [Link(n.tie, n.words[0], beside=n.words[1:])]
+            if (candidate := self._candidate(passages, halved(passages.text, n.words[0], q) or q, link, (), True))
+        ]
+        best = max(((c.tie, c.holds, count) for count, c in found), default=None)
+        return iter({c.span: c for count, c in found if (c.tie, c.holds, count) == best}.values())
+
+    def _may_be_one(self, passages: Passages, quantity: Quantity) -> bool:
+        tabled = touches(quantity.span, [row.span for row in rows(passages.text)])
+        return self.scale.converted(quantity) is not None and bool(quantity.unit or not quantity.spelt) and not tabled
+
+    def _is_free(self, passages: Passages, quantity: Quantity, named: Named) -> bool:
+        """Whether no other measure has a claim to it."""
+        return True
 
     def _is_no_result(self, passages: Passages, quantity: Quantity) -> bool:
         """A reference range, a difference or an advice is none, unless it is asked for, as "blood loss" is."""

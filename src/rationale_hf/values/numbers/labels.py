@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import regex
 
 from rationale_hf.clinical.mentions import Footing, Mention
-from rationale_hf.text.units import Span
+from rationale_hf.text.units import Span, touches
 from rationale_hf.values.candidates import Tie
 from rationale_hf.values.passages import Passages
 from rationale_hf.values.quantities import Quantity, quantities
@@ -19,8 +19,13 @@ _LINKED = (
     r"|[\s:=,|+⁺⁻−~≈*.\p{Pd}(\[)\]]|{link}|group)*+"
 )
 _WITHOUT_KIND = r"^(?-i:\p{Ll}.+)(?= (?:score|time)$)|^.+(?=(?: %)? predicted$)"  # "pain 8/10", for the pain score
-_IN_A_FLUID = r"(?<={fluid}[\s-]+)"
-_AFTER_A_LETTER = r"[+⁺]?(?:\)\s*|-|[\s:=%s]+)(?:level )?(?:(?:of|was|is) )?"
+_IN_A_SAMPLE = r"(?<=(?:{samples}|\bfluid)[\s-]+)"
+# "CSF analysis showed ...", "Urine osmolality was 610 and ..."
+_UNDER_A_SAMPLE = (
+    r"\W*(?:\w+\s+){0,3}?{samples}(?:(?:\s+(?!{stop}|{blood}|labs?\b|laboratory)\w+){0,3}?\s*(?::|(?:show|reveal|yield|demonstrat)\w+)"
+    r"|\s+(?:osmolality|sodium|protein|glucose|pH)\b)(?:(?!{blood}(?! cell)|\b(?:normal|negative|no|unremarkable)\b(?!\W*(?:range|[<\d]))|\bwhile\b).)*"
+)
+_AFTER_A_LETTER = r"[+⁺]?(?:\)\s*|-?|[\s:=%s]+)(?:level )?(?:(?:of|was|is) )?"
 _AND = r"\s*,\s*(?:and\s+)?|\s+and\s+"
 _ENDS = r"(?<=(?:\b(?:of|was|is)|:)\s+[\w-]+)\s*(?:[,.;()]|$)"  # "a score of nine,"
 _UP_TO = r" (?:up )?(?:to|of|at) (?:the )?[\d.]+s?\s*(?:[,;.)]|and\b|with\b|$)"  # "tachycardic to 130"
@@ -31,6 +36,9 @@ _CHANGED = (
     r"|[^\d;]{0,30}\d[^;]{0,40}(?:(?:-+>|→)\s*|(?:,|\band|\bbut)\s+(?:(?:it|then|later|has|had|\w+ly)\s+)*"
     r"(?:{changes}\s+to|is|was|(?:the\s+|a\s+)?repeat[^\d,;]{0,25})\s+)"
 )
+# "1,200 before chemotherapy and 85 now"
+_AND_THEN = r"[^\d;]{0,30}\d[^;]{0,50}(?:,|\band|\bbut)\s+"
+_WHEN = r"\s+(?:now|today|after(?:wards)?|post|at\s+(?:{occasion}|follow)|on\s+(?:{occasion}|day|the\s+\w+\s+day)|\w+\s+\w+\s+later)\b"
 # "90% proximal LAD stenosis", "24/30 on the MMSE", "80% of cells stain for ER"
 _LOOSELY_BEFORE = (
     r"\s+(?:on\s+the\s+|of\s+(?:\w+\s+){1,4}for\s+|(?:(?!{preposition}|{stop}|{object})[\p{L}-]+\s+){1,3})"
@@ -47,7 +55,8 @@ class Labels:
         short = [] if measure.names else pattern(_WITHOUT_KIND).findall(terms[0])
         self._names, self._hints = names(own), phrases((*measure.hints, *whole.hints, *short))
         self._of, self._occasion = measure.of, occasion
-        self._is_of_a_fluid = bool(pattern("{fluid}").search(" ".join(terms)))
+        self._is_of_a_sample = bool(pattern(r"{samples}|\bfluid\b").search(" ".join(terms)))
+        self._not_under = pattern(rf"\W*{phrases(tuple(measure.not_under)).pattern}[^;]*")
         self._is_a_score = bool(pattern(r"\bscore$").search(terms[0]))
         self._after, self._units = phrases(tuple(measure.after)), phrases(tuple(measure.units))
         spoken = {name.casefold() for name in own}
@@ -80,9 +89,9 @@ class Labels:
     def _is_anothers(self, text: str, span: Span, excepted: Sequence[Span]) -> bool:
         """As the name is in "C-reactive protein", which is a measure of its own, and in "urine sodium"."""
         start, end = span
-        if any(left <= start < right for left, right in excepted):
+        if any(left <= start < right for left, right in excepted) or pattern(r"-\p{Ll}+(?:ing|ed)\b").match(text, end):
             return True
-        if not self._is_of_a_fluid and pattern(_IN_A_FLUID).match(text, start):
+        if not self._is_of_a_sample and pattern(_IN_A_SAMPLE).match(text, start):
             return True
         others = self._others.finditer(text, max(start - _LEAD, 0), end + _LEAD)
         return any(other.start() <= start and end <= other.end() and other.span() != span for other in others)
@@ -93,7 +102,8 @@ class Labels:
         """`fits` says that its unit converts, and `counting` that the column has none."""
         text, (start, end) = passages.text, quantity.span
         at = bisect_left(labels, start + 1, key=lambda label: label[0][1])
-        if at < len(labels) and labels[at][0][0] <= start and labels[at][0][1] >= end and not counting:
+        inside = at < len(labels) and labels[at][0][0] <= start and labels[at][0][1] >= end
+        if inside and (not counting or self._names.fullmatch(text, *labels[at][0])):
             return Tie.NONE, None  # it is part of the name, as in "CA 19-9"
         if not (at or fits):
             return Tie.NONE, None
@@ -120,10 +130,20 @@ class Labels:
             return lead, labels[at][0]
         return (tie, before[0]) if before and not foreign else (Tie.NONE, None)
 
-    def is_claimed(self, text: str, first: int, start: int) -> bool:
-        """Whether the number that begins here follows the name of another measure."""
-        another = self._others.search(text, max(first, start - _LEAD), start)
-        return bool(another) and not regex.search(r"\d", text[another.end() : start])
+    def is_under_another(self, passages: Passages, label: Span, is_sampled: bool) -> bool:
+        """Whether its sentence opens with another sample or chamber than the column's."""
+        text, first = passages.text, passages.around(label)[0]
+        sampled = is_sampled and not self._is_of_a_sample and pattern(_UNDER_A_SAMPLE).fullmatch(text, first, label[0])
+        return bool(sampled or self._not_under.fullmatch(text, first, label[0]))
+
+    def is_excepted(self, text: str, span: Span) -> bool:
+        return bool(self._exceptions.search(text, *span))
+
+    def is_claimed(self, text: str, first: int, start: int, own: Sequence[Span] = ()) -> bool:
+        """Whether the number that begins here follows the name of another measure, which is no part of its `own`."""
+        others = self._others.finditer(text, max(first, start - _LEAD), start)
+        named = (other for other in others if not regex.search(r"\d", text[other.end() : start]))
+        return any(not (touches((o.start(), o.start() + 1), own) and touches((o.end() - 1, o.end()), own)) for o in named)
 
     def _paired(self, text: str, quantity: Quantity, label: Span, first: int, last: int) -> bool | None:
         """In "sodium and potassium were 140 and 4.1", whether it has the name's place. None without such lists."""
@@ -172,7 +192,9 @@ class Labels:
             return Tie.NONE
         if self._others.search(regex.sub(r"\([^()]*\)", "", gap)):
             return Tie.NONE
-        if pattern(_LINKED).fullmatch(gap) or ((fits or not quantity.unit) and pattern(_CHANGED).fullmatch(gap)):
+        dated = pattern(_WHEN).match(text, quantity.span[1]) and pattern(_AND_THEN).fullmatch(gap)
+        later = (fits or not quantity.unit) and (dated or pattern(_CHANGED).fullmatch(gap))
+        if later or pattern(_LINKED).fullmatch(gap):
             if self._is_a_score and pattern(r"\b(?:grade|stage)\b").search(gap):  # "Nottingham grade 2" is no score
                 return Tie.INFERRED
             return Tie.LABELLED if role == "name" else Tie.SAID
@@ -197,7 +219,7 @@ class Labels:
         near = left <= quantity.span[1] or pattern(gap).fullmatch(text, quantity.span[1], left)
         if own or right > last or (role != "name" and (counting or text[quantity.span[1] : left] != " ")):
             return Tie.NONE
-        telling = quantity.unit == "percent" or quantity.form == "ratio"
+        telling = quantity.unit == "percent" or quantity.form == "ratio" or text.startswith(" on the ", quantity.span[1])
         loose = telling and pattern(_LOOSELY_BEFORE).fullmatch(text, quantity.span[1], left)
         return Tie.SAID if near else Tie.INFERRED if loose else Tie.NONE
 

@@ -2,24 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
 
 import regex
 
+from rationale_hf.clinical.knowledge import lexicon_with
 from rationale_hf.clinical.mentions import Mention
 from rationale_hf.results.doubts import Doubt
 from rationale_hf.text.units import Span, touches
 from rationale_hf.values import timing
 from rationale_hf.values.candidates import Candidate, Tie
 from rationale_hf.values.numbers.column import Link, Numbers
-from rationale_hf.values.numbers.labels import Labels
+from rationale_hf.values.numbers.labels import Label, Labels
+from rationale_hf.values.numbers.parts import Named, Parts
+from rationale_hf.values.numbers.tables import Cell, rows
 from rationale_hf.values.numbers.scales import Scale
 from rationale_hf.values.passages import Passages
-from rationale_hf.values.quantities import Quantity, quantities, roman
-from rationale_hf.values.wording import pattern, phrases, stems
+from rationale_hf.values.quantities import Quantity, glued, halved, quantities, roman
+from rationale_hf.values.wording import pattern, phrases
 
-_LEAD = r"[^\d;]{1,60}$"  # the words before a number, back to the one before it
-_TRAIL = r"[^\d,;]{0,25}"
 _ROMAN = (
     r"(?:[\s:=()\p{Pd}]|{scale}|group|is|was|of)*+"
     r"(?P<numeral>(?-i:IV|V|I{1,3}|G[1-5]))[a-c]?\b(?![.'’]\w|\s+(?:have|am|will|would))"
@@ -32,57 +32,79 @@ class Readings(Numbers):
         self._labels = Labels(
             [scale.measured, *self.entry["terms"]], self.entry["except"], scale.measure, self._occasion
         )
-        self._stems = [] if scale.measure.names else stems(scale.measured)
+        # A routine measure, whose limits are known, has few wordings and many near namesakes.
+        aliases = [Parts(name, lexicon_with()) for name in (*scale.measure.names, *self.entry["terms"]) if " " in name]
+        self._wordings = [] if scale.measure.bare and scale.unit else [self._parts, *aliases]
+        self._is_sampled = bool(pattern("/.*(?:liter|meter..3|kilogram)").search(scale.unit)) or "pH" in scale.measure.names
+        self._is_a_share = bool(pattern(r"\bpred").search(name.replace("_", " "))) and scale.unit == "percent"
         # A name that is not known may be worded otherwise, but a drug or a laboratory test is named outright.
         unknown = not scale.measure.names and not pattern("gram|activity|/.*liter").search(scale.unit)
         self._has_a_telling_unit = unknown or scale.unit == "kilogram"
         self._is_count = not scale.unit and bool(pattern("{count}").search(scale.measured))
 
     def candidates(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
-        text, found = passages.text, quantities(passages.text)
+        text = passages.text
         labels = self._labels.find(text, things)
-        graded = [] if self.scale.unit else [pattern(_ROMAN).match(text, span[1]) for span, _ in labels]
-        numerals = {roman(text, match.span("numeral")) for match in graded if match}
-        for quantity in sorted([*found, *numerals], key=lambda quantity: quantity.span):
+        yield from self._in_tables(passages, labels)
+        for quantity in self._numbers(text, labels):
             fits = self.scale.converted(quantity) is not None
             tie, owner = self._labels.of(passages, quantity, labels, fits, not self.scale.unit)
             if quantity.form == "dimensions" or (quantity.form == "ratio" and text.startswith("/", quantity.span[1])):
                 tie = min(tie, Tie.NEAR)  # a product that was not understood, or one of three
-            if owner and quantity.form == "ratio" and (half := _half(text, owner, quantity)) is not None:
-                quantity = replace(
-                    quantity, numbers=(quantity.numbers[half],), units=quantity.units[-1:], form="single"
-                )
+            if owner and self._labels.is_under_another(passages, owner, self._is_sampled):
+                tie = min(tie, Tie.NEAR)
+            if owner and (half := halved(text, owner, quantity)):
+                quantity = half
             elif self._is_other_part(text, quantity, owner):
                 continue
             unnamed = self._has_a_telling_unit and quantity.unit == self.scale.unit and not labels
             unnamed = unnamed and not self._labels.is_claimed(text, 0, quantity.span[0])
             if candidate := self._candidate(passages, quantity, Link(tie, owner), things, bool(labels or unnamed)):
-                if not self.scale.unit and Doubt.IMPLAUSIBLE in candidate.doubts:  # "Gleason pattern 4" is no score
-                    candidate = replace(candidate, tie=min(candidate.tie, Tie.NEAR))
                 yield self._despite_referral(passages, candidate)
 
     def stand_ins(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         """ "No polyps" gives 0 for their number. A number beside words of the name may be its own."""
-        yield from islice(self._beside_its_words(passages), 1)
+        yield from self._by_parts(passages, self._wordings)
         for span in self._named(passages, things) if self._is_count else ():
             if passages.status(mention := passages.mention(self.name, span)) == "absent":
                 yield Candidate(span, 0.0, Tie.SAID, support=passages.support(mention))
 
-    def _beside_its_words(self, passages: Passages) -> Iterator[Candidate]:
-        """Where the report words a name differently. A unit that fits tells as much as one of the name's words."""
-        text, stems = passages.text, self._stems
-        for quantity in quantities(text) if stems else ():
-            (start, end), (first, last) = quantity.span, passages.around(quantity.span)
-            fits = self.scale.converted(quantity) is not None or (not self.scale.unit and quantity.unit)
-            lead = pattern(_LEAD).search(text, first, start)
-            if quantity.spelt or not fits or self._labels.is_claimed(text, first, start):
-                continue
-            left = lead.start() if lead else start
-            before = sum(bool(stem.search(text, left, start)) for stem in stems)
-            around = sum(bool(stem.search(text, left, pattern(_TRAIL).match(text, end, last).end())) for stem in stems)
-            tie = Tie.INFERRED if before == len(stems) > 1 else Tie.NEAR
-            if around + bool(self.scale.unit) >= 2:
-                yield from filter(None, [self._candidate(passages, quantity, Link(tie, (left, end)), (), True)])
+    def _numbers(self, text: str, labels: Sequence[Label]) -> list[Quantity]:
+        """With those that are numbers only after the name, and without those in tables."""
+        graded = [] if self.scale.unit else [pattern(_ROMAN).match(text, span[1]) for span, _ in labels]
+        joined = ((span, glued(text, span[1])) for span, role in labels if role == "name" and self.scale.measure.bare)
+        own = [roman(text, match.span("numeral")) for match in graded if match]
+        # One letter and a whole number are a code, as "T2" and "P53" are.
+        own += [q for (a, b), q in joined if q and (b - a > 1 or not q.numbers[0].is_integer()) and self.scale.read(text, q)[0]]
+        taken, tabled = [quantity.span for quantity in own], [row.span for row in rows(text)]
+        found = {*own, *(quantity for quantity in quantities(text) if not touches(quantity.span, taken))}
+        return sorted((q for q in found if not touches(q.span, tabled)), key=lambda quantity: quantity.span)
+
+    def _in_tables(self, passages: Passages, labels: Sequence[Label]) -> Iterator[Candidate]:
+        for row in rows(passages.text):
+            named = touches(row.name, [span for span, role in labels if role == "name"])
+            cells = [c for c in row.cells if named or self._parts.are_all_in(passages, row.name, *filter(None, [c.title]))]
+            fits = [(self._fit(passages, cell), cell) for cell in cells]
+            best = max((fit for fit, _ in fits if fit), default=None)
+            for cell in (cell for fit, cell in fits if fit and fit == best):
+                titles = (cell.title,) if cell.title else ()
+                link = Link(Tie.LABELLED if named else Tie.INFERRED, row.name, beside=(*titles, row.span))
+                if candidate := self._candidate(passages, cell.quantity, link, (), True):
+                    yield replace(candidate, current=any(pattern("{now}|latest").search(passages.text, *t) for t in titles))
+
+    def _fit(self, passages: Passages, cell: Cell) -> tuple[bool, int, bool] | None:
+        """How well a cell's title suits the column. None if it is a share or a change that was not asked for."""
+        title = passages.report.words(cell.title) if cell.title else ""
+        is_a_share = bool(pattern("{titles.share}").search(title))
+        if is_a_share < self._is_a_share or (pattern("{titles.change}").search(title) and not self._is_a_change):
+            return None
+        words = len(self._parts.within(passages, cell.title)) if cell.title else 0
+        fits = bool(self.scale.read(passages.text, cell.quantity)[0]) and is_a_share == self._is_a_share
+        return fits, words + bool(self._occasion.search(title)), bool(pattern("{titles.result}").search(title))
+
+    def _is_free(self, passages: Passages, quantity: Quantity, named: Named) -> bool:
+        text, clause = passages.text, self._parts.clause(passages, quantity)
+        return not (self._labels.is_claimed(text, clause[0], quantity.span[0], named.words) or self._labels.is_excepted(text, clause))
 
     def names(self, passages: Passages, things: Sequence[Mention]) -> list[Span]:
         """Only a field, or a name with a number in sight that could be its own, can have been misread."""
@@ -135,13 +157,3 @@ def _has_in_sight(passages: Passages, name: Span, numbers: Sequence[Span]) -> bo
     first, last = passages.around(name)
     ended = passages.text[last - 1] == "."
     return touches((first, last if ended else passages.around((last + 2, last + 3))[1]), numbers)
-
-
-def _half(text: str, name: Span, quantity: Quantity) -> int | None:
-    """Which number is the name's in "QT/QTc 400/440" or "peak/mean gradient 70/45"."""
-    graded = pattern("{scale}").search(text, name[0], quantity.span[0])  # "WHO/ISUP grade 3/4"
-    if name[0] > quantity.span[0] or graded or "/" not in text[slice(*quantity.span)]:
-        return None
-    if pattern(r"(?<=\p{L}\s?/\s?)").match(text, name[0]):
-        return 1
-    return 0 if pattern(r"\s?/\s?\p{L}").match(text, name[1]) else None

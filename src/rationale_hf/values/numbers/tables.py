@@ -1,0 +1,110 @@
+"""Results that stand in a table: which cell of a row is a result, under which title and in which unit."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import takewhile
+
+import regex
+
+from rationale_hf.text.units import Span
+from rationale_hf.values.quantities import Quantity, quantities
+from rationale_hf.values.units import unit_at
+from rationale_hf.values.wording import pattern
+
+_LINE = regex.compile(r"[^\n]+")
+# A long name may leave only one space before its result.
+_CELL = regex.compile(r"[^\s|]+(?:(?!(?<=\p{L}{3}) \d+(?:\.\d+)?  +(?:[<>]|[\d.]+ ?-)) [^\s|]+)*")
+_RULE = regex.compile(r"[-=─\s|+:]+")
+_FIGURE = r"[(\[]?\s*[<>≤≥]?=?\s*[-−+]?\.?\d.{0,40}"
+_FLAG = r"\W*(?:{flag}\W*)?"
+_DAY = r"\d\d?/\d\d?(?:/\d+)?(?: .*)?|\d{4}-\d\d-\d\d"
+_FIRST_TITLE = regex.compile(r"\S+(?: \d+| \([^()]*\))? ")
+_BRACKETED = regex.compile(r"(?:[(\[]|, )([^()\[\]]+)[)\]]?:?$")
+
+
+@dataclass(frozen=True)
+class Cell:
+    quantity: Quantity  # with the unit that its row or its title gives
+    title: Span | None
+
+
+@dataclass(frozen=True)
+class Row:
+    span: Span
+    name: Span
+    cells: list[Cell]  # without the reference values
+
+
+@lru_cache(256)
+def rows(text: str) -> list[Row]:
+    """Those with a name and at least two cells after it, which are set apart by bars, tabs or runs of spaces."""
+    found: list[Row] = []
+    header: list[Span] = []
+    for line in (line for line in _LINE.finditer(text) if not _RULE.fullmatch(line[0])):
+        cells = [cell.span() for cell in _CELL.finditer(text, *line.span())]
+        values = list(takewhile(lambda cell: _is_no_name(text, cell), cells[::-1]))[::-1]
+        *before, name = cells[: len(cells) - len(values)] or [None]
+        dated = all(pattern(_DAY).fullmatch(text, *cell) for cell in values) and not header
+        if not name or len(values) < 2 or dated or any(map(_is_a_number, (text[a:b] for a, b in before))):
+            header = cells if len(values) < 2 or dated else []
+            continue
+        # Evidence is joined by spaces, so the header may stand on the row's own line.
+        if before and not line[0].startswith("|") and (last := _FIRST_TITLE.match(text, *name)):
+            before, name = [*before, (name[0], last.end() - 1)], (last.end(), name[1])
+        header = before or header
+        if results := list(_results(text, name, values, _titles(text, header, len(values)))):
+            found.append(Row((name[0], values[-1][1]), name, results))
+    return found
+
+
+def _is_no_name(text: str, cell: Span) -> bool:
+    return bool(pattern(f"{_FIGURE}|{_FLAG}").fullmatch(text, *cell) or _unit(text[slice(*cell)]))
+
+
+def _is_a_number(words: str) -> bool:
+    """Such a cell before the name shows that the line has several results side by side."""
+    return any(q.span[1] == len(words) and q.unit or q.span == (0, len(words)) for q in quantities(words)) and not (
+        pattern(_DAY).fullmatch(words)
+    )
+
+
+def _titles(text: str, header: list[Span], count: int) -> list[Span | None]:
+    """The first cell of a header may stand over the names."""
+    stub = len(header) > count and not pattern(f"{{titles}}|{{occasion}}|{_DAY}").match(text, *header[0])
+    titles = header[stub:]
+    return [*titles[:count]] if len(titles) >= count else [None] * count
+
+
+def _results(text: str, name: Span, values: list[Span], titles: list[Span | None]) -> Iterator[Cell]:
+    cells, units = [], [_bracketed(text[slice(*name)])]
+    for (start, end), title in zip(values, titles, strict=True):
+        words, called = text[start:end], text[slice(*title)] if title else ""
+        quantity = next(iter(quantities(words)), None) if pattern(_FIGURE).fullmatch(words) else None
+        if not quantity or _unit(words):
+            units.append(None if pattern(_FLAG).fullmatch(words) else _unit(words))
+        elif _is_reference(quantity, words, called, bool(cells)):
+            units.append(quantity.unit)
+        else:
+            placed = replace(quantity, span=(start + quantity.span[0], start + quantity.span[1]))
+            cells.append((placed, title, "percent" if "%" in called else _bracketed(called)))
+    for quantity, title, titled in cells:
+        unit = next(filter(None, [quantity.unit, titled, *units]), None)
+        yield Cell(quantity if quantity.unit else replace(quantity, units=(unit,) * len(quantity.numbers)), title)
+
+
+def _is_reference(quantity: Quantity, words: str, title: str, follows_a_result: bool) -> bool:
+    if pattern("{titles.result}|%").search(title):
+        return False
+    limit = quantity.form == "range" or words[0] in "([" or (quantity.bound and follows_a_result)
+    return bool(limit or pattern("{titles.reference}").search(title))
+
+
+def _bracketed(words: str) -> str | None:
+    bracket = _BRACKETED.search(words)
+    return _unit(bracket[1]) if bracket else None
+
+
+def _unit(words: str) -> str | None:
+    found = unit_at(words, 0)
+    return found[0] if found and found[1] == len(words) else None

@@ -52,6 +52,7 @@ class Column(ABC):
     """One finding that has a value, as it is looked for."""
 
     subject: str | None  # what the Finder looks for, beside the entry's terms
+    assumes_its_subject = False  # so that a denial of it says nothing of the column
     default_pick = "first"
 
     def __init__(self, name: str, entry: Entry) -> None:

@@ -53,7 +53,7 @@ class Columns:
             others = {candidate.span: candidate for candidate in column.stand_ins(passages, things)}
             found = [*(candidate for candidate in found if candidate.span not in others), *others.values()]
             found += islice(_unread(passages, column, things), 1)
-        if not passages.affirmed(things):
+        if not (passages.affirmed(things) or column.assumes_its_subject):
             denial = next((thing for thing in things if passages.status(thing) == "absent"), None)
             if denial and not any(candidate.span == denial.span and candidate.holds for candidate in found):
                 found.append(Candidate(denial.span, None, Tie.SAID, "absent", passages.support(denial)))

@@ -27,9 +27,9 @@ _NO_QUANTITY = regex.compile(
     r"\d{1,4}([/.-])\d{1,2}\1\d{2,4}|\d\d?:\d\d|\d+(?:st|nd|rd|th)\b|\d\d?\s*o.?\s*clock", regex.I
 )
 _JOINTS = {
-    "dimensions": regex.compile(r"\s*(?:\([^()\d]{1,20}\)\s*|(?-i:AP|TR|CC|SI|ML|TV)\s*)?(?:[x×*]|by\b)\s*", regex.I),
+    "dimensions": regex.compile(r"\s*(?:\([^()\d]{1,20}\)\s*|(?-i:AP|TR|CC|SI|ML|TV)\s*|(?<=m\s+)(?:\p{L}+\s+){1,4}(?=[x×]))?(?:[x×*]|by\b)\s*", regex.I),
     "range": regex.compile(r"(?!\s\s+-\d|\t)\s*(?:[-–—~]|to\b)\s*", regex.I),
-    "ratio": regex.compile(r"(?:\s*\(\d+\))?\s*(?:\+?/|(?:out\s+)?of(?:\s+(?:the|a total of))?\b|over\b)\s*", regex.I),
+    "ratio": regex.compile(r"(?:\s*\(\d+\))?\s*(?:\+?/|\(?(?:out\s+)?of(?:\s+(?:the|a total of))?\b|over\b)\s*", regex.I),
     "sum": regex.compile(r"(?<=\b\d)\.? ?\+\.? ?(?=\d\b)"),
 }
 _BEFORE_UNIT = regex.compile(r"\s+(?=[cm]m\b)|[-‐‑–](?=\p{L})|[^\S\n]{1,8}", regex.I)
@@ -42,12 +42,12 @@ _BOUND = regex.compile(
 )
 _BOUND_AFTER = regex.compile(r"\s+or\s+(?:(?P<below>less|smaller|lower)|more|greater|larger|higher)\b", regex.I)
 # After most words a dash only introduces the number: "sodium -140".
-_MINUS = regex.compile(r"(?<=−|(?:^|[=(]\s*|:\s+|\b(?:of|is|was|at|score|excess)\s+)-)", regex.I)
+_MINUS = regex.compile(r"(?<=−|(?:^|[=(]\s*|:\s+|\b(?:of|is|was|at|score|excess|(?-i:BE|RASS|SDS?))\s+)-)", regex.I)
 _MINUS_IF_BARE = regex.compile(r"(?<=(?:\b(?:and|to)\s|\s\s|\t)-)")
 # "Ferritin 8 (13-150 ng/mL)"
 _BRACKETED_RANGE = r"\s*(?:{flag}\s*)?[(\[]\s*(?:{reference}[\w\s:,]{0,12}?)?(?:[\d.,]+\s*(?:[-–]|to)|[<>≤≥])\s*[\d.,]+\s*"
 _SMALLER = {"foot": ("inch", "in(?:ch(?:es)?)?"), "pound": ("ounce", "oz|ounces?"), "hour": ("minute", "min(?:ute)?s?")}
-_WEEKS_AND_DAYS = regex.compile(r"(?<=\b\d\d) ?\+ ?[0-6](?:/7)? ?(?:weeks?|wks?)\b", regex.I)
+_WEEKS_AND_DAYS = regex.compile(r"(?<=\b\d\d)(?: ?\+ ?[0-6](?:/7)? ?(?:weeks?|wks?)|w ?[0-6]d)\b", regex.I)
 _FEET = regex.compile(r"['’′]\s*(\d\d?)\s*(?:[\"”″]|'')?")
 _BRACKET = regex.compile(
     r"(?r)(?<=\p{L}\s*)(?|[(\[](?:in )?([^()\[\]]{1,25})[)\]][^\S\n]*[:=|]?|\bin (\p{L}{2,12}) ?[:=])[^\S\n]*"

@@ -50,7 +50,7 @@ _SPELLINGS = {
     r"microns?": "micrometer",
     r"cc": "milliliter",
     r"cu\.? ?mm|cmm|cubic (?:mm|millimet(?:er|re)s?)": "microliter",
-    r"hpfs?|high[ -]power(?:ed)? fields?": "high_power_field",
+    r"hpfs?|(?:high[ -]power(?:ed)? |(?<=10 |^))fields?": "high_power_field",
     r"hu|hounsfield units?": "hounsfield",
     r"gy": "gray",
     r"cgy": "centigray",
@@ -62,10 +62,10 @@ _METRIC = f"(?:{'|'.join(filter(None, _PREFIXES))})?(?:{'|'.join(_BASES)})"
 _PLAIN = "|".join(list(_SPELLINGS)[: -len(_PREFIXES) * len(_BASES)])
 _ATOM = rf"(?P<atom>{_PLAIN}|{_METRIC})(?P<power>(?<=m)\^?[23²³](?![\d.]\d)|)(?!\p{{L}})"
 _PER = (
-    r"\s*(?:/|\bper\b|\ba\b(?= min))\s*(?:1[.,]73 ?m\^?[2²]|(?P<each>\d\d?(?= ?(?:hpf|high|mm ?[2²]))|) ?" + _ATOM + ")"
+    r"\s*(?:/|\bper\b|\b(?:for|in)\b(?= [15]0 (?:hpf|high|fields))|\ba\b(?= min))\s*(?:1[.,]73 ?m\^?[2²]|(?P<each>\d\d?(?= ?(?:hpf|high|fields|mm ?[2²]))|) ?" + _ATOM + ")"
 )
 _SCALE = (
-    r"(?:[x×*]\s*)?10\s*(?:\^|\*\*?|e)?(?P<scale>[34569³⁴⁵⁶⁹]|12|¹²)\s*(?=/|per|cells)"
+    r"(?:[x×*]\s*)?10\s*(?:\^|\*\*?|e|\()?(?P<scale>[34569³⁴⁵⁶⁹]|12|¹²)\)?\s*(?=/|per|cells)"
     r"|(?P<times>k|thousand|lakhs?|million|[x×*]\s*1,?000)\s*(?=/|per|cells)"
 )
 _POWERS = {"lakh": 5, "million": 6}  # the others are thousands

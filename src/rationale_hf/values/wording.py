@@ -30,6 +30,7 @@ class Measure:
     part_of: str | None = None
     second: bool = False
     of: str | None = None
+    if_any: str | None = None
     bare: Mapping[str, Sequence[float]] = field(default_factory=dict)
     grams: float | None = None
     charge: int | None = None
@@ -58,6 +59,10 @@ def like(words: str, key: str) -> regex.Pattern:
     """Those entries of a list that these words have, in any of their forms."""
     entries = (entry for entry in _table("wording")[key] if pattern(rf"\b(?:{entry})\b").search(words))
     return pattern(rf"\b(?:{'|'.join(entries) or '(?!)'})\b")
+
+
+def pick_in(words: str) -> str | None:
+    return next((pick for pick in _table("wording")["picks"] if pattern(f"{{picks.{pick}}}").search(words)), None)
 
 
 def aspects() -> list[str]:

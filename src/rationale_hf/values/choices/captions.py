@@ -13,10 +13,11 @@ from rationale_hf.values.passages import Passages
 from rationale_hf.values.wording import Measure, either, is_organ, measure_for, names, pattern, phrases, stems
 
 _LINKED = (
-    r"(?:[\s:=.#(\p{Pd}]|\([^()]{1,40}\)|\)|°|\[x\]|_+x_+"
+    r"(?:[\s:=.#(\p{Pd}]|\([^()]{1,40}\)|\)|°|\[x\]|_+x_+|\d ?\+ ?\d(?= ?=)"
     r"|\b(?:is|was|of|nuclear|category|group|overall|functional|physical|status|score|level|class)\b|%s)*"
 )
 _EPONYM = r"(?-i:\p{Lu}[\p{Lu}\d -]+|\p{Lu}\p{L}+-\p{Lu}\p{L}+)"  # a term that names a scale: "NYHA", "Child-Pugh"
+_ITS_NAME = r"\b(?!{link}|{idle}|(?:functional|clinical|final|current|pathologic(?:al)?|and) )(?-i:\p{Lu}[\p{L}-]+) $"
 _SCALES = {"grade", "stage"}
 _NEAR = 60  # characters
 
@@ -33,12 +34,12 @@ class Caption:
         # A term such as "grade" or "FIGO stage" is another name for the column, and no thing.
         aliases = [term for term in entry["terms"] if pattern("{attribute}$").search(term)]
         self.terms = terms = [term for term in entry["terms"] if term not in aliases]
-        self.subject = next(
-            iter(terms), known.of or (plain if len(plain) > 2 - plain.isupper() and not coded else None)
-        )
+        named = plain if len(plain) > 2 - plain.isupper() and not coded else None
+        self.subject = next(iter(terms), known.of or named or known.if_any)
+        self.is_assumed = bool(self.subject) and not (terms or known.of or named)
         heads = {word.concepts[0] for word in lexicon.vocabulary.wording(self.subject or "")}
         self.is_vague = heads.isdisjoint(lexicon.things | lexicon.sites)
-        self.is_of_a_thing = not heads.isdisjoint(lexicon.things)
+        self.is_of_a_thing = not (heads.isdisjoint(lexicon.things) or self.is_assumed)
         self.is_of_a_tumour = "tumor" in lexicon.closure(heads)
         self.is_of_an_organ = any(map(is_organ, (self.subject or "", *terms)))
         # "Grade 2" needs no thing beside it, and "side" could be any thing's.
@@ -46,6 +47,8 @@ class Caption:
         own += [*terms, *filter(None, [plain])] * self.is_vague
         eponyms = filter(pattern(_EPONYM).fullmatch, terms)
         self._labels = either(phrases((words, *own, *known.hints)), names([words, *aliases, *eponyms]))
+        self._eponymous = any(map(pattern(r"^(?!{attribute})(?-i:\p{Lu}\p{Lu}|\p{Lu}.*[ -]\p{Lu}\p{Ll}+ \p{Ll})").search, [words, *terms]))
+        self._spoken = " ".join([words, *entry["terms"], *known.names]).casefold()
         self.stems = stems(words)
         self._hints = phrases(tuple(hint for hint in known.hints if hint.casefold() not in words.casefold()))
         self._names = pattern(codes.any_code(coded[0])) if coded else self._labels
@@ -61,6 +64,11 @@ class Caption:
         labels = [match.span() for match in self._labels.finditer(text, first, span[1]) if match.end() <= span[0]]
         linked = [label for label in labels[::-1] if self._linked.fullmatch(text, label[1], span[0])]
         return next((label for label in linked if not self.is_hint(text, label)), linked[0] if linked else None)
+
+    def is_another_scale(self, text: str, label: Span) -> bool:
+        """Whether a bare label belongs to the name before it, as in "Killip class"."""
+        name = pattern(_ITS_NAME).search(text, max(label[0] - _NEAR, 0), label[0])
+        return bool(name and self._eponymous and name[0].strip().casefold() not in self._spoken)
 
     def is_hint(self, text: str, label: Span) -> bool:
         """Whether it stands in for the column's name, as "nuclear grade" does where there is no other."""

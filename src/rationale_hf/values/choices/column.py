@@ -10,6 +10,7 @@ from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention
 from rationale_hf.results.doubts import Doubt
 from rationale_hf.text.units import Span, touches
+from rationale_hf.values import timing
 from rationale_hf.values.candidates import Candidate, Column, Tie
 from rationale_hf.values.choices import codes
 from rationale_hf.values.choices.captions import Caption, is_bare
@@ -26,6 +27,13 @@ _OPENS_RANGE = r"\s*(?:to|or|[-–])\s*(?:\d|I+V?)\b(?![.,]\d)|/[a-d]\b"
 _TELLS_ALL = r"(?!not?\b|\w+\s+(?:\w+\s+)?(?:at|to|by)$)\w{2,}\W+\w+.*"  # as "completely excised" does of a margin
 _SPREAD = r"\bmetasta\w+[^.,;:]*$"
 _INVASIVE, _IN_SITU = r"(?<!non-?)\b(?:invasive|infiltrat\w+)", r"in[ -]situ|\b[DL]CIS|intraductal"
+_TICKED = r"(?<=(?:\[x\]|\(x\)|[☒☑])\s?)"
+# "It was left in place", "the controls were positive"
+_NO_CHOICE = (
+    r"(?<=\b(?:was|were|been|be|s?he|patient)\s+(?:\w+ly\s+)?)left\s+(?:in|to|alone|for|with|open|at|the|un\w+ed|against)\b"
+    r"|(?<=\bcontrols?\b[^,;.:()]{0,30})(?:positive|negative)|(?:positive|negative)(?:\s+\w+){0,2}\s+controls?\b"
+)
+_OF_THE_PAST = r"(?<=\b(?:previous|prior|past|remote)\s+)\w+\s+(?:\w+\s+)?\w+ectomy"
 _TO = r"[\s-]+to[\s-]+"
 _TOLD_OF = r"\s*:|\s+(?:is|are|was|were|ha[sd]|have|appears?|remains?|looks?)\s+(?!seen|noted|identified|present|found)"
 _UNANSWERED = r"(?<=\w\s+\w+)\s*:(?!\s*(?:yes|no|none|not)\b)"  # a form's "Margin involved:"
@@ -39,6 +47,7 @@ class Choices(Column):
         super().__init__(name, entry)
         self._caption = caption = Caption(name, entry, lexicon)
         self.subject, self._sides = caption.subject, lexicon.lists["sides"]
+        self.assumes_its_subject = caption.is_assumed
         self._has_sides = not self._sides.isdisjoint(map(str.casefold, entry["choices"]))
         closed = (codes.is_numeral, codes.is_code, pattern("{everyday}").fullmatch)
         self._is_open = not self._has_sides and not all(any(test(c) for test in closed) for c in entry["choices"])
@@ -54,6 +63,11 @@ class Choices(Column):
             things = [thing for thing in things if not (thing.ruling.site and thing.footing is Footing.TERM)]
         if self._caption.is_of_a_tumour and not pattern(_SPREAD).search(" ".join([self.name, *self.entry["terms"]])):
             things = self._primary(passages, things)
+        found = list(self._of(passages, things))
+        tied = passages.affirmed(things) and any(candidate.holds and candidate.tie > Tie.NEAR for candidate in found)
+        return self._of(passages, []) if self.assumes_its_subject and things and not tied else iter(found)
+
+    def _of(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         found = self._occurrences.find(passages.text)
         found = found if self._has_sides else _as_ranges(passages.text, found)
         read = (self._candidate(passages, occurrence, things) for occurrence in found)
@@ -107,6 +121,8 @@ class Choices(Column):
         hint = label and caption.is_hint(passages.text, label)
         if caption.excepts(passages, span, label, things):
             return None
+        if bare and caption.is_another_scale(passages.text, bare) and not touches((bare[0] - 2, bare[0]), [t.span for t in things]):
+            return None
         if label and (bare or hint) and not caption.is_vague and subjects.describes_another(span, label):
             return None
         sided = passages.concepts(span) & self._sides  # a form's laterality is that of all that it describes
@@ -121,7 +137,10 @@ class Choices(Column):
         if pattern(POLAR).fullmatch(choice) and pattern(_UNANSWERED).match(passages.text, span[1]):
             tie = min(tie, Tie.NEAR)
         status = self._stances.of(passages, occurrence, thing) if tie else "present"
-        if sided and status in ("asked", "past") and tie > Tie.NEAR and (affirmed := passages.affirmed(things)):
+        if tie and pattern(_TICKED).match(passages.text, span[0]):
+            tie, status = Tie.LABELLED, "present"
+        kept = sided and tie > Tie.NEAR and not pattern(_OF_THE_PAST).match(passages.text, span[0])
+        if kept and status in ("asked", "past") and (affirmed := passages.affirmed(things)):
             tie, status, thing = Tie.INFERRED, "present", affirmed  # a thing does not change sides
         doubted = {Doubt.TIED: span if tie <= Tie.INFERRED else None, Doubt.RANGE: _range(passages, occurrence)}
         return Candidate(
@@ -130,6 +149,7 @@ class Choices(Column):
             tie,
             status,
             tuple(filter(None, [label, thing.span if thing else None])),
+            current=timing.is_current(passages, span),
             concluding=passages.in_conclusion(span[0]),
             doubts={doubt: passages.report.words(words) for doubt, words in doubted.items() if words},
         )
@@ -165,7 +185,8 @@ class Choices(Column):
         (span, choice, form), caption, text = occurrence, self._caption, passages.text
         tokens = [token for _, token in passages.tokens(*span)]
         is_a_place = any(t.role == "site" or t.concepts & (self._sides | {"bilateral"}) for t in tokens)
-        is_it = touches(span, [thing.span for thing in things])  # a kind of the thing
+        a_tumour = caption.is_of_a_tumour and any("tumor" in token.concepts for token in tokens)
+        is_it = a_tumour or touches(span, [thing.span for thing in things])  # a kind of the thing
         if form == "wording" or is_it or pattern("{personal}").fullmatch(choice):
             return Tie.SAID
         if things or not tokens or (is_a_place and caption.is_of_a_thing):  # "white" is no word of "white cells"
@@ -203,6 +224,8 @@ def _stands_alone(passages: Passages, occurrence: Occurrence, things: Sequence[M
     if form == "sign":  # "ER-", but not "MARGINS- none"
         short = (thing for thing in things if thing.span[1] - thing.span[0] <= _LONGEST_SIGNED)
         return any(thing.span[1] == span[0] for thing in (things if span[1] - span[0] > 1 else short))
+    if pattern(_NO_CHOICE).match(passages.text, span[0]):
+        return False
     if form == "initial" or passages.text[slice(*span)].lower() == "both":  # "both tumours" may be on one side
         following = (token for _, token in passages.tokens(span[1], passages.around(span)[1]))
         roles = ("site", "thing") if form == "initial" else ("site",)

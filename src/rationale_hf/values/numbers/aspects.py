@@ -47,7 +47,7 @@ class Aspects:
 
     def of(self, quantity: Quantity, first: int, last: int) -> str | None:
         text, (start, end) = self._text, quantity.span
-        if pattern(r"[\s.,)]*{places.after}(?!\s+(?:an?\s+)?\d)").match(text, end, last):
+        if pattern(r"[\s.,)]*{places.after}(?!(?<!and)\s+(?:an?\s+)?\d)").match(text, end, last):
             return "distance"
         if after := pattern(r"\s*(?:in\s+(?:\w+\s+)?)?\p{L}+").match(text, end, last):
             if (aspect := aspect_in(text, *after.span())) and quantity.form != "dimensions":

@@ -101,7 +101,7 @@ class Numbers(Column):
         if not self._is_a_change and pattern(_MOVED).search(passages.text, max(span[0] - _NEAR, 0), span[0]):
             tie = min(tie, Tie.NEAR)
         numbers, doubts = self.scale.read(passages.text, quantity)
-        if tie <= Tie.NEAR and Doubt.IMPLAUSIBLE in doubts:
+        if tie <= Tie.INFERRED and Doubt.IMPLAUSIBLE in doubts:
             return None
         if not self.scale.unit and Doubt.IMPLAUSIBLE in doubts:  # "Gleason pattern 4" is no score
             tie = Tie.NEAR

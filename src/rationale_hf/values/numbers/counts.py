@@ -20,7 +20,7 @@ from rationale_hf.values.wording import pattern
 _DESCRIBED = r"[\s)]*(?:\(\d+\)\s*)?(?:of\s+the\s+)?(?:(?!{preposition}|{stop})[\p{L}-]+[\s.]+){0,4}"
 _LABELLED = (
     r"(?:[\s,]|\([^()]*\)|{affected}|{second}|{disease}|with|by|for|number|identified|found)*"
-    r"(?:[:=|]|\s[-–]\s|\(n\s?=|out\s+of)[\s:]*"
+    r"(?:[:=|]|\s[-–]\s|\(n\s?=|\((?=$)|out\s+of)[\s:]*"
 )
 _OF_THEM = r"[\s,]*(?:\w+\s+){0,2}?(?:{affected}|(?:show|contain|harbou?r|ha[sv])\w*\s+(?:\w+\s+){0,2}{disease})"
 _DENIAL = (

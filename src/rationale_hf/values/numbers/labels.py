@@ -32,13 +32,14 @@ _UP_TO = r" (?:up )?(?:to|of|at) (?:the )?[\d.]+s?\s*(?:[,;.)]|and\b|with\b|$)" 
 _CHANGED = (
     r".{0,30}\bfrom\b.{1,40}\bto\s+"
     r"|.{0,60}(?:[,;]|\band|\bbut)\s+(?:(?:it\s+)?is\s+)?(?:now|today|currently)\s+(?:is\s+)?"
-    # A later reading: "5.8 -> 3.9", "2.1 on day three and improved to 1.4", "7 on arrival and is 14".
-    r"|[^\d;]{0,30}\d[^;]{0,40}(?:(?:-+>|→)\s*|(?:,|\band|\bbut)\s+(?:(?:it|then|later|has|had|\w+ly)\s+)*"
-    r"(?:{changes}\s+to|is|was|(?:the\s+|a\s+)?repeat[^\d,;]{0,25})\s+)"
 )
-# "1,200 before chemotherapy and 85 now"
-_AND_THEN = r"[^\d;]{0,30}\d[^;]{0,50}(?:,|\band|\bbut)\s+"
-_WHEN = r"\s+(?:now|today|after(?:wards)?|post|at\s+(?:{occasion}|follow)|on\s+(?:{occasion}|day|the\s+\w+\s+day)|\w+\s+\w+\s+later)\b"
+# All that may stand between one reading and the next: "5.8 -> 3.9", "2.1 on day three and improved to 1.4".
+_ONLY_LATER = (
+    r"(?:[\s:=,()~>→\p{Pd}#]|{link}|{changes}|{occasion}|\b(?:and|but|then|later|on|from|dx|repeat|day(?:\s+\w+)?)\b"
+    r"|\b(?:after|before|following)(?:\s+(?!and\b)\p{L}+){1,2})*+"
+)
+_TAKEN_AT = r"\b(?:on|at|after|by)\s+(?:(?:\w+\s+)?day\s+\d+|\d+\s+(?:hour|day|week|month|year)s?)\b"
+_NUMBERING = r"(?<=\b(?:days?|POD|weeks?|fig(?:ure|\.)?|table)\s*#?)|(?<=\b(?:in|since)\s+)(?:19|20)\d\d\b"
 # "90% proximal LAD stenosis", "24/30 on the MMSE", "80% of cells stain for ER"
 _LOOSELY_BEFORE = (
     r"\s+(?:on\s+the\s+|of\s+(?:\w+\s+){1,4}for\s+|(?:(?!{preposition}|{stop}|{object})[\p{L}-]+\s+){1,3})"
@@ -192,9 +193,10 @@ class Labels:
             return Tie.NONE
         if self._others.search(regex.sub(r"\([^()]*\)", "", gap)):
             return Tie.NONE
-        dated = pattern(_WHEN).match(text, quantity.span[1]) and pattern(_AND_THEN).fullmatch(gap)
-        later = (fits or not quantity.unit) and (dated or pattern(_CHANGED).fullmatch(gap))
-        if later or pattern(_LINKED).fullmatch(gap):
+        if not quantity.unit and pattern(_NUMBERING).match(text, start) and role == "name" and gap.strip():
+            return Tie.NONE
+        later = (fits or not quantity.unit) and (pattern(_CHANGED).fullmatch(gap) or _is_read_again(text, right, quantity))
+        if later or pattern(_LINKED).fullmatch(pattern(_TAKEN_AT).sub("", gap)):
             if self._is_a_score and pattern(r"\b(?:grade|stage)\b").search(gap):  # "Nottingham grade 2" is no score
                 return Tie.INFERRED
             return Tie.LABELLED if role == "name" else Tie.SAID
@@ -222,6 +224,18 @@ class Labels:
         telling = quantity.unit == "percent" or quantity.form == "ratio" or text.startswith(" on the ", quantity.span[1])
         loose = telling and pattern(_LOOSELY_BEFORE).fullmatch(text, quantity.span[1], left)
         return Tie.SAID if near else Tie.INFERRED if loose else Tie.NONE
+
+
+def _is_read_again(text: str, start: int, quantity: Quantity) -> bool:
+    """Whether only earlier readings and words of time stand between here and the number, which has no noun after it."""
+    earlier = [other for other in quantities(text) if start <= other.span[0] < quantity.span[0]]
+    edges = [start, *(edge for other in earlier for edge in other.span), quantity.span[0]]
+    gaps = [text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True)]
+    alike = any(other.unit in (None, quantity.unit) or not quantity.unit for other in earlier[:1])
+    converted = gaps[-1].strip() in ("(", "")  # "37 °C (98.6 °F)"
+    free = pattern(r"\s*(?:$|[^\w\s]|{link}|\b(?:and|but|on|after|by|with|following|over|within)\b)").match(text, quantity.span[1])
+    ranged = quantity.form == "range" or (quantity.bound and "(" in gaps[-1])
+    return bool(alike and free and not (converted or ranged) and pattern(_ONLY_LATER).fullmatch("#".join(gaps)))
 
 
 def _is_aside(quantity: Quantity, gap: str) -> bool:

@@ -28,7 +28,7 @@ _NOUN_PHRASE = (
 )
 # A verb of the sentence's own subject, as against one of the noun before "which".
 _FINITE = r"(?<!(?:that|which)\s+(?:\w+ly\s+|now\s+)?|(?:that|which)\b[^,]*\band\s+){finite}\s*" + HEDGES
-_SECOND_VERB = r"\s+(?:is|was)\s+(?:(?!which|that|{object})[^;])*\band\s+"  # "The mass is hard and measures"
+_SECOND_VERB = r"\s+(?:is|was|\p{L}{3,}(?:[^s]s|ed)(?=\s+(?:the|an?|from|in|into|to)\b))\s+(?:(?!which|that|{object})[^;])*\band\s+"  # "The mass is hard and measures"
 _NEW_PHRASE = r"\bwhich\s+(?=the)|[,:](?!\s*\w+(?:ed|ar|ic|al)\b)|\b(?:is|are)\s+an?\b"
 _ITEM = r"(?r);|\.\s+(?=-)"
 _SIZE_LABEL = r"(?:[\s:=.,-]|\([^()]*\)|{size}|{idle}|is|invasive|component|focus)*"
@@ -37,6 +37,7 @@ _CARRIED = (
     + HEDGES
 )
 _OF_TISSUE = r"^\s+of\s+(?:[\w-]+\s+){0,2}(?:fat|adipose|fibroadipose)\b"  # "a mass of fat"
+_ITS_OFFSHOOT = r"^\s+(thromb(?:us|i)|necrosis|implants?|embol(?:us|i)|deposits?)\b(?!\s*:)"
 _ITS_SIZE = r"[\s(]*(?:(?:which|that)\s+)?(?:[:=]|of|is|{measures})?\s*" + HEDGES
 _ITS_ASPECT = r"\s*(?:{aspects.depth}\s*)?(?:[:=]|of|is|{measures})?\s*"
 # "LVIDd 4.6 cm, LVIDs 3.0 cm"
@@ -124,7 +125,7 @@ class Owners:
         here, index = self._passages.index(start), self._passages.index
         close = any(abs(index(thing[0]) - here) <= _FURTHEST_CARRY for thing in self._things)
         free = close and not any(noun.role in ("rival", "site") and noun.span[1] <= start for noun in nouns)
-        return (Tie.NEAR, self._things[0]) if free else _NO_OWNER
+        return (Tie.NEAR, min(self._things, key=lambda thing: abs(thing[0] - start))) if free else _NO_OWNER
 
     def is_unsure(self, quantity: Quantity, owner: Span | None) -> bool:
         """Whether other statements stand between the two, or several things share a list of sizes."""
@@ -208,7 +209,7 @@ class Owners:
             nouns = [noun for noun in self._nouns(*passages.spans[index]) if noun.role in ("own", "rival")]
             if own := [noun for noun in nouns if noun.role == "own"]:
                 plain = index == here - 1 and len(own) == len(nouns)
-                labelled = pattern(r"{size}[^,;]*[:=]").search(self._text, first, quantity.span[0])
+                labelled = pattern(r"^(?!\W*additional).*{size}[^,;]*[:=]").search(self._text[first : quantity.span[0]])
                 found = self._checked(Tie.LABELLED if labelled else Tie.SAID if plain else Tie.INFERRED, own[-1].span)
                 if found[0] > Tie.NEAR:
                     return found
@@ -224,6 +225,7 @@ class Owners:
         words = pattern("{other}").findall(before + self._text[owner[0] : owner[1] + 9])
         if "tumor" not in self._passages.concepts(owner):  # "metastasis in one node, largest focus 4 cm"
             words += pattern(r"metasta\w+").findall(self._text, self._passages.around(owner)[0], owner[0])
+        words += pattern(_ITS_OFFSHOOT).findall(self._text[owner[1] : owner[1] + _LEAD])
         words += pattern(_OF_TISSUE).findall(self._text[owner[1] : owner[1] + 2 * _LEAD])
         return (Tie.NEAR if any(word.casefold() not in self._asked for word in words) else tie), owner
 

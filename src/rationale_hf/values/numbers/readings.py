@@ -18,7 +18,7 @@ from rationale_hf.values.numbers.tables import Cell, rows
 from rationale_hf.values.numbers.scales import Scale
 from rationale_hf.values.passages import Passages
 from rationale_hf.values.quantities import Quantity, glued, halved, quantities, roman
-from rationale_hf.values.wording import pattern, phrases
+from rationale_hf.values.wording import pattern, phrases, pick_in
 
 _ROMAN = (
     r"(?:[\s:=()\p{Pd}]|{scale}|group|is|was|of)*+"
@@ -40,6 +40,7 @@ class Readings(Numbers):
         # A name that is not known may be worded otherwise, but a drug or a laboratory test is named outright.
         unknown = not scale.measure.names and not pattern("gram|activity|/.*liter").search(scale.unit)
         self._has_a_telling_unit = unknown or scale.unit == "kilogram"
+        self.default_pick = pick_in(name.replace("_", " ")) or "first"
         self._is_count = not scale.unit and bool(pattern("{count}").search(scale.measured))
 
     def candidates(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
@@ -146,9 +147,14 @@ class Readings(Numbers):
             return "present" if background and status == "asked" else status
         if status == "asked" and quantity.bound:  # "return if the temperature is above 38"
             return status
+        if background and pattern(r"(?<=\bthis\s+)").match(passages.text, quantity.span[0]):  # "this 62-year-old"
+            return "present"
         if background and status != "other person" and owner:  # "her 60-year-old mother"
-            relative = passages.finder.grammar.cues.pattern(r"[\s,-]*{relative}")
-            return "other person" if relative.match(passages.text, max(owner[1], quantity.span[1])) else "present"
+            cues, text = passages.finder.grammar.cues, passages.text
+            after = cues.pattern(r"[\s,-]*{relative}").match(text, max(owner[1], quantity.span[1]))
+            before = cues.pattern(r"(?<={relative},? (?:who is )?)\w+").match(text, owner[0])
+            theirs = (after or before) and not pattern("maternal|mother").search(self.name)
+            return "other person" if theirs else "present"
         return status if status == "other person" else "present"
 
 

@@ -18,6 +18,7 @@ from tests.probe.test_server import scripted
 HERE = Path(__file__).parent
 COLUMNS = json.loads((HERE / "columns.json").read_text(encoding="utf-8"))
 CASES = [line.split("\t") for line in (HERE / "values.tsv").read_text(encoding="utf-8").splitlines()[1:]]
+STUDIES = [line.split("\t") for line in (HERE / "studies.tsv").read_text(encoding="utf-8").splitlines()[1:]]
 HEADER, *REPORTS = (line.split("\t") for line in (HERE / "pathology.tsv").read_text(encoding="utf-8").splitlines())
 KINDS = (
     "tumour size", "deep margin", "specimen weight", "positive nodes", "nodes examined", "low ejection fraction",
@@ -43,6 +44,15 @@ def test_the_value_is_the_named_things_and_is_verified(name, right, text):
     assert value_of(prediction) == expected
     if value := prediction["value"]:
         assert prediction["verified"] and text[value["start"] : value["end"]] == value["text"]
+
+
+@pytest.mark.parametrize(("name", "kind", "right", "text"), STUDIES)
+def test_a_column_needs_only_its_name_and_its_unit_or_choices(name, kind, right, text):
+    entry = {"choices": kind.split("; ")} if ";" in kind else {"unit": kind.replace("number", "")}
+    entry = load_findings(kind)[name] if kind == "pathology" else entry
+    (prediction,) = RULES(text.replace("⏎", "\n").replace("⇥", "\t"), findings={name: entry})
+    expected = None if not right else right if "choices" in entry else pytest.approx(float(right), rel=0.01)
+    assert (value_of(prediction), prediction["verified"] or not right) == (expected, True)
 
 
 @pytest.mark.parametrize("row", REPORTS, ids=lambda row: row[-1][:60])

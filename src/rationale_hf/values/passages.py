@@ -110,7 +110,9 @@ class Passages:
         tokens = (token for _, token in self.tokens(first, rest.start() if rest else last))
         sites = [token for token in tokens if token.role == "site"]
         said = {concept for token in sites for concept in token.concepts}
-        shared = any(token.text.casefold().split()[0] in name.casefold().split()[:1] for token in sites)  # "aortic valve"
+        shared = any(
+            token.text.casefold().split()[0] in name.casefold().split()[:1] for token in sites
+        )  # "aortic valve"
         return not shared and wanted.isdisjoint(said) and lexicon.apart(frozenset(wanted), frozenset(said))
 
     def in_referral(self, position: int) -> bool:

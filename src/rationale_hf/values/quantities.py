@@ -1,5 +1,6 @@
 """The numbers that a text states, each with its unit: dimensions, ranges, bounds and ratios."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -27,9 +28,14 @@ _NO_QUANTITY = regex.compile(
     r"\d{1,4}([/.-])\d{1,2}\1\d{2,4}|\d\d?:\d\d|\d+(?:st|nd|rd|th)\b|\d\d?\s*o.?\s*clock", regex.I
 )
 _JOINTS = {
-    "dimensions": regex.compile(r"\s*(?:\([^()\d]{1,20}\)\s*|(?-i:AP|TR|CC|SI|ML|TV)\s*|(?<=m\s+)(?:\p{L}+\s+){1,4}(?=[x×]))?(?:[x×*]|by\b)\s*", regex.I),
+    "dimensions": regex.compile(
+        r"\s*(?:\([^()\d]{1,20}\)\s*|(?-i:AP|TR|CC|SI|ML|TV)\s*|(?<=m\s+)(?:\p{L}+\s+){1,4}(?=[x×]))?(?:[x×*]|by\b)\s*",
+        regex.I,
+    ),
     "range": regex.compile(r"(?!\s\s+-\d|\t)\s*(?:[-–—~]|to\b)\s*", regex.I),
-    "ratio": regex.compile(r"(?:\s*\(\d+\))?\s*(?:\+?/|\(?(?:out\s+)?of(?:\s+(?:the|a total of))?\b|over\b)\s*", regex.I),
+    "ratio": regex.compile(
+        r"(?:\s*\(\d+\))?\s*(?:\+?/|\(?(?:out\s+)?of(?:\s+(?:the|a total of))?\b|over\b)\s*", regex.I
+    ),
     "sum": regex.compile(r"(?<=\b\d)\.? ?\+\.? ?(?=\d\b)"),
 }
 _BEFORE_UNIT = regex.compile(r"\s+(?=[cm]m\b)|[-‐‑–](?=\p{L})|[^\S\n]{1,8}", regex.I)
@@ -45,7 +51,9 @@ _BOUND_AFTER = regex.compile(r"\s+or\s+(?:(?P<below>less|smaller|lower)|more|gre
 _MINUS = regex.compile(r"(?<=−|(?:^|[=(]\s*|:\s+|\b(?:of|is|was|at|score|excess|(?-i:BE|RASS|SDS?))\s+)-)", regex.I)
 _MINUS_IF_BARE = regex.compile(r"(?<=(?:\b(?:and|to)\s|\s\s|\t)-)")
 # "Ferritin 8 (13-150 ng/mL)"
-_BRACKETED_RANGE = r"\s*(?:{flag}\s*)?[(\[]\s*(?:{reference}[\w\s:,]{0,12}?)?(?:[\d.,]+\s*(?:[-–]|to)|[<>≤≥])\s*[\d.,]+\s*"
+_BRACKETED_RANGE = (
+    r"\s*(?:{flag}\s*)?[(\[]\s*(?:{reference}[\w\s:,]{0,12}?)?(?:[\d.,]+\s*(?:[-–]|to)|[<>≤≥])\s*[\d.,]+\s*"
+)
 _SMALLER = {"foot": ("inch", "in(?:ch(?:es)?)?"), "pound": ("ounce", "oz|ounces?"), "hour": ("minute", "min(?:ute)?s?")}
 _WEEKS_AND_DAYS = regex.compile(r"(?<=\b\d\d)(?: ?\+ ?[0-6](?:/7)? ?(?:weeks?|wks?)|w ?[0-6]d)\b", regex.I)
 _FEET = regex.compile(r"['’′]\s*(\d\d?)\s*(?:[\"”″]|'')?")
@@ -54,7 +62,9 @@ _BRACKET = regex.compile(
 )
 _AGE_AND_SEX = regex.compile(r"(?<=(?:^|[.\n]|\b(?:[Aa]n?|[Pp]t|(?i:sex):))\s*\d\d)\s?/?\s?[MF]\b(?![/.]\w)")
 # "1G" is a block of tissue, the letter in "8 L 13-150" marks a low result, and "in the 90s" is no time.
-_NO_UNIT = regex.compile(r"(?<=\b\d)G\b| +[HL](?=\s*[(\[]?[\d.]+ ?[-–] ?\d)|(?<=\b(?:in|the|his|her|early|mid|late)[ -]\d+0) ?s\b")
+_NO_UNIT = regex.compile(
+    r"(?<=\b\d)G\b| +[HL](?=\s*[(\[]?[\d.]+ ?[-–] ?\d)|(?<=\b(?:in|the|his|her|early|mid|late)[ -]\d+0) ?s\b"
+)
 _YEAR = regex.compile(r"(?:19|20)\d\d")  # "from 4 in 2019 to 6"
 _TOTAL = regex.compile(r"\s*=\s*\d\d?\b")
 _CHANGED = r"(?:{changes}(?:\s+\w+){0,3}|\b(?!{measures}|rang|var|extend)\w+ed|\bup|\bdown)\s+from\s+$"
@@ -75,6 +85,10 @@ class Quantity:
     def unit(self) -> str | None:
         return self.units[-1]
 
+    @property
+    def is_a_time(self) -> bool:
+        return self.unit in ("year", "month", "week", "day", "hour", "minute")
+
 
 @lru_cache(256)
 def quantities(text: str) -> list[Quantity]:
@@ -89,6 +103,12 @@ def quantities(text: str) -> list[Quantity]:
         position = quantity.span[1]
         found += _unless_a_change(text, quantity)
     return found
+
+
+def quantities_in(text: str, start: int, end: int) -> list[Quantity]:
+    """Those that begin there."""
+    found = quantities(text)
+    return found[slice(*(bisect_left(found, edge, key=lambda quantity: quantity.span[0]) for edge in (start, end)))]
 
 
 def roman(text: str, span: Span) -> Quantity:

@@ -62,7 +62,8 @@ _METRIC = f"(?:{'|'.join(filter(None, _PREFIXES))})?(?:{'|'.join(_BASES)})"
 _PLAIN = "|".join(list(_SPELLINGS)[: -len(_PREFIXES) * len(_BASES)])
 _ATOM = rf"(?P<atom>{_PLAIN}|{_METRIC})(?P<power>(?<=m)\^?[23²³](?![\d.]\d)|)(?!\p{{L}})"
 _PER = (
-    r"\s*(?:/|\bper\b|\b(?:for|in)\b(?= [15]0 (?:hpf|high|fields))|\ba\b(?= min))\s*(?:1[.,]73 ?m\^?[2²]|(?P<each>\d\d?(?= ?(?:hpf|high|fields|mm ?[2²]))|) ?" + _ATOM + ")"
+    r"\s*(?:/|\bper\b|\b(?:for|in)\b(?= [15]0 (?:hpf|high|fields))|\ba\b(?= min))"
+    r"\s*(?:1[.,]73 ?m\^?[2²]|(?P<each>\d\d?(?= ?(?:hpf|high|fields|mm ?[2²]))|) ?" + _ATOM + ")"
 )
 _SCALE = (
     r"(?:[x×*]\s*)?10\s*(?:\^|\*\*?|e|\()?(?P<scale>[34569³⁴⁵⁶⁹]|12|¹²)\)?\s*(?=/|per|cells)"

@@ -127,7 +127,8 @@ def stem(word: str) -> regex.Pattern:
     """A short word, and one in capitals, must stand whole."""
     if len(word) <= _LONGEST_CASED + 1 or not word.isalpha() or word.isupper():
         return phrases((word,))
-    return pattern(rf"\b{word.removesuffix('ing')[:_STEM] if len(word) > 5 else word}\p{{L}}*")
+    rest = rf"{word.removesuffix('ing')[:_STEM]}\p{{L}}*" if len(word) > 5 else rf"{word}(?:s|e?d|ing)?\b"
+    return pattern(rf"\b(?<!\b(?:pre|post|intra|peri|non)-){rest}")
 
 
 def kind_of(word: str, table: str) -> regex.Pattern | None:
@@ -170,7 +171,12 @@ def _by_plain_name() -> dict[str, Measure]:
 
 def _plain(name: str) -> str:
     words = regex.sub(r"[_\p{Pd}]|(?<=\p{L})(?=\d)|\bindex$", " ", name.replace("₂", "2"))
-    return " ".join(pattern(r"^{blood}(?= (?!loss|pressure|urea|sugar))|{idle}(?! density)|(?<=\p{L}{4}[et])s\b").sub(" ", words).lower().split())
+    return " ".join(
+        pattern(r"^{blood}(?= (?!loss|pressure|urea|sugar))|{idle}(?! density)|(?<=\p{L}{4}[et])s\b")
+        .sub(" ", words)
+        .lower()
+        .split()
+    )
 
 
 @cache

@@ -47,7 +47,9 @@ class Caption:
         own += [*terms, *filter(None, [plain])] * self.is_vague
         eponyms = filter(pattern(_EPONYM).fullmatch, terms)
         self._labels = either(phrases((words, *own, *known.hints)), names([words, *aliases, *eponyms]))
-        self._eponymous = any(map(pattern(r"^(?!{attribute})(?-i:\p{Lu}\p{Lu}|\p{Lu}.*[ -]\p{Lu}\p{Ll}+ \p{Ll})").search, [words, *terms]))
+        self._eponymous = any(
+            map(pattern(r"^(?!{attribute})(?-i:\p{Lu}\p{Lu}|\p{Lu}.*[ -]\p{Lu}\p{Ll}+ \p{Ll})").search, [words, *terms])
+        )
         self._spoken = " ".join([words, *entry["terms"], *known.names]).casefold()
         self.stems = stems(words)
         self._hints = phrases(tuple(hint for hint in known.hints if hint.casefold() not in words.casefold()))

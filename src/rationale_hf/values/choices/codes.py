@@ -32,7 +32,9 @@ def numeral(choice: str) -> str:
     number, letter = _NUMERAL.fullmatch(choice).groups()
     digit = _ARABIC.get(number.upper(), number)
     letter = letter or "(?:[a-c][12]?)?"
-    return rf"{_BEFORE_A_NUMERAL}G?(?:{digit}|{_ROMAN.get(digit, digit)}){letter}(?!\w|[.,]\d|=\p{{L}}|\s*(?:%|[cm]m\b))"
+    return (
+        rf"{_BEFORE_A_NUMERAL}G?(?:{digit}|{_ROMAN.get(digit, digit)}){letter}(?!\w|[.,]\d|=\p{{L}}|\s*(?:%|[cm]m\b))"
+    )
 
 
 def code(choice: str) -> str:

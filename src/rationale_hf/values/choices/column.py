@@ -121,7 +121,11 @@ class Choices(Column):
         hint = label and caption.is_hint(passages.text, label)
         if caption.excepts(passages, span, label, things):
             return None
-        if bare and caption.is_another_scale(passages.text, bare) and not touches((bare[0] - 2, bare[0]), [t.span for t in things]):
+        if (
+            bare
+            and caption.is_another_scale(passages.text, bare)
+            and not touches((bare[0] - 2, bare[0]), [t.span for t in things])
+        ):
             return None
         if label and (bare or hint) and not caption.is_vague and subjects.describes_another(span, label):
             return None
@@ -229,7 +233,11 @@ def _stands_alone(passages: Passages, occurrence: Occurrence, things: Sequence[M
     if form == "initial" or passages.text[slice(*span)].lower() == "both":  # "both tumours" may be on one side
         following = (token for _, token in passages.tokens(span[1], passages.around(span)[1]))
         roles = ("site", "thing") if form == "initial" else ("site",)
-        return any((t.role in roles and (form == "initial" or t.text.lower().endswith(("s", "i", "ae")))) or pattern("{specimen}|lobes|sides").match(t.text) for t in islice(following, 2))
+        return any(
+            (t.role in roles and (form == "initial" or t.text.lower().endswith(("s", "i", "ae"))))
+            or pattern("{specimen}|lobes|sides").match(t.text)
+            for t in islice(following, 2)
+        )
     return form != "numeral"
 
 

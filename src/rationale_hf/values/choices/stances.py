@@ -78,7 +78,9 @@ class Stances:
 
     def implied(self, passages: Passages, things: Sequence[Mention], worded: list[Candidate]) -> Iterator[Candidate]:
         """Where no choice is worded: "not involved" is negative, and "she quit smoking" is former."""
-        denied = [c for c in worded if c.status == "absent" and c.tie >= Tie.SAID and pattern(_OF_TWO).fullmatch(str(c.value))]
+        denied = [
+            c for c in worded if c.status == "absent" and c.tie >= Tie.SAID and pattern(_OF_TWO).fullmatch(str(c.value))
+        ]
         if denied and "absent" in self.by_ruling:
             yield replace(denied[0], value=self.by_ruling["absent"], status="present")
             return

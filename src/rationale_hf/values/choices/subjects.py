@@ -33,7 +33,7 @@ _PART_FIRST = r"\W*(?:\w{1,4}\W+){0,2}(?:\w+\s+){0,2}{part}"  # "B. Lymph node, 
 _OF_AN_OPERATION = (
     r"(?:bilateral|(?:left|right) and (?:left|right))\b[^:.]{0,90}ectom[^:.]{0,60}:|bilateral\W+(?:\w+\W+){0,2}\w+ectom"
 )
-_NEAREST_WORDS = 6
+_NEAREST_WORDS, _NEAREST_THINGS = 6, 3
 _FURTHEST_HEADING = 3  # passages
 _NEAR = 60  # characters
 
@@ -120,7 +120,8 @@ class Subjects:
         passages, things = self._passages, self._things
         first, last = passages.around(span)
         beside = things[bisect_left(things, first, key=_start) : bisect_left(things, last, key=_start)]
-        ties = [(self._in_sentence(span, thing), thing) for thing in beside]
+        at = bisect_left(beside, span[0], key=_start)
+        ties = [(self._in_sentence(span, t), t) for t in beside[max(at - _NEAREST_THINGS, 0) : at + _NEAREST_THINGS]]
         if ties:
             tie, thing = max(ties, key=lambda pair: (pair[0], -abs(pair[1].span[0] - span[0])))
             return max(tie, Tie.NEAR), thing
@@ -161,7 +162,11 @@ class Subjects:
             return Tie.SAID
         if ahead and pattern(_ITS_OBJECT).fullmatch(passages.text, span[0], thing.span[0]):
             return Tie.SAID  # "reaches the inked margin"
-        if not ahead and gap.lstrip().startswith(":") and pattern(_ITS_OBJECT).match(passages.text, span[0], span[1] + 1):
+        if (
+            not ahead
+            and gap.lstrip().startswith(":")
+            and pattern(_ITS_OBJECT).match(passages.text, span[0], span[1] + 1)
+        ):
             return Tie.SAID  # "Margins: tumour extends to ink"
         if pattern(_HOLDING if ahead else _PLACED).fullmatch(gap) and not any(map(_is_thing, between)):
             return Tie.SAID  # "a mass in the uncinate process", "the left lobe contains a mass"
@@ -188,7 +193,7 @@ def _by_phrases(passages: Passages, span: Span, thing: Mention, gap: str) -> Tie
     """None if the sentence's phrases give the words neither to the thing nor to another."""
     offset, sentence = passages.sentence(thing.span[0])
     inside, words = (
-        [token for token in sentence.tokens if start < offset + token.word.end and offset + token.word.start < end]
+        [token for token in sentence.inside((start - offset - _NEAR, end - offset)) if start < offset + token.word.end]
         for start, end in (thing.span, span)
     )
     if not (inside and words):

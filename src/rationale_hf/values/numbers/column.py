@@ -1,20 +1,22 @@
 """A column that is a number: what is common to a thing's size and to a measure."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
 
 import regex
 
 from rationale_hf.clinical.knowledge import lexicon_with
 from rationale_hf.clinical.mentions import ANSWERS, Mention
 from rationale_hf.results.doubts import Doubt
-from rationale_hf.text.units import Span, touches
+from rationale_hf.text.units import Span
 from rationale_hf.values import timing
 from rationale_hf.values.candidates import Candidate, Column, Tie, past_threshold
 from rationale_hf.values.numbers.parts import Named, Parts
 from rationale_hf.values.numbers.scales import Scale
-from rationale_hf.values.numbers.tables import rows
+from rationale_hf.values.numbers.tables import is_tabled
 from rationale_hf.values.passages import Passages
 from rationale_hf.values.quantities import Quantity, halved, quantities
 from rationale_hf.values.units import convert
@@ -127,23 +129,30 @@ class Numbers(Column):
             dict.fromkeys(doubts + [Doubt.TIED] * (tie <= Tie.INFERRED or unsure), passages.report.words(span)),
         )
 
-    def _by_parts(self, passages: Passages, names: Sequence[Parts]) -> Iterator[Candidate]:
+    def _by_parts(self, passages: Passages, aliases: Sequence[Parts] = ()) -> list[Candidate]:
         """Where the report words the name differently: the numbers that have the most of its words beside them."""
-        fitting = (q for q in quantities(passages.text) if self._may_be_one(passages, q))
-        named = [(q, n) for q in fitting for parts in names if (n := parts.of(passages, q)) and self._is_free(passages, q, n)]
-        found = [
-            (n.count, candidate)
-            for q, n in named
-            if n.tie > Tie.NEAR or n.count + bool(self.scale.unit) >= 2
-            for link in [Link(n.tie, n.words[0], beside=n.words[1:])]
-            if (candidate := self._candidate(passages, halved(passages.text, n.words[0], q) or q, link, (), True))
-        ]
-        best = max(((c.tie, c.holds, count) for count, c in found), default=None)
-        return iter({c.span: c for count, c in found if (c.tie, c.holds, count) == best}.values())
+        found = []
+        for quantity, parts in product(
+            filter(partial(self._fits, passages), quantities(passages.text)), (self._parts, *aliases)
+        ):
+            named = parts.of(passages, quantity)
+            telling = named and (
+                named.tie > Tie.NEAR or (parts is self._parts and named.count + bool(self.scale.unit) > 1)
+            )
+            if named and telling and self._is_free(passages, quantity, named):
+                own = halved(passages.text, named.words[0], quantity) or quantity
+                if candidate := self._candidate(
+                    passages, own, Link(named.tie, named.words[0], beside=named.words[1:]), (), True
+                ):
+                    found.append(((candidate.tie, candidate.holds, named.count), candidate))
+        best = max((rank for rank, _ in found), default=None)
+        return list({candidate.span: candidate for rank, candidate in found if rank == best}.values())
 
-    def _may_be_one(self, passages: Passages, quantity: Quantity) -> bool:
-        tabled = touches(quantity.span, [row.span for row in rows(passages.text)])
-        return self.scale.converted(quantity) is not None and bool(quantity.unit or not quantity.spelt) and not tabled
+    def _fits(self, passages: Passages, quantity: Quantity) -> bool:
+        plain = bool(quantity.unit) == bool(self.scale.unit) and (quantity.unit or not quantity.spelt)
+        return (
+            bool(plain) and not is_tabled(passages.text, quantity.span) and self.scale.converted(quantity) is not None
+        )
 
     def _is_free(self, passages: Passages, quantity: Quantity, named: Named) -> bool:
         """Whether no other measure has a claim to it."""
@@ -152,6 +161,8 @@ class Numbers(Column):
     def _is_no_result(self, passages: Passages, quantity: Quantity) -> bool:
         """A reference range, a difference or an advice is none, unless it is asked for, as "blood loss" is."""
         span, (first, last) = quantity.span, passages.around(quantity.span)
+        if is_tabled(passages.text, span):
+            return False
         if quantity.form == "range" and pattern(_AFTER_RESULT).match(passages.text, span[0]):
             return True
         if quantity.bound and pattern(_DEFINITION).search(passages.text, first, span[0]):

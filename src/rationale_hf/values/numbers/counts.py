@@ -13,7 +13,7 @@ from rationale_hf.values.candidates import Candidate, Tie
 from rationale_hf.values.numbers.column import Link, Numbers
 from rationale_hf.values.numbers.scales import Scale
 from rationale_hf.values.passages import Passages
-from rationale_hf.values.quantities import Quantity, quantities
+from rationale_hf.values.quantities import Quantity, quantities_in
 from rationale_hf.values.wording import pattern
 
 # As in "14 (14) left axillary nodes".
@@ -75,8 +75,8 @@ class Counts(Numbers):
         text, (first, last) = passages.text, passage
         linked = [
             (quantity, link)
-            for quantity in quantities(text)
-            if first <= quantity.span[0] < last and _is_whole(quantity)
+            for quantity in quantities_in(text, first, last)
+            if _is_whole(quantity)
             if (link := self._link(passages, quantity, nouns)).tie
         ]
         ratios = [pair for pair in linked if pair[0].form == "ratio"]
@@ -112,7 +112,7 @@ class Counts(Numbers):
     def _is_affected(self, passages: Passages, quantity: Quantity, link: Link) -> bool:
         """Whether a single number counts the affected ones, and not all."""
         text, (first, last), (start, end) = passages.text, passages.around(quantity.span), quantity.span
-        others = [q.span for q in quantities(text) if first <= q.span[0] < last and q.numbers != quantity.numbers]
+        others = [q.span for q in quantities_in(text, first, last) if q.numbers != quantity.numbers]
         left = max((b for _, b in others if b <= start), default=first)
         later = (a for a, _ in others if a >= end and not pattern(_AMONG).search(text, end, a))
         right = min(later, default=last)

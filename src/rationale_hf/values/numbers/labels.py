@@ -8,25 +8,21 @@ import regex
 from rationale_hf.clinical.mentions import Footing, Mention
 from rationale_hf.text.units import Span, touches
 from rationale_hf.values.candidates import Tie
+from rationale_hf.values.numbers import samples
 from rationale_hf.values.passages import Passages
-from rationale_hf.values.quantities import Quantity, quantities
+from rationale_hf.values.quantities import Quantity, quantities_in
 from rationale_hf.values.wording import Measure, measures, names, pattern, phrases
 
 Label = tuple[Span, str]  # with "name", or "hint" for one that needs a unit that fits
 
 _LINKED = (
-    r"(?:['’]s\b|^(?:2?\+\+?|(?: ?\(\w+\))?;(?= ?$))|\([^()]{1,40}\)|\[[^\[\]]{1,40}\]"
+    r"(?:['’]s\b|^(?:2?\+\+?|(?: ?\(\w+\)|\))?;(?= ?$))|\([^()]{1,40}\)|\[[^\[\]]{1,40}\]"
     r"|[\s:=,|+⁺⁻−~≈*.\p{Pd}(\[)\]]|{link}|group)*+"
 )
 _WITHOUT_KIND = r"^(?-i:\p{Ll}.+)(?= (?:score|time)$)|^.+(?=(?: %)? predicted$)"  # "pain 8/10", for the pain score
-_IN_A_SAMPLE = r"(?<=(?:{samples}|\bfluid)[\s-]+)"
-# "CSF analysis showed ...", "Urine osmolality was 610 and ..."
-_UNDER_A_SAMPLE = (
-    r"\W*(?:\w+\s+){0,3}?{samples}(?:(?:\s+(?!{stop}|{blood}|labs?\b|laboratory)\w+){0,3}?\s*(?::|(?:show|reveal|yield|demonstrat)\w+)"
-    r"|\s+(?:osmolality|sodium|protein|glucose|pH)\b)(?:(?!{blood}(?! cell)|\b(?:normal|negative|no|unremarkable)\b(?!\W*(?:range|[<\d]))|\bwhile\b).)*"
-)
 _AFTER_A_LETTER = r"[+⁺]?(?:\)\s*|-?|[\s:=%s]+)(?:level )?(?:(?:of|was|is) )?"
 _AND = r"\s*,\s*(?:and\s+)?|\s+and\s+"
+_ASIDE_AND = rf"(?:\s*\([^()\d]*\))?(?:{_AND})"
 _ENDS = r"(?<=(?:\b(?:of|was|is)|:)\s+[\w-]+)\s*(?:[,.;()]|$)"  # "a score of nine,"
 _UP_TO = r" (?:up )?(?:to|of|at) (?:the )?[\d.]+s?\s*(?:[,;.)]|and\b|with\b|$)"  # "tachycardic to 130"
 _CHANGED = (
@@ -92,7 +88,7 @@ class Labels:
         start, end = span
         if any(left <= start < right for left, right in excepted) or pattern(r"-\p{Ll}+(?:ing|ed)\b").match(text, end):
             return True
-        if not self._is_of_a_sample and pattern(_IN_A_SAMPLE).match(text, start):
+        if not self._is_of_a_sample and samples.is_named_before(text, start):
             return True
         others = self._others.finditer(text, max(start - _LEAD, 0), end + _LEAD)
         return any(other.start() <= start and end <= other.end() and other.span() != span for other in others)
@@ -115,7 +111,8 @@ class Labels:
             return (Tie.SAID, before[0]) if paired else (Tie.NONE, None)
         if before and self._is_value_first(text, quantity, before[0]):
             before = None
-        if before and (tie := self._following(passages, quantity, before, first, fits and not foreign)) >= Tie.SAID:
+        suits = fits and not foreign and not (self._is_a_score and quantity.unit)
+        if before and (tie := self._following(passages, quantity, before, first, suits)) >= Tie.SAID:
             return tie, before[0]
         after = self._after.match(text, _skipped(text, end), last) if fits else None
         if after and (not self._of or self._of in passages.concepts((first, last))):
@@ -125,16 +122,16 @@ class Labels:
         free = (
             counting
             or not self.is_claimed(text, first, start)
-            or regex.search("[,;]", text[max(first, start - 4) : start])
+            or regex.search("[,;]", text[max(first, start - 6) : start])
         )
         if fits and free and at < len(labels) and (lead := self._leading(text, quantity, labels[at], last, counting)):
             return lead, labels[at][0]
         return (tie, before[0]) if before and not foreign else (Tie.NONE, None)
 
     def is_under_another(self, passages: Passages, label: Span, is_sampled: bool) -> bool:
-        """Whether its sentence opens with another sample or chamber than the column's."""
+        """Whether it stands under another sample or chamber than the column's."""
         text, first = passages.text, passages.around(label)[0]
-        sampled = is_sampled and not self._is_of_a_sample and pattern(_UNDER_A_SAMPLE).fullmatch(text, first, label[0])
+        sampled = is_sampled and not self._is_of_a_sample and samples.heading(passages, label[0])
         return bool(sampled or self._not_under.fullmatch(text, first, label[0]))
 
     def is_excepted(self, text: str, span: Span) -> bool:
@@ -144,14 +141,18 @@ class Labels:
         """Whether the number that begins here follows the name of another measure, which is no part of its `own`."""
         others = self._others.finditer(text, max(first, start - _LEAD), start)
         named = (other for other in others if not regex.search(r"\d", text[other.end() : start]))
-        return any(not (touches((o.start(), o.start() + 1), own) and touches((o.end() - 1, o.end()), own)) for o in named)
+        return any(
+            not (touches((o.start(), o.start() + 1), own) and touches((o.end() - 1, o.end()), own)) for o in named
+        )
 
     def _paired(self, text: str, quantity: Quantity, label: Span, first: int, last: int) -> bool | None:
         """In "sodium and potassium were 140 and 4.1", whether it has the name's place. None without such lists."""
-        found = [other for other in quantities(text) if first <= other.span[0] < last] if label[0] >= first else []
+        found = quantities_in(text, first, last) if label[0] >= first else []
         numbers = [other for other in found if other.span[0] >= label[1]]
         run = numbers[:1]
-        while len(run) < len(numbers) and regex.fullmatch(_AND, text[run[-1].span[1] : numbers[len(run)].span[0]]):
+        while len(run) < len(numbers) and regex.fullmatch(
+            _ASIDE_AND, text[run[-1].span[1] : numbers[len(run)].span[0]]
+        ):
             run.append(numbers[len(run)])
         if len(run) < 2 or quantity not in run:
             return None
@@ -195,12 +196,14 @@ class Labels:
             return Tie.NONE
         if not quantity.unit and pattern(_NUMBERING).match(text, start) and role == "name" and gap.strip():
             return Tie.NONE
-        later = (fits or not quantity.unit) and (pattern(_CHANGED).fullmatch(gap) or _is_read_again(text, right, quantity))
+        later = (fits or not quantity.unit) and (
+            pattern(_CHANGED).fullmatch(gap) or _is_read_again(text, right, quantity)
+        )
         if later or pattern(_LINKED).fullmatch(pattern(_TAKEN_AT).sub("", gap)):
             if self._is_a_score and pattern(r"\b(?:grade|stage)\b").search(gap):  # "Nottingham grade 2" is no score
                 return Tie.INFERRED
             return Tie.LABELLED if role == "name" else Tie.SAID
-        between = [other for other in quantities(text) if right <= other.span[0] < start] if fits else ()
+        between = quantities_in(text, right, start) if fits else ()
         gap = pattern(r"^[\s:]*(?:\w+ly\s+)?(?:positive|present),").sub("", gap)  # "ER: positive, 90%"
         plain = not regex.search(r"[;,]|\band\b|\.\s", gap) and all(other.unit != quantity.unit for other in between)
         telling = quantity.unit or (quantity.form == "ratio" and not between)
@@ -221,26 +224,36 @@ class Labels:
         near = left <= quantity.span[1] or pattern(gap).fullmatch(text, quantity.span[1], left)
         if own or right > last or (role != "name" and (counting or text[quantity.span[1] : left] != " ")):
             return Tie.NONE
-        telling = quantity.unit == "percent" or quantity.form == "ratio" or text.startswith(" on the ", quantity.span[1])
+        telling = (
+            quantity.unit == "percent" or quantity.form == "ratio" or text.startswith(" on the ", quantity.span[1])
+        )
         loose = telling and pattern(_LOOSELY_BEFORE).fullmatch(text, quantity.span[1], left)
-        return Tie.SAID if near else Tie.INFERRED if loose else Tie.NONE
+        return (
+            Tie.SAID
+            if near and not (self._is_a_score and quantity.form == "range")
+            else Tie.INFERRED
+            if loose
+            else Tie.NONE
+        )
 
 
 def _is_read_again(text: str, start: int, quantity: Quantity) -> bool:
     """Whether only earlier readings and words of time stand between here and the number, which has no noun after it."""
-    earlier = [other for other in quantities(text) if start <= other.span[0] < quantity.span[0]]
+    earlier = quantities_in(text, start, quantity.span[0])
     edges = [start, *(edge for other in earlier for edge in other.span), quantity.span[0]]
     gaps = [text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True)]
     alike = any(other.unit in (None, quantity.unit) or not quantity.unit for other in earlier[:1])
     converted = gaps[-1].strip() in ("(", "")  # "37 °C (98.6 °F)"
-    free = pattern(r"\s*(?:$|[^\w\s]|{link}|\b(?:and|but|on|after|by|with|following|over|within)\b)").match(text, quantity.span[1])
+    free = pattern(r"\s*(?:$|[^\w\s]|{link}|\b(?:and|but|on|after|by|with|following|over|within)\b)").match(
+        text, quantity.span[1]
+    )
     ranged = quantity.form == "range" or (quantity.bound and "(" in gaps[-1])
     return bool(alike and free and not (converted or ranged) and pattern(_ONLY_LATER).fullmatch("#".join(gaps)))
 
 
 def _is_aside(quantity: Quantity, gap: str) -> bool:
     """ "Creatinine 2 days later" gives a time, and "potassium 40 mEq" may give a dose, which is worth a doubt."""
-    return quantity.unit in ("year", "month", "week", "day", "hour", "minute") or "," in gap
+    return quantity.is_a_time or "," in gap
 
 
 def _skipped(text: str, position: int) -> int:

@@ -28,7 +28,11 @@ _NOUN_PHRASE = (
 )
 # A verb of the sentence's own subject, as against one of the noun before "which".
 _FINITE = r"(?<!(?:that|which)\s+(?:\w+ly\s+|now\s+)?|(?:that|which)\b[^,]*\band\s+){finite}\s*" + HEDGES
-_SECOND_VERB = r"\s+(?:is|was|\p{L}{3,}(?:[^s]s|ed)(?=\s+(?:the|an?|from|in|into|to)\b))\s+(?:(?!which|that|{object})[^;])*\band\s+"  # "The mass is hard and measures"
+# "The mass is hard and measures", "A tumour occupies the lip and measures"
+_SECOND_VERB = (
+    r"\s+(?:is|was|\p{L}{3,}(?:[^s]s|ed)(?=\s+(?:the|an?|from|in|into|to)\b))"
+    r"\s+(?:(?!which|that|{object})[^;])*\band\s+"
+)
 _NEW_PHRASE = r"\bwhich\s+(?=the)|[,:](?!\s*\w+(?:ed|ar|ic|al)\b)|\b(?:is|are)\s+an?\b"
 _ITEM = r"(?r);|\.\s+(?=-)"
 _SIZE_LABEL = r"(?:[\s:=.,-]|\([^()]*\)|{size}|{idle}|is|invasive|component|focus)*"

@@ -1,6 +1,6 @@
 """A name that the report gives only word by word, as "LV: ... mass 176 g" gives the left ventricle's mass."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -9,27 +9,34 @@ import regex
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.text.units import Span
 from rationale_hf.values.candidates import Tie
+from rationale_hf.values.numbers import samples
 from rationale_hf.values.passages import Passages
-from rationale_hf.values.quantities import Quantity, in_words, quantities
+from rationale_hf.values.quantities import Quantity, in_words, quantities_in
 from rationale_hf.values.wording import kind_of, pattern, stem
 
 _BOUNDARY = r"[,;](?!\s*[<>]?\d)|(?<=\d\S*(?: \S+)?\s*),|\n|\b(?:and|but|while|whereas)\b"
-_IN_TURN = r"(?<=\d and )\S+ at \S+ and |\S+ and \S+ at \S+ and "  # "6 and 9 at 1 and 5 minutes"
-_LEADS_TO_IT = r"(?:{link}|{link}\s*[-−]|[:=(,]|\b(?:for|over))\W*$"
-_IS_A_TIME = r"\s*(?:later|after|before|ago|prior|earlier|old)\b"
-_IS_A_NUMBERING = r"(?:{numbered}(?<!grade|score)|\b(?:day|week|type|fig(?:ure)?|table|cycle)\.?|#)\s*$"
-_PLAINLY = r"(?:^|[^\w\s-]|{link}|{idle}|{generic}|\b(?:its|median|mean))\s*$"
+# What may stand between a word and the number after it, and between a number and the word after it.
+_LEADS_TO_IT = r"(?:[\s:=(),/]|{link}|{generic}|{scale}|\b(?:for|over|up)\b|(?<=/)\p{L}+)*+"
+_FOLLOWS_IT = r"\s*(?:period\s+)?(?:(?:on|at|in|of|over)\s+(?:the\s+)?(?:\w+\s+)?)?"
+# A moment is no duration, a numbering no count, and in "6 and 9 at 1 and 5 minutes" neither has its own words.
+_IS_A_MOMENT = r"(?<=\b(?:at|in|within|until)\s+)|\S+\s+\w+\s+(?:later|after|before|ago|prior|earlier|old)\b"
+_IS_A_NUMBERING = r"(?<=(?:{numbered}(?<!grade|score)|\b(?:week|type|fig(?:ure)?|table|cycle)\.?|#)\s*)"
+_IN_TURN = r"(?<=\d and )\S+ at \S+ and |\S+ and \S+ at \S+ and "
+_PLAINLY = r"(?:^|[^\w\s-]|{link}|{idle}|{generic}|\b(?:its|his|her|and|median|mean))\s*$"
 _ACRONYM = regex.compile(r"\b\p{Lu}{2,6}\b")
-_FURTHEST = 45  # characters between a number and a word of its name
+_FURTHEST_ORGAN = 1200  # characters
 _MOST_PARTS = 8
 
 
 @dataclass(frozen=True)
 class Part:
-    role: str  # "own", "generic" for one that the unit can stand in for, "site", "side" or "sample"
+    role: str  # "own", "site", "side", "sample", or "generic" for one that the unit can stand in for
     search: regex.Pattern
     concepts: frozenset[str]
     initials: str
+
+
+Found = dict[Part, Span]
 
 
 @dataclass(frozen=True)
@@ -49,33 +56,35 @@ class Parts:
         runs = (self.parts[a:b] for a, b in combinations(range(len(self.parts) + 1), 2) if b - a > 1)
         self._acronyms = {"".join(part.initials for part in run): run for run in runs}
 
-    def within(self, passages: Passages, span: Span) -> dict[Part, Span]:
+    def within(self, passages: Passages, span: Span) -> Found:
         """Those that stand there, in any form or as their initials."""
-        text, tokens = passages.text, list(passages.tokens(*span))
+        text, words = passages.text, [(at, set(token.word.concepts)) for at, token in passages.tokens(*span)]
         found = {p: m.span() for m in _ACRONYM.finditer(text, *span) for p in self._acronyms.get(m[0], ())}
-        found |= {p: at for at, token in tokens for p in self.parts if p.concepts and p.concepts <= set(token.word.concepts)}
+        found |= {p: at for at, concepts in words for p in self.parts if p.concepts and p.concepts <= concepts}
         return found | {p: match.span() for p in self.parts if (match := p.search.search(text, *span))}
 
     def are_all_in(self, passages: Passages, *spans: Span) -> bool:
-        found = {part for span in spans for part in self.within(passages, span)}
+        found = {part: at for span in spans for part, at in self.within(passages, span).items()}
         return any(part.role != "generic" for part in found) and not self._lacking(found)
 
     def of(self, passages: Passages, quantity: Quantity) -> Named | None:
         """Inferred if the rest of the name is given around the number's clause, and else only near."""
         clause = self.clause(passages, quantity)
         local = self.within(passages, clause)
-        if not local or self._is_elsewhere(passages, clause, local):
+        if all(part.role == "generic" for part in local) and not self._is_plain(passages, clause, local):
             return None
-        further = [self._around(passages, part, quantity.span) for part in self._lacking(set(local))]
+        if self._is_elsewhere(passages, clause, local):
+            return None
+        further = [self._around(passages, part, quantity.span, clause) for part in self._lacking(local)]
         ordered = sorted(filter(local.__contains__, self.parts), key=lambda part: part.role != "own")
-        words = (*map(local.__getitem__, ordered), *filter(None, further))
-        whole = all(further) and len(self.parts) > 1 and self._says_what(passages, quantity, clause, local)
-        return Named(Tie.INFERRED if whole and _is_linked(passages.text, quantity, local) else Tie.NEAR, words, len(local))
+        whole = len(self.parts) > 1 and all(further) and self._says_what(passages, quantity, clause, local)
+        tie = Tie.INFERRED if whole and _is_linked(passages.text, quantity, local) else Tie.NEAR
+        return Named(tie, (*map(local.__getitem__, ordered), *filter(None, further)), len(local))
 
     def clause(self, passages: Passages, quantity: Quantity) -> Span:
         """Up to the other numbers, but for those of the name. One in brackets shares the words before the bracket."""
         text, (start, end), (first, last) = passages.text, quantity.span, passages.around(quantity.span)
-        others = [q.span for q in quantities(text) if first <= q.span[0] < last and q.span[0] != start]
+        others = [other.span for other in quantities_in(text, first, last) if other.span[0] != start]
         others = [span for span in others if not any(part.search.match(text, span[0]) for part in self.parts)]
         earlier = [b for _, b in others if b <= start and text[b:start].strip() != "("]
         left = pattern(f"(?r){_BOUNDARY}").search(text, first, start)
@@ -84,51 +93,62 @@ class Parts:
         taken = any(end <= a < stop and not text[end:a].strip().endswith("(") for a, _ in others)
         return max(first, left.end() if left else 0, *earlier), end if taken else stop
 
-    def _lacking(self, found: set[Part]) -> list[Part]:
+    def _lacking(self, found: Found) -> list[Part]:
         return [part for part in self.parts if part not in found and part.role != "generic"]
 
-    def _says_what(self, passages: Passages, quantity: Quantity, clause: Span, local: dict[Part, Span]) -> bool:
-        """ "A volume of 52 cc" may be the prostate's, and "a residual volume" is not."""
-        text = passages.text
-        if any(part in local for part in self.own) or (self.own and not text[clause[0] : quantity.span[0]].strip()):
+    def _is_plain(self, passages: Passages, clause: Span, local: Found) -> bool:
+        """Whether no other word narrows the first of them, as in "a residual volume" or "urine protein"."""
+        start = min((start for start, _ in local.values()), default=None)
+        return start is not None and bool(pattern(_PLAINLY).search(passages.text[clause[0] : start]))
+
+    def _says_what(self, passages: Passages, quantity: Quantity, clause: Span, local: Found) -> bool:
+        text, own = passages.text, [part for part in self.own if part in local]
+        if len(local) > 1 and own:
             return True
-        generic = (span for part, span in local.items() if part.role == "generic")
-        plain = any(pattern(_PLAINLY).search(text[clause[0] : start]) for start, _ in generic)
+        if self.own and not text[clause[0] : quantity.span[0]].strip():  # "... and 15 mmHg in the left"
+            return True
         totalled = not self.own or pattern(r"\b(?:total|sum|combined)\b").search(text, *clause)
         things = any(token.role == "thing" and not token.adjective for _, token in passages.tokens(*clause))
-        return bool(plain and totalled and not things)
+        generic = totalled and not things and any(part.role == "generic" for part in local)
+        follows = min(local.values()) > quantity.span
+        return bool(own or generic) and (follows or self._is_plain(passages, clause, local))
 
-    def _is_elsewhere(self, passages: Passages, clause: Span, local: dict[Part, Span]) -> bool:
+    def _is_elsewhere(self, passages: Passages, clause: Span, local: Found) -> bool:
         """Whether the clause has another side, organ or sample in place of the name's."""
-        said, lacking = passages.concepts(clause), [part for part in self.parts if part not in local]
+        said, given = passages.concepts(clause), {part.role for part in local}
         wrong = {
             "side": said & self._lexicon.lists["sides"],
-            "site": (said & self._lexicon.sites) - self._lexicon.broad,
+            "site": self._organs(said),
             "sample": pattern("{samples}|{blood}").search(passages.text, *clause),
         }
-        return any(wrong.get(part.role) for part in lacking if not any(part.role == p.role for p in local))
+        return any(wrong.get(part.role) for part in self._lacking(local) if part.role not in given)
 
-    def _around(self, passages: Passages, part: Part, span: Span) -> Span | None:
-        """An organ is the last one named, or the sentence's. Any other word must open the sentence."""
+    def _around(self, passages: Passages, part: Part, span: Span, clause: Span) -> Span | None:
+        """An organ is the last one named, or the sentence's. Any other word opens the sentence or list."""
         first, last = passages.around(span)
+        if part.role == "sample" and (heading := samples.heading(passages, clause[0])):
+            return self.within(passages, heading).get(part)
         if part.role != "site":
-            numbers = (q.span[0] for q in quantities(passages.text) if q.span[0] >= first and not q.spelt)
+            numbers = (other.span[0] for other in quantities_in(passages.text, first, last) if not other.spelt)
             return self.within(passages, (first, min(next(numbers, last), span[0]))).get(part)
-        organs = (at for at, token in passages.tokens(0, span[0]) if (token.concepts & self._lexicon.sites) - self._lexicon.broad and token.role == "site")
-        latest = max(organs, default=None)
+        tokens = passages.tokens(max(span[0] - _FURTHEST_ORGAN, 0), span[0])
+        latest = max((at for at, t in tokens if t.role == "site" and self._organs(t.concepts)), default=None)
         own = latest and self.within(passages, latest).get(part)
         return own or (None if latest and latest[0] >= first else self.within(passages, (first, last)).get(part))
 
+    def _organs(self, concepts: set[str] | frozenset[str]) -> frozenset[str]:
+        return (self._lexicon.sites & concepts) - self._lexicon.broad
 
-def _is_linked(text: str, quantity: Quantity, local: dict[Part, Span]) -> bool:
+
+def _is_linked(text: str, quantity: Quantity, local: Found) -> bool:
     start, end = quantity.span
-    lead = max(start - _FURTHEST, 0)
-    if pattern(_IS_A_TIME).match(text, end) or pattern(_IN_TURN).match(text, start) or (not quantity.unit and pattern(_IS_A_NUMBERING).search(text, lead, start)):
+    if pattern(_IN_TURN).match(text, start) or (not quantity.unit and pattern(_IS_A_NUMBERING).match(text, start)):
         return False
-    spans: Sequence[Span] = list(local.values())
-    before = any(lead <= b <= start and (not text[b:start].strip() or pattern(_LEADS_TO_IT).search(text, b, start)) for _, b in spans)
-    gap = r"\s*(?:\w+\s+){0,4}" if quantity.unit else r"\s*(?:(?:on|at|in|of)\s+(?:the\s+)?|\w+\s+)?"
-    return before or any(a >= end and pattern(gap).fullmatch(text, end, a) for a, _ in spans)
+    moment = quantity.is_a_time and pattern(_IS_A_MOMENT).match(text, start)
+    before = any(b <= start and pattern(_LEADS_TO_IT).fullmatch(text, b, start) for _, b in local.values())
+    return (before and not moment) or any(
+        a >= end and pattern(_FOLLOWS_IT).fullmatch(text, end, a) for a, _ in local.values()
+    )
 
 
 def _words_of(name: str, lexicon: Lexicon) -> Iterator[tuple[str, frozenset[str]]]:

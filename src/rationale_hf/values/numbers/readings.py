@@ -14,8 +14,8 @@ from rationale_hf.values.candidates import Candidate, Tie
 from rationale_hf.values.numbers.column import Link, Numbers
 from rationale_hf.values.numbers.labels import Label, Labels
 from rationale_hf.values.numbers.parts import Named, Parts
-from rationale_hf.values.numbers.tables import Cell, rows
 from rationale_hf.values.numbers.scales import Scale
+from rationale_hf.values.numbers.tables import Cell, is_tabled, rows
 from rationale_hf.values.passages import Passages
 from rationale_hf.values.quantities import Quantity, glued, halved, quantities, roman
 from rationale_hf.values.wording import pattern, phrases, pick_in
@@ -32,10 +32,12 @@ class Readings(Numbers):
         self._labels = Labels(
             [scale.measured, *self.entry["terms"]], self.entry["except"], scale.measure, self._occasion
         )
-        # A routine measure, whose limits are known, has few wordings and many near namesakes.
-        aliases = [Parts(name, lexicon_with()) for name in (*scale.measure.names, *self.entry["terms"]) if " " in name]
-        self._wordings = [] if scale.measure.bare and scale.unit else [self._parts, *aliases]
-        self._is_sampled = bool(pattern("/.*(?:liter|meter..3|kilogram)").search(scale.unit)) or "pH" in scale.measure.names
+        self._aliases = [
+            Parts(name, lexicon_with()) for name in (*scale.measure.names, *self.entry["terms"]) if " " in name
+        ]
+        self._is_sampled = (
+            bool(pattern("/.*(?:liter|meter..3|kilogram)").search(scale.unit)) or "pH" in scale.measure.names
+        )
         self._is_a_share = bool(pattern(r"\bpred").search(name.replace("_", " "))) and scale.unit == "percent"
         # A name that is not known may be worded otherwise, but a drug or a laboratory test is named outright.
         unknown = not scale.measure.names and not pattern("gram|activity|/.*liter").search(scale.unit)
@@ -60,12 +62,17 @@ class Readings(Numbers):
                 continue
             unnamed = self._has_a_telling_unit and quantity.unit == self.scale.unit and not labels
             unnamed = unnamed and not self._labels.is_claimed(text, 0, quantity.span[0])
-            if candidate := self._candidate(passages, quantity, Link(tie, owner), things, bool(labels or unnamed)):
+            # The name may have taken a word from its heading.
+            link = Link(
+                tie, owner, beside=tuple(u for t in things if t.span == owner for u in passages.support(t)[:-1])
+            )
+            if candidate := self._candidate(passages, quantity, link, things, bool(labels or unnamed)):
                 yield self._despite_referral(passages, candidate)
 
     def stand_ins(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         """ "No polyps" gives 0 for their number. A number beside words of the name may be its own."""
-        yield from self._by_parts(passages, self._wordings)
+        # A routine measure, whose limits are known, has few wordings and many near namesakes.
+        yield from () if self.scale.measure.bare and self.scale.unit else self._by_parts(passages, self._aliases)
         for span in self._named(passages, things) if self._is_count else ():
             if passages.status(mention := passages.mention(self.name, span)) == "absent":
                 yield Candidate(span, 0.0, Tie.SAID, support=passages.support(mention))
@@ -76,22 +83,35 @@ class Readings(Numbers):
         joined = ((span, glued(text, span[1])) for span, role in labels if role == "name" and self.scale.measure.bare)
         own = [roman(text, match.span("numeral")) for match in graded if match]
         # One letter and a whole number are a code, as "T2" and "P53" are.
-        own += [q for (a, b), q in joined if q and (b - a > 1 or not q.numbers[0].is_integer()) and self.scale.read(text, q)[0]]
-        taken, tabled = [quantity.span for quantity in own], [row.span for row in rows(text)]
+        own += [
+            q
+            for (a, b), q in joined
+            if q and (b - a > 1 or not q.numbers[0].is_integer()) and self.scale.read(text, q)[0]
+        ]
+        taken = [quantity.span for quantity in own]
         found = {*own, *(quantity for quantity in quantities(text) if not touches(quantity.span, taken))}
-        return sorted((q for q in found if not touches(q.span, tabled)), key=lambda quantity: quantity.span)
+        return sorted((q for q in found if not is_tabled(text, q.span)), key=lambda quantity: quantity.span)
 
     def _in_tables(self, passages: Passages, labels: Sequence[Label]) -> Iterator[Candidate]:
         for row in rows(passages.text):
             named = touches(row.name, [span for span, role in labels if role == "name"])
-            cells = [c for c in row.cells if named or self._parts.are_all_in(passages, row.name, *filter(None, [c.title]))]
+            cells = [
+                c for c in row.cells if named or self._parts.are_all_in(passages, row.name, *filter(None, [c.title]))
+            ]
             fits = [(self._fit(passages, cell), cell) for cell in cells]
             best = max((fit for fit, _ in fits if fit), default=None)
             for cell in (cell for fit, cell in fits if fit and fit == best):
+                another = self._labels.is_under_another(passages, row.name, self._is_sampled)
                 titles = (cell.title,) if cell.title else ()
-                link = Link(Tie.LABELLED if named else Tie.INFERRED, row.name, beside=(*titles, row.span))
+                link = Link(
+                    Tie.NEAR if another else Tie.LABELLED if named else Tie.INFERRED,
+                    row.name,
+                    beside=(*titles, row.span),
+                )
                 if candidate := self._candidate(passages, cell.quantity, link, (), True):
-                    yield replace(candidate, current=any(pattern("{now}|latest").search(passages.text, *t) for t in titles))
+                    yield replace(
+                        candidate, current=any(pattern("{now}|latest").search(passages.text, *t) for t in titles)
+                    )
 
     def _fit(self, passages: Passages, cell: Cell) -> tuple[bool, int, bool] | None:
         """How well a cell's title suits the column. None if it is a share or a change that was not asked for."""
@@ -105,7 +125,11 @@ class Readings(Numbers):
 
     def _is_free(self, passages: Passages, quantity: Quantity, named: Named) -> bool:
         text, clause = passages.text, self._parts.clause(passages, quantity)
-        return not (self._labels.is_claimed(text, clause[0], quantity.span[0], named.words) or self._labels.is_excepted(text, clause))
+        return not (
+            self._labels.is_claimed(text, clause[0], quantity.span[0], named.words)
+            or self._labels.is_excepted(text, clause)
+            or self._labels.is_under_another(passages, named.words[0], self._is_sampled)
+        )
 
     def names(self, passages: Passages, things: Sequence[Mention]) -> list[Span]:
         """Only a field, or a name with a number in sight that could be its own, can have been misread."""

@@ -16,7 +16,9 @@ class Scale:
         self.entry, self.unit, words = entry, unit_named(entry["unit"]), name.replace("_", " ")
         named = regex.sub(rf"[\s(\[]+{regex.escape(entry['unit'])}[)\]]?$", "", words, flags=regex.I)
         # What is measured: "discharge weight (kg)" without its unit and its occasion.
-        self.measured = " ".join(pattern(r"(?:\b(?:at|on)\s+)?{occasion}|^{picks}|\sper\s\w+$").sub(" ", named).split()) or named
+        self.measured = (
+            " ".join(pattern(r"(?:\b(?:at|on)\s+)?{occasion}|^{picks}|\sper\s\w+$").sub(" ", named).split()) or named
+        )
         known = None if entry.get("exact") else measure_for([self.measured, *entry["terms"]])
         # A distance is not the margin's status, and the weight of the prostate is not the patient's.
         other = known and ((known.worded and self.unit) or ("kg" in known.bare and _is_weighed_apart(self.measured)))

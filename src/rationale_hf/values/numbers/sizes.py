@@ -87,7 +87,7 @@ class Sizes(Numbers):
             found = [] if self._aspect else [*self._of_a_mass(passages, affirmed), *self._unowned(passages, affirmed)]
         # A length is nearly always some other thing's, so its name must say much.
         telling = len(self._parts.own) > 1 or not convert(1, self.scale.unit, "meter")
-        found = found or (list(self._by_parts(passages, [self._parts])) if telling else [])
+        found = found or (self._by_parts(passages) if telling else [])
         return (candidate.doubted(Doubt.TIED, passages.report.words(candidate.span)) for candidate in found)
 
     def names(self, passages: Passages, things: Sequence[Mention]) -> list[Span]:

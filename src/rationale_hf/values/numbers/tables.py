@@ -1,5 +1,6 @@
 """Results that stand in a table: which cell of a row is a result, under which title and in which unit."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -12,9 +13,12 @@ from rationale_hf.values.quantities import Quantity, quantities
 from rationale_hf.values.units import unit_at
 from rationale_hf.values.wording import pattern
 
-_LINE = regex.compile(r"[^\n]+")
+# Evidence is joined by spaces, so a row may follow another on one line, and so may follow its header.
+_NEXT_ROW = r"(?<=(?:\t| {2})[\d<>][^\t\n]{0,30}) (?=\p{Lu}\p{L}{2}[^\t\d\n]{0,40}(?:\t| {2})[\d<>])(?<!  )"
+_LINE = regex.compile(rf"(?:(?!{_NEXT_ROW})[^\n])+")
 # A long name may leave only one space before its result.
 _CELL = regex.compile(r"[^\s|]+(?:(?!(?<=\p{L}{3}) \d+(?:\.\d+)?  +(?:[<>]|[\d.]+ ?-)) [^\s|]+)*")
+_APART = regex.compile(r"[\t|]| {2}")
 _RULE = regex.compile(r"[-=─\s|+:]+")
 _FIGURE = r"[(\[]?\s*[<>≤≥]?=?\s*[-−+]?\.?\d.{0,40}"
 _FLAG = r"\W*(?:{flag}\W*)?"
@@ -40,6 +44,8 @@ class Row:
 def rows(text: str) -> list[Row]:
     """Those with a name and at least two cells after it, which are set apart by bars, tabs or runs of spaces."""
     found: list[Row] = []
+    if not _APART.search(text):
+        return found
     header: list[Span] = []
     for line in (line for line in _LINE.finditer(text) if not _RULE.fullmatch(line[0])):
         cells = [cell.span() for cell in _CELL.finditer(text, *line.span())]
@@ -49,13 +55,19 @@ def rows(text: str) -> list[Row]:
         if not name or len(values) < 2 or dated or any(map(_is_a_number, (text[a:b] for a, b in before))):
             header = cells if len(values) < 2 or dated else []
             continue
-        # Evidence is joined by spaces, so the header may stand on the row's own line.
         if before and not line[0].startswith("|") and (last := _FIRST_TITLE.match(text, *name)):
             before, name = [*before, (name[0], last.end() - 1)], (last.end(), name[1])
         header = before or header
-        if results := list(_results(text, name, values, _titles(text, header, len(values)))):
+        results = list(_results(text, name, values, _titles(text, header, len(values))))
+        if results or pattern(_FLAG).fullmatch(text, *values[0]):  # "55-60  %" alone is no reference
             found.append(Row((name[0], values[-1][1]), name, results))
     return found
+
+
+def is_tabled(text: str, span: Span) -> bool:
+    found = rows(text)
+    at = bisect_right(found, span[0], key=lambda row: row.span[0])
+    return at > 0 and span[0] < found[at - 1].span[1]
 
 
 def _is_no_name(text: str, cell: Span) -> bool:
@@ -64,9 +76,8 @@ def _is_no_name(text: str, cell: Span) -> bool:
 
 def _is_a_number(words: str) -> bool:
     """Such a cell before the name shows that the line has several results side by side."""
-    return any(q.span[1] == len(words) and q.unit or q.span == (0, len(words)) for q in quantities(words)) and not (
-        pattern(_DAY).fullmatch(words)
-    )
+    ends = any(q.span[1] == len(words) and (q.unit or not q.span[0]) for q in quantities(words))
+    return ends and not pattern(_DAY).fullmatch(words)
 
 
 def _titles(text: str, header: list[Span], count: int) -> list[Span | None]:
@@ -77,7 +88,8 @@ def _titles(text: str, header: list[Span], count: int) -> list[Span | None]:
 
 
 def _results(text: str, name: Span, values: list[Span], titles: list[Span | None]) -> Iterator[Cell]:
-    cells, units = [], [_bracketed(text[slice(*name)])]
+    cells: list[tuple[Quantity, Span | None, str | None]] = []
+    units = [_bracketed(text[slice(*name)])]
     for (start, end), title in zip(values, titles, strict=True):
         words, called = text[start:end], text[slice(*title)] if title else ""
         quantity = next(iter(quantities(words)), None) if pattern(_FIGURE).fullmatch(words) else None

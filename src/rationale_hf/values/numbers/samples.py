@@ -1,0 +1,28 @@
+"""Which sample a measure is of, where that is not the blood."""
+
+from rationale_hf.text.units import Span
+from rationale_hf.values.passages import Passages
+from rationale_hf.values.wording import pattern
+
+_TITLE = r"(?P<sample>{samples})(?:[^\S\n]*\(\w+\))?(?:[^\S\n]+{sampling}(?:[^\S\n]*\(\w+\))?)*"
+# "CSF analysis showed ...", "Urine osmolality was 610 and ..."
+_TOLD = r"(?:\s*(?::|(?:show|reveal|yield|demonstrat)\w+)|\s+(?:osmolality|sodium|protein|glucose|pH)\b)"
+_ENDS = r"{blood}(?! cell)|\b(?:normal|negative|no|unremarkable)\b(?!\W*(?:range|results? \(|[<\d]))|\bwhile\b"
+_OPENING = r"\W*(?:\w+\s+){0,3}?" + _TITLE + _TOLD + rf"(?:(?!{_ENDS})[\s\S])*"
+# A line of its own, above a list of results. "Blood negative" is one of the urine's.
+_RESULT = r"(?!\W*{blood}(?! *[\d+]| +(?:neg|pos|trace)))[^\n]{1,60}\n"
+_ABOVE = r"(?r)(?<![^\n])[^\w\n]*" + _TITLE + r"(?:[^\w\n]|{titles})*\n(?:" + _RESULT + r"){0,10}[^\w\n]*"
+_FURTHEST = 700  # characters
+
+
+def is_named_before(text: str, position: int) -> bool:
+    """As in "urine sodium"."""
+    return bool(pattern(r"(?<=(?:{samples}|\bfluid)[\s-]+)").match(text, position))
+
+
+def heading(passages: Passages, position: int) -> Span | None:
+    """The sample that opens the sentence or heads the list, if the blood has not been named since."""
+    text, first = passages.text, passages.around((position, position + 1))[0]
+    found = pattern(_OPENING).fullmatch(text, first, position)
+    found = found or pattern(_ABOVE).match(text, max(position - _FURTHEST, 0), position)
+    return found.span("sample") if found else None

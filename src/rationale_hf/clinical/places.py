@@ -90,9 +90,8 @@ class Places:
 
     @cached_property
     def _counts(self) -> tuple[int, Counter[str]]:
-        placed = [
-            cs for s in self._sentences for cs in s.words.values() if not cs.isdisjoint(self._lexicon.lists["regions"])
-        ]
+        regions = self._lexicon.lists["regions"]
+        placed = [cs for sentence in self._sentences for cs in sentence.words.values() if not regions.isdisjoint(cs)]
         return len(placed), Counter(concept for concepts in placed for concept in concepts)
 
 

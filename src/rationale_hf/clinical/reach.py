@@ -31,6 +31,9 @@ _STILL = regex.compile(r"\b(?:takes|is (?:taking|on)|currently|now|still)\b", re
 _SUBJECT = regex.compile(r"([^,;]*) (?:is|are|was|were) ", regex.I)
 _IN_A_PHRASE = regex.compile(r"\b(?:in|of|with)(?! the\b)(?: \w+){1,2} $", regex.I)
 _AFTER_WITH = regex.compile(r"(?<=\bwith )no\b", regex.I)
+_THEN_HEDGES = regex.compile(
+    r",\s*(?:\w+ly\s+)?\w+(?:ous|ing|some|ful|able|ive|ate)\s+(?:for|(?<=ive\s+)of)\b", regex.I
+)
 _BECAUSE = regex.compile(r"\w(?<!\bbe|ly|felt|thought|considered|been),? (?:due|owing) to\b", regex.I)
 _CONDITION = regex.compile(r"(?:if|unless|should|in case|in the event)\b|.{0,12}\b(?:if|whether)\b", regex.I)
 _IN_A_RELATIVE = regex.compile(r"(?<=\b(?:that|which) (?:was|were) )", regex.I)
@@ -195,6 +198,7 @@ class Reach:
         return bool(
             self._moves_on.search(gap)
             or (in_subject and self._has_own_verb(gap))  # "A man without diabetes developed an ulcer"
+            or (in_subject and _THEN_HEDGES.search(gap))  # "A nodule without calcification, suspicious for cancer"
             or (cue == "not" and _BECAUSE.search(gap))
             or (cue == "not" and _AFTER_COPULA.match(sentence, mark.start) and self._explains.search(gap))
         )

@@ -70,7 +70,7 @@ class Sought:
         self._organs = {
             site: wording.head
             for wording in self.meaning.wordings
-            if wording.names_it and wording.head in lexicon.lists["states"]
+            if wording.names_it and wording.head in lexicon.lists["states"] | lexicon.lists["harms"]
             for site in wording.concepts & lexicon.sites
             if len(wording.concepts & lexicon.sites) == 1
         }

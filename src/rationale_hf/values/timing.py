@@ -11,7 +11,7 @@ _EARLIER = (
     r"(?:{earlier}(?:(?!{now}|(?<=\d.*)\bto\s+$)[^\d;)]|{date}){0,40}|(?<!(?:rang|var)\w+\s+(?:in\s+\w+\s+)?)\bfrom\s+(?:an?\s+)?(?:\w+\s+of\s+)?|\(\s*was\s+"
     r"|\b(?:baseline|usual)\s+\w+(?:\s+\w+)?\s+is\s+(?:\w+\s+)?)$"
 )
-_AT_BIRTH = r"\b(?:was|been) (?:born|delivered)\b[^;]{0,80}\bweigh\w+\s+(?:of\s+)?$"
+_AT_BIRTH = r"\b(?:(?:was|been) born|delivered|gave birth)\b[^;]{0,80}\bweigh\w+\s+(?:of\s+)?$"
 _THEN = r"\s*(?:in\s+(?:\w+\s+)?{size}\s*)?{then}(?![\s:(]*(?:measur\w+\s*)?\d)"
 _NOW = r"\b(?:now|currently|today)\b[^\d,;]*$"
 _NOW_AFTER = r"\s*(?:now|today|this (?:morning|afternoon|evening))\b"

@@ -27,6 +27,7 @@ _DENIED = (
     r"(?:(?:an?|been|\w+ly|further|longer|(?:evidence|signs?)\s+of)\s+){0,2}$"
     r"|(?:\[\s*\]|☐|(?<![xX])___*)\s*(?:\w+:\s*)?$"  # a box that is not ticked
 )
+_NONE_OF_THEM = r"(?:(?<![\d.])0|<\s?1)\s?%[\s(]*(?:of\s+(?:\w+\s+){1,3})?$"  # "0% of cells positive"
 _EXCLUDED = r"(?:\s+\w+){0,6}?\s+(?:is|are|was|were|been)\s+(?:excluded|ruled out)"
 _IS_A_DENIAL = r"(?:no[nt]?|never)\b|{spared}"
 _DENIAL_BEFORE = r"\b(?:no|not|none|without|neither|nor|negative for|free of)\b[^,;]*$"
@@ -53,6 +54,8 @@ class Stances:
         if (denial and not (form == "code" and denial[0].startswith("NO"))) or pattern(_EXCLUDED).match(
             text, end, last
         ):
+            return "absent"
+        if choice.casefold() == "positive" and pattern(_NONE_OF_THEM).search(text, max(first, start - _NEAR), start):
             return "absent"
         if timing.then(passages, span) and not self._takes_the_past:
             return "past"

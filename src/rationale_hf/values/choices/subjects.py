@@ -176,6 +176,8 @@ class Subjects:
             return (
                 Tie.NONE if not gap.lstrip().startswith((",", ":")) else Tie.INFERRED
             )  # "left before the mass was seen"
+        if not ahead and pattern(r"\b(?:caus(?:es|ed|ing)|result\w+ in|le[a]?d(?:ing|s)? to)\b").search(gap):
+            return Tie.NONE
         if (by_phrases := _by_phrases(passages, span, thing, gap)) is not None:
             return by_phrases
         if not ahead and timing.is_current(passages, span) and not any(map(_is_thing, between)):

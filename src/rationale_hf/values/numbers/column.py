@@ -26,11 +26,13 @@ _NEAR = 45  # characters in which a cue speaks of a number
 _FEWEST_INITIALS = 3  # as "AVA" has, for the aortic valve area
 _OUTRIGHT = r"(?:NAMES)[\s:=]*(?:(?:of|is|was|by(?:\s+\w+)?|{measures})\s+)?$"
 _MOVED = r"{moved}\s+(?:(?:about|almost|nearly|another|some|over|\w+ly)\s+)?$"
+_MAY_HAVE_MOVED = r"(?<=\b(?:in|de)creased\s+)"
+_BEYOND = r"\s+(?:above|below|over|(?:high|low)er than)\s+(?:\w+\s+)?(?:baseline|normal|usual|previous|target)"
 _ADVISED = r"\s*(?:\w+\s+)?(?:is|are)\s+(?:recommended|advised|planned)"
 _DEFINITION = r"(?-i:\b(?:y?p)?[TN][1-4l](?:[a-d]|mi)?\b)[^;]*$"  # "pT1a: Tumour 4 cm or less"
 _AFTER_RESULT = r"(?<=\d[\s/]?[\p{L}/%]{0,8}\s*[(\[]\s*)"  # "94 mg/dL (70-99 mg/dL)"
 _REFERENCE = (
-    r"{reference}[^\d;)\]]{0,25}$"
+    r"{reference}(?:[^\d;)\]]|(?<=\p{L})\d){0,25}$"
     r"|(?<!(?:margins?|clear)\s+){difference}(?<!(?<!{changes}[^;]*)\bby)\W*(?:(?:of|was|about|approximately)\s+)*$"
 )
 
@@ -100,8 +102,9 @@ class Numbers(Column):
             tie = Tie.NEAR  # the mitral valve's gradient is not the aortic one's
         if self._is_late and not on_the_occasion and pattern("{unasked}").search(occasion):
             tie = min(tie, Tie.NEAR)
-        if not self._is_a_change and pattern(_MOVED).search(passages.text, max(span[0] - _NEAR, 0), span[0]):
+        if not self._is_a_change and _is_a_difference(passages.text, span):
             tie = min(tie, Tie.NEAR)
+        unsure = unsure or bool(pattern(_MAY_HAVE_MOVED).match(passages.text, span[0]))
         numbers, doubts = self.scale.read(passages.text, quantity)
         if tie <= Tie.INFERRED and Doubt.IMPLAUSIBLE in doubts:
             return None
@@ -181,3 +184,7 @@ class Numbers(Column):
         unit = self.scale.unit
         common = not unit or any(convert(1, unit, other) for other in ("meter", "percent", "day"))
         return not common and all(q is quantity or self.scale.converted(q) is None for q in quantities(passages.text))
+
+
+def _is_a_difference(text: str, span: Span) -> bool:
+    return bool(pattern(_MOVED).search(text, max(span[0] - _NEAR, 0), span[0]) or pattern(_BEYOND).match(text, span[1]))

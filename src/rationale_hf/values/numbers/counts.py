@@ -27,6 +27,7 @@ _DENIAL = (
     r"{spared}(?!\s+(?:extra|peri)\w+)|\bnot\s+(?:involved|positive)\b"
     r"|\b(?:no|none|without)\b(?!\s+(?:\w+\s+){0,3}(?:extra|peri)\w+)(?=\s+(?:\w+\s+){0,4}(?:{disease}|{affected}))"
 )
+_SPARED = r"(?:\s+(?!{affected}|{disease}|and\b|with\b)[\p{L}-]+){0,5}?\s+{spared}(?!\s+(?:\w+\s+)?(?:extra|peri))"
 _AMONG = r"(?:\b(?:out|none|any|total)\s+of|(?<!\w\s*)of)\s+(?:the\s+)?$"
 _CLAUSE_END = r";|\b(?:but|although|whereas)\b"
 _NEW_PART = r"(?:^|[.:]\s+|\n\s*)(?:(?:part|specimen)\s+)?(?-i:[B-Z]|[2-9])\s?[.):]\s"
@@ -81,6 +82,11 @@ class Counts(Numbers):
         ]
         ratios = [pair for pair in linked if pair[0].form == "ratio"]
         singles = [pair for pair in linked if self._is_affected(passages, *pair) != self.scale.second]
+        # "13 of 15 nodes are free of tumour" counts the others.
+        spared = [] if self.scale.second else [q for q, _ in ratios if q.numbers[0] and _is_spared(passages, q)]
+        ratios = [(q, replace(link, tie=Tie.NEAR) if q in spared else link) for q, link in ratios]
+        if spared and len(spared) == len(ratios) and all(len(set(q.numbers)) == 1 for q in spared):
+            ratios = singles = []
         for quantity, link in ratios or singles:
             if candidate := self._candidate(passages, quantity, link, (), True):
                 yield candidate
@@ -150,6 +156,10 @@ class Counts(Numbers):
         """Nodes that are negative were counted all the same."""
         status = passages.status(mention)
         return "present" if status in ("absent", "uncertain") else status
+
+
+def _is_spared(passages: Passages, ratio: Quantity) -> bool:
+    return bool(pattern(_SPARED).match(passages.text, ratio.span[1], passages.around(ratio.span)[1]))
 
 
 def _is_whole(quantity: Quantity) -> bool:

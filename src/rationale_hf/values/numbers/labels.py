@@ -31,7 +31,7 @@ _CHANGED = (
 )
 # All that may stand between one reading and the next: "5.8 -> 3.9", "2.1 on day three and improved to 1.4".
 _ONLY_LATER = (
-    r"(?:[\s:=,()~>→\p{Pd}#]|{link}|{changes}|{occasion}|\b(?:and|but|then|later|on|from|dx|repeat|day(?:\s+\w+)?)\b"
+    r"(?:[\s:=,()~>→\p{Pd}#]|;(?=\s*repeat)|(?<=\()\p{L}+\)|{link}|{changes}|{occasion}|\b(?:and|but|then|later|on|from|dx|repeat|day(?:\s+\w+)?)\b"
     r"|\b(?:after|before|following)(?:\s+(?!and\b)\p{L}+){1,2})*+"
 )
 _TAKEN_AT = r"\b(?:on|at|after|by)\s+(?:(?:\w+\s+)?day\s+\d+|\d+\s+(?:hour|day|week|month|year)s?)\b"
@@ -54,6 +54,7 @@ class Labels:
         self._of, self._occasion = measure.of, occasion
         self._is_of_a_sample = bool(pattern(r"{samples}|\bfluid\b").search(" ".join(terms)))
         self._not_under = pattern(rf"\W*{phrases(tuple(measure.not_under)).pattern}[^;]*")
+        self._is_an_age, self._is_a_weight = "M" in measure.after, "kg" in measure.bare
         self._is_a_score = bool(pattern(r"\bscore$").search(terms[0]))
         self._after, self._units = phrases(tuple(measure.after)), phrases(tuple(measure.units))
         spoken = {name.casefold() for name in own}
@@ -117,6 +118,8 @@ class Labels:
         after = self._after.match(text, _skipped(text, end), last) if fits else None
         if after and (not self._of or self._of in passages.concepts((first, last))):
             return Tie.LABELLED, after.span()
+        if fits and self._is_an_age and pattern(r"\s?/?(?-i:[MF])\b").match(text, end):  # "67M"
+            return Tie.LABELLED, (end, end + 1)
         if fits and self._units.search(text, start, end):
             return Tie.SAID, None
         free = (
@@ -129,10 +132,15 @@ class Labels:
         return (tie, before[0]) if before and not foreign else (Tie.NONE, None)
 
     def is_under_another(self, passages: Passages, label: Span, is_sampled: bool) -> bool:
-        """Whether it stands under another sample or chamber than the column's."""
+        """Whether it is said of another sample, chamber or thing than the column's."""
         text, first = passages.text, passages.around(label)[0]
         sampled = is_sampled and not self._is_of_a_sample and samples.heading(passages, label[0])
-        return bool(sampled or self._not_under.fullmatch(text, first, label[0]))
+        weighs = self._is_a_weight and pattern(r"weigh(?:s|ed|ing)\b").match(text, label[0])
+        subject = [token for _, token in passages.tokens(first, label[0])][-1:] if weighs else []
+        weighed = any(
+            t.role == "site" or "lesion" in t.concepts or pattern("{specimen}").match(t.text) for t in subject
+        )
+        return bool(sampled or weighed or self._not_under.fullmatch(text, first, label[0]))
 
     def is_excepted(self, text: str, span: Span) -> bool:
         return bool(self._exceptions.search(text, *span))
@@ -154,7 +162,7 @@ class Labels:
             _ASIDE_AND, text[run[-1].span[1] : numbers[len(run)].span[0]]
         ):
             run.append(numbers[len(run)])
-        if len(run) < 2 or quantity not in run:
+        if len(run) < 2 or quantity not in run or not pattern(r"\band\b|respectively").search(text, label[1], last):
             return None
         opening = max((other.span[1] for other in found if other.span[1] <= label[0]), default=first)
         sides = text[opening : label[0] + 1], text[label[1] : run[0].span[0]].rstrip(" ,:")

@@ -15,7 +15,8 @@ from rationale_hf.values.numbers.column import Link, Numbers
 from rationale_hf.values.numbers.labels import Label, Labels
 from rationale_hf.values.numbers.parts import Named, Parts
 from rationale_hf.values.numbers.scales import Scale
-from rationale_hf.values.numbers.tables import Cell, is_tabled, rows
+from rationale_hf.values.numbers.tables import is_tabled, rows
+from rationale_hf.values.numbers.titles import Titles, is_current
 from rationale_hf.values.passages import Passages
 from rationale_hf.values.quantities import Quantity, glued, halved, quantities, roman
 from rationale_hf.values.wording import pattern, phrases, pick_in
@@ -38,7 +39,7 @@ class Readings(Numbers):
         self._is_sampled = (
             bool(pattern("/.*(?:liter|meter..3|kilogram)").search(scale.unit)) or "pH" in scale.measure.names
         )
-        self._is_a_share = bool(pattern(r"\bpred").search(name.replace("_", " "))) and scale.unit == "percent"
+        self._titles = Titles(name.replace("_", " "), scale, self._parts)
         # A name that is not known may be worded otherwise, but a drug or a laboratory test is named outright.
         unknown = not scale.measure.names and not pattern("gram|activity|/.*liter").search(scale.unit)
         self._has_a_telling_unit = unknown or scale.unit == "kilogram"
@@ -93,35 +94,15 @@ class Readings(Numbers):
         return sorted((q for q in found if not is_tabled(text, q.span)), key=lambda quantity: quantity.span)
 
     def _in_tables(self, passages: Passages, labels: Sequence[Label]) -> Iterator[Candidate]:
+        names = [span for span, role in labels if role == "name"]
         for row in rows(passages.text):
-            named = touches(row.name, [span for span, role in labels if role == "name"])
-            cells = [
-                c for c in row.cells if named or self._parts.are_all_in(passages, row.name, *filter(None, [c.title]))
-            ]
-            fits = [(self._fit(passages, cell), cell) for cell in cells]
-            best = max((fit for fit, _ in fits if fit), default=None)
-            for cell in (cell for fit, cell in fits if fit and fit == best):
+            named = touches(row.name, names)
+            for cell in self._titles.suiting(passages, row, named):
                 another = self._labels.is_under_another(passages, row.name, self._is_sampled)
-                titles = (cell.title,) if cell.title else ()
-                link = Link(
-                    Tie.NEAR if another else Tie.LABELLED if named else Tie.INFERRED,
-                    row.name,
-                    beside=(*titles, row.span),
-                )
+                tie = Tie.NEAR if another else Tie.LABELLED if named else Tie.INFERRED
+                link = Link(tie, row.name, beside=tuple(filter(None, [cell.title, row.span])))
                 if candidate := self._candidate(passages, cell.quantity, link, (), True):
-                    yield replace(
-                        candidate, current=any(pattern("{now}|latest").search(passages.text, *t) for t in titles)
-                    )
-
-    def _fit(self, passages: Passages, cell: Cell) -> tuple[bool, int, bool] | None:
-        """How well a cell's title suits the column. None if it is a share or a change that was not asked for."""
-        title = passages.report.words(cell.title) if cell.title else ""
-        is_a_share = bool(pattern("{titles.share}").search(title))
-        if is_a_share < self._is_a_share or (pattern("{titles.change}").search(title) and not self._is_a_change):
-            return None
-        words = len(self._parts.within(passages, cell.title)) if cell.title else 0
-        fits = bool(self.scale.read(passages.text, cell.quantity)[0]) and is_a_share == self._is_a_share
-        return fits, words + bool(self._occasion.search(title)), bool(pattern("{titles.result}").search(title))
+                    yield replace(candidate, current=is_current(passages, cell))
 
     def _is_free(self, passages: Passages, quantity: Quantity, named: Named) -> bool:
         text, clause = passages.text, self._parts.clause(passages, quantity)

@@ -1,5 +1,6 @@
 """Where a report names the thing that a column's value belongs to."""
 
+from collections.abc import Sequence
 from copy import copy
 from functools import lru_cache
 
@@ -10,9 +11,12 @@ from rationale_hf.clinical.sought import Sought
 from rationale_hf.text.units import touches
 from rationale_hf.values.candidates import Column
 from rationale_hf.values.passages import Passages, key_of
-from rationale_hf.values.wording import phrases
+from rationale_hf.values.wording import pattern, phrases
 
+_SPREAD = r"\bmetasta\w+[^.,;:]*$"
+_INVASIVE, _IN_SITU = r"(?<!non-?)\b(?:invasive|infiltrat\w+)", r"in[ -]situ|\b[DL]CIS|intraductal"
 _REMEMBERED = 2**12  # sentences
+_LEAD = 25  # characters
 
 
 class Owner(Sought):
@@ -41,6 +45,19 @@ def things_of(passages: Passages, column: Column) -> list[Mention]:
     spans = (match.span() for match in phrases(terms).finditer(passages.text)) if terms else ()
     new = [passages.mention(column.name, span) for span in spans if not touches(span, [t.span for t in things])]
     return sorted([*things, *new], key=lambda thing: thing.span)
+
+
+def primary(passages: Passages, things: Sequence[Mention], asked: str) -> Sequence[Mention]:
+    """Where there is an invasive tumour, neither its spread nor a carcinoma in situ is the tumour."""
+    if pattern(_SPREAD).search(asked):
+        return things
+    text = passages.text
+    own = [t for t in things if not pattern(_SPREAD).search(text, max(t.span[0] - _LEAD, 0), t.span[1])]
+    things = own if passages.affirmed(own) else things
+    invasive = [t for t in things if pattern(_INVASIVE).search(text, max(t.span[0] - _LEAD, 0), t.span[1])]
+    if not passages.affirmed(invasive) or pattern(_IN_SITU).search(asked):
+        return things
+    return [t for t in things if t in invasive or not pattern(_IN_SITU).search(text, t.span[0], t.span[1] + 9)]
 
 
 def _without_benign(passages: Passages, things: list[Mention]) -> list[Mention]:

@@ -17,6 +17,7 @@ _LINKED = (
     r"|\b(?:is|was|of|nuclear|category|group|overall|functional|physical|status|score|level|class)\b|%s)*"
 )
 _EPONYM = r"(?-i:\p{Lu}[\p{Lu}\d -]+|\p{Lu}\p{L}+-\p{Lu}\p{L}+)"  # a term that names a scale: "NYHA", "Child-Pugh"
+_HAS_A_NAME = r"^(?!{attribute})(?-i:\p{Lu}\p{Lu}|\p{Lu}.*[ -]\p{Lu}\p{Ll}+ \p{Ll})"  # "Hunt and Hess grade"
 _ITS_NAME = r"\b(?!{link}|{idle}|(?:functional|clinical|final|current|pathologic(?:al)?|and) )(?-i:\p{Lu}[\p{L}-]+) $"
 _SCALES = {"grade", "stage"}
 _NEAR = 60  # characters
@@ -47,9 +48,7 @@ class Caption:
         own += [*terms, *filter(None, [plain])] * self.is_vague
         eponyms = filter(pattern(_EPONYM).fullmatch, terms)
         self._labels = either(phrases((words, *own, *known.hints)), names([words, *aliases, *eponyms]))
-        self._eponymous = any(
-            map(pattern(r"^(?!{attribute})(?-i:\p{Lu}\p{Lu}|\p{Lu}.*[ -]\p{Lu}\p{Ll}+ \p{Ll})").search, [words, *terms])
-        )
+        self._eponymous = any(map(pattern(_HAS_A_NAME).search, [words, *terms]))
         self._spoken = " ".join([words, *entry["terms"], *known.names]).casefold()
         self.stems = stems(words)
         self._hints = phrases(tuple(hint for hint in known.hints if hint.casefold() not in words.casefold()))

@@ -1,9 +1,8 @@
 """A column that is one of several choices: which of their occurrences in a report are its own."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import islice
 
 from rationale_hf.clinical.entries import Entry
 from rationale_hf.clinical.knowledge import Lexicon
@@ -15,9 +14,11 @@ from rationale_hf.values.candidates import Candidate, Column, Tie
 from rationale_hf.values.choices import codes
 from rationale_hf.values.choices.captions import Caption, is_bare
 from rationale_hf.values.choices.occurrences import Occurrence, Occurrences
+from rationale_hf.values.choices.sides import is_in_the_midline, with_both
 from rationale_hf.values.choices.stances import POLAR, Stances
 from rationale_hf.values.choices.subjects import Subjects, Tied
 from rationale_hf.values.passages import Passages
+from rationale_hf.values.things import primary
 from rationale_hf.values.wording import pattern
 
 _SPANNING = (
@@ -25,12 +26,11 @@ _SPANNING = (
 )
 _OPENS_RANGE = r"\s*(?:to|or|[-–])\s*(?:\d|I+V?)\b(?![.,]\d)|/[a-d]\b"
 _TELLS_ALL = r"(?!not?\b|\w+\s+(?:\w+\s+)?(?:at|to|by)$)\w{2,}\W+\w+.*"  # as "completely excised" does of a margin
-_SPREAD = r"\bmetasta\w+[^.,;:]*$"
-_INVASIVE, _IN_SITU = r"(?<!non-?)\b(?:invasive|infiltrat\w+)", r"in[ -]situ|\b[DL]CIS|intraductal"
 _TICKED = r"(?<=(?:\[x\]|\(x\)|[☒☑])\s?)"
 # "It was left in place", "the controls were positive"
 _NO_CHOICE = (
-    r"(?<=\b(?:was|were|been|be|s?he|patient)\s+(?:\w+ly\s+)?)left\s+(?:in|to|alone|for|with|open|at|the|un\w+ed|against)\b"
+    r"(?<=\b(?:was|were|been|be|s?he|patient)\s+(?:\w+ly\s+)?)left"
+    r"\s+(?:in|to|alone|for|with|open|at|the|un\w+ed|against)\b"
     r"|(?<=\bcontrols?\b[^,;.:()]{0,30})(?:positive|negative)|(?:positive|negative)(?:\s+\w+){0,2}\s+controls?\b"
 )
 _OF_THE_PAST = r"(?<=\b(?:previous|prior|past|remote)\s+)\w+\s+(?:\w+\s+)?\w+ectomy"
@@ -61,8 +61,8 @@ class Choices(Column):
     def candidates(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         if not self._caption.is_of_an_organ:  # "The heart is normal" has no cardiomegaly that could be mild
             things = [thing for thing in things if not (thing.ruling.site and thing.footing is Footing.TERM)]
-        if self._caption.is_of_a_tumour and not pattern(_SPREAD).search(" ".join([self.name, *self.entry["terms"]])):
-            things = self._primary(passages, things)
+        if self._caption.is_of_a_tumour:
+            things = primary(passages, things, " ".join([self.name, *self.entry["terms"]]))
         found = list(self._of(passages, things))
         tied = passages.affirmed(things) and any(candidate.holds and candidate.tie > Tie.NEAR for candidate in found)
         return self._of(passages, []) if self.assumes_its_subject and things and not tied else iter(found)
@@ -71,24 +71,14 @@ class Choices(Column):
         found = self._occurrences.find(passages.text)
         found = found if self._has_sides else _as_ranges(passages.text, found)
         read = (self._candidate(passages, occurrence, things) for occurrence in found)
-        worded = self._with_both(passages, list(filter(None, read)))
-        if self._has_sides and _is_in_the_midline(passages, things):
+        worded = with_both(passages, list(filter(None, read)), self.entry["choices"])
+        if self._has_sides and is_in_the_midline(passages, things):
             worded = [c if c.tie >= Tie.SAID else replace(c, tie=Tie.NONE) for c in worded]
         if self._has_sides and len({c.value for c in worded}) == 1 and sum(c.tie > Tie.NEAR for c in worded) > 1:
             worded = [replace(c, doubts={}) for c in worded]  # the report knows no other side
         yield from worded
         if not any(candidate.holds and candidate.tie > Tie.NEAR for candidate in worded):
             yield from self._stances.implied(passages, things, worded)
-
-    def _primary(self, passages: Passages, things: Sequence[Mention]) -> Sequence[Mention]:
-        """Where there is an invasive tumour, neither its spread nor a carcinoma in situ is the tumour."""
-        text = passages.text
-        primary = [t for t in things if not pattern(_SPREAD).search(text, max(t.span[0] - _LEAD, 0), t.span[1])]
-        things = primary if passages.affirmed(primary) else things
-        invasive = [t for t in things if pattern(_INVASIVE).search(text, max(t.span[0] - _LEAD, 0), t.span[1])]
-        if not passages.affirmed(invasive) or pattern(_IN_SITU).search(" ".join([self.name, *self.entry["terms"]])):
-            return things
-        return [t for t in things if t in invasive or not pattern(_IN_SITU).search(text, t.span[0], t.span[1] + 9)]
 
     def pick(self, candidates: Sequence[Candidate]) -> Candidate:
         """One margin that is involved makes the margins positive."""
@@ -207,20 +197,6 @@ class Choices(Column):
             return Tie.INFERRED if named or not common else Tie.NONE
         return Tie.NONE if common else Tie.INFERRED if named or pattern(r"\p{L}\d").fullmatch(choice) else Tie.NEAR
 
-    def _with_both(self, passages: Passages, found: list[Candidate]) -> list[Candidate]:
-        """ "A left effusion and a small right effusion" are bilateral, if that is a choice."""
-        both = next((choice for choice in self.entry["choices"] if choice.casefold() in ("bilateral", "both")), None)
-        sided = (c for c in found if str(c.value).casefold() in ("left", "right") and c.tie > Tie.NEAR and c.holds)
-        for one, other in pairwise(sided) if both else ():
-            together = passages.index(one.span[0]) == passages.index(other.span[0])
-            said = one.tie == Tie.SAID and (other.tie == Tie.SAID or (together and other.support == one.support))
-            if one.value != other.value and said and (together or not passages.are_apart(one.span, other.span)):
-                span = (one.span[0], other.span[1]) if together else one.span
-                joined = replace(one, span=span, value=both, support=(*one.support, other.span, *other.support))
-                joined = joined.doubted(Doubt.TIED, passages.report.words(joined.span))
-                return [joined if c is one else c for c in found if c is not other]
-        return found
-
 
 def _stands_alone(passages: Passages, occurrence: Occurrence, things: Sequence[Mention]) -> bool:
     """Whether it counts without the column's name before it."""
@@ -239,13 +215,6 @@ def _stands_alone(passages: Passages, occurrence: Occurrence, things: Sequence[M
             for t in islice(following, 2)
         )
     return form != "numeral"
-
-
-def _is_in_the_midline(passages: Passages, things: Sequence[Mention]) -> bool:
-    """Whether the organ that is most often named with the thing has no sides."""
-    lexicon = passages.finder.lexicon
-    organs = Counter(site for thing in things for site in sorted(passages.sites(thing.span) - lexicon.broad))
-    return any(pattern("{midline}").fullmatch(organ) for organ, _ in organs.most_common(1))
 
 
 def _as_ranges(text: str, found: list[Occurrence]) -> list[Occurrence]:

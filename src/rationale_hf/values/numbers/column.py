@@ -1,10 +1,8 @@
 """A column that is a number: what is common to a thing's size and to a measure."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
-from itertools import product
 
 import regex
 
@@ -134,22 +132,24 @@ class Numbers(Column):
 
     def _by_parts(self, passages: Passages, aliases: Sequence[Parts] = ()) -> list[Candidate]:
         """Where the report words the name differently: the numbers that have the most of its words beside them."""
-        found = []
-        for quantity, parts in product(
-            filter(partial(self._fits, passages), quantities(passages.text)), (self._parts, *aliases)
-        ):
-            named = parts.of(passages, quantity)
-            telling = named and (
-                named.tie > Tie.NEAR or (parts is self._parts and named.count + bool(self.scale.unit) > 1)
-            )
-            if named and telling and self._is_free(passages, quantity, named):
-                own = halved(passages.text, named.words[0], quantity) or quantity
-                if candidate := self._candidate(
-                    passages, own, Link(named.tie, named.words[0], beside=named.words[1:]), (), True
-                ):
-                    found.append(((candidate.tie, candidate.holds, named.count), candidate))
+        fitting = (quantity for quantity in quantities(passages.text) if self._fits(passages, quantity))
+        found = [pair for quantity in fitting for pair in self._named_by(passages, quantity, aliases)]
         best = max((rank for rank, _ in found), default=None)
         return list({candidate.span: candidate for rank, candidate in found if rank == best}.values())
+
+    def _named_by(
+        self, passages: Passages, quantity: Quantity, aliases: Sequence[Parts]
+    ) -> Iterator[tuple[tuple[Tie, bool, int], Candidate]]:
+        """Each with its rank. A few of the name's own words are worth a doubt. A unit that fits counts as one."""
+        for parts in (self._parts, *aliases):
+            named = parts.of(passages, quantity)
+            if not named or not self._is_free(passages, quantity, named):
+                continue
+            if named.tie > Tie.NEAR or (parts is self._parts and named.count + bool(self.scale.unit) > 1):
+                own = halved(passages.text, named.words[0], quantity) or quantity
+                link = Link(named.tie, named.words[0], beside=named.words[1:])
+                if candidate := self._candidate(passages, own, link, (), True):
+                    yield (candidate.tie, candidate.holds, named.count), candidate
 
     def _fits(self, passages: Passages, quantity: Quantity) -> bool:
         plain = bool(quantity.unit) == bool(self.scale.unit) and (quantity.unit or not quantity.spelt)

@@ -52,7 +52,8 @@ def rows(text: str) -> list[Row]:
         values = list(takewhile(lambda cell: _is_no_name(text, cell), cells[::-1]))[::-1]
         *before, name = cells[: len(cells) - len(values)] or [None]
         dated = all(pattern(_DAY).fullmatch(text, *cell) for cell in values) and not header
-        if not name or len(values) < 2 or dated or any(map(_is_a_number, (text[a:b] for a, b in before))):
+        prose = name and text[name[1] - 1] in ".!?"  # some writers put two spaces after a sentence
+        if not name or prose or len(values) < 2 or dated or any(map(_is_a_number, (text[a:b] for a, b in before))):
             header = cells if len(values) < 2 or dated else []
             continue
         if before and not line[0].startswith("|") and (last := _FIRST_TITLE.match(text, *name)):
@@ -89,13 +90,14 @@ def _titles(text: str, header: list[Span], count: int) -> list[Span | None]:
 
 def _results(text: str, name: Span, values: list[Span], titles: list[Span | None]) -> Iterator[Cell]:
     cells: list[tuple[Quantity, Span | None, str | None]] = []
-    units = [_bracketed(text[slice(*name)])]
+    units, figures = [_bracketed(text[slice(*name)])], 0
     for (start, end), title in zip(values, titles, strict=True):
         words, called = text[start:end], text[slice(*title)] if title else ""
         quantity = next(iter(quantities(words)), None) if pattern(_FIGURE).fullmatch(words) else None
+        figures += bool(quantity)
         if not quantity or _unit(words):
             units.append(None if pattern(_FLAG).fullmatch(words) else _unit(words))
-        elif _is_reference(quantity, words, called, bool(cells)):
+        elif _is_reference(quantity, words, called, figures > 1):
             units.append(quantity.unit)
         else:
             placed = replace(quantity, span=(start + quantity.span[0], start + quantity.span[1]))
@@ -105,10 +107,10 @@ def _results(text: str, name: Span, values: list[Span], titles: list[Span | None
         yield Cell(quantity if quantity.unit else replace(quantity, units=(unit,) * len(quantity.numbers)), title)
 
 
-def _is_reference(quantity: Quantity, words: str, title: str, follows_a_result: bool) -> bool:
+def _is_reference(quantity: Quantity, words: str, title: str, follows_another: bool) -> bool:
     if pattern("{titles.result}|%").search(title):
         return False
-    limit = quantity.form == "range" or words[0] in "([" or (quantity.bound and follows_a_result)
+    limit = quantity.form == "range" or words[0] in "([" or (quantity.bound and follows_another)
     return bool(limit or pattern("{titles.reference}").search(title))
 
 

@@ -11,6 +11,7 @@ from transformers import pipeline
 
 from rationale_hf import EvidenceExtractionPipeline, Server
 from rationale_hf.data.findings import load_findings
+from rationale_hf.data.readable import readable
 from rationale_hf.probe.nothing import NoModel
 from rationale_hf.results.doubts import quoted as quoted_in
 from tests.probe.test_server import scripted
@@ -254,3 +255,15 @@ def test_a_mass_that_is_never_called_a_tumour_gives_a_doubt_and_no_size():
     prediction = read("The mass measures 3.1 cm.", "tumor size", unit="cm")
     assert prediction["value"] is None
     assert "3.1 cm" in prediction["doubts"][0]
+
+
+@pytest.mark.parametrize(("name", "right"), [("sodium", 128), ("last sodium", 134), ("admission potassium", 5.6)])
+def test_an_exported_tables_reference_is_no_result(name, right):
+    rows = [
+        ("Test", "Reference range", "On admission", "Day 3"),
+        ("Sodium (mmol/L)", "135-145", "128", "134"),
+        ("Potassium (mmol/L)", "3.4-5.0", "5.6", "4.4"),
+    ]
+    html = "<table>" + "".join(f"<tr><td>{'</td><td>'.join(row)}</td></tr>" for row in rows) + "</table>"
+    (prediction,) = RULES(readable(html), findings={name: {"unit": "mmol/L"}})
+    assert (value_of(prediction), prediction["verified"]) == (right, True)

@@ -14,11 +14,14 @@ from rationale_hf.values.units import unit_at
 from rationale_hf.values.wording import pattern
 
 # Evidence is joined by spaces, so a row may follow another on one line, and so may follow its header.
-_NEXT_ROW = r"(?<=(?:\t| {2})[\d<>][^\t\n]{0,30}) (?=\p{Lu}\p{L}{2}[^\t\d\n]{0,40}(?:\t| {2})[\d<>])(?<!  )"
+_NEXT_ROW = r" (?=\p{Lu}\p{L}{2}[^\t\d\n]{0,40}(?:\t| {2}|: )[\d<>])(?<=(?:\t| {2}|, )[\d<>][^\t\n]{0,30})(?<![ ,.;] )"
 _LINE = regex.compile(rf"(?:(?!{_NEXT_ROW})[^\n])+")
 # A long name may leave only one space before its result.
 _CELL = regex.compile(r"[^\s|]+(?:(?!(?<=\p{L}{3}) \d+(?:\.\d+)?  +(?:[<>]|[\d.]+ ?-)) [^\s|]+)*")
 _APART = regex.compile(r"[\t|]| {2}")
+# As `text/grids.py` writes an exported table's row: "Sodium: 131, 135-145, mmol/L".
+_READ_OUT = regex.compile(r"[^:;]{1,80}: (?:(?:[^;,]|,\d){1,60}, ){1,12}(?:[^;,]|,\d){0,59}[^.;,]")
+_ITEM = regex.compile(r"[^\s:,](?:(?![:,] ).)*")
 _RULE = regex.compile(r"[-=─\s|+:]+")
 _FIGURE = r"[(\[]?\s*[<>≤≥]?=?\s*[-−+]?\.?\d.{0,40}"
 _FLAG = r"\W*(?:{flag}\W*)?"
@@ -42,13 +45,15 @@ class Row:
 
 @lru_cache(256)
 def rows(text: str) -> list[Row]:
-    """Those with a name and at least two cells after it, which are set apart by bars, tabs or runs of spaces."""
+    """Those with a name and at least two cells after it, which are set apart by bars, tabs, spaces or commas."""
     found: list[Row] = []
-    if not _APART.search(text):
-        return found
     header: list[Span] = []
     for line in (line for line in _LINE.finditer(text) if not _RULE.fullmatch(line[0])):
-        cells = [cell.span() for cell in _CELL.finditer(text, *line.span())]
+        listed = not _APART.search(line[0])
+        if listed and not _READ_OUT.fullmatch(line[0]):
+            header = []
+            continue
+        cells = [cell.span() for cell in (_ITEM if listed else _CELL).finditer(text, *line.span())]
         values = list(takewhile(lambda cell: _is_no_name(text, cell), cells[::-1]))[::-1]
         *before, name = cells[: len(cells) - len(values)] or [None]
         dated = all(pattern(_DAY).fullmatch(text, *cell) for cell in values) and not header
@@ -59,7 +64,10 @@ def rows(text: str) -> list[Row]:
         if before and not line[0].startswith("|") and (last := _FIRST_TITLE.match(text, *name)):
             before, name = [*before, (name[0], last.end() - 1)], (last.end(), name[1])
         header = before or header
-        results = list(_results(text, name, values, _titles(text, header, len(values))))
+        titles = _titles(text, header, len(values))
+        results = list(_results(text, name, values, titles))
+        if listed and not titles[0] and len(results) == len(values):  # "Vitals: 120/80, 72" is no table
+            continue
         if results or pattern(_FLAG).fullmatch(text, *values[0]):  # "55-60  %" alone is no reference
             found.append(Row((name[0], values[-1][1]), name, results))
     return found

@@ -50,7 +50,7 @@ def test_the_value_is_the_named_things_and_is_verified(name, right, text):
 @pytest.mark.parametrize(("name", "kind", "right", "text"), STUDIES)
 def test_a_column_needs_only_its_name_and_its_unit_or_choices(name, kind, right, text):
     entry = {"choices": kind.split("; ")} if ";" in kind else {"unit": kind.replace("number", "")}
-    entry = load_findings(kind)[name] if kind == "pathology" else entry
+    entry = load_findings(kind)[name] if kind in ("pathology", "brain-features") else entry
     (prediction,) = RULES(text.replace("⏎", "\n").replace("⇥", "\t"), findings={name: entry})
     expected = None if not right else right if "choices" in entry else pytest.approx(float(right), rel=0.01)
     assert (value_of(prediction), prediction["verified"] or not right) == (expected, True)

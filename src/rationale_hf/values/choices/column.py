@@ -27,10 +27,11 @@ _SPANNING = (
 _OPENS_RANGE = r"\s*(?:to|or|[-–])\s*(?:\d|I+V?)\b(?![.,]\d)|/[a-d]\b"
 _TELLS_ALL = r"(?!not?\b|\w+\s+(?:\w+\s+)?(?:at|to|by)$)\w{2,}\W+\w+.*"  # as "completely excised" does of a margin
 _TICKED = r"(?<=(?:\[x\]|\(x\)|[☒☑])\s?)"
-# "It was left in place", "the controls were positive"
+# "It was left in place", "two nodes, both hilar", "the controls were positive"
 _NO_CHOICE = (
     r"(?<=\b(?:was|were|been|be|s?he|patient)\s+(?:\w+ly\s+)?)left"
     r"\s+(?:in|to|alone|for|with|open|at|the|un\w+ed|against)\b"
+    r"|(?<=,\s)both\s+\w+(?:al|ic|ar|ary)\s*(?:$|[.;)])"
     r"|(?<=\bcontrols?\b[^,;.:()]{0,30})(?:positive|negative)|(?:positive|negative)(?:\s+\w+){0,2}\s+controls?\b"
 )
 _OF_THE_PAST = r"(?<=\b(?:previous|prior|past|remote)\s+)\w+\s+(?:\w+\s+)?\w+ectomy"
@@ -209,11 +210,7 @@ def _stands_alone(passages: Passages, occurrence: Occurrence, things: Sequence[M
     if form == "initial" or passages.text[slice(*span)].lower() == "both":  # "both tumours" may be on one side
         following = (token for _, token in passages.tokens(span[1], passages.around(span)[1]))
         roles = ("site", "thing") if form == "initial" else ("site",)
-        return any(
-            (t.role in roles and (form == "initial" or t.text.lower().endswith(("s", "i", "ae"))))
-            or pattern("{specimen}|lobes|sides").match(t.text)
-            for t in islice(following, 2)
-        )
+        return any(t.role in roles or pattern("{specimen}|lobes|sides").match(t.text) for t in islice(following, 2))
     return form != "numeral"
 
 

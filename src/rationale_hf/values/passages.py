@@ -110,9 +110,8 @@ class Passages:
         tokens = (token for _, token in self.tokens(first, rest.start() if rest else last))
         sites = [token for token in tokens if token.role == "site"]
         said = {concept for token in sites for concept in token.concepts}
-        shared = any(
-            token.text.casefold().split()[0] in name.casefold().split()[:1] for token in sites
-        )  # "aortic valve"
+        opening = name.casefold().split()[:1]  # the "aortic" gradient is the aortic valve's
+        shared = any(token.text.casefold().split()[0] in opening for token in sites)
         return not shared and wanted.isdisjoint(said) and lexicon.apart(frozenset(wanted), frozenset(said))
 
     def in_referral(self, position: int) -> bool:

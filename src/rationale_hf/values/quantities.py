@@ -125,8 +125,9 @@ def glued(text: str, position: int) -> Quantity | None:
 
 def halved(text: str, name: Span, quantity: Quantity) -> Quantity | None:
     """The name's number in "QT/QTc 400/440" or "peak/mean gradient 70/45"."""
-    graded = pattern("{scale}").search(text, name[0], quantity.span[0])  # "WHO/ISUP grade 3/4"
-    if quantity.form != "ratio" or name[0] > quantity.span[0] or graded or "/" not in text[slice(*quantity.span)]:
+    if quantity.form != "ratio" or name[0] > quantity.span[0] or "/" not in text[slice(*quantity.span)]:
+        return None
+    if pattern("{scale}").search(text, name[0], quantity.span[0]):  # "WHO/ISUP grade 3/4"
         return None
     second = bool(pattern(r"(?<=\p{L}\s?/\s?)").match(text, name[0]))
     if not (second or pattern(r"\s?/\s?\p{L}").match(text, name[1])):

@@ -64,9 +64,11 @@ class Choices(Column):
             things = [thing for thing in things if not (thing.ruling.site and thing.footing is Footing.TERM)]
         if self._caption.is_of_a_tumour:
             things = primary(passages, things, " ".join([self.name, *self.entry["terms"]]))
+        if not (self.assumes_its_subject and things):
+            return self._of(passages, things)
         found = list(self._of(passages, things))
         tied = passages.affirmed(things) and any(candidate.holds and candidate.tie > Tie.NEAR for candidate in found)
-        return self._of(passages, []) if self.assumes_its_subject and things and not tied else iter(found)
+        return iter(found) if tied else self._of(passages, [])
 
     def _of(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         found = self._occurrences.find(passages.text)

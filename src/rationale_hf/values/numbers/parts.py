@@ -46,6 +46,7 @@ class Named:
     tie: Tie
     words: tuple[Span, ...]  # the first is in its clause
     count: int  # of those in its clause
+    clause: Span
 
 
 class Parts:
@@ -69,7 +70,7 @@ class Parts:
 
     def of(self, passages: Passages, quantity: Quantity) -> Named | None:
         """Inferred if the rest of the name is given around the number's clause, and else only near."""
-        clause = self.clause(passages, quantity)
+        clause = self._clause(passages, quantity)
         local = self.within(passages, clause)
         if all(part.role == "generic" for part in local) and not self._is_plain(passages, clause, local):
             return None
@@ -79,9 +80,9 @@ class Parts:
         ordered = sorted(filter(local.__contains__, self.parts), key=lambda part: part.role != "own")
         whole = len(self.parts) > 1 and all(further) and self._says_what(passages, quantity, clause, local)
         tie = Tie.INFERRED if whole and _is_linked(passages.text, quantity, local) else Tie.NEAR
-        return Named(tie, (*map(local.__getitem__, ordered), *filter(None, further)), len(local))
+        return Named(tie, (*map(local.__getitem__, ordered), *filter(None, further)), len(local), clause)
 
-    def clause(self, passages: Passages, quantity: Quantity) -> Span:
+    def _clause(self, passages: Passages, quantity: Quantity) -> Span:
         """Up to the other numbers, but for those of the name. One in brackets shares the words before the bracket."""
         text, (start, end), (first, last) = passages.text, quantity.span, passages.around(quantity.span)
         others = [other.span for other in quantities_in(text, first, last) if other.span[0] != start]

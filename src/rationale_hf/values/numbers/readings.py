@@ -39,7 +39,7 @@ class Readings(Numbers):
         self._is_sampled = (
             bool(pattern("/.*(?:liter|meter..3|kilogram)").search(scale.unit)) or "pH" in scale.measure.names
         )
-        self._titles = Titles(name.replace("_", " "), scale, self._parts)
+        self._titles = Titles(name.replace("_", " "), scale, self._parts, self._occasion, self._is_a_change)
         # A name that is not known may be worded otherwise, but a drug or a laboratory test is named outright.
         unknown = not scale.measure.names and not pattern("gram|activity|/.*liter").search(scale.unit)
         self._has_a_telling_unit = unknown or scale.unit == "kilogram"
@@ -105,7 +105,7 @@ class Readings(Numbers):
                     yield replace(candidate, current=is_current(passages, cell))
 
     def _is_free(self, passages: Passages, quantity: Quantity, named: Named) -> bool:
-        text, clause = passages.text, self._parts.clause(passages, quantity)
+        text, clause = passages.text, named.clause
         return not (
             self._labels.is_claimed(text, clause[0], quantity.span[0], named.words)
             or self._labels.is_excepted(text, clause)

@@ -1,17 +1,18 @@
 """Which of a table's columns a study asks for: the result, the share of the predicted, or that of an occasion."""
 
+import regex
+
 from rationale_hf.values.numbers.parts import Parts
 from rationale_hf.values.numbers.scales import Scale
 from rationale_hf.values.numbers.tables import Cell, Row
 from rationale_hf.values.passages import Passages
-from rationale_hf.values.wording import like, pattern
+from rationale_hf.values.wording import pattern
 
 
 class Titles:
-    def __init__(self, name: str, scale: Scale, parts: Parts) -> None:
-        self._scale, self._parts, self._occasion = scale, parts, like(name, "occasion")
+    def __init__(self, name: str, scale: Scale, parts: Parts, occasion: regex.Pattern, is_a_change: bool) -> None:
+        self._scale, self._parts, self._occasion, self._is_a_change = scale, parts, occasion, is_a_change
         self._is_a_share = bool(pattern(r"\bpred").search(name)) and scale.unit == "percent"
-        self._is_a_change = bool(pattern("{difference}|{changes}").search(name))
 
     def suiting(self, passages: Passages, row: Row, named: bool) -> list[Cell]:
         """The cells that suit best. Unless the row has the column's name, it and the title must have all its words."""

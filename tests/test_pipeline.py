@@ -10,6 +10,7 @@ from transformers import pipeline
 from rationale_hf import methods
 from rationale_hf.models.settings import ModelError
 from tests.support import tiny
+from tests.support.processes import python
 from tests.support.tiny import CUE, R, assert_close, texts
 
 
@@ -190,3 +191,23 @@ def test_a_bad_option_names_the_valid_ones(classifier, options, message):
 def test_bad_input_names_the_cause(classifier, source, message):
     with pytest.raises((TypeError, ValueError), match=message):
         classifier(source)
+
+
+@pytest.mark.parametrize(
+    "imports",
+    [
+        "import rationale_hf, transformers",
+        "import transformers.pipelines, rationale_hf",
+        "from rationale_hf import EvidenceExtractionPipeline; import transformers",
+    ],
+)
+def test_importing_registers_the_task_in_any_order(imports, classifier_folder):
+    code = f"{imports}\nprint(type(transformers.pipeline('evidence-extraction', {str(classifier_folder)!r})).__name__)"
+    assert python("-c", code).stdout.strip() == "EvidenceExtractionPipeline"
+
+
+def test_predictions_for_findings_that_are_not_named_share_nothing():
+    first, second = tiny.rules_alone()("No change.", findings=["mass", "edema"])
+    assert first | {"query": "edema"} == second
+    assert not [key for key, value in first.items() if isinstance(value, list | dict) and value is second[key]]
+    assert first["units"][0] is not second["units"][0]

@@ -13,15 +13,14 @@ from rationale_hf.calls.options import options_of
 from rationale_hf.claims.explainer import Explainer
 from rationale_hf.claims.flow import Flow
 from rationale_hf.models.adapters import unwrapped
-from rationale_hf.models.auto import TrainedClassifier
+from rationale_hf.models.auto import TrainedClassifier, settle_dtype
 from rationale_hf.models.flows import flow_for
 from rationale_hf.models.folder import push, save
-from rationale_hf.models.settings import KEY, settings_of, update_settings
+from rationale_hf.models.settings import DEFAULT_MODEL, KEY, settings_of, update_settings
 from rationale_hf.probe import Elsewhere, scorer_for
 from rationale_hf.results import Prediction
 
 TASK = "evidence-extraction"
-DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 
 
 class EvidenceExtractionPipeline(Pipeline):
@@ -44,6 +43,7 @@ class EvidenceExtractionPipeline(Pipeline):
             kwargs.pop(loading, None)
         batch_size = kwargs.get("batch_size")
         super().__init__(model, tokenizer, **kwargs)
+        settle_dtype(self.model)
         self._options = options_of(model.config).updated(self._forward_params | _given(batch_size=batch_size))
         self._runner = scorer_for(self.model, self.tokenizer)
         flow_of(self)  # refuses now what every call would refuse

@@ -32,7 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # By default, a quarter of a run's time goes on searching its caches for garbage, and two more seconds at its end.
     gc.set_threshold(0)
     command = import_module(f"rationale_hf.commands.{args.command}")
-    gc.set_threshold(100_000, 100, 10)
+    gc.set_threshold(500_000, 20, 10)
     if argv is None:  # the process is ours, and what it has imported stays
         gc.freeze()
     atexit.register(gc.freeze)

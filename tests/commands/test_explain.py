@@ -111,3 +111,18 @@ def test_help_loads_no_heavy_library():
     code = "import sys, rationale_hf_cli; rationale_hf_cli.build_parser().format_help()\n"
     code += "print({'torch', 'numpy'} & set(sys.modules))"
     assert python("-c", code).stdout.strip() == "set()"
+
+
+def test_the_rules_alone_never_load_transformers(table, tmp_path):
+    arguments = [
+        "explain",
+        str(table(2)),
+        "--findings",
+        "chest",
+        "--reader",
+        "rules",
+        "--table",
+        str(tmp_path / "t.csv"),
+    ]
+    code = f"import sys, rationale_hf_cli; print(rationale_hf_cli.main({arguments}), 'transformers' in sys.modules)"
+    assert python("-c", code).stdout.split() == ["0", "False"]

@@ -115,3 +115,11 @@ def test_in_bfloat16_scores_that_miss_their_sum_are_not_passed_in_silence(recwar
             rough += 1
             assert any("DeepLIFT's scores" in str(warning.message) for warning in recwarn)
     assert rough
+
+
+@pytest.mark.parametrize(("asked", "loaded"), [("auto", torch.float32), ("float16", torch.float16)])
+def test_beside_a_gpu_a_float16_checkpoint_is_widened_for_the_cpu(tmp_path, monkeypatch, asked, loaded):
+    tiny.model().half().save_pretrained(tmp_path)
+    tiny.tokenizer().save_pretrained(tmp_path)
+    monkeypatch.setattr(torch.accelerator, "is_available", lambda: True)
+    assert pipeline("evidence-extraction", model=str(tmp_path), device="cpu", dtype=asked).model.dtype == loaded

@@ -2,13 +2,13 @@
 
 import json
 import tomllib
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.resources import files
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import regex
 
@@ -22,14 +22,13 @@ LABELS = ("other person", "asked", "absent", "past", "uncertain", "present")  # 
 
 # No cue starts or ends inside a word.
 _EDGE = r"(?:(?<!\w)|(?!\w))"
-_TOKEN = regex.compile(r"\w+|\S")
+_TOKEN = regex.compile(r"(\w+|\S)(?=(.?))", regex.DOTALL)  # with the character after it
 # A pattern's lookaheads and lookbehinds, which need more of the sentence than one word.
 _CONTEXT = regex.compile(r"\(\?<?[=!](?<inner>(?:\\.|\[(?:\\.|[^]])++]|[^()]|\((?&inner)\))*+)\)")
 _BARS = ("stop", "pause", "ignore")
 
 
-@dataclass(frozen=True)
-class Mark:
+class Mark(NamedTuple):
     """A cue in a sentence. `table` and `kind` say which list of cues.toml it is from."""
 
     start: int
@@ -51,6 +50,7 @@ class Cues:
         }
         marking = [key for key in self.lists if key[0] in (*LABELS, "state")] + [("scope", kind) for kind in _BARS]
         self._openings = {key: regex.compile(_CONTEXT.sub("", self.lists[key].pattern), regex.I) for key in marking}
+        self._begun_by = lru_cache(2**15)(lambda token: self._begun(token, self._openings))
         self._opened_by = lru_cache(2**15)(self._opened_by_anew)
         self.marks = lru_cache(256)(self._marks)  # a sentence is read for one finding after another
 
@@ -80,18 +80,24 @@ class Cues:
 
     def found(self, sentence: str) -> Iterator[Mark]:
         """What `finditer` gives for each list in turn. A list is tried only at the words that can begin a cue of it."""
-        starts: dict[Key, list[int]] = {key: [] for key in self._openings}
+        starts: dict[Key, list[int]] = defaultdict(list)
         for token in _TOKEN.finditer(sentence):
-            for key in self._opened_by(token[0]):
+            for key in self._opened_by(*token.groups()):
                 starts[key].append(token.start())
-        for key, positions in starts.items():
+        for key in filter(starts.__contains__, self._openings):
             end = 0
-            for start in positions:
+            for start in starts[key]:
                 if start >= end and (match := self.lists[key].match(sentence, start)):
                     yield Mark(start, end := match.end(), *key)
 
-    def _opened_by_anew(self, token: str) -> list[Key]:
-        return [key for key, opening in self._openings.items() if opening.fullmatch(token, partial=True)]
+    def _opened_by_anew(self, token: str, following: str) -> list[Key]:
+        """The lists with a cue that is the token or goes on from it. "In" before a space begins no "inconsistent"."""
+        keys = self._begun_by(token)
+        longer = self._begun(token + following, keys)
+        return [key for key in keys if key in longer or self._openings[key].fullmatch(token)]
+
+    def _begun(self, text: str, keys: Iterable[Key]) -> list[Key]:
+        return [key for key in keys if self._openings[key].fullmatch(text, partial=True)]
 
 
 def cues_with(rules: Rules | None = None) -> Cues:

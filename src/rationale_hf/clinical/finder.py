@@ -69,7 +69,9 @@ class Finder:
         for source in self.sources:
             for index, name, mention in list(source.mentions(reports, found)):
                 found[index][name].append(mention)
-        return [{name: sorted(of, key=lambda m: m.span) for name, of in named.items()} for named in found]
+        for mentions in (of for named in found for of in named.values() if len(of) > 1):
+            mentions.sort(key=lambda mention: mention.span)
+        return found
 
     def mention(
         self, report: Report, name: str, statement: Statement, span: Span, site: bool = False, subject: str = ""
@@ -156,8 +158,7 @@ class Finder:
             sign = listed or bool(changed)  # then only the value can say that it is the finding
             if (placed := self._completed(match, index, places)) is None:
                 continue
-            footings = [placed.footing or Footing.TERM, _footing(match, sign)]
-            footing = max(footings, key=_ORDER.index)
+            footing = max(placed.footing or Footing.TERM, Footing.SIGN if sign else match.footing, key=_ORDER.index)
             telling = len(match.parts) > 1 or sought.meaning.is_about(match.wording)
             near = match.wording.table == "terms" or (match.wording.names_it and telling) or match.specific
             if (placed.footing or match.guessed) and (sign or not near):
@@ -182,8 +183,8 @@ class Finder:
             return None
         if unsaid := match.unsaid - under:
             usual = unsaid <= self.lexicon.usual(match.head.concepts) and placed.footing is not Footing.PART
-            return replace(placed, footing=Footing.GUESS if usual and match.wording.names_it else Footing.PART)
-        return placed if heading is None or placed.unit is not None else replace(placed, unit=heading)
+            return placed._replace(footing=Footing.GUESS if usual and match.wording.names_it else Footing.PART)
+        return placed if heading is None or placed.unit is not None else placed._replace(unit=heading)
 
     def _ruled(self, report: Report, name: str, statement: Statement, start: int, match: Match) -> Mention:
         """A cue may also stand between the parts: "the fracture is not displaced"."""
@@ -201,17 +202,6 @@ class Finder:
 def _size(report: Report) -> int:
     """In units, of which a long one counts as several."""
     return 4 + max(len(report.units), len(report.text) // 50)
-
-
-def _footing(match: Match, sign: bool) -> Footing:
-    holds = {
-        Footing.SIGN: sign,
-        Footing.SLIP: any(token.word.misspelt for token in match.parts),
-        Footing.GUESS: match.guessed,
-        Footing.SCATTERED: match.scattered,
-        Footing.KIND: not match.wording.names_it or match.wording.head not in match.head.word.concepts,
-    }
-    return next((footing for footing, true in holds.items() if true), Footing.TERM)
 
 
 def _denied(mention: Mention) -> Mention:

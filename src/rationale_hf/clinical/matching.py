@@ -8,6 +8,7 @@ from itertools import pairwise
 from rationale_hf.clinical.amounts import amounts_of
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.meaning import Meaning, Wording
+from rationale_hf.clinical.mentions import Footing
 from rationale_hf.clinical.phrases import Sentence
 from rationale_hf.clinical.tokens import Token, concepts_of
 from rationale_hf.clinical.vocabulary import Concepts
@@ -51,6 +52,16 @@ class Match:
     def scattered(self) -> bool:
         widest = max((b.word.start - a.word.end for a, b in pairwise(self.parts)), default=0)
         return self.wording.table != "terms" and widest > _NEAR_PART
+
+    @cached_property
+    def footing(self) -> Footing:
+        holds = {
+            Footing.SLIP: any(token.word.misspelt for token in self.parts),
+            Footing.GUESS: self.guessed,
+            Footing.SCATTERED: self.scattered,
+            Footing.KIND: not self.wording.names_it or self.wording.head not in self.head.word.concepts,
+        }
+        return next((footing for footing, true in holds.items() if true), Footing.TERM)
 
     @property
     def whole(self) -> bool:
@@ -103,7 +114,7 @@ class Matcher:
         )
 
     def _of(self, wording: Wording, sentence: Sentence) -> Iterator[Match]:
-        for head in sentence.tokens:
+        for head in sentence.having.get(wording.head, ()):
             if self._gives(head, wording.head, wording) and (match := self._around(wording, sentence, head)):
                 yield match
 

@@ -55,6 +55,15 @@ class Sentence:
         return [token for phrase in self.phrases for token in phrase.tokens]
 
     @cached_property
+    def having(self) -> dict[str, list[Token]]:
+        """For each concept, the tokens that say or deny it."""
+        having: dict[str, list[Token]] = {}
+        for token in self.tokens:
+            for concept in token.concepts.union(token.word.denies):
+                having.setdefault(concept, []).append(token)
+        return having
+
+    @cached_property
     def topic(self) -> Concepts:
         """The places in the first of its phrases that has any."""
         phrases = () if self.concepts.isdisjoint(self._lexicon.sites) else self.phrases

@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.matching import Match
@@ -17,8 +17,7 @@ _ABOUT, _TOUCHES = 0.5, 0.25
 _FURTHEST_STATEMENT = 30
 
 
-@dataclass(frozen=True)
-class Placed:
+class Placed(NamedTuple):
     footing: Footing | None = None  # set if that is weaker than the wording's
     unit: int | None = None  # the one that names the organ, which the evidence then needs
     denies: bool = True  # whether a denial with no organ covers the wanted one

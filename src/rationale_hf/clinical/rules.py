@@ -36,6 +36,7 @@ class Grammar(Reach):
         self._degree = cues.pattern("{degree}")
         self._ends_phrase = cues.pattern("{end}")
         self.affirms = cues.pattern("{opener}", "{degree}", "{ties}").fullmatch  # a word that can deny nothing
+        self.is_site = lru_cache(2**12)(self._is_site)
         self.is_filler = lru_cache(2**14)(lambda word: bool(self._idle.fullmatch(word)))
 
     def rule(self, sentence: str, span: Span, site: bool = False) -> Ruling:
@@ -85,7 +86,7 @@ class Grammar(Reach):
             if mark.table == "absent"
         )
 
-    def is_site(self, words: str) -> bool:
+    def _is_site(self, words: str) -> bool:
         """Any word may stand inside, as in "heart and mediastinal silhouette"."""
         parts = regex.findall(r"\w+", words)
         return bool(parts) and all(self.cues.lists["scope", "sites"].fullmatch(word) for word in parts[:1] + parts[-1:])

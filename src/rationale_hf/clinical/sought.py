@@ -74,14 +74,16 @@ class Sought:
             for site in wording.concepts & lexicon.sites
             if len(wording.concepts & lexicon.sites) == 1
         }
-        self._measures = {entry.measure for entry in self.meaning.ranges}
+        self._telling = self._matcher.heads.union(entry.measure for entry in self.meaning.ranges)
         # Reports repeat their sentences, and each is read again for verification.
         self.matches = lru_cache(_REMEMBERED)(self._matcher.matches)
         self.literal = lru_cache(_REMEMBERED)(lambda sentence: list(self._literal_anew(sentence)))
 
     def may_be_in(self, sentence: Sentence) -> bool:
-        measured = not self._measures.isdisjoint(sentence.concepts)
-        return measured or not self._matcher.heads.isdisjoint(sentence.concepts) or bool(self.literal(sentence))
+        if not self._telling.isdisjoint(sentence.concepts):
+            return True
+        worded = self._literal is not None or not sentence.concepts.isdisjoint(self._organs)
+        return worded and bool(self.literal(sentence))
 
     def conflicts(self, sentence: Sentence, span: Span) -> bool:
         """Whether the thing that these words name is of another age, side or organ than the finding."""

@@ -33,6 +33,7 @@ _ENDINGS = [
         (r"(?<=\p{L}{5})(?:ed|ing|ement|(?<=t)ion|e)$|(?<=ch|sh|x|ss)e$", ""),
     ]
 ]
+_UNSEEN = regex.compile(r"[\p{Cf}\p{M}]")
 _MADE_A_VERB = regex.compile(r"(?<=\p{L}{6})at$")
 _DERIVED = regex.compile(r"(\p{L}{5,})(?:al|ness|(?<=al)ly)")
 _SHORT_VERB = regex.compile(r"(\p{L}{4})(?<![^aeiou][aeiou][^aeiou])(?:ed|ing)")  # "scared" is from "scare"
@@ -49,7 +50,7 @@ def american(text: str) -> str:
 @lru_cache(2**16)
 def spelt(word: str) -> str:
     """Without case, ligatures, accents, soft hyphens or British spelling."""
-    return american(regex.sub(r"[\p{Cf}\p{M}]", "", unicodedata.normalize("NFKD", word)).replace("’", "'"))
+    return american(_UNSEEN.sub("", unicodedata.normalize("NFKD", word)).replace("’", "'"))
 
 
 @lru_cache(2**16)

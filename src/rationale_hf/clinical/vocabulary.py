@@ -69,7 +69,7 @@ class Vocabulary:
         self._capitals: dict[str, tuple[str, ...]] = {}
         self._endings: dict[str, tuple[str, ...]] = {}
         self._denials: dict[str, tuple[str, ...]] = {}
-        self._openers: set[str] = set()
+        self._openings: set[tuple[str, ...]] = set()  # the first stems of each entry of several
         self._remembered = lru_cache(2**15)(lambda token: self._single(token, 0, 0, True))  # once every word is added
         self.places: Concepts = frozenset()
         self.synonyms: dict[tuple[str, ...], list[str]] = {}  # as they were added
@@ -81,8 +81,8 @@ class Vocabulary:
         if text.startswith("-"):
             self._endings.setdefault(stem(text[1:]), concepts)
         elif len(tokens) > 1:
-            self._stems.setdefault(tuple(map(stem, tokens)), concepts)
-            self._openers.add(stem(tokens[0]))
+            self._stems.setdefault(key := tuple(map(stem, tokens)), concepts)
+            self._openings.update(key[:count] for count in range(1, len(key)))
         elif _ACRONYM.fullmatch(text):
             self._capitals.setdefault(text, concepts)
             if len(text) > 2 and text.lower() not in self._plain:
@@ -185,9 +185,11 @@ class Vocabulary:
     def _next(self, text: str, tokens: Sequence[regex.Match], correcting: bool) -> tuple[int, Word]:
         """The longest entry that begins with the first token, and how many tokens it takes."""
         first, start = tokens[0][0].replace("#", "fracture"), tokens[0].start()
-        for count in range(len(tokens), 1, -1) if stem(first) in self._openers else ():
-            concepts = self._stems.get(tuple(stem(token[0]) for token in tokens[:count]))
-            if concepts and all(_gap(_SPACE, text, tokens, at) for at in range(1, count)):
+        key: tuple[str, ...] = (stem(first),)
+        while key in self._openings and len(key) < len(tokens) and _gap(_SPACE, text, tokens, len(key)):
+            key += (stem(tokens[len(key)][0]),)
+        for count in range(len(key), 1, -1):
+            if concepts := self._stems.get(key[:count]):
                 return count, Word(start, tokens[count - 1].end(), concepts)
         if len(tokens) > 1 and _gap(_SPACE if first.lower() == "non" else _HYPHEN, text, tokens, 1):
             joined = self._single(first + tokens[1][0], start, tokens[1].end(), False)  # "hydro-nephrosis"

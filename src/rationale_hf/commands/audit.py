@@ -6,7 +6,8 @@ from argparse import Namespace
 from rich.console import Console
 
 from rationale_hf.commands.labelled import labelled_rows
-from rationale_hf.commands.shared import check_targets, given_options, load_pipeline, process_count, progress_bar
+from rationale_hf.commands.loading import load_pipeline
+from rationale_hf.commands.shared import check_targets, given_options, process_count, progress_bar
 from rationale_hf.evaluation.audit import audit
 from rationale_hf.evaluation.scoring import rows_for
 from rationale_hf.pipeline import explainer_of

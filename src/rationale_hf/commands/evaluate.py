@@ -9,11 +9,11 @@ from rich.console import Console
 
 from rationale_hf.commands.evaluate_findings import AnswerSheet
 from rationale_hf.commands.labelled import labelled_rows
+from rationale_hf.commands.loading import load_pipeline
 from rationale_hf.commands.shared import (
     check_targets,
     given_options,
     is_main,
-    load_pipeline,
     process_count,
     progress_bar,
     say,

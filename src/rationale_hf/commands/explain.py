@@ -21,15 +21,15 @@ from rationale_hf.commands.shared import (
     explained_in_rounds,
     given_options,
     is_main,
-    load_pipeline,
+    process_count,
     progress_bar,
     say,
 )
 from rationale_hf.commands.survey import Survey
 from rationale_hf.evaluation.processes import from_main
 from rationale_hf.findings.flow import FindingsFlow
-from rationale_hf.models.auto import in_float16
-from rationale_hf.pipeline import DEFAULT_MODEL, flow_of
+from rationale_hf.models.flows import flow_for
+from rationale_hf.models.settings import DEFAULT_MODEL
 from rationale_hf.probe.nothing import NoModel
 from rationale_hf.report import sheet
 from rationale_hf.report.page import review_page
@@ -66,7 +66,7 @@ def _run(args: Namespace, journal: Journal | None) -> int:
     if (args.table or args.patients) and not (args.model or "findings" in options):
         raise _no_findings()
     default_model, first_release = _as_it_began(args, earlier)
-    flow = flow_of(load_pipeline(args, options))
+    flow = _flow(args, options)
     flow.require_ready()
     findings = flow.options.findings
     if args.reader and not findings:
@@ -119,6 +119,16 @@ def _run(args: Namespace, journal: Journal | None) -> int:
     if writing:
         writing.stamp()
     return 1 if tally.errors else 0
+
+
+def _flow(args: Namespace, options: dict[str, Any]) -> Flow:
+    """The rules alone start without transformers, whose import takes as long as reading a thousand reports."""
+    if options.get("reader") == "rules" and "findings" in options and process_count() == 1:
+        return flow_for(NoModel(), Options().updated(options))
+    from rationale_hf.commands.loading import load_pipeline
+    from rationale_hf.pipeline import flow_of
+
+    return flow_of(load_pipeline(args, options))
 
 
 def _surveyed(args: Namespace, for_findings: bool) -> Survey:
@@ -182,8 +192,10 @@ def _as_it_began(args: Namespace, earlier: dict[str, Any] | None) -> tuple[str, 
     first_release = earlier is not None and "default_model" not in earlier
     default_model = DEFAULT_MODEL if earlier is None else earlier.get("default_model", _FIRST_DEFAULT_MODEL)
     args.model = args.model or (None if args.server or args.flair else default_model)
-    if first_release and args.dtype == "auto" and in_float16(args.model, {"trust_remote_code": args.trust_remote_code}):
-        args.dtype = "float16"
+    if first_release and args.dtype == "auto":
+        from rationale_hf.models.auto import in_float16
+
+        args.dtype = "float16" if in_float16(args.model, {"trust_remote_code": args.trust_remote_code}) else "auto"
     return default_model, first_release
 
 

@@ -9,26 +9,18 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import torch
-from accelerate import PartialState
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
-from transformers import logging, pipeline
 
 from rationale_hf.calls.options import OPTION_NAMES, Options
 from rationale_hf.claims.flow import Flow
 from rationale_hf.data.findings import named_findings
 from rationale_hf.evaluation.processes import sharded
 from rationale_hf.findings.flow import UnknownNameWarning
-from rationale_hf.pipeline import DEFAULT_MODEL, TASK, EvidenceExtractionPipeline
-from rationale_hf.probe import FlairTagger, Server
-from rationale_hf.probe.nothing import NoModel
 from rationale_hf.report.terminal import printable
 from rationale_hf.runs.lines import Entry, Line, explained
 
 MESSAGES = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
-
-_KEY = "RATIONALE_HF_API_KEY"
 
 
 def say(message: object) -> None:
@@ -58,40 +50,6 @@ def given_options(args: Namespace, *but: str) -> dict[str, Any]:
         raise ValueError("Findings take the place of --query. Give one or the other.")
     checked = Options(select="top-k").updated(options)  # a typing mistake should not wait for the model to load
     return options | {name: getattr(checked, name) for name in ("findings", "rules") if name in options}
-
-
-def load_pipeline(args: Namespace, options: dict[str, Any]) -> Any:
-    logging.disable_progress_bar()
-    logging.set_verbosity_error()
-    device = args.device
-    if process_count() > 1:
-        device = PartialState(cpu=device == "cpu" or not torch.accelerator.is_available()).device
-    if options.get("reader") == "rules" and "findings" in options:
-        return EvidenceExtractionPipeline(NoModel(), **options)
-    if args.flair and args.server:
-        raise ValueError("Give --flair or --server, not both.")
-    if args.flair:
-        if not args.model:
-            raise ValueError("--flair needs the tagger's file or name in --model.")
-        return EvidenceExtractionPipeline(FlairTagger(args.model, args.flair), **options)
-    if args.server:
-        return EvidenceExtractionPipeline(Server(args.server, args.model, api_key=os.environ.get(_KEY)), **options)
-    if (args.model or "").startswith(("http://", "https://")):
-        raise ValueError("--model takes a name or a folder. To send the texts to a server, give --server URL.")
-    extractor = pipeline(
-        TASK,
-        model=args.model or DEFAULT_MODEL,
-        dtype=args.dtype,
-        device=device,
-        trust_remote_code=args.trust_remote_code,
-        **options,
-    )
-    if device is not None and extractor.model.device != torch.device(device):
-        # In a process group `pipeline()` ignores the device, so move the model and build it again.
-        extractor = pipeline(
-            TASK, model=extractor.model.to(device), tokenizer=extractor.tokenizer, device=device, **options
-        )
-    return extractor
 
 
 def explained_in_rounds(flow: Flow, entries: Iterable[Entry]) -> Iterator[list[Line]]:

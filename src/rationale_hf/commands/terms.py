@@ -5,7 +5,8 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from rationale_hf.clinical.entries import has_value
-from rationale_hf.commands.shared import check_targets, given_options, load_pipeline, process_count, progress_bar, say
+from rationale_hf.commands.loading import load_pipeline
+from rationale_hf.commands.shared import check_targets, given_options, process_count, progress_bar, say
 from rationale_hf.commands.survey import Survey
 from rationale_hf.findings.flow import FindingsFlow
 from rationale_hf.pipeline import flow_of

@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import torch
-from accelerate import PartialState
-from accelerate.utils import gather_object
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -20,5 +18,8 @@ def sharded(work: Callable[[list[Item]], Sequence[Result]], items: Sequence[Item
     """`work` on this process's part of the items; every process gets all results, in order."""
     if not (torch.distributed.is_available() and torch.distributed.is_initialized()):
         return list(work(list(items)))
+    from accelerate import PartialState
+    from accelerate.utils import gather_object
+
     with PartialState().split_between_processes(list(items)) as assigned:
         return gather_object(list(work(assigned)))

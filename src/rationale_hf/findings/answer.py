@@ -23,11 +23,11 @@ class Answer:
     def label(self) -> str:
         return _first(self.standing)
 
-    @cached_property
+    @property
     def standing(self) -> list[Weighed]:
         """An addendum that speaks of the finding overrules the text above it."""
         amending = [mention for mention in self.mentions if mention.mention.statement.amends]
-        return amending if _first(amending) != "not mentioned" else self.mentions
+        return amending if amending and _first(amending) != "not mentioned" else self.mentions
 
     @property
     def amended(self) -> bool:

@@ -19,7 +19,9 @@ _OVERTURNING = (Doubt.DISAGREE, Doubt.UNDER_HEADING, Doubt.PASSED_OVER)
 
 
 def predictions(predictor: Predictor, answers: Sequence[Answer], alpha: float) -> list[Prediction]:
-    parts = [(text, a.name) for a in answers if a.evidence for text in (_alone(a), _without(predictor, a))]
+    parts = [
+        (text, a.name) for a in answers if a.mentions and a.evidence for text in (_alone(a), _without(predictor, a))
+    ]
     distinct = list(dict.fromkeys(parts))
     read = dict(zip(distinct, predictor.answers([(Document(text), [name]) for text, name in distinct]), strict=True))
     again = (read[part] for part in parts)
@@ -29,10 +31,25 @@ def predictions(predictor: Predictor, answers: Sequence[Answer], alpha: float) -
     for report, of_report in groupby(answers, lambda answer: answer.report):
         plain = _plain_units(report)
         doubts = [Doubt.EMPTY.said()] * (not plain) + [Doubt.FOREIGN.said()] * bool(foreign.search(report.text))
+        unnamed = None  # most findings are not named, and their predictions differ only in the name
         for answer in of_report:
+            is_unnamed = not (answer.mentions or answer.given or isinstance(answer, Valued))
+            if unnamed and is_unnamed:
+                results.append(_renamed(unnamed, answer.name))
+                continue
             alone, without = (next(again), next(again)) if answer.evidence else (nothing, answer)
             results.append(_prediction(answer, alone, without, nothing, alpha, _units(answer, plain), doubts))
+            unnamed = results[-1] if is_unnamed else unnamed
     return results
+
+
+def _renamed(unnamed: Prediction, name: str) -> Prediction:
+    """A copy that shares nothing that a caller could change."""
+    other = unnamed.copy()
+    other["query"], other["units"] = name, [unit.copy() for unit in unnamed["units"]]
+    other["scores"], other["settings"] = unnamed["scores"].copy(), unnamed["settings"].copy()
+    other["evidence"], other["mentions"], other["doubts"] = [], [], list(unnamed["doubts"])
+    return other
 
 
 def with_every_statement(predictor: Predictor, answers: Sequence[Answer], alpha: float) -> list[Answer]:

@@ -18,6 +18,7 @@ from rationale_hf.models.settings import ModelError, settings_of
 from rationale_hf.tasks import head_named
 from rationale_hf.tasks.tags import Scheme
 
+_WIDENS = "_float32_on_a_cpu"
 _HUB_ARGUMENTS = ("cache_dir", "local_files_only", "revision", "subfolder", "token", "trust_remote_code")
 _TASKS = {"sequence": "ForSequenceClassification", "token": "ForTokenClassification"}
 _ADAPTED = {
@@ -48,9 +49,9 @@ class TrainedClassifier:
     @classmethod
     def from_pretrained(cls, name: Any, **kwargs: Any) -> Any:
         auto = _other_head(str(name), kwargs)
-        on_cpu = kwargs.get("dtype", "auto") == "auto" and not torch.accelerator.is_available()
         # A CPU is several times slower in float16, and a language model's probabilities are coarse in bfloat16.
-        if on_cpu and (auto or in_float16(name, kwargs)):
+        widens = kwargs.get("dtype", "auto") == "auto" and bool(auto or in_float16(name, kwargs))
+        if widens and not torch.accelerator.is_available():
             kwargs["dtype"] = torch.float32
         model, missing = _load_other(auto, str(name), kwargs) if auto else _load(str(name), None, None, kwargs)
         if missing:
@@ -58,7 +59,15 @@ class TrainedClassifier:
                 f"{name} has no trained classifier head: it lacks {', '.join(sorted(missing)[:4])}. "
                 "Use a sequence or token classifier, or train one with `rationale-hf train`."
             )
+        vars(model)[_WIDENS] = widens and torch.accelerator.is_available() and not getattr(model, "is_quantized", False)
         return model
+
+
+def settle_dtype(model: Any) -> None:
+    """The loader is not told the device, so beside a GPU it cannot know that a model will stay on the CPU."""
+    if vars(model).pop(_WIDENS, False) and model.device.type == "cpu":
+        for part in filter(None, (model, vars(model).get("selector"))):
+            part.float()
 
 
 def in_float16(name: Any, kwargs: Mapping[str, Any]) -> bool:

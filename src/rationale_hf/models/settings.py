@@ -2,6 +2,7 @@
 
 from typing import Any
 
+DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 KEY = "rationale_hf"
 FOLDER_FORMAT = 1
 

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 
 from rationale_hf.probe.budget import budget_for
 from rationale_hf.probe.memory import Memory
@@ -26,7 +25,7 @@ def similarities(texts: Sequence[str], others: Sequence[str], device: torch.devi
     """(texts, others) cosines."""
     if not (texts and others):
         return np.zeros((len(texts), len(others)))
-    embed = partial(_run, AutoModel, EMBEDDER, _mean)
+    embed = partial(_run, "AutoModel", EMBEDDER, _mean)
     with _LOCK:
         vectors = np.stack(_VECTORS.get([(device, text) for text in (*texts, *others)], embed))
     return vectors[: len(texts)] @ vectors[len(texts) :].T
@@ -34,7 +33,7 @@ def similarities(texts: Sequence[str], others: Sequence[str], device: torch.devi
 
 def relevance(query: str, passages: Sequence[str], device: torch.device) -> np.ndarray:
     """How well each passage answers the query, as a logit."""
-    score = partial(_run, AutoModelForSequenceClassification, RERANKER, lambda logits, _: logits[:, 0])
+    score = partial(_run, "AutoModelForSequenceClassification", RERANKER, lambda logits, _: logits[:, 0])
     with _LOCK:
         return np.array(_RELEVANCE.get([(device, (query, passage)) for passage in passages], score))
 
@@ -44,7 +43,7 @@ def _mean(states: Tensor, mask: Tensor) -> Tensor:
 
 
 def _run(
-    auto: Any, name: str, read: Callable[[Tensor, Tensor], Tensor], asked: Sequence[tuple[torch.device, Any]]
+    auto: str, name: str, read: Callable[[Tensor, Tensor], Tensor], asked: Sequence[tuple[torch.device, Any]]
 ) -> list[np.ndarray]:
     """All are asked of one device, where the results stay until the last batch is done."""
     device, items = asked[0][0], [item for _, item in asked]
@@ -61,9 +60,12 @@ def _run(
 
 
 @cache
-def _load(auto: Any, name: str, device: torch.device) -> tuple[Any, Any]:
+def _load(auto: str, name: str, device: torch.device) -> tuple[Any, Any]:
+    import transformers
+
     try:
-        return auto.from_pretrained(name, dtype=torch.float32).to(device).eval(), AutoTokenizer.from_pretrained(name)
+        model = getattr(transformers, auto).from_pretrained(name, dtype=torch.float32)
+        return model.to(device).eval(), transformers.AutoTokenizer.from_pretrained(name)
     except OSError as error:
         raise OSError(
             f"Cannot load {name}, which finds wording that is close in meaning. Download it once, or go without it: "

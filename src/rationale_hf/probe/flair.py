@@ -15,7 +15,6 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from transformers import PreTrainedConfig
 
 from rationale_hf.probe.runner import pad
 from rationale_hf.probe.scorer import Elsewhere, Scorer
@@ -57,7 +56,8 @@ class FlairScorer(Scorer):
     def __init__(self, tagger: FlairTagger) -> None:
         self._tagger, self._lock, self.layout = tagger, threading.Lock(), WordLayout(tagger.words)
         self._process: subprocess.Popen[str] | None = None
-        config = PreTrainedConfig(id2label=dict(enumerate(self._ask("tags"))))
+        config = tagger.config
+        config.id2label = dict(enumerate(self._ask("tags")))
         self.model = SimpleNamespace(config=config, name_or_path=tagger.name_or_path)
 
     def digest(self) -> str:

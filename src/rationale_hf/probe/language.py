@@ -12,7 +12,6 @@ import numpy as np
 import torch
 from cachetools import LRUCache
 from torch import Tensor, nn
-from transformers.modeling_outputs import SequenceClassifierOutput
 
 from rationale_hf.probe.answers import Answers, answers_for
 from rationale_hf.probe.failures import UnsupportedError, naming_failures
@@ -203,4 +202,6 @@ class CausalRunner(LanguageRunner):
 
 
 def _output(answers: Answers, logits: Tensor, rows: int) -> Any:
+    from transformers.modeling_outputs import SequenceClassifierOutput
+
     return SequenceClassifierOutput(logits=answers.log_probabilities(logits.unflatten(0, (rows, -1))))

@@ -15,7 +15,6 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import torch
 from torch import Tensor, nn
-from transformers.modeling_outputs import TokenClassifierOutput
 
 from rationale_hf.models.settings import settings_of
 from rationale_hf.probe.budget import budget_for
@@ -201,6 +200,8 @@ class Runner(Scorer):
         ):
             output = model(**self.inputs(rows), **arguments)
             if "start_logits" in output:
+                from transformers.modeling_outputs import TokenClassifierOutput
+
                 output = TokenClassifierOutput(logits=torch.stack([output.start_logits, output.end_logits], -1))
             return output, embeddings
 

@@ -9,7 +9,6 @@ from typing import Any, ClassVar
 
 import torch
 from torch import Tensor
-from transformers import PreTrainedConfig
 
 from rationale_hf.probe.budget import CPU, Budget
 from rationale_hf.text.rows import Layout, Row
@@ -47,7 +46,12 @@ class Elsewhere(ABC):
     """Stands in a pipeline for a model that another process holds."""
 
     device: ClassVar[torch.device] = torch.device("cpu")
-    config: ClassVar[Any] = PreTrainedConfig()
+
+    @property
+    def config(self) -> Any:
+        from transformers import PreTrainedConfig
+
+        return PreTrainedConfig()
 
     @abstractmethod
     def scorer(self) -> Scorer: ...

@@ -34,8 +34,15 @@ def key_of(name: str) -> str:
 class Passages:
     def __init__(self, report: Report, finder: Finder) -> None:
         self.report, self.finder = report, finder
-        self.text = _STRAY_STOP.sub(" ", report.text)  # with every position as it was
-        self._starts = [start for start, _ in report.units]
+
+    @cached_property
+    def text(self) -> str:
+        """With every position as it was."""
+        return _STRAY_STOP.sub(" ", self.report.text)
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [start for start, _ in self.report.units]
 
     @cached_property
     def spans(self) -> list[Span]:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from rationale_hf.calls.options import Options
 from rationale_hf.clinical.finder import Finder
@@ -17,8 +17,7 @@ Vote = tuple[float, ...]  # a model's probabilities for ANSWERS
 Standing = Literal["clause", "whole", "answer"]
 
 
-@dataclass(frozen=True)
-class Cell:
+class Cell(NamedTuple):
     """One finding in one report."""
 
     report: Report

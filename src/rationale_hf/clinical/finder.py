@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 from cachetools import LRUCache, cached
 
+from rationale_hf.clinical.abbreviations import as_defined
 from rationale_hf.clinical.cues import Rules, cues_with
 from rationale_hf.clinical.entries import Findings
 from rationale_hf.clinical.knowledge import lexicon_with
@@ -130,7 +131,10 @@ class Finder:
                     *self._by_words(report, name, statement, start, sentence),
                 ]
                 named[name] += _best(found) if len(found) > 1 else found
-        return {name: _without_topics(report, of) if len(of) > 1 else of for name, of in named.items()}
+        for name, of in named.items():
+            of = as_defined(report, of) if of and not self.sought[name].exact else of
+            named[name] = _without_topics(report, of) if len(of) > 1 else of
+        return named
 
     def _by_words(
         self, report: Report, name: str, statement: Statement, start: int, sentence: Sentence

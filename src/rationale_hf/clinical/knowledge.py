@@ -103,6 +103,8 @@ class Lexicon:
                 return True
         if wanted & self.lists["skeleton"] and said & self.lists["viscera"] and not said & self.lists["skeleton"]:
             return True
+        if wanted & self.lists["viscera"] and "muscle" in said and not said & self.lists["viscera"]:
+            return True  # "muscle wasting" is no atrophy of the brain
         return bool(wanted - self.broad and said - self.broad - wanted)
 
     def closure(self, concepts: Iterable[str]) -> Concepts:

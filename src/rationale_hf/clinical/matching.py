@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from rationale_hf.clinical.amounts import amounts_of
+from rationale_hf.clinical.gaps import is_interrupted
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.meaning import Meaning, Wording
 from rationale_hf.clinical.mentions import Footing
@@ -27,6 +28,7 @@ class Match:
     elsewhere: Concepts = frozenset()  # where the sentence's subject is, if that is not the wording's site
     guessed: bool = False  # the subject gave its site, and may not be its own
     sited: bool = False  # its phrase names some other place, so that the text around it has no say
+    interrupted: bool = False  # other things are named between its parts
     bare: bool = True  # no other word makes the head narrower than the wording's
 
     @property
@@ -51,7 +53,7 @@ class Match:
     @property
     def scattered(self) -> bool:
         widest = max((b.word.start - a.word.end for a, b in pairwise(self.parts)), default=0)
-        return self.wording.table != "terms" and widest > _NEAR_PART
+        return self.interrupted or (self.wording.table != "terms" and widest > _NEAR_PART)
 
     @cached_property
     def footing(self) -> Footing:
@@ -110,6 +112,7 @@ class Matcher:
         return any(
             other.whole
             and set(other.parts).issuperset([match.head] if other.wording.table == "except" else match.parts)
+            and not (other.wording not in self.meaning.exceptions and _is_placed_first(match, other, sentence))
             for other in others
         )
 
@@ -148,7 +151,9 @@ class Matcher:
         )
         ordered = tuple(sorted(parts, key=lambda token: token.word.start))
         sited = any(t not in parts and not lexicon.closure(unplaced) >= t.concepts for t in sites)
-        match = Match(wording, head, ordered, unplaced, frozenset(missing - unplaced), sited=sited, bare=not narrower)
+        broken = len(parts) > 1 and is_interrupted(sentence, head, ordered, lexicon)
+        unsaid = frozenset(missing - unplaced)
+        match = Match(wording, head, ordered, unplaced, unsaid, sited=sited, interrupted=broken, bare=not narrower)
         placed = self._by_subject(match, sentence) if missing else match
         of_whole = wording.head in lexicon.lists["whole"] and head.role != "thing" and len(head.word.concepts) == 1
         return None if placed and of_whole and not _is_of_whole(placed, sentence, own) else placed
@@ -195,6 +200,13 @@ class Matcher:
             usual = match.unplaced <= self._lexicon.closure(self._lexicon.usual(match.head.concepts))
             return replace(match, unplaced=frozenset(), guessed=not (sure or usual))
         return replace(match, elsewhere=there & self._lexicon.sites) if match.unplaced and sure else match
+
+
+def _is_placed_first(match: Match, exception: Match, sentence: Sentence) -> bool:
+    """Fluid "in the joint and the bursa" is the joint's, although the lexicon excepts the fluid of a bursa."""
+    between = sentence.inside((match.head.word.end, exception.span[1]))
+    sites = (t for t in between if t.role == "site" and not t.adjective and t not in exception.parts)
+    return any(token.word.concepts[0] in match.wording.concepts for token in sites)
 
 
 def _is_of_whole(match: Match, sentence: Sentence, own: list[Token]) -> bool:

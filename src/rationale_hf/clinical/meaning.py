@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import regex
 
@@ -12,6 +13,7 @@ ANY_ORGAN = "organ"  # in a key of the lexicon's exceptions
 MOST_WORDINGS = 400  # that the lexicon adds to one finding
 
 _ALTERNATIVES = regex.compile(r"\s+(?:and/or|or)\s+|\s*/\s*(?=\p{L}{2})(?<=\p{L}{2}\s*/\s*)|\s*[()]\s*")
+_GLOSS = regex.compile(r"(?<before>[^()]*\w) ?\((?<inside>[^()]+)\)[ -]?(?<after>\w[^()]*)")
 _CAMEL = regex.compile(r"(?<=\p{Ll}{3})(?=\p{Lu}\p{Ll}{2})")
 
 
@@ -39,7 +41,10 @@ class Meaning:
         self.signs = self._widened(self._rewritten(self.wordings, ("signs",)), ("same",))
         self.signs += self._cores() if terms else ()
         naming = [wording.concepts for wording in self.wordings if wording.names_it]
-        self.ranges = [entry for meant, entries in lexicon.ranges.items() if set(meant) in naming for entry in entries]
+        # An aorta of 6 cm is also an "aneurysm", although a large spleen is not all that is "enlarged".
+        things = [concepts for concepts in naming if concepts.isdisjoint(lexicon.lists["states"])]
+        meant = (key for key in lexicon.ranges if set(key) in naming or set(key) - lexicon.sites in things)
+        self.ranges = [entry for key in meant for entry in lexicon.ranges[key]]
         typed = [(text, word) for text in terms for word in self._words(text)]
         self.unknown = list(dict.fromkeys(text[w.start : w.end] for text, w in typed if not w.known))
         self.concepts = frozenset().union(*(wording.concepts for wording in self.named))
@@ -106,7 +111,7 @@ class Meaning:
     def _parsed(self, texts: Iterable[str]) -> Iterator[Wording]:
         """Each of "nausea or vomiting" and "embolism (PE)" is two wordings; "hepatic or renal cyst" shares its noun."""
         lexicon = self._lexicon
-        for text in texts:
+        for text in chain.from_iterable(map(_without_gloss, texts)):
             parts = [part for part in _ALTERNATIVES.split(_CAMEL.sub(" ", text)) if part.strip()]
             parsed = [tuple(c for word in self._words(part) for c in word.concepts) for part in parts]
             things = [cs for cs in parsed if any(c not in lexicon.sites and c not in lexicon.opposites for c in cs)]
@@ -172,3 +177,13 @@ class Meaning:
         narrower = wording.head in ({head} if rest & lexicon.sites else lexicon.implied(head))
         more = set(rewrite.meant) - wanted - {head}
         return narrower and more | rest <= lexicon.describing and not (rest & lexicon.sites and meant & lexicon.sites)
+
+
+def _without_gloss(text: str) -> list[str]:
+    """Brackets inside a name leave it one name: "left ventricular (LV) mass" is also "LV mass", and not any mass."""
+    if not (glossed := _GLOSS.fullmatch(text)):
+        return [text]
+    before, inside, after = glossed.groups()
+    short, long = sorted((before, inside), key=len)
+    abbreviates = " " not in short and " " in long and short[0].lower() == long[0].lower()
+    return [f"{words} {after}" for words in (before, inside)[: 1 + abbreviates]]

@@ -169,7 +169,7 @@ class Sentence:
         """Whether it only describes the noun after it, as in "obstructive jaundice"."""
         tokens = self.phrases[token.phrase].tokens
         at = bisect_right(tokens, token.word.start, key=lambda other: other.word.start)
-        return token.adjective and at < len(tokens) and tokens[at].is_noun
+        return token.adjective and at < len(tokens) and (tokens[at].is_noun or tokens[at].role == "site")
 
     def may_deny(self, span: Span) -> bool:
         """Whether a word that neither the lexicon nor the cues know stands where a denial of the span could."""

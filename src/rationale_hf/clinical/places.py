@@ -12,8 +12,8 @@ from rationale_hf.clinical.phrases import Sentence
 from rationale_hf.clinical.vocabulary import Concepts
 
 # Shares of a report's words for places. It is about a region or an organ that has the first, and touches on one
-# that has the second.
-_ABOUT, _TOUCHES = 0.5, 0.25
+# that has the second. With the third, it is about little else.
+_ABOUT, _TOUCHES, _ONLY = 0.5, 0.25, 0.8
 _FURTHEST_STATEMENT = 30
 
 
@@ -37,18 +37,24 @@ class Places:
             return Placed(unit=heading)
         if there := match.elsewhere or under & lexicon.sites:
             near = not lexicon.regions(there).isdisjoint(lexicon.regions(wanted))
-            if understood and near and there.isdisjoint(usual - lexicon.closure(wanted)):
+            # There, the same word is a finding of its own, as a pericardial effusion is.
+            own = any(
+                frozenset((site, match.wording.head)) in lexicon.entries for site in there - lexicon.broad - wanted
+            )
+            if understood and near and not own and there.isdisjoint(usual - lexicon.closure(wanted)):
                 return Placed()
             if lexicon.apart(wanted, there):
                 return None
         share = max(map(self._share, lexicon.regions(wanted)), default=1.0)
-        if understood and share >= _ABOUT:
+        # A case report goes over the whole body, and may speak of some other hemorrhage than the brain's.
+        if understood and (share >= _ONLY or (share >= _ABOUT and min(map(self._share, wanted)) > 0)):
             return Placed()
         earlier = self._earlier(index)
         if match.wording.head in lexicon.lists["vague"] and not (match.bare and share >= _TOUCHES):
             return None
         telling = match.wording.names_it or (match.specific and not wanted <= lexicon.broad)
-        inferring = telling and not match.sited and match.wording.head not in lexicon.lists["felt"]
+        relates = match.wording.head in lexicon.lists["relations"]
+        inferring = telling and not (match.sited or relates) and match.wording.head not in lexicon.lists["felt"]
         if wanted <= lexicon.broad:  # "No vascular invasion" does not say where another invasion is
             inferring = inferring and not any(self._has_both(other, match) for other in self._around(index))
         if inferring and earlier is not None and wanted <= self._sentences[earlier].topic:
@@ -59,7 +65,8 @@ class Places:
         naming = [other for other in self._around(index) if wanted <= self._sentences[other].topic]
         if inferring and naming and not apart and min(map(self._share, wanted)) >= _ABOUT:
             return Placed(Footing.GUESS, self._unit(naming[0]))
-        return None if share < _TOUCHES else Placed(Footing.PART, denies=understood or not apart)
+        # "No fracture" denies that of a rib, but "does not invade the wall" leaves perineural invasion open.
+        return None if share < _TOUCHES else Placed(Footing.PART, denies=(understood or not apart) and not relates)
 
     def heading(self, index: int) -> tuple[int | None, Concepts]:
         """The unit that holds the statement's heading, and what the heading's words stand for."""

@@ -66,6 +66,10 @@ class Reach:
             r"(?<!\b(?:of|for|n?or|to|any|new|even|a|suggest\w*|definite) )(?<=\w )(?:mild|moderate|severe|stable)"
         )
         self._moves_on = cues.pattern("(?<!that ){infers}", unpunctuated)
+        self._runs_on = cues.pattern(
+            r"(?<=\w \w{3,}(?<!the|for|either|both|left|right|any|within|enlarged|transplant) )(?:left |right |both )?"
+            r"{organ}(?= (?:shows?|(?:is|are) (?!{seen})))"
+        )
         self._seen = cues.pattern("{seen}", "diagnosed")
         self._explains = cues.pattern(r"\w+ {explains}")
         self.is_adjective = lru_cache(2**14)(self._is_adjective)
@@ -144,6 +148,8 @@ class Reach:
             return None  # "CT for suspected embolism revealed pneumonia"
         if mark.table == "absent" and self._negation_is_spent(sentence, mark, gap):
             return None
+        if (anew := self._runs_on.search(sentence, mark.end)) and anew.start() <= span[0] and mark.table == "absent":
+            return None
         if not site and self._granted.search(JOINT.split(gap)[-1]):
             return None
         if _OF_A_NOUN.match(sentence, mark.start) and self._occasion.search(JOINT.split(gap)[-1]):
@@ -220,6 +226,8 @@ class Reach:
             return False
         if _AFTER_COLON.match(sentence, mark.start) and regex.search(r"\n\s*\w", gap):
             return False  # it answers the line that it is on
+        if gap.count(":") > 1 and sentence[slice(*span)].split()[-1].lower() in gap.lower():
+            return False  # "Extent of invasion: capsular invasion: none"
         *items, last = JOINT.split(gap.rstrip(" \t\r\n:=?-–—("))
         if any(self.verb.search(item) for item in items) or self.verb.search(self._without_closing_filler(last)):
             return False

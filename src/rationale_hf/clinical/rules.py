@@ -20,7 +20,8 @@ class Ruling:
     label: str  # one of LABELS, or "not mentioned" for an organ of which nothing is said
     firm: bool = True  # false where no cue spoke, or one reached the words only by a guess
     site: bool = False  # the words name an organ or a measure, not the finding itself
-    # "borderline" or "alternatives" (with reserve), "resolved", "normal" or "blank". The finder adds others.
+    # "borderline", "alternatives" or "understood" (with reserve), "resolved", "normal" or "blank".
+    # The finder adds others.
     caveat: str | None = None
 
 
@@ -35,6 +36,12 @@ class Grammar(Reach):
         self._resolves = cues.pattern("{resolves}")
         self._degree = cues.pattern("{degree}")
         self._ends_phrase = cues.pattern("{end}")
+        self.remnant = cues.pattern("{remnant}")
+        # The denial holds for one side or level: "no stenosis on the right, mild on the left", or "except at L4-5".
+        self._elsewhere = cues.pattern(
+            r"(?:(?!\b(?:n?or|and|but)\b)[^,;.]){0,40}"
+            r"(?:(?:[,;.]|,? and|,? but) {remnant}|,? (?:except|other than|apart from) (?:at|in|on) )"
+        )
         self.affirms = cues.pattern("{opener}", "{degree}", "{ties}").fullmatch  # a word that can deny nothing
         self.is_site = lru_cache(2**12)(self._is_site)
         self.is_filler = lru_cache(2**14)(lambda word: bool(self._idle.fullmatch(word)))
@@ -45,6 +52,8 @@ class Grammar(Reach):
         ruling = self._by_cues(sentence, marks, span, site)
         if ruling.label == "present" and not site and self._is_the_change(sentence, span):
             return Ruling("absent")
+        if ruling.label == "absent" and not site and self._elsewhere.match(sentence, span[1]):
+            return Ruling("present", True, site, "understood")
         if ruling.label in ("present", "uncertain") and self._is_general(sentence):
             return Ruling("asked", True, site)
         if ruling.label in FAR_REACHING:

@@ -74,6 +74,10 @@ class Sought:
             for site in wording.concepts & lexicon.sites
             if len(wording.concepts & lexicon.sites) == 1
         }
+        # "The rotator cuff is intact" denies a tear of each of its tendons.
+        torn = {site: state for site, state in self._organs.items() if "injury" in lexicon.implied(state)}
+        wholes = ((whole, state) for site, state in torn.items() for whole in lexicon.implied(site) & lexicon.sites)
+        self._organs = {whole: state for whole, state in wholes if whole in lexicon.lists["groups"]} | self._organs
         self._telling = self._matcher.heads.union(entry.measure for entry in self.meaning.ranges)
         # Reports repeat their sentences, and each is read again for verification.
         self.matches = lru_cache(_REMEMBERED)(self._matcher.matches)

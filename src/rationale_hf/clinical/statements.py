@@ -16,9 +16,14 @@ from rationale_hf.text.lines import BARE_HEADING, BLANK_LINE
 from rationale_hf.text.units import Span
 
 _INLINE = regex.compile(r"[#* \t]*(\p{L}[\p{L}\p{N} /&()_'’\-]{0,48}?)[* \t]*:(?!\d|//)[*\s]*")
+_FIELD = regex.compile(r"[-•\s]+\p{L}[\p{L} /]{0,40}:")
 _BARE = regex.compile(BARE_HEADING)
 _RULED = regex.compile(r"[\W_]+")
-_SHORT_ANSWER = regex.compile(r"(?:yes|no|none|negative|positive|absent|present|possibly|not seen)\W*", regex.I)
+_SHORT_ANSWER = regex.compile(
+    r"(?:(?P<plain>yes|no|none|nil|absent|present|not (?:seen|identified|present))|negative|positive|possibly)\W*",
+    regex.I,
+)
+_TITLE = regex.compile(r"\s*((?:[\p{L}/&-]+ ){1,7}[\p{L}-]+)[ \t\r]*\n\s*\S")
 _ROLES = ("asked", "past", "other person", "technical", "findings", "addendum", "other")
 _LATER_HEADING = regex.compile(r"\b(?:FINDINGS?|IMPRESSIONS?|CONCLUSIONS?|Findings|Impression|Conclusion)\s*:")
 _BACKGROUND = regex.compile(r"history|hx|clinical (?!question|query|indication)", regex.I)
@@ -30,7 +35,7 @@ _VISIT = regex.compile(
     r"|(?:\w+ ){0,2}(?:exam(?:ination)?|vitals?|vital signs|lab(?:s|oratory)) )|\bnow presents\b",
     regex.I,
 )
-_SHORTEST_MISSPELT = 7
+_SHORTEST_MISSPELT, _LONGEST_REMNANT = 7, 40  # characters
 _STAND_IN = "x"
 
 
@@ -66,10 +71,13 @@ def statements(text: str, units: Sequence[Span], grammar: Grammar) -> list[State
     for index, following in zip_longest(filled, filled[1:]):
         alone = index in headings and headings[index].alone
         answered = following is not None and following not in headings
-        if following is not None and answered and (alone or _asks(text, units[index], units[following])):
+        if following is not None and answered and (alone or _goes_on(text, units[index], units[following], grammar)):
             by_unit[index] = Statement((units[index][0], units[following][1]), (index, following))
         elif alone:
             by_unit[index] = by_unit[index]._replace(ruling=Ruling("asked", caveat="blank"))
+    if 0 in by_unit and 0 not in headings and _is_title(text, units[0], grammar):
+        title = text[slice(*units[0])]
+        by_unit[0] = Statement(units[0], (0,), Ruling("asked"), title, distant=not title.isupper())
     order = list(_without_subheadings(headings.values()))
     reported = any(heading.role == "findings" for heading in order)
     visit = next((h.unit for h in reversed(order) if grammar.cues.lists["headings", "visit"].fullmatch(h.name)), 0)
@@ -78,6 +86,8 @@ def statements(text: str, units: Sequence[Span], grammar: Grammar) -> list[State
         if heading.name.lower() == "history" and heading.unit < visit and not reported:
             order[at], first = replace(heading, role="other"), by_unit[heading.unit]
             by_unit[heading.unit] = first._replace(units=(*first.units, visit))
+        elif reported and grammar.cues.lists["headings", "referral"].fullmatch(heading.name):
+            order[at] = replace(heading, role="asked")
     for heading, after in zip_longest(order, order[1:]):
         body = [index for index in range(heading.unit, after.unit if after else len(units)) if index in by_unit]
         for index, statement in _governed(text, units, heading, body, after, reported, grammar):
@@ -88,6 +98,8 @@ def statements(text: str, units: Sequence[Span], grammar: Grammar) -> list[State
             under, amends = (index, own.name), amends or own.role == "addendum"
         elif under and not (headings[under[0]].alone and under[0] == index - 1) and _parted(text, units, index):
             under = None
+        elif under and not headings[under[0]].alone and _FIELD.match(text, *units[index]):
+            under = None  # the next of "VASCULAR INVASION: none" and "- MARGINS: involved"
         if under or amends:
             by_unit[index] = statement._replace(under=under, amends=amends)
     return [part for statement in by_unit.values() for part in _ended(text, statement)]
@@ -234,6 +246,17 @@ def _misspellings(name: str) -> Iterator[str]:
             yield from (name[:at] + letter + name[at + skip :] for letter in ascii_lowercase for skip in (0, 1))
 
 
-def _asks(text: str, unit: Span, following: Span) -> bool:
-    """As in "Fracture? No."."""
-    return text[unit[1] - 1] == "?" and bool(_SHORT_ANSWER.fullmatch(text, *following))
+def _goes_on(text: str, unit: Span, following: Span, grammar: Grammar) -> bool:
+    """Whether the next unit means nothing without this one: "Fracture? No.", or "No effusion. Mild on the left."."""
+    if answer := _SHORT_ANSWER.fullmatch(text, *following):
+        return text[unit[1] - 1] == "?" or bool(answer["plain"] and not grammar.reports(text[slice(*unit)]))
+    return following[1] - following[0] <= _LONGEST_REMNANT and bool(grammar.remnant.match(text, following[0]))
+
+
+def _is_title(text: str, unit: Span, grammar: Grammar) -> bool:
+    """As "US DVT LEFT LEG" is, on the first line."""
+    line, titles = _TITLE.match(text), grammar.cues.lists["headings", "title"]
+    if not line or line.end(1) != unit[1] or grammar.reports(line[1]) or grammar.cuts(line[1], ()):
+        return False
+    words = line[1].split()
+    return bool(titles.fullmatch(words[0]) or titles.fullmatch(words[-1]))

@@ -26,13 +26,18 @@ _OF_AN_ORGAN = regex.compile(
     r"|(?<=\b(?:gall ?bladder|GB|pancreas|aneurysm|fem(?:ur|oral))\b.{0,100} (?:in|at) (?:the )?)",
     regex.I,
 )
+_ITS_OWN = regex.compile(r"(?<=\bits (?:\w+ )?)root\b", regex.I)  # a meniscus has one too
 # A word for a finding that names only a likeness or a technique, as in "enhanced CT". "Edema-like signal" is edema.
 _IS_NO_SUCH = regex.compile(
     r"(?<=\b(?:pseudo|anti)-)|(?!o?edema)\w+-like\b|\w+[ -]weighted\b"
+    r"|f[ae]ll\w* (?:to|by|from(?= \S+ (?:\S+ )?to \d)) \d"  # "creatinine fell to 98"
     r"|(?:(?:non|contrast)[ -]?)?enhanced (?:(?!(?:on|in|at|by|after)\b)[\w-]+ ){0,2}?"
     r"(?:CT|MRI?|T1|comput|magnetic|ultraso|US\b|scan|imag|stud|sequence|exam|radiogra|sonogra|angiogra|views?\b)",
     regex.I,
 )
+# "pT3 pN1 L1 V0 Pn1" says whether the tumour has invaded lymphatics, veins and nerves.
+_AFTER_A_STAGE = regex.compile(r"(?<letter>L|V|Pn)(?:(?<no>0)|1)\b(?<=\by?p[TN] ?[\dXx][^.]{0,60})")
+_CODES = {"L": "LVI", "V": "LVI", "Pn": "PNI"}
 _DESCRIBING = regex.compile(r"\p{L}{3,}ly |\p{L}+-\p{L}|solid\b", regex.I)  # "partly cystic", "thick-walled"
 _MEASURE = regex.compile(r"[cm]m|x|\p{L}{3,}ly|well|ill|thin|non", regex.I)
 _MOST_ADJECTIVES = 24  # so that an endless list costs no more than a long one
@@ -117,8 +122,12 @@ def words_of(text: str, lexicon: Lexicon) -> dict[Word, Concepts]:
     """In reading order, each with all that it implies."""
     words = {}
     for word in lexicon.vocabulary.words(text):
-        if word.concepts[0] in lexicon.lists["pieces"] and _OF_AN_ORGAN.match(text, word.start):
+        piece = _OF_AN_ORGAN if word.concepts[0] in lexicon.lists["pieces"] else _ITS_OWN
+        if word.concepts[0] in lexicon.sites and piece.match(text, word.start):
             word = word._replace(concepts=(f"its {word.concepts[0]}",), known=False)
+        elif code := _AFTER_A_STAGE.match(text, word.start):
+            (meant,) = {w.concepts for w in lexicon.vocabulary.words(_CODES[code["letter"]])}
+            word = Word(word.start, word.end, meant, denies=meant if code["no"] else ())
         elif (word.denies or word.concepts[-1] in lexicon.things) and _IS_NO_SUCH.match(text, word.start):
             word = word._replace(concepts=(f"like {word.concepts[-1]}",), known=False, denies=())
         words[word] = _concepts(word.concepts, word.known, text[word.start : word.end], lexicon)

@@ -37,6 +37,7 @@ _COMPOUND = regex.compile(r"(?:pan|hemi)?(?P<roots>\p{L}{4,30}?)(?P<ending>\L<en
 _PLACE_ENDING = regex.compile(r"(?:[ei]?al|ic|ar|i?um|[iu]s|i?a|[eoy])$")
 _LISTED = regex.compile(r"(?:, \p{L}+){0,2},? (?:and|or) ", regex.I)
 _PAIRED = regex.compile(r",? (?:and|or) | ?/ ?", regex.I)
+_OF_ANOTHER = regex.compile(r"left main ?(?:stem )?(?:bronch|pulmonary|portal|renal|hepatic)", regex.I)  # no coronary
 _FURTHEST_NOUN = 6  # words
 _LONGEST_ACRONYM = 5
 _LONGEST = 6  # words in one entry
@@ -188,9 +189,13 @@ class Vocabulary:
         key: tuple[str, ...] = (stem(first),)
         while key in self._openings and len(key) < len(tokens) and _gap(_SPACE, text, tokens, len(key)):
             key += (stem(tokens[len(key)][0]),)
-        for count in range(len(key), 1, -1):
+        for count in range(len(key), 1, -1) if len(key) > 1 and not _OF_ANOTHER.match(text, start) else ():
             if concepts := self._stems.get(key[:count]):
                 return count, Word(start, tokens[count - 1].end(), concepts)
+        if first.lower() == "non" and len(tokens) > 2 and _gap(_SPACE, text, tokens, 1):
+            count, word = self._next(text, tokens[1:], correcting)
+            if count > 1 and self.places.issuperset(word.concepts):  # "non-lymph node tumour"
+                return count + 1, Word(start, word.end, (f"non {word.concepts[0]}",), False)
         if len(tokens) > 1 and _gap(_SPACE if first.lower() == "non" else _HYPHEN, text, tokens, 1):
             joined = self._single(first + tokens[1][0], start, tokens[1].end(), False)  # "hydro-nephrosis"
             if joined.known or joined.denies:

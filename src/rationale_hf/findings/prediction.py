@@ -10,6 +10,7 @@ from rationale_hf.data.readable import left_raw
 from rationale_hf.findings.answer import NEARLY, Answer
 from rationale_hf.findings.predictor import Predictor
 from rationale_hf.findings.values import Valued
+from rationale_hf.findings.weighing import Weighed
 from rationale_hf.results import MentionFound, Prediction, Unit
 from rationale_hf.results.doubts import Doubt
 from rationale_hf.text.document import Document
@@ -169,7 +170,15 @@ def _doubts(answer: Answer) -> list[str]:
         doubts += [pair for pair in other.doubts.items() if answer.label == "not mentioned" or pair[0] in kept]
     if answer.label == "present" and denied:
         doubts.append((Doubt.BOTH, ""))
+    if answer.label == "present" and answer.deciding and _is_hedged_by_name(answer.deciding, answer.standing):
+        doubts.append((Doubt.HEDGED, ""))
     if answer.amended:
         doubts.append((Doubt.AMENDED, ""))
     first_words = dict(reversed(doubts))
     return [doubt.said(first_words[doubt]) for doubt in dict(doubts)]
+
+
+def _is_hedged_by_name(deciding: Weighed, others: Sequence[Weighed]) -> bool:
+    """As in "The liver is echogenic, possibly fatty liver", where only its description is stated outright."""
+    hedged = any(other.answer == "uncertain" and other.mention.footing is Footing.TERM for other in others)
+    return hedged and deciding.mention.footing is Footing.KIND

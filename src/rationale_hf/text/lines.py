@@ -26,7 +26,7 @@ _ANSWER = r" {0,40}(?:[:=?\t]|[-–] )[ \t]{0,40}(?i:yes|no|none|negative|positi
 _ALWAYS = regex.compile(
     r"\u2029|\n(?=[ \t]*+\|)|\n(?<=\|[ \t\r]*\n)"  # a table's rows
     rf"|\n(?<=^(?:{_RULE}|{BARE_HEADING}|.{{1,60}}{_ANSWER})\n)|\n(?={_RULE}$)"
-    r"|\n(?<=^[\p{L} /]{1,40}(?: +|\.{3,})(?:Yes|No)[ \t\r]*\n)(?=[ \t]*+\p{Lu})",
+    r"|\n(?<=^[\p{L} /]{1,40}(?: +|\.{3,}|\r?\n)(?:Yes|No)[ \t\r]*\n)(?=[ \t]*+\p{Lu})",
     regex.MULTILINE,
 )
 _UNLESS_WRAPPED = regex.compile(
@@ -50,7 +50,9 @@ _MODIFIER = (
 )
 _AWAITS_A_NOUN = rf"\b(?:no|without|of|or|for|an?|any)(?:,? +(?:{_MODIFIER})){{1,4}}"
 _UNFINISHED = regex.compile(
-    rf"(?<=[,(/&\-]|\b(?:no|a|(?<!\bon the |than )(?:left|right)|acute|focal|{_LEADS_ON})|{_AWAITS_A_NOUN})", regex.I
+    rf"(?<=[,(/&\-]|\b(?:no|a|(?<!\bon the |than )(?:left|right)|acute|focal|{_LEADS_ON})|{_AWAITS_A_NOUN}"
+    r"|\b(?:(?:evidence|signs?) of|negative for)\.)",  # a scan may end each line with a full stop
+    regex.I,
 )
 # Across a blank line it takes more: "Effusion: no" and "Hepatitis A" are whole.
 _BROKEN_OFF = regex.compile(

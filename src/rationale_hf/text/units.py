@@ -61,7 +61,10 @@ _SHORTENED = regex.compile(
 _IN_MID_SENTENCE = regex.compile(r"(?<=\p{L}\.)\s+(?:of|for|in|to|with|or|and|on|at|from|than|is|are|was|were)\b")
 # Scanned text may have a full stop at the end of each line. These words end no sentence, though "the OR" does.
 _LEFT_OPEN = regex.compile(
-    r"(?<=\b(?:n?or|and|(?<=\p{Lu} )(?<!\b(?:THE|TO|IN) )OR|AND|(?i:negative for|(?:evidence|signs?|free) of))\.) "
+    r"(?<=\b(?:n?or|and|(?<=\p{Lu} )(?<!\b(?:THE|TO|IN) )OR|AND"
+    r"|(?i:(?:negative|suspicious|concerning) for|(?:evidence|signs?|free) of|no definite"
+    r"|(?<!\b(?:or|and) )without))\.)\s"
+    r"|(?<=\b(?i:is|are|was|were)\.)\s+(?i:not|absent|negative)\b"
 )
 _LIST_NUMBER = regex.compile(rf"(?:{HEADER}\s*)?\(?\d{{1,2}}[.)]")
 _CHUNK = 2000  # the splitter's time grows faster than its input

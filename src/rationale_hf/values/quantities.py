@@ -18,6 +18,7 @@ _SPELT = {word: n for n, word in enumerate(_WORDS)} | {word: 20 + 10 * n for n, 
 _SPELT["single"] = 1
 _ROMAN = {"I": "1", "II": "2", "III": "3", "IV": "4", "V": "5"}
 _GROUPED = r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?(?!\d)|[1-9]\d{0,2}[ \u00a0\u2009\u202f](?:000|\d00(?= ?/))(?!\d)"
+_COUNT_OF_CELLS = regex.compile(r"[1-9]\d{0,2}\.\d\d0 ?(?:cells ?)?/ ?(?:mm|[µμu]l|mcl)", regex.I)  # has no decimals
 _SPLIT = r"0\. \d\d?(?!\d)|\d\. \d(?= ?[cm]m\b)"  # by a scan
 _DIGITS = rf"{_GROUPED}|{_SPLIT}|\d{{1,12}}(?:[.,·]\d{{1,12}})?(?!\d)|\.\d{{1,12}}"
 _TENS_AND_ONES = rf"(?:{'|'.join(_TENS)})(?:[ -](?:{'|'.join(_WORDS[1:10])}))?"
@@ -54,13 +55,21 @@ _MINUS_IF_BARE = regex.compile(r"(?<=(?:\b(?:and|to)\s|\s\s|\t)-)")
 _BRACKETED_RANGE = (
     r"\s*(?:{flag}\s*)?[(\[]\s*(?:{reference}[\w\s:,]{0,12}?)?(?:[\d.,]+\s*(?:[-–]|to)|[<>≤≥])\s*[\d.,]+\s*"
 )
-_SMALLER = {"foot": ("inch", "in(?:ch(?:es)?)?"), "pound": ("ounce", "oz|ounces?"), "hour": ("minute", "min(?:ute)?s?")}
+_SMALLER = {
+    "year": ("month", "months?"),
+    "foot": ("inch", "in(?:ch(?:es)?)?"),
+    "pound": ("ounce", "oz|ounces?"),
+    "hour": ("minute", "min(?:ute)?s?"),
+}
 _WEEKS_AND_DAYS = regex.compile(r"(?<=\b\d\d)(?: ?\+ ?[0-6](?:/7)? ?(?:weeks?|wks?)|w ?[0-6]d)\b", regex.I)
 _FEET = regex.compile(r"['’′]\s*(\d\d?)\s*(?:[\"”″]|'')?")
 _BRACKET = regex.compile(
     r"(?r)(?<=\p{L}\s*)(?|[(\[](?:in )?([^()\[\]]{1,25})[)\]][^\S\n]*[:=|]?|\bin (\p{L}{2,12}) ?[:=])[^\S\n]*"
 )
-_AGE_AND_SEX = regex.compile(r"(?<=(?:^|[.\n]|\b(?:[Aa]n?|[Pp]t|(?i:sex):))\s*\d\d)\s?/?\s?[MF]\b(?![/.]\w)")
+_AGE_AND_SEX = regex.compile(
+    r"(?<=(?:^|[.\n]|\b(?:[Aa]n?|[Pp]t)|(?<!\b(?i:T|Tmax|temp\w*|fever|size)):)\s*\d\d)\s?/?\s?[MF]\b"
+    r"(?![/.]\w| (?:\w+ )?(?i:foley|catheter|tube|drain|sheath|pigtail))"
+)
 # "1G" is a block of tissue, the letter in "8 L 13-150" marks a low result, and "in the 90s" is no time.
 _NO_UNIT = regex.compile(
     r"(?<=\b\d)G\b| +[HL](?=\s*[(\[]?[\d.]+ ?[-–] ?\d)|(?<=\b(?:in|the|his|her|early|mid|late)[ -]\d+0) ?s\b"
@@ -115,6 +124,14 @@ def roman(text: str, span: Span) -> Quantity:
     """A grade such as "III" or "G3", which is a number only after its name."""
     written = text[slice(*span)].removeprefix("G")
     return Quantity(span, (float(_ROMAN.get(written, written)),), (None,))
+
+
+def with_next_unit(text: str, quantity: Quantity) -> Quantity | None:
+    """The first number of "8.4 and 5.1 mg/dL"."""
+    following = quantities_in(text, quantity.span[1], quantity.span[1] + len(" and 0"))
+    if quantity.unit or not following or text[quantity.span[1] : following[0].span[0]] != " and ":
+        return None
+    return replace(quantity, units=(following[0].unit,) * len(quantity.units))
 
 
 def glued(text: str, position: int) -> Quantity | None:
@@ -179,6 +196,7 @@ def _quantity(text: str, first: regex.Match) -> Quantity:
 
 def _with_unit(text: str, number: regex.Match) -> tuple[float, str | None, int]:
     value, end = number_in(number[0]), number.end()
+    value = float(round(1000 * value)) if _COUNT_OF_CELLS.match(text, number.start()) else value
     if (inches := _FEET.match(text, end)) and value < 8:
         return 12 * value + int(inches[1]), "inch", inches.end()
     if _AGE_AND_SEX.match(text, end):
@@ -190,7 +208,7 @@ def _with_unit(text: str, number: regex.Match) -> tuple[float, str | None, int]:
     gap = _BEFORE_UNIT.match(text, end)
     unit, end = unit_at(text, gap.end() if gap else end) or (None, end)
     smaller, written = _SMALLER.get(unit or "", ("", ""))
-    if unit and smaller and (rest := pattern(rf",?\s*(?:and\s+)?(\d\d?)\s*(?:{written})\b").match(text, end)):
+    if unit and smaller and (rest := pattern(rf",?[\s-]*(?:and[\s-]+)?(\d\d?)[\s-]*(?:{written})\b").match(text, end)):
         return (convert(value, unit, smaller) or 0) + int(rest[1]), smaller, rest.end()
     return value, unit, end
 

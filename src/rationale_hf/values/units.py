@@ -30,7 +30,7 @@ _SPELLINGS = {
     r"%|per ?cent": "percent",
     r"mmol ?/ ?mol": "millimole_per_mole",  # which is no percentage of glycated haemoglobin
     r"b\.?p\.?m|b/m(?:in)?|cpm": "(1/minute)",
-    r"(?:beat|breath|respiration|cycle|time|cell|copie|platelet|mitos[ei]|mitotic figure)s?": "1",
+    r"(?:beat|breath|respiration|cycle|time|cell|copie|platelet|leu[ck]ocyte|mitos[ei]|mitotic figure)s?": "1",
     r"(?:pack|pk)s?[ /-]?(?:year|yr)s?": "pack_year",
     r"years?|yrs?|y/o|y\.?o|y": "year",
     r"months?|mos?": "month",
@@ -46,7 +46,8 @@ _SPELLINGS = {
     r"inch(?:es)?|in(?=\s*(?:$|[.,;)]|tall))": "inch",
     r"ft|feet|foot": "foot",
     r"(?:square|sq\.?) ?(?:mm|millimet(?:er|re)s?)": "(millimeter**2)",
-    r"cms": "centimeter",
+    r"cms|crn": "centimeter",  # a scan may read "m" as "rn"
+    r"mm (?:in|at) (?:the )?(?:first|1st|one) hour": "(millimeter/hour)",
     r"microns?": "micrometer",
     r"cc": "milliliter",
     r"cu\.? ?mm|cmm|cubic (?:mm|millimet(?:er|re)s?)": "microliter",

@@ -18,13 +18,12 @@ READERS: dict[tuple[str, str], Callable[[Scorer, Options], Reader]] = {
     ("auto", "language"): lambda runner, options: Searching(Prompted(runner, options)),
     ("model", "classifier"): lambda runner, options: Searching(Nli(runner, options)),
     ("model", "language"): lambda runner, options: Searching(Prompted(runner, options)),
+    **{("rules", kind): Rules for kind in ("classifier", "fine-tuned", "language")},
 }
 
 
 def reader_for(runner: Scorer, options: Options) -> Reader:
-    if options.reader == "rules":
-        return Rules(runner, options)
-    taught = settings_of(runner.model.config).get("taught", {})
+    taught = {} if options.reader == "rules" else settings_of(runner.model.config).get("taught", {})
     kind = "fine-tuned" if "leads" in taught else "language" if runner.head == "prompt" else "classifier"
     if not taught:
         return READERS[options.reader, kind](runner, options)

@@ -25,6 +25,11 @@ def is_code(choice: str) -> bool:
     return bool(_CODE.fullmatch(choice))
 
 
+def number(choice: str) -> int | None:
+    numeral = _NUMERAL.fullmatch(choice)
+    return int(_ARABIC.get(numeral[1].upper(), numeral[1])) if numeral else None
+
+
 def numeral(choice: str) -> str:
     """A regular expression, which also takes a letter that narrows it, as in "IIb"."""
     if not _NUMERAL.fullmatch(choice):
@@ -42,7 +47,8 @@ def code(choice: str) -> str:
     letter, number, part = _CODE.fullmatch(choice).groups()
     letter, rest = letter.upper(), rf"(?i:{_narrowed(part)})(?=(?:y?[pc])?[NMLVRG][\dOXx]|[^\p{{L}}\d]|$)"
     plain = rf"(?:(?<![\p{{L}}\d])(?i:[yrm]?[pc])?|{_IN_STAGE}){letter}{_APART}(?i:{number})"
-    misread = rf"{_IN_STAGE}{letter}(?: ?|\) ?: ?)(?:{_MISREAD.get(number, number)}|(?i:{number}))"  # or "(pT): 3"
+    misread = rf"{_IN_STAGE}{letter}(?: ?|\)? ?: ?)(?:{_MISREAD.get(number, number)}|(?i:{number}))"  # or "(pT): 3"
+    misread += rf"|(?<!\p{{L}}){letter}[ -](?i:stage|category):? ?{number}"
     # This spares the slow look behind at nearly every position.
     ahead = rf"(?=(?i:[yrm]?[pc])?{letter}[\W{number.lower()}{number.upper()}OoIl])"
     return rf"{ahead}(?-i:(?:{plain}|{misread}){rest})"
@@ -63,7 +69,7 @@ def in_stage(text: str, start: int, end: int) -> bool:
     at = start + (letter.start() if letter else 0)
     others = rf"(?:\s*\([^()]{{1,8}}\))?[\s,;.]*(?:y?[pc])?(?!{text[at]}){_CATEGORY}"
     before = regex.compile(rf"(?<=(?<!\p{{L}})[yrm]?[pcP]|(?!{text[at]}){_CATEGORY}[\s,;.]*(?:y?[pc])?)")
-    named = regex.search(_STAGING, text[max(start - 30, 0) : start], regex.I)
+    named = regex.search(_STAGING, text[max(start - 30, 0) : end], regex.I)
     return bool(before.match(text, at) or regex.compile(others).match(text, end) or named)
 
 

@@ -35,7 +35,7 @@ _NO_CHOICE = (
     r"|(?<=\bcontrols?\b[^,;.:()]{0,30})(?:positive|negative)|(?:positive|negative)(?:\s+\w+){0,2}\s+controls?\b"
 )
 _OF_THE_PAST = r"(?<=\b(?:previous|prior|past|remote)\s+)\w+\s+(?:\w+\s+)?\w+ectomy"
-_TO = r"[\s-]+to[\s-]+"
+_TO, _DASH = r"[\s-]+to[\s-]+", r"\s?[-–]\s?"
 _TOLD_OF = r"\s*:|\s+(?:is|are|was|were|ha[sd]|have|appears?|remains?|looks?)\s+(?!seen|noted|identified|present|found)"
 _UNANSWERED = r"(?<=\w\s+\w+)\s*:(?!\s*(?:yes|no|none|not)\b)"  # a form's "Margin involved:"
 _LEAD, _LONGEST_SIGNED = 25, 5  # characters
@@ -209,6 +209,8 @@ def _stands_alone(passages: Passages, occurrence: Occurrence, things: Sequence[M
         return any(thing.span[1] == span[0] for thing in (things if span[1] - span[0] > 1 else short))
     if pattern(_NO_CHOICE).match(passages.text, span[0]):
         return False
+    if form == "initial" and passages.text[span[1]] in ",:":  # "Kidney (R), nephrectomy"
+        return any(t.role == "site" for _, t in list(passages.tokens(passages.around(span)[0], span[0]))[-1:])
     if form == "initial" or passages.text[slice(*span)].lower() == "both":  # "both tumours" may be on one side
         following = (token for _, token in passages.tokens(span[1], passages.around(span)[1]))
         roles = ("site", "thing") if form == "initial" else ("site",)
@@ -220,15 +222,26 @@ def _as_ranges(text: str, found: list[Occurrence]) -> list[Occurrence]:
     """ "Mild to moderate" is one, and has the second's choice."""
     joined: list[Occurrence] = []
     for one in found:
-        spans = joined and pattern(_TO).fullmatch(text, joined[-1].span[1], one.span[0])
-        joined.append(one._replace(span=(joined.pop().span[0], one.span[1])) if spans else one)
+        gap = (joined[-1].span[1], one.span[0]) if joined else None
+        if gap and pattern(_TO).fullmatch(text, *gap):
+            one = one._replace(span=(joined.pop().span[0], one.span[1]))
+        elif gap and one.form == "numeral" and pattern(_DASH).fullmatch(text, *gap) and _is_next(joined[-1], one):
+            first = joined.pop()
+            one = first._replace(span=(first.span[0], one.span[1]), choice=one.choice)
+        joined.append(one)
     return joined
+
+
+def _is_next(one: Occurrence, other: Occurrence) -> bool:
+    """ "Grade 2-3" is a range, and "grade 1-3" a scale."""
+    first = codes.number(one.choice)
+    return first is not None and first + 1 == codes.number(other.choice)
 
 
 def _range(passages: Passages, occurrence: Occurrence) -> Span | None:
     """As in "moderately to poorly differentiated" or "grade 2-3"."""
     (start, end), (first, last) = occurrence.span, passages.around(occurrence.span)
-    if pattern(rf".+{_TO}(?!the\b)\w.*").fullmatch(passages.text, start, end):
+    if pattern(rf".+{_TO}(?!the\b)\w.*|G? ?[\dI]+{_DASH}[\dIV]+").fullmatch(passages.text, start, end):
         return start, end
     if before := pattern(_SPANNING).search(passages.text, max(first, start - _LEAD), start):
         return before.start(), end

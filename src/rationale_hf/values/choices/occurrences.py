@@ -18,7 +18,7 @@ _TABLES = {
     "topic": ("about", r"(?<!\p{L})", r"(?!\w)"),
     "hint": ("hints", r"(?<!\w)", r"(?!\w)"),
     "sign": ("signs", r"(?<=\w)", r"(?=$|[\s/,;.)])"),
-    "initial": ("initials", r"(?<![\w/]|\d ?)", r"(?=\.? \p{L})"),
+    "initial": ("initials", r"(?<![\w/]|\d ?)", r"(?=\.? \p{L}|(?<=\))[,:])"),
 }
 _PRECEDENCE = {"wording": 0, "numeral": 2}  # where two forms have the same words
 _ROOT = 4  # letters that "rectal" has of "rectum"

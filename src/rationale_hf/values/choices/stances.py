@@ -27,6 +27,10 @@ _DENIED = (
     r"(?:(?:an?|been|\w+ly|further|longer|(?:evidence|signs?)\s+of)\s+){0,2}$"
     r"|(?:\[\s*\]|☐|(?<![xX])___*)\s*(?:\w+:\s*)?$"  # a box that is not ticked
 )
+# "He smoked for 20 years but stopped in 2005."
+_THEN_GAVE_UP = (
+    r"(?<=ed)[^.;]{0,60}?(?:\bbut|\band|,)\s+(?:had\s+|has\s+)?(?:quit|stopped|gave up)\s+(?:in\b|\d|\w+\s+years)"
+)
 _NONE_OF_THEM = r"(?:(?<![\d.])0|<\s?1)\s?%[\s(]*(?:of\s+(?:\w+\s+){1,3})?$"  # "0% of cells positive"
 _EXCLUDED = r"(?:\s+\w+){0,6}?\s+(?:is|are|was|were|been)\s+(?:excluded|ruled out)"
 _IS_A_DENIAL = r"(?:no[nt]?|never)\b|{spared}"
@@ -74,7 +78,7 @@ class Stances:
                 and choice[-1] in "Xx"
                 and not (passages.statement(start).ruling or passages.in_referral(start))
             ),
-            "past": pattern(_PAST).search(f"{choice} {text[start:end]}"),
+            "past": pattern(_PAST).search(f"{choice} {text[start:end]}") or (form, choice) == ("topic", "current"),
         }
         telling = (status for status in statuses if not idle.get(status))
         return min(telling, key=lambda status: status == "uncertain", default="present")
@@ -89,6 +93,8 @@ class Stances:
             return
         for thing in things:
             status, words = passages.status(thing), passages.report.words(thing.clause)
+            if status == "present" and pattern(_THEN_GAVE_UP).match(passages.text, thing.span[1]):
+                status = "past"
             if not (choice := self.by_ruling.get(status)):
                 continue
             measured = pattern(r"\W*\d+\s?%").match(passages.text, thing.span[1])  # "ER 90%, PR negative"

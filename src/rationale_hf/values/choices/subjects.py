@@ -25,7 +25,12 @@ _ANSWERS_A_FIELD = r"(?<=:\s*)(?:positive|negative)\s*[(.]"  # and so is not sai
 _LISTED = r"(?:(?:,\s*[\w-]+)*(?:,?\s+and\s+|/)[\w-]+)+\s*(?::|are|were)?\s*(?:(?:both|all)\s+)?"
 _ENDS = r"\s*(?:$|[^\w\s-]|(?:and|but|in|by|with)\b)"
 _PRONOUN = r"\W*(?:it|this)\s+(?:is|has|was|appears|shows|lies)\b"
-_DIRECTION = r"\b(?:shift|deviat|displac|push)\w*\s+(?:\w+\s+){0,3}(?:to|towards?)\s+(?:the\s+)?$"
+# The way that something has moved, a landmark and the ink have a side that is not the thing's.
+_DIRECTION = (
+    r"(?:\b(?:shift|deviat|displac|push)\w*\s+(?:\w+\s+){0,3}(?:to|towards?)|\d\s?[cm]m\s+(?:away\s+)?from"
+    r"|\bnot\s+(?:invol|invad|reach|extend)\w+(?:\s+(?:in)?to)?)\s+(?:the\s+)?$|\binked\b[^.;:]*$"
+)
+_REACHED = r"(?:\binvad\w+|\bextend\w*\s+(?:in)?to|\badher\w+\s+to|\babut\w*)\s+(?:the\s+)?$"
 _DESCRIBING = r"\+? (?:[\w-]+ ){0,2}"
 _DESCRIBED = r"[\s,(]+(?:(?:is|was|of)\s+)?"
 _OF_A_PART = r"(?:[\s/]+(?!{preposition}|{object}|(?!and){stop})[\w-]+){0,4}?\s+{part}"
@@ -45,8 +50,10 @@ class Subjects:
     def of(self, span: Span) -> Tied:
         passages = self._passages
         tie, thing = self._nearby(span)
-        if passages.concepts(span).isdisjoint(passages.finder.lexicon.lists["sides"] | {"bilateral"}):
+        if not self._is_a_side(span):
             return tie, thing
+        if pattern(_REACHED).search(passages.text, max(span[0] - _NEAR, 0), span[0]):
+            tie = min(tie, Tie.INFERRED)
         if self._is_another_parts_side(span):
             return Tie.NONE, None
         if (
@@ -86,6 +93,11 @@ class Subjects:
         """Right after it."""
         following = islice(self._passages.tokens(span[1], self._passages.around(span)[1]), 1)
         return any(start == span[1] + 1 and token.role != "function" for (start, _), token in following)
+
+    def _is_a_side(self, span: Span) -> bool:
+        return not self._passages.concepts(span).isdisjoint(
+            self._passages.finder.lexicon.lists["sides"] | {"bilateral"}
+        )
 
     def _is_another_parts_side(self, span: Span) -> bool:
         """A node, a margin and an operation on both sides have their own, unless the thing is found only there."""
@@ -154,7 +166,7 @@ class Subjects:
             return Tie.NONE
         if ahead and pattern(_ANSWERS_A_FIELD).match(passages.text, span[0]):
             return Tie.NONE
-        if pattern(_DIRECTION).search(passages.text, max(span[0] - _NEAR, 0), span[0]):
+        if pattern(_DIRECTION).search(passages.text, max(span[0] - _NEAR, 0), span[0]) and self._is_a_side(span):
             return Tie.NONE
         if pattern(
             r"\s*(?:(?:in|of|for)\s+(?:the\s+)?(?:{size}\s+of\s+(?:the\s+)?)?)?" if ahead else _SAID_OF

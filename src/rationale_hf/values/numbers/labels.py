@@ -11,7 +11,7 @@ from rationale_hf.values.candidates import Tie
 from rationale_hf.values.numbers import samples
 from rationale_hf.values.passages import Passages
 from rationale_hf.values.quantities import Quantity, quantities_in
-from rationale_hf.values.wording import Measure, measures, names, pattern, phrases
+from rationale_hf.values.wording import Measure, either, measures, names, pattern, phrases
 
 Label = tuple[Span, str]  # with "name", or "hint" for one that needs a unit that fits
 
@@ -51,6 +51,7 @@ class Labels:
         own = (*terms, *measure.names, *whole.names)
         short = [] if measure.names else pattern(_WITHOUT_KIND).findall(terms[0])
         self._names, self._hints = names(own), phrases((*measure.hints, *whole.hints, *short))
+        self._names = either(self._names, _sharing_their_noun(own))
         self._of, self._occasion = measure.of, occasion
         self._is_of_a_sample = bool(pattern(r"{samples}|\bfluid\b").search(" ".join(terms)))
         self._not_under = pattern(rf"\W*{phrases(tuple(measure.not_under)).pattern}[^;]*")
@@ -63,6 +64,8 @@ class Labels:
         unrelated = (m for m in measures().values() if not m.worded and m is not whole and m is not measure)
         known = (name for other in unrelated for name in other.names)
         self._others = phrases(tuple(name for name in known if name.casefold() not in spoken))
+        hints = (hint for other in measures().values() if other.units for hint in other.hints)
+        self._foreign_hints = phrases(tuple(hint for hint in hints if hint not in measure.hints))
         self._foreign = phrases(
             tuple(unit for m in measures().values() for unit in m.units if unit not in measure.units)
         )
@@ -120,8 +123,9 @@ class Labels:
             return Tie.LABELLED, after.span()
         if fits and self._is_an_age and pattern(r"\s?/?(?-i:[MF])\b").match(text, end):  # "67M"
             return Tie.LABELLED, (end, end + 1)
-        if fits and self._units.search(text, start, end):
-            return Tie.SAID, None
+        if fits and self._units.search(text, start, end) and not self.is_claimed(text, first, start):
+            hinted = self._foreign_hints.search(text, max(first, start - _LEAD), start)  # "tachypneic at 32 bpm"
+            return Tie.NEAR if hinted and not self._hints.search(text, hinted.start(), start) else Tie.SAID, None
         free = (
             counting
             or not self.is_claimed(text, first, start)
@@ -184,7 +188,7 @@ class Labels:
         text, start, ((left, right), role) = passages.text, quantity.span[0], label
         gap = text[right:start]
         if quantity.form == "ratio":  # the other name of "QT/QTc 400/440"
-            gap = regex.sub(r"^\s?/\s?\p{L}+", "", gap)
+            gap = regex.sub(r"^\s?/\s?\p{L}+(?:\s\p{L}+(?=[,:]?\s*$))?", "", gap)
         # A table may have a name and its number on lines of their own.
         if left < first and gap.strip(" \t\r\n:|"):
             return Tie.NONE
@@ -243,6 +247,12 @@ class Labels:
             if loose
             else Tie.NONE
         )
+
+
+def _sharing_their_noun(texts: Sequence[str]) -> regex.Pattern:
+    """The first word of a name, in "total and direct bilirubin"."""
+    pairs = (map(regex.escape, words) for words in map(str.split, texts) if len(words) == 2 and words[0].isalpha())
+    return pattern("|".join(rf"\b{first}(?=(?:/|\s+and\s+)\p{{L}}+\s+{noun})" for first, noun in pairs) or "(?!)")
 
 
 def _is_read_again(text: str, start: int, quantity: Quantity) -> bool:

@@ -18,7 +18,7 @@ from rationale_hf.values.numbers.scales import Scale
 from rationale_hf.values.numbers.tables import is_tabled, rows
 from rationale_hf.values.numbers.titles import Titles, is_current
 from rationale_hf.values.passages import Passages
-from rationale_hf.values.quantities import Quantity, glued, halved, quantities, roman
+from rationale_hf.values.quantities import Quantity, glued, halved, quantities, roman, with_next_unit
 from rationale_hf.values.wording import pattern, phrases, pick_in
 
 _ROMAN = (
@@ -61,12 +61,16 @@ class Readings(Numbers):
                 quantity = half
             elif self._is_other_part(text, quantity, owner):
                 continue
+            shared = tie >= Tie.SAID and not fits and with_next_unit(text, quantity)
+            unsure = bool(shared and self.scale.converted(shared))
+            quantity = shared if shared and unsure else quantity
+            # Of two numbers with one unit, only a pressure's are known by their order.
+            unsure = unsure or (quantity.form == "ratio" and self._is_sampled and bool(quantity.unit))
             unnamed = self._has_a_telling_unit and quantity.unit == self.scale.unit and not labels
             unnamed = unnamed and not self._labels.is_claimed(text, 0, quantity.span[0])
             # The name may have taken a word from its heading.
-            link = Link(
-                tie, owner, beside=tuple(u for t in things if t.span == owner for u in passages.support(t)[:-1])
-            )
+            beside = tuple(unit for thing in things if thing.span == owner for unit in passages.support(thing)[:-1])
+            link = Link(tie, owner, unsure, beside)
             if candidate := self._candidate(passages, quantity, link, things, bool(labels or unnamed)):
                 yield self._despite_referral(passages, candidate)
 

@@ -1,0 +1,44 @@
+"""Whether the words between a wording's parts leave it in doubt that the parts are said of each other."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import regex
+
+from rationale_hf.clinical.knowledge import Lexicon
+from rationale_hf.clinical.phrases import Sentence
+from rationale_hf.clinical.tokens import Token
+
+# Words that only relate or count others, and so bring in no other thing.
+_LINKING = regex.compile(
+    r"\w{1,3}|over|under|about|above|below|around|between|through(?:out)?|across|along|within|into|from|down|each|both"
+    r"|more|most|less|some|many|three|four|five|first|second|third|\w+th|found|like",
+    regex.I,
+)
+_OF_A_MEASURE = regex.compile(r"(?:level|count|concentration|value|reading|ratio|index|test|result)s?", regex.I)
+_IN_BRACKETS = regex.compile(r"[^()]{0,30}\)")
+_MOST_STRANGERS = 1
+
+
+def is_interrupted(sentence: Sentence, head: Token, parts: Sequence[Token], lexicon: Lexicon) -> bool:
+    """As in "pain using lidocaine before cardiac surgery", or in "blood clearance via the kidneys".
+
+    In the second, the head only describes the noun after it.
+    """
+    strangers = list(_strangers(sentence, parts, lexicon))
+    following = dict(pairwise(sentence.phrases[head.phrase].tokens)).get(head)
+    owned = following in strangers and head.is_noun and following.role == "other" and not _may_be_a_verb(following)
+    return owned or len(strangers) > _MOST_STRANGERS
+
+
+def _strangers(sentence: Sentence, parts: Sequence[Token], lexicon: Lexicon) -> Iterator[Token]:
+    for token in sentence.inside((parts[0].word.end, parts[-1].word.start)):
+        names = token.is_noun and not token.describes and token not in parts
+        known = token.word.concepts[0] in lexicon.idle or token.word.concepts[0] in lexicon.framing
+        if names and not (known or _LINKING.fullmatch(token.text) or _OF_A_MEASURE.fullmatch(token.text)):
+            yield from () if _IN_BRACKETS.match(sentence.text, token.word.end) else [token]
+
+
+def _may_be_a_verb(token: Token) -> bool:
+    """As in "fluid layers in the pleural space"."""
+    return token.text.lower().endswith(("s", "ing"))

@@ -56,6 +56,10 @@ class Finder:
         self.sentence = lru_cache(_REMEMBERED_SENTENCES)(lambda text: Sentence(text, self.lexicon, self.grammar))
         self._held = lru_cache(_REMEMBERED_SENTENCES)(self._held_anew)
 
+    def seek(self, name: str, sought: Sought) -> None:
+        self.sought[name] = sought
+        self._held.cache_clear()
+
     def _held_anew(self, sentence: Sentence) -> list[str]:
         """The findings of which it has a word."""
         return [name for name, sought in self.sought.items() if sought.may_be_in(sentence)]

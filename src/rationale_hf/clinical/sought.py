@@ -56,9 +56,8 @@ class Sought:
         literal = [term for term in terms if term not in meant or regex.search(r"\w[ _-]+\w", term)]
         self._literal = Terms(literal, entry["except"], acronyms) if literal else None
         self.terms = Terms(terms, entry["except"], acronyms)
-        self._matcher = _matcher(
-            lexicon, f"old {listed}" if _EARLIER.match(name) else listed, tuple(meant), tuple(entry["except"])
-        )
+        aged = f"old {listed}" if _EARLIER.match(name) else listed
+        self._matcher = self._narrowed(_matcher(lexicon, aged, tuple(meant), tuple(entry["except"])))
         self.meaning = self._matcher.meaning
         self.concepts = self.meaning.concepts
         naming = [wording for wording in self.meaning.wordings if wording.names_it]
@@ -82,6 +81,10 @@ class Sought:
         # Reports repeat their sentences, and each is read again for verification.
         self.matches = lru_cache(_REMEMBERED)(self._matcher.matches)
         self.literal = lru_cache(_REMEMBERED)(lambda sentence: list(self._literal_anew(sentence)))
+
+    def _narrowed(self, matcher: Matcher) -> Matcher:
+        """A subclass may take only some of what the name stands for."""
+        return matcher
 
     def may_be_in(self, sentence: Sentence) -> bool:
         if not self._telling.isdisjoint(sentence.concepts):

@@ -21,7 +21,7 @@ from rationale_hf.values.wording import pattern
 
 def _numbers(name: str, entry: Entry, lexicon: Lexicon) -> Column:
     scale = Scale(name, entry)
-    return (Sizes if is_size(name, scale) else Counts if is_count(name, scale) else Readings)(name, scale)
+    return (Sizes if is_size(name, scale) else Counts if is_count(name, scale) else Readings)(name, scale, lexicon)
 
 
 # By the key that makes an entry one.
@@ -37,7 +37,8 @@ class Columns:
             if key in entry
         }
         self._finder = finder
-        finder.sought |= {key_of(name): Owner(column, finder) for name, column in self.columns.items()}
+        for name, column in self.columns.items():
+            finder.seek(key_of(name), Owner(column.subject or name, column.entry, finder.lexicon, finder.grammar))
 
     def passages(self, report: Report) -> Passages:
         return Passages(report, self._finder)

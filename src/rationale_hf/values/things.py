@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
-from functools import lru_cache
 
-from rationale_hf.clinical.finder import Finder
 from rationale_hf.clinical.matching import Matcher
 from rationale_hf.clinical.mentions import Footing, Mention
 from rationale_hf.clinical.sought import Sought
@@ -15,22 +13,18 @@ from rationale_hf.values.wording import pattern, phrases
 
 _SPREAD = r"\bmetasta\w+[^.,;:]*$"
 _INVASIVE, _IN_SITU = r"(?<!non-?)\b(?:invasive|infiltrat\w+)", r"in[ -]situ|\b[DL]CIS|intraductal"
-_REMEMBERED = 2**12  # sentences
 _LEAD = 25  # characters
 
 
 class Owner(Sought):
     """A column's thing. A sign of it has no value of the thing's, and a "positive node" has not the tumour's size."""
 
-    def __init__(self, column: Column, finder: Finder) -> None:
-        lexicon = finder.lexicon
-        super().__init__(column.subject or column.name, column.entry, lexicon, finder.grammar)
-        self.meaning = meaning = copy(self.meaning)
+    def _narrowed(self, matcher: Matcher) -> Matcher:
+        meaning = copy(matcher.meaning)
         meaning.signs = []
-        if any("lesion" in lexicon.closure([wording.head]) for wording in meaning.named):
+        if any("lesion" in self._lexicon.closure([wording.head]) for wording in meaning.named):
             meaning.wordings = [wording for wording in meaning.wordings if wording.names_it]
-        self._matcher = Matcher(lexicon, meaning)
-        self.matches = lru_cache(_REMEMBERED)(self._matcher.matches)
+        return Matcher(self._lexicon, meaning)
 
 
 def things_of(passages: Passages, column: Column) -> list[Mention]:

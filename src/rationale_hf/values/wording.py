@@ -34,6 +34,8 @@ class Measure:
     bare: Mapping[str, Sequence[float]] = field(default_factory=dict)
     grams: float | None = None
     charge: int | None = None
+    letters: Sequence[str] = ()
+    of_the_body: bool = False
     worded: bool = False
     prevails: Sequence[str] = ()
     background: bool = False

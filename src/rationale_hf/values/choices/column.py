@@ -110,33 +110,24 @@ class Choices(Column):
         label, subjects = caption.before(passages, span), Subjects(passages, things, self._occurrences)
         if not ((label and form != "sign") or _stands_alone(passages, occurrence, things)):
             return None
-        bare = label if label and is_bare(passages.text, label) else None
-        hint = label and caption.is_hint(passages.text, label)
-        if caption.excepts(passages, span, label, things):
+        if caption.excepts(passages, span, label, things) or self._is_anothers(passages, span, label, things, subjects):
             return None
-        if (
-            bare
-            and caption.is_another_scale(passages.text, bare)
-            and not touches((bare[0] - 2, bare[0]), [t.span for t in things])
-        ):
-            return None
-        if label and (bare or hint) and not caption.is_vague and subjects.describes_another(span, label):
-            return None
-        sided = passages.concepts(span) & self._sides  # a form's laterality is that of all that it describes
-        if bare and caption.subject and not (caption.is_vague or caption.known.of or sided):
-            tie, thing = subjects.of_label(bare, caption.is_of_a_tumour)
-        elif hint and form == "numeral":
-            tie, thing = Tie.INFERRED, None
+        if label:
+            tie, thing = self._labelled(passages, occurrence, label, subjects)
         else:
-            tie, thing = (Tie.LABELLED, None) if label else self._unlabelled(passages, occurrence, things, subjects)
-        if not label and tie < Tie.SAID and (label := caption.after(passages, span)):
-            tie = Tie.SAID
+            tie, thing = self._unlabelled(passages, occurrence, things, subjects)
+            if tie < Tie.SAID and (label := caption.after(passages, span)):
+                tie = Tie.SAID
         if pattern(POLAR).fullmatch(choice) and pattern(_UNANSWERED).match(passages.text, span[1]):
             tie = min(tie, Tie.NEAR)
         status = self._stances.of(passages, occurrence, thing) if tie else "present"
         if tie and pattern(_TICKED).match(passages.text, span[0]):
             tie, status = Tie.LABELLED, "present"
-        kept = sided and tie > Tie.NEAR and not pattern(_OF_THE_PAST).match(passages.text, span[0])
+        kept = (
+            tie > Tie.NEAR
+            and passages.concepts(span) & self._sides
+            and not pattern(_OF_THE_PAST).match(passages.text, span[0])
+        )
         if kept and status in ("asked", "past") and (affirmed := passages.affirmed(things)):
             tie, status, thing = Tie.INFERRED, "present", affirmed  # a thing does not change sides
         doubted = {Doubt.TIED: span if tie <= Tie.INFERRED else None, Doubt.RANGE: _range(passages, occurrence)}
@@ -150,6 +141,25 @@ class Choices(Column):
             concluding=passages.in_conclusion(span[0]),
             doubts={doubt: passages.report.words(words) for doubt, words in doubted.items() if words},
         )
+
+    def _is_anothers(
+        self, passages: Passages, span: Span, label: Span | None, things: Sequence[Mention], subjects: Subjects
+    ) -> bool:
+        """Whether a label that does not say of what it is belongs to another scale or another thing."""
+        caption, text = self._caption, passages.text
+        if not label or not ((bare := is_bare(text, label)) or caption.is_hint(text, label)):
+            return False
+        follows_the_thing = touches((label[0] - 2, label[0]), [thing.span for thing in things])
+        if bare and caption.is_another_scale(text, label) and not follows_the_thing:
+            return True
+        return not caption.is_vague and subjects.describes_another(span, label)
+
+    def _labelled(self, passages: Passages, occurrence: Occurrence, label: Span, subjects: Subjects) -> Tied:
+        caption, text = self._caption, passages.text
+        sided = passages.concepts(occurrence.span) & self._sides  # a form's laterality is that of all that it describes
+        if is_bare(text, label) and caption.subject and not (caption.is_vague or caption.known.of or sided):
+            return subjects.of_label(label, caption.is_of_a_tumour)
+        return Tie.INFERRED if occurrence.form == "numeral" and caption.is_hint(text, label) else Tie.LABELLED, None
 
     def _unlabelled(
         self, passages: Passages, occurrence: Occurrence, things: Sequence[Mention], subjects: Subjects

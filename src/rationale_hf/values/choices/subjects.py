@@ -95,9 +95,8 @@ class Subjects:
         return any(start == span[1] + 1 and token.role != "function" for (start, _), token in following)
 
     def _is_a_side(self, span: Span) -> bool:
-        return not self._passages.concepts(span).isdisjoint(
-            self._passages.finder.lexicon.lists["sides"] | {"bilateral"}
-        )
+        sides = self._passages.finder.lexicon.lists["sides"] | {"bilateral"}
+        return not sides.isdisjoint(self._passages.concepts(span))
 
     def _is_another_parts_side(self, span: Span) -> bool:
         """A node, a margin and an operation on both sides have their own, unless the thing is found only there."""

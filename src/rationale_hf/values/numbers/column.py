@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import regex
 
-from rationale_hf.clinical.knowledge import lexicon_with
+from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.mentions import ANSWERS, Mention
 from rationale_hf.results.doubts import Doubt
 from rationale_hf.text.units import Span
@@ -46,13 +46,15 @@ class Link:
 
 
 class Numbers(Column):
-    def __init__(self, name: str, scale: Scale, aside: Sequence[str] = (), outright: Sequence[str] = ()) -> None:
+    def __init__(
+        self, name: str, scale: Scale, lexicon: Lexicon, aside: Sequence[str] = (), outright: Sequence[str] = ()
+    ) -> None:
         """`aside` has patterns for words of the name that are not its thing, and `outright` names that say it all."""
         super().__init__(name, scale.entry)
         self.scale, words, named = scale, name.replace("_", " "), scale.measured
         self._occasion, self._is_late = like(words, "occasion"), bool(pattern("{late}").search(words))
         self._is_a_change = bool(pattern("{difference}|{changes}").search(words))
-        self._parts = Parts(named, lexicon_with())
+        self._parts = Parts(named, lexicon)
         plain = " ".join(pattern("|".join([*aside, "{second}(?! \\w)", "{idle}", "{dose}"])).sub(" ", named).split())
         narrower = (term for term in self.entry["terms"] if plain.casefold() in term.casefold())  # "right kidney"
         self.subject = None if scale.measure.names else next(narrower, plain or words)
@@ -86,49 +88,59 @@ class Numbers(Column):
             return None
         if fits and (short := self._outright.search(passages.text, max(span[0] - _NEAR, 0), span[0])):
             link = Link(Tie.LABELLED, short.span())
-        tie, owner = link.tie, link.owner
         occasion = " ".join([timing.occasion(passages, span), *map(passages.report.words, link.beside)])
-        on_the_occasion = bool(self._occasion.search(occasion))
-        unsure = link.unsure or (self._is_late and not on_the_occasion)
-        if tie is Tie.NEAR and on_the_occasion:  # "creatinine 2.4 (baseline 1.2)", for the baseline creatinine
+        asked, tie = bool(self._occasion.search(occasion)), link.tie
+        if tie is Tie.NEAR and asked:  # "creatinine 2.4 (baseline 1.2)", for the baseline creatinine
             tie = Tie.INFERRED
         if not tie and fits and named and self._is_the_only(passages, quantity):
             tie = Tie.NEAR
         if not (tie or (fits and self.scale.unit)) or self._is_no_result(passages, quantity):
             return None
-        if tie > Tie.NEAR and passages.is_elsewhere(span, owner, self.name):
-            tie = Tie.NEAR  # the mitral valve's gradient is not the aortic one's
-        if self._is_late and not on_the_occasion and pattern("{unasked}").search(occasion):
-            tie = min(tie, Tie.NEAR)
-        if not self._is_a_change and _is_a_difference(passages.text, span):
-            tie = min(tie, Tie.NEAR)
-        unsure = unsure or bool(pattern(_MAY_HAVE_MOVED).match(passages.text, span[0]))
-        numbers, doubts = self.scale.read(passages.text, quantity)
-        if tie <= Tie.INFERRED and Doubt.IMPLAUSIBLE in doubts:
-            return None
-        if not self.scale.unit and Doubt.IMPLAUSIBLE in doubts:  # "Gleason pattern 4" is no score
+        if tie > Tie.NEAR and self._is_anothers(passages, span, link.owner, "" if asked else occasion):
             tie = Tie.NEAR
-        status, earlier = "present", timing.earlier(passages, span)
-        heading = passages.statement((owner or span)[0]).ruling
-        # A heading is blank in "Tumour size:" above "Greatest dimension: 2 cm". What has no tie is a model's to judge.
-        if tie and not (heading and heading.caveat == "blank"):
-            mention = next((thing for thing in things if thing.span == owner), None)
-            status = self._status(passages, quantity, owner, mention or passages.mention(self.name, owner or span))
-        ever = self.entry.get("when") == "ever" or self.scale.measure.ever
-        asked_for = ever or (earlier and (on_the_occasion or self._occasion.search(earlier)))
+        numbers, doubts = self.scale.read(passages.text, quantity)
+        if Doubt.IMPLAUSIBLE in doubts and tie <= Tie.INFERRED:
+            return None
+        if Doubt.IMPLAUSIBLE in doubts and not self.scale.unit:  # "Gleason pattern 4" is no score
+            tie = Tie.NEAR
+        unsure = link.unsure or (self._is_late and not asked) or pattern(_MAY_HAVE_MOVED).match(passages.text, span[0])
+        doubts += [Doubt.TIED] * (tie <= Tie.INFERRED or bool(unsure))
+        # What has no tie is a model's to judge.
+        status = self._said_of(passages, quantity, link.owner, things) if tie else "present"
         return Candidate(
             span,
             self.scale.number(quantity, numbers) if numbers else None,
             tie,
-            "past" if earlier and status in ANSWERS[:2] and not asked_for else status,
-            (owner, *link.beside) if owner else (),
-            quantity.bound,
-            (min(numbers), max(numbers)) if numbers and quantity.form == "range" else None,
-            timing.is_current(passages, span),
-            False,
-            on_the_occasion,
-            dict.fromkeys(doubts + [Doubt.TIED] * (tie <= Tie.INFERRED or unsure), passages.report.words(span)),
+            "past" if status in ANSWERS[:2] and self._is_earlier(passages, span, asked) else status,
+            support=(link.owner, *link.beside) if link.owner else (),
+            bound=quantity.bound,
+            ends=(min(numbers), max(numbers)) if numbers and quantity.form == "range" else None,
+            current=timing.is_current(passages, span),
+            named=asked,
+            doubts=dict.fromkeys(doubts, passages.report.words(span)),
         )
+
+    def _is_anothers(self, passages: Passages, span: Span, owner: Span | None, occasion: str) -> bool:
+        """Whether it is another organ's or another occasion's, or says only by how much something has changed."""
+        return bool(
+            passages.is_elsewhere(span, owner, self.name)
+            or (self._is_late and pattern("{unasked}").search(occasion))
+            or (not self._is_a_change and _is_a_difference(passages.text, span))
+        )
+
+    def _said_of(self, passages: Passages, quantity: Quantity, owner: Span | None, things: Sequence[Mention]) -> str:
+        heading = passages.statement((owner or quantity.span)[0]).ruling
+        if heading and heading.caveat == "blank":  # as "Tumour size:" is, above "Greatest dimension: 2 cm"
+            return "present"
+        mention = next((thing for thing in things if thing.span == owner), None)
+        return self._status(passages, quantity, owner, mention or passages.mention(self.name, owner or quantity.span))
+
+    def _is_earlier(self, passages: Passages, span: Span, on_the_occasion: bool) -> bool:
+        """Whether it is given for an earlier time than the column asks about."""
+        if on_the_occasion or self.entry.get("when") == "ever" or self.scale.measure.ever:
+            return False
+        earlier = timing.earlier(passages, span)
+        return bool(earlier and not self._occasion.search(earlier))
 
     def _by_parts(self, passages: Passages, aliases: Sequence[Parts] = ()) -> list[Candidate]:
         """Where the report words the name differently: the numbers that have the most of its words beside them."""

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import regex
 
+from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.mentions import Mention
 from rationale_hf.results.doubts import Doubt
 from rationale_hf.text.units import Span
@@ -44,8 +45,8 @@ def is_count(name: str, scale: Scale) -> bool:
 class Counts(Numbers):
     default_pick = "largest"
 
-    def __init__(self, name: str, scale: Scale) -> None:
-        super().__init__(name, scale)
+    def __init__(self, name: str, scale: Scale, lexicon: Lexicon) -> None:
+        super().__init__(name, scale, lexicon)
         self.subject = None
         words = " ".join([name.replace("_", " "), *self.entry["terms"]])
         self._noun = pattern("{counted.nodes}" if pattern("{counted.nodes}").search(words) else "{counted}")

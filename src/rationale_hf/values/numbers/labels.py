@@ -35,7 +35,7 @@ _ONLY_LATER = (
     r"|\b(?:after|before|following)(?:\s+(?!and\b)\p{L}+){1,2})*+"
 )
 _TAKEN_AT = r"\b(?:on|at|after|by)\s+(?:(?:\w+\s+)?day\s+\d+|\d+\s+(?:hour|day|week|month|year)s?)\b"
-_NUMBERING = r"(?<=\b(?:days?|POD|weeks?|fig(?:ure|\.)?|table)\s*#?)|(?<=\b(?:in|since)\s+)(?:19|20)\d\d\b"
+_NUMBERING = r"(?<={serial}\.?\s*#?)|(?<=\b(?:in|since)\s+)(?:19|20)\d\d\b"
 # "90% proximal LAD stenosis", "24/30 on the MMSE", "80% of cells stain for ER"
 _LOOSELY_BEFORE = (
     r"\s+(?:on\s+the\s+|of\s+(?:\w+\s+){1,4}for\s+|(?:(?!{preposition}|{stop}|{object})[\p{L}-]+\s+){1,3})"
@@ -55,7 +55,8 @@ class Labels:
         self._of, self._occasion = measure.of, occasion
         self._is_of_a_sample = bool(pattern(r"{samples}|\bfluid\b").search(" ".join(terms)))
         self._not_under = pattern(rf"\W*{phrases(tuple(measure.not_under)).pattern}[^;]*")
-        self._is_an_age, self._is_a_weight = "M" in measure.after, "kg" in measure.bare
+        self._letters = pattern(rf"\s?/?(?-i:{'|'.join(measure.letters) or '(?!)'})\b")
+        self._is_of_the_body = measure.of_the_body
         self._is_a_score = bool(pattern(r"\bscore$").search(terms[0]))
         self._after, self._units = phrases(tuple(measure.after)), phrases(tuple(measure.units))
         spoken = {name.casefold() for name in own}
@@ -121,7 +122,7 @@ class Labels:
         after = self._after.match(text, _skipped(text, end), last) if fits else None
         if after and (not self._of or self._of in passages.concepts((first, last))):
             return Tie.LABELLED, after.span()
-        if fits and self._is_an_age and pattern(r"\s?/?(?-i:[MF])\b").match(text, end):  # "67M"
+        if fits and self._letters.match(text, end):
             return Tie.LABELLED, (end, end + 1)
         if fits and self._units.search(text, start, end) and not self.is_claimed(text, first, start):
             hinted = self._foreign_hints.search(text, max(first, start - _LEAD), start)  # "tachypneic at 32 bpm"
@@ -139,7 +140,7 @@ class Labels:
         """Whether it is said of another sample, chamber or thing than the column's."""
         text, first = passages.text, passages.around(label)[0]
         sampled = is_sampled and not self._is_of_a_sample and samples.heading(passages, label[0])
-        weighs = self._is_a_weight and pattern(r"weigh(?:s|ed|ing)\b").match(text, label[0])
+        weighs = self._is_of_the_body and pattern(r"weigh(?:s|ed|ing)\b").match(text, label[0])
         subject = [token for _, token in passages.tokens(first, label[0])][-1:] if weighs else []
         weighed = any(
             t.role == "site" or "lesion" in t.concepts or pattern("{specimen}").match(t.text) for t in subject

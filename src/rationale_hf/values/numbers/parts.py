@@ -20,7 +20,7 @@ _LEADS_TO_IT = r"(?:[\s:=(),/]|{link}|{generic}|{scale}|\b(?:for|over|up)\b|(?<=
 _FOLLOWS_IT = r"\s*(?:period\s+)?(?:(?:on|at|in|of|over)\s+(?:the\s+)?(?:\w+\s+)?)?"
 # A moment is no duration, a numbering no count, and in "6 and 9 at 1 and 5 minutes" neither has its own words.
 _IS_A_MOMENT = r"(?<=\b(?:at|in|within|until)\s+)|\S+\s+\w+\s+(?:later|after|before|ago|prior|earlier|old)\b"
-_IS_A_NUMBERING = r"(?<=(?:{numbered}(?<!grade|score)|\b(?:week|type|fig(?:ure)?|table|cycle)\.?|#)\s*)"
+_IS_A_NUMBERING = r"(?<=(?:{numbered}(?<!grade|score)|(?:{serial}|\btype|\bcycle)\.?|#)\s*)"
 _IN_TURN = r"(?<=\d and )\S+ at \S+ and |\S+ and \S+ at \S+ and "
 _PLAINLY = r"(?:^|[^\w\s-]|{link}|{idle}|{generic}|\b(?:its|his|her|and|median|mean))\s*$"
 _ACRONYM = regex.compile(r"\b\p{Lu}{2,6}\b")

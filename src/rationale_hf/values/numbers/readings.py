@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import regex
 
-from rationale_hf.clinical.knowledge import lexicon_with
+from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.mentions import Mention
 from rationale_hf.results.doubts import Doubt
 from rationale_hf.text.units import Span, touches
@@ -28,14 +28,12 @@ _ROMAN = (
 
 
 class Readings(Numbers):
-    def __init__(self, name: str, scale: Scale) -> None:
-        super().__init__(name, scale)
+    def __init__(self, name: str, scale: Scale, lexicon: Lexicon) -> None:
+        super().__init__(name, scale, lexicon)
         self._labels = Labels(
             [scale.measured, *self.entry["terms"]], self.entry["except"], scale.measure, self._occasion
         )
-        self._aliases = [
-            Parts(name, lexicon_with()) for name in (*scale.measure.names, *self.entry["terms"]) if " " in name
-        ]
+        self._aliases = [Parts(name, lexicon) for name in (*scale.measure.names, *self.entry["terms"]) if " " in name]
         self._is_sampled = (
             bool(pattern("/.*(?:liter|meter..3|kilogram)").search(scale.unit)) or "pH" in scale.measure.names
         )

@@ -21,7 +21,7 @@ class Scale:
         )
         known = None if entry.get("exact") else measure_for([self.measured, *entry["terms"]])
         # A distance is not the margin's status, and the weight of the prostate is not the patient's.
-        other = known and ((known.worded and self.unit) or ("kg" in known.bare and _is_weighed_apart(self.measured)))
+        other = known and ((known.worded and self.unit) or (known.of_the_body and _is_weighed_apart(self.measured)))
         self.measure = known if known and not other else Measure()
         if "/uL" in self.measure.bare and convert(1, self.unit, "liter"):  # cells are counted "per" the volume
             self.unit = f"1/{self.unit}"

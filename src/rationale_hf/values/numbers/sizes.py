@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import regex
 
+from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention
 from rationale_hf.results.doubts import Doubt
 from rationale_hf.text.units import Span
@@ -31,7 +32,7 @@ def is_size(name: str, scale: Scale) -> bool:
 
 
 class Sizes(Numbers):
-    def __init__(self, name: str, scale: Scale) -> None:
+    def __init__(self, name: str, scale: Scale, lexicon: Lexicon) -> None:
         words, terms = name.replace("_", " "), scale.entry["terms"]
         # A name such as "CRM" leaves it to the terms to say that it is a distance.
         self._aspect = aspect_in(words) or (
@@ -43,7 +44,7 @@ class Sizes(Numbers):
         whole = [t for t in (scale.measured, *scale.entry["terms"]) if self._aspect and " " in t and aspect_in(t)]
         self._margins = _margins([words, *terms]) if self._aspect == "distance" else None
         whole += ["clearance"] * ("margin" in words.casefold() and not self._margins)
-        super().__init__(name, scale, attributes, whole)
+        super().__init__(name, scale, lexicon, attributes, whole)
         self._is_of_an_organ = all(map(is_organ, terms or [self.subject or words]))
         self._name = phrases((words,) if self._aspect or pattern("{size}").search(words) else ())
         self.default_pick = "smallest" if self._aspect == "distance" else "largest"

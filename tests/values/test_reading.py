@@ -13,6 +13,7 @@ from rationale_hf import EvidenceExtractionPipeline, Server
 from rationale_hf.data.findings import load_findings
 from rationale_hf.data.readable import readable
 from rationale_hf.probe.nothing import NoModel
+from rationale_hf.results.doubts import Doubt, kind_of
 from rationale_hf.results.doubts import quoted as quoted_in
 from tests.probe.test_server import scripted
 
@@ -267,3 +268,12 @@ def test_an_exported_tables_reference_is_no_result(name, right):
     html = "<table>" + "".join(f"<tr><td>{'</td><td>'.join(row)}</td></tr>" for row in rows) + "</table>"
     (prediction,) = RULES(readable(html), findings={name: {"unit": "mmol/L"}})
     assert (value_of(prediction), prediction["verified"]) == (right, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "unit", "text"),
+    [("hemoglobin", "g/dL", "Hb 13.9 g/L."), ("white cell count", "10^9/L", "WBC 9,800/mL.")],
+)
+def test_a_slip_in_the_reports_own_unit_is_doubted(name, unit, text):
+    (prediction,) = RULES(text, findings={name: {"unit": unit}})
+    assert [Doubt(kind_of(doubt)) for doubt in prediction["doubts"]] == [Doubt.IMPLAUSIBLE]

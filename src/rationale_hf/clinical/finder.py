@@ -178,10 +178,16 @@ class Finder:
             mention = self._ruled(report, name, widened, start, match)
             if match.denies(match.wording.concepts | sought.concepts):
                 mention = _denied(mention)
-            if footing is Footing.PART and mention.ruling.label == "absent" and match.bare and placed.denies:
+            general = match.bare and placed.denies and not self._says_too_little(match)
+            if footing is Footing.PART and mention.ruling.label == "absent" and general:
                 yield mention  # "No fracture" denies a fracture of the rib
             elif footing.counts or mention.ruling.label in ANSWERS[:2]:
                 yield mention if footing is mention.footing else replace(mention, footing=footing)
+
+    def _says_too_little(self, match: Match) -> bool:
+        """ "No disease", "no loss" and "no invasion" deny none in particular."""
+        lacking = match.unplaced or match.unsaid - self.lexicon.describing
+        return bool(lacking) and match.wording.head in self.lexicon.incomplete
 
     def _completed(self, match: Match, index: int, places: Places) -> Placed | None:
         """Where the sentence lacks a part of the wording, whether the report supplies it."""

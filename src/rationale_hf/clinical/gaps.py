@@ -28,7 +28,9 @@ def is_interrupted(sentence: Sentence, head: Token, parts: Sequence[Token], lexi
     strangers = list(_strangers(sentence, parts, lexicon))
     following = dict(pairwise(sentence.phrases[head.phrase].tokens)).get(head)
     owned = following in strangers and head.is_noun and following.role == "other" and not _may_be_a_verb(following)
-    return owned or len(strangers) > _MOST_STRANGERS
+    between = sentence.inside((parts[0].word.end, parts[-1].word.start))
+    repeated = any(token not in parts and token.word.concepts == head.word.concepts for token in between)
+    return owned or repeated or len(strangers) > _MOST_STRANGERS
 
 
 def _strangers(sentence: Sentence, parts: Sequence[Token], lexicon: Lexicon) -> Iterator[Token]:

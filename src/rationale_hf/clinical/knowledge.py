@@ -56,6 +56,7 @@ class Lexicon:
             if implied := (*self.vocabulary.endings_of(word), *(places if len(places) == 1 else ())):
                 self._implies[word].update(implied)
         self.opposites = {c: frozenset() for c in self.lists["qualifiers"]} | self.opposites
+        self.incomplete = (self.lists["vague"] | self.lists["needing"] | self.lists["relations"]) - self.lists["harms"]
         self.describing = self.sites | self.opposites.keys()
         self.ranges = {
             self._learn(name): [Range(self._learn(parsed(text)[0])[-1], *parsed(text)[1:], text) for text in texts]

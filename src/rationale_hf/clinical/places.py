@@ -65,8 +65,7 @@ class Places:
         naming = [other for other in self._around(index) if wanted <= self._sentences[other].topic]
         if inferring and naming and not apart and min(map(self._share, wanted)) >= _ABOUT:
             return Placed(Footing.GUESS, self._unit(naming[0]))
-        # "No fracture" denies that of a rib, but "does not invade the wall" leaves perineural invasion open.
-        return None if share < _TOUCHES else Placed(Footing.PART, denies=(understood or not apart) and not relates)
+        return None if share < _TOUCHES else Placed(Footing.PART, denies=understood or not apart)
 
     def heading(self, index: int) -> tuple[int | None, Concepts]:
         """The unit that holds the statement's heading, and what the heading's words stand for."""

@@ -23,7 +23,7 @@ _PLURAL = regex.compile(r"\b(?:are|were|could)\b", regex.I)
 _SINGULAR = regex.compile(r"\b(?:is|was|has)\b", regex.I)
 _COLON = regex.compile(r"\s*:")
 _AFTER_COPULA = regex.compile(r"(?<=\b(?:is|are|was|were)\s+)", regex.I)
-_IN_THE_SUBJECT = regex.compile(r"(?<=\bwith (?:\w+ ){0,4})", regex.I)
+_IN_THE_SUBJECT = regex.compile(r"(?<=\b(?:with|without|and no) (?:\w+ ){0,4})", regex.I)
 _RELATIVE = regex.compile(r"\b(?:which|who|that|when|where)\b|\(", regex.I)
 _NUMBER = regex.compile(r"\d+|one|two|three|four|five|six|seven|eight|nine", regex.I)
 _SECOND_VERB = regex.compile(r"\band (?:ha[sd]|have|was|is)\b", regex.I)
@@ -40,6 +40,7 @@ _IN_A_RELATIVE = regex.compile(r"(?<=\b(?:that|which) (?:was|were) )", regex.I)
 _WHERE = regex.compile(r" (?:on|in|at) (?!(?:the )?(?:current|present|today|this|follow|later|subsequent))", regex.I)
 _AFTER_AND = regex.compile(r"(?<=\b(?:and|but) )", regex.I)
 _OF_A_NOUN = regex.compile(r"(?:no|without)\b", regex.I)
+_ARRIVES = regex.compile(r"\w (?:present(?:s|ed)|came|was (?:admitted|referred|brought))\b", regex.I)
 _AFTER_COLON = regex.compile(r"(?<=:\s*)")
 
 
@@ -95,7 +96,7 @@ class Reach:
         if mark.kind == "next":
             return (
                 not self._granted.search(sentence, start, end)
-                and not _BECAUSE.search(sentence, start, end)
+                and not _BECAUSE.search(sentence, start - 1, end)
                 and len(sentence[start:end].split()) <= 3
                 and "," not in sentence[start:end]
             ) or None
@@ -203,6 +204,7 @@ class Reach:
         in_subject = cue.startswith("without") or _AFTER_WITH.match(sentence, mark.start)
         return bool(
             self._moves_on.search(gap)
+            or (_OF_A_NOUN.match(cue) and _ARRIVES.search(gap))  # "A man with no history presented with pain"
             or (in_subject and self._has_own_verb(gap))  # "A man without diabetes developed an ulcer"
             or (in_subject and _THEN_HEDGES.search(gap))  # "A nodule without calcification, suspicious for cancer"
             or (cue == "not" and _BECAUSE.search(gap))

@@ -52,6 +52,8 @@ class Grammar(Reach):
         ruling = self._by_cues(sentence, marks, span, site)
         if ruling.label == "present" and not site and self._is_the_change(sentence, span):
             return Ruling("absent")
+        if ruling.label == "present" and not site and self._is_in_a_denial(sentence, span):
+            return Ruling("absent")
         if ruling.label == "absent" and not site and self._elsewhere.match(sentence, span[1]):
             return Ruling("present", True, site, "understood")
         if ruling.label in ("present", "uncertain") and self._is_general(sentence):
@@ -141,6 +143,11 @@ class Grammar(Reach):
         around = (mark for mark in marks if mark.start < span[0] < mark.end or span[0] < mark.start < span[1])
         return any(_NO_CHANGE.match(sentence, mark.start) for mark in around)
 
+    def _is_in_a_denial(self, sentence: str, span: Span) -> bool:
+        """As "recurrence" is in the cue "no recurrence of"."""
+        denials = (mark for mark in self.cues.marks(sentence) if (mark.table, mark.kind) == ("absent", "before"))
+        return any(mark.start < span[0] and span[1] < mark.end for mark in denials)
+
     def _by_cues(self, sentence: str, marks: list[Mark], span: Span, site: bool) -> Ruling:
         reaching: dict[str, list[tuple[Mark, bool]]] = {}
         for mark in marks:
@@ -189,7 +196,9 @@ class Grammar(Reach):
                 and not (items and regex.match(r"\s*(?:and|the)\b", last if not ahead else gap))
             )
         if ahead:
-            return not self.verb.search(gap) and (not items or (state.kind == "normal" and not predicate))
+            # "Normal valves, mild dysfunction and a raised pressure" is no list of normal things.
+            anew = any(self._degree.match(item.strip().replace("ly ", " ")) for item in (*items[1:], last))
+            return not self.verb.search(gap) and (not items or (state.kind == "normal" and not (predicate or anew)))
         if not items or self._only_filler(last):
             return predicate or self._only_filler(gap) or not items
         return predicate and not any(self.verb.search(item) for item in items)

@@ -30,6 +30,9 @@ _ITS_OWN = regex.compile(r"(?<=\bits (?:\w+ )?)root\b", regex.I)  # a meniscus h
 # A word for a finding that names only a likeness or a technique, as in "enhanced CT". "Edema-like signal" is edema.
 _IS_NO_SUCH = regex.compile(
     r"(?<=\b(?:pseudo|anti)-)|(?!o?edema)\w+-like\b|\w+[ -]weighted\b"
+    # To drink is to drink alcohol only where nothing else is drunk.
+    r"|(?<=\b(?:eat\w* (?:or|and)|to|[ai]|soft|energy) )drink\w*(?! alcohol)"
+    r"|drink(?:s|ing)?\b(?! ?(?:$|[.,;:)]|(?:n?or|and|for|since|per|a (?:day|week)|\w+ly|alcohol|beer|wine|spirits)\b))"
     r"|f[ae]ll\w* (?:to|by|from(?= \S+ (?:\S+ )?to \d)) \d"  # "creatinine fell to 98"
     r"|(?:(?:non|contrast)[ -]?)?enhanced (?:(?!(?:on|in|at|by|after)\b)[\w-]+ ){0,2}?"
     r"(?:CT|MRI?|T1|comput|magnetic|ultraso|US\b|scan|imag|stud|sequence|exam|radiogra|sonogra|angiogra|views?\b)",
@@ -128,10 +131,17 @@ def words_of(text: str, lexicon: Lexicon) -> dict[Word, Concepts]:
         elif code := _AFTER_A_STAGE.match(text, word.start):
             (meant,) = {w.concepts for w in lexicon.vocabulary.words(_CODES[code["letter"]])}
             word = Word(word.start, word.end, meant, denies=meant if code["no"] else ())
-        elif (word.denies or word.concepts[-1] in lexicon.things) and _IS_NO_SUCH.match(text, word.start):
+        elif _is_no_such(text, word, lexicon):
             word = word._replace(concepts=(f"like {word.concepts[-1]}",), known=False, denies=())
         words[word] = _concepts(word.concepts, word.known, text[word.start : word.end], lexicon)
     return words
+
+
+def _is_no_such(text: str, word: Word, lexicon: Lexicon) -> bool:
+    if word.concepts == ("kg",):  # "down to 300 mOsm/kg" is no loss of weight
+        return text[: word.start].endswith("/")
+    names = (word.denies or word.concepts[-1] in lexicon.things) and "like" not in word.concepts[-1].split()
+    return bool(names and _IS_NO_SUCH.match(text, word.start))
 
 
 def phrases_of(text: str, words: dict[Word, Concepts], lexicon: Lexicon, grammar: Grammar) -> list[Phrase]:

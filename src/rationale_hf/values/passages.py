@@ -18,8 +18,8 @@ from rationale_hf.text.units import Span
 from rationale_hf.values.wording import pattern
 
 _OPEN = (
-    r"\b(?:the|of|to|in|from|and|with|is|by|measures|measuring|sized|max|approx(?:imately)?"
-    r"|grade(?=\.\s+(?:\d|I+\b))|(?-i:a|an))|\d ?x|,"
+    r"\b(?:the|of|to|in|from|and|with|than|is|by|measures|measuring|sized|max|approx(?:imately)?"
+    r"|grade(?=\.\s+(?:\d|I+\b))|(?-i:a|an))|\d ?x|,| -"
 )
 _STRAY_STOP = regex.compile(
     rf"\.(?=\s+(?:(?-i:\p{{Ll}}(?!\p{{Lu}}|[.)]))|[cm]m\b|from\b|x\s*\d))|(?<={_OPEN})\.(?=\s)", regex.I
@@ -130,6 +130,11 @@ class Passages:
     def in_conclusion(self, position: int) -> bool:
         under = self.statement(position).under
         return bool(under and pattern("{conclusion}").search(under[1]))
+
+    def in_last_word(self, position: int) -> bool:
+        """As `in_conclusion`, also below a further label such as "Margins:"."""
+        part = pattern(r"(?r)(?:(?P<last>{conclusion})|{description})\s*:").search(self.text, 0, position)
+        return bool(part and part["last"])
 
     def affirmed(self, things: Iterable[Mention]) -> Mention | None:
         """The first that is there, or may be."""

@@ -31,6 +31,7 @@ _TICKED = r"(?<=(?:\[x\]|\(x\)|[☒☑])\s?)"
 _NO_CHOICE = (
     r"(?<=\b(?:was|were|been|be|s?he|patient)\s+(?:\w+ly\s+)?)left"
     r"\s+(?:in|to|alone|for|with|open|at|the|un\w+ed|against)\b"
+    r"|both\s+(?!(?:the\s+)?(?:left|right))(?:the\s+)?\w+(?<![^u]s)\s+and\s+(?:the\s+)?\w+\s*(?:$|[.,;])"
     r"|(?<=,\s)both\s+\w+(?:al|ic|ar|ary)\s*(?:$|[.;)])"
     r"|(?<=\bcontrols?\b[^,;.:()]{0,30})(?:positive|negative)|(?:positive|negative)(?:\s+\w+){0,2}\s+controls?\b"
 )
@@ -68,7 +69,9 @@ class Choices(Column):
             return self._of(passages, things)
         found = list(self._of(passages, things))
         tied = passages.affirmed(things) and any(candidate.holds and candidate.tie > Tie.NEAR for candidate in found)
-        return iter(found) if tied else self._of(passages, [])
+        if tied or (self._has_sides and passages.affirmed(things) and is_in_the_midline(passages, things)):
+            return iter(found)
+        return self._of(passages, [])
 
     def _of(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         found = self._occurrences.find(passages.text)

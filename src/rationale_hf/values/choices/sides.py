@@ -30,5 +30,6 @@ def with_both(passages: Passages, found: list[Candidate], choices: Iterable[str]
 def is_in_the_midline(passages: Passages, things: Sequence[Mention]) -> bool:
     """Whether the organ that is most often named with the thing has no sides."""
     lexicon = passages.finder.lexicon
-    organs = Counter(site for thing in things for site in sorted(passages.sites(thing.span) - lexicon.broad))
+    stated = (thing for thing in things if passages.status(thing) != "absent")
+    organs = Counter(site for thing in stated for site in sorted(passages.sites(thing.span) - lexicon.broad))
     return any(pattern("{midline}").fullmatch(organ) for organ, _ in organs.most_common(1))

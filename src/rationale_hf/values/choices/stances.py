@@ -31,6 +31,7 @@ _DENIED = (
 _THEN_GAVE_UP = (
     r"(?<=ed)[^.;]{0,60}?(?:\bbut|\band|,)\s+(?:had\s+|has\s+)?(?:quit|stopped|gave up)\s+(?:in\b|\d|\w+\s+years)"
 )
+_EXCESS = r"(?:alcohol|EtOH)(?:ism| (?:abuse|misuse|excess|dependence))|(?<=(?:heavy|excessive) )\w"
 _NONE_OF_THEM = r"(?:(?<![\d.])0|<\s?1)\s?%[\s(]*(?:of\s+(?:\w+\s+){1,3})?$"  # "0% of cells positive"
 _EXCLUDED = r"(?:\s+\w+){0,6}?\s+(?:is|are|was|were|been)\s+(?:excluded|ruled out)"
 _IS_A_DENIAL = r"(?:no[nt]?|never)\b|{spared}"
@@ -100,7 +101,9 @@ class Stances:
             measured = pattern(r"\W*\d+\s?%").match(passages.text, thing.span[1])  # "ER 90%, PR negative"
             unsure = _UNSURE.get(choice.casefold())
             plain = not unsure or pattern(unsure).search(words)
-            tie = Tie.NEAR if measured and status == "absent" else Tie.SAID if plain else Tie.INFERRED
+            # To deny alcohol abuse is not to deny drinking.
+            excess = pattern(_EXCESS).match(passages.text, thing.span[0]) and not pattern(_EXCESS).search(self._name)
+            tie = Tie.NEAR if (measured or excess) and status == "absent" else Tie.SAID if plain else Tie.INFERRED
             candidate = Candidate(thing.span, choice, tie, support=passages.support(thing))
             yield candidate if plain else candidate.doubted(Doubt.TIED, passages.report.words(thing.span))
 

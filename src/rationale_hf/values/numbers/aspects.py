@@ -14,7 +14,11 @@ _FRESH_START = (
     r"|{measures}(?<!(?:{aspects.depth}|{aspects.circumference}|distance|(?<!with.*)margin)\W+\w+)"
 )
 # "Margins: anterior 5 mm, posterior 2 mm"
-_UNDER_MARGINS = r"[^:]{0,25}margins?[^:]{0,15}:(?:(?!{size}|{measures}|{disease})[^.]|\.\d)*[,;]\s*[\w/-]+[\s:<>]+"
+_UNDER_MARGINS = (
+    r"[^:]{0,25}margins?[^:]{0,15}:(?:(?!{size}|{measures}|{disease})[^.]|\.\d)*(?:[,;]|\s-)\s*[\w/-]+[\s:<>]+"
+)
+_UNDER_MARGINS += r"|\W*(?:nearest|closest)\s+margin,\s+\w+,\s+"
+_FROM_A_LESION = r"\s+from\s+the\s+(?:\w+\s+){0,2}{vague}"
 _SIDES = r"\b(?:left|right)\b"
 _CLAUSE = r"[,;]\s|\b(?:and|but)\b"
 _NEAR = 60  # characters
@@ -75,7 +79,9 @@ class Aspects:
     def _is_another_margin(self, quantity: Quantity, first: int, last: int) -> bool:
         """In "1 mm from the side margin and 4 mm from the deep margin", each has the margin of its own clause."""
         clause = self._clause(quantity, first, last)
-        return bool(pattern(r"\bmargins?\b").search(self._text, *clause)) and not touches(clause, self._things)
+        named = pattern(r"\bmargins?\b").search(self._text, *clause)
+        between_lesions = pattern(_FROM_A_LESION).match(self._text, quantity.span[1])
+        return bool(named or between_lesions) and not touches(clause, self._things)
 
 
 def aspect_in(text: str, *span: int) -> str | None:

@@ -116,6 +116,7 @@ class Numbers(Column):
             bound=quantity.bound,
             ends=(min(numbers), max(numbers)) if numbers and quantity.form == "range" else None,
             current=timing.is_current(passages, span),
+            concluding=self.default_pick == "smallest" and passages.in_last_word(span[0]),
             named=asked,
             doubts=dict.fromkeys(doubts, passages.report.words(span)),
         )

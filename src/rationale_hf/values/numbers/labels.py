@@ -50,7 +50,7 @@ class Labels:
         whole = measures()[measure.part_of] if measure.part_of else Measure()
         own = (*terms, *measure.names, *whole.names)
         short = [] if measure.names else pattern(_WITHOUT_KIND).findall(terms[0])
-        self._names, self._hints = names(own), phrases((*measure.hints, *whole.hints, *short))
+        self._names, self._hints = names(own), _hints((*measure.hints, *whole.hints, *short))
         self._names = either(self._names, _sharing_their_noun(own))
         self._of, self._occasion = measure.of, occasion
         self._is_of_a_sample = bool(pattern(r"{samples}|\bfluid\b").search(" ".join(terms)))
@@ -248,6 +248,12 @@ class Labels:
             if loose
             else Tie.NONE
         )
+
+
+def _hints(texts: Sequence[str]) -> regex.Pattern:
+    parted = [text.split(" ... ") for text in texts if " ... " in text]
+    placed = (pattern(rf"\b{verb}(?:\s+(?:to|at|in)(?:\s+\p{{L}}+){{1,5}}?)?\s+{link}\b") for verb, link in parted)
+    return either(phrases(tuple(text for text in texts if " ... " not in text)), *placed)
 
 
 def _sharing_their_noun(texts: Sequence[str]) -> regex.Pattern:

@@ -11,7 +11,7 @@ from rationale_hf.text.units import Span
 from rationale_hf.values.candidates import Tie
 from rationale_hf.values.numbers.aspects import HEDGES, Aspects
 from rationale_hf.values.passages import Passages
-from rationale_hf.values.quantities import Quantity
+from rationale_hf.values.quantities import Quantity, quantities_in
 from rationale_hf.values.wording import pattern
 
 Owned = tuple[Tie, Span | None]  # how firmly, and by which words
@@ -35,7 +35,7 @@ _SECOND_VERB = (
 )
 _NEW_PHRASE = r"\bwhich\s+(?=the)|[,:](?!\s*\w+(?:ed|ar|ic|al)\b)|\b(?:is|are)\s+an?\b"
 _ITEM = r"(?r);|\.\s+(?=-)"
-_SIZE_LABEL = r"(?:[\s:=.,-]|\([^()]*\)|{size}|{idle}|is|invasive|component|focus)*"
+_SIZE_LABEL = r"(?:[\s:=.,-]|\([^()]*\)|{size}|{idle}|is|invasive|component|(?:multi|uni)focal|contiguous|focus)*"
 _CARRIED = (
     r"\W*(?:\d\d?[.)]\s*)?(?:{pronoun}[^,;:]{0,40}|(?:(?:{idle}|additional|gross)\s+)*{size}[^,;\d]{0,30}|{measures}\s*)"
     + HEDGES
@@ -46,6 +46,7 @@ _ITS_SIZE = r"[\s(]*(?:(?:which|that)\s+)?(?:[:=]|of|is|{measures})?\s*" + HEDGE
 _ITS_ASPECT = r"\s*(?:{aspects.depth}\s*)?(?:[:=]|of|is|{measures})?\s*"
 # "LVIDd 4.6 cm, LVIDs 3.0 cm"
 _NEXT_IN_LIST = r"\d[^,;]{0,20}[,;]\s+(?P<name>(?-i:\p{Lu}{2}\p{L}{0,4}))(?<!{size}|{link}|AND|AP|CC)[\s:=]+$"
+_SHOWN = r"(?<=\b(?:show|reveal|demonstrat|two|are|were)\w*,?\s)"
 _NO_NOUN = "{size}|{spreads}|{colour}"
 _NO_OWNER: Owned = Tie.NONE, None
 _FURTHEST_CARRY = 4  # passages
@@ -86,6 +87,9 @@ class Owners:
         first, last = self._passages.around(quantity.span)
         near = max(first, start - _NEAR)
         predicate = pattern(_PREDICATE).search(text, near, start)
+        following = quantities_in(text, end, end + len(" and 0")) if text.startswith(" and ", end) else []
+        if following and quantity.form == following[0].form == "dimensions" and pattern(_SHOWN).match(text, start):
+            return self._owner(following[0])  # "CT showed 5 x 4 cm and 2 x 2 cm masses"
         if quantity.unit is None and not (predicate and pattern("{measures}|{size}").search(text, near, start)):
             return _NO_OWNER
         aspect = self._aspects.of(quantity, first, last)
@@ -143,7 +147,16 @@ class Owners:
         own = min((noun.span for noun in nouns if noun.role == "own"), key=lambda s: abs(s[0] - start), default=None)
         before = next((noun for noun in nouns[::-1] if noun.span[1] <= start and noun.role != "feature"), None)
         another = before and before.role != "own" and pattern(_ITS_ASPECT).fullmatch(self._text, before.span[1], start)
-        return Tie.NONE if not own else Tie.NEAR if another and self._aspect != "distance" else Tie.SAID, own
+        another = self._is_incidental(first, last) if self._aspect == "distance" else another
+        return Tie.NONE if not own else Tie.NEAR if another else Tie.SAID, own
+
+    def _is_incidental(self, first: int, last: int) -> bool:
+        """Whether the passage, or the one that its "this" points back to, is about a polyp or the like alone."""
+        if pattern(r"\W*(?:it|this)\s+(?:is|lies)").match(self._text, first):
+            first = self._passages.spans[max(self._passages.index(first) - 1, 0)][0]
+        other = pattern("{incidental}").search(self._text, first, last)
+        tumour = pattern("{disease}|{vague}").search(self._text, first, last)
+        return bool(other and not tumour and other[0].casefold().removesuffix("s") not in self._asked)
 
     def _head(self, nouns: list[_Noun]) -> _Noun:
         """The last of the nouns that stand together, as in "breast mass" and "tumour bed"."""

@@ -50,7 +50,9 @@ class Sizes(Numbers):
         self.default_pick = "smallest" if self._aspect == "distance" else "largest"
 
     def pick(self, candidates: Sequence[Candidate]) -> Candidate:
-        """A size that was measured comes before "more than 2 cm"."""
+        """A size that was measured comes before "more than 2 cm", and the diagnosis has the last word on a margin."""
+        if self._aspect == "distance" and "pick" not in self.entry:
+            return super().pick([candidate for candidate in candidates if candidate.concluding] or candidates)
         exact = [] if self._aspect else [candidate for candidate in candidates if not candidate.bound]
         return super().pick(exact or candidates)
 

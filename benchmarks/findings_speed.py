@@ -18,7 +18,7 @@ ROUNDS = 3
 
 
 def timed(command, reports, **streams):
-    """The time includes starting Python and loading the models."""
+    """The time includes starting Python and loading the models. No peak is below this script's own memory."""
     started = time.perf_counter()
     _, status, usage = os.wait4(subprocess.Popen(command, **streams).pid, 0)
     seconds = time.perf_counter() - started

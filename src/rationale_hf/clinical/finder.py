@@ -178,8 +178,8 @@ class Finder:
             mention = self._ruled(report, name, widened, start, match)
             if match.denies(match.wording.concepts | sought.concepts):
                 mention = _denied(mention)
-            general = match.bare and placed.denies and not self._says_too_little(match)
-            if footing is Footing.PART and mention.ruling.label == "absent" and general:
+            denied_in_part = footing is Footing.PART and mention.ruling.label == "absent"
+            if denied_in_part and match.bare and placed.denies and not self._says_too_little(match):
                 yield mention  # "No fracture" denies a fracture of the rib
             elif footing.counts or mention.ruling.label in ANSWERS[:2]:
                 yield mention if footing is mention.footing else replace(mention, footing=footing)

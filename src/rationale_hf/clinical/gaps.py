@@ -1,6 +1,6 @@
 """Whether the words between a wording's parts leave it in doubt that the parts are said of each other."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 import regex
@@ -25,20 +25,21 @@ def is_interrupted(sentence: Sentence, head: Token, parts: Sequence[Token], lexi
 
     In the second, the head only describes the noun after it.
     """
-    strangers = list(_strangers(sentence, parts, lexicon))
+    inside = sentence.inside((parts[0].word.end, parts[-1].word.start))
+    between = [token for token in inside if token not in parts]
+    strangers = [token for token in between if _is_a_stranger(token, sentence.text, lexicon)]
     following = dict(pairwise(sentence.phrases[head.phrase].tokens)).get(head)
     owned = following in strangers and head.is_noun and following.role == "other" and not _may_be_a_verb(following)
-    between = sentence.inside((parts[0].word.end, parts[-1].word.start))
-    repeated = any(token not in parts and token.word.concepts == head.word.concepts for token in between)
+    repeated = any(token.word.concepts == head.word.concepts for token in between)
     return owned or repeated or len(strangers) > _MOST_STRANGERS
 
 
-def _strangers(sentence: Sentence, parts: Sequence[Token], lexicon: Lexicon) -> Iterator[Token]:
-    for token in sentence.inside((parts[0].word.end, parts[-1].word.start)):
-        names = token.is_noun and not token.describes and token not in parts
-        known = token.word.concepts[0] in lexicon.idle or token.word.concepts[0] in lexicon.framing
-        if names and not (known or _LINKING.fullmatch(token.text) or _OF_A_MEASURE.fullmatch(token.text)):
-            yield from () if _IN_BRACKETS.match(sentence.text, token.word.end) else [token]
+def _is_a_stranger(token: Token, text: str, lexicon: Lexicon) -> bool:
+    concept = token.word.concepts[0]
+    if not token.is_noun or token.describes or concept in lexicon.idle or concept in lexicon.framing:
+        return False
+    relates = _LINKING.fullmatch(token.text) or _OF_A_MEASURE.fullmatch(token.text)
+    return not (relates or _IN_BRACKETS.match(text, token.word.end))
 
 
 def _may_be_a_verb(token: Token) -> bool:

@@ -149,7 +149,7 @@ class Reach:
             return None  # "CT for suspected embolism revealed pneumonia"
         if mark.table == "absent" and self._negation_is_spent(sentence, mark, gap):
             return None
-        if (anew := self._runs_on.search(sentence, mark.end)) and anew.start() <= span[0] and mark.table == "absent":
+        if mark.table == "absent" and (anew := self._runs_on.search(sentence, mark.end)) and anew.start() <= span[0]:
             return None
         if not site and self._granted.search(JOINT.split(gap)[-1]):
             return None

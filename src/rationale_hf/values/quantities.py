@@ -126,12 +126,18 @@ def roman(text: str, span: Span) -> Quantity:
     return Quantity(span, (float(_ROMAN.get(written, written)),), (None,))
 
 
+def after_and(text: str, quantity: Quantity) -> Quantity | None:
+    """The one that only "and" parts from it."""
+    start = quantity.span[1] + len(" and ")
+    following = quantities_in(text, start, start + 1) if text.startswith(" and ", quantity.span[1]) else []
+    return following[0] if following else None
+
+
 def with_next_unit(text: str, quantity: Quantity) -> Quantity | None:
     """The first number of "8.4 and 5.1 mg/dL"."""
-    following = quantities_in(text, quantity.span[1], quantity.span[1] + len(" and 0"))
-    if quantity.unit or not following or text[quantity.span[1] : following[0].span[0]] != " and ":
+    if quantity.unit or not (second := after_and(text, quantity)):
         return None
-    return replace(quantity, units=(following[0].unit,) * len(quantity.units))
+    return replace(quantity, units=(second.unit,) * len(quantity.units))
 
 
 def glued(text: str, position: int) -> Quantity | None:

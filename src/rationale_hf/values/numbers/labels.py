@@ -50,8 +50,8 @@ class Labels:
         whole = measures()[measure.part_of] if measure.part_of else Measure()
         own = (*terms, *measure.names, *whole.names)
         short = [] if measure.names else pattern(_WITHOUT_KIND).findall(terms[0])
-        self._names, self._hints = names(own), _hints((*measure.hints, *whole.hints, *short))
-        self._names = either(self._names, _sharing_their_noun(own))
+        self._names = either(names(own), _sharing_their_noun(own))
+        self._hints = _hints((*measure.hints, *whole.hints, *short))
         self._of, self._occasion = measure.of, occasion
         self._is_of_a_sample = bool(pattern(r"{samples}|\bfluid\b").search(" ".join(terms)))
         self._not_under = pattern(rf"\W*{phrases(tuple(measure.not_under)).pattern}[^;]*")

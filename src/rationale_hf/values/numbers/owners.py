@@ -11,7 +11,7 @@ from rationale_hf.text.units import Span
 from rationale_hf.values.candidates import Tie
 from rationale_hf.values.numbers.aspects import HEDGES, Aspects
 from rationale_hf.values.passages import Passages
-from rationale_hf.values.quantities import Quantity, quantities_in
+from rationale_hf.values.quantities import Quantity, after_and
 from rationale_hf.values.wording import pattern
 
 Owned = tuple[Tie, Span | None]  # how firmly, and by which words
@@ -87,9 +87,9 @@ class Owners:
         first, last = self._passages.around(quantity.span)
         near = max(first, start - _NEAR)
         predicate = pattern(_PREDICATE).search(text, near, start)
-        following = quantities_in(text, end, end + len(" and 0")) if text.startswith(" and ", end) else []
-        if following and quantity.form == following[0].form == "dimensions" and pattern(_SHOWN).match(text, start):
-            return self._owner(following[0])  # "CT showed 5 x 4 cm and 2 x 2 cm masses"
+        second = after_and(text, quantity)
+        if second and quantity.form == second.form == "dimensions" and pattern(_SHOWN).match(text, start):
+            return self._owner(second)  # "CT showed 5 x 4 cm and 2 x 2 cm masses"
         if quantity.unit is None and not (predicate and pattern("{measures}|{size}").search(text, near, start)):
             return _NO_OWNER
         aspect = self._aspects.of(quantity, first, last)

@@ -297,6 +297,7 @@ def test_a_pdfs_form_is_read_also_where_it_is_encrypted_with_no_password(tmp_pat
         (2.5, 'General "cm"', "2.5 cm"),
         (1234567, "0.00E+00", "1234567"),
         (7, "@", "7"),
+        pytest.param(1e300, "0" + "%" * 60, f"{10**420}" + "%" * 60, id="hundreds of digits"),
     ],
 )
 def test_a_number_is_read_as_excel_shows_it(number, number_format, seen):

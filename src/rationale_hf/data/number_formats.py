@@ -1,10 +1,10 @@
 """A number as Excel shows it under a cell's format."""
 
 import re
-from decimal import ROUND_HALF_UP, Context, Decimal
+from decimal import MAX_PREC, ROUND_HALF_UP, Context, Decimal
 
 _TOKEN = re.compile(r'"[^"]*"|\\.|[_*].|\[[^\]]*\]|General|.', re.DOTALL | re.IGNORECASE)
-_WIDE = Context(prec=400)
+_WIDE = Context(prec=MAX_PREC)
 
 
 def shown(number: float, number_format: str) -> str:
@@ -27,9 +27,8 @@ def shown(number: float, number_format: str) -> str:
     points = [match.start() for match in re.finditer(r"\.(?=[0#])", pattern)]
     point = points[0] if len(points) == 1 else last + 1
     whole, fraction = pattern[:point], re.sub("[^0#]", "", pattern[point:])
-    value = (Decimal(str(abs(number))) * 100 ** pattern.count("%")).quantize(
-        Decimal(10) ** -len(fraction[:30]), ROUND_HALF_UP, _WIDE
-    )
+    scaled = Decimal(str(abs(number))).scaleb(2 * pattern.count("%"), _WIDE)
+    value = scaled.quantize(Decimal(10) ** -len(fraction[:30]), ROUND_HALF_UP, _WIDE)
     digits, _, decimals = f"{value:f}".partition(".")
     digits = digits.lstrip("0").zfill(whole.count("0"))
     decimals = decimals.rstrip("0").ljust(fraction.count("0"), "0")

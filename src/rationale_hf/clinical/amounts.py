@@ -1,4 +1,4 @@
-"""Which measure a word such as "high" or "low" is said of."""
+"""Which measure a word such as "high", "low" or "positive" is said of."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,8 @@ from rationale_hf.clinical.tokens import Phrase, Token
 from rationale_hf.clinical.vocabulary import Concepts
 
 _MANNER = regex.compile(r"diet|intake|dos(?:e|es|age)|rate|medications?|drugs?|supplements?|cuff|content", regex.I)
-_LONGEST_NAME, _LONGEST_LIST = 2, 6  # words, and names
+_FOR = regex.compile(r" for\b", regex.I)  # "The cells were positive for CD5 and CD20."
+_LONGEST_NAME, _LONGEST_LIST = 2, 10  # words, and names
 
 
 def amounts_of(sentence: Sentence, head: Token, amounts: Concepts) -> list[Token]:
@@ -20,7 +21,8 @@ def amounts_of(sentence: Sentence, head: Token, amounts: Concepts) -> list[Token
         for phrase in _listed(sentence.phrases, head.phrase, step):
             found = [token for token in phrase.tokens if token.word.concepts[0] in amounts]
             plural = any(token.text.lower() in ("are", "were") for token in phrase.tokens)
-            opens = found and phrase.naming[0] is found[0] and phrase.tokens[-1].chunk == found[0].chunk
+            leads = found and (phrase.naming[0] is found[0] or _FOR.match(sentence.text, found[0].word.end))
+            opens = leads and phrase.tokens[-1].chunk == found[0].chunk
             if found and len(phrase.naming) > 1 and (plural if step > 0 else opens):
                 return found
     return []

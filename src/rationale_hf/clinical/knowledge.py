@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.resources import files
+from itertools import permutations
 
 from rationale_hf.clinical.ranges import Range, parsed
 from rationale_hf.clinical.vocabulary import Concepts, Vocabulary
@@ -95,17 +96,18 @@ class Lexicon:
         return self.closure(concepts) & self.lists["regions"]
 
     def apart(self, wanted: Concepts, said: Concepts) -> bool:
-        """Whether the places that are said rule out the wanted ones. An organ does not rule out its own parts."""
+        """Whether the places that are said rule out the wanted ones. An organ and its parts never do."""
         wanted, said = self.closure(wanted) & self.sites, said & self.sites
+        if wanted <= said:
+            return False
         if self.regions(wanted) and self.regions(said) and self.regions(wanted).isdisjoint(said):
             return True
         for group in (self.lists["vessels"], self.lists["tracts"]):
             if wanted & group and said & group and not wanted & said & group:
                 return True
-        if wanted & self.lists["skeleton"] and said & self.lists["viscera"] and not said & self.lists["skeleton"]:
-            return True
-        if wanted & self.lists["viscera"] and "muscle" in said and not said & self.lists["viscera"]:
-            return True  # "muscle wasting" is no atrophy of the brain
+        for one, other in permutations((self.lists["skeleton"], self.lists["viscera"])):
+            if wanted & one and said & other and not said & one:
+                return True
         return bool(wanted - self.broad and said - self.broad - wanted)
 
     def closure(self, concepts: Iterable[str]) -> Concepts:

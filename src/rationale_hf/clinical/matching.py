@@ -60,7 +60,7 @@ class Match:
         holds = {
             Footing.SLIP: any(token.word.misspelt for token in self.parts),
             Footing.GUESS: self.guessed,
-            Footing.SCATTERED: self.scattered,
+            Footing.SCATTERED: self.scattered or self.wording.table == "initials",
             Footing.KIND: not self.wording.names_it or self.wording.head not in self.head.word.concepts,
         }
         return next((footing for footing, true in holds.items() if true), Footing.TERM)
@@ -85,7 +85,7 @@ class Matcher:
             (match, sign)
             for sign, wordings in ((False, self.meaning.wordings), (True, self.meaning.signs))
             for wording in wordings
-            if wording.head in sentence.concepts
+            if wording.head in sentence.concepts and not (wording.table == "initials" and sentence.text.isupper())
             for match in self._of(wording, sentence)
             if (not sign or wording.table == "core" or wording.head in match.head.word.concepts)
             and not (self.conflicts(sentence, match.head, wording) or self._excepted(sentence, match))
@@ -229,7 +229,12 @@ def _is_of_whole(match: Match, sentence: Sentence, own: list[Token]) -> bool:
         return False  # it is said of that noun
     sites = sites or sentence.subject(head)[0]
     named = (token for token in sites if not match.wording.concepts.isdisjoint(token.word.concepts))
-    return not sites or any(token not in following or following[token].role != "site" for token in named)
+    return not sites or any(token not in following or not _is_its_noun(following[token], match) for token in named)
+
+
+def _is_its_noun(token: Token, match: Match) -> bool:
+    """As it is after the organ in "enlargement of a liver tumour"."""
+    return token.role == "site" or (token.role == "thing" and token.is_noun and token not in match.parts)
 
 
 def _is_aside(token: Token, tokens: list[Token]) -> bool:

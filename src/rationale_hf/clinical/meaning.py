@@ -1,11 +1,12 @@
 """What a finding's name and terms stand for: the wordings that state it, and those that only come near."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import regex
 
+from rationale_hf.clinical.initials import shortened
 from rationale_hf.clinical.knowledge import Lexicon, Rewrite
 from rationale_hf.clinical.vocabulary import Concepts, Word
 
@@ -22,7 +23,7 @@ class Wording:
     concepts: Concepts
     head: str
     text: str  # for a person
-    table: str = "terms"  # the user's own, or the lexicon's table that gave it
+    table: str = "terms"  # the user's own, their "initials", or the lexicon's table that gave it
 
     @property
     def names_it(self) -> bool:
@@ -40,6 +41,8 @@ class Meaning:
         self.wordings = self._widened(self._parsed(terms), ("same", "kinds"))
         self.signs = self._widened(self._rewritten(self.wordings, ("signs",)), ("same",))
         self.signs += self._cores() if terms else ()
+        short = (text for term in terms for text in shortened(term, lexicon.vocabulary))
+        self.wordings += [replace(wording, table="initials") for wording in self._parsed(short)]
         naming = [wording.concepts for wording in self.wordings if wording.names_it]
         # An aorta of 6 cm is also an "aneurysm", although a large spleen is not all that is "enlarged".
         things = [concepts for concepts in naming if concepts.isdisjoint(lexicon.lists["states"])]

@@ -18,7 +18,7 @@ class Footing(Enum):
     TERM = "term"  # they are its name or a term, or the lexicon's equivalent
     KIND = "kind"  # they are a kind of it
     GUESS = "guess"  # its organ or its age is not stated with them, and was inferred
-    SCATTERED = "scattered"  # a wording's parts stand far apart, or have other things between them
+    SCATTERED = "scattered"  # a wording's parts stand far apart, have other things between them, or are initials
     NUMBER = "number"  # they are a measure whose value implies it
     SLIP = "slip"  # they are a typing error away from it
     SECONDED = "seconded"  # they hold a part of its name, the lexicon points to them, and a model agrees

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+import regex
+
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.matching import Match
 from rationale_hf.clinical.mentions import Footing, Report
@@ -14,7 +16,8 @@ from rationale_hf.clinical.vocabulary import Concepts
 # Shares of a report's words for places. It is about a region or an organ that has the first, and touches on one
 # that has the second. With the third, it is about little else.
 _ABOUT, _TOUCHES, _ONLY = 0.5, 0.25, 0.8
-_FURTHEST_STATEMENT = 30
+_FURTHEST_STATEMENT, _SHORTEST_STORY = 30, 4
+_PERSON = regex.compile(r"\b(?:s?he|his|her(?![ -]?2)|the patient(?= (?:was|had|\w+ed)\b)|year[ -]old)\b", regex.I)
 
 
 class Placed(NamedTuple):
@@ -45,11 +48,15 @@ class Places:
                 return Placed()
             if lexicon.apart(wanted, there):
                 return None
-        share = max(map(self._share, lexicon.regions(wanted)), default=1.0)
-        # A case report goes over the whole body, and may speak of some other hemorrhage than the brain's.
-        if understood and (share >= _ONLY or (share >= _ABOUT and min(map(self._share, wanted)) > 0)):
+        share, earlier = max(map(self._share, lexicon.regions(wanted)), default=1.0), self._earlier(index)
+        sure = share >= _ONLY or (share >= _ABOUT and min(map(self._share, wanted)) > 0)
+        # A patient's story goes over the whole body, and may speak of some other hemorrhage than the brain's.
+        if understood and match.wording.head in lexicon.lists["anywhere"] and self._is_a_story:
+            named = self._sentences[index].concepts & lexicon.sites
+            last = frozenset() if earlier is None else self._sentences[earlier].concepts & lexicon.sites
+            sure, understood = self._suits(wanted, named), self._suits(wanted, named or last)
+        if understood and sure:
             return Placed()
-        earlier = self._earlier(index)
         if match.wording.head in lexicon.lists["vague"] and not (match.bare and share >= _TOUCHES):
             return None
         telling = match.wording.names_it or (match.specific and not wanted <= lexicon.broad)
@@ -73,6 +80,15 @@ class Places:
         if statement.under is None:
             return None, frozenset()
         return statement.under[0], _named_by(statement.under[1], self._lexicon)
+
+    def _suits(self, wanted: Concepts, places: Concepts) -> bool:
+        """Whether they have the wanted ones, or else only their region."""
+        lexicon = self._lexicon
+        return wanted <= places or not (lexicon.regions(wanted).isdisjoint(places) or lexicon.apart(wanted, places))
+
+    @cached_property
+    def _is_a_story(self) -> bool:
+        return len(self._sentences) >= _SHORTEST_STORY and len(_PERSON.findall(self._report.text)) > 1
 
     def _has_both(self, index: int, match: Match) -> bool:
         return match.wording.concepts <= self._sentences[index].concepts

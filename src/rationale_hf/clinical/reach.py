@@ -6,7 +6,7 @@ from functools import lru_cache
 import regex
 
 from rationale_hf.clinical.cues import Cues, Mark
-from rationale_hf.text.units import Span
+from rationale_hf.text.units import Span, touches
 
 REACH = 400  # characters on either side, so that an endless sentence costs no more than a long one
 _NEAR_CUE = 60
@@ -41,6 +41,7 @@ _WHERE = regex.compile(r" (?:on|in|at) (?!(?:the )?(?:current|present|today|this
 _AFTER_AND = regex.compile(r"(?<=\b(?:and|but) )", regex.I)
 _OF_A_NOUN = regex.compile(r"(?:no|without)\b", regex.I)
 _ARRIVES = regex.compile(r"\w (?:present(?:s|ed)|came|was (?:admitted|referred|brought))\b", regex.I)
+_ASIDE = regex.compile(r"\([^()]*\)")
 _AFTER_COLON = regex.compile(r"(?<=:\s*)")
 
 
@@ -62,6 +63,7 @@ class Reach:
         self._main_verb = cues.pattern(r" (?:on|in|at|by)(?: (?!and\b|but\b)\w+){1,3},? {affirmed}")
         self._found = cues.pattern(r"(?<=\w(?<!\b(?:that|which|who|have|has|be|been|as))[,)]? ){found}")
         self._occasion = cues.pattern(r"\w+(?<!ed|ly|longer|ence|ency|ance) (?:on|during) " + modifiers)
+        self._showing = cues.pattern(r"(?:{found}|ha[sd])(?!.*\b(?:that|{verb})\b)")
         self._listing, self._single = cues.pattern("{listing}"), cues.pattern("{single}")
         unpunctuated = (
             r"(?<!\b(?:of|for|n?or|to|any|new|even|a|suggest\w*|definite) )(?<=\w )(?:mild|moderate|severe|stable)"
@@ -108,11 +110,24 @@ class Reach:
             return self._reaches_forward(sentence, marks, mark, span, site)
         if mark.table == "absent" and not site and (self._is_owner(sentence, span) or self._restored(sentence, mark)):
             return None
-        return self._reaches_back(sentence, mark, span) or None
+        if not self._reaches_back(sentence, mark, span):
+            return None
+        return self._despite_a_verb(sentence, mark, span)
+
+    def _despite_a_verb(self, sentence: str, mark: Mark, span: Span) -> bool | None:
+        """In "CT showed ascites and stones were not seen", the first thing may belong to the first verb alone."""
+        joints = JOINT.findall(sentence, span[1], mark.start)
+        shown = joints and self._showing.search(sentence, 0, span[0])
+        if not shown or not self.verb.search(JOINT.split(sentence[span[1] : mark.end])[-1]):
+            return True
+        commas = [joint for joint in joints if joint.startswith(",")]
+        return None if commas == joints[-1:] and AND.search(joints[-1]) else False
 
     def _barred(self, sentence: str, marks: list[Mark], mark: Mark, start: int, end: int) -> bool:
         kinds = ("stop",) if mark.table in FAR_REACHING and mark.kind == "before" else ("stop", "pause")
-        bars = [sentence[m.start : m.end].lower() for m in marks if m.kind in kinds and start <= m.start < end]
+        asides = [aside.span() for aside in _ASIDE.finditer(sentence, start, end)]
+        between = (m for m in marks if m.kind in kinds and start <= m.start < end)
+        bars = [sentence[m.start : m.end].lower() for m in between if not touches((m.start, m.end), asides)]
         gap = sentence[start:end]
         if mark.start >= end:  # "the effusion, which has resolved"
             passed = ("which", "with") if self._is_the_predicate(sentence, mark) else ("which",)

@@ -11,7 +11,7 @@ from rationale_hf.clinical.reach import AND, FAR_REACHING, JOINT, OR, REACH, Rea
 from rationale_hf.text.units import Span, trim
 
 _LABELS_AN_ANSWER = regex.compile(r"\s*[:=?\t]|\s+[-–—]\s")
-_NO_CHANGE = regex.compile(r"(?:not?|without)\s", regex.I)
+_NO_CHANGE = regex.compile(r"(?:(?:do|does|did) not|not?|without)\s", regex.I)
 _YES = regex.compile(r"\s*:\s*(?:yes|present|positive)\b", regex.I)
 
 

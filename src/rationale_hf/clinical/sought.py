@@ -77,6 +77,8 @@ class Sought:
         torn = {site: state for site, state in self._organs.items() if "injury" in lexicon.implied(state)}
         wholes = ((whole, state) for site, state in torn.items() for whole in lexicon.implied(site) & lexicon.sites)
         self._organs = {whole: state for whole, state in wholes if whole in lexicon.lists["groups"]} | self._organs
+        for whole in lexicon.lists["branching"] & self._organs.keys():
+            self._organs |= dict.fromkeys(lexicon.kinds_of(frozenset([whole])), self._organs[whole])
         self._telling = self._matcher.heads.union(entry.measure for entry in self.meaning.ranges)
         # Reports repeat their sentences, and each is read again for verification.
         self.matches = lru_cache(_REMEMBERED)(self._matcher.matches)

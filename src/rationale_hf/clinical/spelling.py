@@ -34,7 +34,7 @@ _ENDINGS = [
     ]
 ]
 _UNSEEN = regex.compile(r"[\p{Cf}\p{M}]")
-_MADE_A_VERB = regex.compile(r"(?<=\p{L}{6})at$")
+_DERIVING = regex.compile(r"(?<=\p{L}{6})(?:at|ar|us|e?al|i?a|(?<=[ae]n)(?:t|cy?)|(?<=[st])(?:iv(?:ity)?|ion))$")
 _DERIVED = regex.compile(r"(\p{L}{5,})(?:al|ness|(?<=al)ly)")
 _SHORT_VERB = regex.compile(r"(\p{L}{4})(?<![^aeiou][aeiou][^aeiou])(?:ed|ing)")  # "scared" is from "scare"
 _BRITISH = regex.compile(r"[ao]e(?=\p{L}{2})|(?<=\p{L}{3})oe(?=a)|(?<=\p{L}{3}o)u(?=rs?\b)")
@@ -63,8 +63,8 @@ def stem(word: str) -> str:
 
 
 def unknown_stem(word: str) -> str:
-    """With no entry to go by, "prolongation" is also "prolonged"."""
-    return _MADE_A_VERB.sub("", stem(word))
+    """With no entry to go by, "prolongation" is also "prolonged", and "glomeruli" are "glomerular"."""
+    return _DERIVING.sub("", stem(word))
 
 
 def bases(word: str) -> Iterator[str]:

@@ -10,8 +10,7 @@ import regex
 
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.rules import Grammar
-from rationale_hf.clinical.spelling import unknown_stem
-from rationale_hf.clinical.vocabulary import FUNCTION_WORDS, Concepts, Word, stems
+from rationale_hf.clinical.vocabulary import FUNCTION_WORDS, Concepts, Word
 
 _PREPOSITIONS = frozenset(
     ["in", "within", "at", "to", "from", "on", "into", "of", "throughout", "involving", "along", "over", "affecting"]
@@ -172,11 +171,9 @@ def phrases_of(text: str, words: dict[Word, Concepts], lexicon: Lexicon, grammar
 @lru_cache(2**15)
 def _concepts(concepts: tuple[str, ...], known: bool, typed: str, lexicon: Lexicon) -> Concepts:
     """A user's term may also be one word of "anterior cruciate ligament", or an acronym that the lexicon lacks."""
-    inner = (
-        {unknown_stem(plain) for plain in stems(typed) if not lexicon.vocabulary.knows(plain)}
-        if " " in typed
-        else set()
-    )
+    pieces = lexicon.vocabulary.wording(typed.replace(" ", ", "), correcting=False) if " " in typed else []
+    inner = {word.concepts[0] for word in pieces if not word.known or lexicon.sites.issuperset(concepts)}
+    inner -= lexicon.describing | lexicon.things
     acronym = {typed.removesuffix("s")} if typed[:2].isupper() and not known else set()
     return lexicon.closure(concepts) | inner | acronym
 
@@ -185,7 +182,7 @@ def _concepts(concepts: tuple[str, ...], known: bool, typed: str, lexicon: Lexic
 def _role(concepts: tuple[str, ...], known: bool, denies: tuple[str, ...], idle: bool, lexicon: Lexicon) -> str:
     concept = lexicon.head(concepts)
     roles = {
-        "site": concept in lexicon.sites,
+        "site": concept in lexicon.sites or (concept in lexicon.lists["sides"] and concepts[-1] in lexicon.sites),
         "qualifier": concept in lexicon.opposites or bool(denies),
         "function": idle and not known,
         "state": concept in lexicon.lists["states"] and len(concepts) == 1,

@@ -38,6 +38,7 @@ _PLACE_ENDING = regex.compile(r"(?:[ei]?al|ic|ar|i?um|[iu]s|i?a|[eoy])$")
 _LISTED = regex.compile(r"(?:, \p{L}+){0,2},? (?:and|or) ", regex.I)
 _PAIRED = regex.compile(r",? (?:and|or) | ?/ ?", regex.I)
 _OF_ANOTHER = regex.compile(r"left main ?(?:stem )?(?:bronch|pulmonary|portal|renal|hepatic)", regex.I)  # no coronary
+_SECOND_LEVEL = regex.compile(r"(?<=\b([CTL])\d\d?[-–/])\d\d?\b")  # the 5 of "L4-5"
 _FURTHEST_NOUN = 6  # words
 _LONGEST_ACRONYM = 5
 _LONGEST = 6  # words in one entry
@@ -152,7 +153,8 @@ class Vocabulary:
         entry = next((w for w in following if " " in text[w.start : w.end] and w.known), None)
         if entry and _LISTED.fullmatch(text, word.end, entry.start):
             noun = text[entry.start : entry.end].partition(" ")[2]
-            if concepts := self.exactly(f"{text[word.start : word.end]} {noun}"):
+            shared = (f"{text[word.start : word.end]} {words}" for words in (noun, noun.partition(" ")[0]))
+            if concepts := next(filter(None, map(self.exactly, shared)), None):
                 return Word(word.start, word.end, concepts)
         return word
 
@@ -192,6 +194,8 @@ class Vocabulary:
         for count in range(len(key), 1, -1) if len(key) > 1 and not _OF_ANOTHER.match(text, start) else ():
             if concepts := self._stems.get(key[:count]):
                 return count, Word(start, tokens[count - 1].end(), concepts)
+        if (level := _SECOND_LEVEL.match(text, start)) and (concepts := self._known(level[1] + first)):
+            return 1, Word(start, tokens[0].end(), concepts)
         if first.lower() == "non" and len(tokens) > 2 and _gap(_SPACE, text, tokens, 1):
             count, word = self._next(text, tokens[1:], correcting)
             if count > 1 and self.places.issuperset(word.concepts):  # "non-lymph node tumour"
@@ -220,14 +224,15 @@ class Vocabulary:
             return Word(start, end, self._exact[meant], misspelt=True)
         if parts := self.compound(spelt(token)):
             return Word(start, end, parts)
-        if len(plain) > _SHORTEST_ROOT and (place := self._roots.get(spelt(token))):  # "epididym"
+        root = _PLACE_ENDING.sub("", plain)  # "cochlear", "epididym"
+        if len(root) >= _SHORTEST_ROOT and (place := self._roots.get(root) or self._roots.get(root.removesuffix("e"))):
             return Word(start, end, (place,))
         if parts := self._placed(spelt(token)):
             return Word(start, end, parts)
         cuts = () if _REVERSING.match(plain) else range(_SHORTEST_PREFIX, min(len(token), 40) - _SHORTEST_ROOT + 1)
-        roots = (self._known(token[at:].lower()) for at in cuts if token[at - 1] in "aeioAEIO")
-        if (root := next(filter(None, roots), None)) and not is_english(token):  # nobody is aching in "approaching"
-            return Word(start, end, (plain, *root))
+        rests = (self._known(token[at:].lower()) for at in cuts if token[at - 1] in "aeioAEIO")
+        if (rest := next(filter(None, rests), None)) and not is_english(token):  # nobody is aching in "approaching"
+            return Word(start, end, (plain, *rest))
         kind = self.endings_of(token)
         return Word(start, end, (self._unlisted(token), *kind), bool(kind))
 

@@ -164,7 +164,7 @@ class Finder:
         for match, listed in sought.matches(sentence):
             changed = sought.meaning.ranges and any(is_a_change(sentence.text, part.word) for part in match.parts)
             sign = listed or bool(changed)  # then only the value can say that it is the finding
-            if (placed := self._completed(match, index, places)) is None:
+            if (placed := self._completed(name, match, index, places)) is None:
                 continue
             footing = max(placed.footing or Footing.TERM, Footing.SIGN if sign else match.footing, key=_ORDER.index)
             telling = len(match.parts) > 1 or sought.meaning.is_about(match.wording)
@@ -189,15 +189,18 @@ class Finder:
         lacking = match.unplaced or match.unsaid - self.lexicon.describing
         return bool(lacking) and match.wording.head in self.lexicon.incomplete
 
-    def _completed(self, match: Match, index: int, places: Places) -> Placed | None:
+    def _completed(self, name: str, match: Match, index: int, places: Places) -> Placed | None:
         """Where the sentence lacks a part of the wording, whether the report supplies it."""
         placed = places.place(index, match) if match.unplaced else Placed()
         heading, under = places.heading(index) if match.unsaid else (None, frozenset())
         if placed is None or any(not under.isdisjoint(self.lexicon.opposites.get(c, ())) for c in match.unsaid - under):
             return None
         if unsaid := match.unsaid - under:
-            usual = unsaid <= self.lexicon.usual(match.head.concepts) and placed.footing is not Footing.PART
-            return placed._replace(footing=Footing.GUESS if usual and match.wording.names_it else Footing.PART)
+            presumed = self.sought[name].presumed
+            usual = unsaid <= self.lexicon.usual(match.head.concepts) | presumed and placed.footing is not Footing.PART
+            return placed._replace(
+                footing=Footing.GUESS if usual and (match.wording.names_it or unsaid <= presumed) else Footing.PART
+            )
         return placed if heading is None or placed.unit is not None else placed._replace(unit=heading)
 
     def _ruled(self, report: Report, name: str, statement: Statement, start: int, match: Match) -> Mention:

@@ -36,7 +36,8 @@ def is_interrupted(sentence: Sentence, head: Token, parts: Sequence[Token], lexi
 
 def _is_a_stranger(token: Token, text: str, lexicon: Lexicon) -> bool:
     concept = token.word.concepts[0]
-    if not token.is_noun or token.describes or concept in lexicon.idle or concept in lexicon.framing:
+    idle = any(concept in words for words in (lexicon.idle, lexicon.framing, lexicon.treating))
+    if not token.is_noun or token.describes or idle:
         return False
     relates = _LINKING.fullmatch(token.text) or _OF_A_MEASURE.fullmatch(token.text)
     return not (relates or _IN_BRACKETS.match(text, token.word.end))

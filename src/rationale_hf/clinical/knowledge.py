@@ -46,7 +46,8 @@ class Lexicon:
         for concept, others in tables["words"].items():
             self._add_words(concept, others)
         self.sites = frozenset(self._add_parts(tables["parts"]))
-        self.opposites = {c: cs - {c} for words in tables["opposites"].values() if (cs := self._all(words)) for c in cs}
+        groups = list(map(self._all, tables["opposites"].values()))
+        self.opposites = {c: frozenset().union(*(g for g in groups if c in g)) - {c} for cs in groups for c in cs}
         for table in ("same", "kinds", "signs", "except"):
             for name, wordings in tables[table].items():
                 self._add_wordings(table, name, wordings)
@@ -70,14 +71,14 @@ class Lexicon:
         # A region, such as the chest, or a tissue, such as bone, is part of nothing. It tells no two organs apart.
         self.broad = frozenset(site for site in self.sites if self.implied(site) & self.sites == {site})
         self.broad |= self.lists["broad"]
-        self.idle, self.framing = (
+        self.idle, self.framing, self.treating = (
             frozenset(word.concepts[0] for text in self.lists[name] for word in self.vocabulary.wording(text))
-            for name in ("idle", "framing")
+            for name in ("idle", "framing", "treating")
         )
+        self.treatments = self._all(self.lists["treatments"])
         named = (*tables["words"], *tables["same"], *tables["kinds"])
-        self.things = (
-            frozenset({self.head(self._learn(name)) for name in named} | self._implies.keys()) - self.sites - self.idle
-        )
+        things = frozenset({self.head(self._learn(name)) for name in named} | self._implies.keys())
+        self.things = things - self.sites - self.idle - self.treating
         self._rewrites: dict[str, list[Rewrite]] = defaultdict(list)
         for rewrite in self.rewrites:
             for concept in self.implied(self.head(rewrite.meant)):

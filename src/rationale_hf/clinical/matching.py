@@ -16,6 +16,7 @@ from rationale_hf.clinical.vocabulary import Concepts
 from rationale_hf.text.units import Span
 
 _NEAR_PART = 35  # characters between two parts
+_ROOT = 6  # letters that the forms of a word share
 
 
 @dataclass(frozen=True)
@@ -144,15 +145,16 @@ class Matcher:
         unplaced = frozenset(missing & lexicon.sites)
         if unplaced and lexicon.apart(unplaced, concepts_of(t for t in sites if t is head or t not in parts)):
             return None
+        wider = [t for t in sites if t.role == "site" and lexicon.closure(unplaced) >= t.concepts & lexicon.sites]
         narrower = wording.head not in head.word.concepts or any(
-            token.role in ("thing", "site") and token not in parts and not lexicon.closure(unplaced) >= token.concepts
+            token.role in ("thing", "site") and token not in parts and token not in wider
             for token in own
             if (token.phrase, token.chunk) == (head.phrase, head.chunk)
         )
         ordered = tuple(sorted(parts, key=lambda token: token.word.start))
-        sited = any(t not in parts and not lexicon.closure(unplaced) >= t.concepts for t in sites)
+        sited = any(token not in parts and token not in wider for token in sites)
         broken = len(parts) > 1 and is_interrupted(sentence, head, ordered, lexicon)
-        unsaid = frozenset(missing - unplaced)
+        unsaid = frozenset(missing - unplaced) | self._only_beside(wording, sites)
         match = Match(wording, head, ordered, unplaced, unsaid, sited=sited, interrupted=broken, bare=not narrower)
         placed = self._by_subject(match, sentence) if missing else match
         of_whole = wording.head in lexicon.lists["whole"] and head.role != "thing" and len(head.word.concepts) == 1
@@ -169,6 +171,18 @@ class Matcher:
         lacking = wording.concepts - token.concepts
         noun = any(concept == entry[-1] for entry in entries)
         return concept not in lexicon.lists["needing"] and lacking <= (lexicon.describing if noun else lexicon.sites)
+
+    def _only_beside(self, wording: Wording, sites: Sequence[Token]) -> Concepts:
+        """The wording's organs that a growth only lies next to, as a pleural mass does to the lung."""
+        lexicon, asked = self._lexicon, wording.text.lower()
+        beside = [
+            t for t in sites if t.text.lower() in lexicon.lists["neighbours"] and t.text.lower()[:_ROOT] not in asked
+        ]
+        if not beside or lexicon.implied(wording.head).isdisjoint(lexicon.lists["growths"]):
+            return frozenset()
+        return (
+            (wording.concepts & concepts_of(beside)) - concepts_of(t for t in sites if t not in beside) - lexicon.broad
+        )
 
     def _stands_alone(self, wording: Wording, head: Token, describing: list[Token]) -> bool:
         """Whether the noun says enough to be worth a doubt without the user's other words, as "bleeding" does."""

@@ -97,7 +97,10 @@ class Meaning:
         kept = set() if "abnormality" in lexicon.closure(things) else {"disease"}
         entries = [entry for entry in lexicon.entries if entry <= said]
         framing = lexicon.framing.difference(kept, *(entry for entry in entries if things <= entry)) if things else ()
-        idle = lexicon.idle.difference(*entries).union(framing)  # "mental status" is an entry; "smoking status" is none
+        idle = lexicon.idle
+        if not things or not lexicon.treatments.isdisjoint(lexicon.closure(said)):
+            idle |= lexicon.treating
+        idle = idle.difference(*entries).union(framing)  # "mental status" is an entry; "smoking status" is none
         telling = [word for word in words if not idle.issuperset(word.concepts)]
         return telling if any(not lexicon.sites.issuperset(word.concepts) for word in telling) else words
 

@@ -15,7 +15,7 @@ from rationale_hf.clinical.phrases import Sentence
 from rationale_hf.clinical.rules import Grammar, Ruling
 from rationale_hf.clinical.statements import Statement
 from rationale_hf.clinical.terms import Terms
-from rationale_hf.clinical.tokens import Token
+from rationale_hf.clinical.tokens import Token, concepts_of
 from rationale_hf.text.units import Span
 
 _REMEMBERED = 2**12  # sentences
@@ -60,6 +60,9 @@ class Sought:
         self._matcher = self._narrowed(_matcher(lexicon, aged, tuple(meant), tuple(entry["except"])))
         self.meaning = self._matcher.meaning
         self.concepts = self.meaning.concepts
+        # "Active bleeding" has an entry, which says how it is stated.
+        unlisted = (named.concepts for named in self.meaning.named if named.concepts not in lexicon.entries)
+        self.presumed = lexicon.lists["presumed"] & frozenset().union(*unlisted)
         naming = [wording for wording in self.meaning.wordings if wording.names_it]
         self._heads = {wording.head for wording in naming}
         # The organs and nouns that it is made of.
@@ -106,6 +109,11 @@ class Sought:
     def is_partly_named(self, sentence: Sentence, span: Span) -> bool:
         """Emphysema has no part of COPD's name. Whether it counts as that is the study's choice, and no model's."""
         return self._is_qualified_in(sentence) and any(self.parts & token.concepts for token in sentence.inside(span))
+
+    def is_wholly_named(self, sentence: Sentence, span: Span) -> bool:
+        """Whether these words have all of the name's, however they are tied."""
+        said = concepts_of(sentence.inside(span))
+        return any(len(named.concepts) > 1 and named.concepts <= said for named in self.meaning.named)
 
     def is_otherwise_known(self, sentence: Sentence, span: Span) -> bool:
         """Whether the lexicon knows both the finding and the thing that these words name, and keeps them apart."""

@@ -24,6 +24,7 @@ _OPEN = (
 _STRAY_STOP = regex.compile(
     rf"\.(?=\s+(?:(?-i:\p{{Ll}}(?!\p{{Lu}}|[.)]))|[cm]m\b|from\b|x\s*\d))|(?<={_OPEN})\.(?=\s)", regex.I
 )
+_OTHER_SPACE = regex.compile(r"[^ \P{Zs}]")
 _REACH = 300  # characters on either side of a value, so that an endless sentence costs no more than a long one
 
 
@@ -39,7 +40,7 @@ class Passages:
     @cached_property
     def text(self) -> str:
         """With every position as it was."""
-        return _STRAY_STOP.sub(" ", self.report.text)
+        return _STRAY_STOP.sub(" ", _OTHER_SPACE.sub(" ", self.report.text))
 
     @cached_property
     def _starts(self) -> list[int]:

@@ -74,6 +74,9 @@ _AGE_AND_SEX = regex.compile(
 _NO_UNIT = regex.compile(
     r"(?<=\b\d)G\b| +[HL](?=\s*[(\[]?[\d.]+ ?[-–] ?\d)|(?<=\b(?:in|the|his|her|early|mid|late)[ -]\d+0) ?s\b"
 )
+_AFTER_AGE = regex.compile(
+    r"(?<=\b(?:the age of|at age) )\d\d?(?=[.,;)]|$| (?:and|with|when|for|after|s?he)\b)", regex.I
+)
 _YEAR = regex.compile(r"(?:19|20)\d\d")  # "from 4 in 2019 to 6"
 _TOTAL = regex.compile(r"\s*=\s*\d\d?\b")
 _CHANGED = r"(?:{changes}(?:\s+\w+){0,3}|\b(?!{measures}|rang|var|extend)\w+ed|\bup|\bdown)\s+from\s+$"
@@ -213,6 +216,7 @@ def _with_unit(text: str, number: regex.Match) -> tuple[float, str | None, int]:
         return value, None, end
     gap = _BEFORE_UNIT.match(text, end)
     unit, end = unit_at(text, gap.end() if gap else end) or (None, end)
+    unit = unit or ("year" if _AFTER_AGE.match(text, number.start()) and value.is_integer() else None)
     smaller, written = _SMALLER.get(unit or "", ("", ""))
     if unit and smaller and (rest := pattern(rf",?[\s-]*(?:and[\s-]+)?(\d\d?)[\s-]*(?:{written})\b").match(text, end)):
         return (convert(value, unit, smaller) or 0) + int(rest[1]), smaller, rest.end()

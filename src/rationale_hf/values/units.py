@@ -35,7 +35,7 @@ _SPELLINGS = {
     r"years?|yrs?|y/o|y\.?o|y": "year",
     r"months?|mos?": "month",
     r"weeks?|wks?": "week",
-    r"days?": "day",
+    r"days?|(?<=\d |/|^)(?-i:d)(?![/-])|(?<=/ ?|per |^)24[ -]?h(?:(?:ou)?rs?)?": "day",
     r"hours?|hrs?|h": "hour",
     r"minutes?|mins?": "minute",
     r"ms|msec|milliseconds?": "millisecond",
@@ -47,7 +47,7 @@ _SPELLINGS = {
     r"ft|feet|foot": "foot",
     r"(?:square|sq\.?) ?(?:mm|millimet(?:er|re)s?)": "(millimeter**2)",
     r"cms|crn": "centimeter",  # a scan may read "m" as "rn"
-    r"mm (?:in|at) (?:the )?(?:first|1st|one) hour": "(millimeter/hour)",
+    r"mm (?:in|at|after) (?:the )?(?:first|1st|one) hour": "(millimeter/hour)",
     r"microns?": "micrometer",
     r"cc": "milliliter",
     r"cu\.? ?mm|cmm|cubic (?:mm|millimet(?:er|re)s?)": "microliter",
@@ -67,7 +67,7 @@ _PER = (
     r"\s*(?:1[.,]73 ?m\^?[2²]|(?P<each>\d\d?(?= ?(?:hpf|high|fields|mm ?[2²]))|) ?" + _ATOM + ")"
 )
 _SCALE = (
-    r"(?:[x×*]\s*)?10\s*(?:\^|\*\*?|e|\()?(?P<scale>[34569³⁴⁵⁶⁹]|12|¹²)\)?\s*(?=/|per|cells)"
+    r"(?:[x×*]\s*)?10\s*(?:\^|\*\*?|e|\()?(?P<scale>[3-9³⁴-⁹]|12|¹²)\)?\s*(?=/|per|cells)"
     r"|(?P<times>k|thousand|lakhs?|million|[x×*]\s*1,?000)\s*(?=/|per|cells)"
 )
 _POWERS = {"lakh": 5, "million": 6}  # the others are thousands

@@ -71,6 +71,11 @@ def aspects() -> list[str]:
     return list(_table("wording")["aspects"])
 
 
+@cache
+def variants() -> list[list[regex.Pattern]]:
+    return [[pattern(rf"\b(?:{_spaced(one)})\b") for one in group] for group in _table("wording")["variants"].values()]
+
+
 def further(texts: Iterable[str], *keys: str) -> list[str]:
     """Regular expressions, from the table with these keys, for what else gives a choice that is worded so."""
     table, wanted = _table("wording"), {text.casefold() for text in texts}

@@ -12,7 +12,8 @@ from rationale_hf.findings.related import Related, hint_at
 from rationale_hf.probe import Scorer
 from rationale_hf.tasks.labels import nli_column
 
-_SURE, _LIKELY = 0.95, 0.5  # the entailment with which other words are taken for the finding, alone and with a hint
+# The entailment with which other words are taken for the finding: alone, with all of its words, and with a hint.
+_SURE, _FIRM, _LIKELY = 0.95, 0.9, 0.5
 _STEMS = {"present": "entail", "uncertain": "neutral", "absent": "contra"}
 
 
@@ -36,8 +37,10 @@ class Nli(Voting):
         sought = self.finder.sought[cell.name]
         if mention.footing is Footing.NEAR and vote and sought.bare:
             hint = hint_at(mention.span, cell.mentions)
-            if hint and vote[0] >= _LIKELY and sought.is_partly_named(*self.finder.within(cell.report, hint)):
-                mention = replace(mention, footing=Footing.SECONDED, statement=hint.statement)
+            hint = hint if hint and sought.is_partly_named(*self.finder.within(cell.report, hint)) else None
+            whole = sought.is_wholly_named(*self.finder.within(cell.report, mention))
+            if (hint and vote[0] >= _LIKELY) or (whole and vote[0] >= _FIRM):
+                mention = replace(mention, footing=Footing.SECONDED, statement=(hint or mention).statement)
             elif sought.meaning.unknown and vote[0] >= _SURE:
                 mention = replace(mention, footing=Footing.MODEL)
         return super().opinion(cell, mention, vote)

@@ -46,7 +46,9 @@ class Caption:
         # "Grade 2" needs no thing beside it, and "side" could be any thing's.
         own = [name for name in (*attributes, *known.names) if not terms or name.lower() != "side"]
         own += [*terms, *filter(None, [plain])] * self.is_vague
-        eponyms = filter(pattern(_EPONYM).fullmatch, terms)
+        eponyms = [*filter(pattern(_EPONYM).fullmatch, terms)]
+        if all(map(codes.is_numeral, entry["choices"])):  # "TIMI 3", for the TIMI flow
+            eponyms += pattern(r"^(?-i:\p{Lu}{4,})(?= (?!{attribute})\p{L}+$)").findall(words)
         self._labels = either(phrases((words, *own, *known.hints)), names([words, *aliases, *eponyms]))
         self._eponymous = any(map(pattern(_HAS_A_NAME).search, [words, *terms]))
         self._spoken = " ".join([words, *entry["terms"], *known.names]).casefold()

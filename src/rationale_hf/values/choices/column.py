@@ -32,6 +32,7 @@ _NO_CHOICE = (
     r"(?<=\b(?:was|were|been|be|s?he|patient)\s+(?:\w+ly\s+)?)left"
     r"\s+(?:in|to|alone|for|with|open|at|the|un\w+ed|against)\b"
     r"|both\s+(?!(?:the\s+)?(?:left|right))(?:the\s+)?\w+(?<![^u]s)\s+and\s+(?:the\s+)?\w+\s*(?:$|[.,;])"
+    r"|both\s+(?:left|right)\s+(?!and\b|&|(?:\w+\s+){1,2}and\s+(?:the\s+)?(?:left|right))"
     r"|(?<=,\s)both\s+\w+(?:al|ic|ar|ary)\s*(?:$|[.;)])"
     r"|(?<=\bcontrols?\b[^,;.:()]{0,30})(?:positive|negative)|(?:positive|negative)(?:\s+\w+){0,2}\s+controls?\b"
 )
@@ -228,7 +229,10 @@ def _stands_alone(passages: Passages, occurrence: Occurrence, things: Sequence[M
         following = (token for _, token in passages.tokens(span[1], passages.around(span)[1]))
         roles = ("site", "thing") if form == "initial" else ("site",)
         return any(t.role in roles or pattern("{specimen}|lobes|sides").match(t.text) for t in islice(following, 2))
-    return form != "numeral"
+    if form == "numeral":  # "hemophilia A", but not "nodule 2"
+        named = any(passages.text[thing.span[1] : span[0]] == " " for thing in things)
+        return named and passages.text[slice(*span)].isupper()
+    return True
 
 
 def _as_ranges(text: str, found: list[Occurrence]) -> list[Occurrence]:

@@ -34,6 +34,7 @@ _ONLY_LATER = (
     r"(?:[\s:=,()~>→\p{Pd}#]|;(?=\s*repeat)|(?<=\()\p{L}+\)|{link}|{changes}|{occasion}|\b(?:and|but|then|later|on|from|dx|repeat|day(?:\s+\w+)?)\b"
     r"|\b(?:after|before|following)(?:\s+(?!and\b)\p{L}+){1,2})*+"
 )
+_REPEATED = r"(?:an?\s+|the\s+)?(?:repeat|second|subsequent|follow-up)\s+(?:level|value|test|measurement)s?\b[^,;]*"
 _TAKEN_AT = r"\b(?:on|at|after|by)\s+(?:(?:\w+\s+)?day\s+\d+|\d+\s+(?:hour|day|week|month|year)s?)\b"
 _NUMBERING = r"(?<={serial}\.?\s*#?)|(?<=\b(?:in|since)\s+)(?:19|20)\d\d\b"
 # "90% proximal LAD stenosis", "24/30 on the MMSE", "80% of cells stain for ER"
@@ -112,8 +113,9 @@ class Labels:
         first, last = passages.around(quantity.span)
         foreign = bool(self._foreign.search(text, start, end))
         before = labels[at - 1] if at and start - labels[at - 1][0][1] <= _FURTHEST else None
-        if before and not counting and (paired := self._paired(text, quantity, before[0], first, last)) is not None:
-            return (Tie.SAID, before[0]) if paired else (Tie.NONE, None)
+        in_turn = before and (not counting or "respectively" in text[end:last])
+        if before and in_turn and (paired := self._paired(text, quantity, before[0], first, last)) is not None:
+            return (Tie.LABELLED if before[1] == "name" else Tie.SAID, before[0]) if paired else (Tie.NONE, None)
         if before and self._is_value_first(text, quantity, before[0]):
             before = None
         suits = fits and not foreign and not (self._is_a_score and quantity.unit)
@@ -190,9 +192,12 @@ class Labels:
         gap = text[right:start]
         if quantity.form == "ratio":  # the other name of "QT/QTc 400/440"
             gap = regex.sub(r"^\s?/\s?\p{L}+(?:\s\p{L}+(?=[,:]?\s*$))?", "", gap)
+        if pattern(r"(?<=\p{L})\d[\s:]").match(text, right, start):  # IgG4 is not IgG
+            return Tie.NONE
         # A table may have a name and its number on lines of their own.
         if left < first and gap.strip(" \t\r\n:|"):
-            return Tie.NONE
+            again = fits and quantity.unit and pattern(_REPEATED).fullmatch(text, first, start)
+            return Tie.INFERRED if again and not self._others.search(gap) else Tie.NONE
         if quantity.spelt and not (fits and (quantity.unit or pattern(_ENDS).match(text, quantity.span[1]))):
             return Tie.NONE
         brief = right - left == 1  # "T" and "P" are many things

@@ -191,7 +191,7 @@ class Owners:
                     labelled = sized and regex.search("[:=-]", text[sized.end() : start])
                     return self._checked(Tie.LABELLED if labelled else tie, noun.span)
             gap = text[groups[at - 1][1].span[1] : opening] if at else ""
-            lead = pattern(_NEW_PHRASE).split(gap)[-1]
+            lead = pattern(_NEW_PHRASE).split(pattern(r"\([^()]*\)").sub("", gap))[-1]
             placed = pattern("{preposition}").search(lead)
             if finite and (placed or pattern("{object}").search(lead)):
                 continue

@@ -16,7 +16,7 @@ from rationale_hf.values.wording import kind_of, pattern, stem
 
 _BOUNDARY = r"[,;](?!\s*[<>]?\d)|(?<=\d\S*(?: \S+)?\s*),|\n|\b(?:and|but|while|whereas)\b"
 # What may stand between a word and the number after it, and between a number and the word after it.
-_LEADS_TO_IT = r"(?:[\s:=(),/]|{link}|{generic}|{scale}|\b(?:for|over|up)\b|(?<=/)\p{L}+)*+"
+_LEADS_TO_IT = r"(?:[\s:=(),/+⁺⁻]|{link}|{generic}|{scale}|\b(?:for|over|up)\b|(?<=/)\p{L}+)*+"
 _FOLLOWS_IT = r"\s*(?:period\s+)?(?:(?:on|at|in|of|over)\s+(?:the\s+)?(?:\w+\s+)?)?"
 # A moment is no duration, a numbering no count, and in "6 and 9 at 1 and 5 minutes" neither has its own words.
 _IS_A_MOMENT = r"(?<=\b(?:at|in|within|until)\s+)|\S+\s+\w+\s+(?:later|after|before|ago|prior|earlier|old)\b"

@@ -17,6 +17,7 @@ from rationale_hf.values.numbers.parts import Named, Parts
 from rationale_hf.values.numbers.scales import Scale
 from rationale_hf.values.numbers.tables import is_tabled, rows
 from rationale_hf.values.numbers.titles import Titles, is_current
+from rationale_hf.values.numbers.variants import Variants
 from rationale_hf.values.passages import Passages
 from rationale_hf.values.quantities import Quantity, glued, halved, quantities, roman, with_next_unit
 from rationale_hf.values.wording import pattern, phrases, pick_in
@@ -30,10 +31,10 @@ _ROMAN = (
 class Readings(Numbers):
     def __init__(self, name: str, scale: Scale, lexicon: Lexicon) -> None:
         super().__init__(name, scale, lexicon)
-        self._labels = Labels(
-            [scale.measured, *self.entry["terms"]], self.entry["except"], scale.measure, self._occasion
-        )
-        self._aliases = [Parts(name, lexicon) for name in (*scale.measure.names, *self.entry["terms"]) if " " in name]
+        terms = [*self.entry["terms"], *scale.aliases]
+        self._labels = Labels([scale.measured, *terms], self.entry["except"], scale.measure, self._occasion)
+        self._variants = Variants(" ".join([name.replace("_", " "), *self.entry["terms"]]))
+        self._aliases = [Parts(name, lexicon) for name in (*scale.measure.names, *terms) if " " in name]
         self._is_sampled = (
             bool(pattern("/.*(?:liter|meter..3|kilogram)").search(scale.unit)) or "pH" in scale.measure.names
         )
@@ -55,6 +56,8 @@ class Readings(Numbers):
                 tie = min(tie, Tie.NEAR)  # a product that was not understood, or one of three
             if owner and self._labels.is_under_another(passages, owner, self._is_sampled):
                 tie = min(tie, Tie.NEAR)
+            if owner and owner[1] <= quantity.span[0]:
+                tie = min(tie, self._variants.firmest(text, owner))
             if owner and (half := halved(text, owner, quantity)):
                 quantity = half
             elif self._is_other_part(text, quantity, owner):
@@ -98,11 +101,13 @@ class Readings(Numbers):
     def _in_tables(self, passages: Passages, labels: Sequence[Label]) -> Iterator[Candidate]:
         names = [span for span, role in labels if role == "name"]
         for row in rows(passages.text):
-            named = touches(row.name, names)
-            for cell in self._titles.suiting(passages, row, named):
+            own = [span for span in names if touches(span, [row.name])]
+            firmest = max((self._variants.firmest(passages.text, span) for span in own), default=Tie.INFERRED)
+            for cell in self._titles.suiting(passages, row, bool(own)):
                 another = self._labels.is_under_another(passages, row.name, self._is_sampled)
-                tie = Tie.NEAR if another else Tie.LABELLED if named else Tie.INFERRED
-                link = Link(tie, row.name, beside=tuple(filter(None, [cell.title, row.span])))
+                link = Link(
+                    Tie.NEAR if another else firmest, row.name, beside=tuple(filter(None, [cell.title, row.span]))
+                )
                 if candidate := self._candidate(passages, cell.quantity, link, (), True):
                     yield replace(candidate, current=is_current(passages, cell))
 

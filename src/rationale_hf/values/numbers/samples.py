@@ -6,7 +6,8 @@ from rationale_hf.values.wording import pattern
 
 _TITLE = r"(?P<sample>{samples})(?:[^\S\n]*\(\w+\))?(?:[^\S\n]+{sampling}(?:[^\S\n]*\(\w+\))?)*"
 # "CSF analysis showed ...", "Urine osmolality was 610 and ..."
-_TOLD = r"(?:\s*(?::|(?:show|reveal|yield|demonstrat)\w+)|\s+(?:osmolality|sodium|protein|glucose|pH)\b)"
+_TOLD = r"(?:\s*(?::|(?:show|reveal|yield|demonstrat)\w+|(?:was|were|is) (?:notable|significant|remarkable) for)"
+_TOLD += r"|\s+(?:osmolality|sodium|protein|glucose|pH)\b)"
 _ENDS = r"{blood}(?! cell)|\b(?:normal|negative|no|unremarkable)\b(?!\W*(?:range|results? \(|[<\d]))|\bwhile\b"
 _OPENING = r"\W*(?:\w+\s+){0,3}?" + _TITLE + _TOLD + rf"(?:(?!{_ENDS})[\s\S])*"
 # A line of its own, above a list of results. "Blood negative" is one of the urine's.

@@ -23,6 +23,11 @@ class Scale:
         # A distance is not the margin's status, and the weight of the prostate is not the patient's.
         other = known and ((known.worded and self.unit) or (known.of_the_body and _is_weighed_apart(self.measured)))
         self.measure = known if known and not other else Measure()
+        # "Urine sodium" is sodium by its other names and its mass, and not by its limits.
+        sampled = None if entry.get("exact") else pattern(r"({samples})\s+(.+)").fullmatch(self.measured)
+        analyte = measure_for([sampled[2]]) if sampled and not known else None
+        self.aliases = [f"{sampled[1]} {name}" for name in analyte.names] if sampled and analyte else []
+        self.measure = Measure(grams=analyte.grams, charge=analyte.charge) if analyte else self.measure
         if "/uL" in self.measure.bare and convert(1, self.unit, "liter"):  # cells are counted "per" the volume
             self.unit = f"1/{self.unit}"
         self._is_daily = "/" not in self.unit and bool(pattern("{dose}|output").search(f"{words} {self.unit}"))
@@ -35,6 +40,8 @@ class Scale:
             return list(quantity.numbers)
         if "/uL" in measure.bare and quantity.unit == "gram/liter":  # "G/L" counts cells in thousands of millions
             unit = "1e9*1/liter"
+        if "/uL" in measure.bare and quantity.unit in ("microliter", "millimeter**3"):
+            unit = "1/microliter"
         numbers = [
             convert(
                 number,

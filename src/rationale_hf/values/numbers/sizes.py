@@ -27,7 +27,7 @@ _FURTHEST = 300  # characters
 
 
 def is_size(name: str, scale: Scale) -> bool:
-    dose = pattern("{dose}").search(f"{name.replace('_', ' ')} {scale.unit}")
+    dose = pattern("{dose}|output").search(f"{name.replace('_', ' ')} {scale.unit}")
     return is_extent(scale.unit) and not scale.measure.names and not dose
 
 

@@ -136,7 +136,7 @@ class Finder:
                 ]
                 named[name] += _best(found) if len(found) > 1 else found
         for name, of in named.items():
-            of = as_defined(report, of) if of and not self.sought[name].exact else of
+            of = as_defined(report, of, self.lexicon) if of and not self.sought[name].exact else of
             named[name] = _without_topics(report, of) if len(of) > 1 else of
         return named
 
@@ -163,7 +163,8 @@ class Finder:
         sought, statement = self.sought[name], report.statements[index]
         for match, listed in sought.matches(sentence):
             changed = sought.meaning.ranges and any(is_a_change(sentence.text, part.word) for part in match.parts)
-            sign = listed or bool(changed)  # then only the value can say that it is the finding
+            # Of a change, only the value can say that it is the finding.
+            sign = listed or bool(changed) or places.is_misplaced(match)
             if (placed := self._completed(name, match, index, places)) is None:
                 continue
             footing = max(placed.footing or Footing.TERM, Footing.SIGN if sign else match.footing, key=_ORDER.index)

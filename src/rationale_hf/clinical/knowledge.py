@@ -13,6 +13,7 @@ from importlib.resources import files
 from itertools import permutations
 
 from rationale_hf.clinical.ranges import Range, parsed
+from rationale_hf.clinical.spelling import stem
 from rationale_hf.clinical.vocabulary import Concepts, Vocabulary
 
 Tables = dict[str, dict[str, list[str]]]
@@ -45,6 +46,8 @@ class Lexicon:
         self._closure = lru_cache(2**14)(lambda concepts: frozenset().union(*map(self.implied, concepts)))
         for concept, others in tables["words"].items():
             self._add_words(concept, others)
+        for word in self.lists["unrelated"]:
+            self.vocabulary.add(word, (f"mere {word}",))
         self.sites = frozenset(self._add_parts(tables["parts"]))
         groups = list(map(self._all, tables["opposites"].values()))
         self.opposites = {c: frozenset().union(*(g for g in groups if c in g)) - {c} for cs in groups for c in cs}
@@ -65,6 +68,7 @@ class Lexicon:
             for name, texts in tables["ranges"].items()
         }
         self.usually = {self._learn(name)[-1]: self._all(understood) for name, understood in tables["usually"].items()}
+        self.homonyms = {stem(word): (own, self._all(others)) for word, (own, *others) in tables["homonyms"].items()}
         for name, words in tables["denials"].items():
             for word in words:
                 self.vocabulary.add_denial(word, self._learn(name))

@@ -212,7 +212,8 @@ class Matcher:
             )
         ):
             usual = match.unplaced <= self._lexicon.closure(self._lexicon.usual(match.head.concepts))
-            return replace(match, unplaced=frozenset(), guessed=not (sure or usual))
+            other = any(map(sentence.organs, sentence.around(match.head).sites))  # "but the right heart was dilated"
+            return replace(match, unplaced=frozenset(), guessed=not (labelled or usual or (sure and not other)))
         return replace(match, elsewhere=there & self._lexicon.sites) if match.unplaced and sure else match
 
 

@@ -104,7 +104,9 @@ class Sentence:
             if token.role == "site" or (token.concepts & self._lexicon.sites and self._is_or_has(token, head))
         ]
         if "metastasis" in head.word.concepts:  # "metastatic lung cancer" says where it came from
-            origins = {token for token, noun in pairwise(own) if noun is not head and "cancer" in noun.concepts}
+            cancers = (at for at, noun in enumerate(own) if noun is not head and "cancer" in noun.concepts)
+            runs = (takewhile(lambda t: t is not head and t.role != "function", own[:at][::-1]) for at in cancers)
+            origins = {token for run in runs for token in run}
             named = [token for token in named if token not in origins]
         inside = [token for token in named if token.phrase == head.phrase]
         before = [token for token in inside if token.word.start <= head.word.start and token.chunk == head.chunk]

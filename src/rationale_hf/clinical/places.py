@@ -11,7 +11,8 @@ from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.matching import Match
 from rationale_hf.clinical.mentions import Footing, Report
 from rationale_hf.clinical.phrases import Sentence
-from rationale_hf.clinical.vocabulary import Concepts
+from rationale_hf.clinical.spelling import stem
+from rationale_hf.clinical.vocabulary import Concepts, stems
 
 # Shares of a report's words for places. It is about a region or an organ that has the first, and touches on one
 # that has the second. With the third, it is about little else.
@@ -73,6 +74,25 @@ class Places:
         if inferring and naming and not apart and min(map(self._share, wanted)) >= _ABOUT:
             return Placed(Footing.GUESS, self._unit(naming[0]))
         return None if share < _TOUCHES else Placed(Footing.PART, denies=understood or not apart)
+
+    def is_misplaced(self, match: Match) -> bool:
+        """Whether it rests on a word such as "ventricles" in a report that is about another organ which has them."""
+        lexicon, wording = self._lexicon, match.wording
+        sized = not wording.concepts.isdisjoint(lexicon.lists["sizes"])
+        placing = (stem(token.text) for token in match.parts if token.role == "site" or sized)
+        return any(
+            own not in self._unmistaken and not others.isdisjoint(self._unmistaken)
+            for word in placing
+            if word in lexicon.homonyms and not (wording.table == "terms" and word in stems(wording.text))
+            for own, others in [lexicon.homonyms[word]]
+        )
+
+    @cached_property
+    def _unmistaken(self) -> Concepts:
+        """All that the report's other words stand for."""
+        homonyms = self._lexicon.homonyms
+        words = ((s.text[word.start : word.end], cs) for s in self._sentences for word, cs in s.words.items())
+        return frozenset().union(*(concepts for typed, concepts in words if stem(typed) not in homonyms))
 
     def heading(self, index: int) -> tuple[int | None, Concepts]:
         """The unit that holds the statement's heading, and what the heading's words stand for."""

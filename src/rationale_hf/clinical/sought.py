@@ -34,6 +34,7 @@ _AS_A_QUESTION = regex.compile(
     r"|(?<=\w\w)(?:\?|\??[ _]*[(\[]?(?:\by(?:es)?/no?|\b[01]/[01])[)\]]?)$",
     regex.I,
 )
+_ABSENCE = regex.compile(r"^(?:absent|(?:absence|lack)[ _]of)[ _](?=\w)", regex.I)
 _JOINING = regex.compile(r",?[ _](?:and|or|&)[ _]|, ", regex.I)
 _EARLIER = regex.compile(r"(?:prior|previous|past)[ _]", regex.I)  # what is acute is not that
 _SYMBOL = regex.compile(r"[^\p{L}\p{N}\p{M}\s\p{Pd}_/()'’.]")
@@ -47,10 +48,12 @@ class Sought:
         plain = name if self.exact or "family" in name.lower() else _HISTORICAL.sub("", name)
         self.ever = entry.get("when") == "ever" or plain != name
         self.plain = plain = plain if self.exact else _AS_A_QUESTION.sub("", plain)
+        self._is_an_absence = bool(self.bare and not self.exact and _is_an_absence(plain, lexicon))
+        plain = _ABSENCE.sub("", plain) if self._is_an_absence else plain
         listed = plain if self.exact else _as_a_list(plain)
         terms = list(dict.fromkeys([plain, listed, *entry["terms"]]))
         acronyms = {word for term in terms for word in regex.findall(r"\w+", term) if lexicon.vocabulary.is_cased(word)}
-        self._is_organ = grammar.is_site(name)  # as in "lymph nodes": the organ is itself what is looked for
+        self._is_organ = grammar.is_site(plain)  # as in "lymph nodes": the organ is itself what is looked for
         meant = [term for term in terms if not (self.exact or self._goes_by_words(term))]
         # Several words that stand together as they were typed always count.
         literal = [term for term in terms if term not in meant or regex.search(r"\w[ _-]+\w", term)]
@@ -140,6 +143,7 @@ class Sought:
         """A mention's ruling, given its heading and the time that the finding asks about."""
         if self._is_device and own.caveat == "normal" and not own.site:
             own = Ruling("present", caveat="normal")
+        own = _reversed(own) if self._is_an_absence else own
         above = statement.ruling if span[0] >= statement.body else None
         if self.ever and statement.historical and own.label != "uncertain":
             above = Ruling("past")
@@ -154,7 +158,9 @@ class Sought:
 
     def _goes_by_words(self, term: str) -> bool:
         """An organ, a symbol, or a phrase that the rules would cut in two."""
-        if self._grammar.is_site(term) and term != self.name:
+        if self._lexicon.vocabulary.exactly(term) and " with " in term:
+            return False
+        if self._grammar.is_site(term) and term not in (self.name, _ABSENCE.sub("", self.name)):
             return True
         joints = {
             joint for _, joint in self._grammar.cuts(regex.sub(r"(?i)\b(?:and/)?or\b|\bnon\b|[/()]", " ", term), ())
@@ -162,6 +168,21 @@ class Sought:
         return bool(_SYMBOL.search(term) or not self._lexicon.vocabulary.wording(term)) or (
             " " in term and bool(joints - {"cue"})
         )
+
+
+def _is_an_absence(name: str, lexicon: Lexicon) -> bool:
+    """The lexicon knows how an absent kidney is stated."""
+    concepts = frozenset(concept for word in lexicon.vocabulary.wording(name) for concept in word.concepts)
+    return bool(_ABSENCE.match(name)) and concepts not in lexicon.entries
+
+
+def _reversed(ruling: Ruling) -> Ruling:
+    """To deny the pulses is to state "absent pulses". To name them does not say that they are there."""
+    if ruling.label == "absent":
+        return Ruling("absent" if ruling.caveat == "normal" else "present", caveat="denial")
+    if ruling.label == "present":
+        return Ruling("absent", caveat="denial") if ruling.firm else Ruling("not mentioned", False, True)
+    return ruling
 
 
 def _as_a_list(name: str) -> str:

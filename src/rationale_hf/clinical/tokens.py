@@ -172,8 +172,7 @@ def phrases_of(text: str, words: dict[Word, Concepts], lexicon: Lexicon, grammar
 def _concepts(concepts: tuple[str, ...], known: bool, typed: str, lexicon: Lexicon) -> Concepts:
     """A user's term may also be one word of "anterior cruciate ligament", or an acronym that the lexicon lacks."""
     pieces = lexicon.vocabulary.wording(typed.replace(" ", ", "), correcting=False) if " " in typed else []
-    inner = {word.concepts[0] for word in pieces if not word.known or lexicon.sites.issuperset(concepts)}
-    inner -= lexicon.describing | lexicon.things
+    inner = {word.concepts[0] for word in pieces if not word.known}
     acronym = {typed.removesuffix("s")} if typed[:2].isupper() and not known else set()
     return lexicon.closure(concepts) | inner | acronym
 

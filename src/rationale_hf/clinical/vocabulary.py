@@ -39,6 +39,14 @@ _LISTED = regex.compile(r"(?:, \p{L}+){0,2},? (?:and|or) ", regex.I)
 _PAIRED = regex.compile(r",? (?:and|or) | ?/ ?", regex.I)
 _OF_ANOTHER = regex.compile(r"left main ?(?:stem )?(?:bronch|pulmonary|portal|renal|hepatic)", regex.I)  # no coronary
 _SECOND_LEVEL = regex.compile(r"(?<=\b([CTL])\d\d?[-–/])\d\d?\b")  # the 5 of "L4-5"
+# After these words, "III" is 3, and "A" is no article.
+_GRADE = regex.compile(
+    r"(?<=\b(?:type|class|grade|stage|group|Stanford|vitamin|hepatitis|influenza|ha?emophilia) "
+    r"|\b(?:grade|stage) \w+[-/])(?:I{1,3}|IV|V|A)\b",
+    regex.I,
+)
+_LETTER_A = ("letter a",)
+_ARABIC = {"I": "1", "II": "2", "III": "3", "IV": "4", "V": "5"}
 _FURTHEST_NOUN = 6  # words
 _LONGEST_ACRONYM = 5
 _LONGEST = 6  # words in one entry
@@ -132,7 +140,7 @@ class Vocabulary:
         words: list[Word] = []
         for word in self._words(text, correcting):
             typed = text[word.start : word.end]
-            if typed.lower() in FUNCTION_WORDS and not (word.known and typed.isupper()) and (typed != "A" or not words):
+            if typed.lower() in FUNCTION_WORDS and not (word.known and typed.isupper()) and word.concepts != _LETTER_A:
                 continue
             short = None if word.known else self._capitals.get(typed.upper())
             if not (word.known or short) and self.is_cased(typed) and (not text.isupper() or typed == text):
@@ -196,6 +204,10 @@ class Vocabulary:
                 return count, Word(start, tokens[count - 1].end(), concepts)
         if (level := _SECOND_LEVEL.match(text, start)) and (concepts := self._known(level[1] + first)):
             return 1, Word(start, tokens[0].end(), concepts)
+        if len(first) <= len("III") and (grade := _GRADE.match(text, start)):
+            if digit := _ARABIC.get(grade[0].upper()):
+                return 1, self._single(digit, start, grade.end(), False)
+            return 1, Word(start, grade.end(), _LETTER_A)
         if first.lower() == "non" and len(tokens) > 2 and _gap(_SPACE, text, tokens, 1):
             count, word = self._next(text, tokens[1:], correcting)
             if count > 1 and self.places.issuperset(word.concepts):  # "non-lymph node tumour"
@@ -231,8 +243,8 @@ class Vocabulary:
             return Word(start, end, parts)
         cuts = () if _REVERSING.match(plain) else range(_SHORTEST_PREFIX, min(len(token), 40) - _SHORTEST_ROOT + 1)
         rests = (self._known(token[at:].lower()) for at in cuts if token[at - 1] in "aeioAEIO")
-        if (rest := next(filter(None, rests), None)) and not is_english(token):  # nobody is aching in "approaching"
-            return Word(start, end, (plain, *rest))
+        if (ending := next(filter(None, rests), None)) and not is_english(token):  # nobody is aching in "approaching"
+            return Word(start, end, (plain, *ending))
         kind = self.endings_of(token)
         return Word(start, end, (self._unlisted(token), *kind), bool(kind))
 

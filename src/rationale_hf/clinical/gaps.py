@@ -15,6 +15,7 @@ _LINKING = regex.compile(
     r"|more|most|less|some|many|three|four|five|first|second|third|\w+th|found|like",
     regex.I,
 )
+_LANDMARK = regex.compile(r"above|below|beneath|between|overl(?:ying|ies)|project(?:s|ing|ed)", regex.I)
 _OF_A_MEASURE = regex.compile(r"(?:level|count|concentration|value|reading|ratio|index|test|result)s?", regex.I)
 _IN_BRACKETS = regex.compile(r"[^()]{0,30}\)")
 _MOST_STRANGERS = 1
@@ -32,6 +33,12 @@ def is_interrupted(sentence: Sentence, head: Token, parts: Sequence[Token], lexi
     owned = following in strangers and head.is_noun and following.role == "other" and not _may_be_a_verb(following)
     repeated = any(token.word.concepts == head.word.concepts for token in between)
     return owned or repeated or len(strangers) > _MOST_STRANGERS
+
+
+def is_by_a_landmark(sentence: Sentence, parts: Sequence[Token]) -> bool:
+    """Whether its place is only one that it lies near, as in "an abscess above the bladder"."""
+    gaps = (sentence.inside((a.word.end, b.word.start)) for a, b in pairwise(parts) if b.role == "site")
+    return any(_LANDMARK.fullmatch(token.text) for gap in gaps for token in gap)
 
 
 def _is_a_stranger(token: Token, text: str, lexicon: Lexicon) -> bool:

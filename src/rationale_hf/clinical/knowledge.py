@@ -107,13 +107,17 @@ class Lexicon:
             return False
         if self.regions(wanted) and self.regions(said) and self.regions(wanted).isdisjoint(said):
             return True
-        for group in (self.lists["vessels"], self.lists["tracts"]):
-            if wanted & group and said & group and not wanted & said & group:
-                return True
+        if any(self.differ(name, wanted, said) for name in ("vessels", "tracts")):
+            return True
         for one, other in permutations((self.lists["skeleton"], self.lists["viscera"])):
             if wanted & one and said & other and not said & one:
                 return True
         return bool(wanted - self.broad and said - self.broad - wanted)
+
+    def differ(self, name: str, one: Concepts, other: Concepts) -> bool:
+        """Whether each has a place of this list, and they share none."""
+        group = self.lists[name]
+        return bool(one & group and other & group and not one & other & group)
 
     def closure(self, concepts: Iterable[str]) -> Concepts:
         """With all that they imply: a glioblastoma is a tumour, and is in the brain."""

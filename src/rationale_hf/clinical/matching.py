@@ -6,7 +6,8 @@ from functools import cached_property
 from itertools import pairwise
 
 from rationale_hf.clinical.amounts import amounts_of
-from rationale_hf.clinical.gaps import is_interrupted
+from rationale_hf.clinical.conjuncts import is_crossed
+from rationale_hf.clinical.gaps import is_by_a_landmark, is_interrupted
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.meaning import Meaning, Wording
 from rationale_hf.clinical.mentions import Footing
@@ -132,7 +133,8 @@ class Matcher:
             having = [
                 token for token in (sites if concept in lexicon.sites else near) if self._gives(token, concept, wording)
             ]
-            if not having and concept not in lexicon.describing and (wording.names_it or len(wording.concepts) > 2):
+            tied = (wording.names_it or len(wording.concepts) > 2) and wording.head not in lexicon.lists["needing"]
+            if not having and concept not in lexicon.describing and tied:
                 having = [token for token in sentence.partners(head) if self._gives(token, concept, wording)]
             if having:
                 parts.add(min(having, key=lambda token: abs(token.word.start - head.word.start)))
@@ -140,7 +142,7 @@ class Matcher:
                 missing.add(concept)
         if not missing <= lexicon.describing and not self._stands_alone(wording, head, describing):
             return None
-        if _opposed(lexicon, missing, said):
+        if _opposed(lexicon, missing, said) or (len(parts) > 2 and is_crossed(sentence, head, list(parts), lexicon)):
             return None
         unplaced = frozenset(missing & lexicon.sites)
         if unplaced and lexicon.apart(unplaced, concepts_of(t for t in sites if t is head or t not in parts)):
@@ -156,6 +158,7 @@ class Matcher:
         broken = len(parts) > 1 and is_interrupted(sentence, head, ordered, lexicon)
         unsaid = frozenset(missing - unplaced) | self._only_beside(wording, sites)
         match = Match(wording, head, ordered, unplaced, unsaid, sited=sited, interrupted=broken, bare=not narrower)
+        match = replace(match, guessed=True) if len(parts) > 1 and is_by_a_landmark(sentence, ordered) else match
         placed = self._by_subject(match, sentence) if missing else match
         of_whole = wording.head in lexicon.lists["whole"] and head.role != "thing" and len(head.word.concepts) == 1
         return None if placed and of_whole and not _is_of_whole(placed, sentence, own) else placed
@@ -242,6 +245,9 @@ def _is_of_whole(match: Match, sentence: Sentence, own: list[Token]) -> bool:
     last = match.parts[-1]
     if (not sites or head.role == "qualifier") and last in following and following[last].is_noun:
         return False  # it is said of that noun
+    noun = following.get(head)
+    if head.adjective and noun in sites and noun not in match.parts and last.chunk > head.chunk:
+        return False  # "an enlarged plexus in the ventricle"
     sites = sites or sentence.subject(head)[0]
     named = (token for token in sites if not match.wording.concepts.isdisjoint(token.word.concepts))
     return not sites or any(token not in following or not _is_its_noun(following[token], match) for token in named)

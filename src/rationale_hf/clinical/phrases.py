@@ -120,6 +120,15 @@ class Sentence:
 
     def subject(self, head: Token) -> tuple[list[Token], bool]:
         """The words that say where it is, if its own phrase does not; and whether that is beyond doubt."""
+        tokens, sure = self._subject(head)
+        # "The right kidney is normal, and the left has a stone."
+        before = self.phrases[head.phrase - 1].naming[-1:] if head.phrase else []
+        sides = self._lexicon.lists["sides"]
+        if tokens and before and before[0].phrase > tokens[-1].phrase and before[0].word.concepts[0] in sides:
+            return [*(token for token in tokens if token.role != "qualifier"), *before], sure
+        return tokens, sure
+
+    def _subject(self, head: Token) -> tuple[list[Token], bool]:
         for phrase in self._after(head):  # "Cysts and stones are seen in the left kidney."
             things = [token for token in phrase.having("thing") if not (phrase.joint == "verb" and token.adjective)]
             # In "a collection containing gas in the liver", the place is likely both things'.
@@ -164,8 +173,16 @@ class Sentence:
             for other in [index for index in near if self.phrases[index].naming][:1]:
                 first, last = sorted((other, head.phrase))
                 if all(phrase.joint in _TYING for phrase in self.phrases[first + 1 : last + 1]):
-                    tied += self.phrases[other].having("thing")
-        return tied
+                    tied += [token for token in self.phrases[other].having("thing") if not self._is_anothers(token)]
+        return [] if self._is_anothers(head) else tied
+
+    def _is_anothers(self, token: Token) -> bool:
+        """Whether it only describes a further thing, as in "a mass with calcified nodes"."""
+        tokens, lexicon = self.phrases[token.phrase].tokens, self._lexicon
+        rest = takewhile(lambda other: other.role != "function", tokens[tokens.index(token) + 1 :])
+        nouns = (other for other in rest if other.role in ("thing", "site") and not other.adjective)
+        describes = token.adjective or token.text.lower().endswith("ing")
+        return describes and any(noun.word.concepts[0] not in lexicon.lists["aspects"] for noun in nouns)
 
     def is_attribute(self, token: Token) -> bool:
         """Whether it only describes the noun after it, as in "obstructive jaundice"."""
@@ -213,6 +230,8 @@ class Sentence:
         return token is head or follows
 
     def _compatible(self, token: Token, nearest: Token) -> bool:
+        if self._lexicon.differ("compartments", token.concepts, nearest.concepts):
+            return False  # a "frontal subdural hematoma" is not in the frontal lobe either
         if organs := self.organs(token):
             return not organs.isdisjoint(self.organs(nearest))
         regions, there = self._lexicon.regions(token.concepts), self._lexicon.regions(nearest.concepts)

@@ -6,6 +6,7 @@ from functools import lru_cache
 import regex
 
 from rationale_hf.clinical.cues import Cues, Mark
+from rationale_hf.clinical.denials import BECAUSE, OF_A_NOUN, Denials
 from rationale_hf.text.units import Span, touches
 
 REACH = 400  # characters on either side, so that an endless sentence costs no more than a long one
@@ -22,25 +23,22 @@ _ADJECTIVE = regex.compile(
 _PLURAL = regex.compile(r"\b(?:are|were|could)\b", regex.I)
 _SINGULAR = regex.compile(r"\b(?:is|was|has)\b", regex.I)
 _COLON = regex.compile(r"\s*:")
-_AFTER_COPULA = regex.compile(r"(?<=\b(?:is|are|was|were)\s+)", regex.I)
 _IN_THE_SUBJECT = regex.compile(r"(?<=\b(?:with|without|and no) (?:\w+ ){0,4})", regex.I)
-_RELATIVE = regex.compile(r"\b(?:which|who|that|when|where)\b|\(", regex.I)
 _NUMBER = regex.compile(r"\d+|one|two|three|four|five|six|seven|eight|nine", regex.I)
 _SECOND_VERB = regex.compile(r"\band (?:ha[sd]|have|was|is)\b", regex.I)
 _STILL = regex.compile(r"\b(?:takes|is (?:taking|on)|currently|now|still)\b", regex.I)
 _SUBJECT = regex.compile(r"([^,;]*) (?:is|are|was|were) ", regex.I)
 _IN_A_PHRASE = regex.compile(r"\b(?:in|of|with)(?! the\b)(?: \w+){1,2} $", regex.I)
-_AFTER_WITH = regex.compile(r"(?<=\bwith )no\b", regex.I)
-_THEN_HEDGES = regex.compile(
-    r",\s*(?:\w+ly\s+)?\w+(?:ous|ing|some|ful|able|ive|ate)\s+(?:for|(?<=ive\s+)of)\b", regex.I
-)
-_BECAUSE = regex.compile(r"\w(?<!\bbe|ly|felt|thought|considered|been),? (?:due|owing) to\b", regex.I)
 _CONDITION = regex.compile(r"(?:if|unless|should|in case|in the event)\b|.{0,12}\b(?:if|whether)\b", regex.I)
 _IN_A_RELATIVE = regex.compile(r"(?<=\b(?:that|which) (?:was|were) )", regex.I)
 _WHERE = regex.compile(r" (?:on|in|at) (?!(?:the )?(?:current|present|today|this|follow|later|subsequent))", regex.I)
 _AFTER_AND = regex.compile(r"(?<=\b(?:and|but) )", regex.I)
-_OF_A_NOUN = regex.compile(r"(?:no|without)\b", regex.I)
-_ARRIVES = regex.compile(r"\w (?:present(?:s|ed)|came|was (?:admitted|referred|brought))\b", regex.I)
+# "Most of the nodules have resolved", "Repeat it once the pneumonia has cleared"
+_NOT_YET_ALL = regex.compile(
+    r"(?<=\b(?:(?:most|many|some|several|one|two) of (?:the|these|his|her)|until|once) (?:[\w-]+ ){0,3})"
+    r"|(?<=\w (?:after|when) (?:[\w-]+ ){0,3})[\w ]+ ha(?:s|ve) ",
+    regex.I,
+)
 _ASIDE = regex.compile(r"\([^()]*\)")
 _AFTER_COLON = regex.compile(r"(?<=:\s*)")
 
@@ -49,6 +47,7 @@ class Reach:
     def __init__(self, cues: Cues) -> None:
         self.cues = cues
         self.verb = cues.pattern("(?<!(?:that|which) ){verb}")
+        self._denials = Denials(cues, self.verb)
         self._opener = cues.pattern("{opener}")
         self._weak_opener = cues.pattern("{weak_opener}")
         self._filler = cues.pattern(
@@ -65,16 +64,11 @@ class Reach:
         self._occasion = cues.pattern(r"\w+(?<!ed|ly|longer|ence|ency|ance) (?:on|during) " + modifiers)
         self._showing = cues.pattern(r"(?:{found}|ha[sd])(?!.*\b(?:that|{verb})\b)")
         self._listing, self._single = cues.pattern("{listing}"), cues.pattern("{single}")
-        unpunctuated = (
-            r"(?<!\b(?:of|for|n?or|to|any|new|even|a|suggest\w*|definite) )(?<=\w )(?:mild|moderate|severe|stable)"
-        )
-        self._moves_on = cues.pattern("(?<!that ){infers}", unpunctuated)
         self._runs_on = cues.pattern(
             r"(?<=\w \w{3,}(?<!the|for|either|both|left|right|any|within|enlarged|transplant) )(?:left |right |both )?"
             r"{organ}(?= (?:shows?|(?:is|are) (?!{seen})))"
         )
         self._seen = cues.pattern("{seen}", "diagnosed")
-        self._explains = cues.pattern(r"\w+ {explains}")
         self.is_adjective = lru_cache(2**14)(self._is_adjective)
         self._turns = lru_cache(8)(self._turns_anew)
 
@@ -98,7 +92,7 @@ class Reach:
         if mark.kind == "next":
             return (
                 not self._granted.search(sentence, start, end)
-                and not _BECAUSE.search(sentence, start - 1, end)
+                and not BECAUSE.search(sentence, start - 1, end)
                 and len(sentence[start:end].split()) <= 3
                 and "," not in sentence[start:end]
             ) or None
@@ -109,6 +103,8 @@ class Reach:
         if ahead:
             return self._reaches_forward(sentence, marks, mark, span, site)
         if mark.table == "absent" and not site and (self._is_owner(sentence, span) or self._restored(sentence, mark)):
+            return None
+        if mark.table == "absent" and _NOT_YET_ALL.match(sentence, span[0]):
             return None
         if not self._reaches_back(sentence, mark, span):
             return None
@@ -157,23 +153,23 @@ class Reach:
         if mark.table == "other person":
             return not regex.search(r"\b(?:patient|s?he)\b", gap, regex.I) or None
         if mark.table == "past" and (
-            _STILL.search(gap) or (_IN_THE_SUBJECT.match(sentence, mark.start) and self._has_own_verb(gap))
+            _STILL.search(gap) or (_IN_THE_SUBJECT.match(sentence, mark.start) and self._denials.has_own_verb(gap))
         ):
             return None
         if mark.table != "absent" and self._found.search(gap) and not _CONDITION.match(sentence, mark.start):
             return None  # "CT for suspected embolism revealed pneumonia"
-        if mark.table == "absent" and self._negation_is_spent(sentence, mark, gap):
+        if mark.table == "absent" and self._denials.is_spent(sentence, mark, gap):
             return None
         if mark.table == "absent" and (anew := self._runs_on.search(sentence, mark.end)) and anew.start() <= span[0]:
             return None
         if not site and self._granted.search(JOINT.split(gap)[-1]):
             return None
-        if _OF_A_NOUN.match(sentence, mark.start) and self._occasion.search(JOINT.split(gap)[-1]):
+        if OF_A_NOUN.match(sentence, mark.start) and self._occasion.search(JOINT.split(gap)[-1]):
             return None  # "no bleeding on warfarin"
         limit = min(
             (m.start for m in marks if m.kind in ("stop", "pause") and m.start >= span[1]), default=len(sentence)
         )
-        firm = True
+        firm = mark.table != "absent" or not self._denials.may_be_spent(sentence, mark, gap)
         for joint in JOINT.finditer(sentence, mark.end, span[0]):
             before = sentence[mark.end : joint.start()].replace(",", " ").split()
             if (
@@ -205,26 +201,6 @@ class Reach:
                 return None
             firm = firm and listed
         return firm
-
-    def _has_own_verb(self, gap: str) -> bool:
-        """As in "A man with a history of gout was found to have a stone"."""
-        verb = self.verb.search(gap)
-        return bool(verb and not _RELATIVE.search(gap, 0, verb.start()))
-
-    def _negation_is_spent(self, sentence: str, mark: Mark, gap: str) -> bool:
-        """Whether it has denied something else, and the sentence has moved on."""
-        cue = sentence[mark.start : mark.end].lower()
-        if cue == "non":
-            return gap != "-"
-        in_subject = cue.startswith("without") or _AFTER_WITH.match(sentence, mark.start)
-        return bool(
-            self._moves_on.search(gap)
-            or (_OF_A_NOUN.match(cue) and _ARRIVES.search(gap))  # "A man with no history presented with pain"
-            or (in_subject and self._has_own_verb(gap))  # "A man without diabetes developed an ulcer"
-            or (in_subject and _THEN_HEDGES.search(gap))  # "A nodule without calcification, suspicious for cancer"
-            or (cue == "not" and _BECAUSE.search(gap))
-            or (cue == "not" and _AFTER_COPULA.match(sentence, mark.start) and self._explains.search(gap))
-        )
 
     def _opens_clause(self, following: str, listed: bool, mark: Mark) -> bool:
         if listed:

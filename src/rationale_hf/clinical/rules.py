@@ -40,7 +40,7 @@ class Grammar(Reach):
         # The denial holds for one side or level: "no stenosis on the right, mild on the left", or "except at L4-5".
         self._elsewhere = cues.pattern(
             r"(?:(?!\b(?:n?or|and|but)\b)[^,;.]){0,40}"
-            r"(?:(?:[,;.]|,? and|,? but) {remnant}|,? (?:except|other than|apart from) (?:at|in|on) )"
+            r"(?:(?:[,;.]|,? and|,? but) {remnant}|,? {save})"
         )
         self.affirms = cues.pattern("{opener}", "{degree}", "{ties}").fullmatch  # a word that can deny nothing
         self.is_site = lru_cache(2**12)(self._is_site)

@@ -70,7 +70,9 @@ def statements(text: str, units: Sequence[Span], grammar: Grammar) -> list[State
     by_unit = {index: Statement(units[index], (index,)) for index in filled}
     for index, following in zip_longest(filled, filled[1:]):
         alone = index in headings and headings[index].alone
-        answered = following is not None and following not in headings
+        answered = following is not None and (
+            following not in headings or bool(grammar.remnant.match(text, units[following][0]))
+        )
         if following is not None and answered and (alone or _goes_on(text, units[index], units[following], grammar)):
             by_unit[index] = Statement((units[index][0], units[following][1]), (index, following))
         elif alone:

@@ -35,7 +35,7 @@ _AILMENTS = {
 }  # fmt: skip
 _COMPOUND = regex.compile(r"(?:pan|hemi)?(?P<roots>\p{L}{4,30}?)(?P<ending>\L<endings>)", endings=list(_AILMENTS))
 _PLACE_ENDING = regex.compile(r"(?:[ei]?al|ic|ar|i?um|[iu]s|i?a|[eoy])$")
-_LISTED = regex.compile(r"(?:, \p{L}+){0,2},? (?:and|or) ", regex.I)
+_LISTED = regex.compile(r"(?:, \p{L}+){0,2},? (?:and|or) (?:left |right )?", regex.I)
 _PAIRED = regex.compile(r",? (?:and|or) | ?/ ?", regex.I)
 _OF_ANOTHER = regex.compile(r"left main ?(?:stem )?(?:bronch|pulmonary|portal|renal|hepatic)", regex.I)  # no coronary
 _SECOND_LEVEL = regex.compile(r"(?<=\b([CTL])\d\d?[-–/])\d\d?\b")  # the 5 of "L4-5"
@@ -212,7 +212,11 @@ class Vocabulary:
             count, word = self._next(text, tokens[1:], correcting)
             if count > 1 and self.places.issuperset(word.concepts):  # "non-lymph node tumour"
                 return count + 1, Word(start, word.end, (f"non {word.concepts[0]}",), False)
-        if len(tokens) > 1 and _gap(_SPACE if first.lower() == "non" else _HYPHEN, text, tokens, 1):
+        if (
+            len(tokens) > 1
+            and len(first + tokens[1][0]) > 2
+            and _gap(_SPACE if first.lower() == "non" else _HYPHEN, text, tokens, 1)
+        ):
             joined = self._single(first + tokens[1][0], start, tokens[1].end(), False)  # "hydro-nephrosis"
             if joined.known or joined.denies:
                 return 2, joined

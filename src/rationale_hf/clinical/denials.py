@@ -1,0 +1,74 @@
+"""Whether a denial has been spent on something else by the time that a sentence comes to a finding."""
+
+import regex
+
+from rationale_hf.clinical.cues import Cues, Mark
+
+_AFTER_COPULA = regex.compile(r"(?<=\b(?:is|are|was|were)\s+)", regex.I)
+_RELATIVE = regex.compile(r"\b(?:which|who|that|when|where)\b|\(", regex.I)
+_AFTER_WITH = regex.compile(r"(?<=\bwith )no\b", regex.I)
+_THEN_HEDGES = regex.compile(
+    r",\s*(?:\w+ly\s+)?\w+(?:ous|ing|some|ful|able|ive|ate)\s+(?:for|(?<=ive\s+)of)\b", regex.I
+)
+BECAUSE = regex.compile(r"\w(?<!\bbe|ly|felt|thought|considered|been),? (?:due|owing) to\b", regex.I)
+OF_A_NOUN = regex.compile(r"(?:no|without)\b", regex.I)
+_ARRIVES = regex.compile(
+    r"\w (?:present(?:s|ed)|came|was (?:admitted|referred|brought)|p/w|c/o|here (?:for|with))\b"
+    r"|\b(?:history|hx|pmhx?|factors|comorbidities),? (?:transferred|referred|seen|brought|diagnosed)\b",
+    regex.I,
+)
+_PLUS = regex.compile(r"\w (?:\+|[1-4]\+ )$")
+_UNABLE = regex.compile(r"\b(?:cannot|can[’']t|unable to|could not) \w+(?: \w+){0,3} $", regex.I)
+_OF_A_THING = regex.compile(r"(?<=\w,? )without\b|(?<=\b(?:with|with .{1,80} and) )no\b", regex.I)
+_IS_CLEAR = regex.compile(r"\b(?:clear|negative|no)\b", regex.I)
+
+
+class Denials:
+    def __init__(self, cues: Cues, verb: regex.Pattern) -> None:
+        self.cues, self.verb = cues, verb
+        unpunctuated = (
+            r"(?<!\b(?:of|for|n?or|to|any|new|even|a|suggest\w*|definite) )(?<=\w )(?:mild|moderate|severe|stable)"
+        )
+        self._moves_on = cues.pattern("(?<!that ){infers}", unpunctuated)
+        self._explains = cues.pattern(r"\w+ {explains}")
+        self._concludes, self._hints = cues.pattern(r"\w+ {concludes}"), cues.pattern(r"\w+ {hints}")
+        self._generic = cues.pattern(r"(?:\w+ ){0,2}{generic}")
+        self._of_the_expected = cues.pattern(
+            r"\s*(?:(?!{generic}|n?or\b)[\w-]+ ){0,3}{expected}(?: (?!n?or\b)[\w-]+)* "
+            r"(?:{concludes}|{hints}|(?:due|owing|secondary) to)"
+        )
+
+    def has_own_verb(self, gap: str) -> bool:
+        """As in "A man with a history of gout was found to have a stone"."""
+        verb = self.verb.search(gap)
+        return bool(verb and not _RELATIVE.search(gap, 0, verb.start()))
+
+    def is_spent(self, sentence: str, mark: Mark, gap: str) -> bool:
+        """Whether it has denied something else, and the sentence has moved on."""
+        cue = sentence[mark.start : mark.end].lower()
+        if cue == "non":
+            return gap != "-"
+        in_subject = cue.startswith("without") or _AFTER_WITH.match(sentence, mark.start)
+        return bool(
+            self._moves_on.search(gap)
+            or _PLUS.search(gap)  # "no fever +cough"
+            or self._of_the_expected.match(gap)  # "No flow in the testis consistent with torsion"
+            or (cue == "without" and _UNABLE.search(sentence, 0, mark.start))  # "She cannot walk without pain"
+            or (self._is_an_attribute(sentence, mark) and self._concludes.search(gap))
+            or (OF_A_NOUN.match(cue) and _ARRIVES.search(gap))  # "A man with no history presented with pain"
+            or (in_subject and self.has_own_verb(gap))  # "A man without diabetes developed an ulcer"
+            or (in_subject and _THEN_HEDGES.search(gap))  # "A nodule without calcification, suspicious for cancer"
+            or (cue == "not" and BECAUSE.search(gap))
+            or (cue == "not" and _AFTER_COPULA.match(sentence, mark.start) and self._explains.search(gap))
+        )
+
+    def _is_an_attribute(self, sentence: str, mark: Mark) -> bool:
+        """Whether it only says what some abnormal thing lacks, as in "a lesion without washout"."""
+        before, follows = sentence[: mark.start], _OF_A_THING.match(sentence, mark.start)
+        plain = self._generic.match(sentence, mark.end + 1) or self.cues.lists["state", "normal"].search(before)
+        return bool(follows and not plain and not _IS_CLEAR.search(before))
+
+    def may_be_spent(self, sentence: str, mark: Mark, gap: str) -> bool:
+        """In "no heparin due to bleeding" the reason stands, and in "no pain due to the stent" it may not."""
+        because = OF_A_NOUN.match(sentence, mark.start) and BECAUSE.search(gap)
+        return bool(because or (self._is_an_attribute(sentence, mark) and self._hints.search(gap)))

@@ -12,6 +12,7 @@ from rationale_hf.text.units import Span, trim
 
 _LABELS_AN_ANSWER = regex.compile(r"\s*[:=?\t]|\s+[-–—]\s")
 _NO_CHANGE = regex.compile(r"(?:(?:do|does|did) not|not?|without)\s", regex.I)
+_SHORT_ANSWER = regex.compile(r"\s*:\s*(\p{L}+(?: \p{L}+)?)[.\s]*")
 _YES = regex.compile(r"\s*:\s*(?:yes|present|positive)\b", regex.I)
 
 
@@ -20,7 +21,7 @@ class Ruling:
     label: str  # one of LABELS, or "not mentioned" for an organ of which nothing is said
     firm: bool = True  # false where no cue spoke, or one reached the words only by a guess
     site: bool = False  # the words name an organ or a measure, not the finding itself
-    # "borderline", "alternatives" or "understood" (with reserve), "resolved", "normal" or "blank".
+    # "borderline", "alternatives" or "understood" (with reserve), "resolved", "normal", "blank" or "answer".
     # The finder adds others.
     caveat: str | None = None
 
@@ -43,6 +44,7 @@ class Grammar(Reach):
             r"(?:(?:[,;.]|,? and|,? but) {remnant}|,? {save})"
         )
         self.affirms = cues.pattern("{opener}", "{degree}", "{ties}").fullmatch  # a word that can deny nothing
+        self._tells = cues.pattern("{opener}", "{weak_opener}", "{seen}", "{degree}", "focal", "acute", "current")
         self.is_site = lru_cache(2**12)(self._is_site)
         self.is_filler = lru_cache(2**14)(lambda word: bool(self._idle.fullmatch(word)))
 
@@ -58,6 +60,8 @@ class Grammar(Reach):
             return Ruling("present", True, site, "understood")
         if ruling.label in ("present", "uncertain") and self._is_general(sentence):
             return Ruling("asked", True, site)
+        if ruling == Ruling("present", False) and self._has_a_strange_answer(sentence, span):
+            ruling = replace(ruling, caveat="answer")
         if ruling.label in FAR_REACHING:
             return ruling
         states = [m for m in marks if m.table == "state" and self._describes(sentence, marks, m, span, site)]
@@ -136,6 +140,12 @@ class Grammar(Reach):
     def _is_general(self, sentence: str) -> bool:
         lists = self.cues.lists
         return bool(lists["scope", "general"].search(sentence) and not lists["scope", "particular"].search(sentence))
+
+    def _has_a_strange_answer(self, sentence: str, span: Span) -> bool:
+        """Whether it is a form's field, and no word of the answer says that something is there."""
+        answer = _SHORT_ANSWER.fullmatch(sentence, span[1])
+        words = answer[1].split() if answer else []
+        return bool(words) and not any(self._tells.fullmatch(word) or self.is_site(word) for word in words)
 
     def _is_the_change(self, sentence: str, span: Span) -> bool:
         """ "No progression of the mass" denies no mass, but it does deny progression."""

@@ -20,7 +20,12 @@ _FLOOR = 0.005  # for each answer, so that none is ever certain
 _SURE = 0.8  # of a model's answer
 _LIKELY = 0.5  # of its word that other wording names the finding
 _SUREST_VOTE = 1e-3  # a vote's log-odds are cut off here, since models differ most in how far they go
-_CAVEATS = {"borderline": Doubt.BORDERLINE, "alternatives": Doubt.ALTERNATIVES, "understood": Doubt.BOTH}
+_CAVEATS = {
+    "borderline": Doubt.BORDERLINE,
+    "alternatives": Doubt.ALTERNATIVES,
+    "understood": Doubt.BOTH,
+    "answer": Doubt.STRANGE,
+}
 _FOOTINGS = {
     Footing.GUESS: Doubt.INFERRED,
     Footing.SCATTERED: Doubt.TAKEN,

@@ -25,6 +25,7 @@ class Doubt(Enum):
     # How it was read.
     GUESSED_REACH = "the denial may be about something else"
     BLANK = "its answer was left blank"
+    STRANGE = "its answer is not one that the rules know"
     DISAGREE = "the rules and the model disagree"
     UNCONFIRMED = "the model does not confirm it"
     HEDGED = "the wording is hedged"

@@ -49,7 +49,7 @@ _BOUND = regex.compile(
 )
 _BOUND_AFTER = regex.compile(r"\s+or\s+(?:(?P<below>less|smaller|lower)|more|greater|larger|higher)\b", regex.I)
 # After most words a dash only introduces the number: "sodium -140".
-_MINUS = regex.compile(r"(?<=−|(?:^|[=(]\s*|:\s+|\b(?:of|is|was|at|score|excess|(?-i:BE|RASS|SDS?))\s+)-)", regex.I)
+_MINUS = r"(?<=−|(?:^|[=(]\s*|:\s+|(?:\b(?:of|is|was|at)|{signed})\s+)-)|(?<=\s-)\d+ ?HU\b"
 _MINUS_IF_BARE = regex.compile(r"(?<=(?:\b(?:and|to)\s|\s\s|\t)-)")
 # "Ferritin 8 (13-150 ng/mL)"
 _BRACKETED_RANGE = (
@@ -76,6 +76,10 @@ _NO_UNIT = regex.compile(
 )
 _AFTER_AGE = regex.compile(
     r"(?<=\b(?:the age of|at age) )\d\d?(?=[.,;)]|$| (?:and|with|when|for|after|s?he)\b)", regex.I
+)
+# "Two foci, 1.3 and 0.4 cm"
+_SHARED_UNIT = regex.compile(
+    r"(?:(?=\d+\.\d)|(?<=\p{L}, |\())[\d.]+(?:, [\d.]+){0,4},? and [\d.]+ ?([cm]m)\b(?![/²\d])"
 )
 _YEAR = regex.compile(r"(?:19|20)\d\d")  # "from 4 in 2019 to 6"
 _TOTAL = regex.compile(r"\s*=\s*\d\d?\b")
@@ -186,8 +190,10 @@ def _quantity(text: str, first: regex.Match) -> Quantity:
         end = total.end() if (total := _TOTAL.match(text, end)) else end
     if not any(unit for _, unit in parts) and (named := _unit_before(text, start) or _unit_of_range(text, end)):
         parts = [(value, named) for value, _ in parts]
+    if not parts[-1][1] and (shared := _SHARED_UNIT.match(text, start)):
+        parts = [(value, "centimeter" if shared[1].lower() == "cm" else "millimeter") for value, _ in parts]
     numbers = [value for value, _ in parts]
-    minus = _MINUS.match(text, start) or (not parts[-1][1] and _MINUS_IF_BARE.match(text, start))
+    minus = pattern(_MINUS).match(text, start) or (not parts[-1][1] and _MINUS_IF_BARE.match(text, start))
     if minus and not first[0][0].isalpha() and parts[-1][1] not in ("centimeter", "millimeter"):
         numbers[0], start = -numbers[0], start - 1
     bound = _BOUND.match(text, max(start - 40, 0), start) or _BOUND_AFTER.match(text, end)

@@ -53,12 +53,14 @@ _SPELLINGS = {
     r"cu\.? ?mm|cmm|cubic (?:mm|millimet(?:er|re)s?)": "microliter",
     r"hpfs?|(?:high[ -]power(?:ed)? |(?<=10 |^))fields?": "high_power_field",
     r"hu|hounsfield units?": "hounsfield",
+    r"db": "sound_level",  # which Pint would take for a logarithm
     r"gy": "gray",
     r"cgy": "centigray",
     r"°|degrees?": "degree",
     **{f"(?:{p})(?:{b})": prefix + base for (p, prefix), (b, base) in product(_PREFIXES.items(), _BASES.items())},
 }
-_OWN = ("equivalent", "activity", "osmole", "pack_year", "high_power_field", "hounsfield", "millimole_per_mole")
+_OWN: tuple[str, ...] = ("equivalent", "activity", "osmole", "pack_year", "high_power_field", "hounsfield")
+_OWN += ("millimole_per_mole", "sound_level")
 _METRIC = f"(?:{'|'.join(filter(None, _PREFIXES))})?(?:{'|'.join(_BASES)})"
 _PLAIN = "|".join(list(_SPELLINGS)[: -len(_PREFIXES) * len(_BASES)])
 _ATOM = rf"(?P<atom>{_PLAIN}|{_METRIC})(?P<power>(?<=m)\^?[23²³](?![\d.]\d)|)(?!\p{{L}})"
@@ -101,7 +103,9 @@ def unit_named(typed: str) -> str:
         return found[0] if found else ""
     try:
         if regex.fullmatch(r"[\p{L}_]+(?:\^\d)?(?:[/*][\p{L}_]+(?:\^\d)?)*", typed):
-            return str(_registry().Unit(typed))
+            unit = str(_registry().Unit(typed))
+            convert(1, unit, "meter")  # a logarithmic unit fails here
+            return unit
     except (AttributeError, ValueError, TypeError):
         pass
     raise ValueError(f"{typed!r:.40} is no unit that is known. Write one such as mm, %, mg/dL, 10^9/L or /min.")

@@ -46,11 +46,11 @@ def code(choice: str) -> str:
     """A regular expression, which also takes a letter that narrows it, as in "T1c"."""
     letter, number, part = _CODE.fullmatch(choice).groups()
     letter, rest = letter.upper(), rf"(?i:{_narrowed(part)})(?=(?:y?[pc])?[NMLVRG][\dOXx]|[^\p{{L}}\d]|$)"
-    plain = rf"(?:(?<![\p{{L}}\d])(?i:[yrm]?[pc])?|{_IN_STAGE}){letter}{_APART}(?i:{number})"
+    plain = rf"(?:(?<![\p{{L}}\d])(?i:[yrm]?[pc]|mr)?|{_IN_STAGE}){letter}{_APART}(?i:{number})"
     misread = rf"{_IN_STAGE}{letter}(?: ?|\)? ?: ?)(?:{_MISREAD.get(number, number)}|(?i:{number}))"  # or "(pT): 3"
     misread += rf"|(?<!\p{{L}}){letter}[ -](?i:stage|category):? ?{number}"
     # This spares the slow look behind at nearly every position.
-    ahead = rf"(?=(?i:[yrm]?[pc])?{letter}[\W{number.lower()}{number.upper()}OoIl])"
+    ahead = rf"(?=(?i:[yrm]?[pc]|mr)?{letter}[\W{number.lower()}{number.upper()}OoIl])"
     return rf"{ahead}(?-i:(?:{plain}|{misread}){rest})"
 
 
@@ -68,7 +68,7 @@ def in_stage(text: str, start: int, end: int) -> bool:
     letter = regex.search("[TNM]", text[start:end])
     at = start + (letter.start() if letter else 0)
     others = rf"(?:\s*\([^()]{{1,8}}\))?[\s,;.]*(?:y?[pc])?(?!{text[at]}){_CATEGORY}"
-    before = regex.compile(rf"(?<=(?<!\p{{L}})[yrm]?[pcP]|(?!{text[at]}){_CATEGORY}[\s,;.]*(?:y?[pc])?)")
+    before = regex.compile(rf"(?<=(?<!\p{{L}})(?:[yrm]?[pcP]|mr)|(?!{text[at]}){_CATEGORY}[\s,;.]*(?:y?[pc])?)")
     named = regex.search(_STAGING, text[max(start - 30, 0) : end], regex.I)
     return bool(before.match(text, at) or regex.compile(others).match(text, end) or named)
 

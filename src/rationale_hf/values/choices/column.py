@@ -17,6 +17,7 @@ from rationale_hf.values.choices.occurrences import Occurrence, Occurrences
 from rationale_hf.values.choices.sides import is_in_the_midline, with_both
 from rationale_hf.values.choices.stances import POLAR, Stances
 from rationale_hf.values.choices.subjects import Subjects, Tied
+from rationale_hf.values.margins import is_of_another, named_margin
 from rationale_hf.values.passages import Passages
 from rationale_hf.values.things import primary
 from rationale_hf.values.wording import pattern
@@ -33,6 +34,8 @@ _NO_CHOICE = (
     r"\s+(?:in|to|alone|for|with|open|at|the|un\w+ed|against)\b"
     r"|both\s+(?!(?:the\s+)?(?:left|right))(?:the\s+)?\w+(?<![^u]s)\s+and\s+(?:the\s+)?\w+\s*(?:$|[.,;])"
     r"|both\s+(?:left|right)\s+(?!and\b|&|(?:\w+\s+){1,2}and\s+(?:the\s+)?(?:left|right))"
+    r"|(?:left|right)[\s-]hand(?:ed|[\s-]dominant)"
+    r"|well[\s-]+differentiated\s+(?:\w+\s+)?(?:neuroendocrine|liposarcoma)|never\s+(?:assessed|asked)"
     r"|(?<=,\s)both\s+\w+(?:al|ic|ar|ary)\s*(?:$|[.;)])"
     r"|(?<=\bcontrols?\b[^,;.:()]{0,30})(?:positive|negative)|(?:positive|negative)(?:\s+\w+){0,2}\s+controls?\b"
 )
@@ -54,6 +57,7 @@ class Choices(Column):
         self._has_sides = not self._sides.isdisjoint(map(str.casefold, entry["choices"]))
         closed = (codes.is_numeral, codes.is_code, pattern("{everyday}").fullmatch)
         self._is_open = not self._has_sides and not all(any(test(c) for test in closed) for c in entry["choices"])
+        self._margin = [caption.words, *entry["terms"]] if named_margin([caption.words, *entry["terms"]]) else []
         self._occurrences = Occurrences(caption.words, entry, lexicon)
         self._stances = Stances(name, entry, caption.known.background)
         self._prefix = "c" if pattern(r"\bclinical|^(?-i:c[TNM])").search(caption.words) else "p"
@@ -64,6 +68,7 @@ class Choices(Column):
     def candidates(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         if not self._caption.is_of_an_organ:  # "The heart is normal" has no cardiomegaly that could be mild
             things = [thing for thing in things if not (thing.ruling.site and thing.footing is Footing.TERM)]
+        things = [thing for thing in things if not self._is_another_margins(passages, thing.span)]
         if self._caption.is_of_a_tumour:
             things = primary(passages, things, " ".join([self.name, *self.entry["terms"]]))
         if not (self.assumes_its_subject and things):
@@ -112,6 +117,8 @@ class Choices(Column):
     def _candidate(self, passages: Passages, occurrence: Occurrence, things: Sequence[Mention]) -> Candidate | None:
         (span, choice, form), caption = occurrence, self._caption
         label, subjects = caption.before(passages, span), Subjects(passages, things, self._occurrences)
+        if pattern(_NO_CHOICE).match(passages.text, span[0]) or self._is_another_margins(passages, span):
+            return None
         if not ((label and form != "sign") or _stands_alone(passages, occurrence, things)):
             return None
         if caption.excepts(passages, span, label, things) or self._is_anothers(passages, span, label, things, subjects):
@@ -145,6 +152,9 @@ class Choices(Column):
             concluding=passages.in_conclusion(span[0]),
             doubts={doubt: passages.report.words(words) for doubt, words in doubted.items() if words},
         )
+
+    def _is_another_margins(self, passages: Passages, span: Span) -> bool:
+        return bool(self._margin) and is_of_another(self._margin, passages.text[slice(*passages.around(span))])
 
     def _is_anothers(
         self, passages: Passages, span: Span, label: Span | None, things: Sequence[Mention], subjects: Subjects
@@ -221,8 +231,6 @@ def _stands_alone(passages: Passages, occurrence: Occurrence, things: Sequence[M
     if form == "sign":  # "ER-", but not "MARGINS- none"
         short = (thing for thing in things if thing.span[1] - thing.span[0] <= _LONGEST_SIGNED)
         return any(thing.span[1] == span[0] for thing in (things if span[1] - span[0] > 1 else short))
-    if pattern(_NO_CHOICE).match(passages.text, span[0]):
-        return False
     if form == "initial" and passages.text[span[1]] in ",:":  # "Kidney (R), nephrectomy"
         return any(t.role == "site" for _, t in list(passages.tokens(passages.around(span)[0], span[0]))[-1:])
     if form == "initial" or passages.text[slice(*span)].lower() == "both":  # "both tumours" may be on one side

@@ -18,7 +18,7 @@ POLAR = "{affected}|{spared}"
 _PAST = r"\b(?:former|ex|past|prior|previous|quit|stopped|history)\b"
 # These are in doubt without such words, since someone who does not smoke may have smoked.
 _UNSURE = {
-    "never": r"\b(?:never|non|history)",
+    "never": r"\b(?:never|non|history)(?!.*\bsince\b)",
     "current": r"\b(?:current|active|still|daily|is an? (?:\w+ )?\w+er\b)",
     **dict.fromkeys(("former", "past", "previous", "ex"), r"\b(?:former|ex\b|quit|stopped|used to|gave up|ceased)"),
 }
@@ -100,7 +100,7 @@ class Stances:
                 continue
             measured = pattern(r"\W*\d+\s?%").match(passages.text, thing.span[1])  # "ER 90%, PR negative"
             unsure = _UNSURE.get(choice.casefold())
-            plain = not unsure or pattern(unsure).search(words)
+            plain = (not unsure or pattern(unsure).search(words)) and thing.ruling.caveat != "answer"
             # To deny alcohol abuse is not to deny drinking.
             excess = pattern(_EXCESS).match(passages.text, thing.span[0]) and not pattern(_EXCESS).search(self._name)
             tie = Tie.NEAR if (measured or excess) and status == "absent" else Tie.SAID if plain else Tie.INFERRED

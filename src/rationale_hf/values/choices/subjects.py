@@ -20,6 +20,10 @@ _PLACED = r"\s+(?:in|within|of)\s+the\s+"
 _HOLDING = r"(?:\s+\w+){1,2}\s+(?:shows|reveals|contains)\s+an?\s+[^;:]{0,50}"
 _ITS_OBJECT = r"(?:reach\w+|involv\w+|(?:\w+\s+){0,2}(?:at|to|on))\s+(?:the\s+|an?\s+)?(?:[\w/-]+\s+){0,3}$"
 _FOR_EACH = r"\s+for\s+(?:[\w-]+(?:,?\s+(?:and|or)\s+|,\s*|/))+"  # "positive for CK7, ER and PR"
+_OF_EACH = r"\s+(?:(?:\w+\s+)?of\s+)?(?:(?-i:\p{L}*\p{Lu}{2})[\w-]*(?:,?\s+and\s+|,\s*|/))+"  # "loss of MLH1 and PMS2"
+_OPENS_ANOTHER = r"(?<=(?:\b(?:with|and)|,)\s)(?-i:\p{Ll})[\w-]+\s+(?:(?:\w+\s+)?of\s+)?(?-i:\p{L}*\p{Lu}{2})"
+_SPREAD_TO = r"\s+(?:\w+\s+){0,3}(?:in|to|involving)\s+(?:[\w/-]+\s+){0,4}"  # "metastatic carcinoma in 3 of 15 nodes"
+_FOUND_IN = r"(?:,[\w\s#,]{0,40})?:\s*|\s+(?:with|shows?|contains?)\s+"  # "Node, level 4: metastatic carcinoma"
 _FOR_ANOTHER = r"\s+for\s+(?-i:\p{Lu}{2,4}\d*|\p{L}+\d+)\b"
 _ANSWERS_A_FIELD = r"(?<=:\s*)(?:positive|negative)\s*[(.]"  # and so is not said of a thing further on
 _LISTED = r"(?:(?:,\s*[\w-]+)*(?:,?\s+and\s+|/)[\w-]+)+\s*(?::|are|were)?\s*(?:(?:both|all)\s+)?"
@@ -30,7 +34,7 @@ _DIRECTION = (
     r"(?:\b(?:shift|deviat|displac|push)\w*\s+(?:\w+\s+){0,3}(?:to|towards?)|\d\s?[cm]m\s+(?:away\s+)?from"
     r"|\bnot\s+(?:invol|invad|reach|extend)\w+(?:\s+(?:in)?to)?)\s+(?:the\s+)?$|\binked\b[^.;:]*$"
 )
-_REACHED = r"(?:\binvad\w+|\bextend\w*\s+(?:in)?to|\badher\w+\s+to|\babut\w*)\s+(?:the\s+)?$"
+_REACHED = r"(?:\binvad\w+|\bextend\w*\s+(?:in)?to|\badher\w+\s+to|\babut\w*|\bencas\w+)\s+(?:the\s+)?$"
 _DESCRIBING = r"\+? (?:[\w-]+ ){0,2}"
 _DESCRIBED = r"[\s,(]+(?:(?:is|was|of)\s+)?"
 _OF_A_PART = r"(?:[\s/]+(?!{preposition}|{object}|(?!and){stop})[\w-]+){0,4}?\s+{part}"
@@ -96,7 +100,7 @@ class Subjects:
 
     def _is_a_side(self, span: Span) -> bool:
         sides = self._passages.finder.lexicon.lists["sides"] | {"bilateral"}
-        return not sides.isdisjoint(self._passages.concepts(span))
+        return self._passages.text[slice(*span)].lower() in sides or not sides.isdisjoint(self._passages.concepts(span))
 
     def _is_another_parts_side(self, span: Span) -> bool:
         """A node, a margin and an operation on both sides have their own, unless the thing is found only there."""
@@ -159,10 +163,15 @@ class Subjects:
         start, end = (span[1], thing.span[0]) if ahead else (thing.span[1], span[0])
         gap = passages.text[start:end]
         between = [token for _, token in passages.tokens(start, end)] if start < end else []
-        if ahead and pattern(_FOR_EACH).fullmatch(gap):
+        if ahead and pattern(f"{_FOR_EACH}|{_OF_EACH}").fullmatch(gap) and not self._is_a_side(span):
             return Tie.SAID
+        if not ahead and pattern(_OPENS_ANOTHER).match(passages.text, span[0]) and not self._is_a_side(span):
+            return Tie.NONE
         if not ahead and gap.strip(" :") and pattern(_FOR_ANOTHER).match(passages.text, span[1]):
             return Tie.NONE
+        spreads = pattern("{affected}").fullmatch(passages.text, *span)
+        if spreads and pattern(_SPREAD_TO if ahead else _FOUND_IN).fullmatch(gap):
+            return Tie.SAID
         if ahead and pattern(_ANSWERS_A_FIELD).match(passages.text, span[0]):
             return Tie.NONE
         if pattern(_DIRECTION).search(passages.text, max(span[0] - _NEAR, 0), span[0]) and self._is_a_side(span):

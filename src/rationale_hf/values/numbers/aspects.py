@@ -19,6 +19,7 @@ _UNDER_MARGINS = (
 )
 _UNDER_MARGINS += r"|\W*(?:nearest|closest)\s+margin,\s+\w+,\s+"
 _FROM_A_LESION = r"\s+from\s+the\s+(?:\w+\s+){0,2}{vague}"
+_CALLED = r"\s*(?:in\s+(?:\w+\s+)?|of\s+(?:\w+\s+)?(?=invasion))?\p{L}+"
 _SIDES = r"\b(?:left|right)\b"
 _CLAUSE = r"[,;]\s|\b(?:and|but)\b"
 _NEAR = 60  # characters
@@ -53,7 +54,7 @@ class Aspects:
         text, (start, end) = self._text, quantity.span
         if pattern(r"[\s.,)]*{places.after}(?!(?<!and)\s+(?:an?\s+)?\d)").match(text, end, last):
             return "distance"
-        if after := pattern(r"\s*(?:in\s+(?:\w+\s+)?)?\p{L}+").match(text, end, last):
+        if after := pattern(_CALLED).match(text, end, last):
             if (aspect := aspect_in(text, *after.span())) and quantity.form != "dimensions":
                 return aspect
             if pattern("{size}").search(after[0]):

@@ -186,6 +186,8 @@ class Numbers(Column):
         limit = quantity.bound or pattern(r"\b(?:exceed|reach)\w*\s+$").search(passages.text, first, span[0])
         if limit and pattern("{condition}[^;]*$").search(passages.text, first, span[0]):
             return True
+        if quantity.bound and pattern("{rule}").search(passages.text, first, last):
+            return True
         reference = pattern(_REFERENCE).search(passages.text, max(first, span[0] - _NEAR), span[0])
         if reference and regex.split(r"\W+", reference[0].casefold())[0] not in self.name.casefold().split():
             return True

@@ -9,13 +9,13 @@ import regex
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.mentions import Mention
 from rationale_hf.results.doubts import Doubt
-from rationale_hf.text.units import Span
+from rationale_hf.text.units import Span, touches
 from rationale_hf.values.candidates import Candidate, Tie
 from rationale_hf.values.numbers.column import Link, Numbers
 from rationale_hf.values.numbers.scales import Scale
 from rationale_hf.values.passages import Passages
 from rationale_hf.values.quantities import Quantity, quantities_in
-from rationale_hf.values.wording import pattern
+from rationale_hf.values.wording import pattern, stems
 
 # As in "14 (14) left axillary nodes".
 _DESCRIBED = r"[\s)]*(?:\(\d+\)\s*)?(?:of\s+the\s+)?(?:(?!{preposition}|{stop})[\p{L}-]+[\s.]+){0,4}"
@@ -30,6 +30,8 @@ _DENIAL = (
 )
 _SPARED = r"(?:\s+(?!{affected}|{disease}|and\b|with\b)[\p{L}-]+){0,5}?\s+{spared}(?!\s+(?:\w+\s+)?(?:extra|peri))"
 _AMONG = r"(?:\b(?:out|none|any|total)\s+of|(?<!\w\s*)of)\s+(?:the\s+)?$"
+_SPREAD = r"\b(?:micro|macro)?metasta\w+|(?<=nodes?\b.{0,30})\b(?:involved|positive)\b(?=\s+(?:by|for))"
+_OF_ANY_GROUP = r"{counted}|{affected}|{second}|{disease}|\b(?:lymph|regional|with|all)\b"
 _CLAUSE_END = r";|\b(?:but|although|whereas)\b"
 _NEW_PART = r"(?:^|[.:]\s+|\n\s*)(?:(?:part|specimen)\s+)?(?-i:[B-Z]|[2-9])\s?[.):]\s"
 _NEAR = 30  # characters
@@ -49,6 +51,7 @@ class Counts(Numbers):
         super().__init__(name, scale, lexicon)
         self.subject = None
         words = " ".join([name.replace("_", " "), *self.entry["terms"]])
+        self._group = stems(pattern(_OF_ANY_GROUP).sub(" ", name.replace("_", " ")))
         self._noun = pattern("{counted.nodes}" if pattern("{counted.nodes}").search(words) else "{counted}")
 
     def candidates(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
@@ -57,6 +60,9 @@ class Counts(Numbers):
         for noun in nouns:
             by_passage.setdefault(passages.spans[passages.index(noun[0])], []).append(noun)
         found = [c for passage, inside in by_passage.items() for c in self._in_passage(passages, passage, inside)]
+        found = [self._of_its_group(passages, candidate) for candidate in found]
+        if not (self.scale.second or any(c.value and c.tie > Tie.NEAR for c in found)):
+            found = self._despite_uncounted(passages, found)
         counted = [c for c in found if c.value and c.holds and c.tie > Tie.NEAR]
         parted = any(
             (one.value != other.value or self.rank(one) <= _MOST_BY_CHANCE)
@@ -64,6 +70,34 @@ class Counts(Numbers):
             for one, other in pairwise(counted)
         )
         return (c.doubted(Doubt.PARTS) if parted and c.tie < Tie.LABELLED else c for c in found)
+
+    def _of_its_group(self, passages: Passages, candidate: Candidate) -> Candidate:
+        """A column for the para-aortic nodes takes no count of the pelvic ones."""
+        if not self._group:
+            return candidate
+        passage = passages.around(candidate.span)
+        if all(word.search(passages.text, *passage) for word in self._group):
+            return replace(candidate, named=True)
+        if passages.sites(candidate.span) - {"lymph node"} or pattern("sentinel").search(passages.text, *passage):
+            return replace(candidate, tie=min(candidate.tie, Tie.NEAR))
+        return candidate.doubted(Doubt.TIED, passages.report.words(candidate.span))
+
+    def _despite_uncounted(self, passages: Passages, found: list[Candidate]) -> list[Candidate]:
+        """That some nodes are negative gives no 0 where another is affected."""
+        for passage in passages.spans if found else ():
+            said = pattern(_SPREAD).search(passages.text, *passage)
+            if (
+                not said
+                or pattern(_DENIAL).search(passages.text, *passage)
+                or touches(passage, [c.span for c in found])
+            ):
+                continue
+            if passages.status(passages.mention(self.name, said.span())) == "present":
+                words = passages.report.words(said.span())
+                if self._noun.search(passages.text, *passage):
+                    return [Candidate(said.span(), None, Tie.NONE, doubts={Doubt.UNREAD: words})]
+                found = [candidate.doubted(Doubt.SEVERAL, words) for candidate in found]
+        return found
 
     def rivals(self, chosen: Candidate, candidates: Sequence[Candidate]) -> list[Candidate]:
         """That other nodes are negative changes no count."""

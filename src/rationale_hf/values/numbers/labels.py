@@ -142,7 +142,7 @@ class Labels:
         """Whether it is said of another sample, chamber or thing than the column's."""
         text, first = passages.text, passages.around(label)[0]
         sampled = is_sampled and not self._is_of_a_sample and samples.heading(passages, label[0])
-        weighs = self._is_of_the_body and pattern(r"weigh(?:s|ed|ing)\b").match(text, label[0])
+        weighs = self._is_of_the_body and pattern(r"weigh(?:s|ed|ing)\b|(?<=\w[ (]+)weight\b").match(text, label[0])
         subject = [token for _, token in passages.tokens(first, label[0])][-1:] if weighs else []
         weighed = any(
             t.role == "site" or "lesion" in t.concepts or pattern("{specimen}").match(t.text) for t in subject

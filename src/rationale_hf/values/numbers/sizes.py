@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-import regex
-
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention
 from rationale_hf.results.doubts import Doubt
 from rationale_hf.text.units import Span
 from rationale_hf.values.candidates import Candidate, Tie
+from rationale_hf.values.margins import named_margin
 from rationale_hf.values.numbers.aspects import aspect_in
 from rationale_hf.values.numbers.column import Link, Numbers
 from rationale_hf.values.numbers.owners import Owners
@@ -42,7 +41,7 @@ class Sizes(Numbers):
         attributes = ["{size}", *(f"{{aspects.{aspect}}}(?<!margins?)" for aspect in aspects())]
         # These say both the thing and what is measured of it, so that a number right after one is its value.
         whole = [t for t in (scale.measured, *scale.entry["terms"]) if self._aspect and " " in t and aspect_in(t)]
-        self._margins = _margins([words, *terms]) if self._aspect == "distance" else None
+        self._margins = named_margin([words, *terms]) if self._aspect == "distance" else None
         whole += ["clearance"] * ("margin" in words.casefold() and not self._margins)
         super().__init__(name, scale, lexicon, attributes, whole)
         self._is_of_an_organ = all(map(is_organ, terms or [self.subject or words]))
@@ -144,13 +143,3 @@ class Sizes(Numbers):
     def _status(self, passages: Passages, quantity: Quantity, owner: Span | None, mention: Mention) -> str:
         status = passages.status(mention)
         return "present" if status == "absent" and self._aspect == "distance" else status  # "margin: free, 2 mm"
-
-
-def _margins(names: Sequence[str]) -> regex.Pattern | None:
-    """The one margin that is asked for, such as the radial one, which the lexicon would take any other for."""
-    plain = [pattern(r"{idle}|distance|clearance|resection|surgical").sub(" ", name).split() for name in names]
-    kinds = [" ".join(words[:-1]) for words in plain if words and words[-1].casefold() in ("margin", "margins")]
-    if not kinds or not all(kinds) or pattern("{disease}").search(" ".join(kinds)):
-        return None
-    short = phrases(tuple(name for name in names if name.isupper()))
-    return pattern(rf"{phrases(tuple(kinds)).pattern}(?:[\s()/]+\p{{L}}+){{0,2}}?[\s()]+margins?\b|{short.pattern}")

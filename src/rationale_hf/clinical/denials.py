@@ -48,6 +48,8 @@ class Denials:
         cue = sentence[mark.start : mark.end].lower()
         if cue == "non":
             return gap != "-"
+        if gap.isspace():
+            return False
         in_subject = cue.startswith("without") or _AFTER_WITH.match(sentence, mark.start)
         return bool(
             self._moves_on.search(gap)

@@ -136,7 +136,11 @@ class Finder:
                 ]
                 named[name] += _best(found) if len(found) > 1 else found
         for name, of in named.items():
-            of = as_defined(report, of, self.lexicon) if of and not self.sought[name].exact else of
+            of = (
+                as_defined(report, of, self.lexicon)
+                if of and "(" in report.text and not self.sought[name].exact
+                else of
+            )
             named[name] = _without_topics(report, of) if len(of) > 1 else of
         return named
 

@@ -121,8 +121,8 @@ class Reach:
 
     def _barred(self, sentence: str, marks: list[Mark], mark: Mark, start: int, end: int) -> bool:
         kinds = ("stop",) if mark.table in FAR_REACHING and mark.kind == "before" else ("stop", "pause")
-        asides = [aside.span() for aside in _ASIDE.finditer(sentence, start, end)]
-        between = (m for m in marks if m.kind in kinds and start <= m.start < end)
+        between = [m for m in marks if m.kind in kinds and start <= m.start < end]
+        asides = [aside.span() for aside in _ASIDE.finditer(sentence, start, end)] if between else []
         bars = [sentence[m.start : m.end].lower() for m in between if not touches((m.start, m.end), asides)]
         gap = sentence[start:end]
         if mark.start >= end:  # "the effusion, which has resolved"

@@ -46,7 +46,7 @@ _GRADE = regex.compile(
     regex.I,
 )
 _LETTER_A = ("letter a",)
-_ARABIC = {"I": "1", "II": "2", "III": "3", "IV": "4", "V": "5"}
+_GRADES = {"A": "A", "I": "1", "II": "2", "III": "3", "IV": "4", "V": "5"}
 _FURTHEST_NOUN = 6  # words
 _LONGEST_ACRONYM = 5
 _LONGEST = 6  # words in one entry
@@ -202,12 +202,8 @@ class Vocabulary:
         for count in range(len(key), 1, -1) if len(key) > 1 and not _OF_ANOTHER.match(text, start) else ():
             if concepts := self._stems.get(key[:count]):
                 return count, Word(start, tokens[count - 1].end(), concepts)
-        if (level := _SECOND_LEVEL.match(text, start)) and (concepts := self._known(level[1] + first)):
-            return 1, Word(start, tokens[0].end(), concepts)
-        if len(first) <= len("III") and (grade := _GRADE.match(text, start)):
-            if digit := _ARABIC.get(grade[0].upper()):
-                return 1, self._single(digit, start, grade.end(), False)
-            return 1, Word(start, grade.end(), _LETTER_A)
+        if (first.isdecimal() or first.upper() in _GRADES) and (mark := self._mark(text, tokens[0])):
+            return 1, mark
         if first.lower() == "non" and len(tokens) > 2 and _gap(_SPACE, text, tokens, 1):
             count, word = self._next(text, tokens[1:], correcting)
             if count > 1 and self.places.issuperset(word.concepts):  # "non-lymph node tumour"
@@ -222,6 +218,14 @@ class Vocabulary:
                 return 2, joined
         word = self._remembered(first) if correcting else self._single(first, 0, 0, False)
         return 1, Word(start, tokens[0].end(), word.concepts, word.known, word.denies, word.misspelt)
+
+    def _mark(self, text: str, token: regex.Match) -> Word | None:
+        """A numeral or a letter that takes its meaning from the word before it."""
+        if (level := _SECOND_LEVEL.match(text, token.start())) and (concepts := self._known(level[1] + token[0])):
+            return Word(*token.span(), concepts)
+        if not (_GRADE.match(text, token.start()) and (meant := _GRADES.get(token[0].upper()))):
+            return None
+        return self._single(meant, *token.span(), False) if meant.isdecimal() else Word(*token.span(), _LETTER_A)
 
     def _single(self, token: str, start: int, end: int, correcting: bool) -> Word:
         plain = stem(token)

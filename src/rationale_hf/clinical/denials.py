@@ -20,7 +20,8 @@ _ARRIVES = regex.compile(
 _PLUS = regex.compile(r"\w (?:\+|[1-4]\+ )$")
 _UNABLE = regex.compile(r"\b(?:cannot|can[’']t|unable to|could not) \w+(?: \w+){0,3} $", regex.I)
 _OF_A_THING = regex.compile(r"(?<=\w,? )without\b|(?<=\b(?:with|with .{1,80} and) )no\b", regex.I)
-_IS_CLEAR = regex.compile(r"\b(?:clear|negative|no)\b", regex.I)
+_UNFILLED = regex.compile(r" (?:filling|opacification|enhancement) of\b", regex.I)  # of an artery, or of a sinus
+_IS_LACKING = regex.compile(r"absen|lack", regex.I)
 
 
 class Denials:
@@ -33,10 +34,9 @@ class Denials:
         self._explains = cues.pattern(r"\w+ {explains}")
         self._concludes, self._hints = cues.pattern(r"\w+ {concludes}"), cues.pattern(r"\w+ {hints}")
         self._generic = cues.pattern(r"(?:\w+ ){0,2}{generic}")
-        self._of_the_expected = cues.pattern(
-            r"\s*(?:(?!{generic}|n?or\b)[\w-]+ ){0,3}{expected}(?: (?!n?or\b)[\w-]+)* "
-            r"(?:{concludes}|{hints}|(?:due|owing|secondary) to)"
-        )
+        self._abnormal = cues.pattern("{abnormal}")
+        self._expected = cues.pattern(r"\s*(?:{expectedly} ){0,2}{expected}")
+        self._because = cues.pattern(r"\w+ (?:due|owing|secondary) to")
 
     def has_own_verb(self, gap: str) -> bool:
         """As in "A man with a history of gout was found to have a stone"."""
@@ -48,14 +48,15 @@ class Denials:
         cue = sentence[mark.start : mark.end].lower()
         if cue == "non":
             return gap != "-"
+        if cue == "without" and _UNABLE.search(sentence, 0, mark.start):  # "She cannot walk without pain"
+            return True
         if gap.isspace():
             return False
         in_subject = cue.startswith("without") or _AFTER_WITH.match(sentence, mark.start)
         return bool(
             self._moves_on.search(gap)
             or _PLUS.search(gap)  # "no fever +cough"
-            or self._of_the_expected.match(gap)  # "No flow in the testis consistent with torsion"
-            or (cue == "without" and _UNABLE.search(sentence, 0, mark.start))  # "She cannot walk without pain"
+            or self._is_of_the_expected(cue, gap)
             or (self._is_an_attribute(sentence, mark) and self._concludes.search(gap))
             or (OF_A_NOUN.match(cue) and _ARRIVES.search(gap))  # "A man with no history presented with pain"
             or (in_subject and self.has_own_verb(gap))  # "A man without diabetes developed an ulcer"
@@ -64,13 +65,18 @@ class Denials:
             or (cue == "not" and _AFTER_COPULA.match(sentence, mark.start) and self._explains.search(gap))
         )
 
+    def _is_of_the_expected(self, cue: str, gap: str) -> bool:
+        """Whether it denies what ought to be there, as in "No flow in the testis consistent with torsion"."""
+        lacking = (_IS_LACKING.match(cue) and not self._generic.match(gap, 1)) or self._expected.match(gap)
+        return bool(lacking) and any(then.search(gap) for then in (self._concludes, self._hints, self._because))
+
     def _is_an_attribute(self, sentence: str, mark: Mark) -> bool:
         """Whether it only says what some abnormal thing lacks, as in "a lesion without washout"."""
-        before, follows = sentence[: mark.start], _OF_A_THING.match(sentence, mark.start)
-        plain = self._generic.match(sentence, mark.end + 1) or self.cues.lists["state", "normal"].search(before)
-        return bool(follows and not plain and not _IS_CLEAR.search(before))
+        follows = _OF_A_THING.match(sentence, mark.start) and self._abnormal.search(sentence, 0, mark.start)
+        return bool(follows and not self._generic.match(sentence, mark.end + 1))
 
     def may_be_spent(self, sentence: str, mark: Mark, gap: str) -> bool:
         """In "no heparin due to bleeding" the reason stands, and in "no pain due to the stent" it may not."""
         because = OF_A_NOUN.match(sentence, mark.start) and BECAUSE.search(gap)
-        return bool(because or (self._is_an_attribute(sentence, mark) and self._hints.search(gap)))
+        unfilled = _UNFILLED.match(gap) and (self._concludes.search(gap) or self._hints.search(gap))
+        return bool(because or unfilled or (self._is_an_attribute(sentence, mark) and self._hints.search(gap)))

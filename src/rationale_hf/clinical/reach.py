@@ -35,8 +35,7 @@ _WHERE = regex.compile(r" (?:on|in|at) (?!(?:the )?(?:current|present|today|this
 _AFTER_AND = regex.compile(r"(?<=\b(?:and|but) )", regex.I)
 # "Most of the nodules have resolved", "Repeat it once the pneumonia has cleared"
 _NOT_YET_ALL = regex.compile(
-    r"(?<=\b(?:(?:most|many|some|several|one|two) of (?:the|these|his|her)|until|once) (?:[\w-]+ ){0,3})"
-    r"|(?<=\w (?:after|when) (?:[\w-]+ ){0,3})[\w ]+ ha(?:s|ve) ",
+    r"(?<=\b(?:(?:most|many|some|several|one|two) of (?:the|these|his|her)|until|once(?! daily)) (?:[\w-]+ ){0,3})",
     regex.I,
 )
 _ASIDE = regex.compile(r"\([^()]*\)")

@@ -22,7 +22,8 @@ def as_defined(report: Report, mentions: Sequence[Mention], lexicon: Lexicon) ->
         if short.span() == span:
             return not touches(long, spans)
         meant = lexicon.closure(c for word in lexicon.vocabulary.words(text[slice(*long)]) for c in word.concepts)
-        return meant.isdisjoint(lexicon.vocabulary.exactly(short[0]) or meant)  # "mechanical ventilation (MV)"
+        ambiguous = short[0] in lexicon.lists["ambiguous"]  # "mechanical ventilation (MV)"
+        return ambiguous and meant.isdisjoint(lexicon.vocabulary.exactly(short[0]) or meant)
 
     misread = (any(is_another(span, short) for short in _SHORT.finditer(text, *span)) for span in spans)
     return [replace(m, footing=Footing.SIGN) if wrong else m for m, wrong in zip(mentions, misread, strict=True)]

@@ -136,11 +136,8 @@ class Finder:
                 ]
                 named[name] += _best(found) if len(found) > 1 else found
         for name, of in named.items():
-            of = (
-                as_defined(report, of, self.lexicon)
-                if of and "(" in report.text and not self.sought[name].exact
-                else of
-            )
+            if of and "(" in report.text and not self.sought[name].exact:
+                of = as_defined(report, of, self.lexicon)
             named[name] = _without_topics(report, of) if len(of) > 1 else of
         return named
 

@@ -9,7 +9,7 @@ from rationale_hf.clinical.spelling import is_english
 from rationale_hf.clinical.vocabulary import FUNCTION_WORDS, Vocabulary
 
 # The first part of "subclavian" and of "tubulointerstitial", after which the next has an initial of its own.
-_PREFIX = regex.compile(r"(?:neo|sub|intra|extra|inter|supra|peri|para|hyper|hypo|trans|retro|poly)(?=\p{L}{5})")
+_PREFIX = regex.compile(r"(?:neo|sub|intra|extra|inter|supra|hyper|hypo|trans|retro|poly)(?=\p{L}{5})")
 _SHORTEST_ROOT, _SHORTEST_REST = 4, 6
 _LETTERS = range(3, 6)  # two are too often something else
 _MOST_WORDS = 6
@@ -24,8 +24,13 @@ def shortened(name: str, vocabulary: Vocabulary) -> Iterator[str]:
         run = words[first:last]
         if len(run) > 1 and (len(run) == len(words) or _is_a_place(" ".join(run), vocabulary)):
             for letters in product(*(_initials(word.lower(), vocabulary) for word in run)):
-                if len(short := "".join(letters).upper()) in _LETTERS and not vocabulary.exactly(short):
+                if len(short := "".join(letters).upper()) in _LETTERS and _is_free(short, vocabulary):
                     yield " ".join([*words[:first], short, *words[last:]])
+
+
+def _is_free(short: str, vocabulary: Vocabulary) -> bool:
+    words = vocabulary.wording(short, correcting=False)
+    return bool(words) and not words[0].known
 
 
 def _is_a_place(words: str, vocabulary: Vocabulary) -> bool:

@@ -10,7 +10,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.resources import files
-from itertools import permutations
 
 from rationale_hf.clinical.ranges import Range, parsed
 from rationale_hf.clinical.spelling import stem
@@ -109,7 +108,7 @@ class Lexicon:
             return True
         if any(self.differ(name, wanted, said) for name in ("vessels", "tracts")):
             return True
-        for one, other in permutations((self.lists["skeleton"], self.lists["viscera"])):
+        for one, other in ((self.lists["skeleton"], self.lists["viscera"]), (self.lists["viscera"], {"muscle"})):
             if wanted & one and said & other and not said & one:
                 return True
         return bool(wanted - self.broad and said - self.broad - wanted)

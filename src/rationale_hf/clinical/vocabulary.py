@@ -244,8 +244,8 @@ class Vocabulary:
             return Word(start, end, self._exact[meant], misspelt=True)
         if parts := self.compound(spelt(token)):
             return Word(start, end, parts)
-        root = _PLACE_ENDING.sub("", plain)  # "cochlear", "epididym"
-        if len(root) >= _SHORTEST_ROOT and (place := self._roots.get(root) or self._roots.get(root.removesuffix("e"))):
+        roots = (root for root in (plain, _PLACE_ENDING.sub("", plain)) if len(root) >= _SHORTEST_ROOT)
+        if place := next(filter(None, map(self._roots.get, roots)), None):  # "epididym", "hypothalamic"
             return Word(start, end, (place,))
         if parts := self._placed(spelt(token)):
             return Word(start, end, parts)

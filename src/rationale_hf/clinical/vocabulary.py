@@ -221,11 +221,12 @@ class Vocabulary:
 
     def _mark(self, text: str, token: regex.Match) -> Word | None:
         """A numeral or a letter that takes its meaning from the word before it."""
-        if (level := _SECOND_LEVEL.match(text, token.start())) and (concepts := self._known(level[1] + token[0])):
-            return Word(*token.span(), concepts)
-        if not (_GRADE.match(text, token.start()) and (meant := _GRADES.get(token[0].upper()))):
+        start, end = token.span()
+        if (level := _SECOND_LEVEL.match(text, start)) and (concepts := self._known(level[1] + token[0])):
+            return Word(start, end, concepts)
+        if not (_GRADE.match(text, start) and (meant := _GRADES.get(token[0].upper()))):
             return None
-        return self._single(meant, *token.span(), False) if meant.isdecimal() else Word(*token.span(), _LETTER_A)
+        return self._single(meant, start, end, False) if meant.isdecimal() else Word(start, end, _LETTER_A)
 
     def _single(self, token: str, start: int, end: int, correcting: bool) -> Word:
         plain = stem(token)

@@ -140,7 +140,8 @@ class Vocabulary:
         words: list[Word] = []
         for word in self._words(text, correcting):
             typed = text[word.start : word.end]
-            if typed.lower() in FUNCTION_WORDS and not (word.known and typed.isupper()) and word.concepts != _LETTER_A:
+            is_a_letter = word.concepts == _LETTER_A or (typed == "A" and bool(words))
+            if typed.lower() in FUNCTION_WORDS and not (word.known and typed.isupper()) and not is_a_letter:
                 continue
             short = None if word.known else self._capitals.get(typed.upper())
             if not (word.known or short) and self.is_cased(typed) and (not text.isupper() or typed == text):

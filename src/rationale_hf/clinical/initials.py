@@ -23,7 +23,7 @@ def shortened(name: str, vocabulary: Vocabulary) -> Iterator[str]:
     for first, last in combinations(range(len(words) + 1), 2):
         run = words[first:last]
         if len(run) > 1 and (len(run) == len(words) or _is_a_place(" ".join(run), vocabulary)):
-            for letters in product(*(_initials(word.lower(), vocabulary) for word in run)):
+            for letters in product(*(initials_of(word.lower(), vocabulary) for word in run)):
                 if len(short := "".join(letters).upper()) in _LETTERS and _is_free(short, vocabulary):
                     yield " ".join([*words[:first], short, *words[last:]])
 
@@ -37,7 +37,7 @@ def _is_a_place(words: str, vocabulary: Vocabulary) -> bool:
     return vocabulary.places.issuperset(vocabulary.exactly(words) or [""])
 
 
-def _initials(word: str, vocabulary: Vocabulary) -> list[str]:
+def initials_of(word: str, vocabulary: Vocabulary) -> list[str]:
     joints = (at for at in range(_SHORTEST_ROOT, len(word) - _SHORTEST_REST + 1) if word[at - 1] == "o")
     cuts = [at for at in joints if is_english(word[at:]) or vocabulary.exactly(word[at:])]
     cuts = [prefix.end()] if (prefix := _PREFIX.match(word)) else cuts[:1]

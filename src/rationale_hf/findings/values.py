@@ -94,7 +94,8 @@ def _by_rules(passages: Passages, column: Column, found: Sequence[Candidate]) ->
     words = passages.report.words
     if held:
         amending = [c for c in held if passages.statement(c.span[0]).amends]
-        chosen = column.pick(amending or held)
+        own = [c for c in held if c.named or not passages.under_referral(c.span[0])] if len(held) > 1 else []
+        chosen = column.pick(amending or own or held)
         differing = column.rivals(chosen, held)
         differing += [c for c in tied if c.holds and c.value is None and (c.tie > chosen.tie or c.span < chosen.span)]
         if differing:

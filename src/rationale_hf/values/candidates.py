@@ -70,6 +70,10 @@ class Column(ABC):
         """Where the report names the column itself, so that a value could be expected."""
         return []
 
+    def traces(self, passages: Passages) -> Iterator[Candidate]:
+        """What is worth a doubt where nothing else would raise one."""
+        return iter(())
+
     @abstractmethod
     def rank(self, candidate: Candidate) -> float:
         """Its place from the smallest to the largest."""

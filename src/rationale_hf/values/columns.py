@@ -10,7 +10,9 @@ from rationale_hf.clinical.mentions import Mention, Report
 from rationale_hf.results.doubts import Doubt
 from rationale_hf.values.candidates import Candidate, Column, Tie
 from rationale_hf.values.choices.column import Choices
+from rationale_hf.values.choices.depths import Depths, is_depth
 from rationale_hf.values.numbers.counts import Counts, is_count
+from rationale_hf.values.numbers.durations import Durations, is_duration
 from rationale_hf.values.numbers.readings import Readings
 from rationale_hf.values.numbers.scales import Scale
 from rationale_hf.values.numbers.sizes import Sizes, is_size
@@ -18,14 +20,20 @@ from rationale_hf.values.passages import Passages, key_of
 from rationale_hf.values.things import Owner, things_of
 from rationale_hf.values.wording import pattern
 
+_NUMBERS = ((is_size, Sizes), (is_count, Counts), (is_duration, Durations))
+
 
 def _numbers(name: str, entry: Entry, lexicon: Lexicon) -> Column:
     scale = Scale(name, entry)
-    return (Sizes if is_size(name, scale) else Counts if is_count(name, scale) else Readings)(name, scale, lexicon)
+    return next((kind for fits, kind in _NUMBERS if fits(name, scale)), Readings)(name, scale, lexicon)
+
+
+def _choices(name: str, entry: Entry, lexicon: Lexicon) -> Column:
+    return (Depths if is_depth(name, entry) else Choices)(name, entry, lexicon)
 
 
 # By the key that makes an entry one.
-_COLUMNS: dict[str, Callable[[str, Entry, Lexicon], Column]] = {"unit": _numbers, "choices": Choices}
+_COLUMNS: dict[str, Callable[[str, Entry, Lexicon], Column]] = {"unit": _numbers, "choices": _choices}
 
 
 class Columns:
@@ -54,6 +62,9 @@ class Columns:
             others = {candidate.span: candidate for candidate in column.stand_ins(passages, things)}
             found = [*(candidate for candidate in found if candidate.span not in others), *others.values()]
             found += islice(_unread(passages, column, things), 1)
+        if not any(candidate.tie or Doubt.UNREAD in candidate.doubts for candidate in found):
+            traces = list(islice(column.traces(passages), 1))
+            found = [*(candidate for candidate in found if all(t.span != candidate.span for t in traces)), *traces]
         if not (passages.affirmed(things) or column.assumes_its_subject):
             denial = next((thing for thing in things if passages.status(thing) == "absent"), None)
             if denial and not any(candidate.span == denial.span and candidate.holds for candidate in found):

@@ -137,6 +137,14 @@ class Passages:
         part = pattern(r"(?r)(?:(?P<last>{conclusion})|{description})\s*:").search(self.text, 0, position)
         return bool(part and part["last"])
 
+    def under_referral(self, position: int) -> bool:
+        """Whether the last part to begin was the referral. That is too little to set a value aside for good."""
+        headings = (
+            r"(?r)(?:(?P<asked>{referral}|clinical\s+(?:information|data|details))|{conclusion}|{description})\s*:"
+        )
+        part = pattern(headings).search(self.text, 0, position)
+        return bool(part and part["asked"])
+
     def affirmed(self, things: Iterable[Mention]) -> Mention | None:
         """The first that is there, or may be."""
         return next((thing for thing in things if self.status(thing) in ANSWERS[:2]), None)

@@ -17,6 +17,12 @@ _TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ni
 _SPELT = {word: n for n, word in enumerate(_WORDS)} | {word: 20 + 10 * n for n, word in enumerate(_TENS)}
 _SPELT["single"] = 1
 _ROMAN = {"I": "1", "II": "2", "III": "3", "IV": "4", "V": "5"}
+_ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
+_NUMBERED_DAY = regex.compile(
+    r"\b(?|(?:day|POD)\s*#?(\d{1,3})\b|(?|(\d{1,3})(?:st|nd|rd|th)|(\L<ordinals>))\s+(?:[\w-]+\s+)?day\b)",
+    regex.I,
+    ordinals=_ORDINALS,
+)
 _GROUPED = r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?(?!\d)|[1-9]\d{0,2}[ \u00a0\u2009\u202f](?:000|\d00(?= ?/))(?!\d)"
 _COUNT_OF_CELLS = regex.compile(r"[1-9]\d{0,2}\.\d\d0 ?(?:cells ?)?/ ?(?:mm|[µμu]l|mcl)", regex.I)  # has no decimals
 _SPLIT = r"0\. \d\d?(?!\d)|\d\. \d(?= ?[cm]m\b)"  # by a scan
@@ -133,6 +139,14 @@ def roman(text: str, span: Span) -> Quantity:
     return Quantity(span, (float(_ROMAN.get(written, written)),), (None,))
 
 
+def numbered_day(text: str, start: int, end: int) -> Quantity | None:
+    """ "Day 5" or "the fifth postoperative day", which is a length of time only for a stay."""
+    if not (day := _NUMBERED_DAY.search(text, start, end)):
+        return None
+    number = _ORDINALS.index(day[1].lower()) + 1 if day[1].isalpha() else int(day[1])
+    return Quantity(day.span(), (float(number),), ("day",))
+
+
 def after_and(text: str, quantity: Quantity) -> Quantity | None:
     """The one that only "and" parts from it."""
     start = quantity.span[1] + len(" and ")
@@ -149,7 +163,7 @@ def with_next_unit(text: str, quantity: Quantity) -> Quantity | None:
 
 def glued(text: str, position: int) -> Quantity | None:
     """The number of "HR112", which is one only after its name."""
-    number = _NUMBER.match(text, position) if text[position : position + 1].isdecimal() else None
+    number = _NUMBER.match(text, position) if regex.match(r"\d(?![+⁺])", text[position : position + 2]) else None
     return number and _quantity(text, number)
 
 

@@ -12,6 +12,10 @@ _EARLIER = (
     r"|\b(?:baseline|usual)\s+\w+(?:\s+\w+)?\s+is\s+(?:\w+\s+)?)$"
 )
 _AT_BIRTH = r"\b(?:(?:was|been) born|delivered|gave birth)\b[^;]{0,80}\bweigh\w+\s+(?:of\s+)?$"
+_LONG_BEFORE = (
+    r"\W*(?:\w+\s+){1,3}(?:week|month|year)s?\s+(?:ago|earlier|(?:before|prior\s+to)\s+(?:\w+\s+){0,2}?{occasion}),"
+    r"(?:(?!{now}|\b(?:present|admit|refer)\w+)[^;])*$"
+)
 _THEN = r"\s*(?:in\s+(?:\w+\s+)?{size}\s*)?{then}(?![\s:(]*(?:measur\w+\s*)?\d)"
 _NOW = r"\b(?:now|currently|today)\b[^\d,;]*$"
 _NOW_AFTER = r"\s*(?:now|today|this (?:morning|afternoon|evening))\b"
@@ -25,6 +29,7 @@ def earlier(passages: Passages, span: Span) -> str:
     first, _ = passages.around(span)
     before = pattern(_EARLIER).search(passages.text, max(first, span[0] - _NEAR), span[0])
     before = before or pattern(_AT_BIRTH).search(passages.text, first, span[0])
+    before = before or pattern(_LONG_BEFORE).match(passages.text, first, span[0])
     return before[0] if before else then(passages, span)
 
 

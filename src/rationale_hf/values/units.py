@@ -22,6 +22,13 @@ _SPELLINGS = {
     r"(?-i:mM)(?: ?/ ?l)?": "(millimole/liter)",
     r"(?-i:[µμu]M)(?: ?/ ?l)?": "(micromole/liter)",
     r"cm ?h2o": "cmH2O",
+    r"kg ?h2o": "kilogram",
+    r"wood units?|(?-i:WU)": "wood_unit",
+    r"(?-i:Fr|FR)|french": "french",
+    r"mci": "millicurie",
+    r"mbq": "megabecquerel",
+    r"kcal": "kilocalorie",
+    r"joules?|(?-i:J)": "joule",
     r"kpa": "kilopascal",
     rf"℃|{_DEGREES}(?:celsius|centigrade|(?-i:C))|° ?c": "degC",
     rf"℉|{_DEGREES}(?:fahrenheit|(?-i:F))|° ?f": "degF",
@@ -31,6 +38,7 @@ _SPELLINGS = {
     r"mmol ?/ ?mol": "millimole_per_mole",  # which is no percentage of glycated haemoglobin
     r"b\.?p\.?m|b/m(?:in)?|cpm": "(1/minute)",
     r"(?:beat|breath|respiration|cycle|time|cell|copie|platelet|leu[ck]ocyte|mitos[ei]|mitotic figure)s?": "1",
+    r"(?:event|episode|drink|cigarette|stool|step)s?(?=\s*(?:$|/|per|a (?:day|week)))": "1",
     r"(?:pack|pk)s?[ /-]?(?:year|yr)s?": "pack_year",
     r"years?|yrs?|y/o|y\.?o|y": "year",
     r"months?|mos?": "month",
@@ -60,16 +68,16 @@ _SPELLINGS = {
     **{f"(?:{p})(?:{b})": prefix + base for (p, prefix), (b, base) in product(_PREFIXES.items(), _BASES.items())},
 }
 _OWN: tuple[str, ...] = ("equivalent", "activity", "osmole", "pack_year", "high_power_field", "hounsfield")
-_OWN += ("millimole_per_mole", "sound_level")
+_OWN += ("millimole_per_mole", "sound_level", "wood_unit", "french")
 _METRIC = f"(?:{'|'.join(filter(None, _PREFIXES))})?(?:{'|'.join(_BASES)})"
 _PLAIN = "|".join(list(_SPELLINGS)[: -len(_PREFIXES) * len(_BASES)])
 _ATOM = rf"(?P<atom>{_PLAIN}|{_METRIC})(?P<power>(?<=m)\^?[23²³](?![\d.]\d)|)(?!\p{{L}})"
 _PER = (
-    r"\s*(?:/|\bper\b|\b(?:for|in)\b(?= [15]0 (?:hpf|high|fields))|\ba\b(?= min))"
+    r"\s*(?:/|\bper\b|\b(?:for|in)\b(?= [15]0 (?:hpf|high|fields))|\ba\b(?= min)|(?<=(?:drink|cigarette)s? )a\b)"
     r"\s*(?:1[.,]73 ?m\^?[2²]|(?P<each>\d\d?(?= ?(?:hpf|high|fields|mm ?[2²]))|) ?" + _ATOM + ")"
 )
 _SCALE = (
-    r"(?:[x×*]\s*)?10\s*(?:\^|\*\*?|e|\()?(?P<scale>[3-9³⁴-⁹]|12|¹²)\)?\s*(?=/|per|cells)"
+    r"(?:[x×*]\s*)?10\s*(?:\^|\*\*?|e|\()?(?P<scale>[3-9³⁴-⁹]|12|¹²)\)?\s*(?=/|per|cells|copies|(?<=[x×]\s*10\^?\d\s*)I?U/)"
     r"|(?P<times>k|thousand|lakhs?|million|[x×*]\s*1,?000)\s*(?=/|per|cells)"
 )
 _POWERS = {"lakh": 5, "million": 6}  # the others are thousands

@@ -11,9 +11,12 @@ import regex
 
 from rationale_hf.clinical.knowledge import lexicon_with
 
-_STEM = 6  # letters
+_STEM, _FEWEST_UNCASED = 6, 4  # letters
 _LONGEST_CASED = 2  # "Na" is sodium, and "na" is not
-_LAST_WORD = r"(?<=^(?-i:\p{Lu})\p{L}{2,})\s+{scale}$|(?<=^(?-i:\p{Lu}{2,}))\s+(?:interval|duration|time|count|index)$"
+_LAST_WORD = r"(?<=^(?-i:\p{Lu})\p{L}{2,}(?: (?-i:I+V?))?)\s+{scale}$|(?<=^(?-i:\p{Lu}{2,}))\s+(?:interval|duration|time|count|index)$"
+_JOINT = regex.compile(
+    r"^(?:\p{Lu}{2,}(?=\d)|(?i:anti|peri|para|intra|extra|trans|sub|micro|macro|multi)(?=\p{Ll}{5}))"
+)
 _SHORTEST_CLIPPED = 19  # characters
 
 
@@ -40,6 +43,7 @@ class Measure:
     prevails: Sequence[str] = ()
     background: bool = False
     ever: bool = False
+    begun_by: Sequence[str] = ()
 
 
 def listed(*keys: str) -> str:
@@ -109,6 +113,7 @@ def phrases(texts: tuple[str, ...]) -> regex.Pattern:
         if " " in text and len(text) >= _SHORTEST_CLIPPED and text[0].isalpha():
             words = rf"\p{{L}}?{words[1:]}"
         words = "-?".join(text) if regex.fullmatch(r"\p{Lu}{5,7}", text) else words  # "BI-RADS"
+        words = _loosely_joined(words, text)
         words = words.replace("2", "[2₂]").replace("3", "[3₃]")
         return f"(?-i:{words})" if len(text) <= _LONGEST_CASED else f"{words}(?:e?s)?"
 
@@ -118,10 +123,15 @@ def phrases(texts: tuple[str, ...]) -> regex.Pattern:
 
 def names(texts: Sequence[str]) -> regex.Pattern:
     """As `phrases`. "Clark level" may lack its last word, and "NYHA" may be written out."""
-    short = (pattern(_LAST_WORD).sub("", text) for text in texts)
-    initials = (text for text in texts if regex.fullmatch(r"\p{L}\p{Lu}{2,5}", text))
-    spelt = (r"[\s-]+".join(rf"{letter}\p{{Ll}}{{2,}}" for letter in text) for text in initials)
-    return either(phrases((*texts, *short)), *(pattern(rf"\b(?-i:{words})\b") for words in spelt))
+    short = [pattern(_LAST_WORD).sub("", text) for text in texts]
+    initials = (match[1] for text in short if (match := regex.fullmatch(r"(\p{L}\p{Lu}{2,5})(?: I+V?)?", text)))
+    return either(phrases((*texts, *short)), *map(_spelt_out, initials))
+
+
+def _spelt_out(initials: str) -> regex.Pattern:
+    """Three words have such initials too often, unless they begin with capitals."""
+    words = r"[\s-]+(?:(?:of|and|for)\s+)?".join(rf"{letter}\p{{Ll}}{{2,}}" for letter in initials)
+    return pattern(rf"\b(?-i:{words})\b" if len(initials) < _FEWEST_UNCASED else rf"\b{words}\b")
 
 
 def stems(words: str) -> list[regex.Pattern]:
@@ -135,7 +145,13 @@ def stem(word: str) -> regex.Pattern:
     if len(word) <= _LONGEST_CASED + 1 or not word.isalpha() or word.isupper():
         return phrases((word,))
     rest = rf"{word.removesuffix('ing')[:_STEM]}\p{{L}}*" if len(word) > 5 else rf"{word}(?:s|e?d|ing)?\b"
-    return pattern(rf"\b(?<!\b(?:pre|post|intra|peri|non)-){rest}")
+    return pattern(rf"\b(?<!\b(?:pre|post|intra|peri|non)-){_loosely_joined(rest, word)}")
+
+
+def _loosely_joined(source: str, word: str) -> str:
+    """A regular expression for a word, which also takes "CD 4" and "anti-thrombin"."""
+    joint = _JOINT.search(word)
+    return source.replace(word[: joint.end()], rf"{word[: joint.end()]}[\s-]?", 1) if joint else source
 
 
 def kind_of(word: str, table: str) -> regex.Pattern | None:

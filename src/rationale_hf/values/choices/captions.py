@@ -28,7 +28,7 @@ class Caption:
         self.words = words = name.replace("_", " ")
         attributes, plain = (
             pattern("{attribute}").findall(words),
-            " ".join(pattern("{attribute}").sub(" ", words).split()),
+            " ".join(pattern("{attribute}|{frame}").sub(" ", words).split()),
         )
         coded = [choice for choice in entry["choices"] if codes.is_code(choice)]
         self.known = known = (not coded and measure_for([words, *attributes, plain])) or Measure()
@@ -42,6 +42,7 @@ class Caption:
         self.is_vague = heads.isdisjoint(lexicon.things | lexicon.sites)
         self.is_of_a_thing = not (heads.isdisjoint(lexicon.things) or self.is_assumed)
         self.is_of_a_tumour = "tumor" in lexicon.closure(heads)
+        self.is_chronic = self.is_of_a_thing and not self.is_of_a_tumour
         self.is_of_an_organ = any(map(is_organ, (self.subject or "", *terms)))
         # "Grade 2" needs no thing beside it, and "side" could be any thing's.
         own = [name for name in (*attributes, *known.names) if not terms or name.lower() != "side"]

@@ -13,7 +13,7 @@ _MISREAD = {"0": "[Oo]", "1": "[Il]"}
 _CATEGORY = r"[TNM] ?(?:[\dOXx]|is|[Il](?=[a-c]))(?:mi|[a-d][12]?|\w(?<=pT..))?(?:\s*\([^()]{1,8}\))?"
 _STAGING = r"\b(?:stag\w+|p?TNM|AJCC|category|classification|primary tumou?r|regional (?:lymph )?nodes)\b"
 _APART = r"(?:(?<=(?i:stag\w+|TNM)\b[^.]{0,30})(?:-| ?= ?))?"  # elsewhere, "T=3, N=2" scores tubules and nuclei
-_IN_STAGE = rf"(?<=(?<!\p{{L}})[yrm]?[pc]|{_CATEGORY}[\s,;.]*(?:y?[pc])?)"
+_IN_STAGE = rf"(?<=(?<!\p{{L}})[yrm]?[pc]|(?<!\p{{Lu}}{{3}}(?=.[OI])){_CATEGORY}[\s,;.]*(?:y?[pc])?)"
 
 
 def is_numeral(choice: str) -> bool:
@@ -49,6 +49,8 @@ def code(choice: str) -> str:
     plain = rf"(?:(?<![\p{{L}}\d])(?i:[yrm]?[pc]|mr)?|{_IN_STAGE}){letter}{_APART}(?i:{number})"
     misread = rf"{_IN_STAGE}{letter}(?: ?|\)? ?: ?)(?:{_MISREAD.get(number, number)}|(?i:{number}))"  # or "(pT): 3"
     misread += rf"|(?<!\p{{L}}){letter}[ -](?i:stage|category):? ?{number}"
+    if number.upper() == "X":
+        misread += rf"|(?<=\(y?p){letter}\) ?: ?(?i:cannot be (?:assess|evaluat|determin)ed)"
     # This spares the slow look behind at nearly every position.
     ahead = rf"(?=(?i:[yrm]?[pc]|mr)?{letter}[\W{number.lower()}{number.upper()}OoIl])"
     return rf"{ahead}(?-i:(?:{plain}|{misread}){rest})"

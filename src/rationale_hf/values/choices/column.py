@@ -13,6 +13,7 @@ from rationale_hf.values import timing
 from rationale_hf.values.candidates import Candidate, Column, Tie
 from rationale_hf.values.choices import codes
 from rationale_hf.values.choices.captions import Caption, is_bare
+from rationale_hf.values.choices.loose import Loosely
 from rationale_hf.values.choices.occurrences import Occurrence, Occurrences
 from rationale_hf.values.choices.sides import is_in_the_midline, with_both
 from rationale_hf.values.choices.stances import POLAR, Stances
@@ -60,6 +61,8 @@ class Choices(Column):
         self._margin = [caption.words, *entry["terms"]] if named_margin([caption.words, *entry["terms"]]) else []
         self._occurrences = Occurrences(caption.words, entry, lexicon)
         self._stances = Stances(name, entry, caption.known.background)
+        self._is_lasting = bool(pattern(r"\b(?:sub)?type\b").search(caption.words)) and caption.is_chronic
+        self._loosely = Loosely(caption.words, caption.terms, lexicon)
         self._prefix = "c" if pattern(r"\bclinical|^(?-i:c[TNM])").search(caption.words) else "p"
 
     def rank(self, candidate: Candidate) -> float:
@@ -91,6 +94,20 @@ class Choices(Column):
         yield from worded
         if not any(candidate.holds and candidate.tie > Tie.NEAR for candidate in worded):
             yield from self._stances.implied(passages, things, worded)
+
+    def stand_ins(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
+        """Where several choices are tied loosely, none is taken."""
+        found = []
+        for occurrence in self._occurrences.find(passages.text) if not self.entry.get("exact") else ():
+            tie, words = self._loosely.of(passages, occurrence)
+            if tie and (candidate := self._candidate(passages, occurrence, things)) and candidate.tie <= tie:
+                status = self._stances.of(passages, occurrence, None)
+                doubts = {**candidate.doubts, Doubt.TIED: passages.report.words(occurrence.span)}
+                found.append(replace(candidate, tie=tie, status=status, support=words, doubts=doubts))
+        beside = [c for c in found if c.tie > Tie.NEAR and any(start == c.span[1] + 1 for start, _ in c.support)]
+        found = beside or found  # "2+ ketones and 1+ protein"
+        several = len({c.value for c in found if c.tie > Tie.NEAR and c.holds}) > 1
+        return (replace(candidate, tie=Tie.NEAR) if several else candidate for candidate in found)
 
     def pick(self, candidates: Sequence[Candidate]) -> Candidate:
         """One margin that is involved makes the margins positive."""
@@ -141,6 +158,8 @@ class Choices(Column):
         )
         if kept and status in ("asked", "past") and (affirmed := passages.affirmed(things)):
             tie, status, thing = Tie.INFERRED, "present", affirmed  # a thing does not change sides
+        if tie > Tie.NEAR and status == "past" and self._is_lasting:
+            tie, status = Tie.INFERRED, "present"
         doubted = {Doubt.TIED: span if tie <= Tie.INFERRED else None, Doubt.RANGE: _range(passages, occurrence)}
         return Candidate(
             span,
@@ -208,6 +227,10 @@ class Choices(Column):
         is_a_place = any(t.role == "site" or t.concepts & (self._sides | {"bilateral"}) for t in tokens)
         a_tumour = caption.is_of_a_tumour and any("tumor" in token.concepts for token in tokens)
         is_it = a_tumour or touches(span, [thing.span for thing in things])  # a kind of the thing
+        if form == "wording" and caption.subject and pattern("{anything}").fullmatch(text, *span):
+            return Tie.NONE
+        if form == "wording" and is_a_place and caption.is_of_a_thing and not is_it:
+            return Tie.INFERRED
         if form == "wording" or is_it or pattern("{personal}").fullmatch(choice):
             return Tie.SAID
         if things or not tokens or (is_a_place and caption.is_of_a_thing):  # "white" is no word of "white cells"
@@ -219,7 +242,7 @@ class Choices(Column):
         if is_a_place or is_a_phrase or (is_a_thing and not everyday):
             return Tie.SAID
         lead, common = max(passages.around(span)[0], span[0] - _LEAD), everyday or form == "synonym"
-        named = any(stem.search(text, lead, span[0]) for stem in caption.stems)
+        named = any(stem.search(text, lead, span[0]) for stem in caption.stems) and " and " not in text[lead : span[0]]
         if caption.is_vague:  # "discharged home", for the discharge destination
             return Tie.INFERRED if named or not common else Tie.NONE
         return Tie.NONE if common else Tie.INFERRED if named or pattern(r"\p{L}\d").fullmatch(choice) else Tie.NEAR

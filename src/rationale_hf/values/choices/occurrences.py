@@ -10,7 +10,7 @@ from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.spelling import american
 from rationale_hf.text.units import Span
 from rationale_hf.values.choices import codes
-from rationale_hf.values.wording import further, pattern, phrases, topics
+from rationale_hf.values.wording import further, is_organ, pattern, phrases, topics
 
 # For each form, its table in wording.toml and what must stand on either side of it.
 _TABLES = {
@@ -22,6 +22,7 @@ _TABLES = {
 }
 _PRECEDENCE = {"wording": 0, "numeral": 2}  # where two forms have the same words
 _ROOT = 4  # letters that "rectal" has of "rectum"
+_PLACE = regex.compile(r"(\p{L}+) (\p{L}+)")
 _SIDED = regex.compile(r"(left|right) (.+)", regex.I)
 
 
@@ -51,9 +52,13 @@ class Occurrences:
 
     def _of(self, choice: str) -> Iterator[tuple[regex.Pattern, str]]:
         own = self._entry["choices"][choice]
+        alternatives = [] if self._entry.get("exact") or " or " not in choice else choice.split(" or ")
+        alternatives = (
+            alternatives if not any(map(pattern("{everyday}|more|less|\\w+er").fullmatch, alternatives)) else []
+        )
         if not self._entry.get("exact"):
-            yield from self._further((choice, *own))
-        for text in (choice, *own):
+            yield from self._further((choice, *alternatives, *own))
+        for text in (choice, *alternatives, *own):
             if codes.is_numeral(text):
                 yield regex.compile(codes.numeral(text), regex.I), "numeral"
             elif codes.is_code(text):
@@ -71,6 +76,9 @@ class Occurrences:
                 yield pattern(rf"{before}(?:{'|'.join(sources)}){after}"), form
         for sided in filter(None, map(_SIDED.fullmatch, texts)):  # "the lower lobe of the left lung"
             yield phrases(tuple(f"{sided[2]} {word} the {sided[1]}" for word in ("of", "on"))), "name"
+        for pair in filter(None, map(_PLACE.fullmatch, texts)):  # "Colon, sigmoid"
+            if is_organ(pair[0]):
+                yield pattern(rf"\b{pair[2]}\s*[,(]\s*{pair[1]}\b(?!\s+\w)"), "name"
 
     def _synonyms(self, text: str) -> list[str]:
         """The lexicon's words for an organ also name its parts, so only those count that begin as it does."""
@@ -86,4 +94,6 @@ class Occurrences:
 def _spellings(texts: Sequence[str]) -> regex.Pattern:
     short = (form for text in texts if len(text) == 2 for form in (text.upper(), text.capitalize()))
     british = (regex.sub(r"(?<=\b[ch]|\bp(?=ed)|[mnh](?=emi))e(?=\w{3})", "ae", text) for text in texts)
-    return phrases(tuple(dict.fromkeys((*texts, *short, *british, *map(american, texts)))))
+    adverbs = (f"{text}ly" for text in texts if regex.fullmatch(r"\p{L}{3,}(?:al|ive|ar|ous)", text))
+    adverbs = (text for text in adverbs if not pattern("{everyday}").fullmatch(text[:-2]))
+    return phrases(tuple(dict.fromkeys((*texts, *short, *adverbs, *british, *map(american, texts)))))

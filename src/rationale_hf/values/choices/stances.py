@@ -79,7 +79,9 @@ class Stances:
                 and choice[-1] in "Xx"
                 and not (passages.statement(start).ruling or passages.in_referral(start))
             ),
-            "past": pattern(_PAST).search(f"{choice} {text[start:end]}") or (form, choice) == ("topic", "current"),
+            "past": pattern(_PAST).search(f"{choice} {text[start:end]}")
+            or (form, choice) == ("topic", "current")
+            or (form == "code" and text.startswith(" (", end)),  # "pNX (no nodes were removed)"
         }
         telling = (status for status in statuses if not idle.get(status))
         return min(telling, key=lambda status: status == "uncertain", default="present")

@@ -205,7 +205,8 @@ class Subjects:
         if pattern(r";|\b(?:but|whereas|while)\b").search(gap) or self._occurrences.find(gap):
             return Tie.NONE
         if ahead and ":" in gap:  # "Left breast, excision: carcinoma"
-            return Tie.SAID
+            several = gap.partition(":")[0].count(",") > 2 and not self._is_a_side(span)
+            return Tie.INFERRED if several else Tie.SAID
         if any(map(_is_thing, between)) or (not ahead and pattern(r"(?:,|\band)\s+the\b").search(gap)):
             return Tie.NONE
         return Tie.SAID if not ahead and len(between) <= _NEAREST_WORDS else Tie.INFERRED

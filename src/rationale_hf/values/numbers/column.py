@@ -150,6 +150,17 @@ class Numbers(Column):
         best = max((rank for rank, _ in found), default=None)
         return list({candidate.span: candidate for rank, candidate in found if rank == best}.values())
 
+    def traces(self, passages: Passages) -> Iterator[Candidate]:
+        """A number that fits, and that no other measure claims, in a sentence with a rare word of the name."""
+        for quantity in quantities(passages.text):
+            if self.scale.unit and self._fits(passages, quantity) and not self._is_no_result(passages, quantity):
+                found = self._parts.within(passages, passages.around(quantity.span))
+                words = tuple(at for part, at in found.items() if part.rare or not self._parts.lacking(found))
+                if words and self._is_free(
+                    passages, quantity, Named(Tie.NEAR, words, 0, passages.around(quantity.span))
+                ):
+                    yield from filter(None, [self._candidate(passages, quantity, Link(Tie.NEAR, words[0]), (), True)])
+
     def _named_by(
         self, passages: Passages, quantity: Quantity, aliases: Sequence[Parts]
     ) -> Iterator[tuple[tuple[Tie, bool, int], Candidate]]:
@@ -189,7 +200,8 @@ class Numbers(Column):
         if quantity.bound and pattern("{rule}").search(passages.text, first, last):
             return True
         reference = pattern(_REFERENCE).search(passages.text, max(first, span[0] - _NEAR), span[0])
-        if reference and regex.split(r"\W+", reference[0].casefold())[0] not in self.name.casefold().split():
+        asked = reference and regex.split(r"\W+", reference[0].casefold())[0] in self.name.casefold().split()
+        if reference and not (asked or (self._is_a_change and pattern("{difference}").match(reference[0]))):
             return True
         planned = pattern("{plan}").search(self.name.replace("_", " "))
         return not planned and bool(pattern(_ADVISED).match(passages.text, span[1], last))

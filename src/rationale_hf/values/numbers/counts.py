@@ -20,10 +20,12 @@ from rationale_hf.values.wording import pattern, stems
 # As in "14 (14) left axillary nodes".
 _DESCRIBED = r"[\s)]*(?:\(\d+\)\s*)?(?:of\s+the\s+)?(?:(?!{preposition}|{stop})[\p{L}-]+[\s.]+){0,4}"
 _LABELLED = (
-    r"(?:[\s,]|\([^()]*\)|{affected}|{second}|{disease}|with|by|for|number|identified|found)*"
-    r"(?:[:=|]|\s[-–]\s|\(n\s?=|\((?=$)|out\s+of)[\s:]*"
+    r"(?:[\s,]|\([^()]*\)|{affected}|{second}|{disease}|with|by|for|number|identified|found|(?:in\s+)?all(?:\s+\w+)?)*"
+    r"(?:[:=|]|(?<=number\s+(?:examined|involved))\s|\s[-–]\s|\(n\s?=|\((?=$)|out\s+of)[\s:]*"
 )
-_OF_THEM = r"[\s,]*(?:\w+\s+){0,2}?(?:{affected}|(?:show|contain|harbou?r|ha[sv])\w*\s+(?:\w+\s+){0,2}{disease})"
+_OF_THEM = (
+    r"[\s,]*(?:\w+\s+){0,2}?(?:{affected}(?![\s:]+\d)|(?:show|contain|harbou?r|ha[sv])\w*\s+(?:\w+\s+){0,2}{disease})"
+)
 _DENIAL = (
     r"{spared}(?!\s+(?:extra|peri)\w+)|\bnot\s+(?:involved|positive)\b"
     r"|\b(?:no|none|without)\b(?!\s+(?:\w+\s+){0,3}(?:extra|peri)\w+)(?=\s+(?:\w+\s+){0,4}(?:{disease}|{affected}))"

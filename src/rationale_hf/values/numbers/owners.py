@@ -20,7 +20,7 @@ _OF_SIZE = r"(?:\s*\([^()]{0,30}\))?(?:\s*in\s+(?:\w+\s+){0,2}?{size}|\s*{size}|
 _PREDICATE = r"(?:{measures}|{size}(?:\s+(?:of|is|was))?|[:=])[\s.]*" + HEDGES
 _ARTICLE = (
     r"\b(?:an?|the|this|one|single|another|second)\s+"
-    r"(?:(?!{measures}|{preposition}|{stop}|large(?:st|r)\s+$)[\p{L}-]+,?\s+){0,4}$"
+    r"(?:(?!{measures}|{preposition}|{stop}|{object}|large(?:st|r)\s+$)[\p{L}-]+,?\s+){0,4}$"
 )
 _NOUN_PHRASE = (
     r"(?:[\s,/-]*(?!{preposition}|{stop}|{object}|{measures})\p{L}+"
@@ -46,6 +46,7 @@ _ITS_SIZE = r"[\s(]*(?:(?:which|that)\s+)?(?:[:=]|of|is|{measures})?\s*" + HEDGE
 _ITS_ASPECT = r"\s*(?:{aspects.depth}\s*)?(?:[:=]|of|is|{measures})?\s*"
 # "LVIDd 4.6 cm, LVIDs 3.0 cm"
 _NEXT_IN_LIST = r"\d[^,;]{0,20}[,;]\s+(?P<name>(?-i:\p{Lu}{2}\p{L}{0,4}))(?<!{size}|{link}|AND|AP|CC)[\s:=]+$"
+_IN_AGGREGATE = r"\baggregat(?:es?|ing)\s+to\s+" + HEDGES
 _SHOWN = r"(?<=\b(?:show|reveal|demonstrat|two|are|were)\w*,?\s)"
 _NO_NOUN = "{size}|{spreads}|{colour}"
 _NO_OWNER: Owned = Tie.NONE, None
@@ -90,13 +91,16 @@ class Owners:
         second = after_and(text, quantity)
         if second and quantity.form == second.form == "dimensions" and pattern(_SHOWN).match(text, start):
             return self._owner(second)  # "CT showed 5 x 4 cm and 2 x 2 cm masses"
-        if quantity.unit is None and not (predicate and pattern("{measures}|{size}").search(text, near, start)):
+        sized = quantity.form == "dimensions" or (predicate and pattern("{measures}|{size}").search(text, near, start))
+        if quantity.unit is None and not sized:
             return _NO_OWNER
         aspect = self._aspects.of(quantity, first, last)
         if aspect != self._aspect and not (aspect is None and self._is_layer and quantity.form == "single"):
             return _NO_OWNER
         if self._aspects.is_another(quantity, first, last):
             return _NO_OWNER
+        if pattern(_IN_AGGREGATE).search(text, near, start) and "aggregate" not in self._asked:
+            return self._beside(first, start, last)
         if aspect:
             return self._of_aspect(start, first, last)
         label = pattern(_NEXT_IN_LIST).search(text, near, start)

@@ -1,20 +1,17 @@
 """A name that the report gives only word by word, as "LV: ... mass 176 g" gives the left ventricle's mass."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations
-
-import regex
 
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.text.units import Span
 from rationale_hf.values.candidates import Tie
+from rationale_hf.values.naming import Found, Name, Part
 from rationale_hf.values.numbers import samples
 from rationale_hf.values.passages import Passages
-from rationale_hf.values.quantities import Quantity, in_words, quantities_in
-from rationale_hf.values.wording import kind_of, pattern, stem
+from rationale_hf.values.quantities import Quantity, quantities_in
+from rationale_hf.values.wording import pattern
 
-_BOUNDARY = r"[,;](?!\s*[<>]?\d)|(?<=\d\S*(?: \S+)?\s*),|\n|\b(?:and|but|while|whereas)\b"
+_BOUNDARY = r";(?!\s*[<>]?\d)|,(?!\s*[<>]?\d|\s+at\s+an?\s)|(?<=\d\S*(?: \S+)?\s*),|\n|\b(?:and|but|while|whereas)\b"
 # What may stand between a word and the number after it, and between a number and the word after it.
 _LEADS_TO_IT = r"(?:[\s:=(),/+⁺⁻]|{link}|{generic}|{scale}|\b(?:for|over|up)\b|(?<=/)\p{L}+)*+"
 _FOLLOWS_IT = r"\s*(?:period\s+)?(?:(?:on|at|in|of|over)\s+(?:the\s+)?(?:\w+\s+)?)?"
@@ -22,21 +19,9 @@ _FOLLOWS_IT = r"\s*(?:period\s+)?(?:(?:on|at|in|of|over)\s+(?:the\s+)?(?:\w+\s+)
 _IS_A_MOMENT = r"(?<=\b(?:at|in|within|until)\s+)|\S+\s+\w+\s+(?:later|after|before|ago|prior|earlier|old)\b"
 _IS_A_NUMBERING = r"(?<=(?:{numbered}(?<!grade|score)|(?:{serial}|\btype|\bcycle)\.?|#)\s*)"
 _IN_TURN = r"(?<=\d and )\S+ at \S+ and |\S+ and \S+ at \S+ and "
-_PLAINLY = r"(?:^|[^\w\s-]|{link}|{idle}|{generic}|\b(?:its|his|her|and|median|mean))\s*$"
-_ACRONYM = regex.compile(r"\b\p{Lu}{2,6}\b")
-_FURTHEST_ORGAN = 1200  # characters
-_MOST_PARTS = 8
-
-
-@dataclass(frozen=True)
-class Part:
-    role: str  # "own", "site", "side", "sample", or "generic" for one that the unit can stand in for
-    search: regex.Pattern
-    concepts: frozenset[str]
-    initials: str
-
-
-Found = dict[Part, Span]
+_PLAINLY = r"(?:^|[^\w\s-]|{link}|{idle}|{generic}|\b(?:its|his|her|and|median|mean|tak(?:es|ing)|on|started|given|received))\s*$"
+_ENDS = r"\s*(?:$|[^\w\s]|{link}|{stop}|{preposition})"
+_FURTHEST_ORGAN, _FURTHEST_WORD = 1200, 35  # characters
 
 
 @dataclass(frozen=True)
@@ -49,24 +34,10 @@ class Named:
     clause: Span
 
 
-class Parts:
+class Parts(Name):
     def __init__(self, name: str, lexicon: Lexicon) -> None:
+        super().__init__(name, lexicon)
         self._lexicon = lexicon
-        self.parts = list(_parts_of(name, lexicon))[:_MOST_PARTS]
-        self.own = [part for part in self.parts if part.role == "own"]
-        runs = (self.parts[a:b] for a, b in combinations(range(len(self.parts) + 1), 2) if b - a > 1)
-        self._acronyms = {"".join(part.initials for part in run): run for run in runs}
-
-    def within(self, passages: Passages, span: Span) -> Found:
-        """Those that stand there, in any form or as their initials."""
-        text, words = passages.text, [(at, set(token.word.concepts)) for at, token in passages.tokens(*span)]
-        found = {p: m.span() for m in _ACRONYM.finditer(text, *span) for p in self._acronyms.get(m[0], ())}
-        found |= {p: at for at, concepts in words for p in self.parts if p.concepts and p.concepts <= concepts}
-        return found | {p: match.span() for p in self.parts if (match := p.search.search(text, *span))}
-
-    def are_all_in(self, passages: Passages, *spans: Span) -> bool:
-        found = {part: at for span in spans for part, at in self.within(passages, span).items()}
-        return any(part.role != "generic" for part in found) and not self._lacking(found)
 
     def of(self, passages: Passages, quantity: Quantity) -> Named | None:
         """Inferred if the rest of the name is given around the number's clause, and else only near."""
@@ -76,10 +47,12 @@ class Parts:
             return None
         if self._is_elsewhere(passages, clause, local):
             return None
-        further = [self._around(passages, part, quantity.span, clause) for part in self._lacking(local)]
+        further = [self._around(passages, part, quantity.span, clause) for part in self.lacking(local)]
         ordered = sorted(filter(local.__contains__, self.parts), key=lambda part: part.role != "own")
-        whole = len(self.parts) > 1 and all(further) and self._says_what(passages, quantity, clause, local)
-        tie = Tie.INFERRED if whole and _is_linked(passages.text, quantity, local) else Tie.NEAR
+        told = bool(quantity.unit) and not quantity.is_a_time and self.is_told_by(local)
+        whole = len(self.parts) > 1 and (all(further) or told) and self._says_what(passages, quantity, clause, local)
+        linked = _is_linked(passages.text, quantity, local) or (told and _is_undisputed(passages, quantity, local))
+        tie = Tie.INFERRED if whole and linked else Tie.NEAR
         return Named(tie, (*map(local.__getitem__, ordered), *filter(None, further)), len(local), clause)
 
     def _clause(self, passages: Passages, quantity: Quantity) -> Span:
@@ -93,9 +66,6 @@ class Parts:
         stop = right.start() if right else last
         taken = any(end <= a < stop and not text[end:a].strip().endswith("(") for a, _ in others)
         return max(first, left.end() if left else 0, *earlier), end if taken else stop
-
-    def _lacking(self, found: Found) -> list[Part]:
-        return [part for part in self.parts if part not in found and part.role != "generic"]
 
     def _is_plain(self, passages: Passages, clause: Span, local: Found) -> bool:
         """Whether no other word narrows the first of them, as in "a residual volume" or "urine protein"."""
@@ -122,7 +92,7 @@ class Parts:
             "site": self._organs(said),
             "sample": pattern("{samples}|{blood}").search(passages.text, *clause),
         }
-        return any(wrong.get(part.role) for part in self._lacking(local) if part.role not in given)
+        return any(wrong.get(part.role) for part in self.lacking(local) if part.role not in given)
 
     def _around(self, passages: Passages, part: Part, span: Span, clause: Span) -> Span | None:
         """An organ is the last one named, or the sentence's. Any other word opens the sentence or list."""
@@ -141,6 +111,15 @@ class Parts:
         return (self._lexicon.sites & concepts) - self._lexicon.broad
 
 
+def _is_undisputed(passages: Passages, quantity: Quantity, local: Found) -> bool:
+    """Whether the name comes shortly before it, with no other thing between them or right after it."""
+    start, end = quantity.span
+    latest = max((b for _, b in local.values() if b <= start), default=None)
+    if latest is None or start - latest > _FURTHEST_WORD or not pattern(_ENDS).match(passages.text, end):
+        return False
+    return not any(t.role == "site" or (t.role == "thing" and t.is_noun) for _, t in passages.tokens(latest, start))
+
+
 def _is_linked(text: str, quantity: Quantity, local: Found) -> bool:
     start, end = quantity.span
     if pattern(_IN_TURN).match(text, start) or (not quantity.unit and pattern(_IS_A_NUMBERING).match(text, start)):
@@ -150,30 +129,3 @@ def _is_linked(text: str, quantity: Quantity, local: Found) -> bool:
     return (before and not moment) or any(
         a >= end and pattern(_FOLLOWS_IT).fullmatch(text, end, a) for a, _ in local.values()
     )
-
-
-def _words_of(name: str, lexicon: Lexicon) -> Iterator[tuple[str, frozenset[str]]]:
-    """Of several words that the lexicon has as one, only a place stays whole."""
-    for word in lexicon.vocabulary.wording(name):
-        typed = name[word.start : word.end]
-        if " " not in typed or lexicon.sites.issuperset(word.concepts) or kind_of(typed, "samples"):
-            yield typed, frozenset(word.concepts if word.known else ())
-        else:
-            yield from (word for piece in typed.split() for word in _words_of(piece, lexicon))
-
-
-def _parts_of(name: str, lexicon: Lexicon) -> Iterator[Part]:
-    for typed, concepts in _words_of(name, lexicon):
-        if pattern("{idle}|per|fluid").fullmatch(typed):
-            continue
-        sample = kind_of(typed, "samples")
-        roles = {
-            "sample": sample,
-            "generic": pattern("{generic}|{size}|{dose}|{scale}").fullmatch(typed),
-            "side": concepts & lexicon.lists["sides"],
-            "site": concepts and concepts <= lexicon.sites - lexicon.broad,
-        }
-        number = typed.isdecimal() and pattern(rf"(?<![\w.])(?:{typed}|{in_words(int(typed))}\b)(?![.,]?\d)")
-        initials = typed if typed.isupper() else "".join(piece[0] for piece in regex.findall(r"\w+", typed)).upper()
-        role = next((role for role, holds in roles.items() if holds), "own")
-        yield Part(role, sample or number or stem(typed), concepts, initials)

@@ -114,7 +114,8 @@ class Readings(Numbers):
     def _is_free(self, passages: Passages, quantity: Quantity, named: Named) -> bool:
         text, clause = passages.text, named.clause
         return not (
-            self._labels.is_claimed(text, clause[0], quantity.span[0], named.words)
+            quantity.form == "dimensions"
+            or self._labels.is_claimed(text, clause[0], quantity.span[0], named.words)
             or self._labels.is_excepted(text, clause)
             or self._labels.is_under_another(passages, named.words[0], self._is_sampled)
         )

@@ -24,6 +24,8 @@ def is_named_before(text: str, position: int) -> bool:
 def heading(passages: Passages, position: int) -> Span | None:
     """The sample that opens the sentence or heads the list, if the blood has not been named since."""
     text, first = passages.text, passages.around((position, position + 1))[0]
+    if pattern("{blood}(?! cell)\\s+\\p{L}").match(text, position):
+        return None
     found = pattern(_OPENING).fullmatch(text, first, position)
     found = found or pattern(_ABOVE).match(text, max(position - _FURTHEST, 0), position)
     return found.span("sample") if found else None

@@ -10,16 +10,16 @@ from rationale_hf.values.quantities import Quantity
 from rationale_hf.values.units import convert, unit_named
 from rationale_hf.values.wording import Measure, is_organ, measure_for, pattern
 
+_NOT_MEASURED = r"(?:\b(?:at|on)\s+(?:(?:the|this|index|hospital|ICU|ED)\s+)*)?{occasion}|^{picks}|^24[ -]?h\w*(?= urin)|\sper\s\w+$"
+
 
 class Scale:
     def __init__(self, name: str, entry: Entry) -> None:
         self.entry, self.unit, words = entry, unit_named(entry["unit"]), name.replace("_", " ")
         named = regex.sub(rf"[\s(\[]+{regex.escape(entry['unit'])}[)\]]?$", "", words, flags=regex.I)
         # What is measured: "discharge weight (kg)" without its unit and its occasion.
-        self.measured = (
-            " ".join(pattern(r"(?:\b(?:at|on)\s+)?{occasion}|^{picks}|\sper\s\w+$").sub(" ", named).split()) or named
-        )
-        known = None if entry.get("exact") else measure_for([self.measured, *entry["terms"]])
+        self.measured = " ".join(pattern(_NOT_MEASURED).sub(" ", named).split()) or named
+        known = None if entry.get("exact") else measure_for([self.measured, *entry["terms"], entry["unit"]])
         # A distance is not the margin's status, and the weight of the prostate is not the patient's.
         other = known and ((known.worded and self.unit) or (known.of_the_body and _is_weighed_apart(self.measured)))
         self.measure = known if known and not other else Measure()
@@ -27,6 +27,7 @@ class Scale:
         sampled = None if entry.get("exact") else pattern(r"({samples})\s+(.+)").fullmatch(self.measured)
         analyte = measure_for([sampled[2]]) if sampled and not known else None
         self.aliases = [f"{sampled[1]} {name}" for name in analyte.names] if sampled and analyte else []
+        self.aliases += [f"{sampled[2]}uria"] if sampled and pattern("{samples.urine}").match(sampled[1]) else []
         self.measure = Measure(grams=analyte.grams, charge=analyte.charge) if analyte else self.measure
         if "/uL" in self.measure.bare and convert(1, self.unit, "liter"):  # cells are counted "per" the volume
             self.unit = f"1/{self.unit}"
@@ -42,6 +43,8 @@ class Scale:
             unit = "1e9*1/liter"
         if "/uL" in measure.bare and quantity.unit in ("microliter", "millimeter**3"):
             unit = "1/microliter"
+        if "/min" in measure.bare and quantity.unit == "1/meter":
+            unit = "1/minute"
         numbers = [
             convert(
                 number,

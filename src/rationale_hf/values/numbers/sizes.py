@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention
+from rationale_hf.clinical.spelling import american
 from rationale_hf.results.doubts import Doubt
 from rationale_hf.text.units import Span
 from rationale_hf.values.candidates import Candidate, Tie
@@ -19,9 +20,12 @@ from rationale_hf.values.units import convert, is_extent
 from rationale_hf.values.wording import aspects, is_organ, pattern, phrases
 
 _CALLED_A_SIZE = (
-    r"(?:\G|[,;]|\bwith)\W*(?:\d\d?[.)]\s*)?(?:(?:{idle}|maximal|orthogonal)\s+)*(?:size|diameter|dimension)s?"
+    r"(?:\G|[,;]|\bwith|\btumou?r)\W*(?:\d\d?[.)]\s*)?(?:(?:{idle}|maximal|orthogonal)\s+)*(?:size|diameter|dimension)s?"
     r"(?:\s+(?:of|is)\s+|\s*[:=-]\s*(?:[^\d:]{0,20}largest[^\d:]{0,25})?|\s+)$"
 )
+_SEGMENT_AFTER = r"[\s.]*(?:long[\s.]+|in\s+length[\s.]+)?(?:segment|portion|length)\s+of\b"
+_SEGMENT_BEFORE = r"\b(?:segment|portion|length)\s+of\s+(?:[\w-]+[\s,]+){1,4}(?:{measures}\s+)?$"
+_FLUIDS = {"effusion", "collection", "subdural"}
 _FURTHEST = 300  # characters
 
 
@@ -45,7 +49,8 @@ class Sizes(Numbers):
         whole += ["clearance"] * ("margin" in words.casefold() and not self._margins)
         super().__init__(name, scale, lexicon, attributes, whole)
         self._is_of_an_organ = all(map(is_organ, terms or [self.subject or words]))
-        self._name = phrases((words,) if self._aspect or pattern("{size}").search(words) else ())
+        self._name = phrases((words, american(words)) if self._aspect or pattern("{size}").search(words) else ())
+        self._is_of_the_specimen = bool(pattern("{specimen}").search(words))
         self.default_pick = "smallest" if self._aspect == "distance" else "largest"
 
     def pick(self, candidates: Sequence[Candidate]) -> Candidate:
@@ -85,12 +90,20 @@ class Sizes(Numbers):
         affirmed = [thing for thing in things if passages.status(thing) in ANSWERS[:2]]
         if self._is_weight:
             found = self._first_weight(passages)
+        elif self._aspect:
+            found = []
         else:
-            found = [] if self._aspect else [*self._of_a_mass(passages, affirmed), *self._unowned(passages, affirmed)]
+            others = (self._of_a_mass, self._unowned, self._of_a_segment, self._of_a_layer)
+            found = [candidate for other in others for candidate in other(passages, affirmed)]
         # A length is nearly always some other thing's, so its name must say much.
         telling = len(self._parts.own) > 1 or not convert(1, self.scale.unit, "meter")
         found = found or (self._by_parts(passages) if telling else [])
         return (candidate.doubted(Doubt.TIED, passages.report.words(candidate.span)) for candidate in found)
+
+    def traces(self, passages: Passages) -> Iterator[Candidate]:
+        """Beside a lesion, a length that the rules gave to something else nearly always is that thing's."""
+        lengths = convert(1, self.scale.unit, "meter") and len(self._parts.own) < 2
+        return iter(()) if lengths else super().traces(passages)
 
     def names(self, passages: Passages, things: Sequence[Mention]) -> list[Span]:
         return [match.span() for match in self._name.finditer(passages.text)]
@@ -101,7 +114,7 @@ class Sizes(Numbers):
 
     def _first_weight(self, passages: Passages) -> list[Candidate]:
         """What is weighed first is the specimen, whatever it is called there. A bare "Weight:" is any organ's."""
-        said = pattern("" if pattern("{specimen}").search(self.name.replace("_", " ")) else r"\W*weight\b[^:]*:")
+        said = pattern("" if self._is_of_the_specimen else r"\W*weight\b[^:]*:|[^:]*ectomy[^:]{0,20}\($")
         weights = (q for q in quantities(passages.text) if q.unit == "gram")
         weights = (q for q in weights if said.match(passages.text, passages.around(q.span)[0], q.span[0]))
         found = (self._candidate(passages, quantity, Link(Tie.INFERRED), (), True) for quantity in weights)
@@ -122,6 +135,26 @@ class Sizes(Numbers):
                 away = not tumours or (there.isdisjoint(home) and passages.finder.lexicon.apart(home, there))
                 support = (*candidate.support, *(tumour.span for tumour in tumours[:1]))
                 yield replace(candidate, tie=Tie.NEAR if away else Tie.INFERRED, support=support)
+
+    def _of_a_segment(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
+        """The specimen of a hollow organ is "a 22 cm segment of colon"."""
+        for quantity in quantities(passages.text) if self._is_of_the_specimen else ():
+            first, last = passages.around(quantity.span)
+            words = pattern(_SEGMENT_AFTER).match(passages.text, quantity.span[1], last)
+            if words := words or pattern(_SEGMENT_BEFORE).search(passages.text, first, quantity.span[0]):
+                yield from filter(
+                    None, [self._candidate(passages, quantity, Link(Tie.INFERRED, words.span()), (), True)]
+                )
+
+    def _of_a_layer(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
+        """A layer of fluid has no size but its depth."""
+        fluids = [thing for thing in things if passages.concepts(thing.span) & _FLUIDS]
+        owners = Owners(passages, fluids, "depth", self.name)
+        for quantity in quantities(passages.text) if fluids else ():
+            if self.scale.converted(quantity) and (owned := owners.of(quantity))[0] > Tie.NEAR:
+                yield from filter(
+                    None, [self._candidate(passages, quantity, Link(Tie.INFERRED, owned[1]), fluids, True)]
+                )
 
     def _unowned(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         for quantity in quantities(passages.text) if things else ():

@@ -1,0 +1,70 @@
+"""A choice that the report ties to no mention of the column's thing, and that may be its value all the same."""
+
+from rationale_hf.clinical.knowledge import Lexicon
+from rationale_hf.clinical.spelling import is_english
+from rationale_hf.text.units import Span, touches
+from rationale_hf.values.candidates import Tie
+from rationale_hf.values.choices.occurrences import Occurrence
+from rationale_hf.values.choices.stances import POLAR
+from rationale_hf.values.naming import Found, Name
+from rationale_hf.values.passages import Passages
+from rationale_hf.values.wording import pattern
+
+Loose = tuple[Tie, tuple[Span, ...]]  # how firmly, and by which words
+
+_CLAUSE = r"[,;](?![^()]*\))|\b(?:but|whereas|while|although)\b|\band\b(?!\s+(?:was|were|came)\b)"
+_HOLDS_A_LESION = r"(?:{vague}|{disease})\s+(?:\w+ed\s+)?(?:in|at|of|within|involving)\s+(?:the\s+)?$"
+_UNTIED: Loose = Tie.NONE, ()
+
+
+class Loosely:
+    def __init__(self, name: str, terms: list[str], lexicon: Lexicon) -> None:
+        self._names = [Name(pattern("{attribute}|{frame}").sub(" ", text), lexicon) for text in (name, *terms)]
+        self._has_terms, self._lexicon = bool(terms), lexicon
+        self._is_of_a_lesion = bool(pattern("{vague}|{disease}").search(name))
+
+    def of(self, passages: Passages, occurrence: Occurrence) -> Loose:
+        span, choice, form = occurrence
+        tokens = [token for _, token in passages.tokens(*span)]
+        sided = any(token.concepts & self._lexicon.lists["sides"] for token in tokens) and len(tokens) == 1
+        if form not in ("name", "wording", "synonym") or sided or not tokens or choice.casefold() == "bilateral":
+            return _UNTIED
+        common = pattern(f"{{everyday}}|{POLAR}|{{anything}}").fullmatch(passages.text, *span)
+        around = _clause(passages, span) if common else passages.around(span)
+        found = [(name, name.within(passages, around)) for name in self._names]
+        noun = self._noun(passages, span)
+        if noun and not any(self._is_a_kind(passages, noun, name, parts) for name, parts in found):
+            return _UNTIED
+        if common:
+            told = next((parts for name, parts in found if name.is_told_by(parts)), {})
+            partly = next((parts for _, parts in found if any(part.rare for part in parts)), {})
+            if not pattern(POLAR).fullmatch(choice):  # "mild" and "normal" are said of too many things
+                return (Tie.NEAR, tuple(told.values())) if told else _UNTIED
+            return (Tie.INFERRED if told else Tie.NEAR if partly else Tie.NONE), tuple((told or partly).values())
+        words = tuple(at for _, parts in found for part, at in parts.items() if part.role != "generic")
+        if any(token.role == "site" for token in tokens) and not any(token.role == "thing" for token in tokens):
+            holding = self._is_of_a_lesion and pattern(_HOLDS_A_LESION).search(passages.text, around[0], span[0])
+            return Tie.INFERRED if noun or holding else Tie.NEAR if words else Tie.NONE, words or (around,)
+        telling = len(tokens) > 1 or tokens[0].role == "thing" or not is_english(tokens[0].text)
+        return Tie.INFERRED if words or (telling and not self._has_terms) else Tie.NEAR, words
+
+    def _noun(self, passages: Passages, span: Span) -> Span | None:
+        """The thing that the choice describes, right after it."""
+        for at, token in passages.tokens(span[1], passages.around(span)[1]):
+            thing = (
+                token.role == "thing" and token.is_noun and not pattern("{feature}|{attribute}").fullmatch(token.text)
+            )
+            return at if thing and at[0] == span[1] + 1 else None
+        return None
+
+    def _is_a_kind(self, passages: Passages, noun: Span, name: Name, found: Found) -> bool:
+        """Whether the noun is one of the name's, or a narrower one."""
+        concepts = passages.concepts(noun)
+        return touches(noun, list(found.values())) or any(p.concepts and p.concepts <= concepts for p in name.parts)
+
+
+def _clause(passages: Passages, span: Span) -> Span:
+    first, last = passages.around(span)
+    opening = pattern(f"(?r){_CLAUSE}").search(passages.text, first, span[0])
+    closing = pattern(_CLAUSE).search(passages.text, span[1], last)
+    return opening.end() if opening else first, closing.start() if closing else last

@@ -1,0 +1,98 @@
+"""A column that is a length of time: how long something lasted, or how long ago it was."""
+
+from collections.abc import Iterator, Sequence
+
+import regex
+
+from rationale_hf.clinical.knowledge import Lexicon
+from rationale_hf.clinical.mentions import Mention
+from rationale_hf.text.units import Span
+from rationale_hf.values.candidates import Candidate, Tie
+from rationale_hf.values.naming import Name
+from rationale_hf.values.numbers.aspects import HEDGES
+from rationale_hf.values.numbers.column import Link
+from rationale_hf.values.numbers.readings import Readings
+from rationale_hf.values.numbers.scales import Scale
+from rationale_hf.values.passages import Passages
+from rationale_hf.values.quantities import Quantity, numbered_day, quantities
+from rationale_hf.values.units import convert
+from rationale_hf.values.wording import pattern
+
+_SINCE = r"\b(?:since|from|after|post)\b"
+_LASTING = r"\b(?:duration|length)\b"
+_FOR = r"\b(?:for|over|since|last(?:s|ed|ing)|x)\s+(?:a\s+(?:total|period)\s+of\s+|the\s+)?(?:(?:past|last|pre\w+)\s+)?"
+_LONG = r"['’]?s?[\s-]+(?:history|duration|course|of(?!\s+(?:age|life|gestation)))\b"
+_AGO = r"\s+(?:ago|earlier|previously|prior|before)\b"
+_AFTER = r"\s+(?:after|following|post|since)\b"
+_UNTIL_DISCHARGE = r"\bdischarged\b[^,;\d]{0,50}$"
+_FURTHEST = 60  # characters between a thing and its time
+
+
+def is_duration(name: str, scale: Scale) -> bool:
+    timed = bool(scale.unit) and convert(1, scale.unit, "day") is not None
+    return timed and bool(scale.measure.begun_by or pattern(f"{_LASTING}|{_SINCE}").search(name.replace("_", " ")))
+
+
+class Durations(Readings):
+    def __init__(self, name: str, scale: Scale, lexicon: Lexicon) -> None:
+        super().__init__(name, scale, lexicon)
+        words = name.replace("_", " ")
+        self._is_since = not pattern(_LASTING).search(words) and not scale.measure.begun_by
+        thing = pattern(f"{_LASTING}|{_SINCE}").sub(" ", words)
+        self._names = [Name(text, lexicon) for text in (thing, *self.entry["terms"])]
+        self._begun_by = pattern(rf"\b(?:{'|'.join(scale.measure.begun_by) or '(?!)'})\b")
+
+    def stand_ins(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
+        linked = [*self._until_discharge(passages), *self._of_its_thing(passages)]
+        found = (self._candidate(passages, q, Link(Tie.INFERRED, words), (), True) for q, words in linked)
+        return iter([*filter(None, found)] or super().stand_ins(passages, things))
+
+    def _is_earlier(self, passages: Passages, span: Span, on_the_occasion: bool) -> bool:
+        return not self._is_since and super()._is_earlier(passages, span, on_the_occasion)
+
+    def _until_discharge(self, passages: Passages) -> Iterator[tuple[Quantity, Span]]:
+        """A stay ends with "discharged on day 5" or "discharged after five days"."""
+        text = passages.text
+        for word in self._begun_by.finditer(text) if "stay" in self.name.casefold() else ():
+            last = passages.around(word.span())[1]
+            times = (q for q in quantities(text) if word.end() < q.span[0] < last and q.is_a_time)
+            later = (
+                q for q in times if text.endswith(" after ", 0, q.span[0]) or regex.match(" after", text[q.span[1] :])
+            )
+            quantity = numbered_day(text, word.end(), last) or next(later, None)
+            if quantity and pattern(_UNTIL_DISCHARGE).search(text, word.start(), quantity.span[0]):
+                yield quantity, word.span()
+
+    def _of_its_thing(self, passages: Passages) -> Iterator[tuple[Quantity, Span]]:
+        for quantity in quantities(passages.text) if "stay" not in self.name.casefold() else ():
+            if quantity.is_a_time and (words := self._thing(passages, quantity)):
+                yield quantity, words
+
+    def _thing(self, passages: Passages, quantity: Quantity) -> Span | None:
+        """The words for what lasted so long, or was so long ago."""
+        text, (start, end), (first, last) = passages.text, quantity.span, passages.around(quantity.span)
+        others = [q.span for q in quantities(text) if q.is_a_time and q is not quantity and first <= q.span[0] < last]
+        before = max([first, *(b for _, b in others if b <= start)]), start
+        after = end, min([last, end + _FURTHEST, *(a for a, _ in others if a >= end)])
+        ago, long = pattern(_AGO).match(text, end), pattern(_LONG).match(text, end)
+        if self._is_since:
+            places = [before] if ago else [after] if pattern(_AFTER).match(text, end) else []
+        else:
+            lasted = not pattern(r"\s+ago").match(text, end) and pattern(_FOR + HEDGES).search(text, first, start)
+            places = [after] * bool(long) + [before] * bool(lasted or (long and "duration" in long[0]))
+            if (lasted or long) and (begun := self._begun_by.search(text, before[0], end)):
+                return begun.span()
+        for place in places:
+            for name in self._names:
+                if name.is_told_by(found := name.within(passages, place)):
+                    words = min(found.values())[0], max(found.values())[1]
+                    if place is after or _is_the_last_thing(passages, words, start):
+                        return words
+        return None
+
+
+def _is_the_last_thing(passages: Passages, words: Span, start: int) -> bool:
+    """In "diabetes, and a cough for two weeks", only the cough is."""
+    parted = pattern(r"[,;]|\b(?:and|but|who|with)\b").search(passages.text, words[1], start)
+    things = any(token.role == "thing" for _, token in passages.tokens(parted.end(), start)) if parted else False
+    return start - words[1] <= _FURTHEST and not things

@@ -133,12 +133,13 @@ class Finder:
                 found = [
                     *self._by_meaning(report, name, index, start, sentence, places),
                     *self._by_words(report, name, statement, start, sentence),
+                    *self._by_spread(report, name, statement, start, sentence),
                 ]
                 named[name] += _best(found) if len(found) > 1 else found
         for name, of in named.items():
             if of and "(" in report.text and not self.sought[name].exact:
                 of = as_defined(report, of, self.lexicon)
-            named[name] = _without_topics(report, of) if len(of) > 1 else of
+            named[name] = _without_wider(_without_topics(report, of)) if len(of) > 1 else of
         return named
 
     def _by_words(
@@ -157,6 +158,15 @@ class Finder:
             mention = self.mention(report, name, statement, (start + left, start + right))
             if mention.ruling.label == "present":
                 yield replace(mention, ruling=Ruling("present", caveat="number"), footing=Footing.NUMBER)
+
+    def _by_spread(
+        self, report: Report, name: str, statement: Statement, start: int, sentence: Sentence
+    ) -> Iterator[Mention]:
+        for words, (left, right), denied, guessed in self.sought[name].spread.within(sentence):
+            mention = self.mention(report, name, statement, (start + words[0], start + words[1]))
+            footing = Footing.SCATTERED if guessed else Footing.KIND
+            mention = replace(mention, span=(start + left, start + right), footing=footing)
+            yield _denied(mention) if denied else mention
 
     def _by_meaning(
         self, report: Report, name: str, index: int, start: int, sentence: Sentence, places: Places
@@ -181,15 +191,20 @@ class Finder:
             if match.denies(match.wording.concepts | sought.concepts):
                 mention = _denied(mention)
             denied_in_part = footing is Footing.PART and mention.ruling.label == "absent"
-            if denied_in_part and match.bare and placed.denies and not self._says_too_little(match):
-                yield mention  # "No fracture" denies a fracture of the rib
+            if denied_in_part and match.bare and placed.denies and not self._says_too_little(sought, match):
+                yield replace(
+                    mention, wider=bool(match.unsaid) and "tumor" in match.head.concepts
+                )  # "No fracture" denies a fracture of the rib
             elif footing.counts or mention.ruling.label in ANSWERS[:2]:
                 yield mention if footing is mention.footing else replace(mention, footing=footing)
 
-    def _says_too_little(self, match: Match) -> bool:
+    def _says_too_little(self, sought: Sought, match: Match) -> bool:
         """ "No disease", "no loss" and "no invasion" deny none in particular."""
         lacking = match.unplaced or match.unsaid - self.lexicon.describing
-        return bool(lacking) and match.wording.head in self.lexicon.incomplete
+        heads = {match.wording.head, *(named.head for named in sought.meaning.named)}
+        return bool(lacking) and (
+            match.wording.head in self.lexicon.incomplete or bool(heads & self.lexicon.lists["relations"])
+        )
 
     def _completed(self, name: str, match: Match, index: int, places: Places) -> Placed | None:
         """Where the sentence lacks a part of the wording, whether the report supplies it."""
@@ -237,6 +252,12 @@ def _without_topics(report: Report, mentions: list[Mention]) -> list[Mention]:
         return start == first and report.text.startswith(":", end) and repeated
 
     return [mention for mention in mentions if not is_topic(mention)]
+
+
+def _without_wider(mentions: list[Mention]) -> list[Mention]:
+    """Where a report has a tumour, "the margins are negative for tumour" does not say that it is not ulcerated."""
+    stated = any(m.footing is Footing.PART and m.ruling.label == "present" for m in mentions)
+    return [mention for mention in mentions if not (stated and mention.wider)]
 
 
 def _best(mentions: list[Mention]) -> list[Mention]:

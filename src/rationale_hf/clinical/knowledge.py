@@ -56,8 +56,8 @@ class Lexicon:
         self.vocabulary.places = self.sites
         for word in [concepts[0] for concepts in self.vocabulary.synonyms if len(concepts) == 1]:
             # A thyroidectomy is surgery, and is of the thyroid. Gastroenteritis is no gastritis, though.
-            places = (self.vocabulary.compound(word) or ())[:-1]
-            if implied := (*self.vocabulary.endings_of(word), *(places if len(places) == 1 else ())):
+            parts = self.vocabulary.compound(word) or ()
+            if implied := (*self.vocabulary.endings_of(word), *(parts if len(parts) == 2 else ())):
                 self._implies[word].update(implied)
         self.opposites = {c: frozenset() for c in self.lists["qualifiers"]} | self.opposites
         self.incomplete = (self.lists["vague"] | self.lists["needing"] | self.lists["relations"]) - self.lists["harms"]

@@ -45,6 +45,7 @@ class Mention:
     ruling: Ruling
     footing: Footing = Footing.TERM
     subject: str = ""  # the words that matched, where others stand between them
+    wider: bool = False  # it denies the finding only by denying its noun, as "no tumour" does a high-grade one
 
 
 @dataclass(frozen=True, eq=False)

@@ -49,17 +49,18 @@ class Places:
                 return Placed()
             if lexicon.apart(wanted, there):
                 return None
-        share, earlier = max(map(self._share, lexicon.regions(wanted)), default=1.0), self._earlier(index)
+        share = max(map(self._share, lexicon.regions(wanted)), default=1.0)
         sure = share >= _ONLY or (share >= _ABOUT and min(map(self._share, wanted)) > 0)
         # A patient's story goes over the whole body, and may speak of some other hemorrhage than the brain's.
         if understood and match.wording.head in lexicon.lists["anywhere"] and self._is_a_story:
-            named = self._sentences[index].concepts & lexicon.sites
+            named, earlier = self._sentences[index].concepts & lexicon.sites, self._earlier(index)
             last = frozenset() if earlier is None else self._sentences[earlier].concepts & lexicon.sites
             sure, understood = self._suits(wanted, named), self._suits(wanted, named or last)
         if understood and sure:
             return Placed()
         if match.wording.head in lexicon.lists["vague"] and not (match.bare and share >= _TOUCHES):
             return None
+        earlier = self._earlier(index)
         telling = match.wording.names_it or (match.specific and not wanted <= lexicon.broad)
         relates = match.wording.head in lexicon.lists["relations"]
         inferring = telling and not (match.sited or relates) and match.wording.head not in lexicon.lists["felt"]

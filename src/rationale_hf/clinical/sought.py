@@ -13,6 +13,7 @@ from rationale_hf.clinical.meaning import Meaning
 from rationale_hf.clinical.mentions import ANSWERS
 from rationale_hf.clinical.phrases import Sentence
 from rationale_hf.clinical.rules import Grammar, Ruling
+from rationale_hf.clinical.spread import Spread
 from rationale_hf.clinical.statements import Statement
 from rationale_hf.clinical.terms import Terms
 from rationale_hf.clinical.tokens import Token, concepts_of
@@ -86,6 +87,8 @@ class Sought:
         for whole in lexicon.lists["branching"] & self._organs.keys():
             self._organs |= dict.fromkeys(lexicon.kinds_of(frozenset([whole])), self._organs[whole])
         self._telling = self._matcher.heads.union(entry.measure for entry in self.meaning.ranges)
+        self.spread = Spread(lexicon, [] if self.exact or entry["except"] else self.meaning.named)
+        self._telling = self._telling.union(*self.spread.places)
         # Reports repeat their sentences, and each is read again for verification.
         self.matches = lru_cache(_REMEMBERED)(self._matcher.matches)
         self.literal = lru_cache(_REMEMBERED)(lambda sentence: list(self._literal_anew(sentence)))

@@ -45,6 +45,8 @@ _GRADE = regex.compile(
     r"|\b(?:grade|stage) \w+[-/])(?:I{1,3}|IV|V|A)\b",
     regex.I,
 )
+_COPULAS = frozenset(["is", "are", "was", "were"])
+_PREDICATE = regex.compile(r" \w+ (?:\w+ly |very )?(\p{L}+)(?= ?(?:$|[.,;)]|(?:and|with|but|in|on|at|\w+ly)\b))")
 _LETTER_A = ("letter a",)
 _GRADES = {"A": "A", "I": "1", "II": "2", "III": "3", "IV": "4", "V": "5"}
 _FURTHEST_NOUN = 6  # words
@@ -203,6 +205,8 @@ class Vocabulary:
         for count in range(len(key), 1, -1) if len(key) > 1 and not _OF_ANOTHER.match(text, start) else ():
             if concepts := self._stems.get(key[:count]):
                 return count, Word(start, tokens[count - 1].end(), concepts)
+        if len(tokens) > 2 and (said := self._predicated(text, tokens)):
+            return said
         if (first.isdecimal() or first.upper() in _GRADES) and (mark := self._mark(text, tokens[0])):
             return 1, mark
         if first.lower() == "non" and len(tokens) > 2 and _gap(_SPACE, text, tokens, 1):
@@ -219,6 +223,18 @@ class Vocabulary:
                 return 2, joined
         word = self._remembered(first) if correcting else self._single(first, 0, 0, False)
         return 1, Word(start, tokens[0].end(), word.concepts, word.known, word.denies, word.misspelt)
+
+    def _predicated(self, text: str, tokens: Sequence[regex.Match]) -> tuple[int, Word] | None:
+        """ "The reflexes were brisk", for the entry "brisk reflex"."""
+        if tokens[1][0] not in _COPULAS or not (said := _PREDICATE.match(text, tokens[0].end())):
+            return None
+        concepts = self._stems.get((stem(said[1]), stem(tokens[0][0])))
+        count = next((at + 1 for at, token in enumerate(tokens) if token.end() == said.end()), None)
+        return (
+            (count, Word(tokens[0].start(), said.end(), concepts))
+            if concepts and count and self.places.isdisjoint(concepts)
+            else None
+        )
 
     def _mark(self, text: str, token: regex.Match) -> Word | None:
         """A numeral or a letter that takes its meaning from the word before it."""

@@ -45,19 +45,19 @@ _LEADS_ON = (
 _MODIFIER = (
     r"(?!(?:signal|canal|material|interval|ovary|removal|normal|implant|transplant)\b)"
     r"\p{L}{2,}(?:al|ic|ary|ous|[ul]lar|ilar|ant|ive)|recurrent|persistent|adjacent|apparent|prominent|recent"
-    r"|acute|large|small|new|old|definite|gross|free|displaced|suspected|residual|left|right|deep|soft|tissue|lung|rib"
+    r"|acute|large|small|new|old|definite|genuine|true|obvious|overt|gross|free|displaced|suspected|residual|left|right|deep|soft|tissue|lung|rib"
     r"|liver|bowel|kidney|bone|brain|lymph|midline|airspace"
 )
-_AWAITS_A_NOUN = rf"\b(?:no|without|of|or|for|an?|any)(?:,? +(?:{_MODIFIER})){{1,4}}"
+AWAITS_A_NOUN = rf"\b(?:no|without|of|or|for|an?|any)(?:,? +(?:{_MODIFIER})){{1,4}}"
 _UNFINISHED = regex.compile(
-    rf"(?<=[,(/&\-]|\b(?:no|a|(?<!\bon the |than )(?:left|right)|acute|focal|{_LEADS_ON})|{_AWAITS_A_NOUN}"
+    rf"(?<=[,(/&\-]|\b(?:no|a|(?<!\bon the |than )(?:left|right)|acute|focal|{_LEADS_ON})|{AWAITS_A_NOUN}"
     r"|\b(?:(?:evidence|signs?) of|negative for)\.)",  # a scan may end each line with a full stop
     regex.I,
 )
 # Across a blank line it takes more: "Effusion: no" and "Hepatitis A" are whole.
 _BROKEN_OFF = regex.compile(
     rf"(?<=(?:\b(?:{_LEADS_ON}|(?:{_LEADS_ON}|no) +a|(?:is|are|was|were|shows?|with|and|but|has) +no)"
-    rf"|{_AWAITS_A_NOUN})[ \t\r]*)",
+    rf"|{AWAITS_A_NOUN})[ \t\r]*)",
     regex.I,
 )
 _GAP = regex.compile(r"\n(?:[^\S\n]*+\n)++")

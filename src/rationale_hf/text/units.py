@@ -6,7 +6,7 @@ from itertools import pairwise
 import regex
 import sentencex
 
-from rationale_hf.text.lines import HEADER, OPENER, layout_cuts
+from rationale_hf.text.lines import AWAITS_A_NOUN, HEADER, OPENER, layout_cuts
 
 Span = tuple[int, int]
 
@@ -65,6 +65,7 @@ _LEFT_OPEN = regex.compile(
     r"|(?i:(?:negative|suspicious|concerning) for|(?:evidence|signs?|free) of|no definite"
     r"|(?<!\b(?:or|and) )without))\.)\s"
     r"|(?<=\b(?i:is|are|was|were)\.)\s+(?i:not|absent|negative)\b"
+    rf"|(?<=(?=(?i:no|without)\b)(?i:{AWAITS_A_NOUN})\.)\s+(?!{OPENER})\p{{Ll}}"
 )
 _LIST_NUMBER = regex.compile(rf"(?:{HEADER}\s*)?\(?\d{{1,2}}[.)]")
 _CHUNK = 2000  # the splitter's time grows faster than its input

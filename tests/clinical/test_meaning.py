@@ -100,7 +100,8 @@ def test_a_plural_means_what_its_singular_does():
 
 def test_no_word_of_the_lexicon_is_hidden_by_another_entry():
     vocabulary = lexicon_with().vocabulary
-    entries = [(key, word) for tables in shipped() for key, words in tables["words"].items() for word in (key, *words)]
+    tables = (tables.get("words", {}) for tables in shipped())
+    entries = [(key, word) for table in tables for key, words in table.items() for word in (key, *words)]
     assert [pair for pair in entries if [word.concepts for word in vocabulary.wording(pair[1])] != [pair[:1]]] == []
 
 

@@ -144,6 +144,15 @@ def test_terms_are_pruned_tried_and_counted(command, script, tmp_path):
     assert "exists" in command("terms", source, "--finding", "mass", "--server", script.url, "--output", sheet)[1]
 
 
+def test_a_term_loses_the_words_that_other_reports_do_without(command, script, tmp_path):
+    script.tokens = knowing(r"hot small zib|hot (?:\w+ )?zib, number")  # of a few words alone, it needs all three
+    rows = ["A hot small zib.", *(f"A hot {size} zib, number {n}." for n in range(3) for size in ("wide", "round"))]
+    rows += [f"A cold small zib, number {n}." for n in range(4)]
+    source, sheet = write_sheet(tmp_path / "in.csv", ["text"], *([row] for row in rows)), tmp_path / "findings.csv"
+    assert command("terms", source, "--finding", "mass", "--server", script.url, "--output", sheet)[0] == 0
+    assert [(row["terms"], row["reports"]) for row in read_sheet(sheet)[1:]] == [("hot zib", "7")]
+
+
 def test_a_run_says_what_each_name_stood_for_and_which_columns_are_empty(command, tmp_path):
     rows = ["A renal calculus. History of gout.", "A flurbomatous change. A flurboma."]
     source, output = write_sheet(tmp_path / "in.csv", ["text"], *([row] for row in rows)), tmp_path / "out.jsonl"

@@ -84,7 +84,9 @@ class Lexicon:
         self.things = things - self.sites - self.idle - self.treating
         self._rewrites: dict[str, list[Rewrite]] = defaultdict(list)
         for rewrite in self.rewrites:
-            for concept in self.implied(self.head(rewrite.meant)):
+            # "Takotsubo" says "cardiomyopathy" too, so a name may have it alone.
+            head = self.head(rewrite.meant)
+            for concept in self.implied(head).union(c for c in rewrite.meant if head in self.implied(c)):
                 self._rewrites[concept].append(rewrite)
 
     def rewrites_for(self, concepts: Concepts) -> list[Rewrite]:

@@ -226,7 +226,8 @@ class Sentence:
 
     def _is_or_has(self, token: Token, head: Token) -> bool:
         """In "ischemic colitis", the noun gives the adjective its place."""
-        follows = head.adjective and token.phrase == head.phrase and token.word.start == head.word.end + 1
+        describes = head.adjective or head.text.lower().endswith("ing")
+        follows = describes and token.phrase == head.phrase and token.word.start == head.word.end + 1
         return token is head or follows
 
     def _compatible(self, token: Token, nearest: Token) -> bool:

@@ -16,6 +16,7 @@ from rationale_hf.text.document import Document, join_sentences
 
 _TRIALS = 6  # further reports on which a candidate is tried
 _AGREEMENT = 0.8  # the share of its reports that the model must affirm
+_FEWEST_FURTHER = 3  # reports that a wider term must add
 _LONGEST_TERM = 4  # words
 
 
@@ -83,10 +84,24 @@ class Discovery:
             affirmed, denied = self._judged(name, term, report, probe)
             if _agrees(len(affirmed), len(denied)):
                 self.proposals.append(Proposal(name, term, example, len(affirmed) + len(denied), len(affirmed)))
+                self._widen(report, probe)
                 return
             if (further := _telling(words, kept, affirmed, denied)) is None:
                 return
             kept.add(further)
+
+    def _widen(self, source: Report, probe: Probe) -> None:
+        """The last term loses each word without which the model affirms the further reports too, as "small" may be."""
+        last = self.proposals[-1]
+        words = last.term.split()
+        for index in range(len(words)) if len(words) > 1 else ():
+            term = " ".join(words[:index] + words[index + 1 :])
+            if not self._stating(last.finding, [term], [source]):
+                continue
+            affirmed, denied = map(len, self._judged(last.finding, term, source, probe))
+            if affirmed >= _FEWEST_FURTHER and _agrees(affirmed, denied):
+                last.term, last.tried, last.agreed = term, last.tried + affirmed + denied, last.agreed + affirmed
+                return self._widen(source, probe)
 
     def _judged(self, name: str, term: str, source: Report, probe: Probe) -> tuple[list[str], list[str]]:
         """The term's sentences in other reports that the model affirms, and in those that it does not.

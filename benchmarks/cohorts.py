@@ -83,17 +83,27 @@ def pathology(data, part):
     return [Row(r["text"], {name: [] for name in gold}, gold) for r, gold in zip(reports, labels, strict=True) if gold]
 
 
+def labelled(data, name):
+    """The rows of a file in labelled/. Each has a text that a model wrote, or points to one that the corpora may have:
+    a note of MedCalc-Bench by its line number, or a pathology report by its id."""
+    rows = _lines(Path(__file__).with_name("labelled") / f"{name}.jsonl")
+    texts = {}
+    if any("note" in row for row in rows):
+        texts |= {line: note["text"] for line, note in enumerate(_lines(data / "medcalc" / "notes.jsonl"), 1)}
+    if any("report" in row for row in rows):
+        texts |= {report["id"]: report["text"] for report in _lines(data / "tcga_pathology" / "reports.jsonl")}
+    rows = ({"text": texts.get(row.get("note") or row.get("report"))} | row for row in rows)
+    return [row for row in rows if row["text"]]
+
+
 def model_labelled(data, part, kind):
-    """`kind` is "notes", which are MedCalc-Bench's by their line numbers, or else texts that a model wrote."""
-    notes = _lines(data / "medcalc" / "notes.jsonl") if kind == "notes" else []
     return [
         Row(
-            notes[row["note"] - 1]["text"] if notes else row["text"],
+            row["text"],
             {name: [] for name in row["now"]} | {name: {"when": "ever"} for name in row["ever"]},
             row["now"] | row["ever"],
         )
-        for row in _lines(Path(__file__).with_name("labelled") / f"{kind}_{part.replace(' ', '_')}.jsonl")
-        if row.get("note", 0) <= len(notes)
+        for row in labelled(data, f"{kind}_{part.replace(' ', '_')}")
     ]
 
 

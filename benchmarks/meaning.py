@@ -33,6 +33,7 @@ def main():
         "reports": lambda: cohorts.model_labelled(data, part, "reports"),
         "described": lambda: cohorts.model_labelled(data, part, "described"),
         "notes": lambda: cohorts.model_labelled(data, part, "notes"),
+        "reworded": lambda: cohorts.model_labelled(data, part, "reworded"),
         "Open-i headings": lambda: cohorts.headings(data, part),
     }
 

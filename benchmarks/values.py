@@ -16,6 +16,7 @@ from collections import Counter
 from functools import partial
 from pathlib import Path
 
+from cohorts import labelled
 from recipe import Recipe
 
 from rationale_hf import EvidenceExtractionPipeline
@@ -34,6 +35,13 @@ PATHOLOGY = {
 }
 # The corpus's spellings that are no unit.
 UNITS = {"degrees celsisus": "°C", "degrees fahreinheit": "°F"}
+# The files in labelled/.
+STUDIES = {
+    "other cancers and notes": "values",
+    "nineteen cancers": "values_cancers",
+    "further columns of the pathology reports": "values_pathology",
+    "further columns of the case notes": "values_notes",
+}
 TOLERANCE = 0.01
 
 
@@ -140,10 +148,8 @@ def medcalc(rows, names):
     return {"all": share(c["ok"] for c in cells), "measures": by_name, **doubts(cells)}
 
 
-def varied(part, most):
-    """Texts that a model wrote and labelled, on other cancers and other notes, each with its study's own columns."""
-    lines = Path(__file__).with_name("labelled") / f"values_{part.replace('-', '_')}.jsonl"
-    rows = list(map(json.loads, lines.read_text(encoding="utf-8").splitlines()))[:most]
+def varied(rows):
+    """Model-labelled texts, each with its study's own columns."""
     read = ((row, p) for row in rows for p in extractor(row["findings"])(row["text"]))
     cells = [cell(row, p["query"], p, row["answers"][p["query"]]) for row, p in read]
     return {
@@ -225,7 +231,8 @@ if __name__ == "__main__":
     notes = rows_of(data / "medcalc" / "notes.jsonl", part)[:most]
     recipe.stage("pathology", lambda: pathology(reports))
     recipe.stage("medcalc", lambda: medcalc(notes, commonest(data / "medcalc" / "notes.jsonl")))
-    recipe.stage("other cancers and notes", lambda: varied(part, most))
+    for title, file in STUDIES.items():
+        recipe.stage(title, lambda file=file: varied(labelled(data, f"{file}_{part.replace('-', '_')}")[:most]))
     if part == "held-out" and not recipe.args.smoke:  # the labels are for these very reports
         recipe.stage("brain features", lambda: brain(data / "brain_mri" / "reports.jsonl"))
     recipe.stage("claimed in notes that name no tumour", lambda: unrelated([note["text"] for note in notes]))

@@ -105,7 +105,8 @@ def test_no_word_of_the_lexicon_is_hidden_by_another_entry():
     assert [pair for pair in entries if [word.concepts for word in vocabulary.wording(pair[1])] != [pair[:1]]] == []
 
 
-SAME = [(name, other) for tables in shipped() for name, others in tables["same"].items() for other in others]
+EQUIVALENT = [tables.get(name, {}) for tables in shipped() for name in ("same", "phrases")]
+SAME = [(name, other) for table in EQUIVALENT for name, others in table.items() for other in others]
 
 
 @given(st.sampled_from(SAME))

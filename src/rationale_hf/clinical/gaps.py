@@ -18,6 +18,8 @@ _LINKING = regex.compile(
 _LANDMARK = regex.compile(r"above|below|beneath|between|overl(?:ying|ies)|project(?:s|ing|ed)", regex.I)
 _OF_A_MEASURE = regex.compile(r"(?:level|count|concentration|value|reading|ratio|index|test|result)s?", regex.I)
 _IN_BRACKETS = regex.compile(r"[^()]{0,30}\)")
+_ASIDE = regex.compile(r"\w+ly|very|left|right|both|bilateral|his|her|\d+", regex.I)
+_GOES_ON = regex.compile(r"\w+(?:ed|ly)|\w{1,3}|\d.*|after|before|since|during|today|again|over|throughout", regex.I)
 _MOST_STRANGERS = 1
 
 
@@ -33,6 +35,32 @@ def is_interrupted(sentence: Sentence, head: Token, parts: Sequence[Token], lexi
     owned = following in strangers and head.is_noun and following.role == "other" and not _may_be_a_verb(following)
     repeated = any(token.word.concepts == head.word.concepts for token in between)
     return owned or repeated or len(strangers) > _MOST_STRANGERS
+
+
+def is_a_phrase(sentence: Sentence, parts: Sequence[Token], concepts: Sequence[str]) -> bool:
+    """Whether the words for these stand together, as in "delayed speech" and "speech is delayed"."""
+    words = [next((part for part in parts if concept in part.concepts), None) for concept in concepts]
+    if None in words:
+        return False
+    tokens = list(dict.fromkeys(filter(None, words)))
+    ordered = sorted(tokens, key=lambda token: token.word.start)
+    between = [token for token in sentence.inside((ordered[0].word.end, ordered[-1].word.start)) if token not in tokens]
+    if any(token.phrase != ordered[0].phrase for token in tokens) and not any(token.is_copula for token in between):
+        return False
+    if not all(token.role == "function" or _ASIDE.fullmatch(token.text) for token in between):
+        return False
+    tied = any(token.is_copula or token.text.lower() in ("of", "in") for token in between)
+    turned = ordered != tokens and not (tied or (not between and (ordered[0].adjective or ordered[0].role == "site")))
+    noun = dict(pairwise(sentence.phrases[ordered[-1].phrase].tokens)).get(ordered[-1])
+    # "Pericardial window settings" are no pericardial window.
+    owned = (
+        noun
+        and noun not in parts
+        and (noun.is_noun or noun.role == "site")
+        and not _GOES_ON.fullmatch(noun.text)
+        and len(tokens) > 1
+    )
+    return not (turned or owned)
 
 
 def is_by_a_landmark(sentence: Sentence, parts: Sequence[Token]) -> bool:

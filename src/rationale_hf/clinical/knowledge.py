@@ -18,6 +18,7 @@ from rationale_hf.clinical.vocabulary import Concepts, Vocabulary
 Tables = dict[str, dict[str, list[str]]]
 
 TABLES = ("words", "same", "kinds", "signs", "parts", "usually", "opposites", "denials", "except", "ranges")
+_CLOSE = {"phrases": "same", "narrower": "kinds"}
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Rewrite:
     table: str  # "same", "kinds", "signs" or "except"
     text: str  # as the lexicon has `said`
     backwards: bool = False  # `said` is the entry's key
+    close: bool = False  # its words must stand together
 
 
 class Lexicon:
@@ -50,9 +52,9 @@ class Lexicon:
         self.sites = frozenset(self._add_parts(tables["parts"]))
         groups = list(map(self._all, tables["opposites"].values()))
         self.opposites = {c: frozenset().union(*(g for g in groups if c in g)) - {c} for cs in groups for c in cs}
-        for table in ("same", "kinds", "signs", "except"):
+        for table in ("same", "kinds", *_CLOSE, "signs", "except"):
             for name, wordings in tables[table].items():
-                self._add_wordings(table, name, wordings)
+                self._add_wordings(_CLOSE.get(table, table), name, wordings, table in _CLOSE)
         self.vocabulary.places = self.sites
         for word in [concepts[0] for concepts in self.vocabulary.synonyms if len(concepts) == 1]:
             # A thyroidectomy is surgery, and is of the thyroid. Gastroenteritis is no gastritis, though.
@@ -162,7 +164,7 @@ class Lexicon:
                 self._implies[part].add(whole)
             yield from (whole, *parts)
 
-    def _add_wordings(self, table: str, name: str, wordings: list[str]) -> None:
+    def _add_wordings(self, table: str, name: str, wordings: list[str], close: bool) -> None:
         meant = self._learn(name)
         self.entries.add(frozenset(meant))
         for text in wordings:
@@ -172,10 +174,10 @@ class Lexicon:
                 self._implies[said[0]].update(meant)
                 self._compounds[said[0]].append(meant)
             else:
-                self.rewrites.append(Rewrite(meant, said, table, text))
+                self.rewrites.append(Rewrite(meant, said, table, text, close=close))
                 if table == "same":
                     self.entries.add(frozenset(said))
-                    self.rewrites.append(Rewrite(said, meant, table, name, True))
+                    self.rewrites.append(Rewrite(said, meant, table, name, True, close))
 
     def _learn(self, text: str) -> tuple[str, ...]:
         return self.vocabulary.learn(text)

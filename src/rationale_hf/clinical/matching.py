@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from rationale_hf.clinical.amounts import amounts_of
 from rationale_hf.clinical.conjuncts import is_crossed
-from rationale_hf.clinical.gaps import is_by_a_landmark, is_interrupted
+from rationale_hf.clinical.gaps import is_a_phrase, is_by_a_landmark, is_interrupted
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.meaning import Meaning, Wording
 from rationale_hf.clinical.mentions import Footing
@@ -84,7 +84,7 @@ class Matcher:
     def matches(self, sentence: Sentence) -> list[tuple[Match, bool]]:
         """Each with whether it is only a sign of the finding. Several may share a head."""
         return [
-            (match, sign)
+            (match, sign or (len(wording.together) > 1 and not is_a_phrase(sentence, match.parts, wording.together)))
             for sign, wordings in ((False, self.meaning.wordings), (True, self.meaning.signs))
             for wording in wordings
             if wording.head in sentence.concepts and not (wording.table == "initials" and sentence.text.isupper())

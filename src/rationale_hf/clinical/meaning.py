@@ -24,6 +24,7 @@ class Wording:
     head: str
     text: str  # for a person
     table: str = "terms"  # the user's own, their "initials", or the lexicon's table that gave it
+    together: tuple[str, ...] = ()  # those of its concepts whose words must stand as a phrase, in their order
 
     @property
     def names_it(self) -> bool:
@@ -100,6 +101,8 @@ class Meaning:
         idle = lexicon.idle
         if not things or not lexicon.treatments.isdisjoint(lexicon.closure(said)):
             idle |= lexicon.treating
+        if things == {"abnormality"}:  # an "abnormal radiograph" is not any abnormality
+            idle -= lexicon.lists["devices"]
         idle = idle.difference(*entries).union(framing)  # "mental status" is an entry; "smoking status" is none
         telling = [word for word in words if not idle.issuperset(word.concepts)]
         return telling if any(not lexicon.sites.issuperset(word.concepts) for word in telling) else words
@@ -142,7 +145,8 @@ class Meaning:
         while done < len(kept) < most:
             for new in self._rewritten([kept[done]], tables):
                 said = self._lexicon.closure(new.concepts)
-                if not any(said >= old.concepts and (old.names_it or not new.names_it) for old in kept):
+                firm = (old for old in kept if new.together or not old.together)
+                if not any(said >= old.concepts and (old.names_it or not new.names_it) for old in firm):
                     kept.append(new)
             done += 1
         return kept
@@ -154,7 +158,9 @@ class Meaning:
                     rest = sorted(wording.concepts - self._lexicon.closure(rewrite.meant))
                     same = rewrite.table == "same" and wording.names_it and self._covers(wording, rewrite)
                     concepts = (*rest, *rewrite.said) if wording.head not in rest else (*rewrite.said, *rest)
-                    yield self._wording(concepts, " ".join([*rest, rewrite.text]), "same" if same else "kinds")
+                    new = self._wording(concepts, " ".join([*rest, rewrite.text]), "same" if same else "kinds")
+                    together = rewrite.said if rewrite.close and not rewrite.backwards else ()
+                    yield replace(new, together=together or tuple(c for c in wording.together if c in new.concepts))
 
     def _covers(self, wording: Wording, rewrite: Rewrite) -> bool:
         """Whether it has all of the entry's words, but for those that the others imply, as steatosis does the liver."""
@@ -177,7 +183,7 @@ class Meaning:
         if rewrite.table == "signs" or not wording.names_it or wording.head in lexicon.lists["whole"]:
             return False
         # A "swollen node" is lymphadenopathy, which does not make every lymphadenopathy a swelling.
-        if rewrite.backwards:
+        if rewrite.backwards or rewrite.close:
             return False
         head = lexicon.head(rewrite.meant)
         narrower = wording.head in ({head} if rest & lexicon.sites else lexicon.implied(head))

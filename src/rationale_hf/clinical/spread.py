@@ -1,6 +1,7 @@
 """That a tumour has grown into a place, or has not, which a report may say without a word such as "invasion"."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 import regex
@@ -8,7 +9,7 @@ import regex
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.meaning import Wording
 from rationale_hf.clinical.phrases import Sentence
-from rationale_hf.clinical.tokens import Token
+from rationale_hf.clinical.tokens import concepts_of
 from rationale_hf.clinical.vocabulary import Concepts
 from rationale_hf.text.units import Span
 
@@ -20,10 +21,19 @@ _ENTERS = regex.compile(
     regex.I,
 )
 _SHORT_OF = regex.compile(
-    r";|,\s+and\s+the\b|\b(?:not?|but|without|free|spar\w+|short|within|from|near|close|(?:over|under)lying|beneath|abut\w*|approach\w*"
+    r";|,\s+and\s+the\b|\b(?:displac|compress|caus|encas|distort|deviat|obstruct)(?:es|ing)\b|"
+    r"\b(?:not?|but|without|free|spar\w+|short|within|from|near|close|(?:over|under)lying|beneath|abut\w*|approach\w*"
     r"|adjacent|up\s+to|towards?|with|which|is|are|of(?<!invasion\s+of)(?=\s+the\s+\w+\s+of))\b|(?<!into.*)\bto\s+the\s+$",
     regex.I,
 )
+# The last noun before the verb that could be its subject.
+_SUBJECT = regex.compile(
+    r"(?r)(?P<other>\b(?:inflammation|infiltrates?|o?edema|ulcer|abscess|incision|fibrosis|ha?ematoma|in[ -]situ|such"
+    r"|often|usually)\b(?:\s+(?:around|of)\s+the\s+\w+)?)|(?<!(?:around|of)\s+the\s+)\b(?:tumou?r|mass|lesion|\w+oma|cancer)\b",
+    regex.I,
+)
+_IS_A_SUBJECT = regex.compile(r"(?:\s+and\s+(?:the\s+)?\w+)?\s+(?:is|are)\s+(?!invol|invad)", regex.I)
+_BESIDE = regex.compile(r"p(?:eri|ara)(?!met|cardi|tone|oste|neu?[ma])", regex.I)
 _BUT_NOT_THROUGH = regex.compile(r",?\s+but\s+not\s+(?:through|beyond),?", regex.I)
 _FOUND_IN = regex.compile(
     r"\s+(?:(?:is|was)\s+)?(?:\w+ly\s+|also\s+)?(?:present|seen|identified|found)\s+(?:with)?in\s+(?:the\s+)?(?:\w+\s+)?",
@@ -64,34 +74,39 @@ class Spread:
 
 
 def _spans(sentence: Sentence, place: Concepts) -> Iterator[Span]:
-    """Where its words stand together, and describe no margin or node."""
-    tokens = sentence.tokens
-    for at, first in enumerate(tokens):
-        run: list[Token] = []
-        for token in tokens[at : at + _LONGEST_PLACE] if place & first.concepts else ():
-            run.append(token)
-            if place <= frozenset().union(*(other.concepts for other in run)):
-                following = tokens[at + len(run) :][:2]
-                if not any(
-                    {"margin", "lymph node"} & t.concepts and t.chunk == token.chunk and t.phrase == token.phrase
-                    for t in (*run, *following)
-                ):
-                    yield first.word.start, token.word.end
-                break
+    """Where its words stand together, and only they say what is meant: not in "renal artery" or "hilar nodes"."""
+    for phrase in sentence.phrases:
+        tokens = phrase.tokens
+        for at in (at for at, token in enumerate(tokens) if place & token.concepts):
+            ends = (end for end in range(at + 1, at + _LONGEST_PLACE + 1) if place <= concepts_of(tokens[at:end]))
+            if (end := next(ends, None)) is None:
+                continue
+            rest = list(takewhile(lambda token: token.role != "function", tokens[end : end + 2]))
+            beside = _BESIDE.match(tokens[at].text) and "fatty" not in place
+            others = (token for token in rest if token.role in ("site", "thing", "state") or token.text == "fossa")
+            if not beside and all(place & token.concepts or "wall" in token.concepts for token in others):
+                yield tokens[at].word.start, tokens[end - 1].word.end
+
+
+def is_of_another_process(text: str, first: int, verb: int) -> bool:
+    """Whether what extends or involves is an inflammation or the like, and no tumour."""
+    subject = _SUBJECT.search(text, first, verb)
+    return bool(subject and subject["other"])
 
 
 def _entered(sentence: Sentence, span: Span) -> Reached | None:
-    verb = _ENTERS.search(sentence.text, max(span[0] - _FURTHEST, 0), span[0])
-    if not verb or _SHORT_OF.search(_BUT_NOT_THROUGH.sub("", sentence.text[verb.end() : span[0]])):
+    text = sentence.text
+    verb = _ENTERS.search(text, max(span[0] - _FURTHEST, 0), span[0])
+    if not verb or _SHORT_OF.search(_BUT_NOT_THROUGH.sub("", text[verb.end() : span[0]])):
         return None
-    if not (
-        verb["plain"]
-        or any("mass" in t.concepts or "lesion" in t.word.concepts for t in sentence.inside((0, verb.start())))
-    ):
+    if is_of_another_process(text, 0, verb.start()) or _IS_A_SUBJECT.match(text, span[1]):
+        return None
+    tumours = (t for t in sentence.inside((0, verb.start())) if "mass" in t.concepts or "lesion" in t.word.concepts)
+    if not (verb["plain"] or any(tumours)):
         return None
     # In "invades the muscle of the bladder" and "into the fat around the rectum", the organ may only say which.
     owner = regex.search(r"\b(?:of|around)\s+(?:the\s+)?$", sentence.text[verb.end() : span[0]], regex.I)
-    return Reached(verb.span(), (verb.start(), span[1]), guessed=bool(owner))
+    return Reached(verb.span(), (verb.start(), span[1]), guessed=bool(owner) or verb[0].lower().startswith("invol"))
 
 
 def _judged(text: str, span: Span) -> Reached | None:

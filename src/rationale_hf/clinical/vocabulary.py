@@ -56,7 +56,8 @@ _LONGEST = 6  # words in one entry
 _NO_FINDING_AFTER = regex.compile(r"(?<=(?:\b(?:on|by|in|at|the patient|\d+))\s*)", regex.I)
 _FINDING_BEFORE = regex.compile(
     r"\s*(?:$|[^\w\s:-]|:\s*(?:yes|no|none|present|absent)\b|(?:and|or|but|with|without|in|on|at|is|was|are|has|had"
-    r"|for|since|who|which|seen|noted|identified|present|cannot|not|positive|negative|s/p|status|type|treated|diagnosed|\d+ years?)\b)",
+    r"|for|since|who|which|seen|noted|identified|present|cannot|not|s/p|status|type|treated|diagnosed|\d+ years?)\b"
+    r"|(?<!(?:posi|nega)tive \w+ )(?:posi|nega)tive\b(?! (?-i:\p{Lu}{2})))",
     regex.I,
 )
 

@@ -101,7 +101,8 @@ class Discovery:
             affirmed, denied = map(len, self._judged(last.finding, term, source, probe))
             if affirmed >= _FEWEST_FURTHER and _agrees(affirmed, denied):
                 last.term, last.tried, last.agreed = term, last.tried + affirmed + denied, last.agreed + affirmed
-                return self._widen(source, probe)
+                self._widen(source, probe)
+                break
 
     def _judged(self, name: str, term: str, source: Report, probe: Probe) -> tuple[list[str], list[str]]:
         """The term's sentences in other reports that the model affirms, and in those that it does not.

@@ -78,7 +78,7 @@ _PER = (
 )
 _SCALE = (
     r"(?:[x×*]\s*)?10\s*(?:\^|\*\*?|e|\()?(?P<scale>[3-9³⁴-⁹]|12|¹²)\)?\s*(?=/|per|cells|copies|(?<=[x×]\s*10\^?\d\s*)I?U/)"
-    r"|(?P<times>k|thousand|lakhs?|million|[x×*]\s*1,?000)\s*(?=/|per|cells)"
+    r"|(?P<times>k|thousand|lakhs?|million|[x×*]\s*1,?000)\s*(?=/|per|cells|copies|I?U\b|units)"
 )
 _POWERS = {"lakh": 5, "million": 6}  # the others are thousands
 # In "Na 140 Cl 100" and "T 37 HR 80", these begin the next measure.

@@ -13,7 +13,10 @@ from rationale_hf.clinical.knowledge import lexicon_with
 
 _STEM, _FEWEST_UNCASED = 6, 4  # letters
 _LONGEST_CASED = 2  # "Na" is sodium, and "na" is not
-_LAST_WORD = r"(?<=^(?-i:\p{Lu})\p{L}{2,}(?: (?-i:I+V?))?)\s+{scale}$|(?<=^(?-i:\p{Lu}{2,}))\s+(?:interval|duration|time|count|index)$"
+_LAST_WORD = (
+    r"(?<=^(?-i:\p{Lu})\p{L}{2,}(?: (?-i:I+V?))?)\s+{scale}$"
+    r"|(?<=^(?-i:\p{Lu}{2,}))\s+(?:interval|duration|time|count|index)$"
+)
 _JOINT = regex.compile(
     r"^(?:\p{Lu}{2,}(?=\d)|(?i:anti|peri|para|intra|extra|trans|sub|micro|macro|multi)(?=\p{Ll}{5}))"
 )

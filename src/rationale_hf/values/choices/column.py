@@ -146,6 +146,8 @@ class Choices(Column):
             tie, thing = self._unlabelled(passages, occurrence, things, subjects)
             if tie < Tie.SAID and (label := caption.after(passages, span)):
                 tie = Tie.SAID
+        if tie > Tie.NEAR and not label and self._describes_another(passages, occurrence, things):
+            tie = Tie.NEAR if caption.is_of_a_thing else Tie.INFERRED
         if pattern(POLAR).fullmatch(choice) and pattern(_UNANSWERED).match(passages.text, span[1]):
             tie = min(tie, Tie.NEAR)
         status = self._stances.of(passages, occurrence, thing) if tie else "present"
@@ -171,6 +173,13 @@ class Choices(Column):
             concluding=passages.in_conclusion(span[0]),
             doubts={doubt: passages.report.words(words) for doubt, words in doubted.items() if words},
         )
+
+    def _describes_another(self, passages: Passages, occurrence: Occurrence, things: Sequence[Mention]) -> bool:
+        span, _, form = occurrence
+        if not self._is_open or form not in ("name", "synonym") or pattern(POLAR).fullmatch(passages.text, *span):
+            return False
+        own = touches((span[0], span[1] + _LEAD), [thing.span for thing in things if thing.span[1] > span[1]])
+        return not own and self._loosely.describes_another(passages, span)
 
     def _is_another_margins(self, passages: Passages, span: Span) -> bool:
         return bool(self._margin) and is_of_another(self._margin, passages.text[slice(*passages.around(span))])

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from rationale_hf.clinical.entries import Entry
 from rationale_hf.clinical.mentions import Mention
+from rationale_hf.clinical.spread import is_of_another_process
 from rationale_hf.results.doubts import Doubt
 from rationale_hf.text.units import Span
 from rationale_hf.values.candidates import Candidate, Tie
@@ -21,12 +22,15 @@ _REACHES = (
     r"|perforat\w+|(?:confined|limited)\s+to|reach\w+)\b"
 )
 _IS_REACHED = (
-    r"\s+(?:invasion|infiltration|involvement)\b(?!\s*:)|\s+(?:is|was)\s+(?:\w+ly\s+)?(?:inva|infiltrat|involv)"
+    r"\s+(?:invasion|infiltration|involvement)\b(?!\s*:|\s+(?:cannot|could not))"
+    r"|\s+(?:is|was)\s+(?:\w+ly\s+)?(?:inva|infiltrat|involv)"
 )
-_SHORT_OF = r"\b(?:not?|without|free|short|within|from|overlying|underlying|beneath|near|abut\w*|approach\w*|up\s+to)\b"
+_SHORT_OF = (
+    r"\b(?:not?|without|free|spar\w+|short|within|from|overlying|underlying|beneath|near|abut\w*|approach\w*|up\s+to)\b"
+)
 _NOT_THROUGH = r"\b(?:but|and)\s+not\s+(?:through|beyond)\b"
 _INVADES = r"\b(?:invad|infiltrat|penetrat)(?:es?|ing(?=\s+(?:the|into|through)))\b"
-_FURTHER = r"[\s,]*(?:and\s+(?:\w+\s+){0,2})?(?:in)?to\s"
+_FURTHER = r"[\s,]*(?:and\s+(?:\w+\s+){0,2})?(?:in)?to\s(?!within)"
 
 
 def is_depth(name: str, entry: Entry) -> bool:
@@ -34,6 +38,11 @@ def is_depth(name: str, entry: Entry) -> bool:
     return (
         layers and not any(map(codes.is_code, entry["choices"])) and bool(pattern(_ASKS).search(name.replace("_", " ")))
     )
+
+
+def _is_passed(passages: Passages, candidate: Candidate) -> bool:
+    first, start = passages.around(candidate.span)[0], candidate.span[0]
+    return bool(pattern(r"(?<!not\s+)\b(?:through|beyond)\s+(?:the\s+)?$").search(passages.text, first, start))
 
 
 class Depths(Choices):
@@ -44,7 +53,9 @@ class Depths(Choices):
             last = passages.around(candidate.span)[1]
             if any(candidate.span < other.span and other.span[0] < last for other in reached):
                 continue  # a sentence goes from the surface downwards
-            if pattern(_FURTHER).match(passages.text, candidate.span[1]):  # into a layer in words that no choice has
+            if pattern(_FURTHER).match(passages.text, candidate.span[1]) or _is_passed(
+                passages, candidate
+            ):  # into a layer in words that no choice has
                 yield replace(candidate, tie=Tie.NEAR, doubts={})
             else:
                 yield candidate
@@ -57,13 +68,17 @@ class Depths(Choices):
 
     def _reached(self, passages: Passages, candidate: Candidate) -> Candidate:
         text, (start, end), (first, _) = passages.text, candidate.span, passages.around(candidate.span)
+        if pattern(r"muscularis\s+mucosa").match(text, start) and "mucosa" not in text[start:end].casefold():
+            return replace(candidate, tie=Tie.NONE)
         if candidate.tie is Tie.LABELLED:
             return candidate
         verb = pattern(_REACHES).search(text, first, start)
         lead = pattern(_NOT_THROUGH).sub("", text[verb.end() : start]) if verb else ""
         if not (pattern(_IS_REACHED).match(text, end) or (verb and not pattern(f"{_SHORT_OF}|;").search(lead))):
             return replace(candidate, tie=Tie.NONE)
+        if verb and is_of_another_process(text, first, verb.start()):
+            return replace(candidate, tie=Tie.NONE)
         words = verb.span() if verb else candidate.span
         status = passages.status(passages.mention(self.name, words))
-        doubts = {doubt: quoted for doubt, quoted in candidate.doubts.items() if doubt is not Doubt.TIED}
+        doubts: dict[Doubt, str] = {kind: said for kind, said in candidate.doubts.items() if kind is not Doubt.TIED}
         return replace(candidate, tie=Tie.SAID, status=status, support=(words,), doubts=doubts)

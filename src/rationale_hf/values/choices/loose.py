@@ -1,5 +1,7 @@
 """A choice that the report ties to no mention of the column's thing, and that may be its value all the same."""
 
+from itertools import takewhile
+
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.spelling import is_english
 from rationale_hf.text.units import Span, touches
@@ -14,6 +16,7 @@ Loose = tuple[Tie, tuple[Span, ...]]  # how firmly, and by which words
 
 _CLAUSE = r"[,;](?![^()]*\))|\b(?:but|whereas|while|although)\b|\band\b(?!\s+(?:was|were|came)\b)"
 _HOLDS_A_LESION = r"(?:{vague}|{disease})\s+(?:\w+ed\s+)?(?:in|at|of|within|involving)\s+(?:the\s+)?$"
+_NO_NOUN = r"{feature}|{attribute}|{stop}|{link}|\w+(?:ed|ing)(?<!bleeding)|\w{1,3}|\d.*"
 _UNTIED: Loose = Tie.NONE, ()
 
 
@@ -33,10 +36,12 @@ class Loosely:
         around = _clause(passages, span) if common else passages.around(span)
         found = [(name, name.within(passages, around)) for name in self._names]
         noun = self._noun(passages, span)
+        if self.describes_another(passages, span) and not common:
+            return _UNTIED
         if noun and not any(self._is_a_kind(passages, noun, name, parts) for name, parts in found):
             return _UNTIED
         if common:
-            told = next((parts for name, parts in found if name.is_told_by(parts)), {})
+            told = next((parts for name, parts in found if parts and not name.lacking(parts)), {})
             partly = next((parts for _, parts in found if any(part.rare for part in parts)), {})
             if not pattern(POLAR).fullmatch(choice):  # "mild" and "normal" are said of too many things
                 return (Tie.NEAR, tuple(told.values())) if told else _UNTIED
@@ -47,6 +52,18 @@ class Loosely:
             return Tie.INFERRED if noun or holding else Tie.NEAR if words else Tie.NONE, words or (around,)
         telling = len(tokens) > 1 or tokens[0].role == "thing" or not is_english(tokens[0].text)
         return Tie.INFERRED if words or (telling and not self._has_terms) else Tie.NEAR, words
+
+    def describes_another(self, passages: Passages, span: Span) -> bool:
+        """As "vaginal" does in "vaginal bleeding", for the type of delivery."""
+        tokens = [token for _, token in passages.tokens(span[0], passages.around(span)[1])]
+        own = len(list(passages.tokens(*span)))
+        run = list(takewhile(lambda token: token.role != "function" and token.phrase == tokens[0].phrase, tokens[own:]))
+        nouns = [token for token in run[:3] if token.is_noun and not pattern(_NO_NOUN).fullmatch(token.text)]
+        nouns = [] if any("tumor" in token.concepts for token in nouns) else nouns
+        if not (own and nouns and passages.text.startswith(" ", span[1])) or tokens[own - 1].role == "thing":
+            return False
+        words = span[1], span[1] + 1 + run[:3][-1].word.end - run[0].word.start
+        return not any(name.within(passages, words) for name in self._names)
 
     def _noun(self, passages: Passages, span: Span) -> Span | None:
         """The thing that the choice describes, right after it."""

@@ -35,6 +35,7 @@ _DIRECTION = (
     r"|\bnot\s+(?:invol|invad|reach|extend)\w+(?:\s+(?:in)?to)?)\s+(?:the\s+)?$|\binked\b[^.;:]*$"
 )
 _REACHED = r"(?:\binvad\w+|\bextend\w*\s+(?:in)?to|\badher\w+\s+to|\babut\w*|\bencas\w+)\s+(?:the\s+)?$"
+_BEYOND = r"\b(?:invad\w+|(?:extend|radiat|spread|metastas)\w*\s+(?:in)?to|spar(?:es|ed|ing))\s+(?:the\s+)?$"
 _DESCRIBING = r"\+? (?:[\w-]+ ){0,2}"
 _DESCRIBED = r"[\s,(]+(?:(?:is|was|of)\s+)?"
 _OF_A_PART = r"(?:[\s/]+(?!{preposition}|{object}|(?!and){stop})[\w-]+){0,4}?\s+{part}"
@@ -55,7 +56,8 @@ class Subjects:
         passages = self._passages
         tie, thing = self._nearby(span)
         if not self._is_a_side(span):
-            return tie, thing
+            beyond = pattern(f"{_DIRECTION}|{_BEYOND}").search(passages.text, max(span[0] - _NEAR, 0), span[0])
+            return (min(tie, Tie.NEAR) if beyond and passages.sites(span) & passages.concepts(span) else tie), thing
         if pattern(_REACHED).search(passages.text, max(span[0] - _NEAR, 0), span[0]):
             tie = min(tie, Tie.INFERRED)
         if self._is_another_parts_side(span):

@@ -26,6 +26,7 @@ _OUTRIGHT = r"(?:NAMES)[\s:=]*(?:(?:of|is|was|by(?:\s+\w+)?|{measures})\s+)?$"
 _MOVED = r"{moved}\s+(?:(?:about|almost|nearly|another|some|over|\w+ly)\s+)?$"
 _MAY_HAVE_MOVED = r"(?<=\b(?:in|de)creased\s+)"
 _BEYOND = r"\s+(?:above|below|over|(?:high|low)er than)\s+(?:\w+\s+)?(?:baseline|normal|usual|previous|target)"
+_NOT_DAILY = r"\s+(?:[\w/]+\s+){0,2}?(?:twice|thrice|\w+\s+times|[btq]\.?i\.?d|bd|tds|weekly|monthly|q\s?\d|every\s+\d)"
 _ADVISED = r"\s*(?:\w+\s+)?(?:is|are)\s+(?:recommended|advised|planned)"
 _DEFINITION = r"(?-i:\b(?:y?p)?[TN][1-4l](?:[a-d]|mi)?\b)[^;]*$"  # "pT1a: Tumour 4 cm or less"
 _AFTER_RESULT = r"(?<=\d[\s/]?[\p{L}/%]{0,8}\s*[(\[]\s*)"  # "94 mg/dL (70-99 mg/dL)"
@@ -127,6 +128,8 @@ class Numbers(Column):
             passages.is_elsewhere(span, owner, self.name)
             or (self._is_late and pattern("{unasked}").search(occasion))
             or (not self._is_a_change and _is_a_difference(passages.text, span))
+            or (self._is_a_change and passages.text.endswith(" to ", 0, span[0]) and "up to" not in occasion)
+            or ("daily" in self.name.casefold() and pattern(_NOT_DAILY).match(passages.text, span[1]))
         )
 
     def _said_of(self, passages: Passages, quantity: Quantity, owner: Span | None, things: Sequence[Mention]) -> str:

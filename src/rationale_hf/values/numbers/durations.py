@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-import regex
-
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.mentions import Mention
 from rationale_hf.text.units import Span
@@ -24,7 +22,9 @@ _FOR = r"\b(?:for|over|since|last(?:s|ed|ing)|x)\s+(?:a\s+(?:total|period)\s+of\
 _LONG = r"['’]?s?[\s-]+(?:history|duration|course|of(?!\s+(?:age|life|gestation)))\b"
 _AGO = r"\s+(?:ago|earlier|previously|prior|before)\b"
 _AFTER = r"\s+(?:after|following|post|since)\b"
+_AFTER_ITS_START = r" after (?:\w+ )?(?:admission|surgery|operation|\w+ectomy)"
 _UNTIL_DISCHARGE = r"\bdischarged\b[^,;\d]{0,50}$"
+_NOT_GOING_ON = r"\b(?:no|off|free|(?:with)?held|stopped|paused|lost|planned|expected)\b[^,;]*$"
 _FURTHEST = 60  # characters between a thing and its time
 
 
@@ -57,7 +57,9 @@ class Durations(Readings):
             last = passages.around(word.span())[1]
             times = (q for q in quantities(text) if word.end() < q.span[0] < last and q.is_a_time)
             later = (
-                q for q in times if text.endswith(" after ", 0, q.span[0]) or regex.match(" after", text[q.span[1] :])
+                q
+                for q in times
+                if text.endswith(" after ", 0, q.span[0]) or pattern(_AFTER_ITS_START).match(text, q.span[1])
             )
             quantity = numbered_day(text, word.end(), last) or next(later, None)
             if quantity and pattern(_UNTIL_DISCHARGE).search(text, word.start(), quantity.span[0]):
@@ -74,6 +76,8 @@ class Durations(Readings):
         others = [q.span for q in quantities(text) if q.is_a_time and q is not quantity and first <= q.span[0] < last]
         before = max([first, *(b for _, b in others if b <= start)]), start
         after = end, min([last, end + _FURTHEST, *(a for a, _ in others if a >= end)])
+        if pattern(_NOT_GOING_ON).search(text, max(before[0], start - _FURTHEST), start):
+            return None
         ago, long = pattern(_AGO).match(text, end), pattern(_LONG).match(text, end)
         if self._is_since:
             places = [before] if ago else [after] if pattern(_AFTER).match(text, end) else []

@@ -19,7 +19,7 @@ _FOLLOWS_IT = r"\s*(?:period\s+)?(?:(?:on|at|in|of|over)\s+(?:the\s+)?(?:\w+\s+)
 _IS_A_MOMENT = r"(?<=\b(?:at|in|within|until)\s+)|\S+\s+\w+\s+(?:later|after|before|ago|prior|earlier|old)\b"
 _IS_A_NUMBERING = r"(?<=(?:{numbered}(?<!grade|score)|(?:{serial}|\btype|\bcycle)\.?|#)\s*)"
 _IN_TURN = r"(?<=\d and )\S+ at \S+ and |\S+ and \S+ at \S+ and "
-_PLAINLY = r"(?:^|[^\w\s-]|{link}|{idle}|{generic}|\b(?:its|his|her|and|median|mean|tak(?:es|ing)|on|started|given|received))\s*$"
+_PLAINLY = r"(?:^|[^\w\s-]|{link}|{idle}|{generic}|\b(?:its|his|her|and|median|mean|tak(?:es|ing)|on|started))\s*$"
 _ENDS = r"\s*(?:$|[^\w\s]|{link}|{stop}|{preposition})"
 _FURTHEST_ORGAN, _FURTHEST_WORD = 1200, 35  # characters
 

@@ -10,7 +10,10 @@ from rationale_hf.values.quantities import Quantity
 from rationale_hf.values.units import convert, unit_named
 from rationale_hf.values.wording import Measure, is_organ, measure_for, pattern
 
-_NOT_MEASURED = r"(?:\b(?:at|on)\s+(?:(?:the|this|index|hospital|ICU|ED)\s+)*)?{occasion}|^{picks}|^24[ -]?h\w*(?= urin)|\sper\s\w+$"
+_NOT_MEASURED = (
+    r"(?:\b(?:at|on)\s+(?:(?:the|this|index|hospital|ICU|ED)\s+)*)?{occasion}"
+    r"|^{picks}|^24[ -]?h\w*(?= urin)|\sper\s\w+$"
+)
 
 
 class Scale:

@@ -33,6 +33,7 @@ _ENDINGS = [
         (r"(?<=\p{L}{5})(?:ed|ing|ement|(?<=t)ion|e)$|(?<=ch|sh|x|ss)e$", ""),
     ]
 ]
+ARABIC = {"I": "1", "II": "2", "III": "3", "IV": "4", "V": "5"}
 _UNSEEN = regex.compile(r"[\p{Cf}\p{M}]")
 _DERIVING = regex.compile(r"(?<=\p{L}{6})(?:at|ar|us|e?al|i?a|(?<=[ae]n)(?:t|cy?)|(?<=[st])(?:iv(?:ity)?|ion))$")
 _DERIVED = regex.compile(r"(\p{L}{5,})(?:al|ness|(?<=al)ly)")

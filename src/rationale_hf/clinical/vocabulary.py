@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import regex
 
-from rationale_hf.clinical.spelling import Slips, bases, is_english, singular, spelt, stem, unknown_stem
+from rationale_hf.clinical.spelling import ARABIC, Slips, bases, is_english, singular, spelt, stem, unknown_stem
 
 Concepts = frozenset[str]
 
@@ -48,7 +48,7 @@ _GRADE = regex.compile(
 _COPULAS = frozenset(["is", "are", "was", "were"])
 _PREDICATE = regex.compile(r" \w+ (?:\w+ly |very )?(\p{L}+)(?= ?(?:$|[.,;)]|(?:and|with|but|in|on|at|\w+ly)\b))")
 _LETTER_A = ("letter a",)
-_GRADES = {"A": "A", "I": "1", "II": "2", "III": "3", "IV": "4", "V": "5"}
+_GRADES = {"A": "A", **ARABIC}
 _FURTHEST_NOUN = 6  # words
 _LONGEST_ACRONYM = 5
 _LONGEST = 6  # words in one entry

@@ -134,16 +134,15 @@ class Passages:
 
     def in_last_word(self, position: int) -> bool:
         """As `in_conclusion`, also below a further label such as "Margins:"."""
-        part = pattern(r"(?r)(?:(?P<last>{conclusion})|{description})\s*:").search(self.text, 0, position)
-        return bool(part and part["last"])
+        return self._is_under(position, "{conclusion}")
 
     def under_referral(self, position: int) -> bool:
         """Whether the last part to begin was the referral. That is too little to set a value aside for good."""
-        headings = (
-            r"(?r)(?:(?P<asked>{referral}|clinical\s+(?:information|data|details))|{conclusion}|{description})\s*:"
-        )
-        part = pattern(headings).search(self.text, 0, position)
-        return bool(part and part["asked"])
+        return self._is_under(position, r"{referral}|clinical\s+(?:information|data|details)")
+
+    def _is_under(self, position: int, heading: str) -> bool:
+        part = pattern(rf"(?r)(?:(?P<it>{heading})|{{conclusion}}|{{description}})\s*:").search(self.text, 0, position)
+        return bool(part and part["it"])
 
     def affirmed(self, things: Iterable[Mention]) -> Mention | None:
         """The first that is there, or may be."""

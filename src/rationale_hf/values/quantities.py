@@ -7,6 +7,7 @@ from functools import lru_cache
 
 import regex
 
+from rationale_hf.clinical.spelling import ARABIC
 from rationale_hf.text.units import Span
 from rationale_hf.values.units import convert, unit_at
 from rationale_hf.values.wording import pattern
@@ -16,7 +17,6 @@ _WORDS += ["seventeen", "eighteen", "nineteen"]
 _TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
 _SPELT = {word: n for n, word in enumerate(_WORDS)} | {word: 20 + 10 * n for n, word in enumerate(_TENS)}
 _SPELT["single"] = 1
-_ROMAN = {"I": "1", "II": "2", "III": "3", "IV": "4", "V": "5"}
 _ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
 _NUMBERED_DAY = regex.compile(
     r"\b(?|(?:day|POD)\s*#?(\d{1,3})\b|(?|(\d{1,3})(?:st|nd|rd|th)|(\L<ordinals>))\s+(?:[\w-]+\s+)?day\b)",
@@ -136,7 +136,7 @@ def quantities_in(text: str, start: int, end: int) -> list[Quantity]:
 def roman(text: str, span: Span) -> Quantity:
     """A grade such as "III" or "G3", which is a number only after its name."""
     written = text[slice(*span)].removeprefix("G")
-    return Quantity(span, (float(_ROMAN.get(written, written)),), (None,))
+    return Quantity(span, (float(ARABIC.get(written, written)),), (None,))
 
 
 def numbered_day(text: str, start: int, end: int) -> Quantity | None:

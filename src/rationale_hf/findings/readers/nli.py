@@ -38,8 +38,8 @@ class Nli(Voting):
         if mention.footing is Footing.NEAR and vote and sought.bare:
             hint = hint_at(mention.span, cell.mentions)
             hint = hint if hint and sought.is_partly_named(*self.finder.within(cell.report, hint)) else None
-            whole = sought.is_wholly_named(*self.finder.within(cell.report, mention))
-            if (hint and vote[0] >= _LIKELY) or (whole and vote[0] >= _FIRM):
+            whole = vote[0] >= _FIRM and sought.is_wholly_named(*self.finder.within(cell.report, mention))
+            if (hint and vote[0] >= _LIKELY) or whole:
                 mention = replace(mention, footing=Footing.SECONDED, statement=(hint or mention).statement)
             elif sought.meaning.unknown and vote[0] >= _SURE:
                 mention = replace(mention, footing=Footing.MODEL)

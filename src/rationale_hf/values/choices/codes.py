@@ -2,8 +2,9 @@
 
 import regex
 
-_ROMAN = {"1": "I", "2": "II", "3": "III", "4": "IV", "5": "V"}
-_ARABIC = {roman: digit for digit, roman in _ROMAN.items()}
+from rationale_hf.clinical.spelling import ARABIC
+
+_ROMAN = {digit: roman for roman, digit in ARABIC.items()}
 _NUMERAL = regex.compile(r"(\d+|IV|V|I{1,3})([a-c]\d?)?", regex.I)
 _BEFORE_A_NUMERAL = r"(?:(?<![\w.]|\d,)|(?<=(?-i:\p{Lu}{3}))(?=\d))"  # or "CKD3"
 _LETTER = regex.compile(r"[A-Ea-e]")
@@ -27,7 +28,7 @@ def is_code(choice: str) -> bool:
 
 def number(choice: str) -> int | None:
     numeral = _NUMERAL.fullmatch(choice)
-    return int(_ARABIC.get(numeral[1].upper(), numeral[1])) if numeral else None
+    return int(ARABIC.get(numeral[1].upper(), numeral[1])) if numeral else None
 
 
 def numeral(choice: str) -> str:
@@ -35,7 +36,7 @@ def numeral(choice: str) -> str:
     if not _NUMERAL.fullmatch(choice):
         return rf"(?<!\w)(?-i:{choice}|{choice.upper()})\d?(?!\w)"
     number, letter = _NUMERAL.fullmatch(choice).groups()
-    digit = _ARABIC.get(number.upper(), number)
+    digit = ARABIC.get(number.upper(), number)
     letter = letter or "(?:[a-c][12]?)?"
     return (
         rf"{_BEFORE_A_NUMERAL}G?(?:{digit}|{_ROMAN.get(digit, digit)}){letter}(?!\w|[.,]\d|=\p{{L}}|\s*(?:%|[cm]m\b))"

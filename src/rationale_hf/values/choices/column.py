@@ -109,6 +109,18 @@ class Choices(Column):
         several = len({c.value for c in found if c.tie > Tie.NEAR and c.holds}) > 1
         return (replace(candidate, tie=Tie.NEAR) if several else candidate for candidate in found)
 
+    def traces(self, passages: Passages) -> Iterator[Candidate]:
+        """A choice in words of its own that was given to nothing, or else the name's words apart from any choice."""
+        for occurrence in self._occurrences.find(passages.text) if self._is_open else ():
+            if (
+                self._loosely.is_telling(passages, occurrence)
+                and self._stances.of(passages, occurrence, None) == "present"
+            ):
+                yield Candidate(occurrence.span, occurrence.choice, Tie.NEAR)
+        for span in self._loosely.named(passages) if not self._has_sides else ():
+            if not pattern("{wanting}").search(passages.text, *passages.around(span)) or self._stances.by_ruling:
+                yield Candidate(span, None, Tie.NONE, doubts={Doubt.UNREAD: passages.report.words(span)})
+
     def pick(self, candidates: Sequence[Candidate]) -> Candidate:
         """One margin that is involved makes the margins positive."""
         prevails = () if "pick" in self.entry else self._caption.known.prevails

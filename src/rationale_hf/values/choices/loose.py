@@ -1,9 +1,11 @@
 """A choice that the report ties to no mention of the column's thing, and that may be its value all the same."""
 
+from collections.abc import Iterator
 from itertools import takewhile
 
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.spelling import is_english
+from rationale_hf.clinical.tokens import Token
 from rationale_hf.text.units import Span, touches
 from rationale_hf.values.candidates import Tie
 from rationale_hf.values.choices.occurrences import Occurrence
@@ -50,8 +52,22 @@ class Loosely:
         if any(token.role == "site" for token in tokens) and not any(token.role == "thing" for token in tokens):
             holding = self._is_of_a_lesion and pattern(_HOLDS_A_LESION).search(passages.text, around[0], span[0])
             return Tie.INFERRED if noun or holding else Tie.NEAR if words else Tie.NONE, words or (around,)
-        telling = len(tokens) > 1 or tokens[0].role == "thing" or not is_english(tokens[0].text)
-        return Tie.INFERRED if words or (telling and not self._has_terms) else Tie.NEAR, words
+        return Tie.INFERRED if words or (_says_much(tokens) and not self._has_terms) else Tie.NEAR, words
+
+    def is_telling(self, passages: Passages, occurrence: Occurrence) -> bool:
+        """Whether its words could hardly be about anything else than the column."""
+        tokens = [token for _, token in passages.tokens(*occurrence.span)]
+        placed = any(token.role == "site" for token in tokens)
+        return occurrence.form in ("name", "wording") and bool(tokens) and not placed and _says_much(tokens)
+
+    def named(self, passages: Passages) -> Iterator[Span]:
+        """Where a sentence has all of a name of several words, or its only technical word."""
+        for name in (name for name in self._names if len(name.parts) > 1):
+            for span in passages.spans:
+                found = name.within(passages, span)
+                technical = [part for part in found if part.role == "own" and not is_english(part.text)]
+                if found and (technical or not name.lacking(found)):
+                    yield min(found.values())
 
     def describes_another(self, passages: Passages, span: Span) -> bool:
         """As "vaginal" does in "vaginal bleeding", for the type of delivery."""
@@ -78,6 +94,10 @@ class Loosely:
         """Whether the noun is one of the name's, or a narrower one."""
         concepts = passages.concepts(noun)
         return touches(noun, list(found.values())) or any(p.concepts and p.concepts <= concepts for p in name.parts)
+
+
+def _says_much(tokens: list[Token]) -> bool:
+    return len(tokens) > 1 or tokens[0].role == "thing" or not is_english(tokens[0].text)
 
 
 def _clause(passages: Passages, span: Span) -> Span:

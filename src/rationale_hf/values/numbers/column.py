@@ -156,7 +156,7 @@ class Numbers(Column):
     def traces(self, passages: Passages) -> Iterator[Candidate]:
         """A number that fits, and that no other measure claims, in a sentence with a rare word of the name."""
         for quantity in quantities(passages.text):
-            if self.scale.unit and self._fits(passages, quantity) and not self._is_no_result(passages, quantity):
+            if self._fits(passages, quantity) and not self._is_no_result(passages, quantity):
                 found = self._parts.within(passages, passages.around(quantity.span))
                 words = tuple(at for part, at in found.items() if part.rare or not self._parts.lacking(found))
                 if words and self._is_free(

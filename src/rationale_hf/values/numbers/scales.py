@@ -34,7 +34,8 @@ class Scale:
         self.measure = Measure(grams=analyte.grams, charge=analyte.charge) if analyte else self.measure
         if "/uL" in self.measure.bare and convert(1, self.unit, "liter"):  # cells are counted "per" the volume
             self.unit = f"1/{self.unit}"
-        self._is_daily = "/" not in self.unit and bool(pattern("{dose}|output").search(f"{words} {self.unit}"))
+        self.is_an_amount = bool(pattern("{dose}|output").search(f"{words} {self.unit}"))  # and so is no size
+        self._is_daily = self.is_an_amount and "/" not in self.unit
         self.second = bool(pattern("{second}").search(words) or self.measure.second)
 
     def converted(self, quantity: Quantity, unit: str | None = None) -> list[float] | None:

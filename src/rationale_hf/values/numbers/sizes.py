@@ -30,8 +30,7 @@ _FURTHEST = 300  # characters
 
 
 def is_size(name: str, scale: Scale) -> bool:
-    dose = pattern("{dose}|output").search(f"{name.replace('_', ' ')} {scale.unit}")
-    return is_extent(scale.unit) and not scale.measure.names and not dose
+    return is_extent(scale.unit) and not scale.measure.names and not scale.is_an_amount
 
 
 class Sizes(Numbers):
@@ -61,11 +60,11 @@ class Sizes(Numbers):
         return super().pick(exact or candidates)
 
     def rivals(self, chosen: Candidate, candidates: Sequence[Candidate]) -> list[Candidate]:
-        """That other margins are further away casts no doubt on the nearest."""
+        """A margin that is further away casts no doubt on the nearest, unless it is called the closest."""
         others = super().rivals(chosen, candidates)
         if self._aspect != "distance" or self._margins or "pick" in self.entry:
             return others
-        return [other for other in others if self.rank(other) < self.rank(chosen)]
+        return [other for other in others if self.rank(other) < self.rank(chosen) or other.tie > chosen.tie]
 
     def candidates(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         things = self._named_margins(passages) if self._margins else things

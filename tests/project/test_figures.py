@@ -35,6 +35,8 @@ TIES = [
     ("# as it comes", "tuned_peer/chest/medspaCy, hedges left out/metrics/f1", percent),
     ("# once tuned", "tuned_peer/chest/medspaCy, tuned/metrics/f1", percent),
     ("#% of the cells", "values/other cancers and notes/all/share", percent),
+    ("#% of a study's other columns", "values/further columns of the case notes/all/share", percent),
+    ("# where the names were chosen", "meaning/reworded/metrics/f1", percent),
     ("#% of common measures", "values/medcalc/all/share", percent),
     ("#, up from", "learning/chest, doubts first, seed 0/f1", percent),
     ("up from #", "learning/chest, starting reader/f1", percent),

@@ -57,6 +57,19 @@ def test_a_column_needs_only_its_name_and_its_unit_or_choices(name, kind, right,
     assert (value_of(prediction), prediction["verified"] or not right) == (expected, True)
 
 
+@pytest.mark.parametrize(
+    ("name", "entry", "text", "quoted"),
+    [("C-reactive protein", {"unit": "mg/dL"}, "Reactive C protein 17.4 mg/dL.", "17.4 mg/dL"),
+     ("furosemide daily dose", {"unit": "mg"}, "Furosemide 40 mg twice daily.", "40 mg"),
+     ("cryptococcal antigen", {"choices": ["positive", "negative"]}, "Cryptococcal titre high.", "Cryptococcal"),
+     ("stroke type", {"choices": ["ischemic", "hemorrhagic"]}, "A stroke, and ischemic heart disease.", "ischemic"),
+     ("depth of invasion", {"choices": ["submucosa", "serosa"]}, "It invades through the submucosa.", "submucosa")],
+)  # fmt: skip
+def test_a_value_that_is_not_taken_leaves_a_doubt_with_its_words(name, entry, text, quoted):
+    (prediction,) = RULES(text, findings={name: entry})
+    assert (prediction["value"], list(map(quoted_in, prediction["doubts"]))) == (None, [quoted])
+
+
 @pytest.mark.parametrize("row", REPORTS, ids=lambda row: row[-1][:60])
 def test_the_pathology_list_reads_other_organs(row):
     """An empty cell is not checked."""

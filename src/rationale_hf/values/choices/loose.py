@@ -1,7 +1,7 @@
 """A choice that the report ties to no mention of the column's thing, and that may be its value all the same."""
 
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.spelling import is_english
@@ -19,6 +19,7 @@ Loose = tuple[Tie, tuple[Span, ...]]  # how firmly, and by which words
 _CLAUSE = r"[,;](?![^()]*\))|\b(?:but|whereas|while|although)\b|\band\b(?!\s+(?:was|were|came)\b)"
 _HOLDS_A_LESION = r"(?:{vague}|{disease})\s+(?:\w+ed\s+)?(?:in|at|of|within|involving)\s+(?:the\s+)?$"
 _NO_NOUN = r"{feature}|{attribute}|{stop}|{link}|\w+(?:ed|ing)(?<!bleeding)|\w{1,3}|\d.*"
+_LONGEST = 10  # words of a choice and of the noun after it
 _UNTIED: Loose = Tie.NONE, ()
 
 
@@ -71,15 +72,21 @@ class Loosely:
 
     def describes_another(self, passages: Passages, span: Span) -> bool:
         """As "vaginal" does in "vaginal bleeding", for the type of delivery."""
-        tokens = [token for _, token in passages.tokens(span[0], passages.around(span)[1])]
-        own = len(list(passages.tokens(*span)))
-        run = list(takewhile(lambda token: token.role != "function" and token.phrase == tokens[0].phrase, tokens[own:]))
-        nouns = [token for token in run[:3] if token.is_noun and not pattern(_NO_NOUN).fullmatch(token.text)]
-        nouns = [] if any("tumor" in token.concepts for token in nouns) else nouns
-        if not (own and nouns and passages.text.startswith(" ", span[1])) or tokens[own - 1].role == "thing":
+        following = list(islice(passages.tokens(span[0], passages.around(span)[1]), _LONGEST))
+        own = [token for (start, _), token in following if start < span[1]]
+        rest = following[len(own) : len(own) + 3]
+        if not own or not passages.text.startswith(" ", span[1]):
             return False
-        words = span[1], span[1] + 1 + run[:3][-1].word.end - run[0].word.start
-        return not any(name.within(passages, words) for name in self._names)
+        if following[len(own) - 1][0][1] > span[1]:  # it is a part of one entry, such as "ischemic heart disease"
+            run = following[len(own) - 1 : len(own)]
+        elif own[-1].role == "thing" and not own[-1].adjective:
+            return False
+        else:
+            run = list(takewhile(lambda pair: pair[1].role != "function" and pair[1].phrase == own[0].phrase, rest))
+        nouns = [token for _, token in run if token.is_noun and not pattern(_NO_NOUN).fullmatch(token.text)]
+        if not nouns or any("tumor" in token.concepts for token in nouns):
+            return False
+        return not any(name.within(passages, (run[0][0][0], run[-1][0][1])) for name in self._names)
 
     def _noun(self, passages: Passages, span: Span) -> Span | None:
         """The thing that the choice describes, right after it."""

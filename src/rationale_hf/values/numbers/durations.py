@@ -12,7 +12,7 @@ from rationale_hf.values.numbers.column import Link
 from rationale_hf.values.numbers.readings import Readings
 from rationale_hf.values.numbers.scales import Scale
 from rationale_hf.values.passages import Passages
-from rationale_hf.values.quantities import Quantity, numbered_day, quantities
+from rationale_hf.values.quantities import Quantity, numbered_day, quantities, quantities_in
 from rationale_hf.values.units import convert
 from rationale_hf.values.wording import pattern
 
@@ -55,7 +55,7 @@ class Durations(Readings):
         text = passages.text
         for word in self._begun_by.finditer(text) if "stay" in self.name.casefold() else ():
             last = passages.around(word.span())[1]
-            times = (q for q in quantities(text) if word.end() < q.span[0] < last and q.is_a_time)
+            times = (q for q in quantities_in(text, word.end(), last) if q.is_a_time)
             later = (
                 q
                 for q in times
@@ -73,7 +73,7 @@ class Durations(Readings):
     def _thing(self, passages: Passages, quantity: Quantity) -> Span | None:
         """The words for what lasted so long, or was so long ago."""
         text, (start, end), (first, last) = passages.text, quantity.span, passages.around(quantity.span)
-        others = [q.span for q in quantities(text) if q.is_a_time and q is not quantity and first <= q.span[0] < last]
+        others = [q.span for q in quantities_in(text, first, last) if q.is_a_time and q is not quantity]
         before = max([first, *(b for _, b in others if b <= start)]), start
         after = end, min([last, end + _FURTHEST, *(a for a, _ in others if a >= end)])
         if pattern(_NOT_GOING_ON).search(text, max(before[0], start - _FURTHEST), start):

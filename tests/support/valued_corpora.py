@@ -17,6 +17,7 @@ def write_valued_corpora(folder):
     notes[:0] = [
         {"id": age, "text": f"A {age}-year-old man.", "values": {"age": [age, "years"]}} for age in range(40, 52)
     ]
+    reports = [{"id": f"tcga1_{number}"} | report for number, report in enumerate(reports, 27)]  # as labelled/ has them
     for path, rows in ((folder / "tcga_pathology" / "reports.jsonl", reports), (old, notes)):
         path.parent.mkdir(exist_ok=True)
         path.write_text("".join(json.dumps(row) + "\n" for row in rows))

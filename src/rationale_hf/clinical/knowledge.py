@@ -177,7 +177,7 @@ class Lexicon:
                 self.rewrites.append(Rewrite(meant, said, table, text, close=close))
                 if table == "same":
                     self.entries.add(frozenset(said))
-                    self.rewrites.append(Rewrite(said, meant, table, name, True, close))
+                    self.rewrites.append(Rewrite(said, meant, table, name, True))
 
     def _learn(self, text: str) -> tuple[str, ...]:
         return self.vocabulary.learn(text)

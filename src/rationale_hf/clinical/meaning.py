@@ -159,7 +159,7 @@ class Meaning:
                     same = rewrite.table == "same" and wording.names_it and self._covers(wording, rewrite)
                     concepts = (*rest, *rewrite.said) if wording.head not in rest else (*rewrite.said, *rest)
                     new = self._wording(concepts, " ".join([*rest, rewrite.text]), "same" if same else "kinds")
-                    together = rewrite.said if rewrite.close and not rewrite.backwards else ()
+                    together = rewrite.said if rewrite.close else ()
                     yield replace(new, together=together or tuple(c for c in wording.together if c in new.concepts))
 
     def _covers(self, wording: Wording, rewrite: Rewrite) -> bool:

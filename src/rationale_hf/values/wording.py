@@ -10,6 +10,7 @@ from typing import Any
 import regex
 
 from rationale_hf.clinical.knowledge import lexicon_with
+from rationale_hf.text.units import Span
 
 _STEM, _FEWEST_UNCASED = 6, 4  # letters
 _LONGEST_CASED = 2  # "Na" is sodium, and "na" is not
@@ -166,6 +167,13 @@ def kind_of(word: str, table: str) -> regex.Pattern | None:
 @lru_cache(4096)
 def either(*patterns: regex.Pattern) -> regex.Pattern:
     return regex.compile("|".join(one.pattern for one in patterns), regex.I)
+
+
+def clause_of(boundary: str, text: str, span: Span, first: int, last: int) -> Span:
+    """From the last such boundary before the span to the first after it, within these limits."""
+    opening = pattern(f"(?r){boundary}").search(text, first, span[0])
+    closing = pattern(boundary).search(text, span[1], last)
+    return opening.end() if opening else first, closing.start() if closing else last
 
 
 def is_organ(words: str) -> bool:

@@ -12,7 +12,7 @@ from rationale_hf.values.choices.occurrences import Occurrence
 from rationale_hf.values.choices.stances import POLAR
 from rationale_hf.values.naming import Found, Name
 from rationale_hf.values.passages import Passages
-from rationale_hf.values.wording import pattern
+from rationale_hf.values.wording import clause_of, pattern
 
 Loose = tuple[Tie, tuple[Span, ...]]  # how firmly, and by which words
 
@@ -39,11 +39,12 @@ class Loosely:
         if form not in ("name", "wording", "synonym") or sided or not tokens or choice.casefold() == "bilateral":
             return _UNTIED
         common = pattern(f"{{everyday}}|{POLAR}|{{anything}}").fullmatch(passages.text, *span)
-        around = _clause(passages, span) if common else passages.around(span)
+        if not common and self.describes_another(passages, span):
+            return _UNTIED
+        around = passages.around(span)
+        around = clause_of(_CLAUSE, passages.text, span, *around) if common else around
         found = [(name, name.within(passages, around)) for name in self._names]
         noun = self._noun(passages, span)
-        if self.describes_another(passages, span) and not common:
-            return _UNTIED
         if noun and not any(self._is_a_kind(passages, noun, name, parts) for name, parts in found):
             return _UNTIED
         if common:
@@ -108,10 +109,3 @@ class Loosely:
 
 def _says_much(tokens: list[Token]) -> bool:
     return len(tokens) > 1 or tokens[0].role == "thing" or not is_english(tokens[0].text)
-
-
-def _clause(passages: Passages, span: Span) -> Span:
-    first, last = passages.around(span)
-    opening = pattern(f"(?r){_CLAUSE}").search(passages.text, first, span[0])
-    closing = pattern(_CLAUSE).search(passages.text, span[1], last)
-    return opening.end() if opening else first, closing.start() if closing else last

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rationale_hf.text.units import Span, touches
 from rationale_hf.values.quantities import Quantity
-from rationale_hf.values.wording import aspects, pattern
+from rationale_hf.values.wording import aspects, clause_of, pattern
 
 HEDGES = r"(?:(?:about|approx\w*|up\s+to|at\s+least|now|only|roughly|around|\w+ly|[~(])\s*)*$"
 
@@ -68,18 +68,13 @@ class Aspects:
             "distance" if pattern(r"{places.before}\s*" + HEDGES).search(before) else None
         )
 
-    def _clause(self, quantity: Quantity, first: int, last: int) -> Span:
-        opening = pattern(f"(?r){_CLAUSE}").search(self._text, first, quantity.span[0])
-        closing = pattern(_CLAUSE).search(self._text, quantity.span[1], last)
-        return opening.end() if opening else first, closing.start() if closing else last
-
     def _is_other_side(self, quantity: Quantity, first: int, last: int) -> bool:
-        said = pattern(_SIDES).findall(self._text, *self._clause(quantity, first, last))
+        said = pattern(_SIDES).findall(self._text, *clause_of(_CLAUSE, self._text, quantity.span, first, last))
         return bool(said) and self._sides.isdisjoint(map(str.casefold, said))
 
     def _is_another_margin(self, quantity: Quantity, first: int, last: int) -> bool:
         """In "1 mm from the side margin and 4 mm from the deep margin", each has the margin of its own clause."""
-        clause = self._clause(quantity, first, last)
+        clause = clause_of(_CLAUSE, self._text, quantity.span, first, last)
         named = pattern(r"\bmargins?\b").search(self._text, *clause)
         between_lesions = pattern(_FROM_A_LESION).match(self._text, quantity.span[1])
         return bool(named or between_lesions) and not touches(clause, self._things)

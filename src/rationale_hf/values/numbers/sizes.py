@@ -148,8 +148,10 @@ class Sizes(Numbers):
     def _of_a_layer(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         """A layer of fluid has no size but its depth."""
         fluids = [thing for thing in things if passages.concepts(thing.span) & _FLUIDS]
+        if not fluids:
+            return
         owners = Owners(passages, fluids, "depth", self.name)
-        for quantity in quantities(passages.text) if fluids else ():
+        for quantity in quantities(passages.text):
             if self.scale.converted(quantity) and (owned := owners.of(quantity))[0] > Tie.NEAR:
                 yield from filter(
                     None, [self._candidate(passages, quantity, Link(Tie.INFERRED, owned[1]), fluids, True)]

@@ -21,6 +21,8 @@ _PLUS = regex.compile(r"\w (?:\+|[1-4]\+ )$")
 _UNABLE = regex.compile(r"\b(?:cannot|can[’']t|unable to|could not) \w+(?: \w+){0,3} $", regex.I)
 _OF_A_THING = regex.compile(r"(?<=\w,? )without\b|(?<=\b(?:with|with .{1,80} and) )no\b", regex.I)
 _UNFILLED = regex.compile(r" (?:filling|opacification|enhancement) of\b", regex.I)  # of an artery, or of a sinus
+_CLOSED_LIST = regex.compile(r"\bor\b[^,]*,", regex.I)
+_GOES_ON = regex.compile(r"\bor\b[^,]*,.*\bn?or\b", regex.I)
 _IS_LACKING = regex.compile(r"absen|lack", regex.I)
 
 
@@ -60,9 +62,17 @@ class Denials:
             or (self._is_an_attribute(sentence, mark) and self._concludes.search(gap))
             or (OF_A_NOUN.match(cue) and _ARRIVES.search(gap))  # "A man with no history presented with pain"
             or (in_subject and self.has_own_verb(gap))  # "A man without diabetes developed an ulcer"
+            or (cue == "without" and _CLOSED_LIST.search(gap) and self._is_an_item(sentence, mark))
             or (in_subject and _THEN_HEDGES.search(gap))  # "A nodule without calcification, suspicious for cancer"
             or (cue == "not" and BECAUSE.search(gap))
             or (cue == "not" and _AFTER_COPULA.match(sentence, mark.start) and self._explains.search(gap))
+        )
+
+    def _is_an_item(self, sentence: str, mark: Mark) -> bool:
+        """Whether it speaks of one item of a list, as in "fever, a goiter without bruit or nodes, and a rash"."""
+        verb = list(self.verb.finditer(sentence, 0, mark.start))[-1:]
+        return "," in sentence[verb[0].end() if verb else 0 : mark.start].rstrip(", ") and not _GOES_ON.search(
+            sentence, mark.end
         )
 
     def _is_of_the_expected(self, cue: str, gap: str) -> bool:

@@ -8,6 +8,7 @@ from threading import Lock
 from typing import Protocol
 from weakref import WeakKeyDictionary
 
+import regex
 from cachetools import LRUCache, cached
 
 from rationale_hf.clinical.abbreviations import as_defined
@@ -29,6 +30,7 @@ Named = dict[str, list[Mention]]  # each finding's mentions in one report
 
 _REMEMBERED_SENTENCES, _REMEMBERED_UNITS = 2**14, 2**16
 _ORDER = list(Footing)
+_OF_THE_REST = regex.compile(r"(?<=\b(?:other|further|additional) (?:\w+ ){0,2})", regex.I)  # "no other fracture"
 
 
 class Source(Protocol):
@@ -133,6 +135,7 @@ class Finder:
                 found = [
                     *self._by_meaning(report, name, index, start, sentence, places),
                     *self._by_words(report, name, statement, start, sentence),
+                    *self._by_measures(report, name, statement, start, sentence),
                     *self._by_spread(report, name, statement, start, sentence),
                 ]
                 named[name] += _best(found) if len(found) > 1 else found
@@ -151,10 +154,19 @@ class Finder:
                 yield _denied(mention)
             elif not derived or (mention.ruling.label == "absent" and mention.ruling.firm):
                 yield mention
-        ranges = self.sought[name].meaning.ranges
+
+    def _by_measures(
+        self, report: Report, name: str, statement: Statement, start: int, sentence: Sentence
+    ) -> Iterator[Mention]:
+        ranges, measures = self.sought[name].meaning.ranges, self.sought[name].measures
+        for left, right in measures.perhaps_normal(sentence):
+            mention = self.mention(report, name, statement, (start + left, start + right), site=True)
+            if mention.ruling == Ruling("absent", True, True, "normal"):
+                yield replace(mention, footing=Footing.NUMBER)
         # In "a mass in the spleen measures 14 cm", the organ is only a place.
         subjects = (t for t in sentence.tokens if not (t.role == "site" and t.chunk)) if ranges else ()
-        for left, right in (span for token in subjects for span in measured(ranges, sentence.text, token.word)):
+        known = (span for token in subjects for span in measured(ranges, sentence.text, token.word))
+        for left, right in (*known, *measures.out_of_range(sentence)):
             mention = self.mention(report, name, statement, (start + left, start + right))
             if mention.ruling.label == "present":
                 yield replace(mention, ruling=Ruling("present", caveat="number"), footing=Footing.NUMBER)
@@ -191,7 +203,12 @@ class Finder:
             if match.denies(match.wording.concepts | sought.concepts):
                 mention = _denied(mention)
             denied_in_part = footing is Footing.PART and mention.ruling.label == "absent"
-            if denied_in_part and match.bare and placed.denies and not self._says_too_little(sought, match):
+            whole = (
+                match.bare
+                and placed.denies
+                and not (match.unplaced and _OF_THE_REST.match(sentence.text, match.span[0]))
+            )
+            if denied_in_part and whole and not self._says_too_little(sought, match):
                 yield replace(
                     mention, wider=bool(match.unsaid) and "tumor" in match.head.concepts
                 )  # "No fracture" denies a fracture of the rib

@@ -19,7 +19,9 @@ _LANDMARK = regex.compile(r"above|below|beneath|between|overl(?:ying|ies)|projec
 _OF_A_MEASURE = regex.compile(r"(?:level|count|concentration|value|reading|ratio|index|test|result)s?", regex.I)
 _IN_BRACKETS = regex.compile(r"[^()]{0,30}\)")
 _ASIDE = regex.compile(r"\w+ly|very|left|right|both|bilateral|his|her|\d+", regex.I)
-_GOES_ON = regex.compile(r"\w+(?:ed|ly)|\w{1,3}|\d.*|after|before|since|during|today|again|over|throughout", regex.I)
+_GOES_ON = regex.compile(
+    r"\w+(?:ed|ly)|\w{1,3}|\d.*|after|before|since|during|today|again|over|throughout|features?|findings?", regex.I
+)
 _MOST_STRANGERS = 1
 
 

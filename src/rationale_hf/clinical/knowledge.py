@@ -27,7 +27,7 @@ class Rewrite:
 
     meant: tuple[str, ...]
     said: tuple[str, ...]
-    table: str  # "same", "kinds", "signs" or "except"
+    table: str  # "same", "kinds", "likely", "signs" or "except"
     text: str  # as the lexicon has `said`
     backwards: bool = False  # `said` is the entry's key
     close: bool = False  # its words must stand together
@@ -52,7 +52,7 @@ class Lexicon:
         self.sites = frozenset(self._add_parts(tables["parts"]))
         groups = list(map(self._all, tables["opposites"].values()))
         self.opposites = {c: frozenset().union(*(g for g in groups if c in g)) - {c} for cs in groups for c in cs}
-        for table in ("same", "kinds", *_CLOSE, "signs", "except"):
+        for table in ("same", "kinds", *_CLOSE, "likely", "signs", "except"):
             for name, wordings in tables[table].items():
                 self._add_wordings(_CLOSE.get(table, table), name, wordings, table in _CLOSE)
         self.vocabulary.places = self.sites
@@ -61,6 +61,8 @@ class Lexicon:
             parts = self.vocabulary.compound(word) or ()
             if implied := (*self.vocabulary.endings_of(word), *(parts if len(parts) == 2 else ())):
                 self._implies[word].update(implied)
+            if len(parts) == 2 and parts[-1] == "removal":  # and a gastric resection is a gastrectomy
+                self.rewrites.append(Rewrite((word,), parts, "kinds", f"{parts[0]} resection", close=True))
         self.opposites = {c: frozenset() for c in self.lists["qualifiers"]} | self.opposites
         self.incomplete = (self.lists["vague"] | self.lists["needing"] | self.lists["relations"]) - self.lists["harms"]
         self.describing = self.sites | self.opposites.keys()
@@ -112,7 +114,10 @@ class Lexicon:
             return True
         if any(self.differ(name, wanted, said) for name in ("vessels", "tracts")):
             return True
-        for one, other in ((self.lists["skeleton"], self.lists["viscera"]), (self.lists["viscera"], {"muscle"})):
+        for one, other in (
+            (self.lists["skeleton"], self.lists["viscera"]),
+            (self.lists["viscera"], self.lists["tissues"]),
+        ):
             if wanted & one and said & other and not said & one:
                 return True
         return bool(wanted - self.broad and said - self.broad - wanted)

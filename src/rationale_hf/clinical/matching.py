@@ -17,6 +17,7 @@ from rationale_hf.clinical.vocabulary import Concepts
 from rationale_hf.text.units import Span
 
 _NEAR_PART = 35  # characters between two parts
+_SAYING = ("colon", "verb", "with")  # after these, a phrase is about its subject
 _ROOT = 6  # letters that the forms of a word share
 
 
@@ -61,7 +62,7 @@ class Match:
     def footing(self) -> Footing:
         holds = {
             Footing.SLIP: any(token.word.misspelt for token in self.parts),
-            Footing.GUESS: self.guessed,
+            Footing.GUESS: self.guessed or self.wording.table == "likely",
             Footing.SCATTERED: self.scattered or self.wording.table == "initials",
             Footing.KIND: not self.wording.names_it or self.wording.head not in self.head.word.concepts,
         }
@@ -88,8 +89,12 @@ class Matcher:
             for sign, wordings in ((False, self.meaning.wordings), (True, self.meaning.signs))
             for wording in wordings
             if wording.head in sentence.concepts and not (wording.table == "initials" and sentence.text.isupper())
-            for match in self._of(wording, sentence)
-            if (not sign or wording.table == "core" or wording.head in match.head.word.concepts)
+            for match in self.of(wording, sentence)
+            if (
+                wording.head in match.head.word.concepts
+                or wording.table == "core"
+                or not (sign or wording.table == "likely")
+            )
             and not (self.conflicts(sentence, match.head, wording) or self._excepted(sentence, match))
         ]
 
@@ -110,7 +115,7 @@ class Matcher:
     def _excepted(self, sentence: Sentence, match: Match) -> bool:
         """A user's exception hides only its own words."""
         possible = (wording for wording in self._exceptions[match.wording] if wording.head in sentence.concepts)
-        others = (other for wording in possible for other in self._of(wording, sentence))
+        others = (other for wording in possible for other in self.of(wording, sentence))
         return any(
             other.whole
             and set(other.parts).issuperset([match.head] if other.wording.table == "except" else match.parts)
@@ -118,7 +123,7 @@ class Matcher:
             for other in others
         )
 
-    def _of(self, wording: Wording, sentence: Sentence) -> Iterator[Match]:
+    def of(self, wording: Wording, sentence: Sentence) -> Iterator[Match]:
         for head in sentence.having.get(wording.head, ()):
             if self._gives(head, wording.head, wording) and (match := self._around(wording, sentence, head)):
                 yield match
@@ -165,7 +170,7 @@ class Matcher:
 
     def _gives(self, token: Token, concept: str, wording: Wording) -> bool:
         """Lithium is a mood stabilizer and no mood. Amnesia is a loss, but not of whatever is named beside it."""
-        if not _has(token, concept):
+        if not _has(token, concept) or self._is_only_its_vessel(token, concept, wording):
             return False
         entries = [entry for entry in self._lexicon.compounds(token.word.concepts) if concept in entry]
         if not entries or token.word.concepts == (concept,) or any(map(wording.concepts.issuperset, entries)):
@@ -174,6 +179,12 @@ class Matcher:
         lacking = wording.concepts - token.concepts
         noun = any(concept == entry[-1] for entry in entries)
         return concept not in lexicon.lists["needing"] and lacking <= (lexicon.describing if noun else lexicon.sites)
+
+    def _is_only_its_vessel(self, token: Token, concept: str, wording: Wording) -> bool:
+        """To invade the pulmonary artery is not to invade the lung."""
+        lexicon = self._lexicon
+        relates = wording.head in lexicon.lists["relations"] and concept in lexicon.sites
+        return relates and "vessel" in token.concepts - lexicon.closure(wording.concepts)
 
     def _only_beside(self, wording: Wording, sites: Sequence[Token]) -> Concepts:
         """The wording's organs that a growth only lies next to, as a pleural mass does to the lung."""
@@ -198,7 +209,7 @@ class Matcher:
         subject, sure = sentence.subject(match.head)
         there = concepts_of(subject)
         named = concepts_of(token for token in subject if token.role == "site")
-        labelled = sure and match.unplaced <= named and sentence.phrases[match.head.phrase].joint in ("colon", "verb")
+        labelled = sure and match.unplaced <= named and sentence.phrases[match.head.phrase].joint in _SAYING
         if match.loose and match.unplaced and not (labelled or self._lexicon.usual(match.head.concepts)):
             return None
         sides = match.unsaid & self._lexicon.lists["sides"]
@@ -236,7 +247,7 @@ def _is_of_whole(match: Match, sentence: Sentence, own: list[Token]) -> bool:
         and t not in match.parts
         and t.phrase == head.phrase
         and t.chunk <= head.chunk
-        and not _is_aside(t, tokens)
+        and not _is_aside(t, head, tokens)
         for t in own
     ):
         return False
@@ -258,9 +269,11 @@ def _is_its_noun(token: Token, match: Match) -> bool:
     return token.role == "site" or (token.role == "thing" and token.is_noun and token not in match.parts)
 
 
-def _is_aside(token: Token, tokens: list[Token]) -> bool:
-    """As the test is in "On sonography the thyroid was enlarged"."""
-    return tokens[0].chunk > 0 and any(t.text.lower() == "the" for t in tokens[tokens.index(token) :][1:2])
+def _is_aside(token: Token, head: Token, tokens: list[Token]) -> bool:
+    """As the first noun is in "On sonography the thyroid was enlarged" and "The finding was an enlarged heart"."""
+    between = tokens[tokens.index(token) + 1 : tokens.index(head)]
+    opens = tokens[0].chunk > 0 and [t.text.lower() for t in between[:1]] == ["the"]
+    return opens or any(t.text.lower() in ("a", "an") for t in between)
 
 
 def _is_paired(head: Token, subject: list[Token], sentence: Sentence) -> bool:

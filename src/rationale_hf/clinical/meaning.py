@@ -15,6 +15,7 @@ MOST_WORDINGS = 400  # that the lexicon adds to one finding
 
 _ALTERNATIVES = regex.compile(r"\s+(?:and/or|or)\s+|\s*/\s*(?=\p{L}{2})(?<=\p{L}{2}\s*/\s*)|\s*[()]\s*")
 _GLOSS = regex.compile(r"(?<before>[^()]*\w) ?\((?<inside>[^()]+)\)[ -]?(?<after>\w[^()]*)")
+_SPECIES = regex.compile(r"\p{Lu}\. ?\p{Ll}{4,}.*")  # "E. coli", whose genus a report may write out
 _CAMEL = regex.compile(r"(?<=\p{Ll}{3})(?=\p{Lu}\p{Ll}{2})")
 
 
@@ -41,6 +42,11 @@ class Meaning:
         self.exceptions = self._widened(self._parsed(exceptions), ("same",))
         self.wordings = self._widened(self._parsed(terms), ("same", "kinds"))
         self.signs = self._widened(self._rewritten(self.wordings, ("signs",)), ("same",))
+        stated = {wording.concepts for wording in self.wordings}
+        likely = (wording for wording in self._rewritten(self.wordings, ("likely",)) if wording.concepts not in stated)
+        for wording in likely:  # a "mass" is likely the "adrenal tumour", and only perhaps the "annular tumour"
+            plain = len(wording.concepts - lexicon.describing) == 1
+            (self.wordings if plain else self.signs).append(replace(wording, table="likely"))
         self.signs += self._cores() if terms else ()
         short = (text for term in terms for text in shortened(term, lexicon.vocabulary))
         self.wordings += [replace(wording, table="initials") for wording in self._parsed(short)]
@@ -92,6 +98,7 @@ class Meaning:
         """Those that say what is sought, without the ones that only frame it."""
         lexicon = self._lexicon
         words = lexicon.vocabulary.wording(text)
+        words = words[1:] if _SPECIES.fullmatch(text) and len(words) > 1 and words[0].end == 1 else words
         said = frozenset(concept for word in words for concept in word.concepts)
         things = (said & lexicon.things) - lexicon.framing - lexicon.describing
         # Gallstone disease is gallstones, but diabetic kidney disease is not diabetes.
@@ -104,6 +111,8 @@ class Meaning:
         if things == {"abnormality"}:  # an "abnormal radiograph" is not any abnormality
             idle -= lexicon.lists["devices"]
         idle = idle.difference(*entries).union(framing)  # "mental status" is an entry; "smoking status" is none
+        if (lexicon.closure(said) - said) & lexicon.lists["germs"] and len(things) == 2:
+            idle |= {"infection"}  # a report may name the germ alone
         telling = [word for word in words if not idle.issuperset(word.concepts)]
         return telling if any(not lexicon.sites.issuperset(word.concepts) for word in telling) else words
 
@@ -112,7 +121,7 @@ class Meaning:
         lexicon = self._lexicon
         for named in self.named:
             entered = named.concepts in lexicon.entries
-            things = (named.concepts & lexicon.things) - lexicon.describing
+            things = (named.concepts & lexicon.things) - lexicon.describing - lexicon.lists["germs"]
             core = (*sorted(named.concepts & lexicon.describing), *things)
             if len(things) == 1 and not (entered or things <= lexicon.lists["vague"]) and named.concepts - set(core):
                 yield self._wording(core, " ".join(core), "core")
@@ -176,11 +185,11 @@ class Meaning:
         ):
             return False
         if self._covers(wording, rewrite):
-            return wording.names_it or rewrite.table != "signs"
+            return wording.names_it or rewrite.table not in ("likely", "signs")
         if any(meant >= other.concepts for other in self.excepted(wording)):
             return False
         # The entry is for something narrower than the wording. An enlarged atrium is no enlarged heart, though.
-        if rewrite.table == "signs" or not wording.names_it or wording.head in lexicon.lists["whole"]:
+        if rewrite.table in ("likely", "signs") or not wording.names_it or wording.head in lexicon.lists["whole"]:
             return False
         # A "swollen node" is lymphadenopathy, which does not make every lymphadenopathy a swelling.
         if rewrite.backwards or rewrite.close:

@@ -88,6 +88,7 @@ class Sentence:
         at = bisect_right(tokens, head.word.start, key=lambda token: token.word.start)
         near = tokens[max(at - _NEAREST_WORDS, 0) : at + _NEAREST_WORDS]
         subject, predicate = self._denied_clause(head.phrase - 2, 0), self._denied_clause(head.phrase, 2)
+        subject = subject or self._subject_of_a_cue(head)
         return [*(subject or self._lent_forward(head)), *near, *(predicate or self._lent_back(head))]
 
     def _denied_clause(self, first: int, half: int) -> list[Token]:
@@ -95,6 +96,12 @@ class Sentence:
         clause = self.phrases[first : first + 3] if first >= 0 else []
         denied = len(clause) == 3 and clause[0].tokens[-1].is_copula and clause[1].tokens[-1].text.lower() == "not"
         return clause[half].tokens[-_NEAREST_WORDS:] if denied and clause[2].tokens[-1].adjective else []
+
+    def _subject_of_a_cue(self, head: Token) -> list[Token]:
+        """The first half of "the drain was removed", which is cut in two since its second is a cue."""
+        phrase = self.phrases[head.phrase]
+        passive = head.phrase and phrase.joint == "cue" and phrase.tokens[0].is_copula and head is phrase.tokens[-1]
+        return self.phrases[head.phrase - 1].tokens[-_NEAREST_WORDS:] if passive else []
 
     def _sites(self, head: Token, own: list[Token]) -> list[Token]:
         """Where it is. Of two places, the nearer counts: a "frontal scalp hematoma" is not in the frontal lobe."""
@@ -116,7 +123,16 @@ class Sentence:
         # In a run of places the last is the noun, as "scalp" is.
         order = [*before[:-3:-1], *reversed([token for token in after if token.chunk == after[0].chunk])]
         nearest = next(filter(self.organs, order), None) or next(iter(before[-1:]), None)
-        return [token for token in named if not nearest or token not in inside or self._compatible(token, nearest)]
+        if not nearest:
+            return named
+        paired = (
+            t
+            for t in inside
+            if "/" in (self.text[t.word.end : nearest.word.start], self.text[nearest.word.end : t.word.start])
+        )
+        kept = {*paired, *(token for token in inside if self._compatible(token, nearest))}  # "paratracheal/hilar"
+        kept.update(after if head.concepts & self._lexicon.lists["radiating"] else ())
+        return [token for token in named if token not in inside or token in kept]
 
     def subject(self, head: Token) -> tuple[list[Token], bool]:
         """The words that say where it is, if its own phrase does not; and whether that is beyond doubt."""
@@ -289,6 +305,9 @@ class Sentence:
         waits = any(t.text.lower() in ("a", "an") for t in own.tokens[-2:]) or (
             len(own.tokens) == 1 and after and after[0].joint == "comma" and after[0].tokens[0].describes
         )
+        waits = waits or (
+            head.role == "state" and not (own.has_verb or own.having("site")) and after and _is_a_pair(after[0])
+        )
         if head.adjective and (_lacks_its_noun(rest) if rest else waits):
             for phrase in takewhile(lambda phrase: phrase.joint in _LISTING, after):
                 lent += phrase.tokens  # "enlarged iliac and aortic nodes", "a distended and tender abdomen"
@@ -339,6 +358,16 @@ def _waiting(phrase: Phrase) -> list[Token]:
         run[-1].role == "site" and phrase.having("state")
     )
     return [] if placed and not _is_shared(run[-1]) else run
+
+
+def _is_a_pair(second: Phrase) -> bool:
+    """As "and inflamed tonsil" is with "enlarged"."""
+    first = next(iter(second.naming), None)
+    return (
+        second.joint == "and"
+        and bool(first and first.adjective and first.role in ("state", "thing"))
+        and not second.is_normal
+    )
 
 
 def _modifies(token: Token) -> bool:

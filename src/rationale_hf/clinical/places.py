@@ -80,7 +80,7 @@ class Places:
         """Whether it rests on a word such as "ventricles" in a report that is about another organ which has them."""
         lexicon, wording = self._lexicon, match.wording
         sized = not wording.concepts.isdisjoint(lexicon.lists["sizes"])
-        placing = (stem(token.text) for token in match.parts if token.role == "site" or sized)
+        placing = (stem(token.text) for token in match.parts if token.role in ("site", "thing") or sized)
         return any(
             own not in self._unmistaken and not others.isdisjoint(self._unmistaken)
             for word in placing

@@ -34,6 +34,15 @@ _SIZE_AHEAD = regex.compile(
     r"(?: (?:short[ -]axis|left|right|\p{L}+(?:al|ar|ary|ic))){0,3} )(?=(?:lymph )?node\b)",
     regex.I,
 )
+_DECIMAL = r"\d{1,3}(?:,\d{3})+(?!\d)|\d+(?:[.,]\d+)?"
+# "146.9 pg/mL (normal: 10-65 pg/mL)", "21 (<20)", "(194 ng/L, normal < 10)"
+_AND_ITS_REFERENCE = regex.compile(
+    _GAP + rf")\b)*+(?P<value>{_DECIMAL}) ?(?P<unit>[\p{{L}}%/]*)"
+    r"(?: ?[(\[]|[,;] (?=n|ref))(?:(?:normal|ref(?:erence)?|range|values?|nl?|n[vr])\b[\s:.,]*)*"
+    rf"(?:(?P<low>{_DECIMAL}) ?(?:[-–]|to) ?(?P<high>{_DECIMAL})|[<≤] ?(?P<high>{_DECIMAL})|[>≥] ?(?P<low>{_DECIMAL}))"
+    r" ?(?P=unit)?[)\]]",
+    regex.I,
+)
 _CHANGE = regex.compile(r"(?:(?:in|de)creased|dropped|declined|rose|risen|climbed) (?:to|from) \d", regex.I)
 _UNITS = {"cm": ("cm", 1), "mm": ("cm", 0.1), "ml": ("ml", 1), "cc": ("ml", 1), "g": ("ml", 1)}
 
@@ -64,6 +73,15 @@ def measured(ranges: Sequence[Range], text: str, word: Word) -> Iterator[Span]:
             value, unit = _size(match)
             if unit == entry.unit and entry.low <= value <= entry.high:
                 yield match.start("size"), word.end
+
+
+def past_its_reference(text: str, position: int) -> tuple[str, int] | None:
+    """Whether the value after this position is "high" or "low" by the range beside it, and where that ends."""
+    if not (match := _AND_ITS_REFERENCE.match(text, position)):
+        return None
+    value = _number(match["value"])
+    high, low = match["high"] and value > _number(match["high"]), match["low"] and value < _number(match["low"])
+    return ("high" if high else "low", match.end()) if high or low else None
 
 
 def is_a_change(text: str, word: Word) -> bool:

@@ -38,6 +38,7 @@ _NOT_YET_ALL = regex.compile(
     r"(?<=\b(?:(?:most|many|some|several|one|two) of (?:the|these|his|her)|until|once(?! daily)) (?:[\w-]+ ){0,3})",
     regex.I,
 )
+_AND_HAS = regex.compile(r"^[\s,]*and (?:ha[sd]|is|was)\b", regex.I)
 _ASIDE = regex.compile(r"\([^()]*\)")
 _AFTER_COLON = regex.compile(r"(?<=:\s*)")
 
@@ -54,7 +55,7 @@ class Reach:
         )
         self._adjective = cues.pattern("{opener}", "{weak_opener}", "acute", "subacute", "upper", "lower", "more")
         modifiers = r"(?:(?!(?:n?or|and|to|of|for|suggest\w*|with|as|{found})\b)[\w.-]+ ){0,6}$"
-        self._granted = cues.pattern(r"\w+ {definite} " + modifiers, "{place} " + modifiers)
+        self._granted = cues.pattern(r"\w+(?<!that) {definite} " + modifiers, "{place} " + modifiers)
         self._placed = cues.pattern(r"\w+ {place} " + modifiers)
         self._owning = cues.pattern(r"\w+(?<!{itself}) of {definite} " + modifiers)
         self._second_verb = cues.pattern("(?:but|(?:al)?though) {after_all}")
@@ -150,7 +151,8 @@ class Reach:
         if _COLON.match(sentence, span[1]) and _AFTER_COLON.match(sentence, mark.start):
             return None  # "Fracture: no, effusion: small"
         if mark.table == "other person":
-            return not regex.search(r"\b(?:patient|s?he)\b", gap, regex.I) or None
+            anew = _AND_HAS.search(gap) and sentence[mark.start : mark.end].lower().endswith("history")
+            return not (anew or regex.search(r"\b(?:patient|s?he)\b", gap, regex.I)) or None
         if mark.table == "past" and (
             _STILL.search(gap) or (_IN_THE_SUBJECT.match(sentence, mark.start) and self._denials.has_own_verb(gap))
         ):

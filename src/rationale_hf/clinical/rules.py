@@ -13,6 +13,7 @@ from rationale_hf.text.units import Span, trim
 _LABELS_AN_ANSWER = regex.compile(r"\s*[:=?\t]|\s+[-–—]\s")
 _NO_CHANGE = regex.compile(r"(?:(?:do|does|did) not|not?|without)\s", regex.I)
 _SHORT_ANSWER = regex.compile(r"\s*:\s*(\p{L}+(?: \p{L}+)?)[.\s]*")
+_BENEATH = {"other person": ("asked", "absent", "uncertain"), "past": ("uncertain",)}
 _YES = regex.compile(r"\s*:\s*(?:yes|present|positive)\b", regex.I)
 
 
@@ -21,9 +22,10 @@ class Ruling:
     label: str  # one of LABELS, or "not mentioned" for an organ of which nothing is said
     firm: bool = True  # false where no cue spoke, or one reached the words only by a guess
     site: bool = False  # the words name an organ or a measure, not the finding itself
-    # "borderline", "alternatives" or "understood" (with reserve), "resolved", "normal", "blank" or "answer".
-    # The finder adds others.
+    # "borderline", "alternatives" or "understood" (with reserve), "resolved", "normal", "blank", "answer" or
+    # "unrelated" (another person who is no kin). The finder adds others.
     caveat: str | None = None
+    beneath: str | None = None  # what else is said of a thing that is past or another person's, if it is not affirmed
 
 
 class Grammar(Reach):
@@ -32,8 +34,9 @@ class Grammar(Reach):
     def __init__(self, cues: Cues) -> None:
         super().__init__(cues)
         self.of_others = cues.pattern("{relative}", "famil\\w+", "[mp]aternal", "^(?:s?he|they|both|there|no)", "died")
+        self._kin = cues.pattern("{kin}", "famil\\w+", "fhx?")
         self._acts, self._beside = cues.pattern("{acts}"), cues.pattern("{beside}")
-        self._idle = cues.pattern("{auxiliary}", "{seen}", "{acts}", "{definite}", "it", "also", "again", "either")
+        self._idle = cues.pattern("{auxiliary}", "{seen}", "{acts}", "{definite}", "{aside}", "it", "either")
         self._resolves = cues.pattern("{resolves}")
         self._degree = cues.pattern("{degree}")
         self._ends_phrase = cues.pattern("{end}")
@@ -176,7 +179,10 @@ class Grammar(Reach):
         cues = [mark for mark, _ in reaching[label]]
         resolved = label == "absent" and all(self._resolves.search(sentence, m.start, m.end) for m in cues)
         caveat = "resolved" if resolved else "blank" if all(mark.kind == "blank" for mark in cues) else None
-        return Ruling(label, any(firm for _, firm in reaching[label]), site, caveat)
+        if label == "other person" and not any(self._kin.search(sentence, m.start, m.end) for m in cues):
+            caveat = "unrelated"
+        beneath = next((other for other in _BENEATH.get(label, ()) if other in reaching), None)
+        return Ruling(label, any(firm for _, firm in reaching[label]), site, caveat, beneath)
 
     def _graded_alternative(self, sentence: str, span: Span, reaching: dict[str, list[tuple[Mark, bool]]]) -> bool:
         """A writer who grades a finding has seen it, even with another name on offer: "mild atelectasis or scar"."""

@@ -7,9 +7,11 @@ from functools import lru_cache
 import regex
 
 from rationale_hf.clinical.entries import Entry
+from rationale_hf.clinical.frames import frame_of
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.matching import Matcher
 from rationale_hf.clinical.meaning import Meaning
+from rationale_hf.clinical.measures import Measures
 from rationale_hf.clinical.mentions import ANSWERS
 from rationale_hf.clinical.phrases import Sentence
 from rationale_hf.clinical.rules import Grammar, Ruling
@@ -35,7 +37,6 @@ _AS_A_QUESTION = regex.compile(
     r"|(?<=\w\w)(?:\?|\??[ _]*[(\[]?(?:\by(?:es)?/no?|\b[01]/[01])[)\]]?)$",
     regex.I,
 )
-_ABSENCE = regex.compile(r"^(?:absent|(?:absence|lack)[ _]of)[ _](?=\w)", regex.I)
 _JOINING = regex.compile(r",?[ _](?:and|or|&)[ _]|, ", regex.I)
 _EARLIER = regex.compile(r"(?:prior|previous|past)[ _]", regex.I)  # what is acute is not that
 _SYMBOL = regex.compile(r"[^\p{L}\p{N}\p{M}\s\p{Pd}_/()'’.]")
@@ -49,8 +50,8 @@ class Sought:
         plain = name if self.exact or "family" in name.lower() else _HISTORICAL.sub("", name)
         self.ever = entry.get("when") == "ever" or plain != name
         self.plain = plain = plain if self.exact else _AS_A_QUESTION.sub("", plain)
-        self._is_an_absence = bool(self.bare and not self.exact and _is_an_absence(plain, lexicon))
-        plain = _ABSENCE.sub("", plain) if self._is_an_absence else plain
+        self._frame = frame_of(plain, lexicon) if self.bare and not self.exact else None
+        self._own = plain = self._frame.words.sub("", plain) if self._frame else plain
         listed = plain if self.exact else _as_a_list(plain)
         terms = list(dict.fromkeys([plain, listed, *entry["terms"]]))
         acronyms = {word for term in terms for word in regex.findall(r"\w+", term) if lexicon.vocabulary.is_cased(word)}
@@ -87,8 +88,9 @@ class Sought:
         for whole in lexicon.lists["branching"] & self._organs.keys():
             self._organs |= dict.fromkeys(lexicon.kinds_of(frozenset([whole])), self._organs[whole])
         self._telling = self._matcher.heads.union(entry.measure for entry in self.meaning.ranges)
-        self.spread = Spread(lexicon, [] if self.exact or entry["except"] else self.meaning.named)
-        self._telling = self._telling.union(*self.spread.places)
+        self.spread = Spread(lexicon, [] if self.exact or entry["except"] else self.meaning.wordings)
+        self.measures = Measures(lexicon, self._matcher, self.ever)
+        self._telling = self._telling.union(*self.spread.places, self.measures.heads)
         # Reports repeat their sentences, and each is read again for verification.
         self.matches = lru_cache(_REMEMBERED)(self._matcher.matches)
         self.literal = lru_cache(_REMEMBERED)(lambda sentence: list(self._literal_anew(sentence)))
@@ -146,7 +148,6 @@ class Sought:
         """A mention's ruling, given its heading and the time that the finding asks about."""
         if self._is_device and own.caveat == "normal" and not own.site:
             own = Ruling("present", caveat="normal")
-        own = _reversed(own) if self._is_an_absence else own
         above = statement.ruling if span[0] >= statement.body else None
         if self.ever and statement.historical and own.label != "uncertain":
             above = Ruling("past")
@@ -154,16 +155,17 @@ class Sought:
             above = None
         kept = self.ever and above is not None and above.label == "past" and own.label != "present"
         if above and not kept and (above.label not in ANSWERS or own.label in ("present", "uncertain")):
-            own = replace(above, site=own.site)
+            own = replace(above, site=own.site, beneath=own.label if own.label in ANSWERS[1:3] else own.beneath)
+        own = self._frame.read(own) if self._frame else own
         if self.ever and (own.label == "past" or own.caveat == "resolved") and not own.site:
-            return Ruling("present", caveat="earlier")
+            return Ruling(own.beneath or "present", caveat="earlier")
         return own
 
     def _goes_by_words(self, term: str) -> bool:
         """An organ, a symbol, or a phrase that the rules would cut in two."""
         if self._lexicon.vocabulary.exactly(term) and " with " in term:
             return False
-        if self._grammar.is_site(term) and term not in (self.name, _ABSENCE.sub("", self.name)):
+        if self._grammar.is_site(term) and term not in (self.name, self._own):
             return True
         joints = {
             joint for _, joint in self._grammar.cuts(regex.sub(r"(?i)\b(?:and/)?or\b|\bnon\b|[/()]", " ", term), ())
@@ -171,21 +173,6 @@ class Sought:
         return bool(_SYMBOL.search(term) or not self._lexicon.vocabulary.wording(term)) or (
             " " in term and bool(joints - {"cue"})
         )
-
-
-def _is_an_absence(name: str, lexicon: Lexicon) -> bool:
-    """The lexicon knows how an absent kidney is stated."""
-    concepts = frozenset(concept for word in lexicon.vocabulary.wording(name) for concept in word.concepts)
-    return bool(_ABSENCE.match(name)) and concepts not in lexicon.entries
-
-
-def _reversed(ruling: Ruling) -> Ruling:
-    """To deny the pulses is to state "absent pulses". To name them does not say that they are there."""
-    if ruling.label == "absent":
-        return Ruling("absent" if ruling.caveat == "normal" else "present", caveat="denial")
-    if ruling.label == "present":
-        return Ruling("absent", caveat="denial") if ruling.firm else Ruling("not mentioned", False, True)
-    return ruling
 
 
 def _as_a_list(name: str) -> str:

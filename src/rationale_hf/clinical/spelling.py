@@ -36,6 +36,7 @@ _ENDINGS = [
 ARABIC = {"I": "1", "II": "2", "III": "3", "IV": "4", "V": "5"}
 _UNSEEN = regex.compile(r"[\p{Cf}\p{M}]")
 _DERIVING = regex.compile(r"(?<=\p{L}{6})(?:at|ar|us|e?al|i?a|(?<=[ae]n)(?:t|cy?)|(?<=[st])(?:iv(?:ity)?|ion))$")
+_QUALITY = regex.compile(r"(?<=\p{L}{3}(?:[lr]|ic))ity$")
 _DERIVED = regex.compile(r"(\p{L}{5,})(?:al|ness|(?<=al)ly)")
 _SHORT_VERB = regex.compile(r"(\p{L}{4})(?<![^aeiou][aeiou][^aeiou])(?:ed|ing)")  # "scared" is from "scare"
 _BRITISH = regex.compile(r"[ao]e(?=\p{L}{2})|(?<=\p{L}{3})oe(?=a)|(?<=\p{L}{3}o)u(?=rs?\b)")
@@ -65,13 +66,15 @@ def stem(word: str) -> str:
 
 def unknown_stem(word: str) -> str:
     """With no entry to go by, "prolongation" is also "prolonged", and "glomeruli" are "glomerular"."""
-    return _DERIVING.sub("", stem(word))
+    return _DERIVING.sub("", _QUALITY.sub("", stem(word)))
 
 
 def bases(word: str) -> Iterator[str]:
     """What it may be derived from: "facetal" from "facet", "sleepiness" from "sleepy", "leaked" from "leak"."""
     if match := _DERIVED.fullmatch(spelt(word)):
         yield from (match[1], f"{match[1]}e", regex.sub("i$", "y", match[1]))
+    yield from (f"{spelt(word).removesuffix('e')}ity",) if spelt(word).endswith(("lar", "ile")) else ()
+    yield from (quality,) if (quality := _QUALITY.sub("", spelt(word))) != spelt(word) else ()
     if match := _SHORT_VERB.fullmatch(spelt(word)):
         yield match[1]
 

@@ -61,15 +61,19 @@ class Reached(NamedTuple):
 class Spread:
     """For a name such as "seminal vesicle invasion"."""
 
-    def __init__(self, lexicon: Lexicon, named: list[Wording]) -> None:
-        relations = (wording for wording in named if wording.head in lexicon.lists["relations"])
-        places = (wording.concepts - {wording.head, "tumor"} for wording in relations)
+    def __init__(self, lexicon: Lexicon, wordings: list[Wording]) -> None:
+        relations = (w for w in wordings if w.names_it and w.head in lexicon.lists["relations"])
+        places = dict.fromkeys(wording.concepts - {wording.head, "tumor"} for wording in relations)
         self.places = [place for place in places if place and place.isdisjoint(lexicon.lists["worded"])]
+        self._judged = lexicon.lists["judged"]
 
     def within(self, sentence: Sentence) -> Iterator[Reached]:
         for place in self.places:
             for span in _spans(sentence, place) if place <= sentence.concepts else ():
-                if reached := _entered(sentence, span) or _judged(sentence.text, span) or _found_in(sentence, span):
+                if not place.isdisjoint(self._judged):
+                    verdict = _judged(sentence.text, span)
+                    yield from [verdict] if verdict and verdict.denied else ()
+                elif reached := _entered(sentence, span) or _judged(sentence.text, span) or _found_in(sentence, span):
                     yield reached
 
 
@@ -83,6 +87,7 @@ def _spans(sentence: Sentence, place: Concepts) -> Iterator[Span]:
                 continue
             rest = list(takewhile(lambda token: token.role != "function", tokens[end : end + 2]))
             beside = _BESIDE.match(tokens[at].text) and "fatty" not in place
+            beside = beside or ("vessel" in tokens[at].concepts and place.isdisjoint(tokens[at].word.concepts))
             others = (token for token in rest if token.role in ("site", "thing", "state") or token.text == "fossa")
             if not beside and all(place & token.concepts or "wall" in token.concepts for token in others):
                 yield tokens[at].word.start, tokens[end - 1].word.end

@@ -42,8 +42,11 @@ _IS_NO_SUCH = regex.compile(
 # "pT3 pN1 L1 V0 Pn1" says whether the tumour has invaded lymphatics, veins and nerves.
 _AFTER_A_STAGE = regex.compile(r"(?<letter>L|V|Pn)(?:(?<no>0)|1)\b(?<=\by?p[TN] ?[\dXx][^.]{0,60})")
 _CODES = {"L": "LVI", "V": "LVI", "Pn": "PNI"}
-_DESCRIBING = regex.compile(r"\p{L}{3,}ly |\p{L}+-\p{L}|solid\b", regex.I)  # "partly cystic", "thick-walled"
-_MEASURE = regex.compile(r"[cm]m|x|\p{L}{3,}ly|well|ill|thin|non", regex.I)
+_LOOKS = r"solid|firm|soft|hard|rubbery|friable|tan|white|gr[ae]y|pink|red|yellow|brown"
+_DESCRIBING = regex.compile(
+    rf"\p{{L}}{{3,}}ly |\p{{L}}+-\p{{L}}|(?:{_LOOKS})\b", regex.I
+)  # "partly cystic", "thick-walled"
+_MEASURE = regex.compile(rf"[cm]m|x|\p{{L}}{{3,}}ly|well|ill|thin|non|{_LOOKS}", regex.I)
 _MOST_ADJECTIVES = 24  # so that an endless list costs no more than a long one
 _COPULA = regex.compile(r"is|are|was|were|remains?|appears?", regex.I)
 

@@ -22,6 +22,7 @@ _OWN_CASE = regex.compile(r"\p{Ll}\p{Lu}")
 _MIXED_CASE = regex.compile(r"(?=.{3,4}$)\p{Lu}{2}(?!s$)\p{Ll}")
 _SPACE = regex.compile(r"[\s_\p{Pd}]*|\.\s?")  # between the words of one phrase; "H. pylori" has a full stop
 _PLURAL = regex.compile(r"[^sui']s$")
+_COMBINING = regex.compile(r"\p{L}{3,}o")
 _HYPHEN = regex.compile(r"\p{Pd}\s*")
 # A long word that ends in a known one is a kind of it, as "comedonecrosis" is, unless it begins with one of these.
 _REVERSING = regex.compile(
@@ -36,6 +37,7 @@ _AILMENTS = {
 _COMPOUND = regex.compile(r"(?:pan|hemi)?(?P<roots>\p{L}{4,30}?)(?P<ending>\L<endings>)", endings=list(_AILMENTS))
 _PLACE_ENDING = regex.compile(r"(?:[ei]?al|ic|ar|i?um|[iu]s|i?a|[eoy])$")
 _LISTED = regex.compile(r"(?:, \p{L}+){0,2},? (?:and|or) (?:left |right )?", regex.I)
+_CUT_SHORT = regex.compile(r"- (?:and|or) (\p{L}{8,30})\b")
 _PAIRED = regex.compile(r",? (?:and|or) | ?/ ?", regex.I)
 _OF_ANOTHER = regex.compile(r"left main ?(?:stem )?(?:bronch|pulmonary|portal|renal|hepatic)", regex.I)  # no coronary
 _SECOND_LEVEL = regex.compile(r"(?<=\b([CTL])\d\d?[-–/])\d\d?\b")  # the 5 of "L4-5"
@@ -162,6 +164,9 @@ class Vocabulary:
 
     def _sharing(self, text: str, word: Word, following: Sequence[Word]) -> Word:
         """In "femoral and popliteal veins", the first word is the femoral vein."""
+        if second := _CUT_SHORT.match(text, word.end):  # "hepato- and splenomegaly"
+            joined = (self.exactly(text[word.start : word.end] + second[1][at:]) for at in range(len(second[1]) - 3))
+            return Word(word.start, word.end, concepts) if (concepts := next(filter(None, joined), None)) else word
         entry = next((w for w in following if " " in text[w.start : w.end] and w.known), None)
         if entry and _LISTED.fullmatch(text, word.end, entry.start):
             noun = text[entry.start : entry.end].partition(" ")[2]
@@ -220,6 +225,8 @@ class Vocabulary:
             and _gap(_SPACE if first.lower() == "non" else _HYPHEN, text, tokens, 1)
         ):
             joined = self._single(first + tokens[1][0], start, tokens[1].end(), False)  # "hydro-nephrosis"
+            if _COMBINING.fullmatch(first) and not (joined.known or self._known(first) or is_english(first)):
+                return 2, self._single(first + tokens[1][0], start, tokens[1].end(), correcting)  # "schizo-affective"
             if joined.known or joined.denies:
                 return 2, joined
         word = self._remembered(first) if correcting else self._single(first, 0, 0, False)

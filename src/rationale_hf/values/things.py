@@ -21,7 +21,7 @@ class Owner(Sought):
 
     def _narrowed(self, matcher: Matcher) -> Matcher:
         meaning = copy(matcher.meaning)
-        meaning.signs = []
+        meaning.signs, meaning.wordings = [], [wording for wording in meaning.wordings if wording.table != "likely"]
         if any("lesion" in self._lexicon.closure([wording.head]) for wording in meaning.named):
             meaning.wordings = [wording for wording in meaning.wordings if wording.names_it]
         return Matcher(self._lexicon, meaning)

@@ -265,9 +265,10 @@ def test_a_name_is_understood_as_a_protocol_words_it(name, unit, text, right):
     assert value_of(read(text, name, unit=unit)) == right
 
 
-def test_a_mass_that_is_never_called_a_tumour_gives_a_doubt_and_no_size():
-    prediction = read("The mass measures 3.1 cm.", "tumor size", unit="cm")
-    assert prediction["value"] is None
+@pytest.mark.parametrize(("thing", "size"), [("mass", 3.1), ("nodule", None)])
+def test_a_thing_that_is_never_called_a_tumour_has_a_doubt_and_only_a_mass_gives_its_size(thing, size):
+    prediction = read(f"The {thing} measures 3.1 cm.", "tumor size", unit="cm")
+    assert (prediction["value"] or {}).get("value") == size
     assert "3.1 cm" in prediction["doubts"][0]
 
 

@@ -57,6 +57,7 @@ class Column(ABC):
 
     def __init__(self, name: str, entry: Entry) -> None:
         self.name, self.entry = name, entry
+        self.sought = entry  # with the terms by which its subject is found
 
     @abstractmethod
     def candidates(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:

@@ -46,7 +46,7 @@ class Columns:
         }
         self._finder = finder
         for name, column in self.columns.items():
-            finder.seek(key_of(name), Owner(column.subject or name, column.entry, finder.lexicon, finder.grammar))
+            finder.seek(key_of(name), Owner(column.subject or name, column.sought, finder.lexicon, finder.grammar))
 
     def passages(self, report: Report) -> Passages:
         return Passages(report, self._finder)

@@ -41,9 +41,11 @@ class Name:
 
     def within(self, passages: Passages, span: Span) -> Found:
         """Those that stand there, in any form or as their initials."""
-        text, words = passages.text, [(at, set(token.word.concepts)) for at, token in passages.tokens(*span)]
+        text, words = passages.text, list(passages.tokens(*span))
         found = {p: m.span() for m in _ACRONYM.finditer(text, *span) for p in self._acronyms.get(m[0], ())}
-        found |= {p: at for at, concepts in words for p in self.parts if p.concepts and p.concepts <= concepts}
+        for at, token in words:  # ceftriaxone is the antibiotic, but a kidney is not the abdomen
+            said = ((part, token.concepts if part.rare else token.word.concepts) for part in self.parts)
+            found |= {part: at for part, concepts in said if part.concepts and part.concepts.issubset(concepts)}
         return found | {p: match.span() for p in self.parts if (match := p.search.search(text, *span))}
 
     def are_all_in(self, passages: Passages, *spans: Span) -> bool:
@@ -76,7 +78,7 @@ def _words_of(name: str, lexicon: Lexicon) -> Iterator[tuple[str, frozenset[str]
 
 def _parts_of(name: str, lexicon: Lexicon) -> Iterator[Part]:
     for typed, concepts in _words_of(pattern(_DAILY).sub("daily", name), lexicon):
-        if pattern("{idle}|per|fluid").fullmatch(typed):
+        if pattern("{idle}|per|fluid|since").fullmatch(typed):
             continue
         sample = kind_of(typed, "samples")
         roles = {

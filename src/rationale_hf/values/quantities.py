@@ -55,7 +55,7 @@ _BOUND = regex.compile(
 )
 _BOUND_AFTER = regex.compile(r"\s+or\s+(?:(?P<below>less|smaller|lower)|more|greater|larger|higher)\b", regex.I)
 # After most words a dash only introduces the number: "sodium -140".
-_MINUS = r"(?<=−|(?:^|[=(]\s*|:\s+|(?:\b(?:of|is|was|at)|{signed})\s+)-)|(?<=\s-)\d+ ?HU\b"
+_MINUS = r"(?<=−|\s− |(?:^|[=(]\s*|:\s+|\b(?:of|is|was|at)\s+|{signed}\s+|(?-i:\bBE))-)|(?<=\s-)\d+ ?HU\b"
 _MINUS_IF_BARE = regex.compile(r"(?<=(?:\b(?:and|to)\s|\s\s|\t)-)")
 # "Ferritin 8 (13-150 ng/mL)"
 _BRACKETED_RANGE = (
@@ -87,6 +87,12 @@ _AFTER_AGE = regex.compile(
 _SHARED_UNIT = regex.compile(
     r"(?:(?=\d+\.\d)|(?<=\p{L}, |\())[\d.]+(?:, [\d.]+){0,4},? and [\d.]+ ?([cm]m)\b(?![/²\d])"
 )
+# "60 mg of prednisolone per day", and not "40 mg twice daily"
+_ONCE = regex.compile(
+    r"\)?(?: (?!twice|thrice|times|two|three|four|[bt]\.?i?d|and\b|or\b|every|then)[\p{L}./-]+){0,3}?,? "
+    r"(?:(?:once )?(?:daily|nightly|(?<week>weekly))|(?:once a|once per|per|a|every|each) (?:day|(?<week>week))|[oq]\.?d)\b",
+    regex.I,
+)
 _YEAR = regex.compile(r"(?:19|20)\d\d")  # "from 4 in 2019 to 6"
 _TOTAL = regex.compile(r"\s*=\s*\d\d?\b")
 _CHANGED = r"(?:{changes}(?:\s+\w+){0,3}|\b(?!{measures}|rang|var|extend)\w+ed|\bup|\bdown)\s+from\s+$"
@@ -102,6 +108,7 @@ class Quantity:
     bound: str | None = None
     spelt: bool = False  # in words
     unclear: bool = False  # "1,250" is also a decimal number
+    each: str | None = None  # "day" or "week", for an amount that is taken once in that time
 
     @property
     def unit(self) -> str | None:
@@ -209,7 +216,7 @@ def _quantity(text: str, first: regex.Match) -> Quantity:
     numbers = [value for value, _ in parts]
     minus = pattern(_MINUS).match(text, start) or (not parts[-1][1] and _MINUS_IF_BARE.match(text, start))
     if minus and not first[0][0].isalpha() and parts[-1][1] not in ("centimeter", "millimeter"):
-        numbers[0], start = -numbers[0], start - 1
+        numbers[0], start = -numbers[0], start - 1 - (text[start - 1] == " ")
     bound = _BOUND.match(text, max(start - 40, 0), start) or _BOUND_AFTER.match(text, end)
     units = tuple(next((unit for _, unit in parts[at:] if unit), parts[0][1]) for at in range(len(parts)))
     return Quantity(
@@ -220,6 +227,7 @@ def _quantity(text: str, first: regex.Match) -> Quantity:
         bound and ("<" if bound["below"] else ">"),
         first[0][0].isalpha(),
         bool(regex.fullmatch(r"[1-9],\d\d[1-9]", first[0])),
+        ("week" if once["week"] else "day") if units[-1] and (once := _ONCE.match(text, end)) else None,
     )
 
 
@@ -254,7 +262,7 @@ def _unit_before(text: str, start: int) -> str | None:
 
 def _unit_of_range(text: str, end: int) -> str | None:
     bracket = pattern(_BRACKETED_RANGE).match(text, end)
-    found = bracket and unit_at(text, bracket.end())
+    found = bracket and unit_at(text, bracket.end() + 2 * text.startswith(") ", bracket.end()))
     return found[0] if found else None
 
 

@@ -35,7 +35,7 @@ def things_of(passages: Passages, column: Column) -> list[Mention]:
     things = _without_benign(passages, [mention for mention in found if mention.footing.counts])
     # The Finder is wary of "ER" and "neck", which can be other things. Beside a value, they are what was asked for.
     pieces = passages.finder.lexicon.lists["pieces"]
-    terms = tuple(term for term in (column.subject, *column.entry["terms"]) if term.isupper() or term in pieces)
+    terms = tuple(term for term in (column.subject, *column.sought["terms"]) if term.isupper() or term in pieces)
     spans = (match.span() for match in phrases(terms).finditer(passages.text)) if terms else ()
     new = [passages.mention(column.name, span) for span in spans if not touches(span, [t.span for t in things])]
     return sorted([*things, *new], key=lambda thing: thing.span)

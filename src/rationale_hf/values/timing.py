@@ -11,6 +11,7 @@ _EARLIER = (
     r"(?:{earlier}(?:(?!{now}|(?<=\d.*)\bto\s+$)[^\d;)]|{date}){0,40}|(?<!(?:rang|var)\w+\s+(?:in\s+\w+\s+)?)\bfrom\s+(?:an?\s+)?(?:\w+\s+of\s+)?|\(\s*was\s+"
     r"|\b(?:baseline|usual)\s+\w+(?:\s+\w+)?\s+is\s+(?:\w+\s+)?)$"
 )
+_UNCHANGED = r"\b(?:at|to)\s+(?:\S+\s+){1,2}baseline\s+(?:of\s+)?$"  # "creatinine is at her baseline of 1.6"
 _AT_BIRTH = r"\b(?:(?:was|been) born|delivered|gave birth)\b[^;]{0,80}\bweigh\w+\s+(?:of\s+)?$"
 _LONG_BEFORE = (
     r"\W*(?:\w+\s+){1,3}(?:week|month|year)s?\s+(?:ago|earlier|(?:before|prior\s+to)\s+(?:\w+\s+){0,2}?{occasion}),"
@@ -20,7 +21,7 @@ _THEN = r"\s*(?:in\s+(?:\w+\s+)?{size}\s*)?{then}(?![\s:(]*(?:measur\w+\s*)?\d)"
 _NOW = r"\b(?:now|currently|today)\b[^\d,;]*$"
 _NOW_AFTER = r"\s*(?:now|today|this (?:morning|afternoon|evening))\b"
 _HEADING = regex.compile(r"[^:\d]*:")
-_OWN_BEFORE = regex.compile(r"(?r)\d|,|\band\b")
+_OWN_BEFORE = regex.compile(r"(?r)\d|,|\band\b|(?<=\bfrom .*\d.*)\bto\b")
 _OWN_AFTER = regex.compile(r"[^\d,;]*?(?=\b(?:and|who)\b|[\d,;]|\([^()]*\d|$)")
 
 
@@ -28,6 +29,7 @@ def earlier(passages: Passages, span: Span) -> str:
     """The words that say that it is an earlier value, if any do."""
     first, _ = passages.around(span)
     before = pattern(_EARLIER).search(passages.text, max(first, span[0] - _NEAR), span[0])
+    before = None if before and pattern(_UNCHANGED).search(passages.text, first, span[0]) else before
     before = before or pattern(_AT_BIRTH).search(passages.text, first, span[0])
     before = before or pattern(_LONG_BEFORE).match(passages.text, first, span[0])
     return before[0] if before else then(passages, span)
@@ -50,6 +52,7 @@ def occasion(passages: Passages, span: Span) -> str:
     text, (first, last) = passages.text, passages.around(span)
     heading, before = _HEADING.match(text, first, span[0]), _OWN_BEFORE.search(text, first, span[0])
     after = _OWN_AFTER.match(text, span[1], last)
-    return (
-        f"{heading[0] if heading else ''} {text[before.end() if before else first : after.end() if after else span[1]]}"
-    )
+    under = passages.statement(span[0]).under
+    line = under[1] if under and "\n" not in text[passages.report.units[under[0]][0] : span[0]] else ""
+    own = text[before.end() if before else first : after.end() if after else span[1]]
+    return f"{heading[0] if heading else line} {own}"

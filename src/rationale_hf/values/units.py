@@ -21,7 +21,7 @@ _SPELLINGS = {
     r"mm ?(?:of |/)?hg|millimet(?:er|re)s of mercury|torr": "mmHg",
     r"(?-i:mM)(?: ?/ ?l)?": "(millimole/liter)",
     r"(?-i:[µμu]M)(?: ?/ ?l)?": "(micromole/liter)",
-    r"cm ?h2o": "cmH2O",
+    r"cm ?(?:of )?(?:h2o|water)": "cmH2O",
     r"kg ?h2o": "kilogram",
     r"wood units?|(?-i:WU)": "wood_unit",
     r"(?-i:Fr|FR)|french": "french",
@@ -106,6 +106,7 @@ def unit_at(text: str, start: int) -> tuple[str, int] | None:
 @lru_cache(1024)
 def unit_named(typed: str) -> str:
     """A column's unit, as Pint writes it."""
+    typed = regex.sub(r"(?i)(?<=^%) ?(?:of )?pred\w*$", "", typed)
     found = unit_at(typed, 0)
     if not typed or (found and found[1] == len(typed)):
         return found[0] if found else ""

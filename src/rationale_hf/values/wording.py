@@ -39,6 +39,7 @@ class Measure:
     of: str | None = None
     if_any: str | None = None
     bare: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    per: str | None = None
     grams: float | None = None
     charge: int | None = None
     letters: Sequence[str] = ()
@@ -47,6 +48,7 @@ class Measure:
     prevails: Sequence[str] = ()
     background: bool = False
     ever: bool = False
+    written: Sequence[str] = ()
     begun_by: Sequence[str] = ()
 
 

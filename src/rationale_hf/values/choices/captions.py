@@ -10,7 +10,17 @@ from rationale_hf.clinical.mentions import Mention
 from rationale_hf.text.units import Span, touches
 from rationale_hf.values.choices import codes
 from rationale_hf.values.passages import Passages
-from rationale_hf.values.wording import Measure, either, is_organ, measure_for, names, pattern, phrases, stems
+from rationale_hf.values.wording import (
+    Measure,
+    either,
+    is_organ,
+    measure_for,
+    names,
+    pattern,
+    phrases,
+    ruling_of,
+    stems,
+)
 
 _LINKED = (
     r"(?:[\s:=.#(\p{Pd}]|\([^()]{1,40}\)|\)|°|\[x\]|_+x_+|\d ?\+ ?\d(?= ?=)"
@@ -19,6 +29,7 @@ _LINKED = (
 _EPONYM = r"(?-i:\p{Lu}[\p{Lu}\d -]+|\p{Lu}\p{L}+-\p{Lu}\p{L}+)"  # a term that names a scale: "NYHA", "Child-Pugh"
 _HAS_A_NAME = r"^(?!{attribute})(?-i:\p{Lu}\p{Lu}|\p{Lu}.*[ -]\p{Lu}\p{Ll}+ \p{Ll})"  # "Hunt and Hess grade"
 _ITS_NAME = r"\b(?!{link}|{idle}|(?:functional|clinical|final|current|pathologic(?:al)?|and) )(?-i:\p{Lu}[\p{L}-]+) $"
+_SPREAD = r"\b(?:inva|involv|exten[ds]|infiltrat)\w+"
 _SCALES = {"grade", "stage"}
 _NEAR = 60  # characters
 
@@ -36,7 +47,13 @@ class Caption:
         aliases = [term for term in entry["terms"] if pattern("{attribute}$").search(term)]
         self.terms = terms = [term for term in entry["terms"] if term not in aliases]
         named = plain if len(plain) > 2 - plain.isupper() and not coded else None
-        self.subject = next(iter(terms), known.of or named or known.if_any)
+        # For "rete invasion", the term "rete" only says where, and is looked for with the name's last word.
+        spread = pattern(rf"{_SPREAD}$").search(plain) if _is_yes_or_no(entry) else None
+        placed = (
+            [t if pattern(_SPREAD).search(t) or t.isupper() else f"{t} {spread[0]}" for t in terms] if spread else []
+        )
+        self.sought: Entry = {**entry, "terms": placed} if spread else entry
+        self.subject = named if spread else next(iter(terms), known.of or named or known.if_any)
         self.is_assumed = bool(self.subject) and not (terms or known.of or named)
         heads = {word.concepts[0] for word in lexicon.vocabulary.wording(self.subject or "")}
         self.is_vague = heads.isdisjoint(lexicon.things | lexicon.sites)
@@ -108,6 +125,10 @@ class Caption:
             if regex.fullmatch(r"[\s\p{Pd}:(,]*(?:\w+[\s,]+){0,1}" if lead else r"[\s\p{Pd}]*(?:\w+\s+)?", gap):
                 return True
         return False
+
+
+def _is_yes_or_no(entry: Entry) -> bool:
+    return {ruling_of(choice) for choice in entry["choices"]} >= {"present", "absent"}
 
 
 def is_bare(text: str, label: Span) -> bool:

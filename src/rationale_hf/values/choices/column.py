@@ -44,6 +44,7 @@ _OF_THE_PAST = r"(?<=\b(?:previous|prior|past|remote)\s+)\w+\s+(?:\w+\s+)?\w+ect
 _TO, _DASH = r"[\s-]+to[\s-]+", r"\s?[-–]\s?"
 _TOLD_OF = r"\s*:|\s+(?:is|are|was|were|ha[sd]|have|appears?|remains?|looks?)\s+(?!seen|noted|identified|present|found)"
 _UNANSWERED = r"(?<=\w\s+\w+)\s*:(?!\s*(?:yes|no|none|not)\b)"  # a form's "Margin involved:"
+_OUT_OF = r"/(?:[4-6]|IV|VI?)\b(?!/)"
 _LEAD, _LONGEST_SIGNED = 25, 5  # characters
 
 
@@ -54,14 +55,16 @@ class Choices(Column):
         super().__init__(name, entry)
         self._caption = caption = Caption(name, entry, lexicon)
         self.subject, self._sides = caption.subject, lexicon.lists["sides"]
-        self.assumes_its_subject = caption.is_assumed
+        self.sought, self.assumes_its_subject = caption.sought, caption.is_assumed
         self._has_sides = not self._sides.isdisjoint(map(str.casefold, entry["choices"]))
         closed = (codes.is_numeral, codes.is_code, pattern("{everyday}").fullmatch)
         self._is_open = not self._has_sides and not all(any(test(c) for test in closed) for c in entry["choices"])
         self._margin = [caption.words, *entry["terms"]] if named_margin([caption.words, *entry["terms"]]) else []
         self._occurrences = Occurrences(caption.words, entry, lexicon)
         self._stances = Stances(name, entry, caption.known.background)
-        self._is_lasting = bool(pattern(r"\b(?:sub)?type\b").search(caption.words)) and caption.is_chronic
+        self._is_lasting = (
+            bool(pattern(r"\b(?:(?:sub)?type|stage|severity|class)\b").search(caption.words)) and caption.is_chronic
+        )
         self._loosely = Loosely(caption.words, caption.terms, lexicon)
         self._prefix = "c" if pattern(r"\bclinical|^(?-i:c[TNM])").search(caption.words) else "p"
 
@@ -160,6 +163,8 @@ class Choices(Column):
                 tie = Tie.SAID
         if tie > Tie.NEAR and not label and self._describes_another(passages, occurrence, things):
             tie = Tie.NEAR if caption.is_of_a_thing else Tie.INFERRED
+        if caption.is_of_a_tumour and not label and subjects.is_where_it_spread(span, self.name):
+            tie = min(tie, Tie.NEAR)
         if pattern(POLAR).fullmatch(choice) and pattern(_UNANSWERED).match(passages.text, span[1]):
             tie = min(tie, Tie.NEAR)
         status = self._stances.of(passages, occurrence, thing) if tie else "present"
@@ -281,6 +286,8 @@ def _stands_alone(passages: Passages, occurrence: Occurrence, things: Sequence[M
         following = (token for _, token in passages.tokens(span[1], passages.around(span)[1]))
         roles = ("site", "thing") if form == "initial" else ("site",)
         return any(t.role in roles or pattern("{specimen}|lobes|sides").match(t.text) for t in islice(following, 2))
+    if form == "numeral" and pattern(_OUT_OF).match(passages.text, span[1]):  # "a 2/6 systolic murmur"
+        return touches((span[1], span[1] + _LEAD), [thing.span for thing in things])
     if form == "numeral":  # "hemophilia A", but not "nodule 2"
         named = any(passages.text[thing.span[1] : span[0]] == " " for thing in things)
         return named and passages.text[slice(*span)].isupper()

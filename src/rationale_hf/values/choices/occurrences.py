@@ -96,4 +96,5 @@ def _spellings(texts: Sequence[str]) -> regex.Pattern:
     british = (regex.sub(r"(?<=\b[ch]|\bp(?=ed)|[mnh](?=emi))e(?=\w{3})", "ae", text) for text in texts)
     adverbs = (f"{text}ly" for text in texts if regex.fullmatch(r"\p{L}{3,}(?:al|ive|ar|ous)", text))
     adverbs = (text for text in adverbs if not pattern("{everyday}").fullmatch(text[:-2]))
-    return phrases(tuple(dict.fromkeys((*texts, *short, *adverbs, *british, *map(american, texts)))))
+    titres = (text.replace(":", "/") for text in texts if text.startswith("1:"))
+    return phrases(tuple(dict.fromkeys((*texts, *short, *titres, *adverbs, *british, *map(american, texts)))))

@@ -31,6 +31,7 @@ _DENIED = (
 _THEN_GAVE_UP = (
     r"(?<=ed)[^.;]{0,60}?(?:\bbut|\band|,)\s+(?:had\s+|has\s+)?(?:quit|stopped|gave up)\s+(?:in\b|\d|\w+\s+years)"
 )
+_AN_OLD_OPERATION = r"(?<=\b(?:previous|prior|past|remote)\s+)\w+ectomy"
 _EXCESS = r"(?:alcohol|EtOH)(?:ism| (?:abuse|misuse|excess|dependence))|(?<=(?:heavy|excessive) )\w"
 _NONE_OF_THEM = r"(?:(?<![\d.])0|<\s?1)\s?%[\s(]*(?:of\s+(?:\w+\s+){1,3})?$"  # "0% of cells positive"
 _EXCLUDED = r"(?:\s+\w+){0,6}?\s+(?:is|are|was|were|been)\s+(?:excluded|ruled out)"
@@ -62,7 +63,8 @@ class Stances:
             return "absent"
         if choice.casefold() == "positive" and pattern(_NONE_OF_THEM).search(text, max(first, start - _NEAR), start):
             return "absent"
-        if timing.then(passages, span) and not self._takes_the_past:
+        earlier = timing.then(passages, span) or pattern(_AN_OLD_OPERATION).match(text, start)
+        if earlier and not (self._takes_the_past or pattern(_PAST).search(self._name.replace("_", " "))):
             return "past"
         if thing and text[min(end, thing.span[1]) : max(start, thing.span[0])].strip(" -").lower() in ("", "for"):
             # The choice may itself be the cue, as in "former smoker".
@@ -80,7 +82,7 @@ class Stances:
                 and not (passages.statement(start).ruling or passages.in_referral(start))
             ),
             "past": pattern(_PAST).search(f"{choice} {text[start:end]}")
-            or (form, choice) == ("topic", "current")
+            or (form, choice) in (("topic", "current"), ("topic", "never"))
             or (form == "code" and text.startswith(" (", end)),  # "pNX (no nodes were removed)"
         }
         telling = (status for status in statuses if not idle.get(status))
@@ -96,6 +98,7 @@ class Stances:
             return
         for thing in things:
             status, words = passages.status(thing), passages.report.words(thing.clause)
+            status = thing.ruling.beneath or status if status == "past" else status  # "History: non-smoker"
             if status == "present" and pattern(_THEN_GAVE_UP).match(passages.text, thing.span[1]):
                 status = "past"
             if not (choice := self.by_ruling.get(status)):

@@ -43,6 +43,8 @@ _PART_FIRST = r"\W*(?:\w{1,4}\W+){0,2}(?:\w+\s+){0,2}{part}"  # "B. Lymph node, 
 _OF_AN_OPERATION = (
     r"(?:bilateral|(?:left|right) and (?:left|right))\b[^:.]{0,90}ectom[^:.]{0,60}:|bilateral\W+(?:\w+\W+){0,2}\w+ectom"
 )
+_HAS_A_METASTASIS = r"(?:,[\w\s,]{0,40})?:[\s-]*metasta|\s+metastas"
+_METASTATIC_TO = r"\bmetasta\w+\s+(?:\w+\s+){0,2}?(?:in|to|involving)\s+(?:the\s+)?$"
 _NEAREST_WORDS, _NEAREST_THINGS = 6, 3
 _FURTHEST_HEADING = 3  # passages
 _NEAR = 60  # characters
@@ -94,6 +96,14 @@ class Subjects:
             beside = touches((first, last), own)
             nouns = [at for at in before if not beside or pattern(_DESCRIBED).fullmatch(text, at[1], label[0])]
         return bool(nouns) and not any(touches(noun, own) for noun in nouns)
+
+    def is_where_it_spread(self, span: Span, asked: str) -> bool:
+        """As the organ is in "Liver, biopsy: metastatic carcinoma" and in "metastases to the liver"."""
+        passages, (first, last) = self._passages, self._passages.around(span)
+        if "metasta" in asked.casefold() or passages.concepts(span).isdisjoint(passages.finder.lexicon.sites):
+            return False
+        after = pattern(_HAS_A_METASTASIS).match(passages.text, span[1], last)
+        return bool(after or pattern(_METASTATIC_TO).search(passages.text, first, span[0]))
 
     def has_a_noun(self, span: Span) -> bool:
         """Right after it."""

@@ -16,7 +16,7 @@ from rationale_hf.values.numbers.parts import Named, Parts
 from rationale_hf.values.numbers.scales import Scale
 from rationale_hf.values.numbers.tables import is_tabled
 from rationale_hf.values.passages import Passages
-from rationale_hf.values.quantities import Quantity, halved, quantities
+from rationale_hf.values.quantities import Quantity, halved, quantities, quantities_in
 from rationale_hf.values.units import convert
 from rationale_hf.values.wording import like, pattern, phrases
 
@@ -58,7 +58,8 @@ class Numbers(Column):
         self._parts = Parts(named, lexicon)
         plain = " ".join(pattern("|".join([*aside, "{second}(?! \\w)", "{idle}", "{dose}"])).sub(" ", named).split())
         narrower = (term for term in self.entry["terms"] if plain.casefold() in term.casefold())  # "right kidney"
-        self.subject = None if scale.measure.names else next(narrower, plain or words)
+        whole = scale.measure.names or pattern(r"[/:].*\bratio\b").search(named)  # neither half is the ratio
+        self.subject = None if whole else next(narrower, plain or words)
         initials = ["".join(word[0] for word in named.split()).upper()] * (len(named.split()) >= _FEWEST_INITIALS)
         self._outright = pattern(_OUTRIGHT.replace("NAMES", phrases((*initials, *outright)).pattern))
 
@@ -141,7 +142,7 @@ class Numbers(Column):
 
     def _is_earlier(self, passages: Passages, span: Span, on_the_occasion: bool) -> bool:
         """Whether it is given for an earlier time than the column asks about."""
-        if on_the_occasion or self.entry.get("when") == "ever" or self.scale.measure.ever:
+        if on_the_occasion or self._is_a_change or self.entry.get("when") == "ever" or self.scale.measure.ever:
             return False
         earlier = timing.earlier(passages, span)
         return bool(earlier and not self._occasion.search(earlier))
@@ -151,7 +152,27 @@ class Numbers(Column):
         fitting = (quantity for quantity in quantities(passages.text) if self._fits(passages, quantity))
         found = [pair for quantity in fitting for pair in self._named_by(passages, quantity, aliases)]
         best = max((rank for rank, _ in found), default=None)
-        return list({candidate.span: candidate for rank, candidate in found if rank == best}.values())
+        chosen = [candidate for rank, candidate in found if rank == best]
+        chosen += () if best and best[0] > Tie.NEAR else self._alone_with_the_name(passages)
+        return list({candidate.span: candidate for candidate in chosen}.values())
+
+    def _alone_with_the_name(self, passages: Passages) -> Iterator[Candidate]:
+        """The only number of its kind in a sentence that has the whole name, however the two are tied."""
+        for passage in passages.spans if self.scale.unit else ():
+            fitting = [q for q in quantities_in(passages.text, *passage) if self._may_stand_alone(passages, q)]
+            if len(fitting) == 1 and (words := self._parts.beside(passages, fitting[0])):
+                named = Named(Tie.INFERRED, words, len(words), passage)
+                link = Link(Tie.INFERRED, words[0], beside=words[1:])
+                if self._is_free(passages, fitting[0], named) and self._is_as_asked(passages, fitting[0], words):
+                    yield from filter(None, [self._candidate(passages, fitting[0], link, (), True)])
+
+    def _is_as_asked(self, passages: Passages, quantity: Quantity, words: Sequence[Span]) -> bool:
+        """Whether nothing makes these words of the name another thing."""
+        return True
+
+    def _may_stand_alone(self, passages: Passages, quantity: Quantity) -> bool:
+        aged = quantity.is_a_time and pattern(r"[\s-]*(?:old|of age)").match(passages.text, quantity.span[1])
+        return self._fits(passages, quantity) and not (aged or self._is_no_result(passages, quantity))
 
     def traces(self, passages: Passages) -> Iterator[Candidate]:
         """A number that fits, and that no other measure claims, in a sentence with a rare word of the name."""

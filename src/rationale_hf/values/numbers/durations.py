@@ -20,6 +20,7 @@ _SINCE = r"\b(?:since|from|after|post)\b"
 _LASTING = r"\b(?:duration|length)\b"
 _FOR = r"\b(?:for|over|since|last(?:s|ed|ing)|x)\s+(?:a\s+(?:total|period)\s+of\s+|the\s+)?(?:(?:past|last|pre\w+)\s+)?"
 _LONG = r"['’]?s?[\s-]+(?:history|duration|course|of(?!\s+(?:age|life|gestation)))\b"
+_BEGAN = r"\b(?:began|started|appeared)\s+"
 _AGO = r"\s+(?:ago|earlier|previously|prior|before)\b"
 _AFTER = r"\s+(?:after|following|post|since)\b"
 _AFTER_ITS_START = r" after (?:\w+ )?(?:admission|surgery|operation|\w+ectomy)"
@@ -40,6 +41,7 @@ class Durations(Readings):
         self._is_since = not pattern(_LASTING).search(words) and not scale.measure.begun_by
         thing = pattern(f"{_LASTING}|{_SINCE}").sub(" ", words)
         self._names = [Name(text, lexicon) for text in (thing, *self.entry["terms"])]
+        self._is_a_stay = "stay" in words.casefold()
         self._begun_by = pattern(rf"\b(?:{'|'.join(scale.measure.begun_by) or '(?!)'})\b")
 
     def stand_ins(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
@@ -48,12 +50,16 @@ class Durations(Readings):
         return iter([*filter(None, found)] or super().stand_ins(passages, things))
 
     def _is_earlier(self, passages: Passages, span: Span, on_the_occasion: bool) -> bool:
-        return not self._is_since and super()._is_earlier(passages, span, on_the_occasion)
+        lasted = pattern(r"(?<=\bthe previous )").match(passages.text, span[0])
+        return not (self._is_since or lasted) and super()._is_earlier(passages, span, on_the_occasion)
+
+    def _is_as_asked(self, passages: Passages, quantity: Quantity, words: Sequence[Span]) -> bool:
+        return not pattern(_NOT_GOING_ON).search(passages.text, passages.around(quantity.span)[0], quantity.span[0])
 
     def _until_discharge(self, passages: Passages) -> Iterator[tuple[Quantity, Span]]:
         """A stay ends with "discharged on day 5" or "discharged after five days"."""
         text = passages.text
-        for word in self._begun_by.finditer(text) if "stay" in self.name.casefold() else ():
+        for word in self._begun_by.finditer(text) if self._is_a_stay else ():
             last = passages.around(word.span())[1]
             times = (q for q in quantities_in(text, word.end(), last) if q.is_a_time)
             later = (
@@ -66,7 +72,7 @@ class Durations(Readings):
                 yield quantity, word.span()
 
     def _of_its_thing(self, passages: Passages) -> Iterator[tuple[Quantity, Span]]:
-        for quantity in quantities(passages.text) if "stay" not in self.name.casefold() else ():
+        for quantity in quantities(passages.text) if not self._is_a_stay else ():
             if quantity.is_a_time and (words := self._thing(passages, quantity)):
                 yield quantity, words
 
@@ -84,7 +90,9 @@ class Durations(Readings):
         else:
             lasted = not pattern(r"\s+ago").match(text, end) and pattern(_FOR + HEDGES).search(text, first, start)
             places = [after] * bool(long) + [before] * bool(lasted or (long and "duration" in long[0]))
-            if (lasted or long) and (begun := self._begun_by.search(text, before[0], end)):
+            began = ago and pattern(_BEGAN + HEDGES).search(text, first, start)
+            places += [before] * bool(began)
+            if (lasted or long or began) and (begun := self._begun_by.search(text, before[0], end)):
                 return begun.span()
         for place in places:
             for name in self._names:
@@ -97,6 +105,6 @@ class Durations(Readings):
 
 def _is_the_last_thing(passages: Passages, words: Span, start: int) -> bool:
     """In "diabetes, and a cough for two weeks", only the cough is."""
-    parted = pattern(r"[,;]|\b(?:and|but|who|with)\b").search(passages.text, words[1], start)
+    parted = pattern(r"[,;]|\b(?:and(?= an?\b| \w+ed\b)|but|who|with)\b").search(passages.text, words[1], start)
     things = any(token.role == "thing" for _, token in passages.tokens(parted.end(), start)) if parted else False
     return start - words[1] <= _FURTHEST and not things

@@ -22,7 +22,7 @@ _LINKED = (
 _WITHOUT_KIND = r"^(?-i:\p{Ll}.+)(?= (?:score|time)$)|^.+(?=(?: %)? predicted$)"  # "pain 8/10", for the pain score
 _AFTER_A_LETTER = r"[+⁺]?(?:\)\s*|-?|[\s:=%s]+)(?:level )?(?:(?:of|was|is) )?"
 _AND = r"\s*,\s*(?:and\s+)?|\s+and\s+"
-_ASIDE_AND = rf"(?:\s*\([^()\d]*\))?(?:{_AND})"
+_ASIDE_AND = rf"(?:\s*\([^()]*\))?(?:{_AND})"
 _ENDS = r"(?<=(?:\b(?:of|was|is)|:)\s+[\w-]+)\s*(?:[,.;()]|$)"  # "a score of nine,"
 _UP_TO = r" (?:up )?(?:to|of|at) (?:the )?[\d.]+s?\s*(?:[,;.)]|and\b|with\b|$)"  # "tachycardic to 130"
 _CHANGED = (
@@ -37,10 +37,13 @@ _ONLY_LATER = (
 _REPEATED = r"(?:an?\s+|the\s+)?(?:repeat|second|subsequent|follow-up)\s+(?:level|value|test|measurement)s?\b[^,;]*"
 _TAKEN_AT = r"\b(?:on|at|after|by)\s+(?:(?:\w+\s+)?day\s+\d+|\d+\s+(?:hour|day|week|month|year)s?)\b"
 _NUMBERING = r"(?<={serial}\.?\s*#?)|(?<=\b(?:in|since)\s+)(?:19|20)\d\d\b"
+_EDITION = r"(?:19|20)\d\d (?:is|was|of) \d"  # of a score
 # "90% proximal LAD stenosis", "24/30 on the MMSE", "80% of cells stain for ER"
 _LOOSELY_BEFORE = (
     r"\s+(?:on\s+the\s+|of\s+(?:\w+\s+){1,4}for\s+|(?:(?!{preposition}|{stop}|{object})[\p{L}-]+\s+){1,3})"
 )
+# Another chamber opens the sentence, or is the last one of the clause.
+_UNDER = r"^\W*OTHER[^;]*$|(?<!(?:left|LV) and )OTHER(?:(?!\b(?:left|LV)\b)[^;,])*$"
 _FURTHEST, _FURTHEST_LOOSE, _LEAD = 90, 50, 25  # characters
 
 
@@ -55,9 +58,10 @@ class Labels:
         self._hints = _hints((*measure.hints, *whole.hints, *short))
         self._of, self._occasion = measure.of, occasion
         self._is_of_a_sample = bool(pattern(r"{samples}|\bfluid\b").search(" ".join(terms)))
-        self._not_under = pattern(rf"\W*{phrases(tuple(measure.not_under)).pattern}[^;]*")
+        self._not_under = pattern(_UNDER.replace("OTHER", phrases(tuple(measure.not_under)).pattern))
         self._letters = pattern(rf"\s?/?(?-i:{'|'.join(measure.letters) or '(?!)'})\b")
         self._is_of_the_body = measure.of_the_body
+        self._is_a_count = bool(pattern("{count}").search(terms[0]))
         self._is_a_score = bool(pattern(r"\bscore$").search(terms[0]))
         self._after, self._units = phrases(tuple(measure.after)), phrases(tuple(measure.units))
         spoken = {name.casefold() for name in own}
@@ -116,12 +120,13 @@ class Labels:
         in_turn = before and (not counting or "respectively" in text[end:last])
         if before and in_turn and (paired := self._paired(text, quantity, before[0], first, last)) is not None:
             return (Tie.LABELLED if before[1] == "name" else Tie.SAID, before[0]) if paired else (Tie.NONE, None)
-        if before and self._is_value_first(text, quantity, before[0]):
+        if before and (self._is_value_first(text, quantity, before[0]) or self._is_counted(text, before[0], start)):
             before = None
         suits = fits and not foreign and not (self._is_a_score and quantity.unit)
         if before and (tie := self._following(passages, quantity, before, first, suits)) >= Tie.SAID:
             return tie, before[0]
         after = self._after.match(text, _skipped(text, end), last) if fits else None
+        after = None if after and self._others.match(text, after.start()) else after  # "95% oxygen saturation"
         if after and (not self._of or self._of in passages.concepts((first, last))):
             return Tie.LABELLED, after.span()
         if fits and self._letters.match(text, end):
@@ -147,7 +152,7 @@ class Labels:
         weighed = any(
             t.role == "site" or "lesion" in t.concepts or pattern("{specimen}").match(t.text) for t in subject
         )
-        return bool(sampled or weighed or self._not_under.fullmatch(text, first, label[0]))
+        return bool(sampled or weighed or self._not_under.search(text[first : label[0]]))
 
     def is_excepted(self, text: str, span: Span) -> bool:
         return bool(self._exceptions.search(text, *span))
@@ -164,6 +169,7 @@ class Labels:
         """In "sodium and potassium were 140 and 4.1", whether it has the name's place. None without such lists."""
         found = quantities_in(text, first, last) if label[0] >= first else []
         numbers = [other for other in found if other.span[0] >= label[1]]
+        numbers = [n for n in numbers if not (n.form == "range" and text[n.span[1] :].startswith(")"))]
         run = numbers[:1]
         while len(run) < len(numbers) and regex.fullmatch(
             _ASIDE_AND, text[run[-1].span[1] : numbers[len(run)].span[0]]
@@ -172,7 +178,10 @@ class Labels:
         if len(run) < 2 or quantity not in run or not pattern(r"\band\b|respectively").search(text, label[1], last):
             return None
         opening = max((other.span[1] for other in found if other.span[1] <= label[0]), default=first)
-        sides = text[opening : label[0] + 1], text[label[1] : run[0].span[0]].rstrip(" ,:")
+        sides = (
+            text[opening : label[0] + 1],
+            text[label[1] : run[0].span[0]].replace(", respectively", "").rstrip(" ,:"),
+        )
         earlier, later = (len(regex.findall(_AND, side)) for side in sides)
         if not later and not regex.search(rf"\p{{L}}\)?(?:{_AND})$", text[opening : label[0]]):
             return None
@@ -184,8 +193,18 @@ class Labels:
         following = pattern(r"\s+(?:\p{L}+ed\s+)?").match(text, quantity.span[1])
         if not following or "," not in text[label[1] : quantity.span[0]]:
             return False
-        led = pattern(r"(?<=\d\s?%\s+(?:\p{L}+\s+)?)").match(text, label[0]) and text[following.end() :][:1].isalpha()
+        led = pattern(r"(?<=\d\s?[%°]\s+(?:\p{L}+\s+)?)").match(text, label[0])
+        led = led or any(other.unit == quantity.unit for other in quantities_in(text, *label) if other.unit)
+        led = led and text[following.end() :][:1].isalpha()
         return bool(led or self._others.match(text, following.end()))
+
+    def _is_counted(self, text: str, label: Span, start: int) -> bool:
+        """In "26 glomeruli; 8 were sclerosed", the noun has had its number."""
+        return (
+            self._is_a_count
+            and bool(pattern(r"(?<=\d\s+(?:\p{L}+\s+)?)").match(text, label[0]))
+            and bool(regex.search("[,;]", text[label[1] : start]))
+        )
 
     def _following(self, passages: Passages, quantity: Quantity, label: Label, first: int, fits: bool) -> Tie:
         text, start, ((left, right), role) = passages.text, quantity.span[0], label
@@ -212,7 +231,8 @@ class Labels:
             return Tie.NONE
         if self._others.search(regex.sub(r"\([^()]*\)", "", gap)):
             return Tie.NONE
-        if not quantity.unit and pattern(_NUMBERING).match(text, start) and role == "name" and gap.strip():
+        numbered = pattern(_NUMBERING).match(text, start) and role == "name" and gap.strip()
+        if not quantity.unit and (numbered or pattern(_EDITION).match(text, start)):
             return Tie.NONE
         later = (fits or not quantity.unit) and (
             pattern(_CHANGED).fullmatch(gap) or _is_read_again(text, right, quantity)
@@ -234,7 +254,7 @@ class Labels:
         """ "133 mmol/L sodium", "2 of 14 axillary nodes". The name must have no number of its own after it."""
         (left, right), role = label
         gap = (
-            r"[\s)]*(?:\(\d+\)\s*)?(?:(?!{preposition}|{stop})\p{L}+\s+){0,2}"
+            r"[\s)]*(?:\(\d+\)\s*)?(?:\d\S*[ -][cm]m\s+)?(?:episodes?\s+of\s+)?(?:(?!{preposition}|{stop})\p{L}[\p{L}/-]*\s+){0,2}"
             if counting
             else r"\s+(?:of\s+|for\s+|\p{L}+ed\s+)?(?:(?:oral|IV|intravenous)\s+)?"
         )

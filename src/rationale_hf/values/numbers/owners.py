@@ -47,6 +47,8 @@ _ITS_ASPECT = r"\s*(?:{aspects.depth}\s*)?(?:[:=]|of|is|{measures})?\s*"
 # "LVIDd 4.6 cm, LVIDs 3.0 cm"
 _NEXT_IN_LIST = r"\d[^,;]{0,20}[,;]\s+(?P<name>(?-i:\p{Lu}{2}\p{L}{0,4}))(?<!{size}|{link}|AND|AP|CC)[\s:=]+$"
 _IN_AGGREGATE = r"\baggregat(?:es?|ing)\s+to\s+" + HEDGES
+_AMONG_ADJECTIVES = r"(?<=\b(?:small|medium|large|tiny|single|solitary), )"  # "a small, 5 mm, mobile vegetation"
+_THEN_A_COMMA = r"[ .]*(?:\([^()]*\))?,"
 _SHOWN = r"(?<=\b(?:show|reveal|demonstrat|two|are|were)\w*,?\s)"
 _NO_NOUN = "{size}|{spreads}|{colour}"
 _NO_OWNER: Owned = Tie.NONE, None
@@ -91,6 +93,8 @@ class Owners:
         second = after_and(text, quantity)
         if second and quantity.form == second.form == "dimensions" and pattern(_SHOWN).match(text, start):
             return self._owner(second)  # "CT showed 5 x 4 cm and 2 x 2 cm masses"
+        if second and quantity.form == second.form == "dimensions" and text.endswith("(", 0, start):
+            return self._owner(second)  # "two lesions (8 x 7 mm and 6 x 4 mm)"
         sized = quantity.form == "dimensions" or (predicate and pattern("{measures}|{size}").search(text, near, start))
         if quantity.unit is None and not sized:
             return _NO_OWNER
@@ -109,9 +113,12 @@ class Owners:
         described = pattern(_OF_SIZE + f"(?P<phrase>{_NOUN_PHRASE})?").match(text, end, last)
         nouns = self._nouns(*described.span("phrase")) if described and described["phrase"] else []
         nouns = [noun for noun in nouns if noun.role != "feature"]
-        attached = bool(nouns) and "," not in text[end : nouns[0].span[0]].lstrip(" .")[:1]
+        among_adjectives = pattern(_AMONG_ADJECTIVES).match(text, start)
+        attached = bool(nouns) and (among_adjectives or not pattern(_THEN_A_COMMA).match(text, end))
         article = pattern(_ARTICLE).search(text, near, start)
-        if article and article[0].rstrip().endswith(",") and text.startswith(",", end):  # "A mass, 3 cm, fills it."
+        if (
+            article and article[0].rstrip().endswith(",") and text.startswith(",", end) and not among_adjectives
+        ):  # "A mass, 3 cm, fills it."
             article, nouns = None, []
         if attached and not article and pattern(r"[\s:=]+\d").match(text, described.end("phrase"), last):
             nouns = []  # in "LVEDD 48 mm IVS 11 mm" the next noun has a number of its own

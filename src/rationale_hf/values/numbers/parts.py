@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from rationale_hf.clinical.knowledge import Lexicon
-from rationale_hf.text.units import Span
+from rationale_hf.text.units import Span, touches
 from rationale_hf.values.candidates import Tie
 from rationale_hf.values.naming import Found, Name, Part
 from rationale_hf.values.numbers import samples
@@ -19,6 +19,9 @@ _FOLLOWS_IT = r"\s*(?:period\s+)?(?:(?:on|at|in|of|over)\s+(?:the\s+)?(?:\w+\s+)
 _IS_A_MOMENT = r"(?<=\b(?:at|in|within|until)\s+)|\S+\s+\w+\s+(?:later|after|before|ago|prior|earlier|old)\b"
 _IS_A_NUMBERING = r"(?<=(?:{numbered}(?<!grade|score)|(?:{serial}|\btype|\bcycle)\.?|#)\s*)"
 _IN_TURN = r"(?<=\d and )\S+ at \S+ and |\S+ and \S+ at \S+ and "
+_LABELLED = r"(?r)(\b(?!{link})\w+)\s+(?:count|level|score|index|ratio)\s+(?:of|was|is)\s+$"
+_NOT_YET = r"\b(?:recommend|advis|plan(?:s|ned)?\b|schedul|expect|will\b|should\b)"
+_NEXT_ITEM = r"(?:\band|,)\s+(?!{link}|{generic}|\(|\d(?<=,\s\d))|\band\s+$"
 _PLAINLY = r"(?:^|[^\w\s-]|{link}|{idle}|{generic}|\b(?:its|his|her|and|median|mean|tak(?:es|ing)|on|started))\s*$"
 _ENDS = r"\s*(?:$|[^\w\s]|{link}|{stop}|{preposition})"
 _FURTHEST_ORGAN, _FURTHEST_WORD = 1200, 35  # characters
@@ -54,6 +57,33 @@ class Parts(Name):
         linked = _is_linked(passages.text, quantity, local) or (told and _is_undisputed(passages, quantity, local))
         tie = Tie.INFERRED if whole and linked else Tie.NEAR
         return Named(tie, (*map(local.__getitem__, ordered), *filter(None, further)), len(local), clause)
+
+    def beside(self, passages: Passages, quantity: Quantity) -> tuple[Span, ...]:
+        """Where the number's sentence has all of the name, unless the number describes or follows another thing."""
+        text, (start, end), passage = passages.text, quantity.span, passages.around(quantity.span)
+        found = self.within(passages, passage)
+        own = tuple(at for part, at in found.items() if part.role != "generic")
+        if not own or self.lacking(found) or self._is_elsewhere(passages, self._clause(passages, quantity), found):
+            return ()
+        if quantity.is_a_time and pattern(r"(?<=\b(?:in|every|within|until)\s+)").match(text, start):
+            return ()
+        if (label := pattern(_LABELLED).search(text, passage[0], start)) and not touches(
+            label.span(1), list(found.values())
+        ):
+            return ()
+        nearest = min(own, key=lambda at: max(at[0] - end, start - at[1]))
+        gap = (nearest[1], start) if nearest < quantity.span else (end, nearest[0])
+        if pattern(_NOT_YET).search(text, passage[0], start) or (
+            not quantity.is_a_time and pattern(_NEXT_ITEM).search(text, *gap)
+        ):
+            return ()
+        others = (t for at, t in passages.tokens(*gap) if at not in found.values())
+        rivals = [
+            t
+            for t in others
+            if t.role == "thing" and t.is_noun and not pattern("{link}|{generic}|{dose}").fullmatch(t.text)
+        ]
+        return () if rivals or gap[1] - gap[0] > 2 * _FURTHEST_WORD or ";" in text[slice(*gap)] else (nearest, *own)
 
     def _clause(self, passages: Passages, quantity: Quantity) -> Span:
         """Up to the other numbers, but for those of the name. One in brackets shares the words before the bracket."""

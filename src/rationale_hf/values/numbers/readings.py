@@ -49,7 +49,10 @@ class Readings(Numbers):
         text = passages.text
         labels = self._labels.find(text, things)
         yield from self._in_tables(passages, labels)
+        yield from (coded := list(self._in_codes(passages)))
         for quantity in self._numbers(text, labels):
+            if any(touches(passages.around(quantity.span), candidate.support) for candidate in coded):
+                continue
             fits = self.scale.converted(quantity) is not None
             tie, owner = self._labels.of(passages, quantity, labels, fits, not self.scale.unit)
             if quantity.form == "dimensions" or (quantity.form == "ratio" and text.startswith("/", quantity.span[1])):
@@ -98,6 +101,11 @@ class Readings(Numbers):
         found = {*own, *(quantity for quantity in quantities(text) if not touches(quantity.span, taken))}
         return sorted((q for q in found if not is_tabled(text, q.span)), key=lambda quantity: quantity.span)
 
+    def _in_codes(self, passages: Passages) -> Iterator[Candidate]:
+        for match in (m for source in self.scale.measure.written for m in regex.finditer(source, passages.text)):
+            quantity = Quantity(match.span(1), (float(match[1]),), (None,))
+            yield from filter(None, [self._candidate(passages, quantity, Link(Tie.LABELLED, match.span()), (), True)])
+
     def _in_tables(self, passages: Passages, labels: Sequence[Label]) -> Iterator[Candidate]:
         names = [span for span, role in labels if role == "name"]
         for row in rows(passages.text):
@@ -119,6 +127,10 @@ class Readings(Numbers):
             or self._labels.is_excepted(text, clause)
             or self._labels.is_under_another(passages, named.words[0], self._is_sampled)
         )
+
+    def _is_as_asked(self, passages: Passages, quantity: Quantity, words: Sequence[Span]) -> bool:
+        numbered = any(passages.text[end : end + 1].isdigit() for _, end in words)  # IgG4 is not IgG
+        return not numbered and all(self._variants.firmest(passages.text, word) > Tie.NEAR for word in words)
 
     def names(self, passages: Passages, things: Sequence[Mention]) -> list[Span]:
         """Only a field, or a name with a number in sight that could be its own, can have been misread."""
@@ -149,7 +161,8 @@ class Readings(Numbers):
         if quantity.form in ("ratio", "sum") or not measure.part_of:
             return False
         start, end = min(quantity.span[0], (owner or quantity.span)[0]), max(quantity.span[1], (owner or (0, 0))[1])
-        return not phrases(tuple(measure.names)).search(text, max(start - 10, 0), end + 15)
+        end += len(text[end : end + 15].partition(",")[0])
+        return not phrases(tuple(measure.names)).search(text, max(start - 10, 0), end)
 
     def _status(self, passages: Passages, quantity: Quantity, owner: Span | None, mention: Mention) -> str:
         """A measure with a number was taken, whatever is denied or past beside it."""

@@ -22,7 +22,8 @@ class Scale:
         named = regex.sub(rf"[\s(\[]+{regex.escape(entry['unit'])}[)\]]?$", "", words, flags=regex.I)
         # What is measured: "discharge weight (kg)" without its unit and its occasion.
         self.measured = " ".join(pattern(_NOT_MEASURED).sub(" ", named).split()) or named
-        known = None if entry.get("exact") else measure_for([self.measured, *entry["terms"], entry["unit"]])
+        telling = [entry["unit"]] * (self.unit == "pack_year")  # "mg" is no magnesium
+        known = None if entry.get("exact") else measure_for([self.measured, *entry["terms"], *telling])
         # A distance is not the margin's status, and the weight of the prostate is not the patient's.
         other = known and ((known.worded and self.unit) or (known.of_the_body and _is_weighed_apart(self.measured)))
         self.measure = known if known and not other else Measure()
@@ -36,6 +37,8 @@ class Scale:
             self.unit = f"1/{self.unit}"
         self.is_an_amount = bool(pattern("{dose}|output").search(f"{words} {self.unit}"))  # and so is no size
         self._is_daily = self.is_an_amount and "/" not in self.unit
+        tubular = pattern("{tubes}").search(" ".join([words, *entry["terms"]]))  # "a 3.0 x 28 mm stent"
+        self._is_a_bore = bool(tubular and pattern("{directions.across}").search(words))
         self.second = bool(pattern("{second}").search(words) or self.measure.second)
 
     def converted(self, quantity: Quantity, unit: str | None = None) -> list[float] | None:
@@ -47,17 +50,16 @@ class Scale:
             unit = "1e9*1/liter"
         if "/uL" in measure.bare and quantity.unit in ("microliter", "millimeter**3"):
             unit = "1/microliter"
+        if (self.unit, quantity.unit) == ("french", "degF"):
+            unit = "french"
         if "/min" in measure.bare and quantity.unit == "1/meter":
             unit = "1/minute"
+        per = quantity.each if regex.search("/(?:day|week)$", self.unit) else measure.per
+        each = f"/{per}" if per and quantity.unit and not quantity.unit.endswith(("minute", "hour", per)) else ""
+        units = [unit or (own or "").removesuffix("/day" * self._is_daily) + each for own in quantity.units]
         numbers = [
-            convert(
-                number,
-                unit or (own or "").removesuffix("/day" * self._is_daily),
-                self.unit,
-                measure.grams,
-                measure.charge,
-            )
-            for number, own in zip(quantity.numbers, quantity.units, strict=True)
+            convert(number, own, self.unit, measure.grams, measure.charge)
+            for number, own in zip(quantity.numbers, units, strict=True)
         ]
         return None if None in numbers else [number for number in numbers if number is not None]
 
@@ -67,6 +69,8 @@ class Scale:
             return numbers[self.second]
         if quantity.form == "sum":
             return numbers[self.second] if self.measure.part_of else sum(numbers)
+        if quantity.form == "dimensions" and self._is_a_bore:
+            return min(numbers)
         return min(numbers) if quantity.form == "range" and self.entry.get("pick") == "smallest" else max(numbers)
 
     def read(self, text: str, quantity: Quantity) -> tuple[list[float] | None, list[Doubt]]:
@@ -74,7 +78,10 @@ class Scale:
         numbers, doubts = self.converted(quantity), []
         if numbers is None:
             number = self.number(quantity, quantity.numbers)
-            unknown = quantity.unit not in (None, "degree") or pattern(r"\s*\p{L}+/\p{L}").match(text, quantity.span[1])
+            # "Hemoglobin 10 g" has only half of its unit.
+            halves = {unit_named(unit).strip("(").partition("/")[0] for unit in self.measure.bare if "/" in unit}
+            known = (None, "degree", *halves.intersection(("gram", "millimeter")))
+            unknown = quantity.unit not in known or pattern(r"\s*\p{L}+/\p{L}").match(text, quantity.span[1])
             meant = [unit for unit, (low, high) in self.measure.bare.items() if low <= number <= high and not unknown]
             numbers = self.converted(quantity, unit_named(meant[0])) if len(meant) == 1 else None
             doubts.append(Doubt.OTHER_UNIT if unknown else Doubt.NO_UNIT)

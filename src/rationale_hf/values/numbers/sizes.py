@@ -131,7 +131,10 @@ class Sizes(Numbers):
                     passages.sites(candidate.span),
                     frozenset().union(*(passages.sites(t.span) for t in tumours)),
                 )
-                away = not tumours or (there.isdisjoint(home) and passages.finder.lexicon.apart(home, there))
+                away = there.isdisjoint(home) and passages.finder.lexicon.apart(home, there)
+                away = away or not (
+                    tumours or pattern(r"\bmass").search(passages.text, *passages.around(candidate.span))
+                )
                 support = (*candidate.support, *(tumour.span for tumour in tumours[:1]))
                 yield replace(candidate, tie=Tie.NEAR if away else Tie.INFERRED, support=support)
 

@@ -14,6 +14,7 @@ from cachetools import LRUCache, cached
 from rationale_hf.clinical.abbreviations import as_defined
 from rationale_hf.clinical.cues import Rules, cues_with
 from rationale_hf.clinical.entries import Findings
+from rationale_hf.clinical.frames import framed
 from rationale_hf.clinical.knowledge import lexicon_with
 from rationale_hf.clinical.matching import Match
 from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention, Report
@@ -46,6 +47,7 @@ class Source(Protocol):
 
 class Finder:
     def __init__(self, rules: Rules | None = None, findings: Findings | None = None) -> None:
+        self.rules = rules
         self.grammar, self.lexicon = Grammar(cues_with(rules)), lexicon_with(rules)
         self.sought = {
             name: Sought(name, entry, self.lexicon, self.grammar) for name, entry in (findings or {}).items()
@@ -80,7 +82,11 @@ class Finder:
             mentions.sort(key=lambda mention: mention.span)
         return found
 
-    def mention(
+    def mention(self, report: Report, name: str, statement: Statement, span: Span, site: bool = False) -> Mention:
+        mention, frame = self._mention(report, name, statement, span, site), self.sought[name].frame
+        return frame.read(mention, report) if frame else mention
+
+    def _mention(
         self, report: Report, name: str, statement: Statement, span: Span, site: bool = False, subject: str = ""
     ) -> Mention:
         start, end = statement.span
@@ -142,14 +148,15 @@ class Finder:
         for name, of in named.items():
             if of and "(" in report.text and not self.sought[name].exact:
                 of = as_defined(report, of, self.lexicon)
-            named[name] = _without_wider(_without_topics(report, of)) if len(of) > 1 else of
+            of = _without_wider(_without_topics(report, of)) if len(of) > 1 else of
+            named[name] = framed(frame, of, report) if of and (frame := self.sought[name].frame) else of
         return named
 
     def _by_words(
         self, report: Report, name: str, statement: Statement, start: int, sentence: Sentence
     ) -> Iterator[Mention]:
         for (left, right), site, derived in self.sought[name].literal(sentence):
-            mention = self.mention(report, name, statement, (start + left, start + right), site)
+            mention = self._mention(report, name, statement, (start + left, start + right), site)
             if self.sought[name].is_denied_by(sentence, (left, right)):
                 yield _denied(mention)
             elif not derived or (mention.ruling.label == "absent" and mention.ruling.firm):
@@ -158,16 +165,16 @@ class Finder:
     def _by_measures(
         self, report: Report, name: str, statement: Statement, start: int, sentence: Sentence
     ) -> Iterator[Mention]:
-        ranges, measures = self.sought[name].meaning.ranges, self.sought[name].measures
+        ranges, measures = self.sought[name].ranges, self.sought[name].measures
         for left, right in measures.perhaps_normal(sentence):
-            mention = self.mention(report, name, statement, (start + left, start + right), site=True)
+            mention = self._mention(report, name, statement, (start + left, start + right), site=True)
             if mention.ruling == Ruling("absent", True, True, "normal"):
                 yield replace(mention, footing=Footing.NUMBER)
         # In "a mass in the spleen measures 14 cm", the organ is only a place.
         subjects = (t for t in sentence.tokens if not (t.role == "site" and t.chunk)) if ranges else ()
         known = (span for token in subjects for span in measured(ranges, sentence.text, token.word))
         for left, right in (*known, *measures.out_of_range(sentence)):
-            mention = self.mention(report, name, statement, (start + left, start + right))
+            mention = self._mention(report, name, statement, (start + left, start + right))
             if mention.ruling.label == "present":
                 yield replace(mention, ruling=Ruling("present", caveat="number"), footing=Footing.NUMBER)
 
@@ -175,7 +182,7 @@ class Finder:
         self, report: Report, name: str, statement: Statement, start: int, sentence: Sentence
     ) -> Iterator[Mention]:
         for words, (left, right), denied, guessed in self.sought[name].spread.within(sentence):
-            mention = self.mention(report, name, statement, (start + words[0], start + words[1]))
+            mention = self._mention(report, name, statement, (start + words[0], start + words[1]))
             footing = Footing.SCATTERED if guessed else Footing.KIND
             mention = replace(mention, span=(start + left, start + right), footing=footing)
             yield _denied(mention) if denied else mention
@@ -240,9 +247,9 @@ class Finder:
     def _ruled(self, report: Report, name: str, statement: Statement, start: int, match: Match) -> Mention:
         """A cue may also stand between the parts: "the fracture is not displaced"."""
         (left, right), last = match.span, match.parts[-1]
-        mention = self.mention(report, name, statement, (start + left, start + right), subject=match.subject)
+        mention = self._mention(report, name, statement, (start + left, start + right), subject=match.subject)
         if last.phrase != match.parts[0].phrase and mention.ruling.label == "present":
-            inner = self.mention(report, name, statement, (start + last.word.start, start + right)).ruling
+            inner = self._mention(report, name, statement, (start + last.word.start, start + right)).ruling
             return replace(mention, ruling=inner) if inner.label in ("absent", "uncertain") else mention
         return mention
 

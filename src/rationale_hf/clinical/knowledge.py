@@ -98,6 +98,16 @@ class Lexicon:
             dict.fromkeys(rewrite for concept in sorted(concepts) for rewrite in self._rewrites.get(concept, ()))
         )
 
+    def concepts_in(self, name: str) -> Concepts:
+        return frozenset(concept for word in self.vocabulary.wording(name) for concept in word.concepts)
+
+    def has_entry(self, name: str) -> bool:
+        return self.concepts_in(name) in self.entries
+
+    def names_a_thing(self, name: str) -> bool:
+        """As against only a place, a quality or words that are not known."""
+        return not (self.things - self.describing).isdisjoint(self.concepts_in(name))
+
     def usual(self, concepts: Concepts) -> Concepts:
         """The places and the age that are understood of a thing."""
         return frozenset().union(*(self.usually.get(concept, ()) for concept in concepts))

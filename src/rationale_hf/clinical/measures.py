@@ -16,19 +16,23 @@ _FAULTS = frozenset(["abnormality", "dysfunction", "loss", "deficit", "deficienc
 _NORMAL = r"(?:normal|unremarkable|intact|preserved|wnl)\b(?! (?:in )?(?:size|saline|position))"
 _ANY_NORMAL = regex.compile(_NORMAL, regex.I)
 _AFTER_NORMAL = regex.compile(
-    rf"(?<=(?<!(?:low|high|near|previously|for an?|of)[ -])\b{_NORMAL}[^\d;:]{{1,50}})", regex.I
+    rf"(?<=(?<!(?:low|high|near|previously|initially|for an?|of)[ -])\b{_NORMAL}[^\d;:]{{1,50}})", regex.I
 )
 # It may be one of a list, and have its value in brackets.
 _IS_NORMAL = regex.compile(
     r"(?:(?:[^\d;:()]|\([^()]*\)){0,120}?\b(?:is|are|was|were|remain(?:s|ed)?|appear(?:s|ed)?|measures)|(?: \w+)?:?)"
-    rf" (?:(?:\w+ly|all|also|both|still|now|(?:found|reported) to be|within(?: the)?) )*{_NORMAL}",
+    rf" (?:(?:(?!previously|initially|formerly)\w+ly|all|also|both|still|now"
+    r"|(?:found|reported) to be|within(?: the)?) )*"
+    rf"{_NORMAL}",
     regex.I,
 )
+_WORKING = regex.compile(r"function|tests?\b|panel|profile|enzymes|contracti|systolic|(?-i:[LRT]FT)", regex.I)
 
 
 class Measure(NamedTuple):
     wording: Wording
     fault: str  # "high", "low", or one of _FAULTS
+    works: bool  # it is how an organ works, which its looking normal does not tell
 
 
 class Measures:
@@ -40,26 +44,32 @@ class Measures:
             rest = tuple(sorted(wording.concepts - faults, key=lambda concept: concept == wording.head))
             if len(faults) == 1 and rest and (wording.names_it or not ever) and wording.table != "initials":
                 measure = Wording(frozenset(rest), lexicon.head(rest), wording.text, "same")
-                self._measures.append(Measure(measure, *faults))
+                works = "dysfunction" in faults and not lexicon.lists["viscera"].isdisjoint(lexicon.closure(rest))
+                self._measures.append(Measure(measure, *faults, works))
         self.heads = frozenset(measure.wording.head for measure in self._measures)
 
     def perhaps_normal(self, sentence: Sentence) -> Iterator[Span]:
         """Where one may be called normal. The rules tell whether that reaches it."""
         text = sentence.text
-        for _, (start, end) in self._named(sentence) if _ANY_NORMAL.search(text) else ():
+        for measure, (start, end) in self._named(sentence) if _ANY_NORMAL.search(text) else ():
+            if measure.works and not _WORKING.search(text):
+                continue
             if _AFTER_NORMAL.match(text, start) or _IS_NORMAL.match(text, end):
                 yield start, end
 
     def out_of_range(self, sentence: Sentence) -> Iterator[Span]:
         """Where one has a value on the finding's side of the reference range that the report gives."""
-        for fault, (start, end) in self._named(sentence) if "(" in sentence.text or "[" in sentence.text else ():
+        for (_, fault, _), (start, end) in (
+            self._named(sentence) if "(" in sentence.text or "[" in sentence.text else ()
+        ):
             past = past_its_reference(sentence.text, end)
             if past and past[0] == {"deficiency": "low", "abnormality": past[0]}.get(fault, fault):
                 yield start, past[1]
 
-    def _named(self, sentence: Sentence) -> Iterator[tuple[str, Span]]:
-        for wording, fault in self._measures:
+    def _named(self, sentence: Sentence) -> Iterator[tuple[Measure, Span]]:
+        for measure in self._measures:
+            wording = measure.wording
             for match in self._matcher.of(wording, sentence) if wording.concepts <= sentence.concepts else ():
                 own = all(not wording.concepts.isdisjoint(part.word.concepts) for part in match.parts)
                 if match.whole and own and not (match.guessed or match.scattered):
-                    yield fault, match.span
+                    yield measure, match.span

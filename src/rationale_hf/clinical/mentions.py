@@ -7,6 +7,7 @@ from functools import cached_property
 
 from rationale_hf.clinical.rules import Ruling
 from rationale_hf.clinical.statements import Statement
+from rationale_hf.results.doubts import Doubt
 from rationale_hf.text.units import Span
 
 ANSWERS = ("present", "uncertain", "absent", "not mentioned")  # between mentions, the first counts
@@ -46,6 +47,7 @@ class Mention:
     footing: Footing = Footing.TERM
     subject: str = ""  # the words that matched, where others stand between them
     wider: bool = False  # it denies the finding only by denying its noun, as "no tumour" does a high-grade one
+    doubts: tuple[tuple[Doubt, str], ...] | None = None  # if it is a value, which was read with doubts of its own
 
 
 @dataclass(frozen=True, eq=False)

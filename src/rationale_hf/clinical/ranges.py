@@ -12,6 +12,7 @@ _ENTRY = regex.compile(r"(.*\p{L}.*?) (\d+(?:\.\d+)?) to (\d+(?:\.\d+)?)(?: (cm|
 # From a measure's name to its value. A change, a target or a limit is no value.
 _GAP = (
     r"(?: ?\([^()\d]{1,12}\)|\))?(?:[\s:=,~(-]|\b(?:is|was|were|of|at|levels?|counts?|value|concentration|measur\w+"
+    r"|(?:previously|initially) normal|but|now|today"
     r"|recorded|(?:found )?to be|calculated|as|around|up ?to|(?:the )?(?:largest|biggest)"
     r"|showed|ha[sd]|being|reach\w+|about|approx\w*|estimated|only|\w+ly|(?:dropped|fell|fallen|risen|declined|rose|spiked|increased|decreased|elevated|up|down)"
     r"(?: from \d[\d./]* ?[^\s\d]{0,8})? to"
@@ -37,7 +38,7 @@ _SIZE_AHEAD = regex.compile(
 _DECIMAL = r"\d{1,3}(?:,\d{3})+(?!\d)|\d+(?:[.,]\d+)?"
 # "146.9 pg/mL (normal: 10-65 pg/mL)", "21 (<20)", "(194 ng/L, normal < 10)"
 _AND_ITS_REFERENCE = regex.compile(
-    _GAP + rf")\b)*+(?P<value>{_DECIMAL}) ?(?P<unit>[\p{{L}}%/]*)"
+    _GAP + rf")\b)*+(?P<bound>[<>] ?)?(?P<value>{_DECIMAL}) ?(?P<unit>[\p{{L}}%/]*)"
     r"(?: ?[(\[]|[,;] (?=n|ref))(?:(?:normal|ref(?:erence)?|range|values?|nl?|n[vr])\b[\s:.,]*)*"
     rf"(?:(?P<low>{_DECIMAL}) ?(?:[-–]|to) ?(?P<high>{_DECIMAL})|[<≤] ?(?P<high>{_DECIMAL})|[>≥] ?(?P<low>{_DECIMAL}))"
     r" ?(?P=unit)?[)\]]",
@@ -81,6 +82,7 @@ def past_its_reference(text: str, position: int) -> tuple[str, int] | None:
         return None
     value = _number(match["value"])
     high, low = match["high"] and value > _number(match["high"]), match["low"] and value < _number(match["low"])
+    high, low = high and "<" not in (match["bound"] or ""), low and ">" not in (match["bound"] or "")
     return ("high" if high else "low", match.end()) if high or low else None
 
 

@@ -6,6 +6,8 @@ from functools import lru_cache
 
 import regex
 
+from rationale_hf.clinical.alternatives import spelt_out, with_shared_nouns
+from rationale_hf.clinical.composites import Pair, Threshold, composite_of
 from rationale_hf.clinical.entries import Entry
 from rationale_hf.clinical.frames import frame_of
 from rationale_hf.clinical.knowledge import Lexicon
@@ -13,6 +15,7 @@ from rationale_hf.clinical.matching import Matcher
 from rationale_hf.clinical.meaning import Meaning
 from rationale_hf.clinical.measures import Measures
 from rationale_hf.clinical.mentions import ANSWERS
+from rationale_hf.clinical.names import Name, tidied
 from rationale_hf.clinical.phrases import Sentence
 from rationale_hf.clinical.rules import Grammar, Ruling
 from rationale_hf.clinical.spread import Spread
@@ -22,23 +25,6 @@ from rationale_hf.clinical.tokens import Token, concepts_of
 from rationale_hf.text.units import Span
 
 _REMEMBERED = 2**12  # sentences
-# A name that asks for history, whatever its `when`.
-_HISTORICAL = regex.compile(
-    r"^(?:(?:past[ _])?(?:medical[ _])?(?:history|hx)[ _]of|h/o|ever|prior|previous|past)[ _](?=\w)"
-    r"|(?<=\w)[ _](?:history|hx)$",
-    regex.I,
-)
-_STUDY = r"(?:CT|MRI?|US|PET|ultrasound|x-?ray|radiographs?|imaging|scan|echo|exam(?:ination)?|histology|biopsy)"
-# Words that only make a name into a question.
-_AS_A_QUESTION = regex.compile(
-    r"^(?:(?:treated|diagnosed|present(?:ed|ing|s)|patients?)[ _]with|received|underwent|developed|ha[sd])[ _](?=\w)"
-    rf"|^{_STUDY}[ _](?:evidence|findings?|signs?|features?|diagnosis)[ _]of[ _](?=\w)"
-    rf"|(?<=\w)[ _](?:on|by|at)[ _]{_STUDY}$"
-    r"|(?<=\w\w)(?:\?|\??[ _]*[(\[]?(?:\by(?:es)?/no?|\b[01]/[01])[)\]]?)$",
-    regex.I,
-)
-_JOINING = regex.compile(r",?[ _](?:and|or|&)[ _]|, ", regex.I)
-_EARLIER = regex.compile(r"(?:prior|previous|past)[ _]", regex.I)  # what is acute is not that
 _SYMBOL = regex.compile(r"[^\p{L}\p{N}\p{M}\s\p{Pd}_/()'’.]")
 _SIZE = regex.compile(r"\b(?:size|sized|cali(?:ber|bre)|diameter|length|volume)\b", regex.I)
 
@@ -47,24 +33,31 @@ class Sought:
     def __init__(self, name: str, entry: Entry, lexicon: Lexicon, grammar: Grammar) -> None:
         self.name, self.exact, self.bare = name, entry.get("exact", False), not entry["terms"]
         self._lexicon, self._grammar = lexicon, grammar
-        plain = name if self.exact or "family" in name.lower() else _HISTORICAL.sub("", name)
-        self.ever = entry.get("when") == "ever" or plain != name
-        self.plain = plain = plain if self.exact else _AS_A_QUESTION.sub("", plain)
-        self._frame = frame_of(plain, lexicon) if self.bare and not self.exact else None
-        self._own = plain = self._frame.words.sub("", plain) if self._frame else plain
-        listed = plain if self.exact else _as_a_list(plain)
-        terms = list(dict.fromkeys([plain, listed, *entry["terms"]]))
+        self.exceptions = entry["except"]
+        self.plain, ever, earlier = Name(name) if self.exact else tidied(name)
+        free = self.bare and not self.exact  # a user's terms say how the whole name is worded
+        self.frame, plain = frame_of(self.plain, lexicon) if free else (None, self.plain)
+        self.composite = composite_of(plain, lexicon) if free and not self.frame else None
+        ever = ever or entry.get("when") == "ever"
+        self.ever = ever if not self.frame or self.frame.ever is None else self.frame.ever
+        own = (self.composite.defined or plain) if isinstance(self.composite, Threshold) else plain
+        listed = own if self.exact else spelt_out(own, grammar.is_adjective)
+        self._own = (name, plain, listed)
+        worded = list(dict.fromkeys([*[listed] * (not self._is_only_its_parts()), *entry["terms"]]))
+        terms = list(dict.fromkeys([plain, *worded]))
         acronyms = {word for term in terms for word in regex.findall(r"\w+", term) if lexicon.vocabulary.is_cased(word)}
         self._is_organ = grammar.is_site(plain)  # as in "lymph nodes": the organ is itself what is looked for
-        meant = [term for term in terms if not (self.exact or self._goes_by_words(term))]
+        meant = [term for term in worded if not (self.exact or self._goes_by_words(term))]
         # Several words that stand together as they were typed always count.
         literal = [term for term in terms if term not in meant or regex.search(r"\w[ _-]+\w", term)]
         self._literal = Terms(literal, entry["except"], acronyms) if literal else None
         self.terms = Terms(terms, entry["except"], acronyms)
-        aged = f"old {listed}" if _EARLIER.match(name) else listed
-        self._matcher = self._narrowed(_matcher(lexicon, aged, tuple(meant), tuple(entry["except"])))
+        whole = tuple(with_shared_nouns(term, grammar.is_adjective) for term in meant)
+        aged = f"old {listed}" if earlier else listed
+        self._matcher = self._narrowed(_matcher(lexicon, aged, whole, tuple(entry["except"])))
         self.meaning = self._matcher.meaning
         self.concepts = self.meaning.concepts
+        self.ranges = [] if isinstance(self.composite, Threshold) else self.meaning.ranges  # the user's own stands
         # "Active bleeding" has an entry, which says how it is stated.
         unlisted = (named.concepts for named in self.meaning.named if named.concepts not in lexicon.entries)
         self.presumed = lexicon.lists["presumed"] & frozenset().union(*unlisted)
@@ -87,13 +80,19 @@ class Sought:
         self._organs = {whole: state for whole, state in wholes if whole in lexicon.lists["groups"]} | self._organs
         for whole in lexicon.lists["branching"] & self._organs.keys():
             self._organs |= dict.fromkeys(lexicon.kinds_of(frozenset([whole])), self._organs[whole])
-        self._telling = self._matcher.heads.union(entry.measure for entry in self.meaning.ranges)
+        self._telling = self._matcher.heads.union(entry.measure for entry in self.ranges)
         self.spread = Spread(lexicon, [] if self.exact or entry["except"] else self.meaning.wordings)
         self.measures = Measures(lexicon, self._matcher, self.ever)
         self._telling = self._telling.union(*self.spread.places, self.measures.heads)
         # Reports repeat their sentences, and each is read again for verification.
         self.matches = lru_cache(_REMEMBERED)(self._matcher.matches)
         self.literal = lru_cache(_REMEMBERED)(lambda sentence: list(self._literal_anew(sentence)))
+
+    def _is_only_its_parts(self) -> bool:
+        """Whether to match the name's words in any order would misread it, as it would "cirrhosis without ascites"."""
+        if isinstance(self.composite, Threshold):
+            return not self.composite.defined
+        return isinstance(self.composite, Pair) and self.composite.link in ("without", "either")
 
     def _narrowed(self, matcher: Matcher) -> Matcher:
         """A subclass may take only some of what the name stands for."""
@@ -156,7 +155,6 @@ class Sought:
         kept = self.ever and above is not None and above.label == "past" and own.label != "present"
         if above and not kept and (above.label not in ANSWERS or own.label in ("present", "uncertain")):
             own = replace(above, site=own.site, beneath=own.label if own.label in ANSWERS[1:3] else own.beneath)
-        own = self._frame.read(own) if self._frame else own
         if self.ever and (own.label == "past" or own.caveat == "resolved") and not own.site:
             return Ruling(own.beneath or "present", caveat="earlier")
         return own
@@ -165,7 +163,7 @@ class Sought:
         """An organ, a symbol, or a phrase that the rules would cut in two."""
         if self._lexicon.vocabulary.exactly(term) and " with " in term:
             return False
-        if self._grammar.is_site(term) and term not in (self.name, self._own):
+        if self._grammar.is_site(term) and term not in self._own:
             return True
         joints = {
             joint for _, joint in self._grammar.cuts(regex.sub(r"(?i)\b(?:and/)?or\b|\bnon\b|[/()]", " ", term), ())
@@ -173,11 +171,6 @@ class Sought:
         return bool(_SYMBOL.search(term) or not self._lexicon.vocabulary.wording(term)) or (
             " " in term and bool(joints - {"cue"})
         )
-
-
-def _as_a_list(name: str) -> str:
-    """Either counts for "nausea and vomiting". With no such word, a comma is that of "hernia, hiatal"."""
-    return _JOINING.sub(" or ", name) if regex.search(r"(?i)[ _](?:and|or|&)[ _]", name) else name.replace(", ", " ")
 
 
 def _things(sentence: Sentence, span: Span) -> list[Token]:

@@ -62,8 +62,9 @@ class Spread:
     """For a name such as "seminal vesicle invasion"."""
 
     def __init__(self, lexicon: Lexicon, wordings: list[Wording]) -> None:
-        relations = (w for w in wordings if w.names_it and w.head in lexicon.lists["relations"])
-        places = dict.fromkeys(wording.concepts - {wording.head, "tumor"} for wording in relations)
+        relations = lexicon.lists["relations"]
+        naming = (w for w in wordings if w.names_it and w.head in relations | lexicon.lists["judged"])
+        places = dict.fromkeys(w.concepts - relations - {"tumor"} for w in naming if w.concepts & relations)
         self.places = [place for place in places if place and place.isdisjoint(lexicon.lists["worded"])]
         self._judged = lexicon.lists["judged"]
 

@@ -148,8 +148,12 @@ class Vocabulary:
             is_a_letter = word.concepts == _LETTER_A or (typed == "A" and bool(words))
             if typed.lower() in FUNCTION_WORDS and not (word.known and typed.isupper()) and not is_a_letter:
                 continue
-            short = None if word.known else self._capitals.get(typed.upper())
-            if not (word.known or short) and self.is_cased(typed) and (not text.isupper() or typed == text):
+            short = None if word.known or word.concepts[0].isdecimal() else self._capitals.get(typed.upper())
+            if (
+                not (word.known or short or typed in ARABIC)
+                and self.is_cased(typed)
+                and (not text.isupper() or typed == text)
+            ):
                 word = word._replace(concepts=(typed,))
             words.append(Word(word.start, word.end, short) if short else word)
         return words

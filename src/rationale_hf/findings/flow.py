@@ -12,6 +12,7 @@ from rationale_hf.claims.flow import Draft, Flow
 from rationale_hf.claims.quotes import Quotes
 from rationale_hf.clinical.entries import has_value
 from rationale_hf.findings.answer import Answer
+from rationale_hf.findings.derived import Derived
 from rationale_hf.findings.discovery import Discovery
 from rationale_hf.findings.prediction import predictions, with_every_statement
 from rationale_hf.findings.predictor import Predictor
@@ -49,10 +50,12 @@ class FindingsFlow(Flow):
         asks = isinstance(self.reader, Searching) and runner.head == "prompt"
         self._values = ValueReader(Columns(given, self.reader.finder), self.reader.model if asks else None)  # type: ignore[attr-defined]
         self._sought = {name: self.reader.finder.sought[name] for name in plain}
+        self._derived = Derived(self.reader.finder, list(plain))
+        self.reader.finder.sources[:0] = [self._derived] if self._derived.names else []
 
     def expanded(self) -> dict[str, dict[str, list[str]]]:
         """What each name stood for."""
-        return {name: sought.meaning.expanded() for name, sought in self._sought.items()}
+        return {name: self._derived.expanded(name) for name in self._sought}
 
     def explain(self, inputs: Iterable[Any]) -> Iterator[list[Prediction]]:
         unseen = {name for name, sought in self._sought.items() if sought.meaning.unknown}

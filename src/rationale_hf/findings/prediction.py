@@ -6,6 +6,7 @@ from functools import partial
 from itertools import groupby
 
 from rationale_hf.clinical.mentions import ANSWERS, Footing, Report
+from rationale_hf.clinical.rules import Ruling
 from rationale_hf.data.readable import left_raw
 from rationale_hf.findings.answer import NEARLY, Answer
 from rationale_hf.findings.predictor import Predictor
@@ -165,7 +166,9 @@ def _doubts(answer: Answer) -> list[str]:
     doubts = [*answer.deciding.doubts.items()] if answer.deciding else []
     denied = any(other.answer == "absent" and other.mention.footing is Footing.TERM for other in answer.standing)
     # "The tumour invades the fat" casts no doubt on "No vascular invasion".
-    kept = _OVERTURNING if denied else (*_OVERTURNING, Doubt.INCOMPLETE)
+    # A troponin that was normal may have risen, though.
+    once = answer.deciding and answer.deciding.mention.ruling == Ruling("absent", caveat="normal")
+    kept = _OVERTURNING if denied and not once else (*_OVERTURNING, Doubt.INCOMPLETE)
     for other in answer.standing if answer.label in ANSWERS[2:] else ():
         doubts += [pair for pair in other.doubts.items() if answer.label == "not mentioned" or pair[0] in kept]
     if answer.label == "present" and denied:

@@ -47,10 +47,10 @@ class ValueReader:
     def __init__(self, columns: Columns, model: Voting | None) -> None:
         self.columns, self._model = columns, model
 
-    def answer(self, passages: Passages, name: str, probe: Probe) -> Valued:
+    def answer(self, passages: Passages, name: str, probe: Probe | None = None) -> Valued:
         column, found = self.columns.columns[name], self.columns.candidates(passages, name)
         chosen, by = _by_rules(passages, column, found), "rule"
-        if self._model and (taken := self._by_model(passages, column, found, chosen, probe)):
+        if self._model and probe and (taken := self._by_model(passages, column, found, chosen, probe)):
             chosen, by = taken
         others = [c for c in found if c.tie >= Tie.NEAR and not (chosen and c.span == chosen.span)]
         weighed = _weighed(passages, column, chosen, by) if chosen else None

@@ -1,0 +1,84 @@
+"""Spell out a name that stands for several, such as "acute or chronic pancreatitis" or "moderate to severe pain"."""
+
+from collections.abc import Callable, Iterator
+
+import regex
+
+from rationale_hf.clinical.spelling import ARABIC
+
+_SCALES = (("trace", "mild", "moderate", "severe"), ("small", "moderate", "large"), ("0", "1", "2", "3", "4", "5"))
+_GRADED = r"(?:grades?|stages?|class|types?|category|RADS)"
+_STEP = r"(?:trace|mild|moderate|severe|small|large|[0-5]|IV|V|I{1,3})\b(?![.,]\d|\s*%)"
+_MORE, _LESS = r"(?:greater|more|worse|higher|above|larger)", r"(?:less|lower|below|smaller)"
+_KIND = rf"(?P<kind>{_GRADED} ?)?"
+_RANGE = regex.compile(
+    rf"(?<!\w)(?:(?:at least |≥ ?|>= ?|(?P<past>{_MORE} than |> ?)){_KIND}(?P<low>{_STEP})"
+    rf"|{_KIND}(?:(?:≥ ?|>= ?|(?P<past>> ?))(?P<low>{_STEP})"
+    rf"|(?P<low>{_STEP})(?:\+| (?:or|and) {_MORE}\b|[ -]?(?:to|-|–)[ -]?(?P<high>{_STEP}))"
+    rf"|(?P<high>{_STEP}) or {_LESS}\b"
+    rf"|(?P<each>{_STEP})(?:(?:,? or |, | ?/ ?)(?:{_GRADED} )?(?P<each>{_STEP}))+))",
+    regex.I,
+)
+_JOINING = regex.compile(r",? (?:and|or|&) |, ", regex.I)
+_OR = regex.compile(r" (?:and/)?or |(?<=\p{L}{3}) ?/ ?(?=\p{L}{3})", regex.I)
+_SIDE = regex.compile(r"^(?:(?P<left>Lt?)|(?P<right>Rt?)|(?P<bilateral>B/L|bilat))\.?(?= \p{L}{3})", regex.I)
+_SIDED = regex.compile(r"(?<=\b(?:left|right))[ -]sided\b", regex.I)
+_SPINAL = regex.compile(r"\bthoracic(?= (?:compression|burst|wedge|dis[ck]|canal|foram|facet|spondyl|cord))", regex.I)
+_PARTICIPLE = regex.compile(r"\w+ed", regex.I)
+
+
+def spelt_out(name: str, is_adjective: Callable[[str], bool]) -> str:
+    """Its alternatives, each whole, with "or" between them."""
+    words = name.replace("_", " ")
+    each = (with_shared_nouns(_as_a_list(graded), is_adjective) for graded in _grades(words))
+    spelt = " or ".join(dict.fromkeys(variant for text in each for variant in _variants(text)))
+    return name if spelt == words else spelt
+
+
+def with_shared_nouns(text: str, is_adjective: Callable[[str], bool]) -> str:
+    """An adjective that stands alone takes the noun of the next, so "new or worsening pain" is not anything new."""
+    parts = [part.split() for part in _OR.split(text)]
+    shared = False
+    for at in reversed(range(len(parts) - 1)):
+        own, (first, *noun) = parts[at], parts[at + 1] or [""]
+        alike = _PARTICIPLE.fullmatch(first) or not any(map(_PARTICIPLE.fullmatch, own))  # "intubated or ..."
+        if len(own) == 1 and noun and alike and is_adjective(own[0]) and is_adjective(first):
+            parts[at], shared = own + noun, True
+    return " or ".join(map(" ".join, parts)) if shared else text
+
+
+def _as_a_list(name: str) -> str:
+    """Either counts for "nausea and vomiting". With no such word, a comma is that of "hernia, hiatal"."""
+    return (
+        _JOINING.sub(" or ", name) if regex.search(r"(?i) (?:and|or|&) ", name) else regex.sub(", | [-–] ", " ", name)
+    )
+
+
+def _grades(name: str) -> Iterator[str]:
+    """The name with each grade of its range."""
+    match = next((m for m in _RANGE.finditer(name) if m["kind"] or _named(m)[0] not in _SCALES[-1]), None)
+    steps = list(dict.fromkeys(_steps(match))) if match else []
+    if not (match and steps):
+        yield name
+        return
+    before, after = name[: match.start()], name[match.end() :]
+    if before.endswith("(") and after.startswith(")"):
+        before, after = before[:-1], after[1:]
+    yield from (f"{before}{(match['kind'] or '').strip()} {step}{after}".replace("  ", " ").strip() for step in steps)
+
+
+def _named(match: regex.Match) -> list[str]:
+    steps = (step for group in ("low", "high", "each") for step in match.captures(group))
+    return [ARABIC.get(step.upper(), step.lower()) for step in steps]
+
+
+def _steps(match: regex.Match) -> Iterator[str]:
+    named = _named(match)
+    for scale in (scale for scale in _SCALES if set(named) <= set(scale)):
+        first = scale.index(named[0]) + bool(match["past"]) if match["low"] else 0
+        yield from named if match["each"] else scale[first : scale.index(named[-1]) + 1 if match["high"] else None]
+
+
+def _variants(name: str) -> tuple[str, ...]:
+    """The first still counts, since "left-sided weakness" is a finding of its own, and an R wave has no side."""
+    return name, _SPINAL.sub(r"\g<0> spine", name), _SIDED.sub("", _SIDE.sub(lambda match: str(match.lastgroup), name))

@@ -24,13 +24,18 @@ _OR = regex.compile(r" (?:and/)?or |(?<=\p{L}{3}) ?/ ?(?=\p{L}{3})", regex.I)
 _SIDE = regex.compile(r"^(?:(?P<left>Lt?)|(?P<right>Rt?)|(?P<bilateral>B/L|bilat))\.?(?= \p{L}{3})", regex.I)
 _SIDED = regex.compile(r"(?<=\b(?:left|right))[ -]sided\b", regex.I)
 _SPINAL = regex.compile(r"\bthoracic(?= (?:compression|burst|wedge|dis[ck]|canal|foram|facet|spondyl|cord))", regex.I)
+_EXAMPLES = regex.compile(r",? (?:such as|including|incl\.|e\.?g\.?,?) ", regex.I)
+_ASIDE = regex.compile(r"(?P<noun>[^()]*\w) ?\((?P<words>(?:\p{Ll}+(?: or |/|, ))*(?P<word>\p{Ll}{3,}))\)")
 _PARTICIPLE = regex.compile(r"\w+ed", regex.I)
 
 
-def spelt_out(name: str, is_adjective: Callable[[str], bool]) -> str:
+def spelt_out(name: str, is_adjective: Callable[[str], bool], is_a_thing: Callable[[str], bool]) -> str:
     """Its alternatives, each whole, with "or" between them."""
     words = name.replace("_", " ")
-    each = (with_shared_nouns(_as_a_list(graded), is_adjective) for graded in _grades(words))
+    listed = _EXAMPLES.sub(" or ", words)
+    if (aside := _ASIDE.fullmatch(listed)) and not (is_a_thing(aside["word"]) and not is_adjective(aside["word"])):
+        listed = f"{aside['words']} {aside['noun']}"  # "fracture (open)" is not whatever is open
+    each = (with_shared_nouns(_as_a_list(graded), is_adjective) for graded in _grades(listed))
     spelt = " or ".join(dict.fromkeys(variant for text in each for variant in _variants(text)))
     return name if spelt == words else spelt
 

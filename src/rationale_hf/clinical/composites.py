@@ -5,6 +5,7 @@ from typing import NamedTuple
 import regex
 
 from rationale_hf.clinical.knowledge import Lexicon
+from rationale_hf.clinical.provisos import Proviso
 
 _SIGN = (
     r"(?:(?P<above>(?P<equal>≥|>=|\bat least|\b(?:greater|more) than or equal to)"
@@ -46,6 +47,10 @@ _PAIR = regex.compile(
     r"|(?P<with>(?:associated |treated )?with|complicated by|requiring|needing)|(?P<on>on)) (?P<other>.+)",
     regex.I,
 )
+_JOINED = regex.compile(
+    r"(?!non)(?P<other>\w[\w ]*?)[- ](?:(?P<because>induced|related|associated)|dependent|treated|requiring) (?P<main>.+)",
+    regex.I,
+)
 
 
 class Threshold(NamedTuple):
@@ -68,7 +73,7 @@ class Pair(NamedTuple):
     other: str
 
 
-Composite = Threshold | Change | Pair
+Composite = Threshold | Change | Pair | Proviso
 
 
 def composite_of(name: str, lexicon: Lexicon) -> Composite | None:
@@ -97,11 +102,15 @@ def _change(name: str, lexicon: Lexicon) -> Change | None:
 
 def _pair(name: str, lexicon: Lexicon) -> Pair | None:
     """Both must be findings, which the second is not in "pain on palpation"."""
+    if joined := _JOINED.fullmatch(name):
+        main, other = joined["main"], joined["other"]
+        known = lexicon.names_a_thing(main) and lexicon.names_a_thing(other)
+        return Pair(main, "because" if joined["because"] else "with", other) if known else None
     if not (match := _PAIR.fullmatch(name)):
         return None
     main, other = match["main"], match["other"]
     treats = not lexicon.treatments.isdisjoint(lexicon.closure(lexicon.concepts_in(other)))
-    known = match["either"] or match["without"] or lexicon.names_a_thing(other) or _threshold(other)
-    if not (lexicon.names_a_thing(main) and known) or (match["on"] and not treats):
+    fits = match["either"] or match["without"] or lexicon.names_a_thing(other) or _threshold(other)
+    if not (lexicon.names_a_thing(main) and fits) or (match["on"] and not treats):
         return None
     return Pair(main, next((link for link in ("either", "without", "because") if match[link]), "with"), other)

@@ -47,6 +47,10 @@ def _anothers(mention: Mention) -> Mention:
     return replace(mention, ruling=Ruling("other person"))
 
 
+def _as_it_is(mention: Mention, report: Report) -> Mention:
+    return mention
+
+
 def _of_an_absence(mention: Mention, report: Report) -> Mention:
     """To deny the pulses is to state "absent pulses". To name them does not say that they are there."""
     ruling = mention.ruling
@@ -211,6 +215,12 @@ _FRAMES = (
     Frame(
         r"^removal of | remov(?:al|ed)$", _of_an_event(r"remov|explant|retriev|pulled|taken out"), False, of="devices"
     ),
+    Frame(
+        r"^(?:placement|insertion|implantation) of (?:an? )?| (?:placement|insertion|implantation|placed|inserted|in situ)$",
+        _as_it_is,
+        of="devices",
+    ),
+    Frame(r"(?<!gram)[-\s_]positive$", _of_an_infection, of="catching"),
     Frame(
         r"^(?:exposure to|contact with) | (?:exposure|contact)$", _of_an_event("expos|contact"), False, of="catching"
     ),

@@ -26,7 +26,7 @@ _IS_NORMAL = regex.compile(
     rf"{_NORMAL}",
     regex.I,
 )
-_WORKING = regex.compile(r"function|tests?\b|panel|profile|enzymes|contracti|systolic|(?-i:[LRT]FT)", regex.I)
+_WORKING = regex.compile(r"function|tests?\b|panel|profile|enzymes|contracti|motion|systolic|(?-i:[LRT]FT)", regex.I)
 
 
 class Measure(NamedTuple):
@@ -45,7 +45,7 @@ class Measures:
             if len(faults) == 1 and rest and (wording.names_it or not ever) and wording.table != "initials":
                 measure = Wording(frozenset(rest), lexicon.head(rest), wording.text, "same")
                 works = "dysfunction" in faults and not lexicon.lists["viscera"].isdisjoint(lexicon.closure(rest))
-                self._measures.append(Measure(measure, *faults, works))
+                self._measures.append(Measure(measure, min(faults), works))
         self.heads = frozenset(measure.wording.head for measure in self._measures)
 
     def perhaps_normal(self, sentence: Sentence) -> Iterator[Span]:

@@ -4,7 +4,10 @@ from typing import NamedTuple
 
 import regex
 
-_STUDY = r"(?:CT|MRI?|US|PET|ultrasound|x-?ray|radiographs?|imaging|scan|echo|exam(?:ination)?|histology|biopsy)"
+_STUDY = (
+    r"(?:(?:chest|head|brain|abdominal|physical|clinical|plain) )?(?:CTA?|MRI?|US|PET|ultraso\w+|x-?ray|CXR|radiograph\w*"
+    r"|imaging|scan|echo(?:cardiogra\w+)?|E[CKE]G|exam(?:ination)?|auscultation|(?:histo)?(?:path)?ology|biopsy)(?: scan)?"
+)
 _WHO = r"(?:the |this )?(?:patient|pt|subject|participant|report|note|study|scan|exam(?:ination)?)"
 _VERB = (
     r"(?:have|had|been|receiv(?:e|ed|ing)|undergo(?:ne)?|develop(?:ed)?|experienced?|tak(?:e|en|ing)|show|mention"
@@ -15,6 +18,8 @@ _CATEGORY = (
     r"(?:comorbidit(?:y|ies)|complications?|diagnosis|findings?|symptoms?|signs?|medications?|outcomes?|risk factors?"
     r"|adverse events?|AE)"
 )
+_NOW, _THEN = r"(?:current|active|present)", r"(?:former|past|prior|previous|(?:history|hx)(?: of)?)"
+_AT_ANY_TIME = rf"(?:{_NOW}(?: or |/){_THEN}|{_THEN}(?: or |/){_NOW}|ever)"
 
 
 def _any_of(*patterns: str) -> regex.Pattern:
@@ -23,41 +28,59 @@ def _any_of(*patterns: str) -> regex.Pattern:
 
 
 _IDLE = _any_of(
+    # Numbers, codes and marks.
     r"^(?:Q\d+[a-z]?[.):]?|\d+[a-z]?[.)]) (?=\p{L})",
     rf"^{_CATEGORY}(?: ?: ?| [-–] )(?=\p{{L}})",
-    r"^(?:dx|comorb|comorbidity) (?:of )?(?=\p{L})",
+    r"^(?:dx|comorb|comorbidity) +(?:of )?(?=\p{L})",
+    r"^(?:sx|symp?|rx|tx|meds?|bl|com|cxr|ct|mri|echo|ecg)_+(?=\p{L}{3})(?!scan|done|perf|guided)",
+    rf"(?<=\w\w\??)[:,]? *[(\[]?\b(?:(?:{_ANSWER}(?:\s*[=/,;|]\s*| if | or |, else ))+{_ANSWER}|binary)[)\]]?$",
+    r"(?<=\w\w)(?:_(?:bin|ind|01)|___\d+)$",
+    r"^[\"“](?=\w)|(?<=\w\w|\))(?:[?*:\"”]+)$",
+    # A question or a statement.
     rf"^(?:does|did|has|had|is|was) {_WHO} (?:{_VERB} )*(?:an? |any )?(?=\w)",
     r"^(?:is|are|was|were) (?:there (?:an? |any )?|an? |any |the )(?=\w)",
-    r"^(?:(?:treated|diagnosed|present(?:ed|ing|s)|patients?) with|received|underwent|developed|ha[sd]) "
-    r"(?:an? )?(?=\w)",
+    r"^(?:patient|pt) (?:has|had|is|was|takes)(?: on)? (?:an? )?(?=\w)",
+    r"^(?:(?:treat(?:ed|ment)|managed|diagnosed|present(?:ed|ing|s)|patients?) with|received|underwent|developed|ha[sd]"
+    r"|(?:started|placed) on|initiation of|(?:admitted|admission|transfer(?:red)?) to(?= (?:the )?(?:\w?ICU|intensive))"
+    r"|complain(?:s|ed|ts?) of|c/o|reports|(?:self|patient)[-\s]reported|(?:physician|doctor)[-\s]diagnosed) "
+    r"(?:an? |the )?(?=\w)",
+    r"(?<=ICU|intensive care) transfer$|(?<=^(?:h(?:a?emo))?dialysis|^ventilator|^oxygen)[-\s_]dependen(?:t|ce)$",
+    # How and when it was found, where a report can hardly mean another way or time.
     rf"^{_STUDY} (?:evidence|findings?|signs?|features?|diagnosis) of (?=\w)",
     rf"(?<=\w) (?:on|by|at) {_STUDY}$",
-    r"(?<=\w\w|\))\?$",
-    rf"(?<=\w\w\??)[:,]? *[(\[]?\b(?:(?:{_ANSWER}(?:\s*[=/,;|]\s*| if | or |, else ))+{_ANSWER}|binary)[)\]]?$",
-    r"(?<=\w\w)_(?:bin|ind|01)$",
+    r"(?<=\w) during (?:the |this )?(?:index )?(?:admission|hospitali[sz]ation|(?:hospital )?stay)$",
     r"(?<=\w\w)(?:,? (?:of )?| ?\()(?:any (?:type|kind|size|grade|severity|site|cause)|unspecified|(?-i:NOS))\)?$",
 )
 # A name that asks for history, whatever its `when`.
 _HISTORICAL = _any_of(
-    r"^(?:(?:personal |known )?(?:past )?(?:medical |surgical )?(?:history|hx) of|(?:hx|pmhx?)(?::? of|:)?|h/o|s/p"
-    rf"|status post|ever(?: {_VERB})*|prior|previous|past) (?:an? |any )?(?=\w)",
+    rf"^{_AT_ANY_TIME}(?: {_VERB})* (?:an? |any )?(?=\w)",
+    r"^(?:(?:personal |known )?(?:past )?(?:medical |surgical )?(?:history|hx) of(?! or )|(?:hx|pmhx?|mh)(?::? of|:)?|h/o|s/p"
+    r"|status post|prior|previous|past) (?!or )(?:an? |any )?(?=\w)",
     r"(?<=\w)(?<!family|[mp]aternal|parental) (?:history|hx)$",
+    rf"(?<=\w)(?:, | ?\()(?:{_AT_ANY_TIME}|{_THEN})\)?$",
     r"(?<=^(?:no|without) )(?:(?:history|hx) of|h/o|prior|previous) (?=\w)",
+    r"(?<=\(|, | or )(?:(?:history|hx) of|h/o|prior|previous) (?!or )(?=\w)",
 )
-_EARLIER = _any_of("(?:prior|previous|past) ")
+_EARLIER = _any_of("(?:prior|previous|past) (?!or )")
+_SIGNS = {r"^↑ ?": "high ", r"^↓ ?": "low ", r"(?<=^[\p{L}\d-]*\p{Lu}\d?) ?(?:\+|\(\+\))$": " positive"}
+_EXCEPT = _any_of(
+    r"(?<=\w)(?:,? | ?\()(?:exclud(?:es|ing)|excl\.|except(?: for)?|other than|(?<=\(|, )not) ([^()]+)\)?$"
+)
 
 
 class Name(NamedTuple):
     plain: str
     ever: bool = False
     earlier: bool = False  # what is acute is not "prior"
+    exceptions: tuple[str, ...] = ()  # as in "cancer other than skin cancer"
 
 
 def tidied(name: str) -> Name:
     ever = earlier = False
-    while True:
-        asked = _IDLE.sub("", name)
-        plain = _HISTORICAL.sub("", asked)
-        if plain == name:
-            return Name(plain, ever, earlier)
+    while (plain := _HISTORICAL.sub("", asked := _IDLE.sub("", name))) != name:
         name, ever, earlier = plain, ever or plain != asked, earlier or bool(_EARLIER.match(asked))
+    for sign, word in _SIGNS.items():
+        name = regex.sub(sign, word, name)
+    if excepted := _EXCEPT.search(name):
+        return Name(name[: excepted.start()], ever, earlier, tuple(regex.split(r",? (?:and|or) |, ", excepted[1])))
+    return Name(name, ever, earlier)

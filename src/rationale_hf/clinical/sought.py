@@ -17,6 +17,7 @@ from rationale_hf.clinical.measures import Measures
 from rationale_hf.clinical.mentions import ANSWERS
 from rationale_hf.clinical.names import Name, tidied
 from rationale_hf.clinical.phrases import Sentence
+from rationale_hf.clinical.provisos import Proviso, proviso_of
 from rationale_hf.clinical.rules import Grammar, Ruling
 from rationale_hf.clinical.spread import Spread
 from rationale_hf.clinical.statements import Statement
@@ -33,15 +34,16 @@ class Sought:
     def __init__(self, name: str, entry: Entry, lexicon: Lexicon, grammar: Grammar) -> None:
         self.name, self.exact, self.bare = name, entry.get("exact", False), not entry["terms"]
         self._lexicon, self._grammar = lexicon, grammar
-        self.exceptions = entry["except"]
-        self.plain, ever, earlier = Name(name) if self.exact else tidied(name)
+        self.plain, ever, earlier, excepted = Name(name) if self.exact else tidied(name)
+        self.exceptions = [*entry["except"], *(_of(text, self.plain, lexicon) for text in excepted)]
         free = self.bare and not self.exact  # a user's terms say how the whole name is worded
-        self.frame, plain = frame_of(self.plain, lexicon) if free else (None, self.plain)
-        self.composite = composite_of(plain, lexicon) if free and not self.frame else None
+        proviso = proviso_of(self.plain.replace("_", " ")) if free else None
+        self.frame, plain = frame_of(self.plain, lexicon) if free and not proviso else (None, self.plain)
+        self.composite = proviso or (composite_of(plain, lexicon) if free and not self.frame else None)
         ever = ever or entry.get("when") == "ever"
         self.ever = ever if not self.frame or self.frame.ever is None else self.frame.ever
         own = (self.composite.defined or plain) if isinstance(self.composite, Threshold) else plain
-        listed = own if self.exact else spelt_out(own, grammar.is_adjective)
+        listed = own if self.exact else spelt_out(own, grammar.is_adjective, lexicon.names_a_thing)
         self._own = (name, plain, listed)
         worded = list(dict.fromkeys([*[listed] * (not self._is_only_its_parts()), *entry["terms"]]))
         terms = list(dict.fromkeys([plain, *worded]))
@@ -50,11 +52,11 @@ class Sought:
         meant = [term for term in worded if not (self.exact or self._goes_by_words(term))]
         # Several words that stand together as they were typed always count.
         literal = [term for term in terms if term not in meant or regex.search(r"\w[ _-]+\w", term)]
-        self._literal = Terms(literal, entry["except"], acronyms) if literal else None
-        self.terms = Terms(terms, entry["except"], acronyms)
-        whole = tuple(with_shared_nouns(term, grammar.is_adjective) for term in meant)
+        self._literal = Terms(literal, self.exceptions, acronyms) if literal else None
+        self.terms = Terms(terms, self.exceptions, acronyms)
+        shared = tuple(with_shared_nouns(term, grammar.is_adjective) for term in meant)
         aged = f"old {listed}" if earlier else listed
-        self._matcher = self._narrowed(_matcher(lexicon, aged, whole, tuple(entry["except"])))
+        self._matcher = self._narrowed(_matcher(lexicon, aged, shared, tuple(self.exceptions)))
         self.meaning = self._matcher.meaning
         self.concepts = self.meaning.concepts
         self.ranges = [] if isinstance(self.composite, Threshold) else self.meaning.ranges  # the user's own stands
@@ -81,7 +83,7 @@ class Sought:
         for whole in lexicon.lists["branching"] & self._organs.keys():
             self._organs |= dict.fromkeys(lexicon.kinds_of(frozenset([whole])), self._organs[whole])
         self._telling = self._matcher.heads.union(entry.measure for entry in self.ranges)
-        self.spread = Spread(lexicon, [] if self.exact or entry["except"] else self.meaning.wordings)
+        self.spread = Spread(lexicon, [] if self.exact or self.exceptions else self.meaning.wordings)
         self.measures = Measures(lexicon, self._matcher, self.ever)
         self._telling = self._telling.union(*self.spread.places, self.measures.heads)
         # Reports repeat their sentences, and each is read again for verification.
@@ -90,6 +92,9 @@ class Sought:
 
     def _is_only_its_parts(self) -> bool:
         """Whether to match the name's words in any order would misread it, as it would "cirrhosis without ascites"."""
+        if isinstance(self.composite, Proviso):
+            main = self.composite.main
+            return bool(frame_of(main, self._lexicon)[0] or composite_of(main, self._lexicon))
         if isinstance(self.composite, Threshold):
             return not self.composite.defined
         return isinstance(self.composite, Pair) and self.composite.link in ("without", "either")
@@ -171,6 +176,11 @@ class Sought:
         return bool(_SYMBOL.search(term) or not self._lexicon.vocabulary.wording(term)) or (
             " " in term and bool(joints - {"cue"})
         )
+
+
+def _of(exception: str, name: str, lexicon: Lexicon) -> str:
+    """What "hemorrhage (not subdural)" excepts is a subdural hemorrhage."""
+    return exception if lexicon.names_a_thing(exception) else f"{exception} {name}"
 
 
 def _things(sentence: Sentence, span: Span) -> list[Token]:

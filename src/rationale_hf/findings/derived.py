@@ -11,9 +11,11 @@ from rationale_hf.clinical.composites import Change, Pair, Threshold
 from rationale_hf.clinical.entries import Entry
 from rationale_hf.clinical.finder import Finder, Named
 from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention, Report
+from rationale_hf.clinical.provisos import Proviso
 from rationale_hf.clinical.rules import Ruling
 from rationale_hf.clinical.sought import Sought
 from rationale_hf.findings.values import Valued, ValueReader
+from rationale_hf.results.doubts import Doubt
 from rationale_hf.values.columns import Columns
 from rationale_hf.values.units import convert, unit_named
 from rationale_hf.values.wording import measure_for
@@ -63,7 +65,12 @@ class Derived:
 
     def _add(self, name: str) -> None:
         sought = self._finder.sought[name]
-        ways: dict[type, Callable[..., Way | None]] = {Threshold: self._past, Change: self._changed, Pair: self._both}
+        ways: dict[type, Callable[..., Way | None]] = {
+            Threshold: self._past,
+            Change: self._changed,
+            Pair: self._both,
+            Proviso: self._provided,
+        }
         if sought.composite and (way := ways[type(sought.composite)](sought, sought.composite)):
             self.names[name] = way
 
@@ -103,13 +110,26 @@ class Derived:
         columns = Columns({name: entry}, Finder(self._finder.rules))
         return lambda report: ValueReader(columns, None).answer(columns.passages(report), name)
 
+    def _seek(self, part: str, whole: Sought, entry: Entry) -> str:
+        """The name under which the finder has it."""
+        finder, key = self._finder, f"{part}, of {whole.name}"
+        finder.seek(key, Sought(part, entry, finder.lexicon, finder.grammar))
+        self._parts.setdefault(whole.name, []).append(key)
+        self._add(key)
+        return key
+
+    def _provided(self, sought: Sought, proviso: Proviso) -> Way:
+        key = self._seek(proviso.main, sought, _part_of(sought) | ({"when": "ever"} if proviso.ever else {}))
+
+        def way(report: Report) -> list[Mention]:
+            (mentions,) = self._finder.find([report], [[key]])[0].values()
+            allowed = {m for m in mentions if proviso.allows(proviso.words, m, mentions, report)}
+            return [_in_doubt(m, m in allowed, report) if m.ruling.label in ANSWERS[:2] else m for m in mentions]
+
+        return way
+
     def _both(self, sought: Sought, pair: Pair) -> Way:
-        finder, keys = self._finder, []
-        for part in (pair.main, pair.other):
-            keys.append(key := f"{part}, of {sought.name}")
-            finder.seek(key, Sought(part, _part_of(sought), finder.lexicon, finder.grammar))
-            self._add(key)
-        self._parts[sought.name] = keys
+        finder, keys = self._finder, [self._seek(part, sought, _part_of(sought)) for part in (pair.main, pair.other)]
         local = not _LOCAL.isdisjoint(finder.lexicon.closure(finder.sought[keys[0]].concepts))
         treats = not finder.lexicon.treatments.isdisjoint(finder.lexicon.closure(finder.sought[keys[1]].concepts))
         joined = partial(_joined, pair.link, pair.link == "because" or (local and not treats))
@@ -131,6 +151,12 @@ def _of_a_value(answer: Valued, label: str) -> list[Mention]:
         return []
     ruling, doubts = Ruling(label, caveat="number"), tuple(answer.chosen.doubts.items())
     return [replace(answer.chosen.mention, ruling=ruling, footing=Footing.NUMBER, doubts=doubts)]
+
+
+def _in_doubt(mention: Mention, counts: bool, report: Report) -> Mention:
+    footing, doubt = (Footing.GUESS, Doubt.INFERRED) if counts else (Footing.PART, Doubt.INCOMPLETE)
+    doubts = None if mention.doubts is None else (*mention.doubts, (doubt, report.words(mention.span)))
+    return replace(mention, footing=footing, doubts=doubts) if mention.footing.counts else mention
 
 
 def _joined(link: str, close: bool, report: Report, main: Mention, others: list[Mention]) -> Mention:

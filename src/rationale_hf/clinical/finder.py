@@ -14,7 +14,7 @@ from cachetools import LRUCache, cached
 from rationale_hf.clinical.abbreviations import as_defined
 from rationale_hf.clinical.cues import Rules, cues_with
 from rationale_hf.clinical.entries import Findings
-from rationale_hf.clinical.frames import framed
+from rationale_hf.clinical.names.frames import framed
 from rationale_hf.clinical.knowledge import lexicon_with
 from rationale_hf.clinical.matching import Match
 from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention, Report
@@ -165,7 +165,7 @@ class Finder:
     def _by_measures(
         self, report: Report, name: str, statement: Statement, start: int, sentence: Sentence
     ) -> Iterator[Mention]:
-        ranges, measures = self.sought[name].ranges, self.sought[name].measures
+        ranges, measures = self.sought[name].meaning.ranges, self.sought[name].measures
         for left, right in measures.perhaps_normal(sentence):
             mention = self._mention(report, name, statement, (start + left, start + right), site=True)
             if mention.ruling == Ruling("absent", True, True, "normal"):

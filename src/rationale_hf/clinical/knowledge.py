@@ -108,6 +108,10 @@ class Lexicon:
         """As against only a place, a quality or words that are not known."""
         return not (self.things - self.describing).isdisjoint(self.concepts_in(name))
 
+    def names_one_of(self, listed: str, name: str) -> bool:
+        members = self.treatments if listed == "treatments" else self.lists[listed]
+        return not members.isdisjoint(self.closure(self.concepts_in(name)))
+
     def usual(self, concepts: Concepts) -> Concepts:
         """The places and the age that are understood of a thing."""
         return frozenset().union(*(self.usually.get(concept, ()) for concept in concepts))

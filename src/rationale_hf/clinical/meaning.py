@@ -56,7 +56,9 @@ class Meaning:
         meant = (key for key in lexicon.ranges if set(key) in naming or set(key) - lexicon.sites in things)
         self.ranges = [entry for key in meant for entry in lexicon.ranges[key]]
         typed = [(text, word) for text in terms for word in self._words(text)]
-        self.unknown = list(dict.fromkeys(text[w.start : w.end] for text, w in typed if not w.known))
+        self.unknown = list(
+            dict.fromkeys(text[w.start : w.end] for text, w in typed if not (w.known or w.concepts[0].isdecimal()))
+        )
         self.concepts = frozenset().union(*(wording.concepts for wording in self.named))
 
     def is_about(self, wording: Wording) -> bool:
@@ -114,7 +116,7 @@ class Meaning:
         if (lexicon.closure(said) - said) & lexicon.lists["germs"] and len(things) == 2:
             idle |= {"infection"}  # a report may name the germ alone
         telling = [word for word in words if not idle.issuperset(word.concepts)]
-        return telling if any(not lexicon.sites.issuperset(word.concepts) for word in telling) else words
+        return telling if any(not lexicon.describing.issuperset(word.concepts) for word in telling) else words
 
     def _cores(self) -> Iterator[Wording]:
         """What the lexicon knows in a name that it has no entry for, as the abscess of "abscess drainage"."""

@@ -1,7 +1,7 @@
 """A place where a report may name a finding, and what the rules say of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
 
@@ -48,6 +48,17 @@ class Mention:
     subject: str = ""  # the words that matched, where others stand between them
     wider: bool = False  # it denies the finding only by denying its noun, as "no tumour" does a high-grade one
     doubts: tuple[tuple[Doubt, str], ...] | None = None  # if it is a value, which was read with doubts of its own
+
+    def read_as(self, label: str, firm: bool = True) -> "Mention":
+        """For a name that asks more than the finding. No model is asked, since it would answer for the finding."""
+        return replace(self, ruling=Ruling(label, firm, caveat="denial"), wider=False)
+
+    def in_part(self) -> "Mention":
+        """The finding is there, and the report does not say what else the name asks."""
+        return replace(self.read_as("present"), footing=Footing.PART) if self.footing.counts else self
+
+    def doubted(self) -> "Mention":
+        return replace(self, footing=Footing.GUESS) if self.footing.counts else self
 
 
 @dataclass(frozen=True, eq=False)

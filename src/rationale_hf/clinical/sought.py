@@ -6,18 +6,18 @@ from functools import lru_cache
 
 import regex
 
-from rationale_hf.clinical.alternatives import spelt_out, with_shared_nouns
-from rationale_hf.clinical.composites import Pair, Threshold, composite_of
+from rationale_hf.clinical.names.alternatives import spelt_out, with_shared_nouns
+from rationale_hf.clinical.names.composites import AnyOf, Change, Pair, composite_of
 from rationale_hf.clinical.entries import Entry
-from rationale_hf.clinical.frames import frame_of
+from rationale_hf.clinical.names.frames import frame_of
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.matching import Matcher
 from rationale_hf.clinical.meaning import Meaning
 from rationale_hf.clinical.measures import Measures
 from rationale_hf.clinical.mentions import ANSWERS
-from rationale_hf.clinical.names import Name, tidied
+from rationale_hf.clinical.names.tidying import Name, tidied
 from rationale_hf.clinical.phrases import Sentence
-from rationale_hf.clinical.provisos import Proviso, proviso_of
+from rationale_hf.clinical.names.provisos import Proviso, proviso_of
 from rationale_hf.clinical.rules import Grammar, Ruling
 from rationale_hf.clinical.spread import Spread
 from rationale_hf.clinical.statements import Statement
@@ -39,19 +39,20 @@ class Sought:
         free = self.bare and not self.exact  # a user's terms say how the whole name is worded
         proviso = proviso_of(self.plain.replace("_", " ")) if free else None
         self.frame, plain = frame_of(self.plain, lexicon) if free and not proviso else (None, self.plain)
-        self.composite = proviso or (composite_of(plain, lexicon) if free and not self.frame else None)
+        listed = plain if self.exact else spelt_out(plain, grammar.is_adjective, lexicon.names_a_thing)
+        self.composite = proviso or (composite_of(plain, listed, lexicon) if free and not self.frame else None)
         ever = ever or entry.get("when") == "ever"
         self.ever = ever if not self.frame or self.frame.ever is None else self.frame.ever
-        own = (self.composite.defined or plain) if isinstance(self.composite, Threshold) else plain
-        listed = own if self.exact else spelt_out(own, grammar.is_adjective, lexicon.names_a_thing)
         self._own = (name, plain, listed)
-        worded = list(dict.fromkeys([*[listed] * (not self._is_only_its_parts()), *entry["terms"]]))
+        # "Hold for SBP < 90" has the name's words, and "cirrhosis without ascites" must not have them in any order.
+        typed, loose = self._is_also_itself()
+        worded = list(dict.fromkeys([*[listed] * loose, *entry["terms"]]))
         terms = list(dict.fromkeys([plain, *worded]))
         acronyms = {word for term in terms for word in regex.findall(r"\w+", term) if lexicon.vocabulary.is_cased(word)}
         self._is_organ = grammar.is_site(plain)  # as in "lymph nodes": the organ is itself what is looked for
         meant = [term for term in worded if not (self.exact or self._goes_by_words(term))]
         # Several words that stand together as they were typed always count.
-        literal = [term for term in terms if term not in meant or regex.search(r"\w[ _-]+\w", term)]
+        literal = [term for term in terms if typed and (term not in meant or regex.search(r"\w[ _-]+\w", term))]
         self._literal = Terms(literal, self.exceptions, acronyms) if literal else None
         self.terms = Terms(terms, self.exceptions, acronyms)
         shared = tuple(with_shared_nouns(term, grammar.is_adjective) for term in meant)
@@ -59,7 +60,6 @@ class Sought:
         self._matcher = self._narrowed(_matcher(lexicon, aged, shared, tuple(self.exceptions)))
         self.meaning = self._matcher.meaning
         self.concepts = self.meaning.concepts
-        self.ranges = [] if isinstance(self.composite, Threshold) else self.meaning.ranges  # the user's own stands
         # "Active bleeding" has an entry, which says how it is stated.
         unlisted = (named.concepts for named in self.meaning.named if named.concepts not in lexicon.entries)
         self.presumed = lexicon.lists["presumed"] & frozenset().union(*unlisted)
@@ -82,7 +82,7 @@ class Sought:
         self._organs = {whole: state for whole, state in wholes if whole in lexicon.lists["groups"]} | self._organs
         for whole in lexicon.lists["branching"] & self._organs.keys():
             self._organs |= dict.fromkeys(lexicon.kinds_of(frozenset([whole])), self._organs[whole])
-        self._telling = self._matcher.heads.union(entry.measure for entry in self.ranges)
+        self._telling = self._matcher.heads.union(entry.measure for entry in self.meaning.ranges)
         self.spread = Spread(lexicon, [] if self.exact or self.exceptions else self.meaning.wordings)
         self.measures = Measures(lexicon, self._matcher, self.ever)
         self._telling = self._telling.union(*self.spread.places, self.measures.heads)
@@ -90,14 +90,17 @@ class Sought:
         self.matches = lru_cache(_REMEMBERED)(self._matcher.matches)
         self.literal = lru_cache(_REMEMBERED)(lambda sentence: list(self._literal_anew(sentence)))
 
-    def _is_only_its_parts(self) -> bool:
-        """Whether to match the name's words in any order would misread it, as it would "cirrhosis without ascites"."""
-        if isinstance(self.composite, Proviso):
-            main = self.composite.main
-            return bool(frame_of(main, self._lexicon)[0] or composite_of(main, self._lexicon))
-        if isinstance(self.composite, Threshold):
-            return not self.composite.defined
-        return isinstance(self.composite, Pair) and self.composite.link in ("without", "either")
+    def _is_also_itself(self) -> tuple[bool, bool]:
+        """Whether the name of a composite counts as it was typed, and whether by its meaning."""
+        composite = self.composite
+        if isinstance(composite, Proviso):
+            main = composite.main
+            simple = not (frame_of(main, self._lexicon)[0] or composite_of(main, main, self._lexicon))
+            return simple, simple
+        if isinstance(composite, Pair):
+            return True, composite.link not in ("without", "either")
+        own = composite.own if isinstance(composite, AnyOf | Change) else not composite
+        return own, own
 
     def _narrowed(self, matcher: Matcher) -> Matcher:
         """A subclass may take only some of what the name stands for."""

@@ -48,6 +48,7 @@ _DESCRIBING = regex.compile(
     rf"\p{{L}}{{3,}}ly |\p{{L}}+-\p{{L}}|(?:{_LOOKS})\b", regex.I
 )  # "partly cystic", "thick-walled"
 _MEASURE = regex.compile(rf"[cm]m|x|\p{{L}}{{3,}}ly|well|ill|thin|non|{_LOOKS}", regex.I)
+_SUBSTAGE = regex.compile(r"\d[a-c]\d?")  # stage 3a is stage 3
 _MOST_ADJECTIVES = 24  # so that an endless list costs no more than a long one
 _COPULA = regex.compile(r"is|are|was|were|remains?|appears?", regex.I)
 
@@ -180,7 +181,8 @@ def _concepts(concepts: tuple[str, ...], known: bool, typed: str, lexicon: Lexic
     pieces = lexicon.vocabulary.wording(typed.replace(" ", ", "), correcting=False) if " " in typed else []
     inner = {word.concepts[0] for word in pieces if not word.known}
     acronym = {typed.removesuffix("s")} if typed[:2].isupper() and not known else set()
-    return lexicon.closure(concepts) | inner | acronym
+    stage = {concepts[0][0]} if known and _SUBSTAGE.fullmatch(concepts[0]) else set()
+    return lexicon.closure(concepts) | inner | acronym | stage
 
 
 @lru_cache(2**15)

@@ -43,10 +43,11 @@ _OF_ANOTHER = regex.compile(r"left main ?(?:stem )?(?:bronch|pulmonary|portal|re
 _SECOND_LEVEL = regex.compile(r"(?<=\b([CTL])\d\d?[-–/])\d\d?\b")  # the 5 of "L4-5"
 # After these words, "III" is 3, and "A" is no article.
 _GRADE = regex.compile(
-    r"(?<=\b(?:type|class|grade|stage|group|Stanford|vitamin|hepatitis|influenza|ha?emophilia) "
+    r"(?<=\b(?:type|class|grade|stage|group|NYHA|ASA|Killip|RADS|Stanford|vitamin|hepatitis|influenza|ha?emophilia) "
     r"|\b(?:grade|stage) \w+[-/])(?:I{1,3}|IV|V|A)\b",
     regex.I,
 )
+_SUBSTAGE = regex.compile(r"(?<=\b(?:class|grade|stage|RADS|category|CKD) )(I{1,3}|IV|[1-5])([A-C]\d?)\b", regex.I)
 _COPULAS = frozenset(["is", "are", "was", "were"])
 _PREDICATE = regex.compile(r" \w+ (?:\w+ly |very )?(\p{L}+)(?= ?(?:$|[.,;)]|(?:and|with|but|in|on|at|\w+ly)\b))")
 _LETTER_A = ("letter a",)
@@ -57,7 +58,8 @@ _LONGEST = 6  # words in one entry
 # An ambiguous abbreviation is taken for a finding only where one could stand: "severe MR", and not "MR images".
 _NO_FINDING_AFTER = regex.compile(r"(?<=(?:\b(?:on|by|in|at|the patient|\d+))\s*)", regex.I)
 _FINDING_BEFORE = regex.compile(
-    r"\s*(?:$|[^\w\s:-]|:\s*(?:yes|no|none|present|absent)\b|(?:and|or|but|with|without|in|on|at|is|was|are|has|had"
+    r"\s*(?:$|[^\w\s:-]|:\s*(?:yes|no|none|present|absent)\b|[:-]\s*(?:posi|nega)tive\b|-(?![\w ])"
+    r"|(?:and|or|but|with|without|in|on|at|is|was|are|has|had"
     r"|for|since|who|which|seen|noted|identified|present|cannot|not|s/p|status|type|treated|diagnosed|\d+ years?)\b"
     r"|(?<!(?:posi|nega)tive \w+ )(?:posi|nega)tive\b(?! (?-i:\p{Lu}{2})))",
     regex.I,
@@ -219,6 +221,8 @@ class Vocabulary:
             return said
         if (first.isdecimal() or first.upper() in _GRADES) and (mark := self._mark(text, tokens[0])):
             return 1, mark
+        if start and first[0] in "12345Ii" and (part := _SUBSTAGE.match(text, start)):  # "IIIA" is "3a"
+            return 1, Word(start, part.end(), (ARABIC.get(part[1].upper(), part[1]) + part[2].lower(),))
         if first.lower() == "non" and len(tokens) > 2 and _gap(_SPACE, text, tokens, 1):
             count, word = self._next(text, tokens[1:], correcting)
             if count > 1 and self.places.issuperset(word.concepts):  # "non-lymph node tumour"

@@ -107,7 +107,8 @@ def weigh(opinion: Opinion) -> Weighed:
 def _doubts(opinion: Opinion, label: str, says: str | None) -> dict[Doubt, str]:
     mention, ruling = opinion.mention, opinion.mention.ruling
     if mention.doubts is not None:
-        return dict(mention.doubts) | ({Doubt.DISAGREE: ""} if {label, says} == {"present", "absent"} else {})
+        added = {_FOOTINGS[mention.footing]: opinion.words} if mention.footing is not Footing.NUMBER else {}
+        return dict(mention.doubts) | added | ({Doubt.DISAGREE: ""} if {label, says} == {"present", "absent"} else {})
     if ruling.label not in ANSWERS:
         disputed = {Doubt.DISAGREE: ""} if says == "present" else {}
         return _set_aside(mention) | disputed if mention.footing.counts else {}

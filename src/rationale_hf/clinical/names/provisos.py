@@ -24,6 +24,9 @@ _OPERATION = regex.compile(
     regex.I,
 )
 _OLD = regex.compile(r"\b(?:chronic|known|long-?standing|permanent|pre-?existing|recurren\w+|old)\b(?<!-old)", regex.I)
+_ARISES = regex.compile(
+    r"\b(?:new|first|develop|diagnos|found|present(?:ed|s)|onset|show|reveal|complicat|went into)", regex.I
+)
 _TISSUE = regex.compile(r"biops|histo|patholog|cytolog|microscop|specimen", regex.I)
 
 
@@ -38,7 +41,8 @@ def _is_in_time(words: str, mention: Mention, others: list[Mention], report: Rep
 
 
 def _is_new(words: str, mention: Mention, others: list[Mention], report: Report) -> bool:
-    return not (_OLD.search(report.words(mention.clause)) or any(other.ruling.label == "past" for other in others))
+    old = _OLD.search(report.words(mention.clause)) or any(other.ruling.label == "past" for other in others)
+    return not old and bool(_ARISES.search(report.words(mention.statement.span)))
 
 
 def _is_about_an_operation(words: str, mention: Mention, others: list[Mention], report: Report) -> bool:
@@ -50,6 +54,10 @@ def _is_about_an_operation(words: str, mention: Mention, others: list[Mention], 
             return stage in stated
     first = _OPERATION.search(report.text)
     return bool(first and stage != "int" and (first.start() < mention.span[0]) == (stage == "pos"))
+
+
+def _is_at_discharge(words: str, mention: Mention, others: list[Mention], report: Report) -> bool:
+    return "discharge" in f"{mention.statement.heading} {report.words(mention.statement.span)}".lower()
 
 
 def _is_beside(pattern: regex.Pattern, words: str, mention: Mention, others: list[Mention], report: Report) -> bool:
@@ -75,10 +83,11 @@ _PROVISOS: dict[str, Allows] = {
     ),
     r"^(?:new[-\s]onset|newly[-\s]diagnosed|incident) ": _is_new,
     r"^(?:pre|intra|post)[-\s]?op(?:erative)? ": _is_about_an_operation,
+    r",? \(?(?:at|on) discharge\)?$": _is_at_discharge,
     rf"^(?:biopsy|(?:histo|patho|cyto)\w+){_PROVEN}": partial(_is_beside, _TISSUE),
     rf"^culture{_PROVEN}": partial(_is_beside, regex.compile(r"culture", regex.I)),
     rf"^(?:\w+ly|CT|MRI|PCR|imaging|lab\w*){_PROVEN}"
-    r"|,? \(?(?:per|by|according to|meeting) [\w -]+ (?:criteria|definition)\)?$"
+    r"|^admitted (?:with|for) |,? \(?(?:per|by|according to|meeting) [\w -]+ (?:criteria|definition)\)?$"
     r"|,? \(?(?:at|on) (?:initial |last )?(?:presentation|admission|arrival|baseline|diagnosis|follow[-\s]?up)\)?$": _may_be,
 }
 

@@ -7,7 +7,7 @@ import regex
 from rationale_hf.clinical.spelling import ARABIC
 
 _SCALES = (("trace", "mild", "moderate", "severe"), ("small", "moderate", "large"), ("0", "1", "2", "3", "4", "5"))
-_GRADED = r"(?:grades?|stages?|class|types?|category|RADS)"
+_GRADED = r"(?:grades?|stages?|class|types?|category|RADS|NYHA|ECOG|ASA|Killip|mRS)"
 _STEP = r"(?:trace|mild|moderate|severe|small|large|[0-5]|IV|V|I{1,3})\b(?![.,]\d|\s*%)"
 _MORE, _LESS = r"(?:greater|more|worse|higher|above|larger)", r"(?:less|lower|below|smaller)"
 _KIND = rf"(?P<kind>{_GRADED} ?)?"
@@ -26,6 +26,7 @@ _SIDED = regex.compile(r"(?<=\b(?:left|right))[ -]sided\b", regex.I)
 _SPINAL = regex.compile(r"\bthoracic(?= (?:compression|burst|wedge|dis[ck]|canal|foram|facet|spondyl|cord))", regex.I)
 _EXAMPLES = regex.compile(r",? (?:such as|including|incl\.|e\.?g\.?,?) ", regex.I)
 _ASIDE = regex.compile(r"(?P<noun>[^()]*\w) ?\((?P<words>(?:\p{Ll}+(?: or |/|, ))*(?P<word>\p{Ll}{3,}))\)")
+_CLASS = regex.compile(r"(?<=\p{Lu}{3} )(?:class|grade|stage|category) (?=\d|[IV]+\b)|(?<=\w)-based\b")
 _PARTICIPLE = regex.compile(r"\w+ed", regex.I)
 
 
@@ -86,4 +87,9 @@ def _steps(match: regex.Match) -> Iterator[str]:
 
 def _variants(name: str) -> tuple[str, ...]:
     """The first still counts, since "left-sided weakness" is a finding of its own, and an R wave has no side."""
-    return name, _SPINAL.sub(r"\g<0> spine", name), _SIDED.sub("", _SIDE.sub(lambda match: str(match.lastgroup), name))
+    return (
+        name,
+        _CLASS.sub("", name),
+        _SPINAL.sub(r"\g<0> spine", name),
+        _SIDED.sub("", _SIDE.sub(lambda match: str(match.lastgroup), name)),
+    )

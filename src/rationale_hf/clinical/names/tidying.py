@@ -35,7 +35,7 @@ _IDLE = _any_of(
     r"^(?:sx|symp?|rx|tx|meds?|bl|com|cxr|ct|mri|echo|ecg)_+(?=\p{L}{3})(?!scan|done|perf|guided)",
     rf"(?<=\w\w\??)[:,]? *[(\[]?\b(?:(?:{_ANSWER}(?:\s*[=/,;|]\s*| if | or |, else ))+{_ANSWER}|binary)[)\]]?$",
     r"(?<=\w\w)(?:_(?:bin|ind|01)|___\d+)$",
-    r"^[\"“](?=\w)|(?<=\w\w|\))(?:[?*:\"”]+)$",
+    r"^[\"“](?=\w)|(?<=\w\w|[)%\d])(?:[?*:\"”]+)$",
     # A question or a statement.
     rf"^(?:does|did|has|had|is|was) {_WHO} (?:{_VERB} )*(?:an? |any )?(?=\w)",
     r"^(?:is|are|was|were) (?:there (?:an? |any )?|an? |any |the )(?=\w)",
@@ -45,6 +45,7 @@ _IDLE = _any_of(
     r"|complain(?:s|ed|ts?) of|c/o|reports|(?:self|patient)[-\s]reported|(?:physician|doctor)[-\s]diagnosed) "
     r"(?:an? |the )?(?=\w)",
     r"(?<=ICU|intensive care) transfer$|(?<=^(?:h(?:a?emo))?dialysis|^ventilator|^oxygen)[-\s_]dependen(?:t|ce)$",
+    r"(?<=\w\w\w) (?:given|administered|used|prescribed|referral|approach|recipient)$",
     # How and when it was found, where a report can hardly mean another way or time.
     rf"^{_STUDY} (?:evidence|findings?|signs?|features?|diagnosis) of (?=\w)",
     rf"(?<=\w) (?:on|by|at) {_STUDY}$",
@@ -54,11 +55,10 @@ _IDLE = _any_of(
 # A name that asks for history, whatever its `when`.
 _HISTORICAL = _any_of(
     rf"^{_AT_ANY_TIME}(?: {_VERB})* (?:an? |any )?(?=\w)",
-    r"^(?:(?:personal |known )?(?:past )?(?:medical |surgical )?(?:history|hx) of(?! or )|(?:hx|pmhx?|mh)(?::? of|:)?|h/o|s/p"
+    r"^(?:(?:personal |known )?(?:past )?(?:medical |surgical )?(?:history|hx) of|(?:hx|pmhx?|mh)(?::? of|:)?|h/o|s/p"
     r"|status post|prior|previous|past) (?!or )(?:an? |any )?(?=\w)",
-    r"(?<=\w)(?<!family|[mp]aternal|parental) (?:history|hx)$",
+    r"(?<=\w)(?<!fam|family|[mp]aternal|parental) (?:history|hx)$",
     rf"(?<=\w)(?:, | ?\()(?:{_AT_ANY_TIME}|{_THEN})\)?$",
-    r"(?<=^(?:no|without) )(?:(?:history|hx) of|h/o|prior|previous) (?=\w)",
     r"(?<=\(|, | or )(?:(?:history|hx) of|h/o|prior|previous) (?!or )(?=\w)",
 )
 _EARLIER = _any_of("(?:prior|previous|past) (?!or )")

@@ -1,0 +1,1 @@
+"""What a finding's name asks, beyond the finding itself."""

@@ -14,10 +14,10 @@ from cachetools import LRUCache, cached
 from rationale_hf.clinical.abbreviations import as_defined
 from rationale_hf.clinical.cues import Rules, cues_with
 from rationale_hf.clinical.entries import Findings
-from rationale_hf.clinical.names.frames import framed
 from rationale_hf.clinical.knowledge import lexicon_with
 from rationale_hf.clinical.matching import Match
 from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention, Report
+from rationale_hf.clinical.names.frames import framed
 from rationale_hf.clinical.phrases import Sentence
 from rationale_hf.clinical.places import Placed, Places
 from rationale_hf.clinical.ranges import is_a_change, measured

@@ -1,6 +1,6 @@
 """A place where a report may name a finding, and what the rules say of it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
@@ -56,6 +56,10 @@ class Mention:
     def in_part(self) -> "Mention":
         """The finding is there, and the report does not say what else the name asks."""
         return replace(self.read_as("present"), footing=Footing.PART) if self.footing.counts else self
+
+    def resting_on(self, units: Iterable[int]) -> "Mention":
+        """With further units in its evidence."""
+        return replace(self, statement=self.statement._replace(units=tuple(sorted({*self.statement.units, *units}))))
 
     def doubted(self) -> "Mention":
         return replace(self, footing=Footing.GUESS) if self.footing.counts else self

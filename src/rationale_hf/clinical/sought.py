@@ -6,18 +6,17 @@ from functools import lru_cache
 
 import regex
 
-from rationale_hf.clinical.names.alternatives import spelt_out, with_shared_nouns
-from rationale_hf.clinical.names.composites import AnyOf, Change, Pair, composite_of
 from rationale_hf.clinical.entries import Entry
-from rationale_hf.clinical.names.frames import frame_of
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.matching import Matcher
 from rationale_hf.clinical.meaning import Meaning
 from rationale_hf.clinical.measures import Measures
 from rationale_hf.clinical.mentions import ANSWERS
+from rationale_hf.clinical.names.alternatives import with_shared_nouns
+from rationale_hf.clinical.names.composites import Pair
+from rationale_hf.clinical.names.parsing import Parts, taken_apart
 from rationale_hf.clinical.names.tidying import Name, tidied
 from rationale_hf.clinical.phrases import Sentence
-from rationale_hf.clinical.names.provisos import Proviso, proviso_of
 from rationale_hf.clinical.rules import Grammar, Ruling
 from rationale_hf.clinical.spread import Spread
 from rationale_hf.clinical.statements import Statement
@@ -36,21 +35,21 @@ class Sought:
         self._lexicon, self._grammar = lexicon, grammar
         self.plain, ever, earlier, excepted = Name(name) if self.exact else tidied(name)
         self.exceptions = [*entry["except"], *(_of(text, self.plain, lexicon) for text in excepted)]
-        free = self.bare and not self.exact  # a user's terms say how the whole name is worded
-        proviso = proviso_of(self.plain.replace("_", " ")) if free else None
-        self.frame, plain = frame_of(self.plain, lexicon) if free and not proviso else (None, self.plain)
-        listed = plain if self.exact else spelt_out(plain, grammar.is_adjective, lexicon.names_a_thing)
-        self.composite = proviso or (composite_of(plain, listed, lexicon) if free and not self.frame else None)
+        self.frame, plain, listed, self.composite = (
+            Parts(None, name, name) if self.exact else taken_apart(self.plain, lexicon, grammar, self.bare)
+        )
         ever = ever or entry.get("when") == "ever"
         self.ever = ever if not self.frame or self.frame.ever is None else self.frame.ever
         self._own = (name, plain, listed)
-        # "Hold for SBP < 90" has the name's words, and "cirrhosis without ascites" must not have them in any order.
-        typed, loose = self._is_also_itself()
+        loose = not self.composite or self.composite.own
+        typed = loose or isinstance(self.composite, Pair)
         worded = list(dict.fromkeys([*[listed] * loose, *entry["terms"]]))
         terms = list(dict.fromkeys([plain, *worded]))
         acronyms = {word for term in terms for word in regex.findall(r"\w+", term) if lexicon.vocabulary.is_cased(word)}
         self._is_organ = grammar.is_site(plain)  # as in "lymph nodes": the organ is itself what is looked for
         meant = [term for term in worded if not (self.exact or self._goes_by_words(term))]
+        if not (meant or self.exact) and loose and " with " in listed:  # "Lewy body dementia" has its words
+            meant = [listed.replace(" with ", " ")]
         # Several words that stand together as they were typed always count.
         literal = [term for term in terms if typed and (term not in meant or regex.search(r"\w[ _-]+\w", term))]
         self._literal = Terms(literal, self.exceptions, acronyms) if literal else None
@@ -89,18 +88,6 @@ class Sought:
         # Reports repeat their sentences, and each is read again for verification.
         self.matches = lru_cache(_REMEMBERED)(self._matcher.matches)
         self.literal = lru_cache(_REMEMBERED)(lambda sentence: list(self._literal_anew(sentence)))
-
-    def _is_also_itself(self) -> tuple[bool, bool]:
-        """Whether the name of a composite counts as it was typed, and whether by its meaning."""
-        composite = self.composite
-        if isinstance(composite, Proviso):
-            main = composite.main
-            simple = not (frame_of(main, self._lexicon)[0] or composite_of(main, main, self._lexicon))
-            return simple, simple
-        if isinstance(composite, Pair):
-            return True, composite.link not in ("without", "either")
-        own = composite.own if isinstance(composite, AnyOf | Change) else not composite
-        return own, own
 
     def _narrowed(self, matcher: Matcher) -> Matcher:
         """A subclass may take only some of what the name stands for."""

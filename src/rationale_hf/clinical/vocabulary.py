@@ -44,7 +44,8 @@ _SECOND_LEVEL = regex.compile(r"(?<=\b([CTL])\d\d?[-–/])\d\d?\b")  # the 5 of 
 # After these words, "III" is 3, and "A" is no article.
 _GRADE = regex.compile(
     r"(?<=\b(?:type|class|grade|stage|group|NYHA|ASA|Killip|RADS|Stanford|vitamin|hepatitis|influenza|ha?emophilia) "
-    r"|\b(?:grade|stage) \w+[-/])(?:I{1,3}|IV|V|A)\b",
+    r"|\b(?:grade|stage) \w+[-/])(?:I{1,3}|IV|V|A)\b"
+    r"|(?-i:(?<=\p{L}[ -])A\b(?<=\p{Ll}.{0,30})(?![-./]))",
     regex.I,
 )
 _SUBSTAGE = regex.compile(r"(?<=\b(?:class|grade|stage|RADS|category|CKD) )(I{1,3}|IV|[1-5])([A-C]\d?)\b", regex.I)
@@ -150,6 +151,7 @@ class Vocabulary:
             is_a_letter = word.concepts == _LETTER_A or (typed == "A" and bool(words))
             if typed.lower() in FUNCTION_WORDS and not (word.known and typed.isupper()) and not is_a_letter:
                 continue
+            word = Word(word.start, word.end, _LETTER_A) if is_a_letter else word
             short = None if word.known or word.concepts[0].isdecimal() else self._capitals.get(typed.upper())
             if (
                 not (word.known or short or typed in ARABIC)

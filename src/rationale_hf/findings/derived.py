@@ -7,8 +7,10 @@ from typing import Any
 
 import regex
 
+from rationale_hf.clinical.entries import Entry
 from rationale_hf.clinical.finder import Finder, Named
 from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention, Report
+from rationale_hf.clinical.names.categories import Category
 from rationale_hf.clinical.names.composites import AnyOf, Change, Pair
 from rationale_hf.clinical.names.events import changed
 from rationale_hf.clinical.names.pairs import joined
@@ -16,7 +18,7 @@ from rationale_hf.clinical.names.provisos import Proviso
 from rationale_hf.clinical.names.thresholds import Threshold, threshold_of
 from rationale_hf.clinical.rules import Ruling
 from rationale_hf.clinical.sought import Sought
-from rationale_hf.findings.values import ValueReader
+from rationale_hf.findings.values import Valued, ValueReader
 from rationale_hf.values.columns import Columns
 from rationale_hf.values.units import convert, unit_named
 from rationale_hf.values.wording import measure_for
@@ -36,10 +38,12 @@ class Derived:
             self._add(name)
 
     def mentions(self, reports: Sequence[Report], found: Sequence[Named]) -> Iterator[tuple[int, str, Mention]]:
-        """But for the statements that have the whole name."""
+        """But for the statements that affirm the whole name."""
         for index, (report, named) in enumerate(zip(reports, found, strict=True)):
             for name in filter(self.names.__contains__, named):
-                taken = {m.statement.span for m in named[name] if m.footing is Footing.TERM}
+                taken = {
+                    m.statement.span for m in named[name] if m.footing is Footing.TERM and m.ruling.label == "present"
+                }
                 yield from ((index, name, m) for m in self.names[name](report) if m.statement.span not in taken)
 
     def expanded(self, name: str) -> dict[str, list[str]]:
@@ -55,6 +59,7 @@ class Derived:
             Pair: self._both,
             Proviso: self._provided,
             AnyOf: self._any,
+            Category: self._among,
         }
         if composite := self._finder.sought[name].composite:
             self.names[name] = ways[type(composite)](name, composite)
@@ -84,17 +89,30 @@ class Derived:
         told = " and ".join(f"{side} {limit:.12g}" for side, limit in limits.items())
         self._told[name] = {"numbers": [f"{subject} {told} {unit}".strip()]}
         pick = {"pick": "largest" if "above" in limits else "smallest"} if len(limits) == 1 else {}
-        # With a finder of its own, since another column may have the same name.
-        columns = Columns({subject: self._entry(name) | {"unit": unit} | limits | pick}, Finder(self._finder.rules))
+        read = self._column(subject, self._entry(name) | {"unit": unit} | limits | pick)
+        guessed = subject.startswith("number of") and "node" not in subject  # "ribs 7 and 8" are two
 
         def way(report: Report) -> list[Mention]:
-            read = ValueReader(columns, None).answer(columns.passages(report), subject).chosen
-            if not read:
-                return []
-            ruling, doubts = Ruling(read.answer, caveat="number"), tuple(read.doubts.items())
-            return [replace(read.mention, ruling=ruling, footing=Footing.NUMBER, doubts=doubts)]
+            answer = read(report)
+            return [mention.doubted() if guessed else mention for mention in _as_mentions(answer, answer.label)]
 
         return way
+
+    def _among(self, name: str, category: Category) -> Way:
+        self._told[name] = {"numbers": [f"{category.column} {' or '.join(category.wanted)}"]}
+        read = self._column(category.column, self._entry(name) | {"choices": category.choices})
+
+        def way(report: Report) -> list[Mention]:
+            answer = read(report)
+            other = answer.value and answer.value["value"] not in category.wanted
+            return _as_mentions(answer, "absent" if other else answer.label)
+
+        return way
+
+    def _column(self, name: str, entry: Entry) -> Callable[[Report], Valued]:
+        """With a finder of its own, since another column may have the same name."""
+        columns = Columns({name: entry}, Finder(self._finder.rules))
+        return lambda report: ValueReader(columns, None).answer(columns.passages(report), name)
 
     def _changed(self, name: str, change: Change) -> Way:
         found = self._part(change.subject, name)
@@ -107,11 +125,7 @@ class Derived:
 
         def way(report: Report) -> list[Mention]:
             mentions = found(report)
-            allowed = {m for m in mentions if proviso.allows(proviso.words, m, mentions, report)}
-            return [
-                m if m.ruling.label not in ANSWERS[:2] else m.doubted() if m in allowed else m.in_part()
-                for m in mentions
-            ]
+            return [proviso.read(mention, mentions, report) for mention in mentions]
 
         return way
 
@@ -127,7 +141,12 @@ class Derived:
         ]
 
     def _both(self, name: str, pair: Pair) -> Way:
-        mains, others, lexicon = self._part(pair.main, name), self._part(pair.other, name), self._finder.lexicon
-        local = lexicon.names_one_of("local", pair.main) and not lexicon.names_one_of("treatments", pair.other)
-        close = local or pair.link == "because"
-        return lambda report: [joined(pair.link, close, report, main, others(report)) for main in mains(report)]
+        mains, others = self._part(pair.main, name), self._part(pair.other, name)
+        return lambda report: [joined(pair, report, main, others(report)) for main in mains(report)]
+
+
+def _as_mentions(answer: Valued, label: str) -> list[Mention]:
+    if not (read := answer.chosen):
+        return []
+    ruling, doubts = Ruling(label, caveat="number"), tuple(read.doubts.items())
+    return [replace(read.mention, ruling=ruling, footing=Footing.NUMBER, doubts=doubts)]

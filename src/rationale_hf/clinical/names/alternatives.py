@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 import regex
 
+from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.spelling import ARABIC
 
 _SCALES = (("trace", "mild", "moderate", "severe"), ("small", "moderate", "large"), ("0", "1", "2", "3", "4", "5"))
@@ -25,20 +26,40 @@ _SIDE = regex.compile(r"^(?:(?P<left>Lt?)|(?P<right>Rt?)|(?P<bilateral>B/L|bilat
 _SIDED = regex.compile(r"(?<=\b(?:left|right))[ -]sided\b", regex.I)
 _SPINAL = regex.compile(r"\bthoracic(?= (?:compression|burst|wedge|dis[ck]|canal|foram|facet|spondyl|cord))", regex.I)
 _EXAMPLES = regex.compile(r",? (?:such as|including|incl\.|e\.?g\.?,?) ", regex.I)
-_ASIDE = regex.compile(r"(?P<noun>[^()]*\w) ?\((?P<words>(?:\p{Ll}+(?: or |/|, ))*(?P<word>\p{Ll}{3,}))\)")
+_BRACKETS = regex.compile(r"(?P<noun>[^()]*\w)(?P<gap> ?)\((?P<inside>[^()]+)\)")
+_CODE = regex.compile(r"G\d|p?[TNM]\d(?:-p?[TNM]?\d)?")
+_LETTERS = regex.compile(r"\p{Lu}(?:(?: or |/|, )\p{Lu})*")
+_DESCRIBING = regex.compile(r"(?:\p{Ll}+(?: or |/|, |-))*(?P<word>\p{Ll}{3,})")
 _CLASS = regex.compile(r"(?<=\p{Lu}{3} )(?:class|grade|stage|category) (?=\d|[IV]+\b)|(?<=\w)-based\b")
 _PARTICIPLE = regex.compile(r"\w+ed", regex.I)
 
 
-def spelt_out(name: str, is_adjective: Callable[[str], bool], is_a_thing: Callable[[str], bool]) -> str:
+def spelt_out(name: str, lexicon: Lexicon, is_adjective: Callable[[str], bool]) -> str:
     """Its alternatives, each whole, with "or" between them."""
     words = name.replace("_", " ")
-    listed = _EXAMPLES.sub(" or ", words)
-    if (aside := _ASIDE.fullmatch(listed)) and not (is_a_thing(aside["word"]) and not is_adjective(aside["word"])):
-        listed = f"{aside['words']} {aside['noun']}"  # "fracture (open)" is not whatever is open
+    listed = _without_brackets(_EXAMPLES.sub(" or ", words), lexicon, is_adjective)
     each = (with_shared_nouns(_as_a_list(graded), is_adjective) for graded in _grades(listed))
     spelt = " or ".join(dict.fromkeys(variant for text in each for variant in _variants(text)))
     return name if spelt == words else spelt
+
+
+def _without_brackets(name: str, lexicon: Lexicon, is_adjective: Callable[[str], bool]) -> str:
+    """Brackets that narrow a name, as in "fracture (open)" and "leukemia (AML)". Others give further names for it."""
+    if not (match := _BRACKETS.fullmatch(name)):
+        return name
+    noun, inside = match["noun"], match["inside"]
+    outer, inner = lexicon.concepts_in(noun), lexicon.concepts_in(inside)
+    if _CODE.fullmatch(inside):
+        return noun
+    if _LETTERS.fullmatch(inside):
+        return " or ".join(f"{noun} {letter}" for letter in regex.findall(r"\p{Lu}\b", inside))
+    if (not match["gap"] and inside[0].isdecimal()) or regex.match(r"(?:on|with|without|due to|requiring) ", inside):
+        return f"{noun} {inside}"
+    described = _DESCRIBING.fullmatch(inside)
+    if described and (is_adjective(described["word"]) or not lexicon.names_a_thing(described["word"])):
+        return f"{inside} {noun}"
+    narrower = outer <= lexicon.closure(inner) and not inner <= lexicon.closure(outer)
+    return inside if narrower and not regex.search(r",| or |/|e\.?g\b|criteria|definition", inside) else name
 
 
 def with_shared_nouns(text: str, is_adjective: Callable[[str], bool]) -> str:

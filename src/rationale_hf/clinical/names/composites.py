@@ -5,6 +5,7 @@ from typing import NamedTuple
 import regex
 
 from rationale_hf.clinical.knowledge import Lexicon
+from rationale_hf.clinical.names.categories import Category, category_of
 from rationale_hf.clinical.names.events import WANTED
 from rationale_hf.clinical.names.provisos import Proviso
 from rationale_hf.clinical.names.thresholds import Threshold, criteria, threshold_of
@@ -27,6 +28,8 @@ _PAIRS = [
         r"|(?:associated |treated )?with|complicated by|requiring|needing|(?P<on>on)) (?P<other>.+)",
     )
 ]
+_BILATERAL = regex.compile(r"bilateral (.+)", regex.I)
+_STAGED = regex.compile(r"(y?[pc]?T[0-4][a-d]?) ?(p?N[0-3][a-c]?)")
 
 
 class Change(NamedTuple):
@@ -43,6 +46,11 @@ class Pair(NamedTuple):
     main: str
     link: str  # "with", "because", "without", or "either" where the other makes no difference
     other: str
+    close: bool = False  # the two must share a statement, since the other may be another lesion's or no cause of it
+
+    @property
+    def own(self) -> bool:
+        return self.link not in ("without", "either")
 
 
 class AnyOf(NamedTuple):
@@ -50,27 +58,22 @@ class AnyOf(NamedTuple):
     own: bool  # the name's words are looked for too
 
 
-Composite = Threshold | Change | Pair | Proviso | AnyOf
+Composite = Threshold | Change | Pair | Proviso | AnyOf | Category
 
 
 def composite_of(name: str, spelt: str, lexicon: Lexicon) -> Composite | None:
     """`spelt` has the name's alternatives, each whole."""
-    words, parts = name.replace("_", " "), spelt.split(" or ")
-    if pair := _pair(words, lexicon):
-        return pair
-    if (
-        graded := len(parts) > 1
-        and regex.search(r"\d", spelt)
-        and not regex.search(r"[<>≤≥]", spelt)
-        and spelt != words
-    ):
-        graded = not any(map(threshold_of, parts))
-    if not graded and (numbered := criteria(words)):
+    words, parts = name.replace("_", " "), spelt.replace("_", " ").split(" or ")
+    # A germ has its own frames, since "no HIV" says as much as "HIV negative".
+    category = None if lexicon.names_one_of("catching", words) else category_of(words, parts)
+    if whole := category or _pair(words, lexicon):
+        return whole
+    if numbered := criteria(words):
         return AnyOf(numbered, False)
     changes = [part for part in parts if _change(part, lexicon)]
     if len(parts) > 1 and changes:
         return AnyOf(changes, True)
-    return (None if graded else threshold_of(words)) or _change(words, lexicon)
+    return threshold_of(words) or _change(words, lexicon)
 
 
 def _change(name: str, lexicon: Lexicon) -> Change | None:
@@ -85,6 +88,10 @@ def _change(name: str, lexicon: Lexicon) -> Change | None:
 
 def _pair(name: str, lexicon: Lexicon) -> Pair | None:
     """Both must be findings, which the second is not in "pain on palpation"."""
+    if both := _BILATERAL.fullmatch(name):
+        return Pair(f"left {both[1]}", "with", f"right {both[1]}") if lexicon.names_a_thing(both[1]) else None
+    if staged := _STAGED.fullmatch(name):
+        return Pair(staged[1], "with", staged[2])
     if not (match := next(filter(None, (pair.fullmatch(name) for pair in _PAIRS)), None)):
         return None
     said, main, other = match.groupdict(), match["main"], match["other"]
@@ -92,4 +99,5 @@ def _pair(name: str, lexicon: Lexicon) -> Pair | None:
     fits = link in ("either", "without") or lexicon.names_a_thing(other) or threshold_of(other)
     if not (lexicon.names_a_thing(main) and fits) or (said.get("on") and not lexicon.names_one_of("treatments", other)):
         return None
-    return Pair(main, link, other)
+    local = lexicon.names_one_of("local", main) and not lexicon.names_one_of("treatments", other)
+    return Pair(main, link, other, local or link == "because")

@@ -1,6 +1,6 @@
 """What is said to have happened to a finding: that it grew, was stopped or was removed."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import regex
 
@@ -24,7 +24,10 @@ _FOLLOWS = (
     rf"(?: {_LINKING}| (?P<no>not|never|failed to))* (?<!dynamically |clinically )"
 )
 _DENIED = r"(?P<no>\b(?:no|not|never|without|den\w+|refus\w+|declin\w+) (?:\w+ ){0,3})?"
-_NO_NOUN = r"(?= ?(?:$|[^\w\s])| (?:in|on|at|since|from|to|and|but|after|over|with|by|for|due|because|when|compared|to)\b| \d| \w+ly\b| (?:today|overnight|yesterday|was|is|were|given|administered|\w+ed)\b)"
+_NO_NOUN = (
+    r"(?= ?(?:$|[^\w\s])| (?:in|on|at|since|from|to|and|but|after|over|with|by|for|due|because|when|compared|\d+|\w+ly"
+    r"|today|overnight|yesterday|was|is|were|given|\w+ed)\b)"
+)
 HOPED = regex.compile(
     r"\b(?:will|should|would|if|until|cannot|plan\w*|advis\w+|recommend\w*|counsel\w+|consider\w*|encourag\w+|expect\w*"
     r"|ensure|confirm|needs?|(?:over)?due(?! to)|defer\w*|offer\w*|to be)\b",
@@ -33,7 +36,8 @@ HOPED = regex.compile(
 _REFUSED = regex.compile(r"\b(?:refused|declined|deferred|(?:not|never)(?: yet)? (?:given|had|received))\b", regex.I)
 
 
-class Event(NamedTuple):
+@dataclass(frozen=True)
+class Event:
     before: regex.Pattern
     after: regex.Pattern
 
@@ -63,7 +67,8 @@ class Event(NamedTuple):
 
 
 STOPPED = Event.of(
-    r"stop(?:ped)?|discontinu\w+|ceased|cessation|quit|withdr[ae]w\w*|held|off|gave up|former|ex|no longer (?:on|tak\w+)",
+    r"stop(?:ped)?|discontinu\w+|ceased|cessation|quit|withdr[ae]w\w*|held|off|gave up|former|ex"
+    r"|no longer (?:on|tak\w+)",
     r"(?:switched|changed) to \w+|replaced (?:by|with) \w+",
 )
 REMOVED = Event.of(r"remov\w+|explant\w+|retriev\w+|pulled(?: out)?|taken out")
@@ -71,7 +76,10 @@ EXPOSED = Event.of(r"expos\w+|contacts?")
 VACCINATED = Event.of(r"vaccin\w+|immuni[sz]\w+|shots?|jabs?|booster")
 
 # A pain that is worse at night, or a nodule that is better seen, has not changed.
-_IN_TIME = r"(?! (?:with|on the (?:left|right)|at night|in the (?:morning|evening)|when|than the|seen|\w+(?:ated|i[sz]ed|essed))\b)"
+_IN_TIME = (
+    r"(?! (?:with|on the (?:left|right)|at night|in the (?:morning|evening)|when|than the|seen"
+    r"|\w+(?:ated|i[sz]ed|essed))\b)"
+)
 _CHANGES = {
     "worsened": Event.of(
         rf"worsen(?:ed|ing)|worse{_IN_TIME}|deteriorat\w+|progress(?:ed|ing|ion|ive)|declin(?:ed|ing|e)"

@@ -60,7 +60,9 @@ _FRAMES = (
     Frame(r"^(?:(?:discontinuation|cessation|withdrawal) of|stopped|quit) ", events.STOPPED, False),
     Frame(r" (?:discontinu(?:ation|ed)|stopped|cessation)$", events.STOPPED, False),
     Frame(r"^removal of | remov(?:al|ed)$", events.REMOVED, False, of="devices"),
-    Frame(rf"^{_PLACED} of (?:an? )?| (?:{_PLACED}|placed|inserted|in situ)$", polarity.as_it_is, of="devices"),
+    Frame(
+        rf"^{_PLACED} of (?:an? )?| (?:{_PLACED}|placed|inserted|implanted|in situ)$", polarity.as_it_is, of="devices"
+    ),
     Frame(r"(?<!gram)[- ]positive$", polarity.of_an_infection, of="catching"),
     Frame(r"^(?:exposure to|contact with) | (?:exposure|contact)$", events.EXPOSED, False, of="catching"),
     Frame(r"^exposure to | exposure$", polarity.as_it_is, True, of="treatments"),

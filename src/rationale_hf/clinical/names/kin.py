@@ -21,7 +21,7 @@ _FOLLOWING = regex.compile(r"[^,;.]*?(?: in (?:\w+ ){0,2}| ?\((?:\w+ )?| [-–] 
 
 
 def of_the_family(wanted: tuple[str, ...], mention: Mention, report: Report) -> Mention:
-    """Here it is the patient, like a wife or a friend, who is another person. With none `wanted`, any relative counts."""
+    """Here it is the patient, like a wife or a friend, who is another person. With none `wanted`, any kin counts."""
     ruling, kin = mention.ruling, _whose(mention, report)
     unrelated = ruling.caveat == "unrelated" or kin == "inlaw" or (wanted and kin and kin not in wanted)
     if ruling.label != "other person" or unrelated or ruling.beneath == "asked" or ruling.site:

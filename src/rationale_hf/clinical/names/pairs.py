@@ -1,10 +1,9 @@
 """What the mentions of two findings say of a name that joins them, as "cirrhosis without ascites" does."""
 
-from dataclasses import replace
-
 import regex
 
 from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention, Report
+from rationale_hf.clinical.names.composites import Pair
 
 _CAUSE_FOLLOWS = regex.compile(
     r"\b(?:(?:due|secondary|related|attribut\w+) to|2/2|from|(?:caused|induced) by|after|following|post)\b", regex.I
@@ -15,8 +14,8 @@ _CAUSE_LEADS = regex.compile(
 )
 
 
-def joined(link: str, close: bool, report: Report, main: Mention, others: list[Mention]) -> Mention:
-    """With `close`, the two must share a statement, since the other may be another lesion's or no cause of it."""
+def joined(pair: Pair, report: Report, main: Mention, others: list[Mention]) -> Mention:
+    _, link, _, close = pair
     if link == "either" or not main.footing.counts or main.ruling.label not in ANSWERS[:2]:
         return main
     others = [other for other in others if other.footing.counts and other.ruling.label in ANSWERS[:3]]
@@ -26,8 +25,7 @@ def joined(link: str, close: bool, report: Report, main: Mention, others: list[M
     )
     if not other:
         return main.doubted() if link == "without" else main.in_part()
-    units = tuple(sorted({*main.statement.units, *other.statement.units}))
-    both, far = replace(main, statement=main.statement._replace(units=units)), _is_far(other, main)
+    both, far = main.resting_on(other.statement.units), _is_far(other, main)
     if other.ruling.label == "uncertain":
         return both.read_as("uncertain")
     if (other.ruling.label == "present") == (link == "without"):

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import regex
 
-from rationale_hf.clinical.mentions import Mention, Report
+from rationale_hf.clinical.mentions import ANSWERS, Mention, Report
+from rationale_hf.text.units import Span, touches
 
-# Whether a mention may meet the proviso, given the proviso's words and all of the finding's mentions.
-Allows = Callable[[str, Mention, list[Mention], Report], bool]
+# Given the proviso's words and all of the finding's mentions, the place that lets a mention meet it, if any does.
+Allows = Callable[[str, Mention, list[Mention], Report], Span | None]
 
 _DAYS = {"h": 1 / 24, "d": 1, "w": 7, "m": 30, "y": 365}
-_COUNTS = dict(zip("a one two three four five six seven eight nine ten".split(), (1, *range(1, 11)), strict=True))
+_COUNTS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "eight": 8, "nine": 9}
 _LENGTH = (
     rf"(?:(?P<count>\d+|{'|'.join(_COUNTS)})[-\s]?)?(?P<unit>h(?:ours?|rs?)?|d(?:ays?)?|w(?:ee)?ks?|months?|years?)\b"
 )
@@ -22,6 +23,9 @@ _RECENT = 90  # days
 _OPERATION = regex.compile(
     r"\b(?:(?:intra|post)[- ]?op|surgery|operat(?:ion|ed|ing)|procedure|resection|repair|\w+(?:ectomy|otomy|plasty))",
     regex.I,
+)
+_OPERATIVE_NOTE = regex.compile(
+    r"(?i)\b(?:procedure|operation)s?(?: performed)?:|operative (?:note|report)|frozen section"
 )
 _OLD = regex.compile(r"\b(?:chronic|known|long-?standing|permanent|pre-?existing|recurren\w+|old)\b(?<!-old)", regex.I)
 _ARISES = regex.compile(
@@ -35,37 +39,41 @@ def _days(length: regex.Match | None) -> float | None:
     return float(_COUNTS.get(count) or count) * _DAYS[length["unit"][0].lower()] if length and count else None
 
 
-def _is_in_time(words: str, mention: Mention, others: list[Mention], report: Report) -> bool:
+def _in_time(words: str, mention: Mention, others: list[Mention], report: Report) -> Span | None:
     away = _days(_AWAY.search(report.words(mention.clause)))
-    return away <= (_days(_ANY_LENGTH.search(words)) or _RECENT) if away else mention.ruling.caveat != "earlier"
+    within = away <= (_days(_ANY_LENGTH.search(words)) or _RECENT) if away else mention.ruling.caveat != "earlier"
+    return mention.span if within else None
 
 
-def _is_new(words: str, mention: Mention, others: list[Mention], report: Report) -> bool:
+def _new(words: str, mention: Mention, others: list[Mention], report: Report) -> Span | None:
     old = _OLD.search(report.words(mention.clause)) or any(other.ruling.label == "past" for other in others)
-    return not old and bool(_ARISES.search(report.words(mention.statement.span)))
+    return mention.span if not old and _ARISES.search(report.words(mention.statement.span)) else None
 
 
-def _is_about_an_operation(words: str, mention: Mention, others: list[Mention], report: Report) -> bool:
-    """A story is told in order, unless its sentence says when."""
+def _about_an_operation(words: str, mention: Mention, others: list[Mention], report: Report) -> Span | None:
+    """A story is told in order, unless its sentence says when. All of an operative note is intraoperative."""
     own, stage = report.words(mention.statement.span), words[:3].lower()
     said = {"pre": r"pre-?op|before|prior to", "int": r"intra-?op|during", "pos": r"post|after|following"}
-    if stated := [key for key, pattern in said.items() if regex.search(rf"(?i)\b(?:{pattern})", own)]:
-        if _OPERATION.search(own) or "op" in own.lower():
-            return stage in stated
-    first = _OPERATION.search(report.text)
-    return bool(first and stage != "int" and (first.start() < mention.span[0]) == (stage == "pos"))
+    stated = [key for key, pattern in said.items() if regex.search(rf"(?i)\b(?:{pattern})", own)]
+    if stated and (_OPERATION.search(own) or regex.search(r"(?i)pre-?op", own)):
+        return mention.span if stage in stated else None
+    first = (_OPERATIVE_NOTE if stage == "int" else _OPERATION).search(report.text)
+    return first.span() if first and (first.start() <= mention.span[0]) == (stage != "pre") else None
 
 
-def _is_at_discharge(words: str, mention: Mention, others: list[Mention], report: Report) -> bool:
-    return "discharge" in f"{mention.statement.heading} {report.words(mention.statement.span)}".lower()
+def _at_discharge(words: str, mention: Mention, others: list[Mention], report: Report) -> Span | None:
+    said = regex.compile(r"(?ir)discharge").search(report.text, 0, mention.statement.span[1])
+    own = said and (said.start() >= mention.statement.span[0] or "discharge" in mention.statement.heading.lower())
+    return said.span() if said and own else None
 
 
-def _is_beside(pattern: regex.Pattern, words: str, mention: Mention, others: list[Mention], report: Report) -> bool:
-    return bool(pattern.search(report.text))
+def _beside(pattern: regex.Pattern, words: str, mention: Mention, others: list[Mention], report: Report) -> Span | None:
+    spans = (match.span() for match in pattern.finditer(report.text))
+    return min(spans, key=lambda span: abs(span[0] - mention.span[0]), default=None)
 
 
-def _may_be(words: str, mention: Mention, others: list[Mention], report: Report) -> bool:
-    return True
+def _anywhere(words: str, mention: Mention, others: list[Mention], report: Report) -> Span:
+    return mention.span
 
 
 class Proviso(NamedTuple):
@@ -73,22 +81,32 @@ class Proviso(NamedTuple):
     words: str
     allows: Allows
     ever: bool  # history may meet it
+    own: bool = True  # the name's words are looked for too
+
+    def read(self, mention: Mention, others: list[Mention], report: Report) -> Mention:
+        """The rules cannot be sure of it, so a mention that meets it has a doubt."""
+        if mention.ruling.label not in ANSWERS[:2]:
+            return mention
+        span = self.allows(self.words, mention, others, report)
+        units = (at for at, unit in enumerate(report.units) if span and touches(unit, [span]))
+        return mention.resting_on(units).doubted() if span else mention.in_part()
 
 
 _PROVEN = r"[-\s](?:proven|confirmed|verified|documented|diagnosed) "
 _PROVISOS: dict[str, Allows] = {
     rf"^recent |^{_LENGTH} (?=mortality|death|readmi)|,? \(?(?:within|(?:in|during) the (?=last|past|prev|first))"
     rf" ?(?:the )?(?:(?:last|past|previous|prior|first) )?{_LENGTH}(?: (?:of|after|before|prior to) [\w ]+)?\)?$": (
-        _is_in_time
+        _in_time
     ),
-    r"^(?:new[-\s]onset|newly[-\s]diagnosed|incident) ": _is_new,
-    r"^(?:pre|intra|post)[-\s]?op(?:erative)? ": _is_about_an_operation,
-    r",? \(?(?:at|on) discharge\)?$": _is_at_discharge,
-    rf"^(?:biopsy|(?:histo|patho|cyto)\w+){_PROVEN}": partial(_is_beside, _TISSUE),
-    rf"^culture{_PROVEN}": partial(_is_beside, regex.compile(r"culture", regex.I)),
+    r"^(?:new[-\s]onset|newly[-\s]diagnosed|incident) ": _new,
+    r"^(?:pre|intra|post)[-\s]?op(?:erative)? ": _about_an_operation,
+    r",? \(?(?:at|on) discharge\)?$": _at_discharge,
+    rf"^(?:biopsy|(?:histo|patho|cyto)\w+){_PROVEN}": partial(_beside, _TISSUE),
+    rf"^culture{_PROVEN}": partial(_beside, regex.compile(r"culture", regex.I)),
     rf"^(?:\w+ly|CT|MRI|PCR|imaging|lab\w*){_PROVEN}"
     r"|^admitted (?:with|for) |,? \(?(?:per|by|according to|meeting) [\w -]+ (?:criteria|definition)\)?$"
-    r"|,? \(?(?:at|on) (?:initial |last )?(?:presentation|admission|arrival|baseline|diagnosis|follow[-\s]?up)\)?$": _may_be,
+    r"|,? \(?(?:at|on) (?:initial |last )?"
+    r"(?:presentation|admission|arrival|baseline|diagnosis|follow[-\s]?up)\)?$": _anywhere,
 }
 
 
@@ -96,5 +114,5 @@ def proviso_of(name: str) -> Proviso | None:
     for pattern, allows in _PROVISOS.items():
         if match := regex.search(pattern, name, regex.I):
             main = name[: match.start()] + name[match.end() :]
-            return Proviso(main, match[0].strip(), allows, allows is _is_in_time) if main else None
+            return Proviso(main, match[0].strip(), allows, allows is _in_time) if main else None
     return None

@@ -10,11 +10,14 @@ _SIGN = (
     r"|(?P<equal>≤|<=|\b(?:lte|le|at most|less than or equal to))"
     r"|<|\b(?:lt|under|below|(?:less|lower|smaller|shorter|younger|fewer) than)) ?"
 )
-_OR_BEYOND = r"(?P<equal>(?P<above>\+| (?:or|and) (?:more|greater|over|above|higher|larger|older))| or (?:less|under|below|lower))"
+_OR_BEYOND = (
+    r"(?P<equal>(?P<above>\+| (?:or|and) (?:more|greater|over|above|higher|larger|older))"
+    r"| or (?:less|under|below|lower))"
+)
 _DIGITS = r"(?:\d{1,3}(?:,\d{3})+|\d+(?:[.,]\d+)?)"
 _NUMBER = rf"(?P<number>-?{_DIGITS})"
 _UNIT = r" ?(?P<unit>(?:(?:x ?)?10\^?\d+)?[^\s\d<>≤≥()+x-][^\s<>≤≥()+]*(?: Hg| [CF]| per \w+)?|)(?: old)?"
-_SUBJECT = r"(?P<subject>\p{L}[^<>≤≥()]*?)(?<!grade|stage|class|type)"
+_SUBJECT = r"(?P<subject>\p{L}[^<>≤≥()]*?)(?<!(?:grade|stage|class|type) ?)"
 _FORMS = [
     regex.compile(pattern, regex.I)
     for pattern in (
@@ -22,9 +25,11 @@ _FORMS = [
         rf"{_SUBJECT}(?: of)? {_NUMBER}{_UNIT}{_OR_BEYOND}",
         rf"{_SUBJECT} (?:between )?{_NUMBER}%?(?: ?[-–] ?| to | and )(?P<upto>{_DIGITS}){_UNIT}",
         rf"{_SIGN}{_NUMBER} ?(?P<unit>%|[cm]m) {_SUBJECT}",
+        rf"(?:{_SIGN}{_NUMBER}|{_NUMBER}(?:{_OR_BEYOND}|[-–](?P<upto>\d+))) (?P<unit>)"
+        r"(?P<counted>\p{L}[\p{L} ]*s\b[a-z ]*)",
     )
 ]
-_DEFINED = regex.compile(r"(?P<defined>[^()]*\w) ?\((?:defined as )?(?P<rule>\p{L}[^()]*)\)", regex.I)
+_DEFINED = regex.compile(r"(?P<defined>[^()]*\w) ?\((?:defined as )?(?P<rule>[^()]+)\)", regex.I)
 _PRESSURES = regex.compile(rf"(?:blood pressure|BP) ?(?P<sign>{_SIGN})(?P<first>\d+)/(?P<second>\d+).*", regex.I)
 _BARE = regex.compile(rf"{_SIGN}{_NUMBER}{_UNIT}", regex.I)
 _HAIR = 1e-6  # by which a limit moves, so that the number itself is past it
@@ -34,6 +39,11 @@ class Threshold(NamedTuple):
     subject: str
     unit: str
     limits: dict[str, float]  # an entry's `above` and `below`
+
+    @property
+    def own(self) -> bool:
+        """Whether the name's words are looked for too. "CA 19-9" is no range, and "hold for SBP < 90" is no value."""
+        return len(self.limits) > 1
 
 
 def threshold_of(name: str) -> Threshold | None:
@@ -46,13 +56,15 @@ def threshold_of(name: str) -> Threshold | None:
         limits = {"above": number - _HAIR * bool(said["equal"])}
     else:
         limits = {"below": number + _HAIR * bool(said["equal"])}
-    return Threshold(match["subject"], match["unit"], limits)
+    return Threshold(said.get("subject") or f"number of {said['counted']}", match["unit"], limits)
 
 
 def criteria(name: str) -> list[str]:
     """The parts of a name that has a threshold among several, any of which counts: "hypotension (SBP < 90)"."""
     defining = _DEFINED.fullmatch(name)
     rule = defining["rule"] if defining else name
+    if defining and _BARE.fullmatch(rule):  # "nodule (> 5 mm)" is one threshold
+        return []
     if both := _PRESSURES.fullmatch(rule):
         rule = f"systolic BP {both['sign']}{both['first']} mmHg or diastolic BP {both['sign']}{both['second']} mmHg"
     parts = regex.split(

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import regex
 
 _STUDY = (
-    r"(?:(?:chest|head|brain|abdominal|physical|clinical|plain) )?(?:CTA?|MRI?|US|PET|ultraso\w+|x-?ray|CXR|radiograph\w*"
-    r"|imaging|scan|echo(?:cardiogra\w+)?|E[CKE]G|exam(?:ination)?|auscultation|(?:histo)?(?:path)?ology|biopsy)(?: scan)?"
+    r"(?:(?:chest|head|brain|abdominal|physical|clinical|plain) )?(?:CTA?|MRI?|US|PET|ultraso\w+|x-?ray|CXR"
+    r"|radiograph\w*|imaging|scan|echo(?:cardiogra\w+)?|E[CKE]G|exam(?:ination)?|auscultation|(?:histo)?pathology"
+    r"|histology|biopsy)(?: scan)?"
 )
 _WHO = r"(?:the |this )?(?:patient|pt|subject|participant|report|note|study|scan|exam(?:ination)?)"
 _VERB = (
@@ -45,7 +46,7 @@ _IDLE = _any_of(
     r"|complain(?:s|ed|ts?) of|c/o|reports|(?:self|patient)[-\s]reported|(?:physician|doctor)[-\s]diagnosed) "
     r"(?:an? |the )?(?=\w)",
     r"(?<=ICU|intensive care) transfer$|(?<=^(?:h(?:a?emo))?dialysis|^ventilator|^oxygen)[-\s_]dependen(?:t|ce)$",
-    r"(?<=\w\w\w) (?:given|administered|used|prescribed|referral|approach|recipient)$",
+    r"(?<=\w\w\w) (?:given|administered|used|prescribed|performed|referral|approach|recipient)$",
     # How and when it was found, where a report can hardly mean another way or time.
     rf"^{_STUDY} (?:evidence|findings?|signs?|features?|diagnosis) of (?=\w)",
     rf"(?<=\w) (?:on|by|at) {_STUDY}$",
@@ -62,7 +63,12 @@ _HISTORICAL = _any_of(
     r"(?<=\(|, | or )(?:(?:history|hx) of|h/o|prior|previous) (?!or )(?=\w)",
 )
 _EARLIER = _any_of("(?:prior|previous|past) (?!or )")
-_SIGNS = {r"^↑ ?": "high ", r"^↓ ?": "low ", r"(?<=^[\p{L}\d-]*\p{Lu}\d?) ?(?:\+|\(\+\))$": " positive"}
+_SIGNS = {
+    r"^↑ ?": "high ",
+    r"^↓ ?": "low ",
+    r"(?<=^[\p{L}\d-]*\p{Lu}\d?) ?(?:\+|\(\+\))$": " positive",
+    r"(?<=^[\p{L}\d-]*\p{Lu}\w?) ?(?:[-−]|\([-−]\))$": " negative",
+}
 _EXCEPT = _any_of(
     r"(?<=\w)(?:,? | ?\()(?:exclud(?:es|ing)|excl\.|except(?: for)?|other than|(?<=\(|, )not) ([^()]+)\)?$"
 )

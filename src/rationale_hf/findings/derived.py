@@ -9,7 +9,7 @@ import regex
 
 from rationale_hf.clinical.entries import Entry
 from rationale_hf.clinical.finder import Finder, Named
-from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention, Report
+from rationale_hf.clinical.mentions import Footing, Mention, Report
 from rationale_hf.clinical.names.categories import Category
 from rationale_hf.clinical.names.composites import AnyOf, Change, Pair
 from rationale_hf.clinical.names.events import changed
@@ -25,6 +25,7 @@ from rationale_hf.values.wording import measure_for
 
 Way = Callable[[Report], list[Mention]]
 
+_ORDER = regex.compile(r"(?<=\b(?:for|with|when)\b[^.;]{1,30})", regex.I)  # "give dextrose for glucose < 70 mg/dL"
 _FEVER = regex.compile(r"(?:fever|pyrexia) (?:°|deg\w*)? ?[CF]?", regex.I)
 
 
@@ -94,7 +95,8 @@ class Derived:
 
         def way(report: Report) -> list[Mention]:
             answer = read(report)
-            return [mention.doubted() if guessed else mention for mention in _as_mentions(answer, answer.label)]
+            ordered = answer.value and "bound" in answer.value and _ORDER.match(report.text, answer.value["start"])
+            return [m.doubted() if guessed or ordered else m for m in _as_mentions(answer, answer.label)]
 
         return way
 

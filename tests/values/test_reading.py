@@ -93,6 +93,34 @@ def test_what_may_be_the_value_in_other_words_is_a_doubt(name, entry, text, quot
     assert (prediction["value"], list(map(quoted_in, prediction["doubts"]))) == (None, [quoted] * bool(quoted))
 
 
+@pytest.mark.parametrize(
+    ("name", "entry", "text", "value", "doubted"),
+    [("lumbar lordosis", {"unit": "degrees"}, "Lumbar lordosis -42 degrees.", -42, True),
+     ("volar tilt", {"unit": "degrees"}, "Volar tilt -10 degrees.", -10, False),
+     ("CRP", {"unit": "mg/L"}, "CRP 48.", 48, True),
+     ("size", {"unit": "mm"}, "A 2.3 cm mass.", 23, True),
+     ("tumour size", {"unit": ""}, "The tumour measures 2.3 cm.", None, True),
+     ("preoperative LVEF", {"unit": "%"}, "LVEF 45%.", 45, True),
+     ("preoperative LVEF", {"unit": "%"}, "Postoperative LVEF 45%.", None, True),
+     ("discharge NYHA class", {"choices": ["II", "IV"]}, "On admission she was NYHA class IV.", None, True),
+     ("metformin frequency", {"choices": ["daily", "weekly"]}, "Metformin twice daily.", None, True),
+     ("stroke", {"choices": [0, 1]}, "History of stroke.", None, True),
+     ("diabetes", {"choices": {"0": ["no"], "1": ["yes"]}}, "PMH: diabetes.", "1", False),
+     ("sex", {"choices": {"1": ["male"], "2": ["female"]}}, "A 60-year-old woman.", "2", False),
+     ("EGFR mutation", {"choices": {"positive": ["mutated"], "negative": []}}, "KRAS mutated.", None, False),
+     ("muscle invasion", {"terms": ["muscularis propria"], "choices": ["yes", "no"]},
+      "Muscularis propria is present and is invaded.", "yes", True)],
+)  # fmt: skip
+def test_a_guess_has_a_doubt_and_a_plain_reading_has_none(name, entry, text, value, doubted):
+    (prediction,) = RULES(text, findings={name: entry})
+    assert (value_of(prediction), bool(prediction["doubts"])) == (value, doubted)
+
+
+def test_two_names_for_one_measure_keep_their_own_terms():
+    findings = {"size_mm": {"terms": ["cyst"], "unit": "mm"}, "size (mm)": {"terms": ["stone"], "unit": "mm"}}
+    assert list(map(value_of, RULES("A 9 mm cyst. A 4 mm stone.", findings=findings))) == [9, 4]
+
+
 def test_a_value_has_the_contracts_keys_and_a_finding_has_none():
     mass, size = RULES("No cyst. A mass <2 cm.", findings={"mass": [], **SIZE})
     assert size["value"] == {"value": 20, "unit": "mm", "text": "<2 cm", "start": 16, "end": 21, "bound": "<"}

@@ -18,6 +18,8 @@ from rationale_hf.metrics.diagnostic import share
 from rationale_hf.text.units import Span
 from rationale_hf.values.candidates import past_threshold, same_value
 from rationale_hf.values.choices.occurrences import Occurrences
+from rationale_hf.values.choices.shorthand import in_words
+from rationale_hf.values.dictionary import understood
 from rationale_hf.values.numbers.scales import Scale
 from rationale_hf.values.quantities import quantities
 
@@ -30,7 +32,7 @@ _REST = {part: cell for part, cell in PRESENCE.cells.items() if part}
 
 
 def number_kind(name: str, entry: Entry) -> ColumnKind:
-    scale = Scale(name, entry)
+    scale = Scale(*understood(name, entry))
     read = partial(_number, scale)
     return ColumnKind(
         ANSWERS[1:],
@@ -66,8 +68,14 @@ def threshold_kind(name: str, entry: Entry) -> ColumnKind:
 
 
 def choice_kind(name: str, entry: Entry) -> ColumnKind:
-    occurrences, choices = Occurrences(name, entry, lexicon_with()), list(entry["choices"])
-    read = partial(_choice, entry["choices"], occurrences)
+    words, choices = understood(name, entry)[0], list(entry["choices"])
+    worded, typed = in_words(words, entry, lexicon_with())
+    occurrences = Occurrences(words, worded, lexicon_with())
+
+    def offers(text: str) -> list[tuple[Span, str]]:
+        return [(span, typed.get(choice, choice)) for span, choice, _ in occurrences.find(text)]
+
+    read = partial(_choice, entry["choices"], offers)
     return ColumnKind(
         [*(f"present: {choice}" for choice in choices), *ANSWERS[1:]],
         partial(_same, read),
@@ -76,7 +84,7 @@ def choice_kind(name: str, entry: Entry) -> ColumnKind:
         partial(_metrics, read, _confusion),
         partial(_value, read),
         lambda value: choices.index(value["value"]) if value["value"] in choices else -1,
-        lambda text: [(span, choice) for span, choice, _ in occurrences.find(text)],
+        offers,
         "One of the choices",
     )
 
@@ -111,9 +119,11 @@ def _number(scale: Scale, typed: str) -> dict[str, Any]:
     )
 
 
-def _choice(choices: Mapping[str, Sequence[str]], occurrences: Occurrences, typed: str) -> dict[str, Any]:
+def _choice(
+    choices: Mapping[str, Sequence[str]], offers: Callable[[str], list[tuple[Span, str]]], typed: str
+) -> dict[str, Any]:
     known = {spaced_name(text): choice for choice, more in choices.items() for text in (choice, *more)}
-    worded = [choice for span, choice, _ in occurrences.find(typed) if span == (0, len(typed))]
+    worded = [choice for span, choice in offers(typed) if span == (0, len(typed))]
     plain = spaced_name(re.sub(r"(?<=\d)[.,]0+$", "", typed))  # a spreadsheet makes 2.0 of 2
     if not (choice := known.get(spaced_name(typed)) or known.get(plain) or next(iter(worded), None)):
         raise ValueError(f"{typed!r:.40} is no choice here. Write one of: {', '.join(choices):.300}; or not mentioned.")

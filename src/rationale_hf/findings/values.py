@@ -70,7 +70,7 @@ class ValueReader:
                 offered.setdefault(candidate.value, candidate)
         if not offered:
             return None
-        subject = column.name.replace("_", " ")
+        subject = column.name
         questions = [(report.text, QUESTION.format(report.words(c.span), subject)) for c in offered.values()]
         shares = [vote[0] for vote in self._model.votes(questions, probe)]
         affirmed = [(share, c) for share, c in zip(shares, offered.values(), strict=True) if share > 0.5]
@@ -136,7 +136,9 @@ def _value(passages: Passages, column: Column, candidate: Candidate) -> Value | 
         return None
     start, end = candidate.span
     text = passages.report.text[start:end]
-    value = Value(value=candidate.value, unit=column.entry.get("unit"), text=text, start=start, end=end)
+    value = Value(
+        value=column.as_typed(candidate.value), unit=column.entry.get("unit"), text=text, start=start, end=end
+    )
     if candidate.bound:
         value["bound"] = candidate.bound
     return value

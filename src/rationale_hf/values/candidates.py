@@ -57,6 +57,8 @@ class Column(ABC):
 
     def __init__(self, name: str, entry: Entry) -> None:
         self.name, self.entry = name, entry
+        # Under this the Finder looks for its thing, so that no reader of findings takes that for one of its own.
+        self.key = f"thing of {name} {entry}"
         self.sought = entry  # with the terms by which its subject is found
 
     @abstractmethod
@@ -78,6 +80,10 @@ class Column(ABC):
     @abstractmethod
     def rank(self, candidate: Candidate) -> float:
         """Its place from the smallest to the largest."""
+
+    def as_typed(self, value: float | str) -> float | str:
+        """A candidate's value as the user's dictionary has it."""
+        return value
 
     def answer(self, candidate: Candidate) -> str:
         return candidate.status if candidate.status in ANSWERS else "not mentioned"

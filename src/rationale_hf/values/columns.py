@@ -11,16 +11,19 @@ from rationale_hf.results.doubts import Doubt
 from rationale_hf.values.candidates import Candidate, Column, Tie
 from rationale_hf.values.choices.column import Choices
 from rationale_hf.values.choices.depths import Depths, is_depth
+from rationale_hf.values.choices.spread import Spread, is_spread
+from rationale_hf.values.dictionary import understood
 from rationale_hf.values.numbers.counts import Counts, is_count
 from rationale_hf.values.numbers.durations import Durations, is_duration
 from rationale_hf.values.numbers.readings import Readings
 from rationale_hf.values.numbers.scales import Scale
 from rationale_hf.values.numbers.sizes import Sizes, is_size
-from rationale_hf.values.passages import Passages, key_of
+from rationale_hf.values.passages import Passages
 from rationale_hf.values.things import Owner, things_of
 from rationale_hf.values.wording import pattern
 
 _NUMBERS = ((is_size, Sizes), (is_count, Counts), (is_duration, Durations))
+_CHOICES = ((is_depth, Depths), (is_spread, Spread))
 
 
 def _numbers(name: str, entry: Entry, lexicon: Lexicon) -> Column:
@@ -29,7 +32,7 @@ def _numbers(name: str, entry: Entry, lexicon: Lexicon) -> Column:
 
 
 def _choices(name: str, entry: Entry, lexicon: Lexicon) -> Column:
-    return (Depths if is_depth(name, entry) else Choices)(name, entry, lexicon)
+    return next((kind for fits, kind in _CHOICES if fits(name, entry)), Choices)(name, entry, lexicon)
 
 
 # By the key that makes an entry one.
@@ -39,14 +42,14 @@ _COLUMNS: dict[str, Callable[[str, Entry, Lexicon], Column]] = {"unit": _numbers
 class Columns:
     def __init__(self, findings: Findings, finder: Finder) -> None:
         self.columns = {
-            name: make(name, entry, finder.lexicon)
+            name: make(*understood(name, entry), finder.lexicon)
             for name, entry in findings.items()
             for key, make in _COLUMNS.items()
             if key in entry
         }
         self._finder = finder
-        for name, column in self.columns.items():
-            finder.seek(key_of(name), Owner(column.subject or name, column.sought, finder.lexicon, finder.grammar))
+        for column in self.columns.values():
+            finder.seek(column.key, Owner(column.subject or column.name, column.sought, finder.lexicon, finder.grammar))
 
     def passages(self, report: Report) -> Passages:
         return Passages(report, self._finder)

@@ -28,11 +28,6 @@ _OTHER_SPACE = regex.compile(r"[^ \P{Zs}]")
 _REACH = 300  # characters on either side of a value, so that an endless sentence costs no more than a long one
 
 
-def key_of(name: str) -> str:
-    """Under which the Finder looks for a column's thing, so that no reader of findings takes it for one of its own."""
-    return f"thing of {name}"
-
-
 class Passages:
     def __init__(self, report: Report, finder: Finder) -> None:
         self.report, self.finder = report, finder
@@ -101,12 +96,12 @@ class Passages:
         """The units on which the rules' reading of it rests."""
         return tuple(self.report.units[unit] for unit in mention.statement.units)
 
-    def mention(self, name: str, span: Span) -> Mention:
+    def mention(self, key: str, span: Span) -> Mention:
         """What the rules say of these words, under their heading."""
         statement = self.statement(span[0])
         start, end = statement.span
         inside = min(max(span[0], start), end - 1), max(min(span[1], end), start + 1)
-        return replace(self.finder.mention(self.report, key_of(name), statement, inside), span=span)
+        return replace(self.finder.mention(self.report, key, statement, inside), span=span)
 
     def is_elsewhere(self, span: Span, owner: Span | None, name: str) -> bool:
         """Whether the name has an organ, and the words up to the next comma name others and not that."""

@@ -55,8 +55,12 @@ _BOUND = regex.compile(
 )
 _BOUND_AFTER = regex.compile(r"\s+or\s+(?:(?P<below>less|smaller|lower)|more|greater|larger|higher)\b", regex.I)
 # After most words a dash only introduces the number: "sodium -140".
-_MINUS = r"(?<=−|\s− |(?:^|[=(]\s*|:\s+|\b(?:of|is|was|at)\s+|{signed}\s+|(?-i:\bBE))-)|(?<=\s-)\d+ ?HU\b"
-_MINUS_IF_BARE = regex.compile(r"(?<=(?:\b(?:and|to)\s|\s\s|\t)-)")
+_MINUS = r"(?<=(?P<sign>−|(?<=\s)− |(?<!plus or |plus/)\bminus )"
+_MINUS += r"|{signed}(?::|\s+(?:of|is|was))?\s+(?P<sign>[-–])|(?-i:\bBE)(?P<sign>-))"
+_MINUS += r"|(?<=\s(?P<sign>-))\d+ ?HU\b"
+_MINUS_UNLESS_A_LENGTH = r"(?<=(?:^|[=(]\s*|:\s+|\b(?:of|is|was|at)\s+)(?P<sign>-))"
+_DASHED = regex.compile(r"(?<=[\p{L}):=,] +[-–])")
+_MINUS_IF_BARE = regex.compile(r"(?<=(?:\b(?:and|to)\s|\s\s|\t)(?P<sign>-))")
 # "Ferritin 8 (13-150 ng/mL)"
 _BRACKETED_RANGE = (
     r"\s*(?:{flag}\s*)?[(\[]\s*(?:{reference}[\w\s:,]{0,12}?)?(?:[\d.,]+\s*(?:[-–]|to)|[<>≤≥])\s*[\d.,]+\s*"
@@ -90,7 +94,8 @@ _SHARED_UNIT = regex.compile(
 # "60 mg of prednisolone per day", and not "40 mg twice daily"
 _ONCE = regex.compile(
     r"\)?(?: (?!twice|thrice|times|two|three|four|[bt]\.?i?d|and\b|or\b|every|then)[\p{L}./-]+){0,3}?,? "
-    r"(?:(?:once )?(?:daily|nightly|(?<week>weekly))|(?:once a|once per|per|a|every|each) (?:day|(?<week>week))|[oq]\.?d)\b",
+    r"(?:(?:once )?(?:daily|nightly|(?<week>weekly))"
+    r"|(?:once a|once per|per|a|every|each) (?:day|(?<week>week))|[oq]\.?d)\b",
     regex.I,
 )
 _YEAR = regex.compile(r"(?:19|20)\d\d")  # "from 4 in 2019 to 6"
@@ -109,6 +114,7 @@ class Quantity:
     spelt: bool = False  # in words
     unclear: bool = False  # "1,250" is also a decimal number
     each: str | None = None  # "day" or "week", for an amount that is taken once in that time
+    dashed: bool = False  # a dash before it may be a minus, or only introduce it
 
     @property
     def unit(self) -> str | None:
@@ -215,8 +221,10 @@ def _quantity(text: str, first: regex.Match) -> Quantity:
         parts = [(value, "centimeter" if shared[1].lower() == "cm" else "millimeter") for value, _ in parts]
     numbers = [value for value, _ in parts]
     minus = pattern(_MINUS).match(text, start) or (not parts[-1][1] and _MINUS_IF_BARE.match(text, start))
-    if minus and not first[0][0].isalpha() and parts[-1][1] not in ("centimeter", "millimeter"):
-        numbers[0], start = -numbers[0], start - 1 - (text[start - 1] == " ")
+    if not minus and parts[-1][1] not in ("centimeter", "millimeter"):
+        minus = pattern(_MINUS_UNLESS_A_LENGTH).match(text, start)
+    if minus and not first[0][0].isalpha():
+        numbers[0], start = -numbers[0], minus.start("sign")
     bound = _BOUND.match(text, max(start - 40, 0), start) or _BOUND_AFTER.match(text, end)
     units = tuple(next((unit for _, unit in parts[at:] if unit), parts[0][1]) for at in range(len(parts)))
     return Quantity(
@@ -228,6 +236,7 @@ def _quantity(text: str, first: regex.Match) -> Quantity:
         first[0][0].isalpha(),
         bool(regex.fullmatch(r"[1-9],\d\d[1-9]", first[0])),
         ("week" if once["week"] else "day") if units[-1] and (once := _ONCE.match(text, end)) else None,
+        form == "single" and first[0][0].isdigit() and bool(_DASHED.match(text, start)),
     )
 
 

@@ -6,13 +6,14 @@ from copy import copy
 from rationale_hf.clinical.matching import Matcher
 from rationale_hf.clinical.mentions import Footing, Mention
 from rationale_hf.clinical.sought import Sought
-from rationale_hf.text.units import touches
+from rationale_hf.text.units import Span, touches
 from rationale_hf.values.candidates import Column
-from rationale_hf.values.passages import Passages, key_of
-from rationale_hf.values.wording import pattern, phrases
+from rationale_hf.values.passages import Passages
+from rationale_hf.values.wording import is_lettered_code, kind_of, pattern, phrases
 
 _SPREAD = r"\bmetasta\w+[^.,;:]*$"
 _INVASIVE, _IN_SITU = r"(?<!non-?)\b(?:invasive|infiltrat\w+)", r"in[ -]situ|\b[DL]CIS|intraductal"
+_SAMPLE = r"({samples}|\b(?:blood|sputum|wound|throat))\s+"
 _LEAD = 25  # characters
 
 
@@ -31,14 +32,38 @@ def things_of(passages: Passages, column: Column) -> list[Mention]:
     """In reading order."""
     if not column.subject:
         return []
-    (found,) = passages.finder.find([passages.report], [[key_of(column.name)]])[0].values()
-    things = _without_benign(passages, [mention for mention in found if mention.footing.counts])
+    things = _without_benign(passages, [mention for mention in _found(passages, column) if mention.footing.counts])
     # The Finder is wary of "ER" and "neck", which can be other things. Beside a value, they are what was asked for.
     pieces = passages.finder.lexicon.lists["pieces"]
-    terms = tuple(term for term in (column.subject, *column.sought["terms"]) if term.isupper() or term in pieces)
+    terms = tuple(term for term in (column.subject, *column.sought["terms"]) if _is_short(term) or term in pieces)
     spans = (match.span() for match in phrases(terms).finditer(passages.text)) if terms else ()
-    new = [passages.mention(column.name, span) for span in spans if not touches(span, [t.span for t in things])]
-    return sorted([*things, *new], key=lambda thing: thing.span)
+    new = [passages.mention(column.key, span) for span in spans if not touches(span, [t.span for t in things])]
+    things = [thing for thing in (*things, *new) if not _is_of_another_sample(passages, thing, column.name)]
+    return sorted(things, key=lambda thing: thing.span)
+
+
+def partly_named(passages: Passages, column: Column) -> list[Span]:
+    """Where the thing stands without a part of its name, as "delirium" does for postoperative delirium."""
+    found = _found(passages, column) if column.subject else ()
+    return [mention.span for mention in found if mention.footing is Footing.PART and mention.ruling.label == "present"]
+
+
+def _found(passages: Passages, column: Column) -> Sequence[Mention]:
+    return passages.finder.find([passages.report], [[column.key]])[0][column.key]
+
+
+def _is_short(term: str) -> bool:
+    return term.isupper() or is_lettered_code(term)
+
+
+def _is_of_another_sample(passages: Passages, thing: Mention, name: str) -> bool:
+    """A blood culture is not the urine's."""
+    asked = pattern(_SAMPLE).match(name)
+    said = asked and pattern(rf"(?<={_SAMPLE})").match(passages.text, thing.span[0])
+    if not (asked and said):
+        return False
+    one, other = (kind_of(match[1], "samples") or match[1].casefold() for match in (asked, said))
+    return one != other
 
 
 def primary(passages: Passages, things: Sequence[Mention], asked: str) -> Sequence[Mention]:

@@ -4,7 +4,7 @@ import regex
 
 from rationale_hf.text.units import Span
 from rationale_hf.values.passages import Passages
-from rationale_hf.values.wording import pattern
+from rationale_hf.values.wording import like, pattern, times_in
 
 _NEAR = 45  # characters in which a cue speaks of a value
 _EARLIER = (
@@ -20,9 +20,13 @@ _LONG_BEFORE = (
 _THEN = r"\s*(?:in\s+(?:\w+\s+)?{size}\s*)?{then}(?![\s:(]*(?:measur\w+\s*)?\d)"
 _NOW = r"\b(?:now|currently|today)\b[^\d,;]*$"
 _NOW_AFTER = r"\s*(?:now|today|this (?:morning|afternoon|evening))\b"
+_OPENING = (
+    r"\W*(?:(?:on|at|by)\s+(?:\w+\s+){0,2})?{times}(?:\s+day\s+\w+)?,"
+    r"(?=(?:(?!{times}|{changes}|\bthen\b|later)[^;])*$)"
+)
 _HEADING = regex.compile(r"[^:\d]*:")
-_OWN_BEFORE = regex.compile(r"(?r)\d|,|\band\b|(?<=\bfrom .*\d.*)\bto\b")
-_OWN_AFTER = regex.compile(r"[^\d,;]*?(?=\b(?:and|who)\b|[\d,;]|\([^()]*\d|$)")
+_OWN_BEFORE = regex.compile(r"(?r)(?<!\p{L}\d*)\d|,|\band\b|(?<=\bfrom .*\d.*)\bto\b|\. (?=\p{Lu}\p{Ll})")
+_OWN_AFTER = regex.compile(r"[^\d,;]*?(?=\b(?:and|who)\b|[\d,;]|\([^()]*\d|\. \p{Lu}|$)")
 
 
 def earlier(passages: Passages, span: Span) -> str:
@@ -55,4 +59,31 @@ def occasion(passages: Passages, span: Span) -> str:
     under = passages.statement(span[0]).under
     line = under[1] if under and "\n" not in text[passages.report.units[under[0]][0] : span[0]] else ""
     own = text[before.end() if before else first : after.end() if after else span[1]]
-    return f"{heading[0] if heading else line} {own}"
+    opening = None if times_in(own) else pattern(_OPENING).match(text, first, span[0])
+    return f"{heading[0] if heading else line} {opening[0] if opening else ''} {own}".strip()
+
+
+class Occasion:
+    """The one that a column's name asks for, if any."""
+
+    def __init__(self, name: str) -> None:
+        self.words, self._times = like(name, "occasion"), times_in(name)
+        paired = pattern(r"\b(?:(?P<early>pre|ante)|post)[\s-]?(?P<event>\p{L}{3,})").search(name)
+        # "Post-TAVI" is the other time for "pre-TAVI".
+        other = paired and rf"\b(?:{'post' if paired['early'] else 'pre|ante'})[\s-]?{paired['event']}"
+        self._pair = (pattern(regex.escape(paired[0])), pattern(other)) if paired and other else None
+        self.is_asked = bool(self._times or self._pair)
+        # A report's first value is seldom of such an occasion.
+        self.must_be_said = "after" in self._times or bool(pattern("{late}").search(name))
+
+    def is_another(self, said: str) -> bool:
+        """Whether these words give another time, as "before surgery" does for a postoperative value."""
+        if self._pair and self._pair[1].search(said) and not self._pair[0].search(said):
+            return True
+        times = times_in(said) if self._times else set()
+        return bool(times and times.isdisjoint(self._times)) or bool(
+            self.must_be_said and pattern("{unasked}").search(said) and not self.words.search(said)
+        )
+
+    def is_in(self, said: str) -> bool:
+        return bool(self.words.search(said)) and not self.is_another(said)

@@ -7,6 +7,8 @@ from typing import Any
 
 import regex
 
+from rationale_hf.values.wording import pattern
+
 _PREFIXES = {
     "": "", "k|kilo": "kilo", "d|deci": "deci", "c|centi": "centi", "m|milli": "milli", "[µμu]|mc|micro": "micro",
     "n|nano": "nano", "p|pico": "pico", "f|femto": "femto",
@@ -34,7 +36,7 @@ _SPELLINGS = {
     rf"℉|{_DEGREES}(?:fahrenheit|(?-i:F))|° ?f": "degF",
     r"mg ?%": "(milligram/deciliter)",
     r"gm? ?%": "(gram/deciliter)",
-    r"%|per ?cent": "percent",
+    r"%|per ?cent|pct": "percent",
     r"mmol ?/ ?mol": "millimole_per_mole",  # which is no percentage of glycated haemoglobin
     r"b\.?p\.?m|b/m(?:in)?|cpm": "(1/minute)",
     r"(?:beat|breath|respiration|cycle|time|cell|copie|platelet|leu[ck]ocyte|mitos[ei]|mitotic figure)s?": "1",
@@ -61,14 +63,28 @@ _SPELLINGS = {
     r"cu\.? ?mm|cmm|cubic (?:mm|millimet(?:er|re)s?)": "microliter",
     r"hpfs?|(?:high[ -]power(?:ed)? |(?<=10 |^))fields?": "high_power_field",
     r"hu|hounsfield units?": "hounsfield",
-    r"db": "sound_level",  # which Pint would take for a logarithm
+    r"db(?: ?n?hl| spl)?": "sound_level",  # which Pint would take for a logarithm
+    r"mgy[ ·⋅*.x×-]{0,3}cm": "(milligray*centimeter)",
+    r"gy[ ·⋅*.x×-]{0,3}cm\^?[2²]": "(gray*centimeter**2)",
     r"gy": "gray",
+    r"mgy": "milligray",
+    r"msv": "millieffective_dose",  # which Pint would convert to grays
+    r"[µμu]sv": "microeffective_dose",
+    r"watts?|(?<=^|\d |\d{3})(?-i:W)(?![/\d])": "watt",
+    r"volts?|(?-i:V)(?! ?\d|/)": "volt",
+    r"millivolts?|(?-i:m[Vv])": "millivolt",
+    r"microvolts?|[µμu]v": "microvolt",
+    r"milliamp(?:ere)?s?|(?-i:mA)": "milliampere",
+    r"hz|hertz": "hertz",
+    r"ohms?|[ΩΩ]": "ohm",
+    r"atm|atmospheres?": "atmosphere",
+    r"diopt(?:er|re)s?|dpt|(?<=^|\d |\.\d\d?)(?-i:D)(?![-/\d]| ?dimer)": "dioptre",
     r"cgy": "centigray",
     r"°|degrees?": "degree",
     **{f"(?:{p})(?:{b})": prefix + base for (p, prefix), (b, base) in product(_PREFIXES.items(), _BASES.items())},
 }
 _OWN: tuple[str, ...] = ("equivalent", "activity", "osmole", "pack_year", "high_power_field", "hounsfield")
-_OWN += ("millimole_per_mole", "sound_level", "wood_unit", "french")
+_OWN += ("millimole_per_mole", "sound_level", "wood_unit", "french", "effective_dose", "dioptre")
 _METRIC = f"(?:{'|'.join(filter(None, _PREFIXES))})?(?:{'|'.join(_BASES)})"
 _PLAIN = "|".join(list(_SPELLINGS)[: -len(_PREFIXES) * len(_BASES)])
 _ATOM = rf"(?P<atom>{_PLAIN}|{_METRIC})(?P<power>(?<=m)\^?[23²³](?![\d.]\d)|)(?!\p{{L}})"
@@ -107,6 +123,7 @@ def unit_at(text: str, start: int) -> tuple[str, int] | None:
 def unit_named(typed: str) -> str:
     """A column's unit, as Pint writes it."""
     typed = regex.sub(r"(?i)(?<=^%) ?(?:of )?pred\w*$", "", typed)
+    typed = "" if pattern("{unitless}|{tallied}").fullmatch(typed) else typed
     found = unit_at(typed, 0)
     if not typed or (found and found[1] == len(typed)):
         return found[0] if found else ""

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from importlib.resources import files
+from itertools import pairwise
 from typing import Any
 
 import regex
@@ -69,12 +70,27 @@ def pattern(source: str) -> regex.Pattern:
 
 def like(words: str, key: str) -> regex.Pattern:
     """Those entries of a list that these words have, in any of their forms."""
-    entries = (entry for entry in _table("wording")[key] if pattern(rf"\b(?:{entry})\b").search(words))
+    entries = (entry for entry in map(_spaced, _table("wording")[key]) if pattern(rf"\b(?:{entry})\b").search(words))
     return pattern(rf"\b(?:{'|'.join(entries) or '(?!)'})\b")
+
+
+def entries_of(key: str) -> list[str]:
+    """A list that holds plain words."""
+    return list(_table("wording")[key])
 
 
 def pick_in(words: str) -> str | None:
     return next((pick for pick in _table("wording")["picks"] if pattern(f"{{picks.{pick}}}").search(words)), None)
+
+
+def written_out(name: str) -> str:
+    for short, words in _table("wording")["abbreviations"].items():
+        name = pattern(rf"(?<!\S)(?:{short})(?!\S)").sub(words, name)
+    return name
+
+
+def shorthands() -> list[dict[str, str]]:
+    return list(_table("wording")["shorthand"].values())
 
 
 def aspects() -> list[str]:
@@ -102,7 +118,7 @@ def topics(words: str) -> list[str]:
 
 
 def _spaced(source: str) -> str:
-    return regex.sub(r" (?![^\[]*\])", r"(?:\\s+)", source.replace("[ -]", r"[\s-]+"))
+    return regex.sub(r" (?![^\[]*\])", r"(?:\\s+)", source.replace("[ -]?", r"[\s-]*").replace("[ -]", r"[\s-]+"))
 
 
 def ruling_of(choice: str) -> str | None:
@@ -119,12 +135,25 @@ def phrases(texts: tuple[str, ...]) -> regex.Pattern:
         if " " in text and len(text) >= _SHORTEST_CLIPPED and text[0].isalpha():
             words = rf"\p{{L}}?{words[1:]}"
         words = "-?".join(text) if regex.fullmatch(r"\p{Lu}{5,7}", text) else words  # "BI-RADS"
-        words = _loosely_joined(words, text)
+        words = _as_a_code(text) if is_lettered_code(text) else _loosely_joined(words, text)
         words = words.replace("2", "[2₂]").replace("3", "[3₃]")
         return f"(?-i:{words})" if len(text) <= _LONGEST_CASED else f"{words}(?:e?s)?"
 
     alternatives = "|".join(map(one, sorted(texts, key=len, reverse=True))) or "(?!)"
     return regex.compile(rf"(?<![\p{{L}}\d])(?:{alternatives})(?!\p{{L}})", regex.I)
+
+
+def is_lettered_code(text: str) -> bool:
+    """As "phq9" and "PDL1" are."""
+    return bool(regex.fullmatch(r"\p{L}{2,}\d[\p{L}\d]*", text))
+
+
+def _as_a_code(text: str) -> str:
+    """A regular expression, which also takes "PHQ-9" and "PD-L1", but not the "FEV 1" of "FEV 1.8"."""
+    return "".join(
+        rf"(?:-?|\s(?!\d+[.,]\d)){one}" if one.isdigit() and before.isalpha() else f"-?{one}" if before != " " else one
+        for before, one in pairwise(f" {text}")
+    )
 
 
 def names(texts: Sequence[str]) -> regex.Pattern:
@@ -158,6 +187,11 @@ def _loosely_joined(source: str, word: str) -> str:
     """A regular expression for a word, which also takes "CD 4" and "anti-thrombin"."""
     joint = _JOINT.search(word)
     return source.replace(word[: joint.end()], rf"{word[: joint.end()]}[\s-]?", 1) if joint else source
+
+
+def times_in(words: str) -> set[str]:
+    """Those lists under `times` that these words have."""
+    return {time for time in _table("wording")["times"] if pattern(f"{{times.{time}}}").search(words)}
 
 
 def kind_of(word: str, table: str) -> regex.Pattern | None:

@@ -19,6 +19,7 @@ from rationale_hf.values.wording import (
     pattern,
     phrases,
     ruling_of,
+    stem,
     stems,
 )
 
@@ -29,14 +30,20 @@ _LINKED = (
 _EPONYM = r"(?-i:\p{Lu}[\p{Lu}\d -]+|\p{Lu}\p{L}+-\p{Lu}\p{L}+)"  # a term that names a scale: "NYHA", "Child-Pugh"
 _HAS_A_NAME = r"^(?!{attribute})(?-i:\p{Lu}\p{Lu}|\p{Lu}.*[ -]\p{Lu}\p{Ll}+ \p{Ll})"  # "Hunt and Hess grade"
 _ITS_NAME = r"\b(?!{link}|{idle}|(?:functional|clinical|final|current|pathologic(?:al)?|and) )(?-i:\p{Lu}[\p{L}-]+) $"
-_SPREAD = r"\b(?:inva|involv|exten[ds]|infiltrat)\w+"
+SPREAD = r"\b(?:inva|involv|exten[ds]|infiltrat)\w+"
+_A_DEGREE = "none|trace|trivial|mild|moderate|severe"
+_A_GENES_TEST = r"^\S{3,}(?= (?:gene )?(?:mutation|methylation|amplification|rearrangement|fusion)(?: status)?$)"
+_A_MARKER = r"(?-i:\p{Lu}{3,}|\p{L}+\d\w*)(?: mutation| expression| methylation| amplification)?"
 _SCALES = {"grade", "stage"}
 _NEAR = 60  # characters
 
 
 class Caption:
     def __init__(self, name: str, entry: Entry, lexicon: Lexicon) -> None:
-        self.words = words = name.replace("_", " ")
+        graded = all(codes.is_numeral(c) or pattern(_A_DEGREE).fullmatch(c) for c in entry["choices"])
+        # "Discharge" says when a class was given, but is part of what a destination is.
+        timeless = pattern(r"(?:\b(?:at|on)\s+)?{times}").sub(" ", name).split() if graded else ()
+        self.words = words = " ".join(timeless) or name
         attributes, plain = (
             pattern("{attribute}").findall(words),
             " ".join(pattern("{attribute}|{frame}").sub(" ", words).split()),
@@ -48,9 +55,9 @@ class Caption:
         self.terms = terms = [term for term in entry["terms"] if term not in aliases]
         named = plain if len(plain) > 2 - plain.isupper() and not coded else None
         # For "rete invasion", the term "rete" only says where, and is looked for with the name's last word.
-        spread = pattern(rf"{_SPREAD}$").search(plain) if _is_yes_or_no(entry) else None
+        spread = pattern(rf"{SPREAD}$").search(plain) if _is_yes_or_no(entry) else None
         placed = (
-            [t if pattern(_SPREAD).search(t) or t.isupper() else f"{t} {spread[0]}" for t in terms] if spread else []
+            [t if pattern(SPREAD).search(t) or t.isupper() else f"{t} {spread[0]}" for t in terms] if spread else []
         )
         self.sought: Entry = {**entry, "terms": placed} if spread else entry
         self.subject = named if spread else next(iter(terms), known.of or named or known.if_any)
@@ -60,6 +67,10 @@ class Caption:
         self.is_of_a_thing = not (heads.isdisjoint(lexicon.things) or self.is_assumed)
         self.is_of_a_tumour = "tumor" in lexicon.closure(heads)
         self.is_chronic = self.is_of_a_thing and not self.is_of_a_tumour
+        self.is_of_a_marker = bool(pattern(_A_MARKER).fullmatch(plain)) and not graded
+        self.has_sides = not lexicon.lists["sides"].isdisjoint(map(str.casefold, entry["choices"]))
+        closed = (codes.is_numeral, codes.is_code, pattern("{everyday}").fullmatch)
+        self.is_open = not self.has_sides and not all(any(test(c) for test in closed) for c in entry["choices"])
         self.is_of_an_organ = any(map(is_organ, (self.subject or "", *terms)))
         # "Grade 2" needs no thing beside it, and "side" could be any thing's.
         own = [name for name in (*attributes, *known.names) if not terms or name.lower() != "side"]
@@ -67,10 +78,12 @@ class Caption:
         eponyms = [*filter(pattern(_EPONYM).fullmatch, terms)]
         if all(map(codes.is_numeral, entry["choices"])):  # "TIMI 3", for the TIMI flow
             eponyms += pattern(r"^(?-i:\p{Lu}{4,})(?= (?!{attribute})\p{L}+$)").findall(words)
+        eponyms += pattern(_A_GENES_TEST).findall(words)
         self._labels = either(phrases((words, *own, *known.hints)), names([words, *aliases, *eponyms]))
         self._eponymous = any(map(pattern(_HAS_A_NAME).search, [words, *terms]))
         self._spoken = " ".join([words, *entry["terms"], *known.names]).casefold()
         self.stems = stems(words)
+        self.first_word = stem((plain or words).split()[0])
         self._hints = phrases(tuple(hint for hint in known.hints if hint.casefold() not in words.casefold()))
         self._names = pattern(codes.any_code(coded[0])) if coded else self._labels
         self._nouns = phrases((*aliases, *[words] * (bool(attributes) or not terms) * bool(plain)))

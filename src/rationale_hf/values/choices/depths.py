@@ -35,9 +35,7 @@ _FURTHER = r"[\s,]*(?:and\s+(?:\w+\s+){0,2})?(?:in)?to\s(?!within)"
 
 def is_depth(name: str, entry: Entry) -> bool:
     layers = any(pattern("{layer}").search(choice) for choice in entry["choices"])
-    return (
-        layers and not any(map(codes.is_code, entry["choices"])) and bool(pattern(_ASKS).search(name.replace("_", " ")))
-    )
+    return layers and not any(map(codes.is_code, entry["choices"])) and bool(pattern(_ASKS).search(name))
 
 
 def _is_passed(passages: Passages, candidate: Candidate) -> bool:
@@ -79,6 +77,6 @@ class Depths(Choices):
         if verb and is_of_another_process(text, first, verb.start()):
             return replace(candidate, tie=Tie.NONE)
         words = verb.span() if verb else candidate.span
-        status = passages.status(passages.mention(self.name, words))
+        status = passages.status(passages.mention(self.key, words))
         doubts: dict[Doubt, str] = {kind: said for kind, said in candidate.doubts.items() if kind is not Doubt.TIED}
         return replace(candidate, tie=Tie.SAID, status=status, support=(words,), doubts=doubts)

@@ -36,9 +36,11 @@ class Loosely:
         span, choice, form = occurrence
         tokens = [token for _, token in passages.tokens(*span)]
         sided = any(token.concepts & self._lexicon.lists["sides"] for token in tokens) and len(tokens) == 1
+        sided = sided and tokens[0].role != "site"
         if form not in ("name", "wording", "synonym") or sided or not tokens or choice.casefold() == "bilateral":
             return _UNTIED
         common = pattern(f"{{everyday}}|{POLAR}|{{anything}}").fullmatch(passages.text, *span)
+        common = common or pattern("{outcome}").fullmatch(choice)
         if not common and self.describes_another(passages, span):
             return _UNTIED
         around = passages.around(span)
@@ -50,7 +52,7 @@ class Loosely:
         if common:
             told = next((parts for name, parts in found if parts and not name.lacking(parts)), {})
             partly = next((parts for _, parts in found if any(part.rare for part in parts)), {})
-            if not pattern(POLAR).fullmatch(choice):  # "mild" and "normal" are said of too many things
+            if not pattern(f"{POLAR}|{{outcome}}").fullmatch(choice):  # "mild" and "normal" are said of too many things
                 return (Tie.NEAR, tuple(told.values())) if told else _UNTIED
             return (Tie.INFERRED if told else Tie.NEAR if partly else Tie.NONE), tuple((told or partly).values())
         words = tuple(at for _, parts in found for part, at in parts.items() if part.role != "generic")
@@ -63,6 +65,7 @@ class Loosely:
         """Whether its words could hardly be about anything else than the column."""
         tokens = [token for _, token in passages.tokens(*occurrence.span)]
         placed = any(token.role == "site" for token in tokens)
+        placed = placed or bool(pattern("{outcome}").fullmatch(occurrence.choice))
         return occurrence.form in ("name", "wording") and bool(tokens) and not placed and _says_much(tokens)
 
     def named(self, passages: Passages) -> Iterator[Span]:
@@ -79,7 +82,7 @@ class Loosely:
         following = list(islice(passages.tokens(span[0], passages.around(span)[1]), _LONGEST))
         own = [token for (start, _), token in following if start < span[1]]
         rest = following[len(own) : len(own) + 3]
-        if not own or not passages.text.startswith(" ", span[1]):
+        if not own or not pattern(r" \w").match(passages.text, span[1]):
             return False
         if following[len(own) - 1][0][1] > span[1]:  # it is a part of one entry, such as "ischemic heart disease"
             run = following[len(own) - 1 : len(own)]
@@ -104,6 +107,8 @@ class Loosely:
     def _is_a_kind(self, passages: Passages, noun: Span, name: Name, found: Found) -> bool:
         """Whether the noun is one of the name's, or a narrower one."""
         concepts = passages.concepts(noun)
+        if self._is_of_a_lesion and pattern("{vague}").fullmatch(passages.text, *noun):
+            return True
         return touches(noun, list(found.values())) or any(p.concepts and p.concepts <= concepts for p in name.parts)
 
 

@@ -1,6 +1,7 @@
 """Where a text words each of a column's choices."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import regex
@@ -10,6 +11,7 @@ from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.spelling import american
 from rationale_hf.text.units import Span
 from rationale_hf.values.choices import codes
+from rationale_hf.values.choices.shorthand import short_forms
 from rationale_hf.values.wording import further, is_organ, pattern, phrases, topics
 
 # For each form, its table in wording.toml and what must stand on either side of it.
@@ -21,6 +23,7 @@ _TABLES = {
     "initial": ("initials", r"(?<![\w/]|\d ?)", r"(?=\.? \p{L}|(?<=\))[,:])"),
 }
 _PRECEDENCE = {"wording": 0, "numeral": 2}  # where two forms have the same words
+_REMEMBERED = 32  # texts
 _ROOT = 4  # letters that "rectal" has of "rectum"
 _PLACE = regex.compile(r"(\p{L}+) (\p{L}+)")
 _SIDED = regex.compile(r"(left|right) (.+)", regex.I)
@@ -36,8 +39,9 @@ class Occurrences:
     def __init__(self, name: str, entry: Entry, lexicon: Lexicon) -> None:
         self._entry, self._lexicon, self.topics = entry, lexicon, topics(" ".join([name, *entry["terms"]]))
         self._searches = [(search, choice, form) for choice in entry["choices"] for search, form in self._of(choice)]
+        self.find = lru_cache(_REMEMBERED)(self._find)  # a report is searched for its value, stand-ins and traces
 
-    def find(self, text: str) -> list[Occurrence]:
+    def _find(self, text: str) -> list[Occurrence]:
         """In reading order."""
         found = [Occurrence(m.span(), *rest) for search, *rest in self._searches for m in search.finditer(text)]
         kept, taken = [], set[int]()
@@ -74,6 +78,11 @@ class Occurrences:
             keys = [(table, topic) for topic in self.topics] if form == "topic" else [(table,)]
             if sources := [source for key in keys for source in further(texts, *key)]:
                 yield pattern(rf"{before}(?:{'|'.join(sources)}){after}"), form
+        for short in (short for text in texts for short in short_forms(text)):  # "PR" needs the column's name
+            yield (
+                pattern(rf"(?<![\w/])(?-i:{short})(?![\w/+-])"),
+                "name" if len(short) > 2 and short.isupper() else "numeral",
+            )
         for sided in filter(None, map(_SIDED.fullmatch, texts)):  # "the lower lobe of the left lung"
             yield phrases(tuple(f"{sided[2]} {word} the {sided[1]}" for word in ("of", "on"))), "name"
         for pair in filter(None, map(_PLACE.fullmatch, texts)):  # "Colon, sigmoid"

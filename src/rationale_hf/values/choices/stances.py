@@ -31,20 +31,21 @@ _DENIED = (
 _THEN_GAVE_UP = (
     r"(?<=ed)[^.;]{0,60}?(?:\bbut|\band|,)\s+(?:had\s+|has\s+)?(?:quit|stopped|gave up)\s+(?:in\b|\d|\w+\s+years)"
 )
-_AN_OLD_OPERATION = r"(?<=\b(?:previous|prior|past|remote)\s+)\w+ectomy"
+_AN_OLD_OPERATION = r"(?<=\b(?:previous|prior|past|remote)\s+)(?:\w+ectomy|ca?esar|c[ -]section|LSCS)"
 _EXCESS = r"(?:alcohol|EtOH)(?:ism| (?:abuse|misuse|excess|dependence))|(?<=(?:heavy|excessive) )\w"
 _NONE_OF_THEM = r"(?:(?<![\d.])0|<\s?1)\s?%[\s(]*(?:of\s+(?:\w+\s+){1,3})?$"  # "0% of cells positive"
 _EXCLUDED = r"(?:\s+\w+){0,6}?\s+(?:is|are|was|were|been)\s+(?:excluded|ruled out)"
 _IS_A_DENIAL = r"(?:no[nt]?|never)\b|{spared}"
 _DENIAL_BEFORE = r"\b(?:no|not|none|without|neither|nor|negative for|free of)\b[^,;]*$"
 _DENIAL_AFTER = r"[\w\s]{0,25}[:?]\s*(?:no|none|not)\b"
-_OF_TWO = "positive|muta(?:nt|ted)|methylated"  # to deny one of these is to give the other
+_LASTING = r"(?:type \w+ )?{lasting}(?: disease| type \w+)?(?: status)?"
+_OF_TWO = "positive|muta(?:nt|ted)|methylated|yes|present"  # to deny one of these is to give the other
 _NEAR = 60  # characters
 
 
 class Stances:
-    def __init__(self, name: str, entry: Entry, background: bool) -> None:
-        self._name, self._background = name, background
+    def __init__(self, name: str, key: str, entry: Entry, background: bool) -> None:
+        self._name, self._key, self._background = name, key, background
         self.by_ruling = {ruling: choice for choice in reversed(entry["choices"]) if (ruling := ruling_of(choice))}
         self._takes_the_past = entry.get("when") == "ever" or "past" in self.by_ruling
 
@@ -53,9 +54,7 @@ class Stances:
         (span, choice, form), text = occurrence, passages.text
         (start, end), (first, last) = span, passages.around(span)
         if form == "hint":
-            return (
-                "other person" if passages.status(passages.mention(self._name, span)) == "other person" else "present"
-            )
+            return "other person" if passages.status(passages.mention(self._key, span)) == "other person" else "present"
         denial = pattern(_DENIED).search(text, max(first, start - _NEAR), start)
         if (denial and not (form == "code" and denial[0].startswith("NO"))) or pattern(_EXCLUDED).match(
             text, end, last
@@ -64,12 +63,12 @@ class Stances:
         if choice.casefold() == "positive" and pattern(_NONE_OF_THEM).search(text, max(first, start - _NEAR), start):
             return "absent"
         earlier = timing.then(passages, span) or pattern(_AN_OLD_OPERATION).match(text, start)
-        if earlier and not (self._takes_the_past or pattern(_PAST).search(self._name.replace("_", " "))):
+        if earlier and not (self._takes_the_past or pattern(_PAST).search(self._name)):
             return "past"
         if thing and text[min(end, thing.span[1]) : max(start, thing.span[0])].strip(" -").lower() in ("", "for"):
             # The choice may itself be the cue, as in "former smoker".
-            thing = passages.mention(self._name, (min(start, thing.span[0]), max(end, thing.span[1])))
-        statuses = map(passages.status, filter(None, [passages.mention(self._name, span), thing]))
+            thing = passages.mention(self._key, (min(start, thing.span[0]), max(end, thing.span[1])))
+        statuses = map(passages.status, filter(None, [passages.mention(self._key, span), thing]))
         idle = {
             "present": True,
             "absent": form in ("code", "numeral", "sign")  # "negative for tumour (pN0)" denies no stage
@@ -101,6 +100,11 @@ class Stances:
             status = thing.ruling.beneath or status if status == "past" else status  # "History: non-smoker"
             if status == "present" and pattern(_THEN_GAVE_UP).match(passages.text, thing.span[1]):
                 status = "past"
+            if status == "past" and "past" not in self.by_ruling and "present" in self.by_ruling:
+                lasts = pattern(_LASTING).fullmatch(self._name) and not pattern("{passing}").search(words)
+                status = "present" if lasts and thing.ruling.caveat != "resolved" else status
+                yield Candidate(thing.span, self.by_ruling["present"], Tie.SAID, status, passages.support(thing))
+                continue
             if not (choice := self.by_ruling.get(status)):
                 continue
             measured = pattern(r"\W*\d+\s?%").match(passages.text, thing.span[1])  # "ER 90%, PR negative"

@@ -18,7 +18,7 @@ from rationale_hf.values.numbers.tables import is_tabled
 from rationale_hf.values.passages import Passages
 from rationale_hf.values.quantities import Quantity, halved, quantities, quantities_in
 from rationale_hf.values.units import convert
-from rationale_hf.values.wording import like, pattern, phrases
+from rationale_hf.values.wording import pattern, phrases
 
 _NEAR = 45  # characters in which a cue speaks of a number
 _FEWEST_INITIALS = 3  # as "AVA" has, for the aortic valve area
@@ -52,14 +52,13 @@ class Numbers(Column):
     ) -> None:
         """`aside` has patterns for words of the name that are not its thing, and `outright` names that say it all."""
         super().__init__(name, scale.entry)
-        self.scale, words, named = scale, name.replace("_", " "), scale.measured
-        self._occasion, self._is_late = like(words, "occasion"), bool(pattern("{late}").search(words))
-        self._is_a_change = bool(pattern("{difference}|{changes}").search(words))
+        self.scale, named, self._occasion = scale, scale.measured, timing.Occasion(name)
+        self._is_a_change = bool(pattern("{difference}|{changes}").search(name))
         self._parts = Parts(named, lexicon)
         plain = " ".join(pattern("|".join([*aside, "{second}(?! \\w)", "{idle}", "{dose}"])).sub(" ", named).split())
         narrower = (term for term in self.entry["terms"] if plain.casefold() in term.casefold())  # "right kidney"
         whole = scale.measure.names or pattern(r"[/:].*\bratio\b").search(named)  # neither half is the ratio
-        self.subject = None if whole else next(narrower, plain or words)
+        self.subject = None if whole else next(narrower, plain or name)
         initials = ["".join(word[0] for word in named.split()).upper()] * (len(named.split()) >= _FEWEST_INITIALS)
         self._outright = pattern(_OUTRIGHT.replace("NAMES", phrases((*initials, *outright)).pattern))
 
@@ -85,13 +84,14 @@ class Numbers(Column):
         self, passages: Passages, quantity: Quantity, link: Link, things: Sequence[Mention], named: bool
     ) -> Candidate | None:
         """`named` says that the report names the column's thing somewhere."""
+        quantity = self.scale.signed(quantity)
         span, fits = quantity.span, self.scale.converted(quantity) is not None
         if not (fits or link.tie):
             return None
         if fits and (short := self._outright.search(passages.text, max(span[0] - _NEAR, 0), span[0])):
             link = Link(Tie.LABELLED, short.span())
         occasion = " ".join([timing.occasion(passages, span), *map(passages.report.words, link.beside)])
-        asked, tie = bool(self._occasion.search(occasion)), link.tie
+        asked, tie = self._occasion.is_in(occasion), link.tie
         if tie is Tie.NEAR and asked:  # "creatinine 2.4 (baseline 1.2)", for the baseline creatinine
             tie = Tie.INFERRED
         if not tie and fits and named and self._is_the_only(passages, quantity):
@@ -105,8 +105,12 @@ class Numbers(Column):
             return None
         if Doubt.IMPLAUSIBLE in doubts and not self.scale.unit:  # "Gleason pattern 4" is no score
             tie = Tie.NEAR
-        unsure = link.unsure or (self._is_late and not asked) or pattern(_MAY_HAVE_MOVED).match(passages.text, span[0])
-        doubts += [Doubt.TIED] * (tie <= Tie.INFERRED or bool(unsure))
+        unsure = (
+            link.unsure
+            or (self._occasion.must_be_said and not asked)
+            or pattern(_MAY_HAVE_MOVED).match(passages.text, span[0])
+        )
+        doubts += [Doubt.TIED] * (tie <= Tie.INFERRED or bool(unsure) or (quantity.dashed and quantity.numbers[0] < 0))
         # What has no tie is a model's to judge.
         status = self._said_of(passages, quantity, link.owner, things) if tie else "present"
         return Candidate(
@@ -127,7 +131,7 @@ class Numbers(Column):
         """Whether it is another organ's or another occasion's, or says only by how much something has changed."""
         return bool(
             passages.is_elsewhere(span, owner, self.name)
-            or (self._is_late and pattern("{unasked}").search(occasion))
+            or self._occasion.is_another(occasion)
             or (not self._is_a_change and _is_a_difference(passages.text, span))
             or (self._is_a_change and passages.text.endswith(" to ", 0, span[0]) and "up to" not in occasion)
             or ("daily" in self.name.casefold() and pattern(_NOT_DAILY).match(passages.text, span[1]))
@@ -138,14 +142,14 @@ class Numbers(Column):
         if heading and heading.caveat == "blank":  # as "Tumour size:" is, above "Greatest dimension: 2 cm"
             return "present"
         mention = next((thing for thing in things if thing.span == owner), None)
-        return self._status(passages, quantity, owner, mention or passages.mention(self.name, owner or quantity.span))
+        return self._status(passages, quantity, owner, mention or passages.mention(self.key, owner or quantity.span))
 
     def _is_earlier(self, passages: Passages, span: Span, on_the_occasion: bool) -> bool:
         """Whether it is given for an earlier time than the column asks about."""
         if on_the_occasion or self._is_a_change or self.entry.get("when") == "ever" or self.scale.measure.ever:
             return False
         earlier = timing.earlier(passages, span)
-        return bool(earlier and not self._occasion.search(earlier))
+        return bool(earlier and not self._occasion.is_in(earlier))
 
     def _by_parts(self, passages: Passages, aliases: Sequence[Parts] = ()) -> list[Candidate]:
         """Where the report words the name differently: the numbers that have the most of its words beside them."""
@@ -227,7 +231,7 @@ class Numbers(Column):
         asked = reference and regex.split(r"\W+", reference[0].casefold())[0] in self.name.casefold().split()
         if reference and not (asked or (self._is_a_change and pattern("{difference}").match(reference[0]))):
             return True
-        planned = pattern("{plan}").search(self.name.replace("_", " "))
+        planned = pattern("{plan}").search(self.name)
         return not planned and bool(pattern(_ADVISED).match(passages.text, span[1], last))
 
     def _is_the_only(self, passages: Passages, quantity: Quantity) -> bool:

@@ -41,8 +41,8 @@ _MOST_BY_CHANCE = 5  # a larger count that is given twice is one count, restated
 
 
 def is_count(name: str, scale: Scale) -> bool:
-    words = " ".join([name.replace("_", " "), *scale.entry["terms"]])
-    asks = pattern("{affected}|{second}").search(name.replace("_", " "))
+    words = " ".join([name, *scale.entry["terms"]])
+    asks = pattern("{affected}|{second}").search(name)
     return not scale.unit and not scale.measure.names and bool(asks and pattern("{counted}").search(words))
 
 
@@ -52,8 +52,8 @@ class Counts(Numbers):
     def __init__(self, name: str, scale: Scale, lexicon: Lexicon) -> None:
         super().__init__(name, scale, lexicon)
         self.subject = None
-        words = " ".join([name.replace("_", " "), *self.entry["terms"]])
-        self._group = stems(pattern(_OF_ANY_GROUP).sub(" ", name.replace("_", " ")))
+        words = " ".join([name, *self.entry["terms"]])
+        self._group = stems(pattern(_OF_ANY_GROUP).sub(" ", name))
         self._noun = pattern("{counted.nodes}" if pattern("{counted.nodes}").search(words) else "{counted}")
 
     def candidates(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
@@ -94,7 +94,7 @@ class Counts(Numbers):
                 or touches(passage, [c.span for c in found])
             ):
                 continue
-            if passages.status(passages.mention(self.name, said.span())) == "present":
+            if passages.status(passages.mention(self.key, said.span())) == "present":
                 words = passages.report.words(said.span())
                 if self._noun.search(passages.text, *passage):
                     return [Candidate(said.span(), None, Tie.NONE, doubts={Doubt.UNREAD: words})]
@@ -185,7 +185,7 @@ class Counts(Numbers):
         if denial := before or after:
             span = denial.start(), denial.start() + len(denial[0].split()[0])
             affirmed = pattern("{affected}").search(text, first, min(span[0], noun[0]))
-            status = self._status(passages, None, noun, passages.mention(self.name, noun))
+            status = self._status(passages, None, noun, passages.mention(self.key, noun))
             candidate = Candidate(span, 0.0, Tie.INFERRED if affirmed else Tie.SAID, status, (noun,))
             yield candidate.doubted(Doubt.TIED, passages.report.words(span)) if affirmed else candidate
 

@@ -31,13 +31,13 @@ _FURTHEST = 60  # characters between a thing and its time
 
 def is_duration(name: str, scale: Scale) -> bool:
     timed = bool(scale.unit) and convert(1, scale.unit, "day") is not None
-    return timed and bool(scale.measure.begun_by or pattern(f"{_LASTING}|{_SINCE}").search(name.replace("_", " ")))
+    return timed and bool(scale.measure.begun_by or pattern(f"{_LASTING}|{_SINCE}").search(name))
 
 
 class Durations(Readings):
     def __init__(self, name: str, scale: Scale, lexicon: Lexicon) -> None:
         super().__init__(name, scale, lexicon)
-        words = name.replace("_", " ")
+        words = name
         self._is_since = not pattern(_LASTING).search(words) and not scale.measure.begun_by
         thing = pattern(f"{_LASTING}|{_SINCE}").sub(" ", words)
         self._names = [Name(text, lexicon) for text in (thing, *self.entry["terms"])]

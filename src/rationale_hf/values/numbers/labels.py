@@ -254,7 +254,8 @@ class Labels:
         """ "133 mmol/L sodium", "2 of 14 axillary nodes". The name must have no number of its own after it."""
         (left, right), role = label
         gap = (
-            r"[\s)]*(?:\(\d+\)\s*)?(?:\d\S*[ -][cm]m\s+)?(?:episodes?\s+of\s+)?(?:(?!{preposition}|{stop})\p{L}[\p{L}/-]*\s+){0,2}"
+            r"[\s)]*(?:\(\d+\)\s*)?(?:\d\S*[ -][cm]m\s+)?(?:episodes?\s+of\s+)?"
+            r"(?:(?!{preposition}|{stop})\p{L}[\p{L}/-]*\s+){0,2}"
             if counting
             else r"\s+(?:of\s+|for\s+|\p{L}+ed\s+)?(?:(?:oral|IV|intravenous)\s+)?"
         )

@@ -69,7 +69,7 @@ class Owners:
             passages,
             passages.text,
             aspect,
-            asked.casefold().replace("_", " "),
+            asked.casefold(),
         )
         # A mention may have a number inside it: "invades 14 mm into the myometrium".
         inner = (pattern(r"\s+\d+(?:\.\d+)?\s*[cm]m\b").search(self._text, *thing.span) for thing in things)

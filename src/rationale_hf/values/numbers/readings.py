@@ -14,12 +14,14 @@ from rationale_hf.values.candidates import Candidate, Tie
 from rationale_hf.values.numbers.column import Link, Numbers
 from rationale_hf.values.numbers.labels import Label, Labels
 from rationale_hf.values.numbers.parts import Named, Parts
+from rationale_hf.values.numbers.runs import in_its_place
 from rationale_hf.values.numbers.scales import Scale
 from rationale_hf.values.numbers.tables import is_tabled, rows
 from rationale_hf.values.numbers.titles import Titles, is_current
-from rationale_hf.values.numbers.variants import Variants
 from rationale_hf.values.passages import Passages
 from rationale_hf.values.quantities import Quantity, glued, halved, quantities, roman, with_next_unit
+from rationale_hf.values.units import is_extent
+from rationale_hf.values.variants import Variants
 from rationale_hf.values.wording import pattern, phrases, pick_in
 
 _ROMAN = (
@@ -32,17 +34,18 @@ class Readings(Numbers):
     def __init__(self, name: str, scale: Scale, lexicon: Lexicon) -> None:
         super().__init__(name, scale, lexicon)
         terms = [*self.entry["terms"], *scale.aliases]
-        self._labels = Labels([scale.measured, *terms], self.entry["except"], scale.measure, self._occasion)
-        self._variants = Variants(" ".join([name.replace("_", " "), *self.entry["terms"]]))
+        self._labels = Labels([scale.measured, *terms], self.entry["except"], scale.measure, self._occasion.words)
+        self._variants = Variants(" ".join([name, *self.entry["terms"]]))
         self._aliases = [Parts(name, lexicon) for name in (*scale.measure.names, *terms) if " " in name]
         self._is_sampled = (
             bool(pattern("/.*(?:liter|meter..3|kilogram)").search(scale.unit)) or "pH" in scale.measure.names
         )
-        self._titles = Titles(name.replace("_", " "), scale, self._parts, self._occasion, self._is_a_change)
+        self._titles = Titles(name, scale, self._parts, self._occasion.words, self._is_a_change)
         # A name that is not known may be worded otherwise, but a drug or a laboratory test is named outright.
         unknown = not scale.measure.names and not pattern("gram|activity|/.*liter").search(scale.unit)
         self._has_a_telling_unit = unknown or scale.unit == "kilogram"
-        self.default_pick = pick_in(name.replace("_", " ")) or "first"
+        self.default_pick = pick_in(name) or "first"
+        self._beside = _beside(scale)
         self._is_count = not scale.unit and bool(pattern("{count}").search(scale.measured))
 
     def candidates(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
@@ -50,8 +53,14 @@ class Readings(Numbers):
         labels = self._labels.find(text, things)
         yield from self._in_tables(passages, labels)
         yield from (coded := list(self._in_codes(passages)))
+        codes, runs = [span for candidate in coded for span in candidate.support], []
+        for label in (span for span, role in labels if role == "name"):
+            if placed := in_its_place(text, label):
+                runs.append(placed.run)
+                link = Link(Tie.LABELLED, label, beside=(placed.run,))
+                yield from filter(None, [self._candidate(passages, placed.quantity, link, things, True)])
         for quantity in self._numbers(text, labels):
-            if any(touches(passages.around(quantity.span), candidate.support) for candidate in coded):
+            if touches(passages.around(quantity.span), codes) or touches(quantity.span, runs):
                 continue
             fits = self.scale.converted(quantity) is not None
             tie, owner = self._labels.of(passages, quantity, labels, fits, not self.scale.unit)
@@ -82,9 +91,24 @@ class Readings(Numbers):
         """ "No polyps" gives 0 for their number. A number beside words of the name may be its own."""
         # A routine measure, whose limits are known, has few wordings and many near namesakes.
         yield from () if self.scale.measure.bare and self.scale.unit else self._by_parts(passages, self._aliases)
+        for quantity in quantities(passages.text) if self._beside else ():
+            words = self._beside.match(passages.text, quantity.span[0])
+            if words and self.scale.converted(quantity) is not None:
+                link = Link(Tie.INFERRED, words.span("words"))
+                yield from filter(None, [self._candidate(passages, quantity, link, (), True)])
         for span in self._named(passages, things) if self._is_count else ():
-            if passages.status(mention := passages.mention(self.name, span)) == "absent":
+            if passages.status(mention := passages.mention(self.key, span)) == "absent":
                 yield Candidate(span, 0.0, Tie.SAID, support=passages.support(mention))
+
+    def traces(self, passages: Passages) -> Iterator[Candidate]:
+        """A column with no unit takes no number that has one, but may have been meant to."""
+        yield from super().traces(passages)
+        sized = not self.scale.unit and pattern("{size}").search(self.name)
+        for quantity in quantities(passages.text) if sized else ():
+            if is_extent(quantity.unit or "") and self._parts.are_all_in(passages, passages.around(quantity.span)):
+                yield Candidate(quantity.span, None, Tie.INFERRED).doubted(
+                    Doubt.OTHER_UNIT, passages.report.words(quantity.span)
+                )
 
     def _numbers(self, text: str, labels: Sequence[Label]) -> list[Quantity]:
         """With those that are numbers only after the name, and without those in tables."""
@@ -97,6 +121,7 @@ class Readings(Numbers):
             for (a, b), q in joined
             if q and (b - a > 1 or not q.numbers[0].is_integer()) and self.scale.read(text, q)[0]
         ]
+        own += self.scale.in_its_own_spelling(text)
         taken = [quantity.span for quantity in own]
         found = {*own, *(quantity for quantity in quantities(text) if not touches(quantity.span, taken))}
         return sorted((q for q in found if not is_tabled(text, q.span)), key=lambda quantity: quantity.span)
@@ -182,6 +207,16 @@ class Readings(Numbers):
             theirs = (after or before) and not pattern("maternal|mother").search(self.name)
             return "other person" if theirs else "present"
         return status if status == "other person" else "present"
+
+
+def _beside(scale: Scale) -> regex.Pattern | None:
+    """A number before the noun that the column counts, or after words that have the name as their initials."""
+    if pattern("{tallied}").fullmatch(noun := scale.entry["unit"]):
+        return pattern(rf"\S+?[ -]?(?P<words>{noun.removesuffix('s')}s?)\b")
+    if not scale.unit or scale.measure.names or not regex.fullmatch(r"\p{Lu}{3}", scale.measured):
+        return None
+    words = r"[\s-]+".join(rf"{letter}\p{{L}}{{2,}}" for letter in scale.measured)
+    return pattern(rf"(?<=\b(?P<words>{words})(?:[\s:=]|{{link}})+)")
 
 
 def _has_in_sight(passages: Passages, name: Span, numbers: Sequence[Span]) -> bool:

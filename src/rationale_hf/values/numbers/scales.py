@@ -1,24 +1,27 @@
 """What a quantity comes to in a column's unit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import regex
 
 from rationale_hf.clinical.entries import Entry
 from rationale_hf.results.doubts import Doubt
-from rationale_hf.values.quantities import Quantity
-from rationale_hf.values.units import convert, unit_named
+from rationale_hf.values.quantities import Quantity, quantities
+from rationale_hf.values.units import convert, unit_at, unit_named
 from rationale_hf.values.wording import Measure, is_organ, measure_for, pattern
 
 _NOT_MEASURED = (
     r"(?:\b(?:at|on)\s+(?:(?:the|this|index|hospital|ICU|ED)\s+)*)?{occasion}"
     r"|^{picks}|^24[ -]?h\w*(?= urin)|\sper\s\w+$"
 )
+_NEVER_NEGATIVE = r"{size}|{aspects}|{count}|{dose}|percent|gram|liter|mole|gray|year|month|week|day|hour|minute|second"
+_ENDS = r"\s*(?:$|[,;.)\n]|(?<=\s)\(|{stop}|{preposition}|{object}|{flag}|\p{L}+:? \d)"
 
 
 class Scale:
     def __init__(self, name: str, entry: Entry) -> None:
-        self.entry, self.unit, words = entry, unit_named(entry["unit"]), name.replace("_", " ")
+        self.entry, self.unit, words = entry, unit_named(entry["unit"]), name
         named = regex.sub(rf"[\s(\[]+{regex.escape(entry['unit'])}[)\]]?$", "", words, flags=regex.I)
         # What is measured: "discharge weight (kg)" without its unit and its occasion.
         self.measured = " ".join(pattern(_NOT_MEASURED).sub(" ", named).split()) or named
@@ -40,6 +43,31 @@ class Scale:
         tubular = pattern("{tubes}").search(" ".join([words, *entry["terms"]]))  # "a 3.0 x 28 mm stent"
         self._is_a_bore = bool(tubular and pattern("{directions.across}").search(words))
         self.second = bool(pattern("{second}").search(words) or self.measure.second)
+        units = [unit for unit in self.measure.bare if unit != "dimensionless"]
+        # A column with no unit has that of its measure, if there is only one.
+        self._target = self.unit or (unit_named(units[0]) if len(units) == 1 else "")
+        self._is_a_concentration = bool(pattern(r"(?:gram|mole|activity|equivalent)/\w*liter\)?$").search(self.unit))
+        self._may_be_negative = (
+            any(low < 0 for low, _ in self.measure.bare.values())
+            if self.measure.bare
+            else bool(pattern("{signed}").search(words) and self.unit)
+            or not (pattern(_NEVER_NEGATIVE).search(f"{words} {self.unit}") or self.measure.names)
+        )
+        typed = entry["unit"]
+        unlisted = self.unit and (unit_at(typed, 0) or ("", 0))[1] < len(typed) and not typed.startswith("%")
+        self._spelling = regex.compile(rf" ?{regex.escape(typed)}s?(?!\w)") if unlisted else None
+
+    def signed(self, quantity: Quantity) -> Quantity:
+        """With the dash before it as a minus, if the column can be negative."""
+        if not (quantity.dashed and self._may_be_negative):
+            return quantity
+        return replace(quantity, span=(quantity.span[0] - 1, quantity.span[1]), numbers=(-quantity.numbers[0],))
+
+    def in_its_own_spelling(self, text: str) -> Iterator[Quantity]:
+        """The numbers before a unit that only Pint knows, as the column spells it."""
+        for quantity in quantities(text) if self._spelling else ():
+            if self._spelling and not quantity.unit and (unit := self._spelling.match(text, quantity.span[1])):
+                yield replace(quantity, span=(quantity.span[0], unit.end()), units=(self.unit,) * len(quantity.units))
 
     def converted(self, quantity: Quantity, unit: str | None = None) -> list[float] | None:
         """Its numbers in the column's unit."""
@@ -57,8 +85,9 @@ class Scale:
         per = quantity.each if regex.search("/(?:day|week)$", self.unit) else measure.per
         each = f"/{per}" if per and quantity.unit and not quantity.unit.endswith(("minute", "hour", per)) else ""
         units = [unit or (own or "").removesuffix("/day" * self._is_daily) + each for own in quantity.units]
+        target = self._target if quantity.unit else self.unit
         numbers = [
-            convert(number, own, self.unit, measure.grams, measure.charge)
+            convert(number, own, target, measure.grams, measure.charge)
             for number, own in zip(quantity.numbers, units, strict=True)
         ]
         return None if None in numbers else [number for number in numbers if number is not None]
@@ -84,6 +113,8 @@ class Scale:
             unknown = quantity.unit not in known or pattern(r"\s*\p{L}+/\p{L}").match(text, quantity.span[1])
             meant = [unit for unit, (low, high) in self.measure.bare.items() if low <= number <= high and not unknown]
             numbers = self.converted(quantity, unit_named(meant[0])) if len(meant) == 1 else None
+            if not (quantity.unit or unknown) and self._is_likely_as_asked(text, quantity, meant):
+                numbers = list(quantity.numbers)
             doubts.append(Doubt.OTHER_UNIT if unknown else Doubt.NO_UNIT)
         reasons = {
             Doubt.RANGE: quantity.form == "range",
@@ -91,6 +122,17 @@ class Scale:
             Doubt.IMPLAUSIBLE: numbers is not None and not self._is_possible(self.number(quantity, numbers)),
         }
         return numbers, doubts + [doubt for doubt, holds in reasons.items() if holds]
+
+    def _is_likely_as_asked(self, text: str, quantity: Quantity, possible: Sequence[str]) -> bool:
+        """Whether a laboratory's bare number is in the column's unit, where its size does not tell."""
+        if (
+            not self._is_a_concentration
+            or quantity.form != "single"
+            or not pattern(_ENDS).match(text, quantity.span[1])
+        ):
+            return False
+        own = (self.measure.bare[unit] for unit in possible if convert(1, unit_named(unit), self.unit) == 1)
+        return not self.measure.bare or any(low < quantity.numbers[0] < high for low, high in own)
 
     def _is_possible(self, number: float) -> bool:
         measure = self.measure

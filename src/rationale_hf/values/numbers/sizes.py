@@ -14,10 +14,10 @@ from rationale_hf.values.numbers.aspects import aspect_in
 from rationale_hf.values.numbers.column import Link, Numbers
 from rationale_hf.values.numbers.owners import Owners
 from rationale_hf.values.numbers.scales import Scale
-from rationale_hf.values.passages import Passages, key_of
+from rationale_hf.values.passages import Passages
 from rationale_hf.values.quantities import Quantity, quantities
 from rationale_hf.values.units import convert, is_extent
-from rationale_hf.values.wording import aspects, is_organ, pattern, phrases
+from rationale_hf.values.wording import aspects, entries_of, is_organ, pattern, phrases
 
 _CALLED_A_SIZE = (
     r"(?:\G|[,;]|\bwith|\btumou?r)\W*(?:\d\d?[.)]\s*)?(?:(?:{idle}|maximal|orthogonal)\s+)*(?:size|diameter|dimension)s?"
@@ -25,6 +25,9 @@ _CALLED_A_SIZE = (
 )
 _SEGMENT_AFTER = r"[\s.]*(?:long[\s.]+|in\s+length[\s.]+)?(?:segment|portion|length)\s+of\b"
 _SEGMENT_BEFORE = r"\b(?:segment|portion|length)\s+of\s+(?:[\w-]+[\s,]+){1,4}(?:{measures}\s+)?$"
+_ONLY_A_SIZE = r"(?:(?:{idle}|longest) )*(?:size|diameter|dimension)"
+_JUST_REMOVED = r"\b(?:was|were)\s+(?:\w+ly\s+|then\s+)?(?:resected|removed|excised|extracted|enucleated)\b"
+_LONG_AGO = r"{date}|{earlier}|\b(?:ago|history|past|age of)\b"
 _FLUIDS = {"effusion", "collection", "subdural"}
 _FURTHEST = 300  # characters
 
@@ -35,7 +38,7 @@ def is_size(name: str, scale: Scale) -> bool:
 
 class Sizes(Numbers):
     def __init__(self, name: str, scale: Scale, lexicon: Lexicon) -> None:
-        words, terms = name.replace("_", " "), scale.entry["terms"]
+        words, terms = name, scale.entry["terms"]
         # A name such as "CRM" leaves it to the terms to say that it is a distance.
         self._aspect = aspect_in(words) or (
             None if pattern("{size}").search(words) or not terms else aspect_in(terms[0])
@@ -47,6 +50,10 @@ class Sizes(Numbers):
         self._margins = named_margin([words, *terms]) if self._aspect == "distance" else None
         whole += ["clearance"] * ("margin" in words.casefold() and not self._margins)
         super().__init__(name, scale, lexicon, attributes, whole)
+        self._names_no_thing = not terms and bool(pattern(_ONLY_A_SIZE).fullmatch(scale.measured))
+        if self._names_no_thing:
+            self.subject, *others = entries_of("sizable")
+            self.sought, self.assumes_its_subject = {**self.entry, "terms": others}, True
         self._is_of_an_organ = all(map(is_organ, terms or [self.subject or words]))
         self._name = phrases((words, american(words)) if self._aspect or pattern("{size}").search(words) else ())
         self._is_of_the_specimen = bool(pattern("{specimen}").search(words))
@@ -78,7 +85,7 @@ class Sizes(Numbers):
         for quantity in quantities(passages.text):
             bare = quantity.unit is None and quantity.form != "ratio" and not quantity.spelt
             tie, owner = owners.of(quantity) if bare or self.scale.converted(quantity) else (Tie.NONE, None)
-            link = Link(tie, owner, bool(tie) and owners.is_unsure(quantity, owner))
+            link = Link(tie, owner, bool(tie) and (self._names_no_thing or owners.is_unsure(quantity, owner)))
             if tie < Tie.LABELLED and passages.in_conclusion(quantity.span[0]):
                 thing = self._called_a_size(passages, quantity, things)
                 link = Link(Tie.LABELLED, thing) if thing else link
@@ -109,7 +116,7 @@ class Sizes(Numbers):
 
     def _named_margins(self, passages: Passages) -> list[Mention]:
         assert self._margins
-        return [passages.mention(self.name, match.span()) for match in self._margins.finditer(passages.text)]
+        return [passages.mention(self.key, match.span()) for match in self._margins.finditer(passages.text)]
 
     def _first_weight(self, passages: Passages) -> list[Candidate]:
         """What is weighed first is the specimen, whatever it is called there. A bare "Weight:" is any organ's."""
@@ -122,9 +129,9 @@ class Sizes(Numbers):
     def _of_a_mass(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         """The size of "a mass" that the report never calls the tumour, if there is one in that organ. Else a doubt."""
         tumours = [thing for thing in things if "tumor" in passages.concepts(thing.span)]
-        asked = "tumor" in passages.finder.sought[key_of(self.name)].concepts
+        asked = "tumor" in passages.finder.sought[self.key].concepts
         vague = pattern("{vague}").finditer(passages.text) if tumours or asked else ()
-        others = [passages.mention(self.name, match.span()) for match in vague]
+        others = [passages.mention(self.key, match.span()) for match in vague]
         for candidate in self.candidates(passages, others) if others else ():
             if candidate.tie > Tie.NEAR and candidate.holds:
                 there, home = (
@@ -178,5 +185,10 @@ class Sizes(Numbers):
         return None if pattern("(?!site){rival}|{other}").search(text, thing[0], start) else thing
 
     def _status(self, passages: Passages, quantity: Quantity, owner: Span | None, mention: Mention) -> str:
-        status = passages.status(mention)
+        status, passage = passages.status(mention), passages.around(quantity.span)
+        removed = (
+            status == "past" and not mention.statement.ruling and pattern(_JUST_REMOVED).search(passages.text, *passage)
+        )
+        if removed and not pattern(_LONG_AGO).search(passages.text, *passage):
+            return "present"  # what is taken out is measured for this report
         return "present" if status == "absent" and self._aspect == "distance" else status  # "margin: free, 2 mm"

@@ -1,0 +1,45 @@
+"""Two choices that a report gives as one range, as in "mild to moderate" and "grade 2-3"."""
+
+from rationale_hf.text.units import Span
+from rationale_hf.values.choices import codes
+from rationale_hf.values.choices.occurrences import Occurrence
+from rationale_hf.values.passages import Passages
+from rationale_hf.values.wording import pattern
+
+_SPANNING = (
+    r"\b(?:\w+ly|well|moderate|low|intermediate|I+|\d)[\s.]*(?:-?to-?|or|/|[-–](?<=[\dI].))[\s.]*(?:focally\s+)?$"
+)
+_OPENS_RANGE = r"\s*(?:to|or|[-–])\s*(?:\d|I+V?)\b(?![.,]\d)|/[a-d]\b"
+_TO, _DASH = r"[\s-]+to[\s-]+", r"\s?[-–]\s?"
+_LEAD = 25  # characters
+
+
+def as_ranges(text: str, found: list[Occurrence]) -> list[Occurrence]:
+    """ "Mild to moderate" is one, and has the second's choice."""
+    joined: list[Occurrence] = []
+    for one in found:
+        gap = (joined[-1].span[1], one.span[0]) if joined else None
+        if gap and pattern(_TO).fullmatch(text, *gap):
+            one = one._replace(span=(joined.pop().span[0], one.span[1]))
+        elif gap and one.form == "numeral" and pattern(_DASH).fullmatch(text, *gap) and _is_next(joined[-1], one):
+            first = joined.pop()
+            one = first._replace(span=(first.span[0], one.span[1]), choice=one.choice)
+        joined.append(one)
+    return joined
+
+
+def _is_next(one: Occurrence, other: Occurrence) -> bool:
+    """ "Grade 2-3" is a range, and "grade 1-3" a scale."""
+    first = codes.number(one.choice)
+    return first is not None and first + 1 == codes.number(other.choice)
+
+
+def range_of(passages: Passages, occurrence: Occurrence) -> Span | None:
+    """As in "moderately to poorly differentiated" or "grade 2-3"."""
+    (start, end), (first, last) = occurrence.span, passages.around(occurrence.span)
+    if pattern(rf".+{_TO}(?!the\b)\w.*|G? ?[\dI]+{_DASH}[\dIV]+").fullmatch(passages.text, start, end):
+        return start, end
+    if before := pattern(_SPANNING).search(passages.text, max(first, start - _LEAD), start):
+        return before.start(), end
+    after = pattern(_OPENS_RANGE).match(passages.text, end, last) if occurrence.form in ("numeral", "code") else None
+    return after and (start, after.end())

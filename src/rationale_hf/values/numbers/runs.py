@@ -1,0 +1,34 @@
+"""Names and numbers that slashes join in the same order, as in "PR/QRS/QT 160/96/400 ms"."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from rationale_hf.text.units import Span
+from rationale_hf.values.quantities import Quantity, quantities
+from rationale_hf.values.wording import pattern
+
+_NAME = r"\p{L}[\p{L}\d]*"
+_NUMBER = r"(?P<number>-?\d+(?:\.\d+)?(?: ?[\p{L}%°]+(?:/\p{L}+)?(?= ?/ ?-?\d))?)"
+_RUN = (
+    rf"(?<=(?:(?P<before>{_NAME}) ?/ ?)*)[^/\s]+(?: ?/ ?(?P<after>{_NAME}))*+"
+    r"(?:[\s:=]|{link}|\b(?:intervals|axes)\b)+"
+    rf"(?P<run>{_NUMBER}(?: ?/ ?{_NUMBER})++)(?P<unit> ?[\p{{L}}%°][\p{{L}}/]*)?"
+)
+
+
+class Placed(NamedTuple):
+    quantity: Quantity
+    run: Span
+
+
+def in_its_place(text: str, name: Span) -> Placed | None:
+    """None for two numbers that are one ratio, which is halved where it is read."""
+    if not (match := pattern(_RUN).match(text, name[0])):
+        return None
+    numbers, at = match.captures("number"), len(match.captures("before"))
+    if len(numbers) != at + 1 + len(match.captures("after")) or (len(numbers) == 2 and numbers[0][-1].isdigit()):
+        return None
+    # The last unit is that of all, unless the others have their own.
+    shared = at == len(numbers) - 1 or all(number[-1].isdigit() for number in numbers)
+    found = quantities(numbers[at] + (match["unit"] or "") * shared)
+    return Placed(replace(found[0], span=match.spans("number")[at]), match.span("run")) if found else None

@@ -59,7 +59,8 @@ def occasion(passages: Passages, span: Span) -> str:
     under = passages.statement(span[0]).under
     line = under[1] if under and "\n" not in text[passages.report.units[under[0]][0] : span[0]] else ""
     own = text[before.end() if before else first : after.end() if after else span[1]]
-    opening = None if times_in(own) else pattern(_OPENING).match(text, first, span[0])
+    opening = pattern(_OPENING).match(text, first, span[0])
+    opening = None if opening and times_in(own) else opening
     return f"{heading[0] if heading else line} {opening[0] if opening else ''} {own}".strip()
 
 

@@ -20,7 +20,7 @@ _LAST_WORD = (
     r"|(?<=^(?-i:\p{Lu}{2,}))\s+(?:interval|duration|time|count|index)$"
 )
 _JOINT = regex.compile(
-    r"^(?:\p{Lu}{2,}(?=\d)|(?i:anti|peri|para|intra|extra|trans|sub|micro|macro|multi)(?=\p{Ll}{5}))"
+    r"^(?:\p{Lu}{2,}(?=\d)|(?i:anti|peri|para|non|pre|post|intra|extra|trans|sub|micro|macro|multi)(?=\p{Ll}{5}))"
 )
 _SHORTEST_CLIPPED = 19  # characters
 
@@ -150,10 +150,12 @@ def is_lettered_code(text: str) -> bool:
 
 def _as_a_code(text: str) -> str:
     """A regular expression, which also takes "PHQ-9" and "PD-L1", but not the "FEV 1" of "FEV 1.8"."""
-    return "".join(
+    whole = r"(?!\d(?![\d.]*%))" * text[-1].isdigit()  # CD45 is not CD4
+    joined = "".join(
         rf"(?:-?|\s(?!\d+[.,]\d)){one}" if one.isdigit() and before.isalpha() else f"-?{one}" if before != " " else one
         for before, one in pairwise(f" {text}")
     )
+    return joined + whole
 
 
 def names(texts: Sequence[str]) -> regex.Pattern:

@@ -40,6 +40,8 @@ _NO_CHOICE = (
 )
 # "Twice daily" is not daily.
 _QUALIFIED = r"(?<=\b(?P<how>twice|thrice|\w+ times|near(?=.(?:total|complete))|semi|bi(?=-))[\s-])"
+_ABANDONED = r"(?:\s+(?!not?\b|never|without|{preposition}|after)\p{L}+){0,4}?,?\s+{abandoned}"
+_IN_ITS_PLACE = r"(?<=(?<!\b(?:not|never)\s+)\bconverted\s+to\s+(?:an?\s+)?)"
 _OF_THE_PAST = r"(?<=\b(?:previous|prior|past|remote)\s+)\w+\s+(?:\w+\s+)?\w+ectomy"
 _TOLD_OF = r"\s*:|\s+(?:is|are|was|were|ha[sd]|have|appears?|remains?|looks?)\s+(?!seen|noted|identified|present|found)"
 
@@ -111,7 +113,7 @@ class Choices(Column):
                 and candidate.value
                 and candidate.tie <= tie
             ):
-                status = self._stances.of(passages, occurrence, None)
+                status = "past" if candidate.status == "past" else self._stances.of(passages, occurrence, None)
                 doubts = {**candidate.doubts, Doubt.TIED: passages.report.words(occurrence.span)}
                 found.append(replace(candidate, tie=tie, status=status, support=words, doubts=doubts))
         beside = [c for c in found if c.tie > Tie.NEAR and any(start == c.span[1] + 1 for start, _ in c.support)]
@@ -183,6 +185,10 @@ class Choices(Column):
             tie, status, thing = Tie.INFERRED, "present", affirmed  # a thing does not change sides
         if tie > Tie.NEAR and status == "past" and self._is_lasting:
             tie, status = Tie.INFERRED, "present"
+        if self._caption.is_open and pattern(_ABANDONED).match(passages.text, span[1]):
+            status = "past"
+        elif self._caption.is_open and pattern(_IN_ITS_PLACE).match(passages.text, span[0]):
+            tie = max(tie, Tie.INFERRED)
         occasion = timing.occasion(passages, span) if tie and self._occasion.is_asked else ""
         asked = self._occasion.is_in(occasion)
         tie = min(tie, Tie.NEAR) if self._occasion.is_another(occasion) else tie

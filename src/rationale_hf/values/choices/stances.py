@@ -47,12 +47,15 @@ class Stances:
     def __init__(self, name: str, key: str, entry: Entry, background: bool) -> None:
         self._name, self._key, self._background = name, key, background
         self.by_ruling = {ruling: choice for choice in reversed(entry["choices"]) if (ruling := ruling_of(choice))}
+        self._is_of_a_child = bool(pattern("{newborn}").search(name))
         self._takes_the_past = entry.get("when") == "ever" or "past" in self.by_ruling
 
     def of(self, passages: Passages, occurrence: Occurrence, thing: Mention | None) -> str:
         """One of the rules' labels."""
         (span, choice, form), text = occurrence, passages.text
         (start, end), (first, last) = span, passages.around(span)
+        if self._is_of_a_child and pattern("{adult}").fullmatch(text, start, end):
+            return "other person"
         if form == "hint":
             return "other person" if passages.status(passages.mention(self._key, span)) == "other person" else "present"
         denial = pattern(_DENIED).search(text, max(first, start - _NEAR), start)

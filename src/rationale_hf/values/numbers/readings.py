@@ -28,6 +28,7 @@ _ROMAN = (
     r"(?:[\s:=()\p{Pd}]|{scale}|group|is|was|of)*+"
     r"(?P<numeral>(?-i:IV|V|I{1,3}|G[1-5]))[a-c]?\b(?![.'’]\w|\s+(?:have|am|will|would))"
 )
+_BEFORE_A_FIELD = r":| (?-i:(?:\p{Lu}\d){3})"  # or a code such as "E3V3M5", whose parts are never added up
 
 
 class Readings(Numbers):
@@ -92,7 +93,7 @@ class Readings(Numbers):
         # A routine measure, whose limits are known, has few wordings and many near namesakes.
         yield from () if self.scale.measure.bare and self.scale.unit else self._by_parts(passages, self._aliases)
         for quantity in quantities(passages.text) if self._beside else ():
-            words = self._beside.match(passages.text, quantity.span[0])
+            words = self._beside and self._beside.match(passages.text, quantity.span[0])
             if words and self.scale.converted(quantity) is not None:
                 link = Link(Tie.INFERRED, words.span("words"))
                 yield from filter(None, [self._candidate(passages, quantity, link, (), True)])
@@ -164,7 +165,8 @@ class Readings(Numbers):
         return [
             (start, end)
             for start, end in self._named(passages, things)
-            if text.startswith(":", end) or (end - start > 1 and _has_in_sight(passages, (start, end), spans))
+            if pattern(_BEFORE_A_FIELD).match(text, end)
+            or (end - start > 1 and _has_in_sight(passages, (start, end), spans))
         ]
 
     def _named(self, passages: Passages, things: Sequence[Mention]) -> list[Span]:

@@ -34,6 +34,8 @@ def main():
         "described": lambda: cohorts.model_labelled(data, part, "described"),
         "notes": lambda: cohorts.model_labelled(data, part, "notes"),
         "reworded": lambda: cohorts.model_labelled(data, part, "reworded"),
+        "protocol": lambda: cohorts.model_labelled(data, part, "protocol"),
+        "criteria": lambda: cohorts.model_labelled(data, part, "criteria"),
         "Open-i headings": lambda: cohorts.headings(data, part),
     }
 

@@ -14,6 +14,7 @@ from rationale_hf.values.wording import is_lettered_code, kind_of, pattern, phra
 _SPREAD = r"\bmetasta\w+[^.,;:]*$"
 _INVASIVE, _IN_SITU = r"(?<!non-?)\b(?:invasive|infiltrat\w+)", r"in[ -]situ|\b[DL]CIS|intraductal"
 _SAMPLE = r"({samples}|\b(?:blood|sputum|wound|throat))\s+"
+_WITH_A_RESULT = r"\b(?-i:\p{Lu}{2,3})(?= (?:posi|nega)tive)"
 _LEAD = 25  # characters
 
 
@@ -36,7 +37,8 @@ def things_of(passages: Passages, column: Column) -> list[Mention]:
     # The Finder is wary of "ER" and "neck", which can be other things. Beside a value, they are what was asked for.
     pieces = passages.finder.lexicon.lists["pieces"]
     terms = tuple(term for term in (column.subject, *column.sought["terms"]) if _is_short(term) or term in pieces)
-    spans = (match.span() for match in phrases(terms).finditer(passages.text)) if terms else ()
+    spans = [match.span() for match in phrases(terms).finditer(passages.text)] if terms else []
+    spans += _abbreviated(passages, column.subject) if "receptor" in column.subject.lower() else []
     new = [passages.mention(column.key, span) for span in spans if not touches(span, [t.span for t in things])]
     things = [thing for thing in (*things, *new) if not _is_of_another_sample(passages, thing, column.name)]
     return sorted(things, key=lambda thing: thing.span)
@@ -50,6 +52,13 @@ def partly_named(passages: Passages, column: Column) -> list[Span]:
 
 def _found(passages: Passages, column: Column) -> Sequence[Mention]:
     return passages.finder.find([passages.report], [[column.key]])[0][column.key]
+
+
+def _abbreviated(passages: Passages, subject: str) -> list[Span]:
+    """In "ER negative PR positive", where no comma tells the Finder which result is whose."""
+    vocabulary = passages.finder.lexicon.vocabulary
+    others = vocabulary.synonyms.get(vocabulary.exactly(subject) or (), ())
+    return [match.span() for match in pattern(_WITH_A_RESULT).finditer(passages.text) if match[0] in others]
 
 
 def _is_short(term: str) -> bool:

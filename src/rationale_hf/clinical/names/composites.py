@@ -71,7 +71,7 @@ def composite_of(name: str, spelt: str, lexicon: Lexicon) -> Composite | None:
     if numbered := criteria(words):
         return AnyOf(numbered, False)
     changes = [part for part in parts if _change(part, lexicon)]
-    if len(parts) > 1 and changes:
+    if changes and words not in parts:
         return AnyOf(changes, True)
     return threshold_of(words) or _change(words, lexicon)
 

@@ -166,6 +166,8 @@ class Finder:
         self, report: Report, name: str, statement: Statement, start: int, sentence: Sentence
     ) -> Iterator[Mention]:
         ranges, measures = self.sought[name].meaning.ranges, self.sought[name].measures
+        if not ranges and measures.heads.isdisjoint(sentence.concepts):
+            return
         for left, right in measures.perhaps_normal(sentence):
             mention = self._mention(report, name, statement, (start + left, start + right), site=True)
             if mention.ruling == Ruling("absent", True, True, "normal"):

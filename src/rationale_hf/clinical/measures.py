@@ -51,7 +51,8 @@ class Measures:
     def perhaps_normal(self, sentence: Sentence) -> Iterator[Span]:
         """Where one may be called normal. The rules tell whether that reaches it."""
         text = sentence.text
-        for measure, (start, end) in self._named(sentence) if _ANY_NORMAL.search(text) else ():
+        named = not self.heads.isdisjoint(sentence.concepts) and _ANY_NORMAL.search(text)
+        for measure, (start, end) in self._named(sentence) if named else ():
             if measure.works and not _WORKING.search(text):
                 continue
             if _AFTER_NORMAL.match(text, start) or _IS_NORMAL.match(text, end):

@@ -1,6 +1,7 @@
 """What is said to have happened to a finding: that it grew, was stopped or was removed."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import regex
 
@@ -38,20 +39,21 @@ _REFUSED = regex.compile(r"\b(?:refused|declined|deferred|(?:not|never)(?: yet)?
 
 @dataclass(frozen=True)
 class Event:
-    before: regex.Pattern
-    after: regex.Pattern
+    words: str
+    after_only: str = "(?!)"  # words that say it only after the finding
 
-    @classmethod
-    def of(cls, words: str, after_only: str = "(?!)") -> "Event":
-        return cls(
-            regex.compile(rf"(?r){_DENIED}\b(?:{words}){_LEADS}$", regex.I),
-            regex.compile(rf"{_FOLLOWS}(?:{words}|{after_only}){_NO_NOUN}", regex.I),
-        )
+    @cached_property
+    def _before(self) -> regex.Pattern:
+        return regex.compile(rf"(?r){_DENIED}\b(?:{self.words}){_LEADS}$", regex.I)
+
+    @cached_property
+    def _after(self) -> regex.Pattern:
+        return regex.compile(rf"{_FOLLOWS}(?:{self.words}|{self.after_only}){_NO_NOUN}", regex.I)
 
     def tied_to(self, mention: Mention, report: Report) -> regex.Match | None:
         """Its groups say whether it is denied, and whether other things are listed between."""
         (start, end), (left, right) = mention.clause, mention.span
-        found = (self.after.match(report.text, right, end), self.before.search(report.text, start, left))
+        found = (self._after.match(report.text, right, end), self._before.search(report.text, start, left))
         return min(filter(None, found), key=lambda match: bool(match["list"]), default=None)
 
     def __call__(self, mention: Mention, report: Report) -> Mention:
@@ -66,14 +68,14 @@ class Event:
         return mention.read_as("present").doubted() if match["list"] else mention.read_as("present")
 
 
-STOPPED = Event.of(
+STOPPED = Event(
     r"stop(?:ped)?|discontinu\w+|ceased|cessation|quit|withdr[ae]w\w*|held|off|gave up|former|ex"
     r"|no longer (?:on|tak\w+)",
     r"(?:switched|changed) to \w+|replaced (?:by|with) \w+",
 )
-REMOVED = Event.of(r"remov\w+|explant\w+|retriev\w+|pulled(?: out)?|taken out")
-EXPOSED = Event.of(r"expos\w+|contacts?")
-VACCINATED = Event.of(r"vaccin\w+|immuni[sz]\w+|shots?|jabs?|booster")
+REMOVED = Event(r"remov\w+|explant\w+|retriev\w+|pulled(?: out)?|taken out")
+EXPOSED = Event(r"expos\w+|contacts?")
+VACCINATED = Event(r"vaccin\w+|immuni[sz]\w+|shots?|jabs?|booster")
 
 # A pain that is worse at night, or a nodule that is better seen, has not changed.
 _IN_TIME = (
@@ -81,13 +83,11 @@ _IN_TIME = (
     r"|\w+(?:ated|i[sz]ed|essed))\b)"
 )
 _CHANGES = {
-    "worsened": Event.of(
-        rf"worsen(?:ed|ing)|worse{_IN_TIME}|deteriorat\w+|progress(?:ed|ing|ion|ive)|declin(?:ed|ing|e)"
-    ),
-    "improved": Event.of(rf"improv(?:ed|ing|ement)|(?<=failed to |not )improve|better{_IN_TIME}|resolving|clearing"),
-    "increased": Event.of(r"increas(?:ed?|ing)|larger(?! than \d)|bigger|enlarging|grow(?:n|ing|th)|grew"),
-    "decreased": Event.of(r"decreas(?:ed?|ing)|smaller(?! than \d)|shr[aui]nk\w*"),
-    "stable": Event.of(r"stable|unchanged|(?:no|without) (?:\w+ ){0,2}change"),
+    "worsened": Event(rf"worsen(?:ed|ing)|worse{_IN_TIME}|deteriorat\w+|progress(?:ed|ing|ion|ive)|declin(?:ed|ing|e)"),
+    "improved": Event(rf"improv(?:ed|ing|ement)|(?<=failed to |not )improve|better{_IN_TIME}|resolving|clearing"),
+    "increased": Event(r"increas(?:ed?|ing)|larger(?! than \d)|bigger|enlarging|grow(?:n|ing|th)|grew"),
+    "decreased": Event(r"decreas(?:ed?|ing)|smaller(?! than \d)|shr[aui]nk\w*"),
+    "stable": Event(r"stable|unchanged|(?:no|without) (?:\w+ ){0,2}change"),
 }
 # More of a finding is worse, unless it is something that one ought to have.
 WANTED = regex.compile(

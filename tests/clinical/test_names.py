@@ -1,10 +1,13 @@
 """Names as a data dictionary has them. meaning.tsv has most of the cases."""
 
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rationale_hf.pipeline import flow_of
+from tests.support.processes import ROOT
 from tests.support.tiny import rules_alone, texts
 
 pytestmark = pytest.mark.filterwarnings("ignore::rationale_hf.findings.flow.UnknownNameWarning")
@@ -70,3 +73,13 @@ def test_a_run_says_how_it_understood_each_part():
 def test_any_name_gets_an_answer_whose_evidence_is_verified_or_doubted(name):
     prediction = read(name, REPORT)
     assert prediction["verified"] or prediction["doubts"] or prediction["label"] == "not mentioned"
+
+
+EXAMPLE = re.compile(r"^\|[^|]+\| ([^|]+) \| ([^|]+) \| `([a-z ]+)`(, with a doubt)? \|$", re.MULTILINE)
+EXAMPLES = [row for page in ("names", "lexicon") for row in EXAMPLE.findall((ROOT / f"docs/{page}.md").read_text())]
+
+
+@pytest.mark.parametrize(("name", "text", "answer", "doubted"), EXAMPLES)
+def test_the_manuals_examples_hold(name, text, answer, doubted):
+    prediction = read(name, text)
+    assert (prediction["label"], bool(prediction["doubts"])) == (answer, bool(doubted))

@@ -97,7 +97,7 @@ def test_what_may_be_the_value_in_other_words_is_a_doubt(name, entry, text, quot
     ("name", "entry", "text", "value", "doubted"),
     [("lumbar lordosis", {"unit": "degrees"}, "Lumbar lordosis -42 degrees.", -42, True),
      ("volar tilt", {"unit": "degrees"}, "Volar tilt -10 degrees.", -10, False),
-     ("CRP", {"unit": "mg/L"}, "CRP 48.", 48, True),
+     ("CRP", {"unit": "mg/L"}, "CRP 48.", None, True),
      ("size", {"unit": "mm"}, "A 2.3 cm mass.", 23, True),
      ("tumour size", {"unit": ""}, "The tumour measures 2.3 cm.", None, True),
      ("preoperative LVEF", {"unit": "%"}, "LVEF 45%.", 45, True),

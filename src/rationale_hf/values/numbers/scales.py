@@ -16,7 +16,6 @@ _NOT_MEASURED = (
     r"|^{picks}|^24[ -]?h\w*(?= urin)|\sper\s\w+$"
 )
 _NEVER_NEGATIVE = r"{size}|{aspects}|{count}|{dose}|percent|gram|liter|mole|gray|year|month|week|day|hour|minute|second"
-_ENDS = r"\s*(?:$|[,;.)\n]|(?<=\s)\(|{stop}|{preposition}|{object}|{flag}|\p{L}+:? \d)"
 
 
 class Scale:
@@ -46,7 +45,6 @@ class Scale:
         units = [unit for unit in self.measure.bare if unit != "dimensionless"]
         # A column with no unit has that of its measure, if there is only one.
         self._target = self.unit or (unit_named(units[0]) if len(units) == 1 else "")
-        self._is_a_concentration = bool(pattern(r"(?:gram|mole|activity|equivalent)/\w*liter\)?$").search(self.unit))
         self._may_be_negative = (
             any(low < 0 for low, _ in self.measure.bare.values())
             if self.measure.bare
@@ -113,8 +111,6 @@ class Scale:
             unknown = quantity.unit not in known or pattern(r"\s*\p{L}+/\p{L}").match(text, quantity.span[1])
             meant = [unit for unit, (low, high) in self.measure.bare.items() if low <= number <= high and not unknown]
             numbers = self.converted(quantity, unit_named(meant[0])) if len(meant) == 1 else None
-            if not (quantity.unit or unknown) and self._is_likely_as_asked(text, quantity, meant):
-                numbers = list(quantity.numbers)
             doubts.append(Doubt.OTHER_UNIT if unknown else Doubt.NO_UNIT)
         reasons = {
             Doubt.RANGE: quantity.form == "range",
@@ -122,17 +118,6 @@ class Scale:
             Doubt.IMPLAUSIBLE: numbers is not None and not self._is_possible(self.number(quantity, numbers)),
         }
         return numbers, doubts + [doubt for doubt, holds in reasons.items() if holds]
-
-    def _is_likely_as_asked(self, text: str, quantity: Quantity, possible: Sequence[str]) -> bool:
-        """Whether a laboratory's bare number is in the column's unit, where its size does not tell."""
-        if (
-            not self._is_a_concentration
-            or quantity.form != "single"
-            or not pattern(_ENDS).match(text, quantity.span[1])
-        ):
-            return False
-        own = (self.measure.bare[unit] for unit in possible if convert(1, unit_named(unit), self.unit) == 1)
-        return not self.measure.bare or any(low < quantity.numbers[0] < high for low, high in own)
 
     def _is_possible(self, number: float) -> bool:
         measure = self.measure

@@ -37,6 +37,8 @@ TIES = [
     ("#% of the cells", "values/other cancers and notes/all/share", percent),
     ("#% of a study's other columns", "values/further columns of the case notes/all/share", percent),
     ("# where the names were chosen", "meaning/reworded/metrics/f1", percent),
+    ("# in notes and", "meaning/protocol/metrics/f1", percent),
+    ("# in imaging and pathology", "meaning/criteria/metrics/f1", percent),
     ("#% of common measures", "values/medcalc/all/share", percent),
     ("#, up from", "learning/chest, doubts first, seed 0/f1", percent),
     ("up from #", "learning/chest, starting reader/f1", percent),

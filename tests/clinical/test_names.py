@@ -62,9 +62,10 @@ def test_a_name_with_terms_or_an_exact_one_is_not_taken_apart(entry):
 
 
 def test_a_run_says_how_it_understood_each_part():
-    names = ["LVEF < 40%", "cirrhosis with blorbosis", "nodule > 5 blorbs"]
-    threshold, pair, strange = flow_of(rules_alone(), findings=names).expanded().values()
-    assert threshold["numbers"] == ["LVEF below 40 %"]
+    names = ["age 65 or older", "pT3", "LVEF < 40%", "cirrhosis with blorbosis", "nodule > 5 blorbs"]
+    age, stage, threshold, pair, strange = flow_of(rules_alone(), findings=names).expanded().values()
+    assert threshold["numbers"] + age["numbers"] == ["LVEF below 40 %", "age at or above 65 year"]
+    assert (stage["numbers"], stage["unknown"]) == (["T category T3"], [])
     assert "blorbosis" in pair["unknown"] and strange["unknown"] == ["blorbs"]
 
 

@@ -87,7 +87,7 @@ class Derived:
         except ValueError:
             self._told[name] = {"unknown": [unit]}
             return lambda report: []
-        told = " and ".join(f"{side} {limit:.12g}" for side, limit in limits.items())
+        told = " and ".join(_limit(side, limit) for side, limit in limits.items())
         self._told[name] = {"numbers": [f"{subject} {told} {unit}".strip()]}
         pick = {"pick": "largest" if "above" in limits else "smallest"} if len(limits) == 1 else {}
         read = self._column(subject, self._entry(name) | {"unit": unit} | limits | pick)
@@ -101,7 +101,7 @@ class Derived:
         return way
 
     def _among(self, name: str, category: Category) -> Way:
-        self._told[name] = {"numbers": [f"{category.column} {' or '.join(category.wanted)}"]}
+        self._told[name] = {"numbers": [f"{category.column} {' or '.join(category.wanted)}"], "unknown": []}
         read = self._column(category.column, self._entry(name) | {"choices": category.choices})
 
         def way(report: Report) -> list[Mention]:
@@ -145,6 +145,12 @@ class Derived:
     def _both(self, name: str, pair: Pair) -> Way:
         mains, others = self._part(pair.main, name), self._part(pair.other, name)
         return lambda report: [joined(pair, report, main, others(report)) for main in mains(report)]
+
+
+def _limit(side: str, limit: float) -> str:
+    """One that counts its own number has been moved by a hair."""
+    typed = round(limit, 5)
+    return f"{'at or ' * (typed != limit)}{side} {typed:.12g}"
 
 
 def _as_mentions(answer: Valued, label: str) -> list[Mention]:

@@ -47,7 +47,6 @@ class Source(Protocol):
 
 class Finder:
     def __init__(self, rules: Rules | None = None, findings: Findings | None = None) -> None:
-        self.rules = rules
         self.grammar, self.lexicon = Grammar(cues_with(rules)), lexicon_with(rules)
         self.sought = {
             name: Sought(name, entry, self.lexicon, self.grammar) for name, entry in (findings or {}).items()

@@ -106,7 +106,7 @@ class Lexicon:
 
     def names_a_thing(self, name: str) -> bool:
         """As against only a place, a quality or words that are not known."""
-        return not (self.things - self.describing).isdisjoint(self.concepts_in(name))
+        return bool((self.concepts_in(name) & self.things) - self.describing)
 
     def names_one_of(self, listed: str, name: str) -> bool:
         members = self.treatments if listed == "treatments" else self.lists[listed]

@@ -67,7 +67,7 @@ def measured(ranges: Sequence[Range], text: str, word: Word) -> Iterator[Span]:
     """The word with its value, if it names a measure that is in one of the ranges."""
     for entry in ranges:
         if entry.measure in word.concepts and (match := (_SIZE if entry.unit else _VALUE).match(text, word.end)):
-            value, unit = _size(match) if entry.unit else (_number(match[2] or match[1]), None)
+            value, unit = _size(match) if entry.unit else (number_of(match[2] or match[1]), None)
             if unit == entry.unit and entry.low <= value <= entry.high:
                 yield word.start, match.end()
         elif entry.measure in word.concepts and entry.unit and (match := _SIZE_AHEAD.match(text, word.start)):
@@ -80,8 +80,8 @@ def past_its_reference(text: str, position: int) -> tuple[str, int] | None:
     """Whether the value after this position is "high" or "low" by the range beside it, and where that ends."""
     if not (match := _AND_ITS_REFERENCE.match(text, position)):
         return None
-    value = _number(match["value"])
-    high, low = match["high"] and value > _number(match["high"]), match["low"] and value < _number(match["low"])
+    value = number_of(match["value"])
+    high, low = match["high"] and value > number_of(match["high"]), match["low"] and value < number_of(match["low"])
     high, low = high and "<" not in (match["bound"] or ""), low and ">" not in (match["bound"] or "")
     return ("high" if high else "low", match.end()) if high or low else None
 
@@ -93,8 +93,8 @@ def is_a_change(text: str, word: Word) -> bool:
 
 def _size(match: regex.Match) -> tuple[float, str]:
     unit, factor = _UNITS[match["unit"].lower()]
-    return round(max(map(_number, match.captures("number"))) * factor, 6), unit
+    return round(max(map(number_of, match.captures("number"))) * factor, 6), unit
 
 
-def _number(digits: str) -> float:
+def number_of(digits: str) -> float:
     return float(regex.sub(r"[, ](?=\d{3}\b)", "", digits).replace(",", "."))

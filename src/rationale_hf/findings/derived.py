@@ -112,9 +112,8 @@ class Derived:
         return way
 
     def _column(self, name: str, entry: Entry) -> Callable[[Report], Valued]:
-        """With a finder of its own, since another column may have the same name."""
-        columns = Columns({name: entry}, Finder(self._finder.rules))
-        return lambda report: ValueReader(columns, None).answer(columns.passages(report), name)
+        reader = ValueReader(Columns({name: entry}, self._finder), None)
+        return lambda report: reader.answer(reader.columns.passages(report), name)
 
     def _changed(self, name: str, change: Change) -> Way:
         found = self._part(change.subject, name)
@@ -143,8 +142,14 @@ class Derived:
         ]
 
     def _both(self, name: str, pair: Pair) -> Way:
-        mains, others = self._part(pair.main, name), self._part(pair.other, name)
-        return lambda report: [joined(pair, report, main, others(report)) for main in mains(report)]
+        first, second = self._part(pair.main, name), self._part(pair.other, name)
+
+        def way(report: Report) -> list[Mention]:
+            mains = first(report)
+            others = second(report) if mains else []
+            return [joined(pair, report, main, others) for main in mains]
+
+        return way
 
 
 def _limit(side: str, limit: float) -> str:

@@ -6,7 +6,7 @@ import regex
 
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.names.categories import Category, category_of
-from rationale_hf.clinical.names.events import WANTED
+from rationale_hf.clinical.names.events import CHANGES, WANTED
 from rationale_hf.clinical.names.provisos import Proviso
 from rationale_hf.clinical.names.thresholds import Threshold, criteria, threshold_of
 
@@ -16,7 +16,6 @@ _CHANGE = regex.compile(
     r"|(?P<decreased>decreas(?:e|ing)|shrinking)|(?P<stable>stable|unchanged))(?: (?:in|of))? (?!or )(?P<subject>\w.*)",
     regex.I,
 )
-_CHANGES = ("worsened", "improved", "increased", "decreased", "stable")
 _PAIRS = [
     regex.compile(pattern, regex.I)
     for pattern in (
@@ -83,7 +82,7 @@ def _change(name: str, lexicon: Lexicon) -> Change | None:
         WANTED.search(name) or (lexicon.names_a_thing(match["subject"]) and not lexicon.has_entry(name))
     ):
         return None
-    return Change(match["subject"], next(change for change in _CHANGES if match[change]))
+    return Change(match["subject"], next(change for change in CHANGES if match[change]))
 
 
 def _pair(name: str, lexicon: Lexicon) -> Pair | None:

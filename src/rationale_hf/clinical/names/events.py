@@ -82,7 +82,7 @@ _IN_TIME = (
     r"(?! (?:with|on the (?:left|right)|at night|in the (?:morning|evening)|when|than the|seen"
     r"|\w+(?:ated|i[sz]ed|essed))\b)"
 )
-_CHANGES = {
+CHANGES = {
     "worsened": Event(rf"worsen(?:ed|ing)|worse{_IN_TIME}|deteriorat\w+|progress(?:ed|ing|ion|ive)|declin(?:ed|ing|e)"),
     "improved": Event(rf"improv(?:ed|ing|ement)|(?<=failed to |not )improve|better{_IN_TIME}|resolving|clearing"),
     "increased": Event(r"increas(?:ed?|ing)|larger(?! than \d)|bigger|enlarging|grow(?:n|ing|th)|grew"),
@@ -103,7 +103,7 @@ def changed(change: str, subject: str, mention: Mention, report: Report) -> Ment
     if mention.ruling.label not in ANSWERS[:3] or HOPED.search(report.words(mention.clause)):
         return None
     wanted = bool(WANTED.search(subject))
-    tied = {name: match for name, event in _CHANGES.items() if (match := event.tied_to(mention, report))}
+    tied = {name: match for name, event in CHANGES.items() if (match := event.tied_to(mention, report))}
     if not tied:
         return mention if mention.ruling.label == "absent" and change != "decreased" and not wanted else None
     alike = next((group for group in _ALIKE[wanted] if change in group), {change})

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import regex
 
+from rationale_hf.clinical.ranges import number_of
+
 _SIGN = (
     r"(?:(?P<above>(?P<equal>≥|>=|\b(?:gte?(?<=e)|ge|at least|(?:greater|more) than or equal to))"
     r"|>|\b(?:gt|over|above|exceeding|(?:greater|more|larger|higher|longer|older|bigger|thicker) than))"
@@ -49,9 +51,9 @@ class Threshold(NamedTuple):
 def threshold_of(name: str) -> Threshold | None:
     if not (match := next(filter(None, (form.fullmatch(name) for form in _FORMS)), None)):
         return None
-    said, number = match.groupdict(), _number(match["number"])
+    said, number = match.groupdict(), number_of(match["number"])
     if said.get("upto"):
-        limits = {"above": number - _HAIR, "below": _number(said["upto"]) + _HAIR}
+        limits = {"above": number - _HAIR, "below": number_of(said["upto"]) + _HAIR}
     elif said["above"]:
         limits = {"above": number - _HAIR * bool(said["equal"])}
     else:
@@ -76,7 +78,3 @@ def criteria(name: str) -> list[str]:
             parts[at] = f"{earlier.subject if earlier else 'age'} {part}"
     parts = [defining["defined"], *parts] if defining else parts
     return parts if parts != [name] and any(map(threshold_of, parts)) else []
-
-
-def _number(digits: str) -> float:
-    return float(regex.sub(r",(?=\d{3}\b)", "", digits).replace(",", "."))

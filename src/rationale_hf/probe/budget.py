@@ -13,13 +13,14 @@ class Budget:
     rows: int  # in one batch, where their tokens are not counted
     documents: int  # explained together, so that their rows share batches
     characters: int  # of those documents, which are fewer if they are long
+    kept: int = 0  # tokens of training rows that stay laid out between epochs, where the device would wait for that
 
 
 # A CPU is fastest when a batch stays in its cache, and a GPU when it is called seldom. Only the CPU's were measured.
 CPU = Budget(tokens=1024, padding=1 / 32, passes=3, rows=32, documents=64, characters=2**18)
 BUDGETS = {
     "cpu": CPU,
-    "cuda": Budget(tokens=16384, padding=1 / 4, passes=1, rows=256, documents=2048, characters=2**21),
+    "cuda": Budget(tokens=16384, padding=1 / 8, passes=1, rows=256, documents=512, characters=2**20, kept=2**22),
     "mps": Budget(tokens=4096, padding=1 / 8, passes=1, rows=64, documents=512, characters=2**20),  # shared memory
 }
 

@@ -51,7 +51,7 @@ class LabelExample:
         """The pooled logits and their labels."""
         scores = self._task.label_logits([logits])
         if self._task.competing:
-            return scores, torch.tensor(self._gold[0], device=scores.device)
+            return scores, scores.new_full((), self._gold[0], dtype=torch.long)  # a copy would wait for a GPU
         labels = torch.zeros_like(scores)
         labels[self._gold] = 1
         return scores, labels

@@ -2,11 +2,13 @@
 
 import random
 import warnings
-from collections import defaultdict
+from collections import UserList, defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any
+from functools import partial
+from typing import Any, Self
 
 import torch
+from cachetools import RRCache, cached
 from torch import Tensor
 from transformers import Trainer, TrainingArguments
 
@@ -25,7 +27,7 @@ from rationale_hf.selection.case import share_of
 from rationale_hf.tasks import TASKS
 from rationale_hf.training.arguments import REFUSED, adjusted, check_collator
 from rationale_hf.training.checkpoints import Resuming, check_same_run, last_whole_checkpoint
-from rationale_hf.training.examples import check_labels, has_evidence, to_example, token_rows, without_evidence
+from rationale_hf.training.examples import Example, check_labels, has_evidence, to_example, token_rows, without_evidence
 from rationale_hf.training.sharing import Sharing
 from rationale_hf.training.step import Step
 
@@ -104,7 +106,7 @@ class RationaleTrainer(Sharing, Resuming, Trainer):
     def compute_loss(
         self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> Any:
-        examples = [to_example(self._task, row) for row in inputs["rows"]]
+        examples = list(map(self._example, inputs["rows"]))
         attention = any(loss.needs_attention for loss in self.losses)
         # Compiled code hides its attention. The distributed wrapper inside it must still be the one that is called.
         wrapped = getattr(model, "_orig_mod", model) if attention else model
@@ -112,12 +114,12 @@ class RationaleTrainer(Sharing, Resuming, Trainer):
         step = Step(self._runner, wrapped, examples, self._options, attention, self.state.global_step)
         total = step.task_loss(self.args.label_smoothing_factor, self._own_loss)
         values = {"task": total}
-        row_of = {id(target.claim): row for row, example in enumerate(examples) for target in example.targets}
+        example_of = {target.claim: example for example in examples for target in example.targets}
         for loss in self.losses:
             by_row = defaultdict(list)
             for claim, term in loss.terms(step):
-                by_row[row_of[id(claim)]].append(term)
-            means = [torch.stack(terms).mean() for terms in by_row.values()]
+                by_row[example_of[claim]].append(term)
+            means = [torch.stack(by_row[example]).mean() for example in examples if example in by_row]
             values[loss.name] = sum(means, total.new_zeros(())) / len(examples)
             total = total + loss.weight * values[loss.name]
         if self.model.training:
@@ -163,6 +165,8 @@ class RationaleTrainer(Sharing, Resuming, Trainer):
         plain = dict.fromkeys(("candidate_labels", "multi_label", "labels", "findings"))
         self._options = options_of(model.config).updated(plain)
         self._task = TASKS[self._runner.head](model.config, self._runner.layout, self._options)
+        kept: RRCache[str, Example] = RRCache(self._runner.budget.kept, getsizeof=lambda e: sum(map(len, e.rows)) + 1)
+        self._example = cached(kept, key=repr)(partial(to_example, self._task))
 
     def _ready(self, model: Any) -> None:
         with self._runner.session():  # its one-off checks must not fall inside a distributed step
@@ -182,7 +186,7 @@ class RationaleTrainer(Sharing, Resuming, Trainer):
     def _track_num_input_tokens(self, inputs: Any) -> None:
         """The rows' own tokens, without padding."""
         if self.args.include_num_input_tokens_seen != "no":
-            count = sum(map(len, token_rows([to_example(self._task, row) for row in inputs["rows"]])))
+            count = sum(map(len, token_rows(list(map(self._example, inputs["rows"])))))
             self.state.num_input_tokens_seen += int(
                 self.accelerator.gather(torch.tensor([count], device=self.args.device)).sum()
             )
@@ -204,9 +208,16 @@ class RationaleTrainer(Sharing, Resuming, Trainer):
         return to_dataset(rows, getattr(getattr(dataset, "info", None), "dataset_name", None))
 
 
+class _Rows(UserList[dict[str, Any]]):
+    """Not a list, which would be searched for tensors three times a step, down to every span."""
+
+    def pin_memory(self) -> Self:
+        return self
+
+
 def _collate(rows: list[dict[str, Any]]) -> dict[str, Any]:
     """Rows stay text until the step, which lays them out. The tensor tells `Trainer` the batch's size."""
-    return {"size": torch.zeros(len(rows)), "rows": rows}
+    return {"size": torch.zeros(len(rows)), "rows": _Rows(rows)}
 
 
 def _losses(losses: Sequence[str | known.Loss]) -> list[known.Loss]:

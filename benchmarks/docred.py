@@ -107,7 +107,8 @@ def model_free(rows):
 def main():
     paper = {"action": "store_true", "help": "the paper's RoBERTa-base recipe on unmarked text, for a GPU"}
     only = {"nargs": "+", "choices": list(VARIANTS), "help": "the variants to train"}
-    recipe = Recipe("docred", __doc__, paper=paper, only=only)
+    rate = {"type": float, "help": "with --paper, a learning rate other than the paper's, for another --model"}
+    recipe = Recipe("docred", __doc__, paper=paper, only=only, rate=rate)
     args = recipe.args
     start = args.model or ("FacebookAI/roberta-base" if args.paper else "sentence-transformers/all-MiniLM-L6-v2")
     train, tuning, test, gold = split(args.data, args.seed, ("dev", "test")[: recipe.size(2, 1)])
@@ -127,7 +128,7 @@ def main():
     source = "DocRED and Re-DocRED, adapted"
     rows, reported = named(map(prepared, train), source), named(map(prepared, test), "DocRED-HWE, related pairs")
     if args.paper:
-        warm, further = start, {"rate": 1e-5, "arguments": {"num_train_epochs": 15}}
+        warm, further = start, {"rate": args.rate or 1e-5, "arguments": {"num_train_epochs": 15}}
     else:
         # The shared start reads only the mention rule's sentences, at a quarter of the cost. It sees no gold evidence.
         steps = {"max_steps": 1} if args.smoke else {"num_train_epochs": 3}

@@ -5,6 +5,8 @@ A model that cannot be loaded is replaced by generated weights of BERT-base's si
 """
 
 import json
+import subprocess
+import sys
 import time
 from contextlib import ExitStack
 from functools import partial
@@ -12,6 +14,7 @@ from statistics import median
 
 import corpora
 import openi
+import pandas as pd
 import torch
 from recipe import Recipe
 from tokenizers.implementations import BertWordPieceTokenizer
@@ -24,6 +27,7 @@ DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 # A narrow model gets the same kind of batches, and a CPU can hold them.
 NARROW = {"hidden_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 128}
 STOCK_BATCHES = (16, 64, 256)
+NLI_LABELS = ("entailment", "neutral", "contradiction")
 
 
 def generated(texts, labels, sizes):
@@ -99,7 +103,7 @@ def classifier(recipe, texts):
 
 def findings(recipe, texts):
     """The time comes first, from reports that no cache has seen. Loading the models is not counted."""
-    extract, weights = loaded(recipe, DEFAULT_MODEL, texts, ("entailment", "neutral", "contradiction"))
+    extract, weights = loaded(recipe, DEFAULT_MODEL, texts, NLI_LABELS)
     read = partial(extract, findings="chest")
     read("Possible small effusion.")
     figures = {"weights": weights, "reports": len(texts)}
@@ -108,9 +112,31 @@ def findings(recipe, texts):
     return figures | batches(extract.model, partial(read, texts))
 
 
+def command(recipe, texts):
+    """`explain` in several processes that share the device, from the start of its result file to the last line."""
+    extract, weights = loaded(recipe, DEFAULT_MODEL, texts, NLI_LABELS)
+    model, source, results = (recipe.work / name for name in ("model", "reports.csv", "results.jsonl"))
+    extract.save_pretrained(model)
+    pd.DataFrame({"text": texts}).to_csv(source, index=False)
+    results.unlink(missing_ok=True)
+    count = recipe.size(recipe.args.processes, 2)
+    launch = ["-m", "accelerate.commands.launch", "--multi_gpu", "--num_machines", 1, "--num_processes", count]
+    explain = ["-m", "rationale_hf", "explain", source, "--findings", "chest", "--model", model]
+    started = time.time()
+    with subprocess.Popen(map(str, [sys.executable, *launch, *explain, "--output", results, "--overwrite"])) as run:
+        while run.poll() is None and not results.exists():
+            time.sleep(0.02)
+        loading = time.time() - started
+    if run.returncode:
+        raise SystemExit(run.returncode)
+    rate = len(texts) / (results.stat().st_mtime - started - loading)
+    return {"weights": weights, "processes": count, "seconds to start": loading, "reports a second": rate}
+
+
 def main():
     flag = {"action": "store_true", "help": "use generated weights even if the checkpoints are at hand"}
-    recipe = Recipe("gpu", __doc__, model=corpora.SST2, generated=flag)
+    processes = {"type": int, "default": 8, "help": "how many processes share the GPU, each on a core of its own"}
+    recipe = Recipe("gpu", __doc__, model=corpora.SST2, generated=flag, processes=processes)
     set_seed(recipe.args.seed)
     BUDGETS["cpu"] = BUDGETS["cuda"]
     reviews = [corpora.sentences_of(review) for review in corpora.movies(recipe.args.data)]
@@ -121,6 +147,8 @@ def main():
         raise SystemExit(f"{recipe.work} holds a run on another device. Give another --work.")
     recipe.stage("classifier", partial(classifier, recipe, documents))
     recipe.stage("findings", partial(findings, recipe, reports))
+    if DEVICE == "cuda" or recipe.args.smoke:
+        recipe.stage("findings, in several processes", partial(command, recipe, reports))
     print(json.dumps(recipe.figures, indent=1))
 
 

@@ -9,9 +9,11 @@ from transformers import pipeline
 from rationale_hf import losses, methods
 from rationale_hf.findings.readers.table import READERS
 from rationale_hf.probe import budget, encoders
+from rationale_hf.training import trainer
 from tests.release.test_second_release import STORED
-from tests.support import tiny
+from tests.support import planted, tiny
 from tests.support.one_update import one_update
+from tests.support.processes import two_processes
 from tests.support.tiny import R, assert_close
 
 CUDA = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")]
@@ -142,3 +144,31 @@ def test_a_gpus_budget_gives_fewer_batches(on_both):
 
     small, large = on_both(work)
     assert 2 * large < small
+
+
+def test_rows_that_stay_laid_out_between_epochs_train_alike(on_both, tmp_path, monkeypatch):
+    """Each row stands twice in the batch, and is laid out once where a GPU would wait for that."""
+    lay_out, texts = trainer.to_example, []
+    monkeypatch.setattr(trainer, "to_example", lambda task, row: texts.append(row["text"]) or lay_out(task, row))
+
+    def work(device):
+        texts.clear()
+        sizes = {"per_device_train_batch_size": 12, "max_steps": 3, "use_cpu": device == "cpu"}
+        args = planted.arguments(tmp_path, optim="sgd", learning_rate=0.1, **sizes)
+        rows = [row | {"id": number} for number, row in enumerate(planted.reports(6))] * 2
+        run = trainer.RationaleTrainer(tiny.model(), args, train_dataset=rows, losses=["attention", "entropy"])
+        run.train()
+        return len(texts), {name: weights.cpu() for name, weights in run.model.state_dict().items()}
+
+    (often, expected), (once, found) = on_both(work)
+    assert (often, once) == (36, 6)
+    torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-3)
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=CUDA)])
+def test_two_processes_share_a_device(command, nli_folder, tmp_path, device):
+    (tmp_path / "reports.csv").write_text("text\n" + "\n".join(REPORTS * 150))
+    start = ["explain", tmp_path / "reports.csv", "--finding", "mass", "--model", nli_folder, "--shortlist", "off"]
+    two_processes("-m", "rationale_hf", *start, "--device", device, "--table", tmp_path / "two.csv")
+    command(*start, "--device", device, "--table", tmp_path / "one.csv")
+    assert (tmp_path / "two.csv").read_text() == (tmp_path / "one.csv").read_text()

@@ -16,7 +16,8 @@ def free_port():
 
 
 def python(*arguments, env=None, check=True, **settings):
-    environment = os.environ | {"PYTHONPATH": f"{ROOT}{os.pathsep}{ROOT}/src", "OMP_NUM_THREADS": "1"} | (env or {})
+    path = os.pathsep.join(filter(None, [str(ROOT), str(ROOT / "src"), os.environ.get("PYTHONPATH")]))
+    environment = os.environ | {"PYTHONPATH": path, "OMP_NUM_THREADS": "1"} | (env or {})
     command = [sys.executable, *map(str, arguments)]
     # A session of its own, since the launcher signals whole process groups.
     settings |= {"start_new_session": True, "stdin": subprocess.DEVNULL, "timeout": 600}

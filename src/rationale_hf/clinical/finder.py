@@ -16,11 +16,12 @@ from rationale_hf.clinical.cues import Rules, cues_with
 from rationale_hf.clinical.entries import Findings
 from rationale_hf.clinical.knowledge import lexicon_with
 from rationale_hf.clinical.matching import Match
+from rationale_hf.clinical.measures import in_ranges
 from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention, Report
 from rationale_hf.clinical.names.frames import framed
 from rationale_hf.clinical.phrases import Sentence
 from rationale_hf.clinical.places import Placed, Places
-from rationale_hf.clinical.ranges import is_a_change, measured
+from rationale_hf.clinical.ranges import is_a_change
 from rationale_hf.clinical.rules import Grammar, Ruling
 from rationale_hf.clinical.sought import Sought
 from rationale_hf.clinical.statements import Statement, statements
@@ -164,20 +165,20 @@ class Finder:
     def _by_measures(
         self, report: Report, name: str, statement: Statement, start: int, sentence: Sentence
     ) -> Iterator[Mention]:
-        ranges, measures = self.sought[name].meaning.ranges, self.sought[name].measures
-        if not ranges and measures.heads.isdisjoint(sentence.concepts):
+        sought = self.sought[name]
+        meaning, measures = sought.meaning, sought.measures
+        if sought.measured.isdisjoint(sentence.concepts) and measures.heads.isdisjoint(sentence.concepts):
             return
         for left, right in measures.perhaps_normal(sentence):
             mention = self._mention(report, name, statement, (start + left, start + right), site=True)
             if mention.ruling == Ruling("absent", True, True, "normal"):
                 yield replace(mention, footing=Footing.NUMBER)
-        # In "a mass in the spleen measures 14 cm", the organ is only a place.
-        subjects = (t for t in sentence.tokens if not (t.role == "site" and t.chunk)) if ranges else ()
-        known = (span for token in subjects for span in measured(ranges, sentence.text, token.word))
-        for left, right in (*known, *measures.out_of_range(sentence)):
-            mention = self._mention(report, name, statement, (start + left, start + right))
-            if mention.ruling.label == "present":
-                yield replace(mention, ruling=Ruling("present", caveat="number"), footing=Footing.NUMBER)
+        stating = (*in_ranges(meaning.ranges, sentence), *measures.out_of_range(sentence))
+        for footing, spans in ((Footing.NUMBER, stating), (Footing.SIGN, in_ranges(meaning.near_ranges, sentence))):
+            for left, right in spans:
+                mention = self._mention(report, name, statement, (start + left, start + right))
+                if mention.ruling.label == "present":
+                    yield replace(mention, ruling=Ruling("present", caveat="number"), footing=footing)
 
     def _by_spread(
         self, report: Report, name: str, statement: Statement, start: int, sentence: Sentence

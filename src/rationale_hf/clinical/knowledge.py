@@ -66,10 +66,7 @@ class Lexicon:
         self.opposites = {c: frozenset() for c in self.lists["qualifiers"]} | self.opposites
         self.incomplete = (self.lists["vague"] | self.lists["needing"] | self.lists["relations"]) - self.lists["harms"]
         self.describing = self.sites | self.opposites.keys()
-        self.ranges = {
-            self._learn(name): [Range(self._learn(parsed(text)[0])[-1], *parsed(text)[1:], text) for text in texts]
-            for name, texts in tables["ranges"].items()
-        }
+        self.ranges, self.borderline = self._ranges(tables["ranges"]), self._ranges(tables["borderline"])
         self.usually = {self._learn(name)[-1]: self._all(understood) for name, understood in tables["usually"].items()}
         self.homonyms = {stem(word): (own, self._all(others)) for word, (own, *others) in tables["homonyms"].items()}
         for name, words in tables["denials"].items():
@@ -197,6 +194,9 @@ class Lexicon:
                 if table == "same":
                     self.entries.add(frozenset(said))
                     self.rewrites.append(Rewrite(said, meant, table, name, True))
+
+    def _ranges(self, table: dict[str, list[str]]) -> dict[tuple[str, ...], list[Range]]:
+        return {self._learn(name): [parsed(text, self._learn) for text in texts] for name, texts in table.items()}
 
     def _learn(self, text: str) -> tuple[str, ...]:
         return self.vocabulary.learn(text)

@@ -8,6 +8,7 @@ import regex
 
 from rationale_hf.clinical.initials import shortened
 from rationale_hf.clinical.knowledge import Lexicon, Rewrite
+from rationale_hf.clinical.ranges import Range
 from rationale_hf.clinical.vocabulary import Concepts, Word
 
 ANY_ORGAN = "organ"  # in a key of the lexicon's exceptions
@@ -55,6 +56,7 @@ class Meaning:
         things = [concepts for concepts in naming if concepts.isdisjoint(lexicon.lists["states"])]
         meant = (key for key in lexicon.ranges if set(key) in naming or set(key) - lexicon.sites in things)
         self.ranges = [entry for key in meant for entry in lexicon.ranges[key]]
+        self.near_ranges = [entry for entry in self._near_ranges(naming, things) if entry not in self.ranges]
         typed = [(text, word) for text in terms for word in self._words(text)]
         self.unknown = list(
             dict.fromkeys(text[w.start : w.end] for text, w in typed if not (w.known or w.concepts[0].isdecimal()))
@@ -91,7 +93,7 @@ class Meaning:
                 and len(set(others := lexicon.vocabulary.synonyms.get((concept,), ()))) > 1
             ],
             "numbers": [entry.text for entry in self.ranges],
-            "doubted": [wording.text for wording in self.signs],
+            "doubted": [wording.text for wording in self.signs] + [entry.text for entry in self.near_ranges],
             "except": [wording.text for wording in self.exceptions],
             "unknown": self.unknown,
         }
@@ -117,6 +119,15 @@ class Meaning:
             idle |= {"infection"}  # a report may name the germ alone
         telling = [word for word in words if not idle.issuperset(word.concepts)]
         return telling if any(not lexicon.describing.issuperset(word.concepts) for word in telling) else words
+
+    def _near_ranges(self, naming: list[Concepts], things: list[Concepts]) -> Iterator[Range]:
+        """Its borderline values, and the ranges of its signs and of the kinds that the lexicon lists for it."""
+        lexicon, near = self._lexicon, [wording.concepts for wording in (*self.wordings, *self.signs)]
+        groups = [concepts for concepts in things if concepts in lexicon.entries and concepts - lexicon.lists["vague"]]
+        for key, entries in lexicon.ranges.items():
+            if set(key) in near or (len(key) == 1 and any(map(lexicon.closure(key).issuperset, groups))):
+                yield from entries
+        yield from (entry for key, entries in lexicon.borderline.items() if set(key) in naming for entry in entries)
 
     def _cores(self) -> Iterator[Wording]:
         """What the lexicon knows in a name that it has no entry for, as the abscess of "abscess drainage"."""

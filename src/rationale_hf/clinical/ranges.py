@@ -1,6 +1,6 @@
 """A finding that a text states only by a number, as it states a fever by "temperature 39.2"."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import regex
@@ -14,8 +14,11 @@ _GAP = (
     r"(?: ?\([^()\d]{1,12}\)|\))?(?:[\s:=,~(-]|\b(?:is|was|were|of|at|levels?|counts?|value|concentration|measur\w+"
     r"|(?:previously|initially) normal|but|now|today"
     r"|recorded|(?:found )?to be|calculated|as|around|up ?to|(?:the )?(?:largest|biggest)"
-    r"|showed|ha[sd]|being|reach\w+|about|approx\w*|estimated|only|\w+ly|(?:dropped|fell|fallen|risen|declined|rose|spiked|increased|decreased|elevated|up|down)"
-    r"(?: from \d[\d./]* ?[^\s\d]{0,8})? to"
+    r"|showed|ha[sd]|being|reach\w+|about|approx\w*|estimated|only|\w+ly|low|high|nadir(?:ed)?|peak(?:ed)?|stable"
+    r"|remain\w*|still|then|came back|(?:on|at|upon) (?:admission|arrival|presentation|discharge|repeat|day \d+)"
+    r"|this (?:morning|am|evening)|overnight|yesterday|(?:dropped|fell|fallen|risen|declined|rose|spiked|increased"
+    r"|decreased|elevated|up|down|drifted|(?:up|down)?trend(?:ed|ing)|dipped|climbed|jumped|improved|worsened|went)"
+    r"(?: up| down)?(?: from \d[\d./]* ?[^\s\d]{0,8})? to"
 )
 _VALUE = regex.compile(
     _GAP + r")\b)*+(\d{1,3}(?:[, ]\d{3})+(?!\d)|\d+(?:[.,]\d+)?)"
@@ -29,12 +32,14 @@ _SIZE = regex.compile(
     r"(?=\s*(?:$|[.,;)\n]|(?:in|and|with|long|thick|at|on|which|\w+ly)\b))",
     regex.I,
 )
-# As in "a 2 cm short axis node".
+# As in "a 2 cm short axis node", where no other noun follows as it does in "a 2 cm liver cyst".
 _SIZE_AHEAD = regex.compile(
-    r"(?<=\ban? (?P<size>(?P<number>\d+(?:\.\d+)?)(?: ?[x×] ?(?P<number>\d+(?:\.\d+)?))*[ -]?(?P<unit>[cm]m))"
-    r"(?: (?:short[ -]axis|left|right|\p{L}+(?:al|ar|ary|ic))){0,3} )(?=(?:lymph )?node\b)",
+    r"(?<=(?<![\d.<>~-] ?|\b(?:than|under|to) )"
+    r"(?P<size>(?P<number>\d+(?:\.\d+)?)(?: ?[x×] ?(?P<number>\d+(?:\.\d+)?))*[ -]?(?P<unit>[cm]m))"
+    r"(?: (?:short[ -]axis|left|right|\p{L}+(?:al|ar|ary|ic|ing))){0,3} )",
     regex.I,
 )
+_IS_THE_NOUN = regex.compile(r"(?<!ic|al|ar)\s*(?:$|[.,;()\n]|(?:is|was|in|at|on|and|with|which|\w+ed)\b)", regex.I)
 _DECIMAL = r"\d{1,3}(?:,\d{3})+(?!\d)|\d+(?:[.,]\d+)?"
 # "146.9 pg/mL (normal: 10-65 pg/mL)", "21 (<20)", "(194 ng/L, normal < 10)"
 _AND_ITS_REFERENCE = regex.compile(
@@ -51,29 +56,34 @@ _UNITS = {"cm": ("cm", 1), "mm": ("cm", 0.1), "ml": ("ml", 1), "cc": ("ml", 1), 
 @dataclass(frozen=True)
 class Range:
     measure: str  # a concept
+    which: frozenset[str]  # the others of its name, as the abdomen is for the abdominal aorta
     low: float
     high: float
     unit: str | None  # for an organ's size
     text: str
 
 
-def parsed(entry: str) -> tuple[str, float, float, str | None]:
+def parsed(entry: str, concepts_of: Callable[[str], tuple[str, ...]]) -> Range:
     if not (match := _ENTRY.fullmatch(entry.strip())):
         raise ValueError(f"A range must be like 'temperature 38 to 43' or 'spleen 14 to 40 cm'; got {entry!r:.60}.")
-    return match[1], float(match[2]), float(match[3]), match[4]
+    *which, measure = concepts_of(match[1])
+    return Range(measure, frozenset(which), float(match[2]), float(match[3]), match[4], entry)
 
 
-def measured(ranges: Sequence[Range], text: str, word: Word) -> Iterator[Span]:
-    """The word with its value, if it names a measure that is in one of the ranges."""
-    for entry in ranges:
-        if entry.measure in word.concepts and (match := (_SIZE if entry.unit else _VALUE).match(text, word.end)):
-            value, unit = _size(match) if entry.unit else (number_of(match[2] or match[1]), None)
-            if unit == entry.unit and entry.low <= value <= entry.high:
-                yield word.start, match.end()
-        elif entry.measure in word.concepts and entry.unit and (match := _SIZE_AHEAD.match(text, word.start)):
-            value, unit = _size(match)
-            if unit == entry.unit and entry.low <= value <= entry.high:
-                yield match.start("size"), word.end
+def measured(entry: Range, text: str, word: Word) -> Iterator[Span]:
+    """The word with its value, if it names the range's measure and the value is in that range."""
+    stretch = entry.unit and word.concepts[-1].endswith(f" {entry.measure}")  # the ascending aorta is the aorta
+    if entry.measure not in word.concepts and not stretch:
+        return
+    if match := (_SIZE if entry.unit else _VALUE).match(text, word.end):
+        span = word.start, match.end()
+    elif entry.unit and _IS_THE_NOUN.match(text, word.end) and (match := _SIZE_AHEAD.match(text, word.start)):
+        span = match.start("size"), word.end
+    else:
+        return
+    value, unit = _size(match) if entry.unit else (number_of(match[2] or match[1]), None)
+    if unit == entry.unit and entry.low <= value <= entry.high:
+        yield span
 
 
 def past_its_reference(text: str, position: int) -> tuple[str, int] | None:

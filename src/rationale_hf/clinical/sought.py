@@ -81,7 +81,8 @@ class Sought:
         self._organs = {whole: state for whole, state in wholes if whole in lexicon.lists["groups"]} | self._organs
         for whole in lexicon.lists["branching"] & self._organs.keys():
             self._organs |= dict.fromkeys(lexicon.kinds_of(frozenset([whole])), self._organs[whole])
-        self._telling = self._matcher.heads.union(entry.measure for entry in self.meaning.ranges)
+        self.measured = frozenset(entry.measure for entry in (*self.meaning.ranges, *self.meaning.near_ranges))
+        self._telling = self._matcher.heads | self.measured
         self.spread = Spread(lexicon, [] if self.exact or self.exceptions else self.meaning.wordings)
         self.measures = Measures(lexicon, self._matcher, self.ever)
         self._telling = self._telling.union(*self.spread.places, self.measures.heads)

@@ -7,6 +7,7 @@ from typing import Any
 from rationale_hf.clinical.entries import Findings
 from rationale_hf.data.findings import SHIPPED, load_findings, named_findings, split_choices
 from rationale_hf.values.units import unit_named
+from rationale_hf.values.wording import shorthands
 
 _KIND = re.compile(r"([^=\[]+)\[([^\]]*)\]\s*(?:[=:](.*))?")  # "size [mm] = mass" and "side [left; right] = mass"
 _ROUND = re.compile(r"([^=(\[]+)\(([^)]+)\)\s*(=.*)?")
@@ -55,8 +56,14 @@ def _kind(typed: str) -> dict[str, Any]:
     if re.search("[,;|=]", typed):
         return {"choices": split_choices(typed)}
     alternatives = _ALTERNATIVES.split(typed.strip())
-    choosing = len(alternatives) > 1 and not _is_unit(typed) and not any(map(_is_unit, alternatives))
+    choosing = len(alternatives) > 1 and (_are_coded(alternatives) or not any(map(_is_unit, [typed, *alternatives])))
     return {"choices": alternatives} if choosing else {"unit": typed}
+
+
+def _are_coded(alternatives: list[str]) -> bool:
+    """As Y/N and M/F are, whose letters could also be units."""
+    typed = set(map(str.casefold, alternatives))
+    return any(typed <= set(map(str.casefold, codes)) for codes in (*shorthands(), "MFU"))
 
 
 def _is_unit(typed: str) -> bool:

@@ -12,6 +12,7 @@ from rationale_hf.values.candidates import Candidate, Column, Tie
 from rationale_hf.values.choices.column import Choices
 from rationale_hf.values.choices.depths import Depths, is_depth
 from rationale_hf.values.choices.spread import Spread, is_spread
+from rationale_hf.values.choices.verdicts import Verdicts, is_any_margin
 from rationale_hf.values.dictionary import understood
 from rationale_hf.values.numbers.counts import Counts, is_count
 from rationale_hf.values.numbers.durations import Durations, is_duration
@@ -23,7 +24,7 @@ from rationale_hf.values.things import Owner, things_of
 from rationale_hf.values.wording import pattern
 
 _NUMBERS = ((is_size, Sizes), (is_count, Counts), (is_duration, Durations))
-_CHOICES = ((is_depth, Depths), (is_spread, Spread))
+_CHOICES = ((is_depth, Depths), (is_any_margin, Verdicts), (is_spread, Spread))
 
 
 def _numbers(name: str, entry: Entry, lexicon: Lexicon) -> Column:

@@ -25,6 +25,8 @@ _STRAY_STOP = regex.compile(
     rf"\.(?=\s+(?:(?-i:\p{{Ll}}(?!\p{{Lu}}|[.)]))|[cm]m\b|from\b|x\s*\d))|(?<={_OPEN})\.(?=\s)", regex.I
 )
 _OTHER_SPACE = regex.compile(r"[^ \P{Zs}]")
+_INNER_DENIAL = r"\s(?:not?|never|without)\s|n['’]t\s"  # "the rete is not involved"
+_ROOT = 5  # letters that "cervical" has of "cervix"
 _REACH = 300  # characters on either side of a value, so that an endless sentence costs no more than a long one
 
 
@@ -114,8 +116,8 @@ class Passages:
         tokens = (token for _, token in self.tokens(first, rest.start() if rest else last))
         sites = [token for token in tokens if token.role == "site"]
         said = {concept for token in sites for concept in token.concepts}
-        opening = name.casefold().split()[:1]  # the "aortic" gradient is the aortic valve's
-        shared = any(token.text.casefold().split()[0] in opening for token in sites)
+        opening = name.casefold().partition(" ")[0][:_ROOT]  # the "aortic" gradient is the aortic valve's
+        shared = any(token.text.casefold().split()[0][:_ROOT] == opening for token in sites)
         return not shared and wanted.isdisjoint(said) and lexicon.apart(frozenset(wanted), frozenset(said))
 
     def in_referral(self, position: int) -> bool:
@@ -148,7 +150,8 @@ class Passages:
         label, (start, end) = mention.ruling.label, mention.statement.span
         if self.in_referral(mention.span[0]):
             return "asked"
-        if label == "absent" and not (mention.statement.ruling or mention.ruling.caveat == "denial"):
+        within = mention.subject and pattern(_INNER_DENIAL).search(self.text, *mention.span)
+        if label == "absent" and not (mention.statement.ruling or mention.ruling.caveat == "denial" or within):
             span = mention.span[0] - start, min(mention.span[1], end) - start
             return label if self.finder.grammar.denies(self.report.text[start:end], span) else "present"
         return "present" if label == "not mentioned" else label

@@ -91,7 +91,14 @@ def primary(passages: Passages, things: Sequence[Mention], asked: str) -> Sequen
 def _without_benign(passages: Passages, things: list[Mention]) -> list[Mention]:
     """Beside a cancer or the thing's own name, a fibroid is not "the tumour", although it is one."""
     kinds = [passages.concepts(thing.span) for thing in things]
-    if not any("cancer" in kind or thing.footing is Footing.TERM for thing, kind in zip(things, kinds, strict=True)):
+    named = (t for t in things if t.footing is Footing.TERM and not _is_denied_of_a_part(passages, t))
+    if not (any("cancer" in kind for kind in kinds) or any(named)):
         return things
     benign = ("tumor" in kind and "cancer" not in kind for kind in kinds)
     return [thing for thing, other in zip(things, benign, strict=True) if not (other and thing.footing is Footing.KIND)]
+
+
+def _is_denied_of_a_part(passages: Passages, thing: Mention) -> bool:
+    """ "The margins are free of tumour" speaks of no further tumour."""
+    denied = thing.ruling.label == "absent"
+    return denied and bool(pattern(r"{part}|\binked\b").search(passages.text, *passages.around(thing.span)))

@@ -27,6 +27,12 @@ _OPENING = (
 _HEADING = regex.compile(r"[^:\d]*:")
 _OWN_BEFORE = regex.compile(r"(?r)(?<!\p{L}\d*)\d|,|\band\b|(?<=\bfrom .*\d.*)\bto\b|\. (?=\p{Lu}\p{Ll})")
 _OWN_AFTER = regex.compile(r"[^\d,;]*?(?=\b(?:and|who)\b|[\d,;]|\([^()]*\d|\. \p{Lu}|$)")
+_MOMENT = (
+    r"\b(?:(?:post-?op\w*\s+|hospital\s+)?(?P<unit>day|POD|week|month|hour)\s*#?(?P<count>\d{1,3})\b(?![.,/]\d)"
+    r"|(?:(?<=\b(?:at|after|by)\s+)|^)(?P<count>\d{1,3})[\s-]*(?P<unit>h(?:ou)?r|h|day|week|month|year)s?\b(?![\s-]+(?:old|of)))"
+)
+_AT_A_MOMENT = r"\s*(?:\(|(?:on|at|by|after)\s)\s*" + _MOMENT
+_HOURS = {"h": 1, "d": 24, "p": 24, "w": 7 * 24, "m": 730, "y": 12 * 730}  # by the unit's first letter
 
 
 def earlier(passages: Passages, span: Span) -> str:
@@ -64,6 +70,10 @@ def occasion(passages: Passages, span: Span) -> str:
     return f"{heading[0] if heading else line} {opening[0] if opening else ''} {own}".strip()
 
 
+def _hours(moment: regex.Match) -> int:
+    return int(moment["count"]) * _HOURS[moment["unit"][0].lower()]
+
+
 class Occasion:
     """The one that a column's name asks for, if any."""
 
@@ -76,6 +86,19 @@ class Occasion:
         self.is_asked = bool(self._times or self._pair)
         # A report's first value is seldom of such an occasion.
         self.must_be_said = "after" in self._times or bool(pattern("{late}").search(name))
+        # "Day 7 CRP" has one, and a "24-hour urine" lasts so long.
+        moment = pattern(_MOMENT).search(name)
+        self._moment = _hours(moment) if moment and not pattern(r"\d+\W*h").match(name) else None
+
+    def is_at_its_moment(self, passages: Passages, span: Span) -> bool | None:
+        """None unless both the name and the report number the day or the hour."""
+        if self._moment is None:
+            return None
+        text, (first, last) = passages.text, passages.around(span)
+        said = pattern(_AT_A_MOMENT).match(text, span[1], last) or pattern(f"(?r){_MOMENT}").search(
+            text, first, span[0]
+        )
+        return _hours(said) == self._moment if said else None
 
     def is_another(self, said: str) -> bool:
         """Whether these words give another time, as "before surgery" does for a postoperative value."""

@@ -45,7 +45,9 @@ class Measure:
     charge: int | None = None
     letters: Sequence[str] = ()
     of_the_body: bool = False
+    settable: bool = False
     worded: bool = False
+    denied_by: Sequence[str] = ()
     prevails: Sequence[str] = ()
     background: bool = False
     ever: bool = False

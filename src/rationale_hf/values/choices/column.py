@@ -83,7 +83,11 @@ class Choices(Column):
         tied = passages.affirmed(things) and any(candidate.holds and candidate.tie > Tie.NEAR for candidate in found)
         if tied or (self._caption.has_sides and passages.affirmed(things) and is_in_the_midline(passages, things)):
             return iter(found)
-        return self._of(passages, [])
+        subjects, words = Subjects(passages, things, self._occurrences), passages.report.words
+        return (  # the side of a node or a margin only suggests the tumour's
+            c.doubted(Doubt.TIED, words(c.span)) if c.tie and subjects.is_another_parts_side(c.span) else c
+            for c in self._of(passages, [])
+        )
 
     def _of(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         found = self._occurrences.find(passages.text)
@@ -116,6 +120,7 @@ class Choices(Column):
                 status = "past" if candidate.status == "past" else self._stances.of(passages, occurrence, None)
                 doubts = {**candidate.doubts, Doubt.TIED: passages.report.words(occurrence.span)}
                 found.append(replace(candidate, tie=tie, status=status, support=words, doubts=doubts))
+        found += self._stances.hinted(passages, self._caption.known.denied_by)
         beside = [c for c in found if c.tie > Tie.NEAR and any(start == c.span[1] + 1 for start, _ in c.support)]
         found = beside or found  # "2+ ketones and 1+ protein"
         several = len({c.value for c in found if c.tie > Tie.NEAR and c.holds}) > 1

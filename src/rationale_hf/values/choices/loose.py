@@ -19,7 +19,7 @@ Loose = tuple[Tie, tuple[Span, ...]]  # how firmly, and by which words
 _CLAUSE = r"[,;](?![^()]*\))|\b(?:but|whereas|while|although)\b|\band\b(?!\s+(?:was|were|came)\b)"
 _HOLDS_A_LESION = r"(?:{vague}|{disease})\s+(?:\w+ed\s+)?(?:in|at|of|within|involving)\s+(?:the\s+)?$"
 _NO_NOUN = (
-    r"{feature}|{attribute}|(?:lesion|mass(?:e)?|area|focus|foci|intensity)s?"
+    r"{feature}|{attribute}|(?:lesion|mass(?:e)?|area|focus|foci|intensity|variant)s?"
     r"|{stop}|{link}|\w+(?:ed|ing)(?<!bleeding)|\w{1,3}|\d.*"
 )
 _LONGEST = 10  # words of a choice and of the noun after it

@@ -20,6 +20,7 @@ _TABLES = {
     "topic": ("about", r"(?<!\p{L})", r"(?!\w)"),
     "hint": ("hints", r"(?<!\w)", r"(?!\w)"),
     "sign": ("signs", r"(?<=\w)", r"(?=$|[\s/,;.)])"),
+    "eye": ("eyes", r"(?<!\w)", r"(?!\w)(?<!(?:\d ?(?:mc?g|ml)|drops?|tablets?|PO|median) ..)"),
     "initial": ("initials", r"(?<![\w/]|\d ?)", r"(?=\.? \p{L}|(?<=\))[,:])"),
 }
 _PRECEDENCE = {"wording": 0, "numeral": 2}  # where two forms have the same words

@@ -2,16 +2,18 @@
 
 from rationale_hf.clinical.entries import Entry
 from rationale_hf.clinical.knowledge import Lexicon
+from rationale_hf.values.choices import codes
 from rationale_hf.values.wording import measure_for, pattern, shorthands
 
 _BINARY = {"0": "no", "1": "yes"}
+_CATEGORY = r"(?:(?:AJCC|TNM|path\w*|clinical) )*(?:y?p|c)?(?P<letter>[TNM])(?:[ -](?:stage|category|classification))?"
 _PLAIN = "{everyday}|{personal}|left|right|bilateral"
 
 
 def in_words(name: str, entry: Entry, lexicon: Lexicon) -> tuple[Entry, dict[str, str]]:
     """The entry with its choices written out, and how each of those was typed."""
     choices = entry["choices"]
-    longer = {} if entry.get("exact") else _of_numbers(name, entry, lexicon) or _of_letters(entry)
+    longer = {} if entry.get("exact") else _written_out(name, entry, lexicon)
     worded = {longer.get(c, c): [text for text in more if text != longer.get(c)] for c, more in choices.items()}
     if len(worded) < len(choices):
         return entry, {}
@@ -20,6 +22,17 @@ def in_words(name: str, entry: Entry, lexicon: Lexicon) -> tuple[Entry, dict[str
 
 def short_forms(choice: str) -> list[str]:
     return [short for table in shorthands() for short, words in table.items() if words == choice.casefold()]
+
+
+def _written_out(name: str, entry: Entry, lexicon: Lexicon) -> dict[str, str]:
+    return _of_categories(name, entry) or _of_numbers(name, entry, lexicon) or _of_letters(entry)
+
+
+def _of_categories(name: str, entry: Entry) -> dict[str, str]:
+    """The choice "3a" is T3a in a column that is named "pT"."""
+    category = pattern(_CATEGORY).fullmatch(name)
+    coded = {choice: category["letter"].upper() + choice for choice in entry["choices"]} if category else {}
+    return {choice: code for choice, code in coded.items() if codes.is_code(code)}
 
 
 def _of_numbers(name: str, entry: Entry, lexicon: Lexicon) -> dict[str, str]:

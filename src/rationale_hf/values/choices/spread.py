@@ -1,6 +1,7 @@
 """A column that asks whether a tumour has reached a place, which a report may answer after the place's name alone."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from rationale_hf.clinical.entries import Entry
 from rationale_hf.clinical.knowledge import Lexicon
@@ -8,6 +9,7 @@ from rationale_hf.clinical.mentions import Mention
 from rationale_hf.results.doubts import Doubt
 from rationale_hf.text.units import Span
 from rationale_hf.values.candidates import Candidate, Tie
+from rationale_hf.values.choices.agents import is_by_another
 from rationale_hf.values.choices.captions import SPREAD
 from rationale_hf.values.choices.column import Choices
 from rationale_hf.values.naming import Name
@@ -31,8 +33,12 @@ def is_spread(name: str, entry: Entry) -> bool:
 class Spread(Choices):
     def __init__(self, name: str, entry: Entry, lexicon: Lexicon) -> None:
         super().__init__(name, entry, lexicon)
-        places = (pattern(SPREAD).sub(" ", text) for text in (name, *entry["terms"]))
+        places = [pattern(SPREAD).sub(" ", text) for text in (name, *entry["terms"])]
+        places += ["cervix"] * (places[0].strip().casefold() == "cervical")  # which the lexicon takes for the neck
         self._places = [Name(place, lexicon) for place in places if place.strip()]
+
+    def candidates(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
+        return (self._of_a_tumour(passages, candidate) for candidate in super().candidates(passages, things))
 
     def stand_ins(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         by_ruling, found = self._stances.by_ruling, []
@@ -43,12 +49,19 @@ class Spread(Choices):
             ):
                 span, choice = (place[0], verdict.end()), by_ruling["absent" if verdict["absent"] else "present"]
                 found.append(Candidate(span, choice, Tie.INFERRED).doubted(Doubt.TIED, passages.report.words(span)))
-        return iter(found or super().stand_ins(passages, things))
+        return (self._of_a_tumour(passages, candidate) for candidate in found or super().stand_ins(passages, things))
 
     def names(self, passages: Passages, things: Sequence[Mention]) -> list[Span]:
         """A specimen's part that is named as the place has a diagnosis, which may answer the column."""
         parts = (place for place in self._named(passages) if pattern(_A_PART).match(passages.text, place[1]))
         return [*super().names(passages, things), *parts]
+
+    def _of_a_tumour(self, passages: Passages, candidate: Candidate) -> Candidate:
+        affirmed = candidate.value == self._stances.by_ruling.get("present")
+        another = affirmed and is_by_another(
+            passages, candidate.span, " ".join([self.name, *self.entry["terms"]]), False
+        )
+        return replace(candidate, tie=min(candidate.tie, Tie.NEAR)) if another else candidate
 
     def _named(self, passages: Passages) -> Iterator[Span]:
         for passage in passages.spans:

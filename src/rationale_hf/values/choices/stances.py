@@ -33,7 +33,11 @@ _THEN_GAVE_UP = (
 )
 _AN_OLD_OPERATION = r"(?<=\b(?:previous|prior|past|remote)\s+)(?:\w+ectomy|ca?esar|c[ -]section|LSCS)"
 _EXCESS = r"(?:alcohol|EtOH)(?:ism| (?:abuse|misuse|excess|dependence))|(?<=(?:heavy|excessive) )\w"
-_NONE_OF_THEM = r"(?:(?<![\d.])0|<\s?1)\s?%[\s(]*(?:of\s+(?:\w+\s+){1,3})?$"  # "0% of cells positive"
+# "0% of cells positive", "0/12 nodes involved"
+_NONE_OF_THEM = (
+    r"(?:(?<![\d.])0|<\s?1)\s?%[\s(]*(?:of\s+(?:\w+\s+){1,3})?$"
+    r"|(?:(?<![\d./])0|\bzero)\s?(?:/|(?:out\s+)?of)\s?\w+[\s)]+(?:\p{L}+\s+){0,4}$"
+)
 _EXCLUDED = r"(?:\s+\w+){0,6}?\s+(?:is|are|was|were|been)\s+(?:excluded|ruled out)"
 _IS_A_DENIAL = r"(?:no[nt]?|never)\b|{spared}"
 _DENIAL_BEFORE = r"\b(?:no|not|none|without|neither|nor|negative for|free of)\b[^,;]*$"
@@ -63,7 +67,9 @@ class Stances:
             text, end, last
         ):
             return "absent"
-        if choice.casefold() == "positive" and pattern(_NONE_OF_THEM).search(text, max(first, start - _NEAR), start):
+        if pattern("{affected}").fullmatch(choice) and pattern(_NONE_OF_THEM).search(
+            text, max(first, start - _NEAR), start
+        ):
             return "absent"
         earlier = timing.then(passages, span) or pattern(_AN_OLD_OPERATION).match(text, start)
         if earlier and not (self._takes_the_past or pattern(_PAST).search(self._name)):
@@ -118,6 +124,14 @@ class Stances:
             tie = Tie.NEAR if (measured or excess) and status == "absent" else Tie.SAID if plain else Tie.INFERRED
             candidate = Candidate(thing.span, choice, tie, support=passages.support(thing))
             yield candidate if plain else candidate.doubted(Doubt.TIED, passages.report.words(thing.span))
+
+    def hinted(self, passages: Passages, denials: Sequence[str]) -> Iterator[Candidate]:
+        """As "discharged home" gives no, for a death in hospital."""
+        sources = denials if "absent" in self.by_ruling else ()
+        for span in (m.span() for source in sources for m in pattern(rf"\b(?:{source})\b").finditer(passages.text)):
+            if passages.status(passages.mention(self._key, span)) == "present":
+                hint = Candidate(span, self.by_ruling["absent"], Tie.INFERRED)
+                yield hint.doubted(Doubt.TIED, passages.report.words(span))
 
 
 def _is_denied_nearby(passages: Passages, span: Span) -> bool:

@@ -24,7 +24,7 @@ _OF_EACH = r"\s+(?:(?:\w+\s+)?of\s+)?(?:(?-i:\p{L}*\p{Lu}{2})[\w-]*(?:,?\s+and\s
 _OPENS_ANOTHER = r"(?<=(?:\b(?:with|and)|,)\s)(?-i:\p{Ll})[\w-]+\s+(?:(?:\w+\s+)?of\s+)?(?-i:\p{L}*\p{Lu}{2})"
 _SPREAD_TO = r"\s+(?:\w+\s+){0,3}(?:in|to|involving)\s+(?:[\w/-]+\s+){0,4}"  # "metastatic carcinoma in 3 of 15 nodes"
 _FOUND_IN = r"(?:,[\w\s#,]{0,40})?:\s*|\s+(?:with|shows?|contains?)\s+"  # "Node, level 4: metastatic carcinoma"
-_FOR_ANOTHER = r"\s+for\s+(?-i:\p{Lu}{2,4}\d*|\p{L}+\d+)\b"
+_FOR_ANOTHER = r"\s+for\s+(?![DL]?CIS|[BHRST]CC)(?-i:\p{Lu}{2,4}\d*|\p{L}+\d+)\b"
 _ANSWERS_A_FIELD = r"(?<=:\s*)(?:positive|negative)\s*[(.]"  # and so is not said of a thing further on
 _LISTED = r"(?:(?:,\s*[\w-]+)*(?:,?\s+and\s+|/)[\w-]+)+\s*(?::|are|were)?\s*(?:(?:both|all)\s+)?"
 _ENDS = r"\s*(?:$|[^\w\s-]|(?:and|but|in|by|with)\b)"
@@ -43,6 +43,8 @@ _PART_FIRST = r"\W*(?:\w{1,4}\W+){0,2}(?:\w+\s+){0,2}{part}"  # "B. Lymph node, 
 _OF_AN_OPERATION = (
     r"(?:bilateral|(?:left|right) and (?:left|right))\b[^:.]{0,90}ectom[^:.]{0,60}:|bilateral\W+(?:\w+\W+){0,2}\w+ectom"
 )
+# "Uterus, both tubes and ovaries: carcinoma"
+_OF_THE_ADNEXA = r"(?<=\buterus\b[^:.]{0,40})[^:.]{0,25}\b(?:adnex|tube|ovar)[^:.]{0,80}:"
 _HAS_A_METASTASIS = r"(?:,[\w\s,]{0,40})?:[\s-]*metasta|\s+metastas"
 _METASTATIC_TO = r"\bmetasta\w+\s+(?:\w+\s+){0,2}?(?:in|to|involving)\s+(?:the\s+)?$"
 _NEAREST_WORDS, _NEAREST_THINGS = 6, 3
@@ -62,7 +64,7 @@ class Subjects:
             return (min(tie, Tie.NEAR) if beyond and passages.sites(span) & passages.concepts(span) else tie), thing
         if pattern(_REACHED).search(passages.text, max(span[0] - _NEAR, 0), span[0]):
             tie = min(tie, Tie.INFERRED)
-        if self._is_another_parts_side(span):
+        if self.is_another_parts_side(span):
             return Tie.NONE, None
         if (
             tie <= Tie.NEAR
@@ -114,10 +116,10 @@ class Subjects:
         sides = self._passages.finder.lexicon.lists["sides"] | {"bilateral"}
         return self._passages.text[slice(*span)].lower() in sides or not sides.isdisjoint(self._passages.concepts(span))
 
-    def _is_another_parts_side(self, span: Span) -> bool:
+    def is_another_parts_side(self, span: Span) -> bool:
         """A node, a margin and an operation on both sides have their own, unless the thing is found only there."""
         passages, text, (first, last) = self._passages, self._passages.text, self._passages.around(span)
-        if pattern(_OF_AN_OPERATION).match(text, span[0], last):
+        if pattern(_OF_AN_OPERATION).match(text, span[0], last) or pattern(_OF_THE_ADNEXA).match(text, span[0], last):
             return True
         heading = pattern(r"[^:]*").match(text, first, last).end()
         part = pattern(_OF_A_PART).match(text, span[1], last) or (

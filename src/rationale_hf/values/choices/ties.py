@@ -21,6 +21,8 @@ from rationale_hf.values.wording import pattern
 _TELLS_ALL = r"(?!not?\b|wild|\w+\s+(?:\w+\s+)?(?:at|to|by)$)\w{2,}\W+\w+.*"  # as "completely excised" does of a margin
 _AFTER_A_MARKER = r"(?<=\b(?!{procedure}|PCR|NGS)(?P<name>(?-i:\p{Lu}{2}[\p{Lu}\d-]+)):?\s+(?:is\s+|was\s+)?)"
 _UNANSWERED = r"(?<=\w\s+\w+)\s*:(?!\s*(?:yes|no|none|not)\b)"  # a form's "Margin involved:"
+_RESEMBLED = r"(?:\s+cell)?[\s-]+(?P<how>{resemblance})"
+_AS_A_TYPE = r"[\s)-]+(?:sub)?type\s*(?:$|[.,;(])"
 _OUT_OF = r"/(?:[4-6]|IV|VI?)\b(?!/)"
 _LEAD, _LONGEST_SIGNED = 25, 5  # characters
 
@@ -54,6 +56,9 @@ class Ties:
             tie = Tie.NEAR if caption.is_of_a_thing else Tie.INFERRED
         if caption.is_of_a_tumour and not label and subjects.is_where_it_spread(span, self._name):
             tie = min(tie, Tie.NEAR)
+        like = caption.is_of_a_tumour and caption.is_open and pattern(_RESEMBLED).match(passages.text, span[1])
+        if like and like["how"].casefold() not in self._name.casefold():
+            tie = min(tie, Tie.INFERRED)
         if pattern(POLAR).fullmatch(choice) and pattern(_UNANSWERED).match(passages.text, span[1]):
             tie = min(tie, Tie.NEAR)
         return tie, thing, label
@@ -104,6 +109,8 @@ class Ties:
         if form == "hint":
             return Tie.INFERRED, None
         tie, thing = subjects.of(span)
+        if tie is Tie.NEAR and self._caption.is_of_a_tumour and pattern(_AS_A_TYPE).match(text, span[1]):
+            tie = Tie.SAID if thing and passages.index(thing.span[0]) == passages.index(span[0]) else tie
         topical = form == "topic" or (form == "wording" and self._occurrences.topics)
         if tie < Tie.SAID and topical and pattern(_TELLS_ALL).fullmatch(text, *span):
             return (tie, thing) if things and subjects.describes_another(span) else (Tie.SAID, None)
@@ -128,6 +135,8 @@ class Ties:
         is_it = a_tumour or touches(span, [thing.span for thing in things])  # a kind of the thing
         if form == "wording" and caption.subject and pattern("{anything}").fullmatch(text, *span):
             return Tie.NONE
+        if form == "eye" and not things:
+            return Tie.INFERRED
         if form == "wording" and is_a_place and caption.is_of_a_thing and not is_it:
             return Tie.INFERRED
         if form == "wording" or is_it or pattern("{personal}").fullmatch(choice):
@@ -159,6 +168,8 @@ def _stands_alone(passages: Passages, occurrence: Occurrence, things: Sequence[M
     if form == "sign":  # "ER-", but not "MARGINS- none"
         short = (thing for thing in things if thing.span[1] - thing.span[0] <= _LONGEST_SIGNED)
         return any(thing.span[1] == span[0] for thing in (things if span[1] - span[0] > 1 else short))
+    if form == "eye":
+        return bool(pattern("{ocular}").search(passages.text, *passages.around(span)))
     if form == "initial" and passages.text[span[1]] in ",:":  # "Kidney (R), nephrectomy"
         return any(t.role == "site" for _, t in list(passages.tokens(passages.around(span)[0], span[0]))[-1:])
     if form == "initial" or passages.text[slice(*span)].lower() == "both":  # "both tumours" may be on one side

@@ -25,9 +25,19 @@ _FEWEST_INITIALS = 3  # as "AVA" has, for the aortic valve area
 _OUTRIGHT = r"(?:NAMES)[\s:=]*(?:(?:of|is|was|by(?:\s+\w+)?|{measures})\s+)?$"
 _MOVED = r"{moved}\s+(?:(?:about|almost|nearly|another|some|over|\w+ly)\s+)?$"
 _MAY_HAVE_MOVED = r"(?<=\b(?:in|de)creased\s+)"
-_BEYOND = r"\s+(?:above|below|over|(?:high|low)er than)\s+(?:\w+\s+)?(?:baseline|normal|usual|previous|target)"
+_BY_SO_MUCH = (
+    r"\s+(?:(?:above|below|over)\s+(?:\w+\s+)?(?:baseline|normal|usual|previous|target)"
+    r"|(?:higher|lower|more|less)\s+than\s+(?!the\s+(?:normal|reference|upper|lower)|[\d.])|(?:heavi|light)er\b"
+    r"|(?:drop|rise|fall|gain|(?:in|de)crease)\s+(?:in|since|over)\b)"
+)
+_OF_A_FRACTION = r"(?<=\bfractions\s+of\s+)[\d.]+\s?c?Gy|[\d.]+\s?c?Gy\s*(?:/|per)\s*(?:fraction|fx)"
+_WITH_A_PLUS = r"(?<=\s\+)"
+_AT_AN_AGE = r"(?<=\b(?:when\s+s?he\s+was|at|since|until)\s+)\S+[\s-]years?[\s-](?:old(?![\s-]+(?:wo)?man)|of age)"
 _NOT_DAILY = r"\s+(?:[\w/]+\s+){0,2}?(?:twice|thrice|\w+\s+times|[btq]\.?i\.?d|bd|tds|weekly|monthly|q\s?\d|every\s+\d)"
-_ADVISED = r"\s*(?:\w+\s+)?(?:is|are)\s+(?:recommended|advised|planned)"
+_ADVISED = (
+    r"\s*(?:\w+\s+)?(?:is|are)\s+(?:recommended|advised|planned)"
+    r"|\s+(?:(?:is|was|as)\s+(?:\w+\s+)?)?(?<!\b(?:at|on|to|above|below|within|under|over)\s+)(?:goal|target)\s*(?:$|[.,;)])"
+)
 _DEFINITION = r"(?-i:\b(?:y?p)?[TN][1-4l](?:[a-d]|mi)?\b)[^;]*$"  # "pT1a: Tumour 4 cm or less"
 _AFTER_RESULT = r"(?<=\d[\s/]?[\p{L}/%]{0,8}\s*[(\[]\s*)"  # "94 mg/dL (70-99 mg/dL)"
 _REFERENCE = (
@@ -91,15 +101,18 @@ class Numbers(Column):
         if fits and (short := self._outright.search(passages.text, max(span[0] - _NEAR, 0), span[0])):
             link = Link(Tie.LABELLED, short.span())
         occasion = " ".join([timing.occasion(passages, span), *map(passages.report.words, link.beside)])
-        asked, tie = self._occasion.is_in(occasion), link.tie
-        if tie is Tie.NEAR and asked:  # "creatinine 2.4 (baseline 1.2)", for the baseline creatinine
+        on_time = self._occasion.is_at_its_moment(passages, span)
+        asked, tie = bool(on_time) or self._occasion.is_in(occasion), link.tie
+        if tie is Tie.NEAR and asked and not on_time:  # "creatinine 2.4 (baseline 1.2)", for the baseline creatinine
             tie = Tie.INFERRED
         if not tie and fits and named and self._is_the_only(passages, quantity):
             tie = Tie.NEAR
         if not (tie or (fits and self.scale.unit)) or self._is_no_result(passages, quantity):
             return None
-        if tie > Tie.NEAR and self._is_anothers(passages, span, link.owner, "" if asked else occasion):
-            tie = Tie.NEAR
+        if on_time is False or (
+            tie > Tie.NEAR and self._is_anothers(passages, quantity, link.owner, "" if asked else occasion)
+        ):
+            tie = min(tie, Tie.NEAR)
         numbers, doubts = self.scale.read(passages.text, quantity)
         if Doubt.IMPLAUSIBLE in doubts and tie <= Tie.INFERRED:
             return None
@@ -109,6 +122,7 @@ class Numbers(Column):
             link.unsure
             or (self._occasion.must_be_said and not asked)
             or pattern(_MAY_HAVE_MOVED).match(passages.text, span[0])
+            or ("age" in self.scale.measure.names and not asked and pattern(_AT_AN_AGE).match(passages.text, span[0]))
         )
         doubts += [Doubt.TIED] * (tie <= Tie.INFERRED or bool(unsure) or (quantity.dashed and quantity.numbers[0] < 0))
         # What has no tie is a model's to judge.
@@ -127,15 +141,24 @@ class Numbers(Column):
             doubts=dict.fromkeys(doubts, passages.report.words(span)),
         )
 
-    def _is_anothers(self, passages: Passages, span: Span, owner: Span | None, occasion: str) -> bool:
+    def _is_anothers(self, passages: Passages, quantity: Quantity, owner: Span | None, occasion: str) -> bool:
         """Whether it is another organ's or another occasion's, or says only by how much something has changed."""
+        span, known = quantity.span, self.scale.measure.names
+        outright = owner and phrases(tuple(name for name in known if " " in name)).fullmatch(passages.text, *owner)
         return bool(
-            passages.is_elsewhere(span, owner, self.name)
+            (not outright and passages.is_elsewhere(span, owner, self.name))
             or self._occasion.is_another(occasion)
-            or (not self._is_a_change and _is_a_difference(passages.text, span))
+            or (not self._is_a_change and self._is_a_difference(passages.text, quantity))
             or (self._is_a_change and passages.text.endswith(" to ", 0, span[0]) and "up to" not in occasion)
+            or ("fraction" not in self.name.casefold() and pattern(_OF_A_FRACTION).match(passages.text, span[0]))
             or ("daily" in self.name.casefold() and pattern(_NOT_DAILY).match(passages.text, span[1]))
         )
+
+    def _is_a_difference(self, text: str, quantity: Quantity) -> bool:
+        start, end = quantity.span
+        signed = quantity.unit and not self.scale.may_be_negative and pattern(_WITH_A_PLUS).match(text, start)
+        moved = pattern(_MOVED).search(text, max(start - _NEAR, 0), start)
+        return bool(signed or moved or pattern(_BY_SO_MUCH).match(text, end))
 
     def _said_of(self, passages: Passages, quantity: Quantity, owner: Span | None, things: Sequence[Mention]) -> str:
         heading = passages.statement((owner or quantity.span)[0]).ruling
@@ -239,7 +262,3 @@ class Numbers(Column):
         unit = self.scale.unit
         common = not unit or any(convert(1, unit, other) for other in ("meter", "percent", "day"))
         return not common and all(q is quantity or self.scale.converted(q) is None for q in quantities(passages.text))
-
-
-def _is_a_difference(text: str, span: Span) -> bool:
-    return bool(pattern(_MOVED).search(text, max(span[0] - _NEAR, 0), span[0]) or pattern(_BEYOND).match(text, span[1]))

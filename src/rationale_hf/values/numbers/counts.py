@@ -36,6 +36,9 @@ _SPREAD = r"\b(?:micro|macro)?metasta\w+|(?<=nodes?\b.{0,30})\b(?:involved|posit
 _OF_ANY_GROUP = r"{counted}|{affected}|{second}|{disease}|\b(?:lymph|regional|with|all)\b"
 _CLAUSE_END = r";|\b(?:but|although|whereas)\b"
 _NEW_PART = r"(?:^|[.:]\s+|\n\s*)(?:(?:part|specimen)\s+)?(?-i:[B-Z]|[2-9])\s?[.):]\s"
+_UNCOUNTED = r"\bnode,[^:.]{1,50}:[\s-]*(?P<said>metastatic|positive)\b(?![^:]{0,120}\d ?(?:/|of) ?\d)"
+# Counts that have different words of one of these kinds are of different nodes.
+_GROUPS = (r"\b(left|right)\b", r"\b(?:level|station|zone)\s*#?(\d+[a-z]?|[IV]+[ab]?)\b", r"\b(benign|metastatic)\b")
 _NEAR = 30  # characters
 _MOST_BY_CHANCE = 5  # a larger count that is given twice is one count, restated
 
@@ -66,12 +69,21 @@ class Counts(Numbers):
         if not (self.scale.second or any(c.value and c.tie > Tie.NEAR for c in found)):
             found = self._despite_uncounted(passages, found)
         counted = [c for c in found if c.value and c.holds and c.tie > Tie.NEAR]
-        parted = any(
-            (one.value != other.value or self.rank(one) <= _MOST_BY_CHANCE)
-            and pattern(_NEW_PART).search(passages.text, one.span[1], other.span[0])
-            for one, other in pairwise(counted)
-        )
+        parted = any(self._are_apart(passages, one, other) for one, other in pairwise(counted))
+        parted = parted or bool(counted and not self.scale.second and self._has_an_uncounted_part(passages, found))
         return (c.doubted(Doubt.PARTS) if parted and c.tie < Tie.LABELLED else c for c in found)
+
+    def _are_apart(self, passages: Passages, one: Candidate, other: Candidate) -> bool:
+        """Whether they count different things, which would have to be added up."""
+        if one.value == other.value and _differ(passages, one.span, other.span):
+            return True
+        restated = one.value == other.value and self.rank(one) > _MOST_BY_CHANCE
+        return not restated and bool(pattern(_NEW_PART).search(passages.text, one.span[1], other.span[0]))
+
+    def _has_an_uncounted_part(self, passages: Passages, found: Sequence[Candidate]) -> bool:
+        """As in "B. Lymph node, 4R: metastatic carcinoma"."""
+        verdicts = (match.span("said") for match in pattern(_UNCOUNTED).finditer(passages.text))
+        return any(not touches(passages.around(said), [c.span for c in found]) for said in verdicts)
 
     def _of_its_group(self, passages: Passages, candidate: Candidate) -> Candidate:
         """A column for the para-aortic nodes takes no count of the pelvic ones."""
@@ -193,6 +205,13 @@ class Counts(Numbers):
         """Nodes that are negative were counted all the same."""
         status = passages.status(mention)
         return "present" if status in ("absent", "uncertain") else status
+
+
+def _differ(passages: Passages, *spans: Span) -> bool:
+    """Whether their passages name different sides, levels or organs."""
+    said = [passages.text[slice(*passages.around(span))].casefold() for span in spans]
+    pairs = [[set(pattern(group).findall(words)) for words in said] for group in _GROUPS]
+    return any(one and other and one.isdisjoint(other) for one, other in pairs) or passages.are_apart(*spans)
 
 
 def _is_spared(passages: Passages, ratio: Quantity) -> bool:

@@ -69,6 +69,8 @@ class Readings(Numbers):
                 tie = min(tie, Tie.NEAR)  # a product that was not understood, or one of three
             if owner and self._labels.is_under_another(passages, owner, self._is_sampled):
                 tie = min(tie, Tie.NEAR)
+            if tie > Tie.NEAR and self.scale.measure.settable and _is_a_setting(passages, quantity, owner):
+                tie = Tie.NEAR
             if owner and owner[1] <= quantity.span[0]:
                 tie = min(tie, self._variants.firmest(text, owner))
             if owner and (half := halved(text, owner, quantity)):
@@ -219,6 +221,12 @@ def _beside(scale: Scale) -> regex.Pattern | None:
         return None
     words = r"[\s-]+".join(rf"{letter}\p{{L}}{{2,}}" for letter in scale.measured)
     return pattern(rf"(?<=\b(?P<words>{words})(?:[\s:=]|{{link}})+)")
+
+
+def _is_a_setting(passages: Passages, quantity: Quantity, owner: Span | None) -> bool:
+    """Beside a device, a rate is the patient's only if it has the measure's name."""
+    cue = pattern(r"{setting}\W*$" if owner else r"{setting}\W*$|{device}")
+    return bool(cue.search(passages.text, passages.around(quantity.span)[0], quantity.span[0]))
 
 
 def _has_in_sight(passages: Passages, name: Span, numbers: Sequence[Span]) -> bool:

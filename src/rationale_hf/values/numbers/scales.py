@@ -15,6 +15,7 @@ _NOT_MEASURED = (
     r"(?:\b(?:at|on)\s+(?:(?:the|this|index|hospital|ICU|ED)\s+)*)?{occasion}"
     r"|^{picks}|^24[ -]?h\w*(?= urin)|\sper\s\w+$"
 )
+_ANY_DOSE = r"(?:(?:total|prescribed|delivered|RT) )*dose"
 _NEVER_NEGATIVE = r"{size}|{aspects}|{count}|{dose}|percent|gram|liter|mole|gray|year|month|week|day|hour|minute|second"
 
 
@@ -25,7 +26,8 @@ class Scale:
         # What is measured: "discharge weight (kg)" without its unit and its occasion.
         self.measured = " ".join(pattern(_NOT_MEASURED).sub(" ", named).split()) or named
         telling = [entry["unit"]] * (self.unit == "pack_year")  # "mg" is no magnesium
-        known = None if entry.get("exact") else measure_for([self.measured, *entry["terms"], *telling])
+        telling += ["radiation dose"] * bool(self.unit.endswith("gray") and pattern(_ANY_DOSE).fullmatch(named))
+        known = None if entry.get("exact") else measure_for([named, self.measured, *entry["terms"], *telling])
         # A distance is not the margin's status, and the weight of the prostate is not the patient's.
         other = known and ((known.worded and self.unit) or (known.of_the_body and _is_weighed_apart(self.measured)))
         self.measure = known if known and not other else Measure()
@@ -45,7 +47,7 @@ class Scale:
         units = [unit for unit in self.measure.bare if unit != "dimensionless"]
         # A column with no unit has that of its measure, if there is only one.
         self._target = self.unit or (unit_named(units[0]) if len(units) == 1 else "")
-        self._may_be_negative = (
+        self.may_be_negative = (
             any(low < 0 for low, _ in self.measure.bare.values())
             if self.measure.bare
             else bool(pattern("{signed}").search(words) and self.unit)
@@ -57,7 +59,7 @@ class Scale:
 
     def signed(self, quantity: Quantity) -> Quantity:
         """With the dash before it as a minus, if the column can be negative."""
-        if not (quantity.dashed and self._may_be_negative):
+        if not (quantity.dashed and self.may_be_negative):
             return quantity
         return replace(quantity, span=(quantity.span[0] - 1, quantity.span[1]), numbers=(-quantity.numbers[0],))
 

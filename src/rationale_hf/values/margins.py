@@ -6,7 +6,7 @@ import regex
 
 from rationale_hf.values.wording import pattern, phrases, stems
 
-_IDLE = r"{idle}|distance|clearance|resection|surgical|status"
+_IDLE = r"{idle}|{affected}|{spared}|distance|clearance|resection|surgical|status"
 _ANOTHER = (
     r"\b(?!(?:all|other|remaining|both|surgical|resection|excision|inked|final|the|{link}|{stop}|{preposition})\b)"
     r"\p{L}+\s+(?:(?:surgical|resection)\s+)?margins?\b"

@@ -62,8 +62,10 @@ class Caption:
         self.sought: Entry = {**entry, "terms": placed} if spread else entry
         self.subject = named if spread else next(iter(terms), known.of or named or known.if_any)
         self.is_assumed = bool(self.subject) and not (terms or known.of or named)
-        heads = {word.concepts[0] for word in lexicon.vocabulary.wording(self.subject or "")}
+        worded = lexicon.vocabulary.wording(self.subject or "")
+        heads, places = {word.concepts[0] for word in worded}, lexicon.sites | lexicon.lists["sides"]
         self.is_vague = heads.isdisjoint(lexicon.things | lexicon.sites)
+        self.is_only_an_organ = bool(heads) and all(places.issuperset(word.concepts) for word in worded)
         self.is_of_a_thing = not (heads.isdisjoint(lexicon.things) or self.is_assumed)
         self.is_of_a_tumour = "tumor" in lexicon.closure(heads)
         self.is_chronic = self.is_of_a_thing and not self.is_of_a_tumour

@@ -38,6 +38,7 @@ _NO_CHOICE = (
     r"|(?<=,\s)both\s+\w+(?:al|ic|ar|ary)\s*(?:$|[.;)])"
     r"|(?<=\bcontrols?\b[^,;.:()]{0,30})(?:positive|negative)|(?:positive|negative)(?:\s+\w+){0,2}\s+controls?\b"
 )
+_DETERMINER = r"(?<![:=?]\s*|\s-\s*)no[^\S\n]+\p{L}"  # "no pars defect" answers no column by itself
 # "Twice daily" is not daily.
 _QUALIFIED = r"(?<=\b(?P<how>twice|thrice|\w+ times|near(?=.(?:total|complete))|semi|bi(?=-))[\s-])"
 _ABANDONED = r"(?:\s+(?!not?\b|never|without|{preposition}|after)\p{L}+){0,4}?,?\s+{abandoned}"
@@ -58,7 +59,8 @@ class Choices(Column):
         self.sought, self.assumes_its_subject = caption.sought, caption.is_assumed
         self._margin = [caption.words, *entry["terms"]] if named_margin([caption.words, *entry["terms"]]) else []
         self._occurrences = Occurrences(caption.words, entry, lexicon)
-        self._stances = Stances(name, self.key, entry, caption.known.background)
+        self._stances = Stances(name, self.key, entry, caption)
+        self._prevails = ("yes", "present") if self._stances.asks_for_a_finding else caption.known.prevails
         self._is_lasting = (
             bool(pattern(r"\b(?:(?:sub)?type|stage|severity|class)\b").search(caption.words)) and caption.is_chronic
         )
@@ -142,8 +144,8 @@ class Choices(Column):
                 yield Candidate(span, None, Tie.NONE, doubts={Doubt.UNREAD: passages.report.words(span)})
 
     def pick(self, candidates: Sequence[Candidate]) -> Candidate:
-        """One margin that is involved makes the margins positive."""
-        prevails = () if "pick" in self.entry else self._caption.known.prevails
+        """One margin that is involved makes the margins positive, and one mention makes a finding present."""
+        prevails = () if "pick" in self.entry else self._prevails
         return super().pick(
             [c for c in candidates if str(c.value).casefold() in prevails and c.tie >= Tie.SAID] or candidates
         )
@@ -171,6 +173,8 @@ class Choices(Column):
     def _candidate(self, passages: Passages, occurrence: Occurrence, things: Sequence[Mention]) -> Candidate | None:
         span, choice, _ = occurrence
         if pattern(_NO_CHOICE).match(passages.text, span[0]) or self._is_another_margins(passages, span):
+            return None
+        if choice.casefold() == "no" and pattern(_DETERMINER).match(passages.text, span[0]):
             return None
         if qualified := pattern(_QUALIFIED).match(passages.text, span[0]):
             whole = qualified.start("how"), span[1]

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from rationale_hf.clinical.entries import Entry
-from rationale_hf.clinical.mentions import Mention
+from rationale_hf.clinical.mentions import Footing, Mention
 from rationale_hf.results.doubts import Doubt
 from rationale_hf.text.units import Span
 from rationale_hf.values import timing
 from rationale_hf.values.candidates import Candidate, Tie
+from rationale_hf.values.choices.captions import Caption
 from rationale_hf.values.choices.occurrences import Occurrence
 from rationale_hf.values.passages import Passages
 from rationale_hf.values.wording import pattern, ruling_of
@@ -48,9 +49,11 @@ _NEAR = 60  # characters
 
 
 class Stances:
-    def __init__(self, name: str, key: str, entry: Entry, background: bool) -> None:
-        self._name, self._key, self._background = name, key, background
+    def __init__(self, name: str, key: str, entry: Entry, caption: Caption) -> None:
+        self._name, self._key, self._background = name, key, caption.known.background
         self.by_ruling = {ruling: choice for choice in reversed(entry["choices"]) if (ruling := ruling_of(choice))}
+        answered = self.by_ruling.get("present", "").casefold() in ("yes", "present")
+        self.asks_for_a_finding = answered and not caption.is_only_an_organ
         self._is_of_a_child = bool(pattern("{newborn}").search(name))
         self._takes_the_past = entry.get("when") == "ever" or "past" in self.by_ruling
 
@@ -104,8 +107,11 @@ class Stances:
         if denied and "absent" in self.by_ruling:
             yield replace(denied[0], value=self.by_ruling["absent"], status="present")
             return
+        hedged = next((t for t in things if self.asks_for_a_finding and t.ruling.label == "uncertain"), None)
         for thing in things:
             status, words = passages.status(thing), passages.report.words(thing.clause)
+            if status == "present" and self.asks_for_a_finding:  # a normal appendix is there, and appendicitis is not
+                status = thing.ruling.label
             status = thing.ruling.beneath or status if status == "past" else status  # "History: non-smoker"
             if status == "present" and pattern(_THEN_GAVE_UP).match(passages.text, thing.span[1]):
                 status = "past"
@@ -123,6 +129,12 @@ class Stances:
             excess = pattern(_EXCESS).match(passages.text, thing.span[0]) and not pattern(_EXCESS).search(self._name)
             tie = Tie.NEAR if (measured or excess) and status == "absent" else Tie.SAID if plain else Tie.INFERRED
             candidate = Candidate(thing.span, choice, tie, support=passages.support(thing))
+            if hedged and status == "absent":
+                candidate = candidate.doubted(Doubt.SEVERAL, passages.report.words(hedged.span))
+            guessed = thing.footing not in (Footing.TERM, Footing.KIND) or (
+                status == "absent" and not thing.ruling.firm
+            )
+            plain = plain and not (guessed and self.asks_for_a_finding)
             yield candidate if plain else candidate.doubted(Doubt.TIED, passages.report.words(thing.span))
 
     def hinted(self, passages: Passages, denials: Sequence[str]) -> Iterator[Candidate]:

@@ -27,7 +27,7 @@ _A_DISTANCE = r"\d\s?[cm]m\b[^.;]{0,40}\bmargin|\bmargin[^.;]{0,40}\d\s?[cm]m\b"
 
 
 def is_any_margin(name: str, entry: Entry) -> bool:
-    words = [pattern("{affected}").sub(" ", text) for text in (name, *entry["terms"])]
+    words = [name, *entry["terms"]]
     asks = pattern(r"\bmargin").search(name) and not (named_margin(words) or entry.get("exact"))
     return bool(asks) and all(_answers(name, entry))
 
@@ -42,10 +42,7 @@ class Verdicts(Choices):
     def __init__(self, name: str, entry: Entry, lexicon: Lexicon) -> None:
         super().__init__(name, entry, lexicon)
         self._involved, self._clear = _answers(name, entry)
-
-    def pick(self, candidates: Sequence[Candidate]) -> Candidate:
-        involved = [c for c in candidates if c.value == self._involved and c.tie >= Tie.SAID]
-        return super().pick(candidates if "pick" in self.entry else involved or candidates)
+        self._prevails = [self._involved.casefold()]
 
     def candidates(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         found = list(super().candidates(passages, things))

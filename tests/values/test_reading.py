@@ -63,6 +63,10 @@ def test_a_column_needs_only_its_name_and_its_unit_or_choices(name, kind, right,
      ("furosemide daily dose", {"unit": "mg"}, "Furosemide 40 mg twice daily.", "40 mg"),
      ("cryptococcal antigen", {"choices": ["positive", "negative"]}, "Cryptococcal titre high.", "Cryptococcal"),
      ("stroke type", {"choices": ["ischemic", "hemorrhagic"]}, "A stroke, and ischemic heart disease.", "ischemic"),
+     ("heart rate", {"unit": "/min"}, "Pacemaker set to DDD, lower rate 60 bpm.", "60 bpm"),
+     ("weight", {"unit": "kg"}, "Weight down 3 kg.", "3 kg"),
+     ("day 7 CRP", {"unit": "mg/L"}, "CRP was 120 mg/L on day 3.", "120 mg/L"),
+     ("liver involvement", {"choices": ["yes", "no"]}, "Liver involved by steatosis.", "Liver involved"),
      ("depth of invasion", {"choices": ["submucosa", "serosa"]}, "It invades through the submucosa.", "submucosa")],
 )  # fmt: skip
 def test_a_value_that_is_not_taken_leaves_a_doubt_with_its_words(name, entry, text, quoted):
@@ -319,3 +323,18 @@ def test_an_exported_tables_reference_is_no_result(name, right):
 def test_a_slip_in_the_reports_own_unit_is_doubted(name, unit, text):
     (prediction,) = RULES(text, findings={name: {"unit": unit}})
     assert [Doubt(kind_of(doubt)) for doubt in prediction["doubts"]] == [Doubt.IMPLAUSIBLE]
+
+
+@pytest.mark.parametrize(
+    ("name", "entry", "text"),
+    [("positive nodes", {"unit": ""}, "Right pelvic nodes: 2 of 6 positive. Left pelvic nodes: 2 of 6 positive."),
+     ("nodes examined", {"unit": ""}, "Level 2: 0/5 lymph nodes. Level 3: 1/5 lymph nodes."),
+     ("side", {"choices": ["left", "right", "bilateral"]}, "Uterus with bilateral adnexa, hysterectomy: carcinoma."),
+     ("age", {"unit": "years"}, "She was diagnosed with lupus when she was 23 years old."),
+     ("histologic type", {"choices": ["serous", "squamous"]}, "Adenocarcinoma with squamous differentiation."),
+     ("margins", {"choices": ["positive", "negative"]}, "Tumor is cut across. All other margins are negative."),
+     ("in-hospital mortality", {"choices": ["yes", "no"]}, "She was discharged home.")],
+)  # fmt: skip
+def test_a_value_that_is_guessed_has_a_doubt(name, entry, text):
+    (prediction,) = RULES(text, findings={name: entry})
+    assert prediction["value"] and prediction["doubts"]

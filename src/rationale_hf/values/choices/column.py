@@ -38,7 +38,8 @@ _NO_CHOICE = (
     r"|(?<=,\s)both\s+\w+(?:al|ic|ar|ary)\s*(?:$|[.;)])"
     r"|(?<=\bcontrols?\b[^,;.:()]{0,30})(?:positive|negative)|(?:positive|negative)(?:\s+\w+){0,2}\s+controls?\b"
 )
-_DETERMINER = r"(?<![:=?]\s*|\s-\s*)no[^\S\n]+\p{L}"  # "no pars defect" answers no column by itself
+# The first word of "no pars defect" answers no column.
+_DETERMINER = r"(?<![:=?]\s*|\s-\s*)(?:no[^\S\n]+\p{L}|none\s+of\b)"
 # "Twice daily" is not daily.
 _QUALIFIED = r"(?<=\b(?P<how>twice|thrice|\w+ times|near(?=.(?:total|complete))|semi|bi(?=-))[\s-])"
 _ABANDONED = r"(?:\s+(?!not?\b|never|without|{preposition}|after)\p{L}+){0,4}?,?\s+{abandoned}"
@@ -60,7 +61,7 @@ class Choices(Column):
         self._margin = [caption.words, *entry["terms"]] if named_margin([caption.words, *entry["terms"]]) else []
         self._occurrences = Occurrences(caption.words, entry, lexicon)
         self._stances = Stances(name, self.key, entry, caption)
-        self._prevails = ("yes", "present") if self._stances.asks_for_a_finding else caption.known.prevails
+        self._prevails = caption.known.prevails
         self._is_lasting = (
             bool(pattern(r"\b(?:(?:sub)?type|stage|severity|class)\b").search(caption.words)) and caption.is_chronic
         )
@@ -85,11 +86,15 @@ class Choices(Column):
         tied = passages.affirmed(things) and any(candidate.holds and candidate.tie > Tie.NEAR for candidate in found)
         if tied or (self._caption.has_sides and passages.affirmed(things) and is_in_the_midline(passages, things)):
             return iter(found)
-        subjects, words = Subjects(passages, things, self._occurrences), passages.report.words
-        return (  # the side of a node or a margin only suggests the tumour's
-            c.doubted(Doubt.TIED, words(c.span)) if c.tie and subjects.is_another_parts_side(c.span) else c
-            for c in self._of(passages, [])
-        )
+        return self._untied(passages, things)
+
+    def _untied(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
+        """A side that is given once, or for a node or a margin, only suggests the tumour's."""
+        found, subjects = list(self._of(passages, [])), Subjects(passages, things, self._occurrences)
+        once = len(found) == 1 and passages.affirmed(things)
+        for candidate in found:
+            unsure = candidate.tie and (once or subjects.is_another_parts_side(candidate.span))
+            yield candidate.doubted(Doubt.TIED, passages.report.words(candidate.span)) if unsure else candidate
 
     def _of(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         found = self._occurrences.find(passages.text)
@@ -144,7 +149,7 @@ class Choices(Column):
                 yield Candidate(span, None, Tie.NONE, doubts={Doubt.UNREAD: passages.report.words(span)})
 
     def pick(self, candidates: Sequence[Candidate]) -> Candidate:
-        """One margin that is involved makes the margins positive, and one mention makes a finding present."""
+        """One margin that is involved makes the margins positive."""
         prevails = () if "pick" in self.entry else self._prevails
         return super().pick(
             [c for c in candidates if str(c.value).casefold() in prevails and c.tie >= Tie.SAID] or candidates
@@ -174,7 +179,7 @@ class Choices(Column):
         span, choice, _ = occurrence
         if pattern(_NO_CHOICE).match(passages.text, span[0]) or self._is_another_margins(passages, span):
             return None
-        if choice.casefold() == "no" and pattern(_DETERMINER).match(passages.text, span[0]):
+        if choice.casefold() in ("no", "none") and pattern(_DETERMINER).match(passages.text, span[0]):
             return None
         if qualified := pattern(_QUALIFIED).match(passages.text, span[0]):
             whole = qualified.start("how"), span[1]

@@ -39,6 +39,7 @@ _NONE_OF_THEM = (
     r"(?:(?<![\d.])0|<\s?1)\s?%[\s(]*(?:of\s+(?:\w+\s+){1,3})?$"
     r"|(?:(?<![\d./])0|\bzero)\s?(?:/|(?:out\s+)?of)\s?\w+[\s)]+(?:\p{L}+\s+){0,4}$"
 )
+_COUNTED_AS_NONE = r"(?: (?:for|by) \w+)?\s*[:=]\s*0(?![.,]?\d)"
 _EXCLUDED = r"(?:\s+\w+){0,6}?\s+(?:is|are|was|were|been)\s+(?:excluded|ruled out)"
 _IS_A_DENIAL = r"(?:no[nt]?|never)\b|{spared}"
 _DENIAL_BEFORE = r"\b(?:no|not|none|without|neither|nor|negative for|free of)\b[^,;]*$"
@@ -53,7 +54,7 @@ class Stances:
         self._name, self._key, self._background = name, key, caption.known.background
         self.by_ruling = {ruling: choice for choice in reversed(entry["choices"]) if (ruling := ruling_of(choice))}
         answered = self.by_ruling.get("present", "").casefold() in ("yes", "present")
-        self.asks_for_a_finding = answered and not caption.is_only_an_organ
+        self._asks_for_a_finding = answered and not caption.is_only_an_organ
         self._is_of_a_child = bool(pattern("{newborn}").search(name))
         self._takes_the_past = entry.get("when") == "ever" or "past" in self.by_ruling
 
@@ -70,9 +71,7 @@ class Stances:
             text, end, last
         ):
             return "absent"
-        if pattern("{affected}").fullmatch(choice) and pattern(_NONE_OF_THEM).search(
-            text, max(first, start - _NEAR), start
-        ):
+        if pattern("{affected}").fullmatch(choice) and _are_none(text, span, first):
             return "absent"
         earlier = timing.then(passages, span) or pattern(_AN_OLD_OPERATION).match(text, start)
         if earlier and not (self._takes_the_past or pattern(_PAST).search(self._name)):
@@ -107,10 +106,10 @@ class Stances:
         if denied and "absent" in self.by_ruling:
             yield replace(denied[0], value=self.by_ruling["absent"], status="present")
             return
-        hedged = next((t for t in things if self.asks_for_a_finding and t.ruling.label == "uncertain"), None)
+        hedged = next((t for t in things if self._asks_for_a_finding and t.ruling.label == "uncertain"), None)
         for thing in things:
             status, words = passages.status(thing), passages.report.words(thing.clause)
-            if status == "present" and self.asks_for_a_finding:  # a normal appendix is there, and appendicitis is not
+            if status == "present" and self._asks_for_a_finding:  # a normal appendix is there, and appendicitis is not
                 status = thing.ruling.label
             status = thing.ruling.beneath or status if status == "past" else status  # "History: non-smoker"
             if status == "present" and pattern(_THEN_GAVE_UP).match(passages.text, thing.span[1]):
@@ -134,7 +133,7 @@ class Stances:
             guessed = thing.footing not in (Footing.TERM, Footing.KIND) or (
                 status == "absent" and not thing.ruling.firm
             )
-            plain = plain and not (guessed and self.asks_for_a_finding)
+            plain = plain and not (guessed and self._asks_for_a_finding)
             yield candidate if plain else candidate.doubted(Doubt.TIED, passages.report.words(thing.span))
 
     def hinted(self, passages: Passages, denials: Sequence[str]) -> Iterator[Candidate]:
@@ -152,3 +151,8 @@ def _is_denied_nearby(passages: Passages, span: Span) -> bool:
     return bool(
         pattern(_DENIAL_BEFORE).search(text, first, span[0]) or pattern(_DENIAL_AFTER).match(text, span[1], last)
     )
+
+
+def _are_none(text: str, span: Span, first: int) -> bool:
+    before = pattern(_NONE_OF_THEM).search(text, max(first, span[0] - _NEAR), span[0])
+    return bool(before or pattern(_COUNTED_AS_NONE).match(text, span[1]))

@@ -66,12 +66,20 @@ class Counts(Numbers):
             by_passage.setdefault(passages.spans[passages.index(noun[0])], []).append(noun)
         found = [c for passage, inside in by_passage.items() for c in self._in_passage(passages, passage, inside)]
         found = [self._of_its_group(passages, candidate) for candidate in found]
-        if not (self.scale.second or any(c.value and c.tie > Tie.NEAR for c in found)):
+        if all(self._is_of_the_spared(passages, c) for c in found if c.tie > Tie.NEAR):
             found = self._despite_uncounted(passages, found)
         counted = [c for c in found if c.value and c.holds and c.tie > Tie.NEAR]
         parted = any(self._are_apart(passages, one, other) for one, other in pairwise(counted))
         parted = parted or bool(counted and not self.scale.second and self._has_an_uncounted_part(passages, found))
         return (c.doubted(Doubt.PARTS) if parted and c.tie < Tie.LABELLED else c for c in found)
+
+    def _is_of_the_spared(self, passages: Passages, candidate: Candidate) -> bool:
+        """Whether it speaks only of things that are not affected, and so is no total if another is."""
+        if not self.scale.second:
+            return not candidate.value
+        return candidate.tie < Tie.LABELLED and bool(
+            pattern(_DENIAL).search(passages.text, *passages.around(candidate.span))
+        )
 
     def _are_apart(self, passages: Passages, one: Candidate, other: Candidate) -> bool:
         """Whether they count different things, which would have to be added up."""
@@ -97,7 +105,7 @@ class Counts(Numbers):
         return candidate.doubted(Doubt.TIED, passages.report.words(candidate.span))
 
     def _despite_uncounted(self, passages: Passages, found: list[Candidate]) -> list[Candidate]:
-        """That some nodes are negative gives no 0 where another is affected."""
+        """That some nodes are negative gives neither a 0 nor a total where another is affected."""
         for passage in passages.spans if found else ():
             said = pattern(_SPREAD).search(passages.text, *passage)
             if (
@@ -110,7 +118,7 @@ class Counts(Numbers):
                 words = passages.report.words(said.span())
                 if self._noun.search(passages.text, *passage):
                     return [Candidate(said.span(), None, Tie.NONE, doubts={Doubt.UNREAD: words})]
-                found = [candidate.doubted(Doubt.SEVERAL, words) for candidate in found]
+                found = found if self.scale.second else [c.doubted(Doubt.SEVERAL, words) for c in found]
         return found
 
     def rivals(self, chosen: Candidate, candidates: Sequence[Candidate]) -> list[Candidate]:
@@ -215,7 +223,8 @@ def _differ(passages: Passages, *spans: Span) -> bool:
 
 
 def _is_spared(passages: Passages, ratio: Quantity) -> bool:
-    return bool(pattern(_SPARED).match(passages.text, ratio.span[1], passages.around(ratio.span)[1]))
+    after = pattern(_SPARED).match(passages.text, ratio.span[1], passages.around(ratio.span)[1])
+    return bool(after or pattern(r"(?<=nodes\s+{spared}\s*[:=]\s*)").match(passages.text, ratio.span[0]))
 
 
 def _is_whole(quantity: Quantity) -> bool:

@@ -53,11 +53,19 @@ class Cues:
         self._begun_by = lru_cache(2**15)(lambda token: self._begun(token, self._openings))
         self._opened_by = lru_cache(2**15)(self._opened_by_anew)
         self.marks = lru_cache(256)(self._marks)  # a sentence is read for one finding after another
+        self.wording = cache(self._wording)  # compiled when a mention first needs it
 
     def pattern(self, *entries: str) -> regex.Pattern:
         """Any of these entries, written as in cues.toml. The longest wins."""
+        return regex.compile(self._spaced(entries), regex.I | regex.POSIX)
+
+    def _wording(self, entry: str) -> regex.Pattern:
+        """For asking only whether a text has it, which is faster than finding the longest."""
+        return regex.compile(self._spaced([entry]), regex.I)
+
+    def _spaced(self, entries: Iterable[str]) -> str:
         spaced = self._filled(entries).replace("[ -]", r"[\s-]").replace(" ?", r"\s*").replace(" ", r"\s+")
-        return regex.compile(f"{_EDGE}(?:{spaced}){_EDGE}", regex.I | regex.POSIX)
+        return f"{_EDGE}(?:{spaced}){_EDGE}"
 
     def _filled(self, entries: Iterable[str]) -> str:
         return regex.sub(r"(?<!\\p)\{([a-z_]+)\}", lambda name: self._words[name[1]], "|".join(entries))

@@ -19,6 +19,7 @@ from rationale_hf.clinical.matching import Match
 from rationale_hf.clinical.measures import in_ranges
 from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention, Report
 from rationale_hf.clinical.names.frames import framed
+from rationale_hf.clinical.names.provisos import Proviso
 from rationale_hf.clinical.phrases import Sentence
 from rationale_hf.clinical.places import Placed, Places
 from rationale_hf.clinical.ranges import is_a_change
@@ -148,6 +149,7 @@ class Finder:
         for name, of in named.items():
             if of and "(" in report.text and not self.sought[name].exact:
                 of = as_defined(report, of, self.lexicon)
+            of = [self.sought[name].reread(mention, report) for mention in of]
             of = _without_wider(_without_topics(report, of)) if len(of) > 1 else of
             named[name] = framed(frame, of, report) if of and (frame := self.sought[name].frame) else of
         return named
@@ -228,6 +230,8 @@ class Finder:
         """ "No disease", "no loss" and "no invasion" deny none in particular."""
         lacking = match.unplaced or match.unsaid - self.lexicon.describing
         heads = {match.wording.head, *(named.head for named in sought.meaning.named)}
+        if isinstance(sought.composite, Proviso):
+            return True  # its finding is looked for alone too, and there the time of a denial is weighed
         return bool(lacking) and (
             match.wording.head in self.lexicon.incomplete or bool(heads & self.lexicon.lists["relations"])
         )

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
+import regex
+
 from rationale_hf.clinical.amounts import amounts_of
 from rationale_hf.clinical.conjuncts import is_crossed
 from rationale_hf.clinical.gaps import is_a_phrase, is_by_a_landmark, is_interrupted
@@ -18,6 +20,7 @@ from rationale_hf.text.units import Span
 
 _NEAR_PART = 35  # characters between two parts
 _SAYING = ("colon", "verb", "with")  # after these, a phrase is about its subject
+_NAMELY = regex.compile(r"(?::| is| was) (?:an? )?| \(", regex.I)
 _ROOT = 6  # letters that the forms of a word share
 
 
@@ -113,12 +116,15 @@ class Matcher:
         return related and own.isdisjoint(lexicon.sites) and lexicon.apart(wanted, concepts_of(sites))
 
     def _excepted(self, sentence: Sentence, match: Match) -> bool:
-        """A user's exception hides only its own words."""
+        """A user's exception hides only its own words, and a wider word that it explains."""
         possible = (wording for wording in self._exceptions[match.wording] if wording.head in sentence.concepts)
         others = (other for wording in possible for other in self.of(wording, sentence))
         return any(
             other.whole
-            and set(other.parts).issuperset([match.head] if other.wording.table == "except" else match.parts)
+            and (
+                set(other.parts).issuperset([match.head] if other.wording.table == "except" else match.parts)
+                or (other.wording in self.meaning.exceptions and _is_named_next(match, other, sentence))
+            )
             and not (other.wording not in self.meaning.exceptions and _is_placed_first(match, other, sentence))
             for other in others
         )
@@ -229,6 +235,11 @@ class Matcher:
             other = any(map(sentence.organs, sentence.around(match.head).sites))  # "but the right heart was dilated"
             return replace(match, unplaced=frozenset(), guessed=not (labelled or usual or (sure and not other)))
         return replace(match, elsewhere=there & self._lexicon.sites) if match.unplaced and sure else match
+
+
+def _is_named_next(match: Match, exception: Match, sentence: Sentence) -> bool:
+    """In "The arrhythmia was atrial fibrillation" there is no other."""
+    return bool(_NAMELY.fullmatch(sentence.text[match.span[1] : exception.span[0]]))
 
 
 def _is_placed_first(match: Match, exception: Match, sentence: Sentence) -> bool:

@@ -46,7 +46,7 @@ class Meaning:
         stated = {wording.concepts for wording in self.wordings}
         likely = (wording for wording in self._rewritten(self.wordings, ("likely",)) if wording.concepts not in stated)
         for wording in likely:  # a "mass" is likely the "adrenal tumour", and only perhaps the "annular tumour"
-            plain = len(wording.concepts - lexicon.describing) == 1
+            plain = len(wording.concepts - lexicon.describing) == 1 or wording.concepts in lexicon.entries
             (self.wordings if plain else self.signs).append(replace(wording, table="likely"))
         self.signs += self._cores() if terms else ()
         short = (text for term in terms for text in shortened(term, lexicon.vocabulary))
@@ -113,7 +113,7 @@ class Meaning:
         if not things or not lexicon.treatments.isdisjoint(lexicon.closure(said)):
             idle |= lexicon.treating
         if things == {"abnormality"}:  # an "abnormal radiograph" is not any abnormality
-            idle -= lexicon.lists["devices"]
+            idle -= lexicon.lists["tests"]
         idle = idle.difference(*entries).union(framing)  # "mental status" is an entry; "smoking status" is none
         if (lexicon.closure(said) - said) & lexicon.lists["germs"] and len(things) == 2:
             idle |= {"infection"}  # a report may name the germ alone

@@ -223,6 +223,8 @@ class Reach:
         if gap.count(":") > 1 and sentence[slice(*span)].split()[-1].lower() in gap.lower():
             return False  # "Extent of invasion: capsular invasion: none"
         *items, last = JOINT.split(gap.rstrip(" \t\r\n:=?-–—("))
+        if items and self.verb.search(sentence, *span):
+            return False  # "Blood cultures grew E. coli and urine cultures were negative."
         if any(self.verb.search(item) for item in items) or self.verb.search(self._without_closing_filler(last)):
             return False
         subject = not self.verb.search(sentence, 0, span[0])

@@ -7,16 +7,18 @@ from functools import lru_cache
 import regex
 
 from rationale_hf.clinical.entries import Entry
+from rationale_hf.clinical.granted import granted
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.matching import Matcher
 from rationale_hf.clinical.meaning import Meaning
 from rationale_hf.clinical.measures import Measures
-from rationale_hf.clinical.mentions import ANSWERS
+from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention, Report
 from rationale_hf.clinical.names.alternatives import with_shared_nouns
 from rationale_hf.clinical.names.composites import Pair
 from rationale_hf.clinical.names.parsing import Parts, taken_apart
 from rationale_hf.clinical.names.tidying import Name, tidied
 from rationale_hf.clinical.phrases import Sentence
+from rationale_hf.clinical.procedures import Procedure
 from rationale_hf.clinical.rules import Grammar, Ruling
 from rationale_hf.clinical.spread import Spread
 from rationale_hf.clinical.statements import Statement
@@ -25,6 +27,7 @@ from rationale_hf.clinical.tokens import Token, concepts_of
 from rationale_hf.text.units import Span
 
 _REMEMBERED = 2**12  # sentences
+_NAMED = (Footing.TERM, Footing.KIND)
 _SYMBOL = regex.compile(r"[^\p{L}\p{N}\p{M}\s\p{Pd}_/()'’.]")
 _SIZE = regex.compile(r"\b(?:size|sized|cali(?:ber|bre)|diameter|length|volume)\b", regex.I)
 
@@ -68,6 +71,7 @@ class Sought:
         self.parts = {c for w in naming for c in w.concepts} - lexicon.broad - lexicon.opposites.keys()
         named = (lexicon.closure([wording.head]) for wording in self.meaning.named)
         self._is_device = any(not heads.isdisjoint(lexicon.lists["devices"]) for heads in named)
+        self._procedure = Procedure(self.plain, self.meaning, lexicon, grammar)
         self._organs = {
             site: wording.head
             for wording in self.meaning.wordings
@@ -132,7 +136,17 @@ class Sought:
         for token in () if sentence.concepts.isdisjoint(self._organs) else sentence.tokens:
             state = self._organs.get(token.word.concepts[0]) if token.role == "site" else None
             if state and (state in self._lexicon.lists["sizes"] or not _SIZE.search(sentence.text)):
+                if self._is_the_other(sentence, token):
+                    continue
                 yield (token.word.start, token.word.end), True, True
+
+    def _is_the_other(self, sentence: Sentence, organ: Token) -> bool:
+        """As the lateral meniscus is, for a tear of the medial one."""
+        own, opposites = sentence.around(organ).said, self._lexicon.opposites
+        return all(
+            any(not own.isdisjoint(opposites.get(concept, ())) for concept in named.concepts - own)
+            for named in self.meaning.named
+        )
 
     def is_denied_by(self, sentence: Sentence, span: Span) -> bool:
         """As fever is by the term "afebrile"."""
@@ -150,10 +164,19 @@ class Sought:
             above = None
         kept = self.ever and above is not None and above.label == "past" and own.label != "present"
         if above and not kept and (above.label not in ANSWERS or own.label in ("present", "uncertain")):
-            own = replace(above, site=own.site, beneath=own.label if own.label in ANSWERS[1:3] else own.beneath)
+            known = statement.referral and own.label in ("present", "past") and not own.site
+            beneath = own.label if own.label in ANSWERS[1:3] else own.beneath
+            own = replace(above, site=own.site, beneath=beneath, caveat="known" if known else above.caveat)
         if self.ever and (own.label == "past" or own.caveat == "resolved") and not own.site:
             return Ruling(own.beneath or "present", caveat="earlier")
         return own
+
+    def reread(self, mention: Mention, report: Report) -> Mention:
+        """By what kind of thing the finding is, which the cues do not know."""
+        mention = self._procedure.read(mention, report) if self._procedure.kinds else mention
+        denied = mention.ruling == Ruling("absent", mention.ruling.firm) and mention.footing in _NAMED
+        ever = self.ever and not self.frame
+        return granted(mention, report, self._grammar.cues, ever, self._is_device) if denied else mention
 
     def _goes_by_words(self, term: str) -> bool:
         """An organ, a symbol, or a phrase that the rules would cut in two."""

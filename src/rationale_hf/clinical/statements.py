@@ -27,6 +27,7 @@ _TITLE = regex.compile(r"\s*((?:[\p{L}/&-]+ ){1,7}[\p{L}-]+)[ \t\r]*\n\s*\S")
 _ROLES = ("asked", "past", "other person", "technical", "findings", "addendum", "other")
 _LATER_HEADING = regex.compile(r"\b(?:FINDINGS?|IMPRESSIONS?|CONCLUSIONS?|Findings|Impression|Conclusion)\s*:")
 _BACKGROUND = regex.compile(r"history|hx|clinical (?!question|query|indication)", regex.I)
+_REFERRAL = regex.compile(r"history|hx|clinical(?! question| query)|indication|reason|refer|admitting", regex.I)
 _ITEM = regex.compile(r"[-*•·–]|\(?\d{1,2}[.)]")
 _CAPITALS = regex.compile(r"\p{Lu}[\p{Lu} /&]{5,40}")
 _SHOWS = regex.compile(r"\b(?:show(?:s|ed)?|demonstrate[sd]?|reveal(?:s|ed)?|there (?:is|are))\b", regex.I)
@@ -48,6 +49,11 @@ class Statement(NamedTuple):
     body: int = 0  # where the words begin that the ruling is about
     under: tuple[int, str] | None = None  # the unit and the name of the heading that it stands under, whatever that is
     amends: bool = False  # it is in an addendum
+
+    @property
+    def referral(self) -> bool:
+        """Whether it says why the patient was sent, which may be for a disease that is known."""
+        return bool(self.ruling and self.ruling.label == "asked" and _REFERRAL.search(self.heading))
 
     @property
     def historical(self) -> bool:

@@ -35,6 +35,13 @@ _IS_NO_SUCH = regex.compile(
     r"|(?<=\b(?:stones?|calcul\w+|clots?|fragments?|worms?|tissue) (?:\w+ ){0,2})pass\w+ out"
     r"|(?<=\b(?:last|this|next) )fall\b|fall in (?:\w+ ){0,2}(?:\w*globin|Hb|pressure|BP|counts?|levels?)\b"
     r"|smok\w+ (?:marijuana|cannabis|weed|crack|cocaine|meth|heroin)(?!\w* (?:and|or) (?:tobacco|cigar))"
+    r"|(?<=\bDr\.? )(?-i:\p{Lu}\p{Ll})"
+    # A department.
+    r"|(?:neuro)?surgery (?:(?:was|is) )?(?:consult|recommend(?:s|ed(?= (?!by|for|in|to|and|but)\w))|following(?! \w))"
+    r"|(?<=\b(?:consult(?:ed)?|referr?(?:ed|al)? to|(?:seen|evaluated) by|(?:discussed|up) with) (?:\w+ )?)"
+    r"(?:neuro)?surgery"
+    r"|on HD ?#?\d"  # a hospital day
+    r"|shocks? (?:(?:was|were) )?(?:delivered|advised)|(?<=\b(?:A?ICD|defibrillator|DC|electric(?:al)?) )shock"
     r"|f[ae]ll\w* (?:to|by|from(?= \S+ (?:\S+ )?to \d)) \d"  # "creatinine fell to 98"
     r"|(?:(?:non|contrast)[ -]?)?enhanced (?:(?!(?:on|in|at|by|after)\b)[\w-]+ ){0,2}?"
     r"(?:CT|MRI?|T1|comput|magnetic|ultraso|US\b|scan|imag|stud|sequence|exam|radiogra|sonogra|angiogra|views?\b)",

@@ -28,6 +28,7 @@ _HYPHEN = regex.compile(r"\p{Pd}\s*")
 _REVERSING = regex.compile(
     r"non|anti|pseudo|pre|post|para|peri|hypo|hyper|dys|extra|retro|supra|infra|inter|micro(?=scop)"
 )
+_AFTER_AN_OPERATION = regex.compile(r"post(\p{L}+(?:tomy|plasty))", regex.I)
 _SHORTEST_PREFIX, _SHORTEST_ROOT = 4, 6
 _AILMENTS = {
     "itis": "inflammation", "megaly": "enlarged", "ectasia": "dilated", "ectasis": "dilated", "lithiasis": "stone",
@@ -49,6 +50,12 @@ _GRADE = regex.compile(
     regex.I,
 )
 _SUBSTAGE = regex.compile(r"(?<=\b(?:class|grade|stage|RADS|category|CKD) )(I{1,3}|IV|[1-5])([A-C]\d?)\b", regex.I)
+# Elsewhere "ca" is calcium, or "about".
+_CANCER = regex.compile(
+    r"(?<=\b(?:breast|lung|colon|rectal|prostate|bladder|ovarian|pancreatic|gastric|skin|thyroid|cervical) )ca"
+    r"(?!\+|\.? ?\d{1,3}\b)",
+    regex.I,
+)
 _COPULAS = frozenset(["is", "are", "was", "were"])
 _PREDICATE = regex.compile(r" \w+ (?:\w+ly |very )?(\p{L}+)(?= ?(?:$|[.,;)]|(?:and|with|but|in|on|at|\w+ly)\b))")
 _LETTER_A = ("letter a",)
@@ -60,6 +67,7 @@ _LONGEST = 6  # words in one entry
 _NO_FINDING_AFTER = regex.compile(r"(?<=(?:\b(?:on|by|in|at|the patient|\d+))\s*)", regex.I)
 _FINDING_BEFORE = regex.compile(
     r"\s*(?:$|[^\w\s:-]|:\s*(?:yes|no|none|present|absent)\b|[:-]\s*(?:posi|nega)tive\b|-(?![\w ])"
+    r"|(?<=# ?\w+ ?)[:-]"  # an item of a problem list
     r"|(?:and|or|but|with|without|in|on|at|is|was|are|has|had"
     r"|for|since|who|which|seen|noted|identified|present|cannot|not|s/p|status|type|treated|diagnosed|\d+ years?)\b"
     r"|(?<!(?:posi|nega)tive \w+ )(?:posi|nega)tive\b(?! (?-i:\p{Lu}{2})))",
@@ -223,6 +231,8 @@ class Vocabulary:
             return said
         if (first.isdecimal() or first.upper() in _GRADES) and (mark := self._mark(text, tokens[0])):
             return 1, mark
+        if first in ("ca", "Ca") and _CANCER.match(text, start):
+            return 1, Word(start, tokens[0].end(), self._capitals["CA"])
         if start and first[0] in "12345Ii" and (part := _SUBSTAGE.match(text, start)):  # "IIIA" is "3a"
             return 1, Word(start, part.end(), (ARABIC.get(part[1].upper(), part[1]) + part[2].lower(),))
         if first.lower() == "non" and len(tokens) > 2 and _gap(_SPACE, text, tokens, 1):
@@ -274,6 +284,8 @@ class Vocabulary:
             return Word(start, end, (f"non {' '.join(rest.concepts)}",), rest.known, rest.concepts)
         if not correcting:
             return Word(start, end, (self._unlisted(token),), False)
+        if (operation := _AFTER_AN_OPERATION.fullmatch(token)) and (concepts := self._known(operation[1])):
+            return Word(start, end, concepts)
         if base := next(filter(None, map(self._exact.get, bases(token))), None):
             return Word(start, end, base)
         if meant := self._slips.meant(spelt(token)) or self._slips.meant(spelt(token).rstrip("s")):

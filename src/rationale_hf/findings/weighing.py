@@ -130,7 +130,7 @@ def _doubts(opinion: Opinion, label: str, says: str | None) -> dict[Doubt, str]:
 def _set_aside(mention: Mention) -> dict[Doubt, str]:
     ruling, statement = mention.ruling, mention.statement
     reasons = {
-        Doubt.HISTORY: ruling.label == "past",
+        Doubt.HISTORY: ruling.label == "past" or ruling.caveat == "known",
         Doubt.BLANK: ruling.caveat == "blank",
         Doubt.QUESTION: ruling.label == "asked" and not statement.ruling and ruling.caveat != "blank",
         Doubt.UNDER_HEADING: ruling.label != "past" and statement.distant,

@@ -28,6 +28,7 @@ _PAIRS = [
     )
 ]
 _BILATERAL = regex.compile(r"bilateral (.+)", regex.I)
+_RESULTS = regex.compile(r"(.+?[ -](?:posi|nega)tive)(?:,? and |, | ?/ ?| )(.+[ -](?:posi|nega)tive)", regex.I)
 _STAGED = regex.compile(r"(y?[pc]?T[0-4][a-d]?) ?(p?N[0-3][a-c]?)")
 
 
@@ -43,13 +44,13 @@ class Change(NamedTuple):
 
 class Pair(NamedTuple):
     main: str
-    link: str  # "with", "because", "without", or "either" where the other makes no difference
+    link: str  # "with", "and" (of two results), "because", "without", or "either" where the other makes no difference
     other: str
     close: bool = False  # the two must share a statement, since the other may be another lesion's or no cause of it
 
     @property
     def own(self) -> bool:
-        return self.link not in ("without", "either")
+        return self.link not in ("and", "without", "either")
 
 
 class AnyOf(NamedTuple):
@@ -89,6 +90,8 @@ def _pair(name: str, lexicon: Lexicon) -> Pair | None:
     """Both must be findings, which the second is not in "pain on palpation"."""
     if both := _BILATERAL.fullmatch(name):
         return Pair(f"left {both[1]}", "with", f"right {both[1]}") if lexicon.names_a_thing(both[1]) else None
+    if (results := _RESULTS.fullmatch(name)) and category_of(results[1], [results[1]]):
+        return Pair(results[1], "and", results[2])
     if staged := _STAGED.fullmatch(name):
         return Pair(staged[1], "with", staged[2])
     if not (match := next(filter(None, (pair.fullmatch(name) for pair in _PAIRS)), None)):

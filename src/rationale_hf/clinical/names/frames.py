@@ -17,7 +17,7 @@ class Frame(NamedTuple):
     read: Callable[[Mention, Report], Mention]
     ever: bool | None = None  # whether history counts as the finding, if that is not the user's to say
     overruled: bool = False  # one mention against it outweighs those for it
-    instead: str = ""  # what is looked for in place of the words, if the lexicon has an entry for that
+    instead: str = ""  # what is looked for in place of the words. With no `of`, the lexicon must have an entry for it
     of: str | None = "things"  # what the rest of the name must hold: any thing, or one of this list of the lexicon
 
 
@@ -30,6 +30,7 @@ _PARENTS = ("mother", "father", "parent", "parents")
 _MAYBE, _SURE = r"(?:suspected|probable|possible)", r"(?:confirmed|proven|definite|known)"
 _PLACED = r"(?:placement|insertion|implantation)"
 _FRAMES = (
+    Frame(r"^(?:absent|absence of) (?=pulses?$)", polarity.of_an_absence, instead="peripheral pulse or "),
     Frame(r"^(?:absent|(?:absence|lack) of) ", polarity.of_an_absence, of=None),
     Frame(r"^negative for |(?<!triple|gram)[- ]negative$", polarity.of_a_negative_test, overruled=True),
     Frame(r"^negative |[- ]negative$", polarity.of_a_denial, overruled=True, instead="positive ", of=None),
@@ -88,7 +89,7 @@ def frame_of(name: str, lexicon: Lexicon) -> tuple[Frame | None, str]:
 
 
 def _fits(frame: Frame, rest: str, lexicon: Lexicon) -> bool:
-    if frame.instead:
+    if frame.instead and not frame.of:
         return lexicon.has_entry(frame.instead + rest)
     if frame.of == "things":
         return lexicon.names_a_thing(rest)

@@ -33,6 +33,8 @@ def joined(pair: Pair, report: Report, main: Mention, others: list[Mention]) -> 
     caused = _is_caused(report, main, other) if link == "because" and not far else None
     if (link != "without" and close and far) or caused is False:
         return main.in_part()
+    if link == "and":
+        return both.doubted() if far or other.doubts else both
     said = {"because": caused, "with": not far, "without": True}[link]
     return both if said and other.footing in (Footing.TERM, Footing.KIND) else both.doubted()
 

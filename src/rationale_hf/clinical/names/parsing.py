@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.names.alternatives import spelt_out
 from rationale_hf.clinical.names.categories import Category
-from rationale_hf.clinical.names.composites import Composite, composite_of
+from rationale_hf.clinical.names.composites import Composite, Pair, composite_of
 from rationale_hf.clinical.names.frames import Frame, frame_of
 from rationale_hf.clinical.names.provisos import proviso_of
 from rationale_hf.clinical.rules import Grammar
@@ -29,6 +29,6 @@ def taken_apart(name: str, lexicon: Lexicon, grammar: Grammar, bare: bool) -> Pa
         main = taken_apart(proviso.main, lexicon, grammar, bare)
         return Parts(None, name, spelt, proviso._replace(own=not (main.frame or main.composite)))
     composite, (frame, rest) = composite_of(name, spelt, lexicon), frame_of(name, lexicon)
-    if frame and not isinstance(composite, Category):
+    if frame and not (isinstance(composite, Category) or (isinstance(composite, Pair) and composite.link == "and")):
         return Parts(frame, rest, spell(rest))
     return Parts(None, name, spelt, composite)

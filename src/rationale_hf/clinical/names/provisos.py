@@ -21,9 +21,11 @@ _ANY_LENGTH = regex.compile(rf"\b{_LENGTH}", regex.I)
 _AWAY = regex.compile(rf"\b{_LENGTH} (?:ago|earlier|before|prior|previously|later|after)", regex.I)
 _RECENT = 90  # days
 _OPERATION = regex.compile(
-    r"\b(?:(?:intra|post)[- ]?op|surgery|operat(?:ion|ed|ing)|procedure|resection|repair|\w+(?:ectomy|otomy|plasty))",
+    r"\b(?:(?:intra|post)[- ]?op|POD(?!\p{L})|surgery"
+    r"|operat(?:ion|ed|ing)|procedure|resection|repair|\w+(?:ectomy|otomy|plasty))",
     regex.I,
 )
+_AFTERWARDS = regex.compile(r"post", regex.I)
 _OPERATIVE_NOTE = regex.compile(
     r"(?i)\b(?:procedure|operation)s?(?: performed)?:|operative (?:note|report)|frozen section"
 )
@@ -85,6 +87,9 @@ class Proviso(NamedTuple):
 
     def read(self, mention: Mention, others: list[Mention], report: Report) -> Mention:
         """The rules cannot be sure of it, so a mention that meets it has a doubt."""
+        if mention.ruling.label == "absent" and _AFTERWARDS.match(self.words) and _OPERATION.search(report.text):
+            in_time = self.allows(self.words, mention, others, report)  # "no fever" before it says nothing
+            return mention if in_time else mention.read_as("other person")
         if mention.ruling.label not in ANSWERS[:2]:
             return mention
         span = self.allows(self.words, mention, others, report)

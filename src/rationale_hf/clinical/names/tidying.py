@@ -63,11 +63,14 @@ _HISTORICAL = _any_of(
     r"(?<=\(|, | or )(?:(?:history|hx) of|h/o|prior|previous) (?!or )(?=\w)",
 )
 _EARLIER = _any_of("(?:prior|previous|past) (?!or )")
+_MARKER = r"(?<=(?:^|[ /,+−-])(?:\p{Lu}{2,4}|Her)-?\d?)"
 _SIGNS = {
     r"^↑ ?": "high ",
     r"^↓ ?": "low ",
-    r"(?<=^[\p{L}\d-]*\p{Lu}\d?) ?(?:\+|\(\+\))$": " positive",
-    r"(?<=^[\p{L}\d-]*\p{Lu}\w?) ?(?:[-−]|\([-−]\))$": " negative",
+    r"(?<=^(?:.*[+−-][ /,]*)?[\p{L}\d-]*\p{Lu}\d?) ?(?:\+|\(\+\))$": " positive",
+    r"(?<=^(?:.*[+−-][ /,]*)?[\p{L}\d-]*\p{Lu}\w{0,3}) ?(?:[-−]|\([-−]\))$": " negative",
+    rf"{_MARKER}\+[ /,]*(?=\p{{Lu}}.* (?:posi|nega)tive$)": " positive, ",
+    rf"{_MARKER}[-−][ /,]+(?=\p{{Lu}}.* (?:posi|nega)tive$)": " negative, ",
 }
 _EXCEPT = _any_of(
     r"(?<=\w)(?:,? | ?\()(?:exclud(?:es|ing)|excl\.|except(?: for)?|other than|(?<=\(|, )not) ([^()]+)\)?$"

@@ -39,9 +39,6 @@ class Mark(NamedTuple):
 
 class Cues:
     def __init__(self, rules: Rules) -> None:
-        self._words: dict[str, str] = {}
-        for name, entries in _shipped()["words"].items():
-            self._words[name] = f"(?:{self._filled(entries)})"
         self.lists = {
             (table, kind): self.pattern(*entries, *map(_literal, rules.get(table, {}).get(kind, ())))
             for table, kinds in _shipped().items()
@@ -64,11 +61,8 @@ class Cues:
         return regex.compile(self._spaced([entry]), regex.I)
 
     def _spaced(self, entries: Iterable[str]) -> str:
-        spaced = self._filled(entries).replace("[ -]", r"[\s-]").replace(" ?", r"\s*").replace(" ", r"\s+")
+        spaced = _filled(entries).replace("[ -]", r"[\s-]").replace(" ?", r"\s*").replace(" ", r"\s+")
         return f"{_EDGE}(?:{spaced}){_EDGE}"
-
-    def _filled(self, entries: Iterable[str]) -> str:
-        return regex.sub(r"(?<!\\p)\{([a-z_]+)\}", lambda name: self._words[name[1]], "|".join(entries))
 
     def _marks(self, sentence: str) -> list[Mark]:
         found = list(self.found(sentence))
@@ -145,6 +139,15 @@ def _compiled(rules: str) -> Cues:
 @cache
 def _shipped() -> Rules:
     return tomllib.loads(files("rationale_hf.clinical").joinpath("cues.toml").read_text(encoding="utf-8"))
+
+
+def _filled(entries: Iterable[str]) -> str:
+    return regex.sub(r"(?<!\\p)\{([a-z_]+)\}", lambda name: _words(name[1]), "|".join(entries))
+
+
+@cache
+def _words(name: str) -> str:
+    return f"(?:{_filled(_shipped()['words'][name])})"
 
 
 def _literal(phrase: str) -> str:

@@ -185,7 +185,8 @@ class Finder:
     def _by_spread(
         self, report: Report, name: str, statement: Statement, start: int, sentence: Sentence
     ) -> Iterator[Mention]:
-        for words, (left, right), denied, guessed in self.sought[name].spread.within(sentence):
+        sought = self.sought[name]
+        for words, (left, right), denied, guessed in (*sought.spread.within(sentence), *sought.codes.within(sentence)):
             mention = self._mention(report, name, statement, (start + words[0], start + words[1]))
             footing = Footing.SCATTERED if guessed else Footing.KIND
             mention = replace(mention, span=(start + left, start + right), footing=footing)

@@ -1,13 +1,14 @@
 """Whether the words between a wording's parts leave it in doubt that the parts are said of each other."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import regex
 
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.phrases import Sentence
-from rationale_hf.clinical.tokens import Token
+from rationale_hf.clinical.tokens import Token, concepts_of
+from rationale_hf.clinical.vocabulary import Concepts
 
 # Words that only relate or count others, and so bring in no other thing.
 _LINKING = regex.compile(
@@ -16,6 +17,7 @@ _LINKING = regex.compile(
     regex.I,
 )
 _LANDMARK = regex.compile(r"above|below|beneath|between|overl(?:ying|ies)|project(?:s|ing|ed)", regex.I)
+_OUTSIDE = regex.compile(r"around|surround(?:s|ing|ed)|outside", regex.I)
 _OF_A_MEASURE = regex.compile(r"(?:level|count|concentration|value|reading|ratio|index|test|result)s?", regex.I)
 _IN_BRACKETS = regex.compile(r"[^()]{0,30}\)")
 _ASIDE = regex.compile(r"\w+ly|very|left|right|both|bilateral|his|her|\d+", regex.I)
@@ -23,6 +25,9 @@ _GOES_ON = regex.compile(
     r"\w+(?:ed|ly)|\w{1,3}|\d.*|after|before|since|during|today|again|over|throughout|features?|findings?", regex.I
 )
 _MOST_STRANGERS = 1
+_OVERALL = frozenset(["enlarged", "thickened", "echogenic", "bright", "dense", "atrophy", "dilated"])
+_PASSING = frozenset(["lymph node", "vein"])  # these lie by any organ, and are no part of it
+_SPOTS = frozenset(["stone", "focus", "collection", "polyp", "area"])
 
 
 def is_interrupted(sentence: Sentence, head: Token, parts: Sequence[Token], lexicon: Lexicon) -> bool:
@@ -65,10 +70,44 @@ def is_a_phrase(sentence: Sentence, parts: Sequence[Token], concepts: Sequence[s
     return not (turned or owned)
 
 
-def is_by_a_landmark(sentence: Sentence, parts: Sequence[Token]) -> bool:
-    """Whether its place is only one that it lies near, as in "an abscess above the bladder"."""
-    gaps = (sentence.inside((a.word.end, b.word.start)) for a, b in pairwise(parts) if b.role == "site")
-    return any(_LANDMARK.fullmatch(token.text) for gap in gaps for token in gap)
+def is_of_a_lesion(sentence: Sentence, head: Token, wanted: Concepts, lexicon: Lexicon) -> bool:
+    """In "a small cyst in the kidney" the kidney is not small, and in "a bright liver nodule" the liver not bright."""
+    overall = head.role == "qualifier" or not _OVERALL.isdisjoint(head.word.concepts)
+    rest = wanted - head.concepts
+    if not overall or rest.isdisjoint(lexicon.sites) or not rest <= lexicon.describing:
+        return False
+    tokens = sentence.phrases[head.phrase].tokens
+    named = concepts_of(takewhile(lambda token: token.role == "site", tokens[tokens.index(head) + 1 :]))
+    if head.adjective and named & _PASSING and wanted.isdisjoint(named | _PASSING):
+        return True
+    noun = _described(head, tokens)
+    if noun and "area" in noun.concepts and "thickened" in wanted:
+        return False  # a wall may be thickened in one place
+    return bool(noun and (_is_focal(noun, lexicon) or (head.role, noun.role) == ("qualifier", "thing")))
+
+
+def _described(adjective: Token, tokens: list[Token]) -> Token | None:
+    """The noun after it, or else the subject, as in "the cyst in the kidney is small"."""
+    at = tokens.index(adjective)
+    noun = next((token for token in tokens[at + 1 :] if not (token.role == "site" or token.describes)), None)
+    if noun and noun.role != "function":
+        return noun
+    subjects = (token for token in tokens[:at] if token.is_noun or (token.role == "site" and not token.adjective))
+    return next(subjects, None) if any(token.is_copula for token in tokens[:at]) else None
+
+
+def is_by_a_landmark(sentence: Sentence, head: Token, parts: Sequence[Token], lexicon: Lexicon) -> bool:
+    """Whether its place is only one that it lies near, as in "an abscess above the bladder".
+
+    An inflammation around an organ is usually that organ's, and a mass around it is not.
+    """
+    gaps = [(b, sentence.inside((a.word.end, b.word.start))) for a, b in pairwise(parts) if "site" in (a.role, b.role)]
+    outside = _is_focal(head, lexicon) and any(_OUTSIDE.fullmatch(token.text) for _, gap in gaps for token in gap)
+    return outside or any(_LANDMARK.fullmatch(token.text) for b, gap in gaps if b.role == "site" for token in gap)
+
+
+def _is_focal(token: Token, lexicon: Lexicon) -> bool:
+    return not token.concepts.isdisjoint(lexicon.lists["local"] | _SPOTS)
 
 
 def _is_a_stranger(token: Token, text: str, lexicon: Lexicon) -> bool:

@@ -11,6 +11,6 @@ def granted(mention: Mention, report: Report, cues: Cues, ever: bool, device: bo
     (start, end), (left, right) = mention.clause, mention.span
     before, after = report.text[max(start, left - _NEAR) : left], report.text[right : min(end, right + _NEAR)]
     events = "(?:{befalls}|{faults})" if device else "{befalls}"
-    stands = cues.wording(rf"^ (?:(?:lead|tip|site) )?{events}").search(after)
+    stands = cues.wording(rf" (?:(?:lead|tip|site) )?{events}").match(report.text, right, right + len(after))
     was = ever and (cues.wording("{no_more} $").search(before) or cues.wording("^ {not_again}").search(after))
     return mention.read_as("present").doubted() if stands or was else mention

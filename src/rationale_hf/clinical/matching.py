@@ -9,7 +9,7 @@ import regex
 
 from rationale_hf.clinical.amounts import amounts_of
 from rationale_hf.clinical.conjuncts import is_crossed
-from rationale_hf.clinical.gaps import is_a_phrase, is_by_a_landmark, is_interrupted
+from rationale_hf.clinical.gaps import is_a_phrase, is_by_a_landmark, is_interrupted, is_of_a_lesion
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.meaning import Meaning, Wording
 from rationale_hf.clinical.mentions import Footing
@@ -165,11 +165,14 @@ class Matcher:
             if (token.phrase, token.chunk) == (head.phrase, head.chunk)
         )
         ordered = tuple(sorted(parts, key=lambda token: token.word.start))
+        if is_of_a_lesion(sentence, head, wording.concepts, lexicon):
+            return None
         sited = any(token not in parts and token not in wider for token in sites)
         broken = len(parts) > 1 and is_interrupted(sentence, head, ordered, lexicon)
         unsaid = frozenset(missing - unplaced) | self._only_beside(wording, sites)
         match = Match(wording, head, ordered, unplaced, unsaid, sited=sited, interrupted=broken, bare=not narrower)
-        match = replace(match, guessed=True) if len(parts) > 1 and is_by_a_landmark(sentence, ordered) else match
+        if len(parts) > 1 and is_by_a_landmark(sentence, head, ordered, lexicon):
+            match = replace(match, guessed=True)
         placed = self._by_subject(match, sentence) if missing else match
         of_whole = wording.head in lexicon.lists["whole"] and head.role != "thing" and len(head.word.concepts) == 1
         return None if placed and of_whole and not _is_of_whole(placed, sentence, own) else placed

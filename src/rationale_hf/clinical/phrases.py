@@ -21,6 +21,9 @@ _WORD = regex.compile(r"(?!X+$)\p{L}{3,}$")  # no unit, and no mark of a word th
 _LEVEL = regex.compile(r"(?i:levels?|stations?)\b|[IV]+[ABab]?$")
 _LISTING, _TYING = ("and", "comma"), ("verb", "with")
 _TAKES_AN_OBJECT = regex.compile(r"(?<=[^i]s|ed|ing) (?:the|both)\b", regex.I)
+_ARTICLE = regex.compile(r"(?<=\b(?:the|an?) (?:\w+ly )?)", regex.I)
+_DOING = regex.compile(r"\b(?:on|by) \w+ing (?:the|his|her) ", regex.I)
+_AS_BEFORE = ("unchanged", "stable")
 _HOLDING = regex.compile(r"(?:contain|show|demonstrat)ing\b", regex.I)
 _LONGEST_LABEL = 2  # words before a colon
 # After a comma, these words say more of the thing before it.
@@ -115,13 +118,19 @@ class Sentence:
             runs = (takewhile(lambda t: t is not head and t.role != "function", own[:at][::-1]) for at in cancers)
             origins = {token for run in runs for token in run}
             named = [token for token in named if token not in origins]
+        if any(token.word.end + 1 == head.word.start for token in named):
+            named = [token for token in named if not self._is_placing_another(token, head)]
         inside = [token for token in named if token.phrase == head.phrase]
         before = [token for token in inside if token.word.start <= head.word.start and token.chunk == head.chunk]
         after = [token for token in inside if token.word.start > head.word.start]
         if after and _TAKES_AN_OBJECT.match(self.text, head.word.end):  # "the gallbladder mass invades the liver"
             named, before = [token for token in named if token not in before or token is head], []
-        # In a run of places the last is the noun, as "scalp" is.
-        order = [*before[:-3:-1], *reversed([token for token in after if token.chunk == after[0].chunk])]
+        if after and _ARTICLE.match(self.text, head.word.start) and self.is_attribute(head):
+            before = []  # "the kidney lies below the enlarged liver"
+        # In a run of places the last is the noun, as "scalp" is. An article begins another run.
+        run = (token for token in after if token.chunk == after[0].chunk)
+        run = (token for token in run if " the " not in self.text[after[0].word.end : token.word.start])
+        order = [*before[:-3:-1], *reversed(list(run))]
         nearest = next(filter(self.organs, order), None) or next(iter(before[-1:]), None)
         if not nearest:
             return named
@@ -134,9 +143,26 @@ class Sentence:
         kept.update(after if head.concepts & self._lexicon.lists["radiating"] else ())
         return [token for token in named if token not in inside or token in kept]
 
+    def _is_placing_another(self, site: Token, head: Token) -> bool:
+        """As the chest is in "a chest x-ray for leg pain", and in "leg pain on turning the chest"."""
+        if site.phrase != head.phrase or site.role != "site" or not head.is_noun:
+            return False
+        tokens = self.phrases[site.phrase].tokens
+        noun = next((token for token in tokens[tokens.index(site) :] if token.role != "site"), None)
+        named = noun and (noun.role == "thing" or noun.concepts & self._lexicon.lists["tests"])
+        if noun and named and noun.is_noun and noun is not head and noun.chunk == site.chunk:
+            between = self.inside((noun.word.end, head.word.start))
+            return site.word.start > head.word.start or any(token.role == "function" for token in between)
+        return bool(_DOING.search(self.text, head.word.end, max(site.word.start, head.word.end)))
+
     def subject(self, head: Token) -> tuple[list[Token], bool]:
         """The words that say where it is, if its own phrase does not; and whether that is beyond doubt."""
         tokens, sure = self._subject(head)
+        own = self.phrases[head.phrase]
+        # "Hardware in the tibia and a fracture of the fibula."
+        apart = own.joint == "and" and own.located and any(token.chunk for token in tokens)
+        if head.role == "thing" and (own.joint == "place" or apart):
+            sure = sure and all(token.phrase > head.phrase for token in tokens)  # "The uterus is displaced by a mass."
         # "The right kidney is normal, and the left has a stone."
         before = self.phrases[head.phrase - 1].naming[-1:] if head.phrase else []
         sides = self._lexicon.lists["sides"]
@@ -260,6 +286,8 @@ class Sentence:
         opens = (
             phrase.joint in ("stop", "colon") or phrase.has_verb or self.phrases[index + 1].joint in ("verb", "colon")
         )
+        anew = phrase.only_places and self.phrases[index - 1].is_normal  # "liver normal, kidney with a cyst"
+        opens = opens or (anew and self.phrases[index + 1].joint == "with")
         predicate = phrase.tokens[-1] if phrase.has_verb else None
         others = (token for token in phrase.having("thing") if not token.adjective and token is not predicate)
         return opens and bool(phrase.having("site")) and not any(others)
@@ -317,6 +345,9 @@ class Sentence:
         for phrase in after:
             if phrase.joint not in (*_LISTING, "cue") or phrase.having("thing", "state"):
                 break
+            ends = phrase.tokens[-1].text in _AS_BEFORE or self._is_a_label(phrase)
+            if phrase.joint == "comma" and phrase.tokens[0].role == "site" and ends:
+                break  # "a cyst in the liver, kidneys unchanged", "chest: pain, neck: normal"
             if phrase.has_verb or phrase.is_normal or (own.having("site") and phrase.tokens[0].text.endswith("ing")):
                 break
             if not phrase.having("site"):
@@ -329,6 +360,9 @@ class Sentence:
                 break
             lent += phrase.tokens
         return lent
+
+    def _is_a_label(self, phrase: Phrase) -> bool:
+        return any(later.joint == "colon" for later in self._after(phrase.tokens[0])[:1])
 
     def _before(self, head: Token, most: int) -> Iterator[int]:
         return reversed(range(max(head.phrase - most, 0), head.phrase))

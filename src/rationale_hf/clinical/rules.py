@@ -7,13 +7,15 @@ from functools import lru_cache
 import regex
 
 from rationale_hf.clinical.cues import LABELS, Cues, Mark
+from rationale_hf.clinical.guarded import Guarded
 from rationale_hf.clinical.reach import AND, FAR_REACHING, JOINT, OR, REACH, Reach
-from rationale_hf.text.units import Span, trim
+from rationale_hf.text.units import Span, touches, trim
 
 _LABELS_AN_ANSWER = regex.compile(r"\s*[:=?\t]|\s+[-–—]\s")
 _NO_CHANGE = regex.compile(r"(?:(?:do|does|did) not|not?|without)\s", regex.I)
 _SHORT_ANSWER = regex.compile(r"\s*:\s*(\p{L}+(?: \p{L}+)?)[.\s]*")
 _BENEATH = {"other person": ("asked", "absent", "uncertain"), "past": ("uncertain",)}
+_AND_SO = regex.compile(r"(?<=\p{L}{3} )(?:[&+](?= \p{L})|(?:plus|(?:followed|accompanied) by)\b)", regex.I)
 _YES = regex.compile(r"\s*:\s*(?:yes|present|positive)\b", regex.I)
 
 
@@ -22,8 +24,8 @@ class Ruling:
     label: str  # one of LABELS, or "not mentioned" for an organ of which nothing is said
     firm: bool = True  # false where no cue spoke, or one reached the words only by a guess
     site: bool = False  # the words name an organ or a measure, not the finding itself
-    # "borderline", "alternatives" or "understood" (with reserve), "resolved", "normal", "blank", "answer" or
-    # "unrelated" (another person who is no kin). The finder adds others.
+    # "borderline", "alternatives", "understood" or "guarded" (with reserve), "resolved", "normal", "blank", "answer"
+    # or "unrelated" (another person who is no kin). The finder adds others.
     caveat: str | None = None
     beneath: str | None = None  # what else is said of a thing that is past or another person's, if it is not affirmed
 
@@ -38,6 +40,7 @@ class Grammar(Reach):
         self._acts, self._beside = cues.pattern("{acts}"), cues.pattern("{beside}")
         self._idle = cues.pattern("{auxiliary}", "{seen}", "{acts}", "{definite}", "{aside}", "it", "either")
         self._resolves = cues.pattern("{resolves}")
+        self._guarded = Guarded(cues)
         self._degree = cues.pattern("{degree}")
         self._ends_phrase = cues.pattern("{end}")
         self.remnant = cues.pattern("{remnant}")
@@ -55,9 +58,8 @@ class Grammar(Reach):
         sentence, span = self._within_reach(sentence, span)
         marks = [mark for mark in self.cues.marks(sentence) if mark.end <= span[0] or mark.start >= span[1]]
         ruling = self._by_cues(sentence, marks, span, site)
-        if ruling.label == "present" and not site and self._is_the_change(sentence, span):
-            return Ruling("absent")
-        if ruling.label == "present" and not site and self._is_in_a_denial(sentence, span):
+        denied = (self._is_the_change, self._is_in_a_denial, self._is_as_ever)
+        if ruling.label == "present" and not site and any(is_so(sentence, span) for is_so in denied):
             return Ruling("absent")
         if ruling.label == "absent" and not site and self._elsewhere.match(sentence, span[1]):
             return Ruling("present", True, site, "understood")
@@ -65,6 +67,8 @@ class Grammar(Reach):
             return Ruling("asked", True, site)
         if ruling == Ruling("present", False) and self._has_a_strange_answer(sentence, span):
             ruling = replace(ruling, caveat="answer")
+        if ruling == Ruling("present", False) and self._guarded.is_so(sentence, marks, span):
+            ruling = replace(ruling, caveat="guarded")
         if ruling.label in FAR_REACHING:
             return ruling
         states = [m for m in marks if m.table == "state" and self._describes(sentence, marks, m, span, site)]
@@ -126,6 +130,7 @@ class Grammar(Reach):
     def cuts(self, sentence: str, solid: Sequence[Span]) -> list[tuple[int, str]]:
         """Where one phrase ends and the next begins, with one of JOINTS. No cue that overlaps a `solid` span cuts."""
         cuts = [(match.start() + (match[0].strip() == ":"), _joint(match[0])) for match in JOINT.finditer(sentence)]
+        cuts += [(match.start(), "and") for match in _AND_SO.finditer(sentence)]
         cuts += [(match.start(), "verb") for match in self._acts.finditer(sentence)]
         cuts += [(match.start(), "place") for match in self._beside.finditer(sentence)]
         covered = {position for span in solid for position in range(*span)}
@@ -160,6 +165,11 @@ class Grammar(Reach):
         """As "recurrence" is in the cue "no recurrence of"."""
         denials = (mark for mark in self.cues.marks(sentence) if (mark.table, mark.kind) == ("absent", "before"))
         return any(mark.start < span[0] and span[1] < mark.end for mark in denials)
+
+    def _is_as_ever(self, sentence: str, span: Span) -> bool:
+        """That the joint fluid "is not increased" denies an effusion. Said of a mass, it denies no mass."""
+        said = self.cues.wording("{as_ever}").finditer(sentence) if "increased" in sentence.lower() else ()
+        return touches(span, [words.span() for words in said])
 
     def _by_cues(self, sentence: str, marks: list[Mark], span: Span, site: bool) -> Ruling:
         reaching: dict[str, list[tuple[Mark, bool]]] = {}

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import regex
 
+from rationale_hf.clinical.codes import Codes
 from rationale_hf.clinical.entries import Entry
 from rationale_hf.clinical.granted import granted
 from rationale_hf.clinical.knowledge import Lexicon
@@ -88,6 +89,7 @@ class Sought:
         self.measured = frozenset(entry.measure for entry in (*self.meaning.ranges, *self.meaning.near_ranges))
         self._telling = self._matcher.heads | self.measured
         self.spread = Spread(lexicon, [] if self.exact or self.exceptions else self.meaning.wordings)
+        self.codes = Codes(lexicon, [] if self.exact or self.exceptions else self.meaning.wordings)
         self.measures = Measures(lexicon, self._matcher, self.ever)
         self._telling = self._telling.union(*self.spread.places, self.measures.heads)
         # Reports repeat their sentences, and each is read again for verification.
@@ -99,7 +101,7 @@ class Sought:
         return matcher
 
     def may_be_in(self, sentence: Sentence) -> bool:
-        if not self._telling.isdisjoint(sentence.concepts):
+        if not self._telling.isdisjoint(sentence.concepts) or any(self.codes.within(sentence)):
             return True
         worded = self._literal is not None or not sentence.concepts.isdisjoint(self._organs)
         return worded and bool(self.literal(sentence))

@@ -15,8 +15,9 @@ _ENDINGS = [
 ]  # fmt: skip
 _SHORTEST_STEM = 3  # "MS" is not the plural of "M"
 _JOINER = regex.compile(r"[\s_\-‐‑–]+")
-# "pleural or pericardial effusion" also names a pleural effusion.
-_BETWEEN_WORDS = r"(?:[\s_\-‐‑–]+|\s+(?:and/or|or|and)\s+(?<other>\w+)\s+(?=\w+\b))"
+# "pleural or pericardial effusion" also names a pleural effusion. "The skull and a fracture" names no skull fracture.
+_OPENS = r"(?:an?|the|no|some|his|her|one|two|several|multiple|another|possible|probable)\s"
+_BETWEEN_WORDS = rf"(?:[\s_\-‐‑–]+|\s+(?:and/or|or|and)\s+(?!{_OPENS})(?<other>\w+)\s+(?=\w+\b))"
 
 
 class Terms:

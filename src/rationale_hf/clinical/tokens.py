@@ -29,6 +29,7 @@ _ITS_OWN = regex.compile(r"(?<=\bits (?:\w+ )?)root\b", regex.I)  # a meniscus h
 # A word for a finding that names only a likeness or a technique, as in "enhanced CT". "Edema-like signal" is edema.
 _IS_NO_SUCH = regex.compile(
     r"(?<=\b(?:pseudo|anti)-)|(?!o?edema)\w+-like\b|\w+[ -]weighted\b"
+    r"|\w+-(?:resistant|susceptible|sparing|shaped)\b|(?:weak|pale)(?:ly)? (?:\w+ )?(?:pulse|stool|cytopl|stain|posi)"
     # To drink is to drink alcohol only where nothing else is drunk.
     r"|(?<=\b(?:eat\w* (?:or|and)|to|[ai]|soft|energy) )drink\w*(?! alcohol)"
     r"|drink(?:s|ing)?\b(?! ?(?:$|[.,;:)]|(?:n?or|and|for|since|per|a (?:day|week)|\w+ly|alcohol|beer|wine|spirits)\b))"
@@ -39,9 +40,10 @@ _IS_NO_SUCH = regex.compile(
     # A department.
     r"|(?:neuro)?surgery (?:(?:was|is) )?(?:consult|recommend(?:s|ed(?= (?!by|for|in|to|and|but)\w))|following(?! \w))"
     r"|(?<=\b(?:consult(?:ed)?|referr?(?:ed|al)? to|(?:seen|evaluated) by|(?:discussed|up) with) (?:\w+ )?)"
-    r"(?:neuro)?surgery"
+    r"(?:\w+ )?(?:neuro)?surgery"
     r"|on HD ?#?\d"  # a hospital day
     r"|shocks? (?:(?:was|were) )?(?:delivered|advised)|(?<=\b(?:A?ICD|defibrillator|DC|electric(?:al)?) )shock"
+    r"|(?<=\b(?:\w*globin|Hg?b|Hct|pressure|BP|counts?|levels?|platelets|sodium|creatinine|sats?) (?:had )?)f[ae]ll"
     r"|f[ae]ll\w* (?:to|by|from(?= \S+ (?:\S+ )?to \d)) \d"  # "creatinine fell to 98"
     r"|(?:(?:non|contrast)[ -]?)?enhanced (?:(?!(?:on|in|at|by|after)\b)[\w-]+ ){0,2}?"
     r"(?:CT|MRI?|T1|comput|magnetic|ultraso|US\b|scan|imag|stud|sequence|exam|radiogra|sonogra|angiogra|views?\b)",
@@ -160,8 +162,10 @@ def _is_no_such(text: str, word: Word, lexicon: Lexicon) -> bool:
 def phrases_of(text: str, words: dict[Word, Concepts], lexicon: Lexicon, grammar: Grammar) -> list[Phrase]:
     marks = (mark for mark in grammar.cues.marks(text) if mark.table not in ("present", "state"))
     cued = set[int]().union(*(range(mark.start, mark.end) for mark in marks))
-    # A cue that is itself a word of the lexicon, as "allergic" is, divides nothing.
-    cuts = grammar.cuts(text, [(w.start, w.end) for w in words if w.denies or w.concepts[0] in lexicon.lists["cues"]])
+    # A cue that is itself a word of the lexicon, as "allergic" and "surgically absent" are, divides nothing.
+    idle_cues = {(mark.start, mark.end) for mark in grammar.cues.marks(text) if mark.kind == "ignore"}
+    solid = (w for w in words if w.denies or w.concepts[0] in lexicon.lists["cues"] or (w.known and w[:2] in idle_cues))
+    cuts = grammar.cuts(text, [(word.start, word.end) for word in solid])
     starts = [position for position, _ in cuts]
     phrases: list[Phrase] = []
     passed = chunk = 0

@@ -64,15 +64,17 @@ _FURTHEST_NOUN = 6  # words
 _LONGEST_ACRONYM = 5
 _LONGEST = 6  # words in one entry
 # An ambiguous abbreviation is taken for a finding only where one could stand: "severe MR", and not "MR images".
-_NO_FINDING_AFTER = regex.compile(r"(?<=(?:\b(?:on|by|in|at|the patient|\d+))\s*)", regex.I)
+_NO_FINDING_AFTER = regex.compile(r"(?<=(?:\b(?:on|by|in|at|the patient|(?<!\b(?:type|grade|stage) )\d+))\s*)", regex.I)
 _FINDING_BEFORE = regex.compile(
     r"\s*(?:$|[^\w\s:-]|:\s*(?:yes|no|none|present|absent)\b|[:-]\s*(?:posi|nega)tive\b|-(?![\w ])"
     r"|(?<=# ?\w+ ?)[:-]"  # an item of a problem list
+    r"|(?<=DM ?)(?:[12]|II?)\b|x ?\d"
     r"|(?:and|or|but|with|without|in|on|at|is|was|are|has|had"
     r"|for|since|who|which|seen|noted|identified|present|cannot|not|s/p|status|type|treated|diagnosed|\d+ years?)\b"
     r"|(?<!(?:posi|nega)tive \w+ )(?:posi|nega)tive\b(?! (?-i:\p{Lu}{2})))",
     regex.I,
 )
+_AS_A_DRUG = regex.compile(r"\w+ (?:[\d.,]+ ?m?g\b|81\b|325\b|daily|[bq]i?d\b)|(?<=\bon )(?:ASA|MMF)\b", regex.I)
 
 
 class Word(NamedTuple):
@@ -209,6 +211,8 @@ class Vocabulary:
             return True
         if typed in self._ambiguous and self.places.issuperset(word.concepts):
             return True  # a place states no finding by itself
+        if _AS_A_DRUG.match(text, word.start):
+            return True
         return bool(_FINDING_BEFORE.match(text, word.end) and not _NO_FINDING_AFTER.match(text, word.start))
 
     def _words(self, text: str, correcting: bool) -> Iterator[Word]:

@@ -25,6 +25,7 @@ _CAVEATS = {
     "alternatives": Doubt.ALTERNATIVES,
     "understood": Doubt.BOTH,
     "answer": Doubt.STRANGE,
+    "guarded": Doubt.GUARDED,
 }
 _FOOTINGS = {
     Footing.GUESS: Doubt.INFERRED,

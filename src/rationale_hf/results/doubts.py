@@ -29,6 +29,7 @@ class Doubt(Enum):
     DISAGREE = "the rules and the model disagree"
     UNCONFIRMED = "the model does not confirm it"
     HEDGED = "the wording is hedged"
+    GUARDED = "the sentence may not state it as a fact"
     BORDERLINE = "it is called borderline"
     ALTERNATIVES = "it is offered as one of two alternatives"
     SILENT_ORGAN = "an organ is described, but not as normal or abnormal"

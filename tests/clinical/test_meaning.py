@@ -14,8 +14,10 @@ from rationale_hf.pipeline import flow_of
 from rationale_hf.results.doubts import Doubt, kind_of
 from tests.support.tiny import rules_alone, texts
 
-with Path(__file__).with_name("meaning.tsv").open(encoding="utf-8", newline="") as file:
-    CASES = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+CASES = []
+for table in ("meaning.tsv", "lexicon.tsv"):
+    with Path(__file__).with_name(table).open(encoding="utf-8", newline="") as file:
+        CASES += csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
 
 
 def entry(typed):

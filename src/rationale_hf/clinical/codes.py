@@ -11,8 +11,8 @@ from rationale_hf.clinical.spread import Reached
 
 _MEANINGS = {"N": "lymph node metastasis", "M": "distant metastasis"}
 _NEXT = r"(?:[a-d]|mi)?(?: ?\([\w/+-]{1,8}\))?[\s,;/-]{0,3}y?[cp]?"
-# Only in this order is a letter with a digit sure to be a stage.
-_STAGE = regex.compile(rf"\b[ymr]{{0,2}}[cp]?T(?:[0-4Xx]|is){_NEXT}(?<N>N[0-3Xx])(?:{_NEXT}(?<M>M[01Xx]))?")
+# Only after a T category or a small p is a letter with a digit sure to be a stage.
+_STAGE = regex.compile(rf"\b(?:[ymr]{{0,2}}[cp]?T(?:[0-4Xx]|is){_NEXT}|y?p)(?<N>N[0-3Xx])(?:{_NEXT}(?<M>M[01Xx]))?")
 
 
 class Codes:

@@ -25,9 +25,6 @@ _GOES_ON = regex.compile(
     r"\w+(?:ed|ly)|\w{1,3}|\d.*|after|before|since|during|today|again|over|throughout|features?|findings?", regex.I
 )
 _MOST_STRANGERS = 1
-_OVERALL = frozenset(["enlarged", "thickened", "echogenic", "bright", "dense", "atrophy", "dilated"])
-_PASSING = frozenset(["lymph node", "vein"])  # these lie by any organ, and are no part of it
-_SPOTS = frozenset(["stone", "focus", "collection", "polyp", "area"])
 
 
 def is_interrupted(sentence: Sentence, head: Token, parts: Sequence[Token], lexicon: Lexicon) -> bool:
@@ -72,13 +69,14 @@ def is_a_phrase(sentence: Sentence, parts: Sequence[Token], concepts: Sequence[s
 
 def is_of_a_lesion(sentence: Sentence, head: Token, wanted: Concepts, lexicon: Lexicon) -> bool:
     """In "a small cyst in the kidney" the kidney is not small, and in "a bright liver nodule" the liver not bright."""
-    overall = head.role == "qualifier" or not _OVERALL.isdisjoint(head.word.concepts)
+    overall = head.role == "qualifier" or not lexicon.lists["overall"].isdisjoint(head.word.concepts)
     rest = wanted - head.concepts
     if not overall or rest.isdisjoint(lexicon.sites) or not rest <= lexicon.describing:
         return False
     tokens = sentence.phrases[head.phrase].tokens
     named = concepts_of(takewhile(lambda token: token.role == "site", tokens[tokens.index(head) + 1 :]))
-    if head.adjective and named & _PASSING and wanted.isdisjoint(named | _PASSING):
+    passing = lexicon.lists["passing"]
+    if head.adjective and named & passing and wanted.isdisjoint(named | passing):
         return True
     noun = _described(head, tokens)
     if noun and "area" in noun.concepts and "thickened" in wanted:
@@ -107,7 +105,7 @@ def is_by_a_landmark(sentence: Sentence, head: Token, parts: Sequence[Token], le
 
 
 def _is_focal(token: Token, lexicon: Lexicon) -> bool:
-    return not token.concepts.isdisjoint(lexicon.lists["local"] | _SPOTS)
+    return not token.concepts.isdisjoint(lexicon.lists["local"] | lexicon.lists["spots"])
 
 
 def _is_a_stranger(token: Token, text: str, lexicon: Lexicon) -> bool:

@@ -51,7 +51,10 @@ class Reach:
         self._opener = cues.pattern("{opener}")
         self._weak_opener = cues.pattern("{weak_opener}")
         self._filler = cues.pattern(
-            "{auxiliary}", "{adverb}", "which|that|in size|(?:in )?amount|not|may|felt|stable|unchanged"
+            "{auxiliary}",
+            "{adverb}",
+            "which|that|in size|(?:in )?amount|not|may|felt|stable|unchanged",
+            "(?<=hepatitis )[AB]",
         )
         self._adjective = cues.pattern("{opener}", "{weak_opener}", "acute", "subacute", "upper", "lower", "more")
         modifiers = r"(?:(?!(?:n?or|and|to|of|for|suggest\w*|with|as|{found})\b)[\w.-]+ ){0,6}$"

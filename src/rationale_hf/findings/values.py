@@ -137,7 +137,11 @@ def _value(passages: Passages, column: Column, candidate: Candidate) -> Value | 
     start, end = candidate.span
     text = passages.report.text[start:end]
     value = Value(
-        value=column.as_typed(candidate.value), unit=column.entry.get("unit"), text=text, start=start, end=end
+        value=column.typed.get(str(candidate.value), candidate.value),
+        unit=column.entry.get("unit"),
+        text=text,
+        start=start,
+        end=end,
     )
     if candidate.bound:
         value["bound"] = candidate.bound

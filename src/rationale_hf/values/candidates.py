@@ -60,6 +60,7 @@ class Column(ABC):
         # Under this the Finder looks for its thing, so that no reader of findings takes that for one of its own.
         self.key = f"thing of {name} {entry}"
         self.sought = entry  # with the terms by which its subject is found
+        self.typed: dict[str, str] = {}  # each choice as the user's dictionary has it, if that differs
 
     @abstractmethod
     def candidates(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
@@ -80,10 +81,6 @@ class Column(ABC):
     @abstractmethod
     def rank(self, candidate: Candidate) -> float:
         """Its place from the smallest to the largest."""
-
-    def as_typed(self, value: float | str) -> float | str:
-        """A candidate's value as the user's dictionary has it."""
-        return value
 
     def answer(self, candidate: Candidate) -> str:
         return candidate.status if candidate.status in ANSWERS else "not mentioned"

@@ -11,8 +11,12 @@ from rationale_hf.results.doubts import Doubt
 from rationale_hf.values.candidates import Candidate, Column, Tie
 from rationale_hf.values.choices.column import Choices
 from rationale_hf.values.choices.depths import Depths, is_depth
+from rationale_hf.values.choices.nodes import Nodes, is_any_node
+from rationale_hf.values.choices.polarity import plainly_asked
+from rationale_hf.values.choices.shorthand import in_words
+from rationale_hf.values.choices.smoking import Smoking, is_smoking
 from rationale_hf.values.choices.spread import Spread, is_spread
-from rationale_hf.values.choices.verdicts import Verdicts, is_any_margin
+from rationale_hf.values.choices.verdicts import Verdicts, is_a_margin
 from rationale_hf.values.dictionary import understood
 from rationale_hf.values.numbers.counts import Counts, is_count
 from rationale_hf.values.numbers.durations import Durations, is_duration
@@ -24,7 +28,13 @@ from rationale_hf.values.things import Owner, things_of
 from rationale_hf.values.wording import pattern
 
 _NUMBERS = ((is_size, Sizes), (is_count, Counts), (is_duration, Durations))
-_CHOICES = ((is_depth, Depths), (is_any_margin, Verdicts), (is_spread, Spread))
+_CHOICES = (
+    (is_depth, Depths),
+    (is_a_margin, Verdicts),
+    (is_any_node, Nodes),
+    (is_smoking, Smoking),
+    (is_spread, Spread),
+)
 
 
 def _numbers(name: str, entry: Entry, lexicon: Lexicon) -> Column:
@@ -33,7 +43,11 @@ def _numbers(name: str, entry: Entry, lexicon: Lexicon) -> Column:
 
 
 def _choices(name: str, entry: Entry, lexicon: Lexicon) -> Column:
-    return next((kind for fits, kind in _CHOICES if fits(name, entry)), Choices)(name, entry, lexicon)
+    entry, typed = in_words(name, entry, lexicon)
+    name, entry, meant = plainly_asked(name, entry)
+    column = next((kind for fits, kind in _CHOICES if fits(name, entry)), Choices)(name, entry, lexicon)
+    column.typed = {new: typed.get(old, old) for new, old in ({c: c for c in typed} | meant | column.typed).items()}
+    return column
 
 
 # By the key that makes an entry one.

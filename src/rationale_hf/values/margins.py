@@ -4,12 +4,17 @@ from collections.abc import Sequence
 
 import regex
 
-from rationale_hf.values.wording import pattern, phrases, stems
+from rationale_hf.text.units import Span
+from rationale_hf.values.passages import Passages
+from rationale_hf.values.wording import clause_of, pattern, phrases, stems
 
 _IDLE = r"{idle}|{affected}|{spared}|distance|clearance|resection|surgical|status"
+_CLAUSE = r";|\)\.|\bbut\b|(?<={affected}|{spared})(?:,|\s+and\b)"
+_RADIAL = ("radial", "circumferential")
 _ANOTHER = (
     r"\b(?!(?:all|other|remaining|both|surgical|resection|excision|inked|final|the|{link}|{stop}|{preposition})\b)"
     r"\p{L}+\s+(?:(?:surgical|resection)\s+)?margins?\b"
+    r"|(?!margin){bearing}[\s:-]+(?:{affected}|{spared})"
 )
 
 
@@ -19,11 +24,22 @@ def named_margin(names: Sequence[str]) -> regex.Pattern | None:
     kinds = [" ".join(words[:-1]) for words in plain if words and words[-1].casefold() in ("margin", "margins")]
     if not kinds or not all(kinds) or pattern("{disease}").search(" ".join(kinds)):
         return None
+    names, kinds = ([*names, "CRM"], [*kinds, *_RADIAL]) if _is_radial(names) else (names, kinds)
     short = phrases(tuple(name for name in names if name.isupper()))
     return pattern(rf"{phrases(tuple(kinds)).pattern}(?:[\s()/]+\p{{L}}+){{0,2}}?[\s()]+margins?\b|{short.pattern}")
 
 
-def is_of_another(names: Sequence[str], passage: str) -> bool:
-    """Whether it names some margin, and has no word of the one that is asked for."""
-    own = stems(pattern(_IDLE + "|margins?").sub(" ", " ".join(names)))
-    return bool(pattern(_ANOTHER).search(passage)) and not any(word.search(passage) for word in own)
+def is_of_another(names: Sequence[str], passages: Passages, span: Span) -> bool:
+    """Whether its clause names some margin, and has no word of the one that is asked for."""
+    passage = passages.text[slice(*clause_of(_CLAUSE, passages.text, span, *passages.around(span)))]
+    return bool(pattern(_ANOTHER).search(passage)) and not is_named(names, passage)
+
+
+def is_named(names: Sequence[str], words: str) -> bool:
+    """Whether these have a word of the margin that is asked for."""
+    names = [*names, *_RADIAL, "CRM"] if _is_radial(names) else names
+    return any(word.search(words) for word in stems(pattern(_IDLE + "|margins?").sub(" ", " ".join(names))))
+
+
+def _is_radial(names: Sequence[str]) -> bool:
+    return bool(phrases(_RADIAL).search(" ".join(names)))

@@ -24,6 +24,7 @@ _OPEN = (
 _STRAY_STOP = regex.compile(
     rf"\.(?=\s+(?:(?-i:\p{{Ll}}(?!\p{{Lu}}|[.)]))|[cm]m\b|from\b|x\s*\d))|(?<={_OPEN})\.(?=\s)", regex.I
 )
+_LEADER = regex.compile(r" ?\.{4,}(?= *\w)")  # a form's row of dots
 _OTHER_SPACE = regex.compile(r"[^ \P{Zs}]")
 _INNER_DENIAL = r"\s(?:not?|never|without)\s|n['’]t\s"  # "the rete is not involved"
 _ROOT = 5  # letters that "cervical" has of "cervix"
@@ -37,7 +38,9 @@ class Passages:
     @cached_property
     def text(self) -> str:
         """With every position as it was."""
-        return _STRAY_STOP.sub(" ", _OTHER_SPACE.sub(" ", self.report.text))
+        return _STRAY_STOP.sub(
+            " ", _LEADER.sub(lambda dots: ":".ljust(len(dots[0])), _OTHER_SPACE.sub(" ", self.report.text))
+        )
 
     @cached_property
     def _starts(self) -> list[int]:

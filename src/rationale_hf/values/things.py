@@ -82,10 +82,16 @@ def primary(passages: Passages, things: Sequence[Mention], asked: str) -> Sequen
     text = passages.text
     own = [t for t in things if not pattern(_SPREAD).search(text, max(t.span[0] - _LEAD, 0), t.span[1])]
     things = own if passages.affirmed(own) else things
-    invasive = [t for t in things if pattern(_INVASIVE).search(text, max(t.span[0] - _LEAD, 0), t.span[1])]
+    invasive = [t for t in things if pattern(_INVASIVE).search(text, _opening(text, t.span[0]), t.span[1])]
     if not passages.affirmed(invasive) or pattern(_IN_SITU).search(asked):
         return things
     return [t for t in things if t in invasive or not pattern(_IN_SITU).search(text, t.span[0], t.span[1] + 9)]
+
+
+def _opening(text: str, start: int) -> int:
+    """Where the words that may describe a thing begin."""
+    words = pattern(r"(?r)(?:(?!{stop}|{object}|{preposition}|{disease})\b[\p{L}-]+ ){0,6}").match(text, 0, start)
+    return max(min(words.start(), start - _LEAD), 0)
 
 
 def _without_benign(passages: Passages, things: list[Mention]) -> list[Mention]:

@@ -21,4 +21,5 @@ def is_by_another(passages: Passages, span: Span, asked: str, as_subject: bool) 
         return False
     things = (token for _, token in passages.tokens(*words) if token.role in ("thing", "state") and not token.adjective)
     agents = [token.text.casefold() for token in things if not pattern(_NO_AGENT).fullmatch(token.text)]
+    agents += map(str.casefold, pattern(r"\b(?-i:(?:[du]?V|C|P|Pan)IN)\b").findall(text, *words))
     return bool(agents) and not any(agent in asked.casefold() for agent in agents)

@@ -99,6 +99,8 @@ class Caption:
         text, first = passages.text, max(passages.around(span)[0], span[0] - _NEAR)
         labels = [match.span() for match in self._labels.finditer(text, first, span[1]) if match.end() <= span[0]]
         linked = [label for label in labels[::-1] if self._linked.fullmatch(text, label[1], span[0])]
+        if len(linked) > 1 and text[slice(*linked[1])].casefold().endswith(text[slice(*linked[0])].casefold()):
+            del linked[0]  # "Nuclear grade: Grade 3"
         return next((label for label in linked if not self.is_hint(text, label)), linked[0] if linked else None)
 
     def is_another_scale(self, text: str, label: Span) -> bool:

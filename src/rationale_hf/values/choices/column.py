@@ -16,7 +16,6 @@ from rationale_hf.values.choices.captions import Caption
 from rationale_hf.values.choices.loose import Loosely
 from rationale_hf.values.choices.occurrences import Occurrence, Occurrences
 from rationale_hf.values.choices.ranges import as_ranges, range_of
-from rationale_hf.values.choices.shorthand import in_words
 from rationale_hf.values.choices.sides import is_in_the_midline, with_both
 from rationale_hf.values.choices.stances import Stances
 from rationale_hf.values.choices.subjects import Subjects
@@ -52,7 +51,6 @@ class Choices(Column):
     default_pick = "commonest"
 
     def __init__(self, name: str, entry: Entry, lexicon: Lexicon) -> None:
-        entry, self._typed = in_words(name, entry, lexicon)
         super().__init__(name, entry)
         self._occasion = timing.Occasion(name)
         self._caption = caption = Caption(name, entry, lexicon)
@@ -66,13 +64,10 @@ class Choices(Column):
             bool(pattern(r"\b(?:(?:sub)?type|stage|severity|class)\b").search(caption.words)) and caption.is_chronic
         )
         self._loosely = Loosely(caption.words, caption.terms, lexicon)
-        self._ties = Ties(name, caption, self._occurrences, self._loosely, lexicon)
+        self._ties = Ties(name, self.key, caption, self._occurrences, self._loosely, lexicon)
 
     def rank(self, candidate: Candidate) -> float:
         return list(self.entry["choices"]).index(str(candidate.value))
-
-    def as_typed(self, value: float | str) -> float | str:
-        return self._typed.get(str(value), value)
 
     def candidates(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         if not self._caption.is_of_an_organ:  # "The heart is normal" has no cardiomegaly that could be mild
@@ -222,4 +217,4 @@ class Choices(Column):
         )
 
     def _is_another_margins(self, passages: Passages, span: Span) -> bool:
-        return bool(self._margin) and is_of_another(self._margin, passages.text[slice(*passages.around(span))])
+        return bool(self._margin) and is_of_another(self._margin, passages, span)

@@ -39,6 +39,8 @@ class Occurrence(NamedTuple):
 class Occurrences:
     def __init__(self, name: str, entry: Entry, lexicon: Lexicon) -> None:
         self._entry, self._lexicon, self.topics = entry, lexicon, topics(" ".join([name, *entry["terms"]]))
+        # The lexicon has "raised" for "high", which holds of an amount and not of a grade.
+        self._is_graded = bool(pattern(r"\b(?:grade|risk)\b").search(name))
         self._searches = [(search, choice, form) for choice in entry["choices"] for search, form in self._of(choice)]
         self.find = lru_cache(_REMEMBERED)(self._find)  # a report is searched for its value, stand-ins and traces
 
@@ -93,7 +95,7 @@ class Occurrences:
     def _synonyms(self, text: str) -> list[str]:
         """The lexicon's words for an organ also name its parts, so only those count that begin as it does."""
         vocabulary = self._lexicon.vocabulary
-        if not (concepts := None if self._entry.get("exact") else vocabulary.exactly(text)):
+        if not (concepts := None if self._entry.get("exact") or self._is_graded else vocabulary.exactly(text)):
             return []
         root = text[:_ROOT].casefold() if self._lexicon.sites.issuperset(concepts) else ""
         written = {other.casefold() for choice, more in self._entry["choices"].items() for other in (choice, *more)}

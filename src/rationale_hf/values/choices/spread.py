@@ -16,8 +16,9 @@ from rationale_hf.values.naming import Name
 from rationale_hf.values.passages import Passages
 from rationale_hf.values.wording import pattern
 
-_TOLD = r"(?:,[\w\s,]{0,30})?(?:\s*[:-]|\s+(?:is|are|was|were))?\s*"
+_TOLD = r"(?:\s+(?:fat|glands?|tissues?|wall))?(?:,[\w\s,]{0,30})?(?:\s*[:-]|\s+(?:is|are|was|were))?\s*"
 _TOLD += r"(?:(?:present|identified|seen)\W+(?:and|but)?\s*(?:is\s+|are\s+)?)?"
+_MUSCLE = r"(?:detrusor(?: muscle)?|muscle)(?= \w+$)"
 _A_PART = r"(?:,[\w\s,]{0,30})?:[^.;]*?{disease}"
 _VERDICT = (
     r"(?:on both sides\s+|\w+ly\s+)?(?:(?P<absent>not\s+(?:invad|involv|infiltrat)ed|uninvolved|negative|benign|free"
@@ -32,6 +33,8 @@ def is_spread(name: str, entry: Entry) -> bool:
 
 class Spread(Choices):
     def __init__(self, name: str, entry: Entry, lexicon: Lexicon) -> None:
+        if not entry["terms"] and (muscle := pattern(_MUSCLE).match(name)):
+            entry = {**entry, "terms": [muscle[0], "muscularis propria"]}
         super().__init__(name, entry, lexicon)
         places = [pattern(SPREAD).sub(" ", text) for text in (name, *entry["terms"])]
         places += ["cervix"] * (places[0].strip().casefold() == "cervical")  # which the lexicon takes for the neck

@@ -20,7 +20,7 @@ _PAST = r"\b(?:former|ex|past|prior|previous|quit|stopped|history)\b"
 # These are in doubt without such words, since someone who does not smoke may have smoked.
 _UNSURE = {
     "never": r"\b(?:never|non|history)(?!.*\bsince\b)",
-    "current": r"\b(?:current|active|still|daily|is an? (?:\w+ )?\w+er\b)",
+    "current": r"\b(?:current(?! med)|active|still|daily|is an? (?:\w+ )?\w+er\b)",
     **dict.fromkeys(("former", "past", "previous", "ex"), r"\b(?:former|ex\b|quit|stopped|used to|gave up|ceased)"),
 }
 _DENIED = (
@@ -41,6 +41,7 @@ _NONE_OF_THEM = (
 )
 _COUNTED_AS_NONE = r"(?: (?:for|by) \w+)?\s*[:=]\s*0(?![.,]?\d)"
 _EXCLUDED = r"(?:\s+\w+){0,6}?\s+(?:is|are|was|were|been)\s+(?:excluded|ruled out)"
+_ITS_SCORE = r"[\s(,;]+(?:\w+\s+)?scores?\b"  # which the rules take for that of a risk
 _IS_A_DENIAL = r"(?:no[nt]?|never)\b|{spared}"
 _DENIAL_BEFORE = r"\b(?:no|not|none|without|neither|nor|negative for|free of)\b[^,;]*$"
 _DENIAL_AFTER = r"[\w\s]{0,25}[:?]\s*(?:no|none|not)\b"
@@ -86,6 +87,7 @@ class Stances:
             or pattern(_IS_A_DENIAL).match(text, start, end)
             or (pattern(POLAR).fullmatch(choice) and not _is_denied_nearby(passages, span)),
             "asked": self._background  # "pNX: cannot be assessed" asks nothing
+            or (form == "numeral" and pattern(_ITS_SCORE).match(text, end) and not passages.statement(start).ruling)
             or (
                 form == "code"
                 and choice[-1] in "Xx"

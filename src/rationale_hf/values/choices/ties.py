@@ -23,17 +23,25 @@ _AFTER_A_MARKER = r"(?<=\b(?!{procedure}|PCR|NGS)(?P<name>(?-i:\p{Lu}{2}[\p{Lu}\
 _UNANSWERED = r"(?<=\w\s+\w+)\s*:(?!\s*(?:yes|no|none|not)\b)"  # a form's "Margin involved:"
 _RESEMBLED = r"(?:\s+cell)?[\s-]+(?P<how>{resemblance})"
 _AS_A_TYPE = r"[\s)-]+(?:sub)?type\s*(?:$|[.,;(])"
+_OF_AN_EARLIER_ONE = r"\W*(?:\w+\s+)?(?:previous|prior(?!\s+to))\b"
 _OUT_OF = r"/(?:[4-6]|IV|VI?)\b(?!/)"
+_BEFORE_A_PRECURSOR = r"[\s-]+(?:grade\s+)?(?:(?!{stop}|{object}|{preposition}|{disease})\w+\s+){0,2}{precursor}"
+_AFTER_A_PRECURSOR = (
+    r"(?<={precursor}(?:\s+(?:lesion|neoplasia))?[\s,:()-]+(?:\w+(?:\s+type)?,\s+)?(?:(?:nuclear\s+)?grade\W+)?)"
+)
+_A_CANCER = r"\b(?:\w*carcinoma|cancer|melanoma)\b(?![\s-]+in[\s-]+situ)"
 _LEAD, _LONGEST_SIGNED = 25, 5  # characters
 
 
 class Ties:
     def __init__(
-        self, name: str, caption: Caption, occurrences: Occurrences, loosely: Loosely, lexicon: Lexicon
+        self, name: str, key: str, caption: Caption, occurrences: Occurrences, loosely: Loosely, lexicon: Lexicon
     ) -> None:
-        self._sides = lexicon.lists["sides"]
+        self._key, self._sides = key, lexicon.lists["sides"]
         self._name, self._caption, self._occurrences, self._loosely = name, caption, occurrences, loosely
         self._variants = Variants(" ".join([name, *caption.terms]))
+        asked = " ".join([name, *caption.terms])
+        self._is_a_cancers_grade = "grade" in caption.known.names and not pattern("{precursor}").search(asked)
         self._prefix = "c" if pattern(r"\bclinical|^(?-i:c[TNM])").search(caption.words) else "p"
 
     def of(
@@ -56,6 +64,8 @@ class Ties:
             tie = Tie.NEAR if caption.is_of_a_thing else Tie.INFERRED
         if caption.is_of_a_tumour and not label and subjects.is_where_it_spread(span, self._name):
             tie = min(tie, Tie.NEAR)
+        if self._is_a_cancers_grade and _is_a_precursors(passages.text, span):
+            tie = min(tie, Tie.NEAR if _has_a_cancer(passages, self._key) else Tie.INFERRED)
         like = caption.is_of_a_tumour and caption.is_open and pattern(_RESEMBLED).match(passages.text, span[1])
         if like and like["how"].casefold() not in self._name.casefold():
             tie = min(tie, Tie.INFERRED)
@@ -105,6 +115,8 @@ class Ties:
         if form == "code":
             prefix = codes.prefix(text, span[0])
             firmness = Tie.LABELLED if prefix == self._prefix else Tie.INFERRED if prefix else Tie.SAID
+            if pattern(_OF_AN_EARLIER_ONE).match(text, passages.around(span)[0]):
+                firmness = Tie.INFERRED
             return firmness if codes.in_stage(text, *span) else Tie.NONE, None
         if form == "hint":
             return Tie.INFERRED, None
@@ -160,6 +172,14 @@ class Ties:
         if caption.is_vague:  # "discharged home", for the discharge destination
             return Tie.INFERRED if named or not common else Tie.NONE
         return Tie.NONE if common else Tie.INFERRED if named or pattern(r"\p{L}\d").fullmatch(choice) else Tie.NEAR
+
+
+def _is_a_precursors(text: str, span: Span) -> bool:
+    return bool(pattern(_BEFORE_A_PRECURSOR).match(text, span[1]) or pattern(_AFTER_A_PRECURSOR).match(text, span[0]))
+
+
+def _has_a_cancer(passages: Passages, key: str) -> bool:
+    return bool(passages.affirmed(passages.mention(key, m.span()) for m in pattern(_A_CANCER).finditer(passages.text)))
 
 
 def _stands_alone(passages: Passages, occurrence: Occurrence, things: Sequence[Mention]) -> bool:

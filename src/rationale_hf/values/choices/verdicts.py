@@ -1,4 +1,4 @@
-"""A column that asks whether any margin is involved, which a report may answer for one margin at a time."""
+"""A column that asks whether a margin is involved, or any, which a report may answer for one margin at a time."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,45 +11,94 @@ from rationale_hf.text.units import Span, touches
 from rationale_hf.values.candidates import Candidate, Tie
 from rationale_hf.values.choices.agents import is_by_another
 from rationale_hf.values.choices.column import Choices
-from rationale_hf.values.margins import named_margin
+from rationale_hf.values.choices.polarity import CLEAR, INVOLVED, named
+from rationale_hf.values.margins import is_named
 from rationale_hf.values.passages import Passages
 from rationale_hf.values.wording import pattern
 
-_INVOLVED, _CLEAR = ("positive", "involved"), ("negative", "clear", "uninvolved")
 _HEADING = r"\bmargins?(?:\s+(?:of\s+resection|status))?\s*:"
 _ITEM = (
-    r"[\s,;.*•-]*(?P<name>\p{L}[\p{L}'’/ ]{2,35}?)(?:\s*:|\s+[-–])\s*"
+    r"[\s,;.*•-]*(?P<name>\p{L}[\p{L}'’/ ]{2,35}?)(?:\s*:|\s+[-–]|(?<={bearing})\s)\s*"
     r"(?P<verdict>(?P<involved>positive|involved(?!\s+by\s+direct))|not\s+involved|{spared})\b(?:[^\n.,;:]|\.\d)*(?!\w|\s*:)"
 )
 _EXCEPTED = r"[^.;]{0,40}?\b(?:except|with\s+the\s+exception|apart\s+from|other\s+than|save\s+for)\b"
 _THE_REST = r"\b(?:other|remaining)\s+(?:\w+\s+){0,2}margins|\botherwise\b"
+_FIELD = (
+    r"\bmargins?\s+(?:(?P<clear>{spared})|{affected}|involvement)(?:\s+(?:of|by|for)\s+(?:invasive\s+)?{disease})?"
+    r"\s*[:?]\s*(?:(?P<yes>yes|present)|no|absent|not\s+identified)\b(?![^\S\n]+\p{L})"
+    r"|\bmargin\s*:\s*(?P<yes>yes)\b(?<=\b(?P<heading>involvement\s+of\s+margins)[\s\S]{0,200})"
+)
+_NOT_CLEAR = r"(?<=\bnot\s+(?:\w+ly\s+)?)(?:{spared}|(?:completely|fully)\s)"
+_NOT_ACHIEVED = r"\s+(?:\w+\s+)?margins?\s+\w+\s+not\s+(?:be\s+)?(?:achieved|obtained)"
+_DIAGNOSED = (
+    r"\bmargins?(?:\s+of\s+resection)?(?:(?:,[\w\s,#]{0,30}|\s*\([^()]*\))?:[\s-]*|\s+(?:shows?|reveals?|contains?|with)\s+)"
+    r"(?P<said>(?P<none>no\s+)?(?:[\p{L}-]+\s+){0,4}?{disease})"
+    r"|{disease}\s+(?:\w+\s+){0,2}(?P<said>abut|touch)\w+\s+(?:[\w-]+\s+){0,4}margin"
+)
+_SHORT_OF_IT = (
+    r"\d\s?[cm]m\b|\b(?:clos|near|within|from|distan|approach|absen|cannot|see\b|no\b|not\b|without)|{spared}"
+)
 _A_DISTANCE = r"\d\s?[cm]m\b[^.;]{0,40}\bmargin|\bmargin[^.;]{0,40}\d\s?[cm]m\b"
 
 
-def is_any_margin(name: str, entry: Entry) -> bool:
-    words = [name, *entry["terms"]]
-    asks = pattern(r"\bmargin").search(name) and not (named_margin(words) or entry.get("exact"))
-    return bool(asks) and all(_answers(name, entry))
-
-
-def _answers(name: str, entry: Entry) -> list[str]:
-    """The choices for an involved margin and for a clear one, each empty if there is none."""
-    kinds = (("yes", "present"), ("no", "absent")) if pattern("{affected}").search(name) else (_INVOLVED, _CLEAR)
-    return [next((choice for choice in entry["choices"] if choice.casefold() in kind), "") for kind in kinds]
+def is_a_margin(name: str, entry: Entry) -> bool:
+    asks = pattern(r"\bmargin").search(name) and not entry.get("exact")
+    return bool(asks) and all(named(entry, INVOLVED, CLEAR))
 
 
 class Verdicts(Choices):
     def __init__(self, name: str, entry: Entry, lexicon: Lexicon) -> None:
         super().__init__(name, entry, lexicon)
-        self._involved, self._clear = _answers(name, entry)
+        self._involved, self._clear = named(entry, INVOLVED, CLEAR)
         self._prevails = [self._involved.casefold()]
 
     def candidates(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         found = list(super().candidates(passages, things))
+        for field in self._fields(passages):
+            found = [*(c for c in found if not touches(c.span, [field.span])), field]
+        found = [self._unless_denied(passages, candidate) for candidate in found]
         read = [c.span for c in found if c.tie >= Tie.SAID and c.holds]
         listed = [c for c in self._listed(passages) if not touches(c.span, read)]
         found = [*(c for c in found if not touches(c.span, [item.span for item in listed])), *listed]
+        found += self._diagnosed(passages, found)
+        found = [c for c in found if c in listed or not self._is_another_margins(passages, c.span)]
         return (self._checked(passages, c, found) if c.tie > Tie.NEAR else c for c in found)
+
+    def rivals(self, chosen: Candidate, candidates: Sequence[Candidate]) -> list[Candidate]:
+        """A tumour that may be at one margin casts a doubt on all that are clear."""
+        unsure = [c for c in candidates if c.value == self._involved != chosen.value]
+        return [*super().rivals(chosen, candidates), *unsure]
+
+    def _fields(self, passages: Passages) -> Iterator[Candidate]:
+        """ "Margins clear: No"."""
+        for field in pattern(_FIELD).finditer(passages.text):
+            choice = self._clear if bool(field["clear"]) == bool(field["yes"]) else self._involved
+            yield Candidate(field.span(), choice, Tie.SAID, support=tuple(field.spans("heading")))
+
+    def _unless_denied(self, passages: Passages, candidate: Candidate) -> Candidate:
+        """A margin that is "not free of tumour" is involved."""
+        text, (start, end) = passages.text, candidate.span
+        if candidate.value != self._clear or candidate.tie <= Tie.NEAR:
+            return candidate
+        if not (pattern(_NOT_CLEAR).match(text, start) or pattern(_NOT_ACHIEVED).match(text, end)):
+            return candidate
+        turned = replace(candidate, value=self._involved, status="present")
+        return turned.doubted(Doubt.TIED, passages.report.words(candidate.span))
+
+    def _diagnosed(self, passages: Passages, found: Sequence[Candidate]) -> list[Candidate]:
+        """Where no word gives a verdict, and the report says only what is or is not found at a margin."""
+        read, told = [c.span for c in found if c.tie > Tie.NEAR and c.holds], []
+        for said in pattern(_DIAGNOSED).finditer(passages.text):
+            span, (first, last) = said.span("said"), passages.around(said.span())
+            if touches((first, last), read) or passages.under_referral(span[0]):
+                continue
+            if said["none"]:
+                told.append(Candidate(span, self._clear, Tie.SAID, support=(said.span(),)))
+            elif not pattern(_SHORT_OF_IT).search(passages.text, first, last):
+                status = passages.status(passages.mention(self.key, span))
+                there = Candidate(span, self._involved, Tie.SAID, status, (said.span(),))
+                told.append(there.doubted(Doubt.TIED, passages.report.words(span)))
+        return told
 
     def _listed(self, passages: Passages) -> Iterator[Candidate]:
         """ "Margins: Ureter - negative. Renal vein - positive." The list ends at an item that names no place."""
@@ -59,13 +108,16 @@ class Verdicts(Choices):
                 span, at = item.span("verdict"), item.end()
                 choice = self._involved if item["involved"] else self._clear
                 listed = Candidate(span, choice, Tie.SAID, support=(heading.span(), item.span("name")))
-                yield listed.doubted(Doubt.TIED, passages.report.words(span))
+                if not self._margin or is_named(self._margin, item["name"]):
+                    yield listed.doubted(Doubt.TIED, passages.report.words(span))
 
     def _checked(self, passages: Passages, candidate: Candidate, found: Sequence[Candidate]) -> Candidate:
         """Only a tumour makes a margin positive, and that some margins are clear does not make them all so."""
         text, span, (first, last) = passages.text, candidate.span, passages.around(candidate.span)
         if candidate.value == self._involved:
             another = is_by_another(passages, span, " ".join([self.name, *self.entry["terms"]]), True)
+            if self._margin and not is_named(self._margin, text[first:last]):  # it may be any other that is involved
+                candidate = candidate.doubted(Doubt.TIED, passages.report.words(span))
             return replace(candidate, tie=Tie.NEAR) if another else candidate
         if pattern(_EXCEPTED).match(text, span[1], last):
             return replace(candidate, tie=Tie.NEAR)

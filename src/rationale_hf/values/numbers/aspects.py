@@ -15,9 +15,10 @@ _FRESH_START = (
 )
 # "Margins: anterior 5 mm, posterior 2 mm"
 _UNDER_MARGINS = (
-    r"[^:]{0,25}margins?[^:]{0,15}:(?:(?!{size}|{measures}|{disease})[^.]|\.\d)*(?:[,;]|\s-)\s*[\w/-]+[\s:<>]+"
+    r"(?:.*[(:])?[^:]{0,25}margins?[^:]{0,15}:(?:(?!{size}|{measures}|{disease})[^.]|\.\d)*"
+    r"(?:[,;]|\s-)\s*[\w/-]+[\s:<>]+"
 )
-_UNDER_MARGINS += r"|\W*(?:nearest|closest)\s+margin,\s+\w+,\s+"
+_UNDER_MARGINS += r"|\W*(?:[\w/]+\s+){1,3}margin[,:]\s+(?:\w+\s+)?\w+,\s+"
 _FROM_A_LESION = r"\s+from\s+the\s+(?:\w+\s+){0,2}{vague}"
 _CALLED = r"\s*(?:in\s+(?:\w+\s+)?|of\s+(?:\w+\s+)?(?=invasion))?\p{L}+"
 _SIDES = r"\b(?:left|right)\b"
@@ -32,6 +33,8 @@ class Aspects:
         self._directions = [direction for direction in directions if direction.search(asked)]
         self._sides = set(pattern(_SIDES).findall(asked))
         self._asks_for_a_margin = aspect_in(asked) == "distance" and "margin" in asked
+        one = pattern("(?!margin){bearing}").search(asked)  # "9 cm from the proximal and 2 cm from the distal margin"
+        self._a_margin = pattern(r"\bmargins?\b" + r"|\bfrom\s+the\s+{bearing}" * bool(one))
 
     def is_another(self, quantity: Quantity, first: int, last: int) -> bool:
         """Whether the report gives it for another side or margin than the column asks for."""
@@ -75,7 +78,7 @@ class Aspects:
     def _is_another_margin(self, quantity: Quantity, first: int, last: int) -> bool:
         """In "1 mm from the side margin and 4 mm from the deep margin", each has the margin of its own clause."""
         clause = clause_of(_CLAUSE, self._text, quantity.span, first, last)
-        named = pattern(r"\bmargins?\b").search(self._text, *clause)
+        named = self._a_margin.search(self._text, *clause)
         between_lesions = pattern(_FROM_A_LESION).match(self._text, quantity.span[1])
         return bool(named or between_lesions) and not touches(clause, self._things)
 

@@ -40,6 +40,7 @@ _ADVISED = (
 )
 _DEFINITION = r"(?-i:\b(?:y?p)?[TN][1-4l](?:[a-d]|mi)?\b)[^;]*$"  # "pT1a: Tumour 4 cm or less"
 _AFTER_RESULT = r"(?<=\d[\s/]?[\p{L}/%]{0,8}\s*[(\[]\s*)"  # "94 mg/dL (70-99 mg/dL)"
+_BEFORE_RESULT = r"[)\]](?:/\([\d-]+\))? +\d"  # the day's range, as in "Pulse: [72-110] 84"
 _REFERENCE = (
     r"{reference}(?:[^\d;)\]]|(?<=\p{L})\d){0,25}$"
     r"|(?<!(?:margins?|clear)\s+){difference}(?<!(?<!{changes}[^;]*)\bby)\W*(?:(?:of|was|about|approximately)\s+)*$"
@@ -241,7 +242,10 @@ class Numbers(Column):
         span, (first, last) = quantity.span, passages.around(quantity.span)
         if is_tabled(passages.text, span):
             return False
-        if quantity.form == "range" and pattern(_AFTER_RESULT).match(passages.text, span[0]):
+        if quantity.form == "range" and (
+            pattern(_AFTER_RESULT).match(passages.text, span[0])
+            or pattern(_BEFORE_RESULT).match(passages.text, span[1])
+        ):
             return True
         if quantity.bound and pattern(_DEFINITION).search(passages.text, first, span[0]):
             return True

@@ -24,16 +24,20 @@ _LABELLED = (
     r"(?:[:=|]|(?<=number\s+(?:examined|involved))\s|\s[-–]\s|\(n\s?=|\((?=$)|out\s+of)[\s:]*"
 )
 _OF_THEM = (
-    r"[\s,]*(?:\w+\s+){0,2}?(?:{affected}(?![\s:]+\d)|(?:show|contain|harbou?r|ha[sv])\w*\s+(?:\w+\s+){0,2}{disease})"
+    r"[\s,)]*(?:\w+\s+){0,2}?(?:{affected}(?![\s:]+\d)|(?:show|contain|harbou?r|ha[sv])\w*\s+(?:\w+\s+){0,2}{disease})"
 )
 _DENIAL = (
     r"{spared}(?!\s+(?:extra|peri)\w+)|\bnot\s+(?:involved|positive)\b"
     r"|\b(?:no|none|without)\b(?!\s+(?:\w+\s+){0,3}(?:extra|peri)\w+)(?=\s+(?:\w+\s+){0,4}(?:{disease}|{affected}))"
 )
 _SPARED = r"(?:\s+(?!{affected}|{disease}|and\b|with\b)[\p{L}-]+){0,5}?\s+{spared}(?!\s+(?:\w+\s+)?(?:extra|peri))"
+_FOUND_IN = r"\b(?!{link}|{stop}|disease|involve|cells)\p{L}+\s+(?:in|involv\w+)\s+$"
+_DENIED_WORDS = r"(?:{spared}|\bno\b|\bwithout\b)(?:\s+\w+){0,4}\s+(?:{disease}|{affected})"
+_THEN_DENIED = r"(?:\s+(?:\w+\s+){0,2}nodes)?(?:(?!{part})[^;()]){0,30}?(?<=(?:[,:]|\bwith)\s*)(?:" + _DENIAL + ")"
 _AMONG = r"(?:\b(?:out|none|any|total)\s+of|(?<!\w\s*)of)\s+(?:the\s+)?$"
 _SPREAD = r"\b(?:micro|macro)?metasta\w+|(?<=nodes?\b.{0,30})\b(?:involved|positive)\b(?=\s+(?:by|for))"
 _OF_ANY_GROUP = r"{counted}|{affected}|{second}|{disease}|\b(?:lymph|regional|with|all)\b"
+_ISOLATED = r"(?!.*metasta).*\b(?:isolated\s+tumou?r\s+cells|ITCs?\b)"  # which make no node positive
 _CLAUSE_END = r";|\b(?:but|although|whereas)\b"
 _NEW_PART = r"(?:^|[.:]\s+|\n\s*)(?:(?:part|specimen)\s+)?(?-i:[B-Z]|[2-9])\s?[.):]\s"
 _UNCOUNTED = r"\bnode,[^:.]{1,50}:[\s-]*(?P<said>metastatic|positive)\b(?![^:]{0,120}\d ?(?:/|of) ?\d)"
@@ -72,6 +76,12 @@ class Counts(Numbers):
         parted = any(self._are_apart(passages, one, other) for one, other in pairwise(counted))
         parted = parted or bool(counted and not self.scale.second and self._has_an_uncounted_part(passages, found))
         return (c.doubted(Doubt.PARTS) if parted and c.tie < Tie.LABELLED else c for c in found)
+
+    def partly_spared(self, passages: Passages) -> Iterator[Span]:
+        """The ratios such as "13 of 15 nodes are free of tumour", which leave some that are not."""
+        for first, last in dict.fromkeys(passages.around(noun.span()) for noun in self._noun.finditer(passages.text)):
+            ratios = (q for q in quantities_in(passages.text, first, last) if q.form == "ratio" and _is_whole(q))
+            yield from (q.span for q in ratios if 0 < q.numbers[0] < q.numbers[1] and _is_spared(passages, q))
 
     def _is_of_the_spared(self, passages: Passages, candidate: Candidate) -> bool:
         """Whether it speaks only of things that are not affected, and so is no total if another is."""
@@ -141,7 +151,8 @@ class Counts(Numbers):
         singles = [pair for pair in linked if self._is_affected(passages, *pair) != self.scale.second]
         # "13 of 15 nodes are free of tumour" counts the others.
         spared = [] if self.scale.second else [q for q, _ in ratios if q.numbers[0] and _is_spared(passages, q)]
-        ratios = [(q, replace(link, tie=Tie.NEAR) if q in spared else link) for q, link in ratios]
+        others = [] if self.scale.second else [q for q, _ in ratios if q.numbers[0] and _is_of_no_tumour(passages, q)]
+        ratios = [(q, replace(link, tie=Tie.NEAR) if q in spared + others else link) for q, link in ratios]
         if spared and len(spared) == len(ratios) and all(len(set(q.numbers)) == 1 for q in spared):
             ratios = singles = []
         for quantity, link in ratios or singles:
@@ -166,7 +177,8 @@ class Counts(Numbers):
             link = Link(Tie.SAID if len(nouns) == 1 or before else Tie.INFERRED, before or after)
         else:  # "Of 17 nodes, two contain metastases"
             link = Link(Tie.SAID, before) if before and pattern(_OF_THEM).match(text, end, last) else Link()
-        if link.tie and pattern("{gross}").search(text, first, last):
+        isolated = not self.scale.second and pattern(_ISOLATED).match(text, first, last)
+        if link.tie and (pattern("{gross}").search(text, first, last) or (isolated and quantity.numbers[0])):
             return replace(link, tie=Tie.NEAR)
         # "Lymph nodes: 3 negative" may be one part's, and a label that says what is counted gives the whole.
         whole = link.owner and pattern("{affected}|{second}|number").search(text, first, start)
@@ -225,6 +237,16 @@ def _differ(passages: Passages, *spans: Span) -> bool:
 def _is_spared(passages: Passages, ratio: Quantity) -> bool:
     after = pattern(_SPARED).match(passages.text, ratio.span[1], passages.around(ratio.span)[1])
     return bool(after or pattern(r"(?<=nodes\s+{spared}\s*[:=]\s*)").match(passages.text, ratio.span[0]))
+
+
+def _is_of_no_tumour(passages: Passages, ratio: Quantity) -> bool:
+    """As in "granulomas in 3 of 10 nodes" and "Lymph node 1/2: negative"."""
+    text, (first, last) = passages.text, passages.around(ratio.span)
+    if pattern("{affected}|{disease}").search(pattern(_DENIED_WORDS).sub("", text[first:last])):
+        return False
+    found_in = pattern(_FOUND_IN).search(text, first, ratio.span[0])
+    another = found_in and "tumor" not in passages.concepts((first, last))
+    return bool(another or pattern(_THEN_DENIED).match(text, ratio.span[1], last))
 
 
 def _is_whole(quantity: Quantity) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import regex
 
 from rationale_hf.clinical.mentions import Mention
-from rationale_hf.text.units import Span
+from rationale_hf.text.units import Span, touches
 from rationale_hf.values.candidates import Tie
 from rationale_hf.values.numbers.aspects import HEDGES, Aspects
 from rationale_hf.values.passages import Passages
@@ -50,6 +50,7 @@ _IN_AGGREGATE = r"\baggregat(?:es?|ing)\s+to\s+" + HEDGES
 _AMONG_ADJECTIVES = r"(?<=\b(?:small|medium|large|tiny|single|solitary), )"  # "a small, 5 mm, mobile vegetation"
 _THEN_A_COMMA = r"[ .]*(?:\([^()]*\))?,"
 _SHOWN = r"(?<=\b(?:show|reveal|demonstrat|two|are|were)\w*,?\s)"
+_ASIDE = r"\([^()]*\d[^()]*\)"  # "grade 3 (tubules 3, nuclei 3, mitoses 2), measuring"
 _NO_NOUN = "{size}|{spreads}|{colour}"
 _NO_OWNER: Owned = Tie.NONE, None
 _FURTHEST_CARRY = 4  # passages
@@ -222,7 +223,9 @@ class Owners:
     def _compounds(self, start: int, end: int) -> list[tuple[int, _Noun]]:
         """Each run of nouns, by where it begins and its last one."""
         groups: list[tuple[int, _Noun]] = []
-        for noun in (noun for noun in self._nouns(start, end) if noun.role != "feature"):
+        asides = [match.span() for match in pattern(_ASIDE).finditer(self._text, start, end)]
+        nouns = (noun for noun in self._nouns(start, end) if noun.role == "own" or not touches(noun.span, asides))
+        for noun in (noun for noun in nouns if noun.role != "feature"):
             joined = groups and not self._text[groups[-1][1].span[1] : noun.span[0]].strip(" -")
             groups.append((groups.pop()[0] if joined else noun.span[0], noun))
         return groups

@@ -28,6 +28,10 @@ _ROMAN = (
     r"(?:[\s:=()\p{Pd}]|{scale}|group|is|was|of)*+"
     r"(?P<numeral>(?-i:IV|V|I{1,3}|G[1-5]))[a-c]?\b(?![.'’]\w|\s+(?:have|am|will|would))"
 )
+_OF_A_NEWBORN = (
+    r"(?<=\bweigh\w+\s+(?:of\s+)?)"
+    r"(?:(?<=\b(?P<words>born|deliver\w+|gave birth)\b[^.;]{0,100})|(?=[^;]{0,30}\bwas\s+(?P<words>born|delivered)\b))"
+)
 _BEFORE_A_FIELD = r":| (?-i:(?:\p{Lu}\d){3})"  # or a code such as "E3V3M5", whose parts are never added up
 
 
@@ -75,6 +79,8 @@ class Readings(Numbers):
                 tie = min(tie, self._variants.firmest(text, owner))
             if owner and (half := halved(text, owner, quantity)):
                 quantity = half
+            elif quantity.form == "ratio" and self.scale.measure.settable:  # a blood pressure among the vital signs
+                tie = min(tie, Tie.NEAR)
             elif self._is_other_part(text, quantity, owner):
                 continue
             shared = tie >= Tie.SAID and not fits and with_next_unit(text, quantity)
@@ -214,7 +220,9 @@ class Readings(Numbers):
 
 
 def _beside(scale: Scale) -> regex.Pattern | None:
-    """A number before the noun that the column counts, or after words that have the name as their initials."""
+    """A weight beside a birth, a number before the noun that is counted, or one after the name's initials in full."""
+    if "birth weight" in scale.measure.names:
+        return pattern(_OF_A_NEWBORN)
     if pattern("{tallied}").fullmatch(noun := scale.entry["unit"]):
         return pattern(rf"\S+?[ -]?(?P<words>{noun.removesuffix('s')}s?)\b")
     if not scale.unit or scale.measure.names or not regex.fullmatch(r"\p{Lu}{3}", scale.measured):

@@ -9,7 +9,8 @@ _TITLE = r"(?P<sample>{samples})(?:[^\S\n]*\(\w+\))?(?:[^\S\n]+{sampling}(?:[^\S
 _TOLD = r"(?:\s*(?::|(?:show|reveal|yield|demonstrat)\w+|(?:was|were|is) (?:notable|significant|remarkable) for)"
 _TOLD += r"|\s+(?:osmolality|sodium|protein|glucose|pH)\b)"
 _ENDS = r"{blood}(?! cell)|\b(?:normal|negative|no|unremarkable)\b(?!\W*(?:range|results? \(|[<\d]))|\bwhile\b"
-_OPENING = r"\W*(?:\w+\s+){0,3}?" + _TITLE + _TOLD + rf"(?:(?!{_ENDS})[\s\S])*"
+_OF_A_FLUID = r"{sampling}\s+of\s+(?:\w+\s+){0,2}(?P<sample>fluid|aspirate|{samples})"
+_OPENING = r"\W*(?:\w+\s+){0,3}?" + f"(?:{_TITLE}|{_OF_A_FLUID})" + _TOLD + rf"(?:(?!{_ENDS})[\s\S])*"
 # A line of its own, above a list of results. "Blood negative" is one of the urine's.
 _RESULT = r"(?!\W*{blood}(?! *[\d+]| +(?:neg|pos|trace)))[^\n]{1,60}\n"
 _ABOVE = r"(?r)(?<![^\n])[^\w\n]*" + _TITLE + r"(?:[^\w\n]|{titles})*\n(?:" + _RESULT + r"){0,10}[^\w\n]*"

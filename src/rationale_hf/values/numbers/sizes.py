@@ -103,7 +103,7 @@ class Sizes(Numbers):
             found = [candidate for other in others for candidate in other(passages, affirmed)]
         # A length is nearly always some other thing's, so its name must say much.
         telling = len(self._parts.own) > 1 or not convert(1, self.scale.unit, "meter")
-        found = found or (self._by_parts(passages) if telling else [])
+        found = found or [c for c in (self._by_parts(passages) if telling else ()) if not self._is_a_way(passages, c)]
         return (candidate.doubted(Doubt.TIED, passages.report.words(candidate.span)) for candidate in found)
 
     def traces(self, passages: Passages) -> Iterator[Candidate]:
@@ -113,6 +113,10 @@ class Sizes(Numbers):
 
     def names(self, passages: Passages, things: Sequence[Mention]) -> list[Span]:
         return [match.span() for match in self._name.finditer(passages.text)]
+
+    def _is_a_way(self, passages: Passages, candidate: Candidate) -> bool:
+        """As "4 mm from the margin" is, where a size is asked for."""
+        return not self._aspect and bool(pattern(r"\s*{places.after}").match(passages.text, candidate.span[1]))
 
     def _named_margins(self, passages: Passages) -> list[Mention]:
         assert self._margins

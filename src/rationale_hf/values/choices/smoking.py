@@ -1,0 +1,69 @@
+"""A column about smoking, which is read as never, former or current, however its own choices divide these."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from rationale_hf.clinical.entries import Entry
+from rationale_hf.clinical.knowledge import Lexicon
+from rationale_hf.clinical.mentions import Mention
+from rationale_hf.values.candidates import Candidate, Tie
+from rationale_hf.values.choices.column import Choices
+from rationale_hf.values.passages import Passages
+from rationale_hf.values.wording import pattern
+
+_SMOKING = r"(?:cigarette |tobacco )?smok(?:ing|er|e[sd]?)|tobacco(?: use)?|status"
+# What is left of a name or a choice without those words, and whom it covers.
+_COVERS = {
+    "never": "never",
+    "no|non|not": "never former",
+    "former|ex|past|previous|prior": "former",
+    "current|active": "current",
+    "ever|history|history of": "former current",
+    "yes|": "current",
+}
+_STATES = ("never", "former", "current")
+
+
+def is_smoking(name: str, entry: Entry) -> bool:
+    plain = not (entry.get("exact") or entry["terms"] or any(entry["choices"].values()))
+    return plain and bool(pattern("smok|tobacco").search(name) and _answers(name, entry))
+
+
+def _covered(words: str) -> list[str]:
+    rest = pattern(_SMOKING).sub("", words).strip(" -")
+    return next((states.split() for names, states in _COVERS.items() if pattern(names).fullmatch(rest)), [])
+
+
+def _answers(name: str, entry: Entry) -> dict[str, str]:
+    """The choice for each state. It is empty unless all three have one."""
+    asked, choices = _covered(name), {choice.casefold(): choice for choice in entry["choices"]}
+    if asked and {"yes", "no"} <= choices.keys():
+        asked = [*asked, "former"] if entry.get("when") == "ever" and "current" in asked else asked
+        return {state: choices["yes" if state in asked else "no"] for state in _STATES}
+    widest_first = sorted(entry["choices"], key=lambda choice: -len(_covered(choice)))
+    answers = {state: choice for choice in widest_first for state in _covered(choice)}
+    return answers if asked and len(answers) == len(_STATES) else {}
+
+
+class Smoking(Choices):
+    def __init__(self, name: str, entry: Entry, lexicon: Lexicon) -> None:
+        answers = _answers(name, entry)
+        others = (choice for choice in entry["choices"] if choice not in answers.values())
+        choices: dict[str, list[str]] = {choice: [] for choice in (*_STATES, *others)}
+        super().__init__("smoking status", {**entry, "choices": choices, "when": "now"}, lexicon)
+        self.typed, self._is_about_now = answers, answers["never"] == answers["former"]
+        self._says_so = bool(pattern("current|active").search(" ".join([name, *entry["choices"]])))
+
+    def candidates(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
+        """A column that is named only "smoker" does not say on which side one who has stopped belongs."""
+        denied = [thing.span for thing in things if thing.ruling.label == "absent" and thing.ruling.firm]
+        found = list(super().candidates(passages, things))
+        unclear = self._is_about_now and not self._says_so
+        unclear = unclear and any(c.value == "former" and c.holds and c.tie > Tie.NEAR for c in found)
+        for candidate in found:
+            if unclear:
+                yield replace(candidate, tie=min(candidate.tie, Tie.NEAR))
+            elif self._is_about_now and candidate.span in denied:  # "does not smoke", whatever was before
+                yield replace(candidate, doubts={})
+            else:
+                yield candidate

@@ -44,8 +44,8 @@ class Nodes(Choices):
         counts = [count for count in numbers if count.tie > Tie.NEAR]
         zeros = [c for c in counts if not c.value and passages.text[c.span[0]].isdigit()]
         worded = [c for c in super().candidates(passages, things) if not _is_denied(passages, c, zeros)]
-        worded = [c for c in worded if not pattern(_FOR_A_STAIN).match(passages.text, *passages.around(c.span))]
         found = [*worded, *map(_as_an_answer, counts)]
+        found = [c for c in found if not _is_of_a_stain(passages, c)]
         for span in (*self._counts.partly_spared(passages), *self._unread(passages, found)):
             if self._group.casefold() in passages.text[slice(*passages.around(span))].casefold():
                 found.append(Candidate(span, "yes", Tie.SAID).doubted(Doubt.TIED, passages.report.words(span)))
@@ -95,6 +95,11 @@ def _as_an_answer(count: Candidate) -> Candidate:
     return replace(
         count, value="yes" if count.value else "no", tie=min(count.tie, Tie.SAID), doubts=doubts, named=False
     )
+
+
+def _is_of_a_stain(passages: Passages, candidate: Candidate) -> bool:
+    counted = passages.text[candidate.span[0]].isdigit()
+    return not counted and bool(pattern(_FOR_A_STAIN).match(passages.text, *passages.around(candidate.span)))
 
 
 def _is_denied(passages: Passages, worded: Candidate, zeros: Sequence[Candidate]) -> bool:

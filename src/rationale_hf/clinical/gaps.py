@@ -16,7 +16,9 @@ _LINKING = regex.compile(
     r"|more|most|less|some|many|three|four|five|first|second|third|\w+th|found|like",
     regex.I,
 )
-_LANDMARK = regex.compile(r"above|below|beneath|between|overl(?:ying|ies)|project(?:s|ing|ed)", regex.I)
+_LANDMARK = regex.compile(
+    r"above|below|beneath|under|between|inseparable|deform(?:s|ing)|overl(?:ying|ies)|project(?:s|ing|ed)", regex.I
+)
 _OUTSIDE = regex.compile(r"around|surround(?:s|ing|ed)|outside", regex.I)
 _OF_A_MEASURE = regex.compile(r"(?:level|count|concentration|value|reading|ratio|index|test|result)s?", regex.I)
 _IN_BRACKETS = regex.compile(r"[^()]{0,30}\)")

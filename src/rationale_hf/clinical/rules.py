@@ -40,6 +40,11 @@ class Grammar(Reach):
         self._acts, self._beside = cues.pattern("{acts}"), cues.pattern("{beside}")
         self._idle = cues.pattern("{auxiliary}", "{seen}", "{acts}", "{definite}", "{aside}", "it", "either")
         self._resolves = cues.pattern("{resolves}")
+        # With no full stop before it: "Liver shows a cyst Spleen is normal".
+        self._anew = cues.pattern(
+            r"(?-i:(?=\p{Lu}\p{Ll})(?<=\b\p{Ll}{3,}(?<!the|and|left|right|both|fatty) ))(?:left |right |both )?"
+            r"{organ}(?= (?:shows?|is|are|has|appears?|measures?)\b)"
+        )
         self._guarded = Guarded(cues)
         self._degree = cues.pattern("{degree}")
         self._ends_phrase = cues.pattern("{end}")
@@ -131,6 +136,7 @@ class Grammar(Reach):
         """Where one phrase ends and the next begins, with one of JOINTS. No cue that overlaps a `solid` span cuts."""
         cuts = [(match.start() + (match[0].strip() == ":"), _joint(match[0])) for match in JOINT.finditer(sentence)]
         cuts += [(match.start(), "and") for match in _AND_SO.finditer(sentence)]
+        cuts += [(match.start(), "stop") for match in self._anew.finditer(sentence)]
         cuts += [(match.start(), "verb") for match in self._acts.finditer(sentence)]
         cuts += [(match.start(), "place") for match in self._beside.finditer(sentence)]
         covered = {position for span in solid for position in range(*span)}

@@ -22,6 +22,8 @@ OPENER = (
 
 _RULE = r"[ \t]*[-=_*~—─]{3,}[ \t\r]*"
 _ITEM = r"[-*•·–—>](?:[ \t]|\p{L}|\d+(?:\.\d+)? ?[cm]m)|\(?\d{1,2}[.)](?:[ \t]+\D|\p{L})|\[[ xX]?\]|[☐☑☒]"
+_PART = r"\(?\p{Lu}\d?[.)][ \t]+\p{Lu}[^\n.:]{2,120}:"  # "B. Colon, biopsy:"
+_DASHED = r"[ \t]*+\p{Lu}{3}[\p{Lu} /]{0,30} [-–] "  # "LIVER - normal"
 _ANSWER = r" {0,40}(?:[:=?\t]|[-–] )[ \t]{0,40}(?i:yes|no|none|negative|positive|absent|present)\.?[ \t\r]{0,80}$"
 _ALWAYS = regex.compile(
     r"\u2029|\n(?=[ \t]*+\|)|\n(?<=\|[ \t\r]*\n)"  # a table's rows
@@ -30,7 +32,8 @@ _ALWAYS = regex.compile(
     regex.MULTILINE,
 )
 _UNLESS_WRAPPED = regex.compile(
-    rf"\n(?=[ \t]*+(?:{_ITEM}|{HEADER}(?!//)|(?=[#* \t]*\p{{Lu}}){BARE_HEADING}$|\p{{L}}[\p{{L}} /]{{1,40}}{_ANSWER}))"
+    rf"\n(?=[ \t]*+{_PART})|\n(?={_DASHED})(?<=^{_DASHED}.{{0,200}}\n)"
+    rf"|\n(?=[ \t]*+(?:{_ITEM}|{HEADER}(?!//)|(?=[#* \t]*\p{{Lu}}){BARE_HEADING}$|\p{{L}}[\p{{L}} /]{{1,40}}{_ANSWER}))"
     rf"|\n(?<=^[ \t]*+(?:\p{{Lu}}[\p{{Lu}} /&\-]{{1,40}}|{BARE_HEADING}):[ \t\r]*+\n)",
     regex.MULTILINE,
 )

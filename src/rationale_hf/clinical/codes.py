@@ -12,7 +12,9 @@ from rationale_hf.clinical.spread import Reached
 _MEANINGS = {"N": "lymph node metastasis", "M": "distant metastasis"}
 _NEXT = r"(?:[a-d]|mi)?(?: ?\([\w/+-]{1,8}\))?[\s,;/-]{0,3}y?[cp]?"
 # Only after a T category or a small p is a letter with a digit sure to be a stage.
-_STAGE = regex.compile(rf"\b(?:[ymr]{{0,2}}[cp]?T(?:[0-4Xx]|is){_NEXT}|y?p)(?<N>N[0-3Xx])(?:{_NEXT}(?<M>M[01Xx]))?")
+_STAGE = regex.compile(
+    rf"\b(?:[ymr]{{0,2}}(?:(?<clinical>c)|p)?T(?:[0-4Xx]|is){_NEXT}|y?p)(?<N>N[0-3Xx])(?:{_NEXT}(?<M>M[01Xx]))?"
+)
 
 
 class Codes:
@@ -32,4 +34,4 @@ class Codes:
             for letter in (letter for letter in _MEANINGS if stage[letter] and stage[letter][1].isdecimal()):
                 denied = stage[letter][1] == "0"
                 if letter in (self._denying if denied else self._stating):
-                    yield Reached(stage.span(letter), stage.span(letter), denied)
+                    yield Reached(stage.span(letter), stage.span(letter), denied, guessed=bool(stage["clinical"]))

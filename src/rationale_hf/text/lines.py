@@ -3,6 +3,7 @@
 A line break alone ends nothing, because reports are often wrapped in mid-sentence.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 
 import regex
@@ -23,7 +24,6 @@ OPENER = (
 _RULE = r"[ \t]*[-=_*~—─]{3,}[ \t\r]*"
 _ITEM = r"[-*•·–—>](?:[ \t]|\p{L}|\d+(?:\.\d+)? ?[cm]m)|\(?\d{1,2}[.)](?:[ \t]+\D|\p{L})|\[[ xX]?\]|[☐☑☒]"
 _PART = r"\(?\p{Lu}\d?[.)][ \t]+\p{Lu}[^\n.:]{2,120}:"  # "B. Colon, biopsy:"
-_DASHED = r"[ \t]*+\p{Lu}{3}[\p{Lu} /]{0,30} [-–] "  # "LIVER - normal"
 _ANSWER = r" {0,40}(?:[:=?\t]|[-–] )[ \t]{0,40}(?i:yes|no|none|negative|positive|absent|present)\.?[ \t\r]{0,80}$"
 _ALWAYS = regex.compile(
     r"\u2029|\n(?=[ \t]*+\|)|\n(?<=\|[ \t\r]*\n)"  # a table's rows
@@ -32,7 +32,7 @@ _ALWAYS = regex.compile(
     regex.MULTILINE,
 )
 _UNLESS_WRAPPED = regex.compile(
-    rf"\n(?=[ \t]*+{_PART})|\n(?={_DASHED})(?<=^{_DASHED}.{{0,200}}\n)"
+    rf"\n(?=[ \t]*+{_PART})"
     rf"|\n(?=[ \t]*+(?:{_ITEM}|{HEADER}(?!//)|(?=[#* \t]*\p{{Lu}}){BARE_HEADING}$|\p{{L}}[\p{{L}} /]{{1,40}}{_ANSWER}))"
     rf"|\n(?<=^[ \t]*+(?:\p{{Lu}}[\p{{Lu}} /&\-]{{1,40}}|{BARE_HEADING}):[ \t\r]*+\n)",
     regex.MULTILINE,
@@ -85,6 +85,33 @@ _NUMBER = regex.compile(
     r"\(?(\d{1,2})[.)](?=[ \t]*\p{L})"
 )
 _LIST_START = regex.compile(r"(?<=(?:^|[:.])[ \t]*)", regex.MULTILINE)
+_LEVEL = r"[CTL]\d\d?[-/][CTLS]?\d\d?: "
+_LABEL = r"\p{Lu}(?:\p{Lu}|\p{L}{2,})(?: \p{L}+)? ?:(?![/\d])"
+# Any of these may begin a wrapped line by chance. Where several lines begin with the same kind, they are a list.
+_MARKERS = {
+    "bullet": r"(?:#{1,4}|\+)\d{0,2}[.:)]?[ \t]*\p{L}|[→➢►‣▪■●○◦][ \t]*\w",
+    "letter": r"\(?(?:[a-z]|[ivx]{2,4})[.)][ \t]+\p{L}|\p{Lu}[.)][ \t]+\p{Lu}",
+    "number": r"(?:\d{1,2}[-/]|\[\d{1,2}\])[ \t]+\p{L}",
+    "time": r"(?:\d\d?:\d\d|\d{1,4}[-/]\d\d?[-/]\d{2,4})[ \t]+(?!(?:and|or|with|which|\w+ed)\b)\p{L}",
+    "code": r"[^\s\d:]{0,6}\d[^\s:]{0,8}(?::| [-–])[ \t]+(?:\p{L}|(?<=\p{L}\S* ?[:–-][ \t]+)\d)",  # "L4-5:", "POD#2:"
+    "capitals": r"\p{Lu}{2}[\p{Lu} ,.()/&]{0,30}?(?::| [-–] | {3})",
+    "bold": r"(?:\*\*|[_\[<])\p{Lu}[\p{L} /&:]{1,40}(?:\*\*|[_\]>])",
+}
+_MARKER = regex.compile(
+    "^[ \t]*+(?:" + "|".join(f"(?<{kind}>{pattern})" for kind, pattern in _MARKERS.items()) + ")", regex.MULTILINE
+)
+# An export may have lost its line breaks: "Liver: No lesion Kidneys: Simple cyst".
+_NEXT_LABEL = regex.compile(
+    rf"(?=\p{{Lu}})(?<=(?<![\w-])\p{{Ll}}{{2,}},? +)"
+    rf"(?:(?<={_LEVEL}.{{1,300}}){_LEVEL}|{_LABEL}(?<=\p{{L}} ?:[^.:\n]{{3,200}}:))"
+)
+
+# So may a form: "Fever: Yes Cough: No". In "Bones: No Fracture Joints: Normal", the answer goes on.
+_NEXT_FIELD = regex.compile(
+    r"(?=\p{Lu})(?:(?<=: (?i:yes|present|absent|none|normal|NKDA|not (?:identified|present|seen)) +)"
+    rf"(?!(?i:{_LEADS_ON})\b)\p{{L}}+(?: \p{{L}}+){{0,2}}"
+    r"|(?<=: (?i:no|negative|positive) +)\p{L}+(?: \p{Ll}+){0,2}(?= ?: \D)) ?: "
+)
 
 
 def layout_cuts(text: str) -> list[int]:
@@ -92,7 +119,8 @@ def layout_cuts(text: str) -> list[int]:
     cuts = {match.end() for match in _ALWAYS.finditer(text)}
     cuts |= {match.end() for match in _UNLESS_WRAPPED.finditer(text) if not _WRAPPED.match(text, match.start())}
     cuts |= {match.end() for match in SAVED_BREAK.finditer(text)}
-    return sorted({*cuts, *_paragraphs(text), *_statement_lines(text), *_numbered_items(text)})
+    cuts |= {match.start() for match in _NEXT_FIELD.finditer(text)}
+    return sorted({*cuts, *_paragraphs(text), *_statement_lines(text), *_numbered_items(text), *_marked_items(text)})
 
 
 def _paragraphs(text: str) -> Iterator[int]:
@@ -127,6 +155,16 @@ def _statement_lines(text: str) -> Iterator[int]:
             ends = not stops and (line.isupper() or line.islower()) and (opens or len(line) < _SHORT_LINE // 2)
         if ends:
             yield match.end()
+
+
+def _marked_items(text: str) -> Iterator[int]:
+    markers = list(_MARKER.finditer(text))
+    kinds = Counter(marker.lastgroup for marker in markers)
+    listed = [marker for marker in markers if kinds[marker.lastgroup] > 1]
+    for start in (match.start() for match in (*listed, *_NEXT_LABEL.finditer(text))):
+        before = text[max(start - _WIDEST_WRAP, 0) : start].rstrip(", ").rstrip()
+        if before and not _UNFINISHED.match(before, len(before)):
+            yield start
 
 
 def _numbered_items(text: str) -> Iterator[int]:

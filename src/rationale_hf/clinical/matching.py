@@ -87,6 +87,7 @@ class Matcher:
 
     def matches(self, sentence: Sentence) -> list[tuple[Match, bool]]:
         """Each with whether it is only a sign of the finding. Several may share a head."""
+        whole: dict[Wording, list[Match]] = {}  # of the exceptions, so that a long sentence is searched once for each
         return [
             (match, sign or (len(wording.together) > 1 and not is_a_phrase(sentence, match.parts, wording.together)))
             for sign, wordings in ((False, self.meaning.wordings), (True, self.meaning.signs))
@@ -98,7 +99,7 @@ class Matcher:
                 or wording.table == "core"
                 or not (sign or wording.table == "likely")
             )
-            and not (self.conflicts(sentence, match.head, wording) or self._excepted(sentence, match))
+            and not (self.conflicts(sentence, match.head, wording) or self._excepted(sentence, match, whole))
         ]
 
     def conflicts(self, sentence: Sentence, head: Token, wording: Wording | None = None) -> bool:
@@ -115,13 +116,13 @@ class Matcher:
         wanted = named.concepts & lexicon.sites
         return related and own.isdisjoint(lexicon.sites) and lexicon.apart(wanted, concepts_of(sites))
 
-    def _excepted(self, sentence: Sentence, match: Match) -> bool:
+    def _excepted(self, sentence: Sentence, match: Match, whole: dict[Wording, list[Match]]) -> bool:
         """A user's exception hides only its own words, and a wider word that it explains."""
-        possible = (wording for wording in self._exceptions[match.wording] if wording.head in sentence.concepts)
-        others = (other for wording in possible for other in self.of(wording, sentence))
+        possible = [wording for wording in self._exceptions[match.wording] if wording.head in sentence.concepts]
+        whole |= {w: [other for other in self.of(w, sentence) if other.whole] for w in possible if w not in whole}
+        others = (other for wording in possible for other in whole[wording])
         return any(
-            other.whole
-            and (
+            (
                 set(other.parts).issuperset([match.head] if other.wording.table == "except" else match.parts)
                 or (other.wording in self.meaning.exceptions and _is_named_next(match, other, sentence))
             )

@@ -7,7 +7,6 @@ import hashlib
 import json
 import math
 import re
-import resource
 import subprocess
 import sys
 import time
@@ -43,6 +42,10 @@ STUDIES = {
     "further columns of the case notes": "values_notes",
 }
 TOLERANCE = 0.01
+# A process's peak memory is never less than its parent's was, so a small process starts the one that is measured.
+MEASURED = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(*resource.getrusage(resource.RUSAGE_CHILDREN)[:3])"""
 
 
 def rows_of(path, part):
@@ -218,10 +221,11 @@ def fold(work, count):
     keys = (Key(f"r{row}", digest_of(f"{text} {row}"), "finding:size") for row in range(0, count, 1000))
     Store(results).add(Decision(key, "someone", "import", "present: 30 mm") for key in keys)
     flags = ["--patients", work / "patients.csv", "--patient-column", "patient", "--date-column", "day", "--overwrite"]
-    subprocess.run([sys.executable, "-m", "rationale_hf", "review", results, *flags], check=True)
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    review = [sys.executable, "-m", "rationale_hf", "review", results, *flags]
+    said = subprocess.run([sys.executable, "-c", MEASURED, *review], check=True, stdout=subprocess.PIPE, text=True)
+    user, system, kilobytes = map(float, said.stdout.splitlines()[-1].split())
     results.unlink()
-    return {"reports": count, "megabytes": usage.ru_maxrss / 1024, "seconds": usage.ru_utime + usage.ru_stime}
+    return {"reports": count, "megabytes": kilobytes / 1024, "seconds": user + system}
 
 
 if __name__ == "__main__":

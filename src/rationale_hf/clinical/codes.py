@@ -8,6 +8,7 @@ from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.meaning import Wording
 from rationale_hf.clinical.phrases import Sentence
 from rationale_hf.clinical.spread import Reached
+from rationale_hf.clinical.vocabulary import Concepts
 
 _MEANINGS = {"N": "lymph node metastasis", "M": "distant metastasis"}
 _NEXT = r"(?:[a-d]|mi)?(?: ?\([\w/+-]{1,8}\))?[\s,;/-]{0,3}y?[cp]?"
@@ -20,13 +21,8 @@ _STAGE = regex.compile(
 class Codes:
     def __init__(self, lexicon: Lexicon, wordings: list[Wording]) -> None:
         """A code states every finding that it is a kind of, and denies only its own."""
-        naming = [wording.concepts for wording in wordings if wording.names_it]
-        meant = {
-            letter: lexicon.closure(c for word in lexicon.vocabulary.wording(name) for c in word.concepts)
-            for letter, name in _MEANINGS.items()
-        }
-        named = [concepts for concepts in naming if "metastasis" in concepts]
-        self._stating = {letter for letter, said in meant.items() if any(map(said.issuperset, named))}
+        named = [wording.concepts for wording in wordings if wording.names_it and "metastasis" in wording.concepts]
+        self._stating = {letter for letter in _MEANINGS for concepts in named if concepts <= _meant(letter, lexicon)}
         self._denying = self._stating if len(self._stating) == 1 else {"M"}
 
     def within(self, sentence: Sentence) -> Iterator[Reached]:
@@ -35,3 +31,7 @@ class Codes:
                 denied = stage[letter][1] == "0"
                 if letter in (self._denying if denied else self._stating):
                     yield Reached(stage.span(letter), stage.span(letter), denied, guessed=bool(stage["clinical"]))
+
+
+def _meant(letter: str, lexicon: Lexicon) -> Concepts:
+    return lexicon.closure(c for word in lexicon.vocabulary.wording(_MEANINGS[letter]) for c in word.concepts)

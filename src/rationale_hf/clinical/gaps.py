@@ -71,9 +71,10 @@ def is_a_phrase(sentence: Sentence, parts: Sequence[Token], concepts: Sequence[s
 
 def is_of_a_lesion(sentence: Sentence, head: Token, wanted: Concepts, lexicon: Lexicon) -> bool:
     """In "a small cyst in the kidney" the kidney is not small, and in "a bright liver nodule" the liver not bright."""
-    overall = head.role == "qualifier" or not lexicon.lists["overall"].isdisjoint(head.word.concepts)
+    if head.role != "qualifier" and lexicon.lists["overall"].isdisjoint(head.word.concepts):
+        return False
     rest = wanted - head.concepts
-    if not overall or rest.isdisjoint(lexicon.sites) or not rest <= lexicon.describing:
+    if rest.isdisjoint(lexicon.sites) or not rest <= lexicon.describing:
         return False
     tokens = sentence.phrases[head.phrase].tokens
     named = concepts_of(takewhile(lambda token: token.role == "site", tokens[tokens.index(head) + 1 :]))
@@ -107,7 +108,7 @@ def is_by_a_landmark(sentence: Sentence, head: Token, parts: Sequence[Token], le
 
 
 def _is_focal(token: Token, lexicon: Lexicon) -> bool:
-    return not token.concepts.isdisjoint(lexicon.lists["local"] | lexicon.lists["spots"])
+    return any(not token.concepts.isdisjoint(lexicon.lists[kind]) for kind in ("local", "spots"))
 
 
 def _is_a_stranger(token: Token, text: str, lexicon: Lexicon) -> bool:

@@ -159,6 +159,8 @@ class Matcher:
         unplaced = frozenset(missing & lexicon.sites)
         if unplaced and lexicon.apart(unplaced, concepts_of(t for t in sites if t is head or t not in parts)):
             return None
+        if is_of_a_lesion(sentence, head, wording.concepts, lexicon):
+            return None
         wider = [t for t in sites if t.role == "site" and lexicon.closure(unplaced) >= t.concepts & lexicon.sites]
         narrower = wording.head not in head.word.concepts or any(
             token.role in ("thing", "site") and token not in parts and token not in wider
@@ -166,8 +168,6 @@ class Matcher:
             if (token.phrase, token.chunk) == (head.phrase, head.chunk)
         )
         ordered = tuple(sorted(parts, key=lambda token: token.word.start))
-        if is_of_a_lesion(sentence, head, wording.concepts, lexicon):
-            return None
         sited = any(token not in parts and token not in wider for token in sites)
         broken = len(parts) > 1 and is_interrupted(sentence, head, ordered, lexicon)
         unsaid = frozenset(missing - unplaced) | self._only_beside(wording, sites)

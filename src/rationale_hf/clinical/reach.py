@@ -54,7 +54,7 @@ class Reach:
             "{auxiliary}",
             "{adverb}",
             "which|that|in size|(?:in )?amount|not|may|felt|stable|unchanged",
-            "(?-i:[AB])(?= $)",
+            "(?-i:[AB])(?= $)",  # as in "hepatitis B vaccine"
         )
         self._adjective = cues.pattern("{opener}", "{weak_opener}", "acute", "subacute", "upper", "lower", "more")
         modifiers = r"(?:(?!(?:n?or|and|to|of|for|suggest\w*|with|as|{found})\b)[\w.-]+ ){0,6}$"

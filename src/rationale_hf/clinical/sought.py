@@ -88,8 +88,8 @@ class Sought:
             self._organs |= dict.fromkeys(lexicon.kinds_of(frozenset([whole])), self._organs[whole])
         self.measured = frozenset(entry.measure for entry in (*self.meaning.ranges, *self.meaning.near_ranges))
         self._telling = self._matcher.heads | self.measured
-        self.spread = Spread(lexicon, [] if self.exact or self.exceptions else self.meaning.wordings)
-        self.codes = Codes(lexicon, [] if self.exact or self.exceptions else self.meaning.wordings)
+        unqualified = [] if self.exact or self.exceptions else self.meaning.wordings
+        self.spread, self.codes = Spread(lexicon, unqualified), Codes(lexicon, unqualified)
         self.measures = Measures(lexicon, self._matcher, self.ever)
         self._telling = self._telling.union(*self.spread.places, self.measures.heads)
         # Reports repeat their sentences, and each is read again for verification.

@@ -39,8 +39,8 @@ class Ties:
     ) -> None:
         self._key, self._sides = key, lexicon.lists["sides"]
         self._name, self._caption, self._occurrences, self._loosely = name, caption, occurrences, loosely
-        self._variants = Variants(" ".join([name, *caption.terms]))
         asked = " ".join([name, *caption.terms])
+        self._variants = Variants(asked)
         self._is_a_cancers_grade = "grade" in caption.known.names and not pattern("{precursor}").search(asked)
         self._prefix = "c" if pattern(r"\bclinical|^(?-i:c[TNM])").search(caption.words) else "p"
 

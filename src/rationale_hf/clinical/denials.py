@@ -3,6 +3,7 @@
 import regex
 
 from rationale_hf.clinical.cues import Cues, Mark
+from rationale_hf.text.units import Span
 
 _AFTER_COPULA = regex.compile(r"(?<=\b(?:is|are|was|were)\s+)", regex.I)
 _RELATIVE = regex.compile(r"\b(?:which|who|that|when|where)\b|\(", regex.I)
@@ -23,6 +24,7 @@ _OF_A_THING = regex.compile(r"(?<=\w,? )without\b|(?<=\b(?:with|with .{1,80} and
 _UNFILLED = regex.compile(r" (?:filling|opacification|enhancement) of\b", regex.I)  # of an artery, or of a sinus
 _CLOSED_LIST = regex.compile(r"\bor\b[^,]*,", regex.I)
 _GOES_ON = regex.compile(r"\bor\b[^,]*,.*\bn?or\b", regex.I)
+_OF_A_VERB = regex.compile(r"not|never|\w+n[’']t", regex.I)
 _IS_LACKING = regex.compile(r"absen|lack", regex.I)
 
 
@@ -38,6 +40,8 @@ class Denials:
         self._generic = cues.pattern(r"(?:\w+ ){0,2}{generic}")
         self._abnormal = cues.pattern("{abnormal}")
         self._expected = cues.pattern(r"\s*(?:{expectedly} ){0,2}{expected}")
+        self._carries = cues.wording("{carries}")
+        self._verbal = cues.wording(r" (?:(?:be|been|{adverb}) )*+(?!(?:an?y?|the|in|on|at|to|of|for)\b)(?P<word>\w+) ")
         self._because = cues.pattern(r"\w+ (?:due|owing|secondary) to")
 
     def has_own_verb(self, gap: str) -> bool:
@@ -90,3 +94,8 @@ class Denials:
         because = OF_A_NOUN.match(sentence, mark.start) and BECAUSE.search(gap)
         unfilled = _UNFILLED.match(gap) and (self._concludes.search(gap) or self._hints.search(gap))
         return bool(because or unfilled or (self._is_an_attribute(sentence, mark) and self._hints.search(gap)))
+
+    def is_indirect(self, sentence: str, mark: Mark, span: Span) -> bool:
+        """Whether it denies some other verb on the way, as in "He does not know why he has a cough"."""
+        verb = _OF_A_VERB.fullmatch(sentence, mark.start, mark.end) and self._verbal.match(sentence, mark.end, span[0])
+        return bool(verb and " " in sentence[verb.end() : span[0]] and not self._carries.fullmatch(verb["word"]))

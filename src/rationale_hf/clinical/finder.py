@@ -14,6 +14,7 @@ from cachetools import LRUCache, cached
 from rationale_hf.clinical.abbreviations import as_defined
 from rationale_hf.clinical.cues import Rules, cues_with
 from rationale_hf.clinical.entries import Findings
+from rationale_hf.clinical.headings import Headings
 from rationale_hf.clinical.knowledge import lexicon_with
 from rationale_hf.clinical.matching import Match
 from rationale_hf.clinical.measures import in_ranges
@@ -50,6 +51,7 @@ class Source(Protocol):
 class Finder:
     def __init__(self, rules: Rules | None = None, findings: Findings | None = None) -> None:
         self.grammar, self.lexicon = Grammar(cues_with(rules)), lexicon_with(rules)
+        self.headings = Headings(self.grammar, self.lexicon)
         self.sought = {
             name: Sought(name, entry, self.lexicon, self.grammar) for name, entry in (findings or {}).items()
         }
@@ -71,7 +73,7 @@ class Finder:
 
     def _report_anew(self, document: Document, language: str = "en") -> Report:
         units = document.units(language=language)
-        return Report(document.text, units, statements(document.text, units, self.grammar))
+        return Report(document.text, units, statements(document.text, units, self.headings))
 
     def find(self, reports: Sequence[Report], names: Sequence[Collection[str]]) -> list[Named]:
         """For each report, the mentions of the findings that are named for it, in reading order."""
@@ -150,7 +152,7 @@ class Finder:
             if of and "(" in report.text and not self.sought[name].exact:
                 of = as_defined(report, of, self.lexicon)
             of = [self.sought[name].reread(mention, report) for mention in of]
-            of = _without_wider(_without_topics(report, of)) if len(of) > 1 else of
+            of = _with_the_referral(_without_wider(_without_topics(report, of))) if len(of) > 1 else of
             named[name] = framed(frame, of, report) if of and (frame := self.sought[name].frame) else of
         return named
 
@@ -289,6 +291,20 @@ def _without_wider(mentions: list[Mention]) -> list[Mention]:
     """Where a report has a tumour, "the margins are negative for tumour" does not say that it is not ulcerated."""
     stated = any(m.footing is Footing.PART and m.ruling.label == "present" for m in mentions)
     return [mention for mention in mentions if not (stated and mention.wider)]
+
+
+def _with_the_referral(mentions: list[Mention]) -> list[Mention]:
+    """A patient who was sent with a cecal cancer, and is found to have a cancer, likely has that one."""
+    known = next((m for m in mentions if m.ruling.caveat == "known" and m.footing.counts), None)
+
+    def completed(mention: Mention, referral: Mention) -> Mention:
+        heading = mention.statement.under[:1] if mention.statement.under else ()
+        return replace(mention.resting_on([*referral.statement.units, *heading]), footing=Footing.GUESS)
+
+    return [
+        completed(m, known) if known and m.footing is Footing.PART and m.ruling.label == "present" else m
+        for m in mentions
+    ]
 
 
 def _best(mentions: list[Mention]) -> list[Mention]:

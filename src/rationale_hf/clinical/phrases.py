@@ -328,6 +328,8 @@ class Sentence:
         if after and after[0].joint == "colon" and len(own.tokens) <= _LONGEST_LABEL:  # "Allergies: latex, penicillin"
             answers = [after[0], *takewhile(lambda phrase: phrase.joint in _LISTING, after[1:])]
             return [token for phrase in answers for token in phrase.tokens]
+        if len(after) > 1 and after[0].tokens[-1].text.lower() == "which" and _only_qualifies(after[1]):
+            return after[1].tokens  # "a hematoma, which is chronic"
         lent: list[Token] = []
         rest = own.tokens[own.tokens.index(head) + 1 :]
         waits = any(t.text.lower() in ("a", "an") for t in own.tokens[-2:]) or (
@@ -392,6 +394,10 @@ def _waiting(phrase: Phrase) -> list[Token]:
         run[-1].role == "site" and phrase.having("state")
     )
     return [] if placed and not _is_shared(run[-1]) else run
+
+
+def _only_qualifies(phrase: Phrase) -> bool:
+    return phrase.tokens[0].is_copula and not phrase.having("thing", "site", "state", "other")
 
 
 def _is_a_pair(second: Phrase) -> bool:

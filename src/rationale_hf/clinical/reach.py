@@ -7,6 +7,7 @@ import regex
 
 from rationale_hf.clinical.cues import Cues, Mark
 from rationale_hf.clinical.denials import BECAUSE, OF_A_NOUN, Denials
+from rationale_hf.clinical.persons import Persons
 from rationale_hf.text.units import Span, touches
 
 REACH = 400  # characters on either side, so that an endless sentence costs no more than a long one
@@ -38,7 +39,9 @@ _NOT_YET_ALL = regex.compile(
     r"(?<=\b(?:(?:most|many|some|several|one|two) of (?:the|these|his|her)|until|once(?! daily)) (?:[\w-]+ ){0,3})",
     regex.I,
 )
-_AND_HAS = regex.compile(r"^[\s,]*and (?:ha[sd]|is|was)\b", regex.I)
+_EXCEPTED = regex.compile(
+    r"(?<=\b(?:except(?: for)?|(?:apart|aside) from|other than|besides|all (?:\w+ )?but) (?:[\w-]+ ){0,3})", regex.I
+)
 _ASIDE = regex.compile(r"\([^()]*\)")
 _AFTER_COLON = regex.compile(r"(?<=:\s*)")
 
@@ -47,7 +50,7 @@ class Reach:
     def __init__(self, cues: Cues) -> None:
         self.cues = cues
         self.verb = cues.pattern("(?<!(?:that|which) ){verb}")
-        self._denials = Denials(cues, self.verb)
+        self.denials, self.persons = Denials(cues, self.verb), Persons(cues)
         self._opener = cues.pattern("{opener}")
         self._weak_opener = cues.pattern("{weak_opener}")
         self._filler = cues.pattern(
@@ -109,6 +112,8 @@ class Reach:
             return None
         if mark.table == "absent" and _NOT_YET_ALL.match(sentence, span[0]):
             return None
+        if mark.table == "absent" and self._is_excepted(sentence, mark, span):
+            return None
         if not self._reaches_back(sentence, mark, span):
             return None
         return self._despite_a_verb(sentence, mark, span)
@@ -133,6 +138,11 @@ class Reach:
             return any(bar not in passed for bar in bars)
         return bool(bars) or gap.count(")") > gap.count("(")
 
+    def _is_excepted(self, sentence: str, mark: Mark, span: Span) -> bool:
+        """As in "Except for a cough the review was negative", and not in "except for a cough, which has resolved"."""
+        own = regex.search(r"\b(?:which|that)\b|[:(]", sentence[span[1] : mark.start], regex.I)
+        return bool(_EXCEPTED.match(sentence, span[0])) and not own
+
     def _is_owner(self, sentence: str, span: Span) -> bool:
         """Whether the statement is about something of its, as in "Biopsy of the mass was negative"."""
         return bool(self._owning.search(JOINT.split(sentence[: span[0]])[-1]))
@@ -154,15 +164,14 @@ class Reach:
         if _COLON.match(sentence, span[1]) and _AFTER_COLON.match(sentence, mark.start):
             return None  # "Fracture: no, effusion: small"
         if mark.table == "other person":
-            anew = _AND_HAS.search(gap) and sentence[mark.start : mark.end].lower().endswith("history")
-            return not (anew or regex.search(r"\b(?:patient|s?he)\b", gap, regex.I)) or None
+            return self.persons.reaches(sentence, mark, span)
         if mark.table == "past" and (
-            _STILL.search(gap) or (_IN_THE_SUBJECT.match(sentence, mark.start) and self._denials.has_own_verb(gap))
+            _STILL.search(gap) or (_IN_THE_SUBJECT.match(sentence, mark.start) and self.denials.has_own_verb(gap))
         ):
             return None
         if mark.table != "absent" and self._found.search(gap) and not _CONDITION.match(sentence, mark.start):
             return None  # "CT for suspected embolism revealed pneumonia"
-        if mark.table == "absent" and self._denials.is_spent(sentence, mark, gap):
+        if mark.table == "absent" and self.denials.is_spent(sentence, mark, gap):
             return None
         if mark.table == "absent" and (anew := self._runs_on.search(sentence, mark.end)) and anew.start() <= span[0]:
             return None
@@ -173,7 +182,7 @@ class Reach:
         limit = min(
             (m.start for m in marks if m.kind in ("stop", "pause") and m.start >= span[1]), default=len(sentence)
         )
-        firm = mark.table != "absent" or not self._denials.may_be_spent(sentence, mark, gap)
+        firm = mark.table != "absent" or not self.denials.may_be_spent(sentence, mark, gap)
         for joint in JOINT.finditer(sentence, mark.end, span[0]):
             before = sentence[mark.end : joint.start()].replace(",", " ").split()
             if (

@@ -1,6 +1,6 @@
 """What a sentence says about some of its words, by the cues that reach them (after ConText; Harkema et al., 2009)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -24,8 +24,8 @@ class Ruling:
     label: str  # one of LABELS, or "not mentioned" for an organ of which nothing is said
     firm: bool = True  # false where no cue spoke, or one reached the words only by a guess
     site: bool = False  # the words name an organ or a measure, not the finding itself
-    # "borderline", "alternatives", "understood" or "guarded" (with reserve), "resolved", "normal", "blank", "answer"
-    # or "unrelated" (another person who is no kin). The finder adds others.
+    # One of weighing's caveats, which bring a doubt, or else "resolved", "normal", "blank" or "unrelated" (another
+    # person who is no kin). The finder adds others.
     caveat: str | None = None
     beneath: str | None = None  # what else is said of a thing that is past or another person's, if it is not affirmed
 
@@ -36,7 +36,6 @@ class Grammar(Reach):
     def __init__(self, cues: Cues) -> None:
         super().__init__(cues)
         self.of_others = cues.pattern("{relative}", "famil\\w+", "[mp]aternal", "^(?:s?he|they|both|there|no)", "died")
-        self._kin = cues.pattern("{kin}", "famil\\w+", "fhx?")
         self._acts, self._beside = cues.pattern("{acts}"), cues.pattern("{beside}")
         self._idle = cues.pattern("{auxiliary}", "{seen}", "{acts}", "{definite}", "{aside}", "it", "either")
         self._resolves = cues.pattern("{resolves}")
@@ -74,6 +73,8 @@ class Grammar(Reach):
             ruling = replace(ruling, caveat="answer")
         if ruling == Ruling("present", False) and self._guarded.is_so(sentence, marks, span):
             ruling = replace(ruling, caveat="guarded")
+        if ruling == Ruling("present", False) and self.persons.may_be_anothers(sentence, span):
+            ruling = replace(ruling, caveat="whose")
         if ruling.label in FAR_REACHING:
             return ruling
         states = [m for m in marks if m.table == "state" and self._describes(sentence, marks, m, span, site)]
@@ -192,13 +193,23 @@ class Grammar(Reach):
         label = next((label for label in LABELS if label in reaching), None)
         if label is None:
             return Ruling("present", False, site)
-        cues = [mark for mark, _ in reaching[label]]
-        resolved = label == "absent" and all(self._resolves.search(sentence, m.start, m.end) for m in cues)
-        caveat = "resolved" if resolved else "blank" if all(mark.kind == "blank" for mark in cues) else None
-        if label == "other person" and not any(self._kin.search(sentence, m.start, m.end) for m in cues):
-            caveat = "unrelated"
+        caveat = self._caveat(sentence, label, reaching[label], span)
         beneath = next((other for other in _BENEATH.get(label, ()) if other in reaching), None)
         return Ruling(label, any(firm for _, firm in reaching[label]), site, caveat, beneath)
+
+    def _caveat(self, sentence: str, label: str, reaching: list[tuple[Mark, bool]], span: Span) -> str | None:
+        """One that holds for every cue which gives the label."""
+        tests: dict[tuple[str, str], Callable[[Mark], object]] = {
+            ("absent", "resolved"): lambda mark: self._resolves.search(sentence, mark.start, mark.end),
+            ("absent", "indirect"): lambda mark: (
+                mark.kind == "before" and self.denials.is_indirect(sentence, mark, span)
+            ),
+            ("asked", "blank"): lambda mark: mark.kind == "blank",
+            ("other person", "unrelated"): lambda mark: not self.persons.is_kin(sentence, mark),
+            ("other person", "whose"): lambda mark: (mark, False) in reaching,
+        }
+        holding = (caveat for (of, caveat), test in tests.items() if of == label and all(test(m) for m, _ in reaching))
+        return next(holding, None)
 
     def _graded_alternative(self, sentence: str, span: Span, reaching: dict[str, list[tuple[Mark, bool]]]) -> bool:
         """A writer who grades a finding has seen it, even with another name on offer: "mild atelectasis or scar"."""

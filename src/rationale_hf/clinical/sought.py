@@ -7,6 +7,7 @@ from functools import lru_cache
 import regex
 
 from rationale_hf.clinical.codes import Codes
+from rationale_hf.clinical.dated import dated
 from rationale_hf.clinical.entries import Entry
 from rationale_hf.clinical.granted import granted
 from rationale_hf.clinical.knowledge import Lexicon
@@ -29,6 +30,7 @@ from rationale_hf.text.units import Span
 
 _REMEMBERED = 2**12  # sentences
 _NAMED = (Footing.TERM, Footing.KIND)
+_DONE_FOR_GOOD = {"tests", "operations", "devices"}
 _SYMBOL = regex.compile(r"[^\p{L}\p{N}\p{M}\s\p{Pd}_/()'’.]")
 _SIZE = regex.compile(r"\b(?:size|sized|cali(?:ber|bre)|diameter|length|volume)\b", regex.I)
 
@@ -73,6 +75,8 @@ class Sought:
         named = (lexicon.closure([wording.head]) for wording in self.meaning.named)
         self._is_device = any(not heads.isdisjoint(lexicon.lists["devices"]) for heads in named)
         self._procedure = Procedure(self.plain, self.meaning, lexicon, grammar)
+        aged_too = any("chronic" in lexicon.closure(named.concepts) for named in self.meaning.named)
+        self._may_be_over = not (self.ever or self.frame or aged_too or self._procedure.kinds & _DONE_FOR_GOOD)
         self._organs = {
             site: wording.head
             for wording in self.meaning.wordings
@@ -176,7 +180,11 @@ class Sought:
     def reread(self, mention: Mention, report: Report) -> Mention:
         """By what kind of thing the finding is, which the cues do not know."""
         mention = self._procedure.read(mention, report) if self._procedure.kinds else mention
-        denied = mention.ruling == Ruling("absent", mention.ruling.firm) and mention.footing in _NAMED
+        ruling = mention.ruling
+        if self._may_be_over and ruling == Ruling("present", ruling.firm) and mention.footing.counts:
+            return dated(mention, report, self._grammar.cues)
+        denied = (ruling.label, ruling.site) == ("absent", False) and ruling.caveat in (None, "indirect")
+        denied = denied and mention.footing in _NAMED
         ever = self.ever and not self.frame
         return granted(mention, report, self._grammar.cues, ever, self._is_device) if denied else mention
 

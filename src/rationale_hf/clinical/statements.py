@@ -1,43 +1,38 @@
 """A report as statements: each unit, with the heading that changes what it means."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import zip_longest
-from string import ascii_lowercase
 from typing import NamedTuple
 
 import regex
 
-from rationale_hf.clinical.cues import Cues
+from rationale_hf.clinical.headings import ITEM, LATER_HEADING, SETTING_ASIDE, Heading, Headings
+from rationale_hf.clinical.persons import goes_on_with_another
 from rationale_hf.clinical.rules import Grammar, Ruling
-from rationale_hf.clinical.spelling import is_english, swapped
-from rationale_hf.text.lines import BARE_HEADING, BLANK_LINE
+from rationale_hf.text.lines import BLANK_LINE
 from rationale_hf.text.units import Span
 
-_INLINE = regex.compile(r"[#* \t]*(\p{L}[\p{L}\p{N} /&()_'’\-]{0,48}?)[* \t]*:(?!\d|//)[*\s]*")
 _FIELD = regex.compile(r"[-•\s]+\p{L}[\p{L} /]{0,40}:")
-_BARE = regex.compile(BARE_HEADING)
+_LABELLED = regex.compile(rf"{ITEM.pattern}|\p{{Lu}}[\p{{L}} /]{{1,30}} [-–—] ")
 _RULED = regex.compile(r"[\W_]+")
 _SHORT_ANSWER = regex.compile(
     r"(?:(?P<plain>yes|no|none|nil|absent|present|not (?:seen|identified|present))|negative|positive|possibly)\W*",
     regex.I,
 )
 _TITLE = regex.compile(r"\s*((?:[\p{L}/&-]+ ){1,7}[\p{L}-]+)[ \t\r]*\n\s*\S")
-_ROLES = ("asked", "past", "other person", "technical", "findings", "addendum", "other")
-_LATER_HEADING = regex.compile(r"\b(?:FINDINGS?|IMPRESSIONS?|CONCLUSIONS?|Findings|Impression|Conclusion)\s*:")
-_BACKGROUND = regex.compile(r"history|hx|clinical (?!question|query|indication)", regex.I)
-_REFERRAL = regex.compile(r"history|hx|clinical(?! question| query)|indication|reason|refer|admitting", regex.I)
-_ITEM = regex.compile(r"[-*•·–]|\(?\d{1,2}[.)]")
-_CAPITALS = regex.compile(r"\p{Lu}[\p{Lu} /&]{5,40}")
+_BACKGROUND = regex.compile(r"history|hx|clinical (?!q|indication|concern|suspicion|impression|diagnosis$)", regex.I)
+_REFERRAL = regex.compile(
+    r"history|hx|clinical(?! q| concern| suspicion)|indication|reason(?!s? to)|refer|admitting|order|request"
+    r"|^pre[ -]?op|symptoms$|codes?$|condition|ICD",
+    regex.I,
+)
 _SHOWS = regex.compile(r"\b(?:show(?:s|ed)?|demonstrate[sd]?|reveal(?:s|ed)?|there (?:is|are))\b", regex.I)
 _VISIT = regex.compile(
     r"^(?:(?:on|upon|at) (?:\w+ )?(?:exam|admission|arrival|presentation)|o/e\b"
     r"|(?:\w+ ){0,2}(?:exam(?:ination)?|vitals?|vital signs|lab(?:s|oratory)) )|\bnow presents\b",
     regex.I,
 )
-_SHORTEST_MISSPELT, _LONGEST_REMNANT = 7, 40  # characters
-_STAND_IN = "x"
+_LONGEST_REMNANT = 40  # characters
 
 
 class Statement(NamedTuple):
@@ -61,18 +56,11 @@ class Statement(NamedTuple):
         return bool(self.ruling and self.ruling.label == "asked" and _BACKGROUND.search(self.heading))
 
 
-@dataclass(frozen=True)
-class _Heading:
-    unit: int
-    name: str
-    role: str | None
-    alone: bool  # it is the whole unit
-
-
-def statements(text: str, units: Sequence[Span], grammar: Grammar) -> list[Statement]:
+def statements(text: str, units: Sequence[Span], reader: Headings) -> list[Statement]:
     """In reading order. A heading alone is read with the unit after it, as in "Pneumothorax:" and "None."."""
     filled = [index for index, unit in enumerate(units) if not _RULED.fullmatch(text, *unit)]
-    headings = {index: h for index in filled if (h := _heading(text, units, index, grammar))}
+    grammar, labelled = reader.grammar, reader.of(text, units)
+    headings = {index: heading for index, heading in labelled.items() if not heading.line}
     by_unit = {index: Statement(units[index], (index,)) for index in filled}
     for index, following in zip_longest(filled, filled[1:]):
         alone = index in headings and headings[index].alone
@@ -83,23 +71,29 @@ def statements(text: str, units: Sequence[Span], grammar: Grammar) -> list[State
             by_unit[index] = Statement((units[index][0], units[following][1]), (index, following))
         elif alone:
             by_unit[index] = by_unit[index]._replace(ruling=Ruling("asked", caveat="blank"))
-    if 0 in by_unit and 0 not in headings and _is_title(text, units[0], grammar):
+        if index and goes_on_with_another(text[slice(*units[index - 1])], text[slice(*units[index])]):
+            by_unit[index] = by_unit[index]._replace(ruling=Ruling("other person", caveat="whose"))
+        if index in headings and (witness := headings[index].witness):
+            by_unit[index] = by_unit[index]._replace(units=(*by_unit[index].units, witness))
+    if 0 in by_unit and 0 not in labelled and _is_title(text, units[0], grammar):
         title = text[slice(*units[0])]
         by_unit[0] = Statement(units[0], (0,), Ruling("asked"), title, distant=not title.isupper())
     order = list(_without_subheadings(headings.values()))
     reported = any(heading.role == "findings" for heading in order)
-    visit = next((h.unit for h in reversed(order) if grammar.cues.lists["headings", "visit"].fullmatch(h.name)), 0)
-    for at, heading in enumerate(order):
-        # Above an examination of the patient, "History" is the present illness and no referral.
-        if heading.name.lower() == "history" and heading.unit < visit and not reported:
-            order[at], first = replace(heading, role="other"), by_unit[heading.unit]
-            by_unit[heading.unit] = first._replace(units=(*first.units, visit))
-        elif reported and grammar.cues.lists["headings", "referral"].fullmatch(heading.name):
-            order[at] = replace(heading, role="asked")
     for heading, after in zip_longest(order, order[1:]):
         body = [index for index in range(heading.unit, after.unit if after else len(units)) if index in by_unit]
-        for index, statement in _governed(text, units, heading, body, after, reported, grammar):
-            by_unit[index] = statement
+        by_unit.update(_governed(text, units, heading, body, after, reported, reader))
+    _place_under(text, units, headings, by_unit)
+    for label in (heading for heading in labelled.values() if heading.line):
+        body = [index for index in _on_its_line(text, units, label.unit, labelled) if index in by_unit]
+        own = dict(_governed(text, units, label, body, None, reported, reader)) if label.role else {}
+        for index in body:
+            amends = by_unit[index].amends
+            by_unit[index] = own.get(index, by_unit[index])._replace(under=(label.unit, label.name), amends=amends)
+    return [part for statement in by_unit.values() for part in _ended(text, statement)]
+
+
+def _place_under(text: str, units: Sequence[Span], headings: dict[int, Heading], by_unit: dict[int, Statement]) -> None:
     under, amends = None, False
     for index, statement in by_unit.items():
         if own := headings.get(index):
@@ -110,10 +104,19 @@ def statements(text: str, units: Sequence[Span], grammar: Grammar) -> list[State
             under = None  # the next of "VASCULAR INVASION: none" and "- MARGINS: involved"
         if under or amends:
             by_unit[index] = statement._replace(under=under, amends=amends)
-    return [part for statement in by_unit.values() for part in _ended(text, statement)]
 
 
-def _without_subheadings(headings: Iterable[_Heading]) -> Iterator[_Heading]:
+def _on_its_line(text: str, units: Sequence[Span], first: int, headings: Container[int]) -> Iterator[int]:
+    """The units that a label such as "Family history -" or "2. Liver:" speaks for."""
+    yield first
+    for index in range(first + 1, len(units)):
+        start, end = units[index]
+        if index in headings or "\n" in text[units[index - 1][1] : start] or _LABELLED.match(text, start, end):
+            return
+        yield index
+
+
+def _without_subheadings(headings: Iterable[Heading]) -> Iterator[Heading]:
     """A history that has no text but further headings, such as "Cardiac:", goes on until a heading that is known."""
     last, inside = None, False
     for heading in headings:
@@ -129,28 +132,20 @@ def _parted(text: str, units: Sequence[Span], index: int) -> bool:
     return bool(BLANK_LINE.search(text, units[index - 1][1], units[index][0]))
 
 
-def sections(text: str, units: Sequence[Span], grammar: Grammar) -> Iterator[str]:
-    """For each unit, the last heading before or in it."""
-    name = ""
-    for index in range(len(units)):
-        heading = _heading(text, units, index, grammar)
-        yield (name := heading.name if heading else name)
-
-
 def _governed(
     text: str,
     units: Sequence[Span],
-    heading: _Heading,
+    heading: Heading,
     body: list[int],
-    after: _Heading | None,
+    after: Heading | None,
     reported: bool,
-    grammar: Grammar,
+    reader: Headings,
 ) -> Iterator[tuple[int, Statement]]:
     """The units of a section whose meaning its heading changes."""
     first = body[min(heading.alone, len(body) - 1)]
     closed = after is not None and after.role in ("findings", "technical")
-    cue = _as_cue(heading.name, grammar)
-    if heading.role not in _ROLES[:4] and cue.label == "present":
+    grammar, cue = reader.grammar, reader.as_cue(heading.name)
+    if heading.role not in SETTING_ASIDE and cue.label == "present":
         return
     # With no heading for the findings, and no layout to end the section, they must be among its sentences.
     start, end = units[first][0], units[after.unit][0] if after else len(text.rstrip())
@@ -158,14 +153,14 @@ def _governed(
     line_end = text.find("\n", start, end)
     for index in body:
         words = text[slice(*units[index])]
-        listed = heading.role in ("past", "other person") and bool(_ITEM.match(words) or not grammar.reports(words))
+        listed = heading.role in ("past", "other person") and bool(ITEM.match(words) or not grammar.reports(words))
         if index > first and not (closed or listed) and _parted(text, units, index):
             return
         if index > first and "\n" not in text[start : units[index][0]] and _moves_on(heading, words, grammar):
             return
         if heading.role == "technical" and _SHOWS.search(words) and not heading.name.lower().startswith("compar"):
             return
-        if heading.role in ("asked", "past", "other person", "technical"):
+        if heading.role in SETTING_ASIDE:
             prose = not marked and units[index][0] > line_end and grammar.reports(words)
             if index > first and (heading.role == "technical" or (heading.role == "asked" and prose)):
                 return
@@ -181,77 +176,22 @@ def _governed(
             yield index, Statement(units[index], (heading.unit, index), cue, heading.name)
 
 
-def _moves_on(heading: _Heading, words: str, grammar: Grammar) -> bool:
+def _moves_on(heading: Heading, words: str, grammar: Grammar) -> bool:
     """In running prose no layout ends a history. A sentence about the visit does, or one that is about no relative."""
     own = heading.role == "other person" and grammar.verb.search(words) and not grammar.of_others.search(words)
     return bool(own or (heading.role in ("past", "other person") and _VISIT.search(words)))
 
 
-@lru_cache(2**10)
-def _as_cue(heading: str, grammar: Grammar) -> Ruling:
-    """What it says of a thing that follows it."""
-    return grammar.rule(f"{heading}: {_STAND_IN}", (len(heading) + 2, len(heading) + 3))
-
-
 def _ended(text: str, statement: Statement) -> list[Statement]:
     """A heading may follow on the same line with no full stop before it: "HISTORY: cough FINDINGS: pneumonia"."""
     start, end = statement.span
-    later = statement.ruling and _LATER_HEADING.search(text, start + 1, end)
+    later = statement.ruling and LATER_HEADING.search(text, start + 1, end)
     if not later:
         return [statement]
     return [
         statement._replace(span=(start, later.start())),
         Statement((later.start(), end), statement.units[-1:], amends=statement.amends),
     ]
-
-
-def _heading(text: str, units: Sequence[Span], index: int, grammar: Grammar) -> _Heading | None:
-    start, end = units[index]
-    if inline := _INLINE.match(text, start, end):
-        name, alone = inline[1], inline.end() == end
-    elif _BARE.fullmatch(text, start, end):
-        name, alone = text[start:end].strip("#* "), True
-    elif later := _LATER_HEADING.search(text, start, end):
-        name, alone = later[0].rstrip(": "), False
-    elif _is_bare(text, units, index, grammar):
-        name, alone = text[start:end].partition("\n")[0].strip(), "\n" not in text[start:end]
-    else:
-        return None
-    role = _role(name, grammar.cues)
-    if role in _ROLES[:5] and inline and _LATER_HEADING.search(text, inline.end(), end):
-        return _Heading(index, name, "technical", False)
-    return _Heading(index, name, role, alone)
-
-
-def _is_bare(text: str, units: Sequence[Span], index: int, grammar: Grammar) -> bool:
-    """A line with no colon is a heading if it is a known one, or if it is in capitals and a list follows."""
-    start, end = units[index]
-    line = text[start : start + 60].partition("\n")[0].strip()
-    if text[text.rfind("\n", max(start - 80, 0), start) + 1 : start].strip() or len(line) > min(end - start, 42):
-        return False
-    above_list = index + 1 < len(units) and _ITEM.match(text, units[index + 1][0]) and _CAPITALS.fullmatch(line)
-    return line[0].isupper() and line[-1].isalpha() and bool(above_list or _role(line, grammar.cues))
-
-
-@lru_cache(4096)
-def _role(name: str, cues: Cues) -> str | None:
-    """ "INDICATION/HISTORY" has the role of its parts. A long word may have a typing error."""
-    parts = regex.split(r"\s*(?:/|&|\band\b)\s*", name.replace("_", " ").replace("(s)", ""), flags=regex.I)
-    for spellings in (lambda part: [part], _misspellings):
-        for role in _ROLES:
-            if all(any(map(cues.lists["headings", role].fullmatch, spellings(part))) for part in parts):
-                return role
-    return None
-
-
-def _misspellings(name: str) -> Iterator[str]:
-    """What may have been meant."""
-    yield name
-    if _SHORTEST_MISSPELT <= len(name) <= 30 and not all(map(is_english, name.split())):  # "Material" is no "Maternal"
-        yield from swapped(name)
-        for at in range(1, len(name)):
-            yield name[:at] + name[at + 1 :]
-            yield from (name[:at] + letter + name[at + skip :] for letter in ascii_lowercase for skip in (0, 1))
 
 
 def _goes_on(text: str, unit: Span, following: Span, grammar: Grammar) -> bool:

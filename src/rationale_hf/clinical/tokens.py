@@ -51,6 +51,8 @@ _IS_NO_SUCH = regex.compile(
 )
 # "pT3 pN1 L1 V0 Pn1" says whether the tumour has invaded lymphatics, veins and nerves.
 _AFTER_A_STAGE = regex.compile(r"(?<letter>L|V|Pn)(?:(?<no>0)|1)\b(?<=\by?p[TN] ?[\dXx][^.]{0,60})")
+_SIDE, _MORE = r"\b(?:left|right|[LR]t?)\b", r"(?: ?[<>]+ ?| (?:\w+ly |much )?(?:greater|more|worse|larger) than )"
+_ONE_OF_BOTH = regex.compile(rf"{_SIDE}{_MORE}{_SIDE}|(?<={_SIDE}{_MORE}){_SIDE}", regex.I)  # "left greater than right"
 _CODES = {"L": "LVI", "V": "LVI", "Pn": "PNI"}
 _LOOKS = r"solid|firm|soft|hard|rubbery|friable|tan|white|gr[ae]y|pink|red|yellow|brown"
 _DESCRIBING = regex.compile(
@@ -143,6 +145,8 @@ def words_of(text: str, lexicon: Lexicon) -> dict[Word, Concepts]:
         piece = _OF_AN_ORGAN if word.concepts[0] in lexicon.lists["pieces"] else _ITS_OWN
         if word.concepts[0] in lexicon.sites and piece.match(text, word.start):
             word = word._replace(concepts=(f"its {word.concepts[0]}",), known=False)
+        elif text[word.start] in "lLrR" and _ONE_OF_BOTH.match(text, word.start):
+            word = Word(word.start, word.end, ("bilateral",))
         elif code := _AFTER_A_STAGE.match(text, word.start):
             (meant,) = {w.concepts for w in lexicon.vocabulary.words(_CODES[code["letter"]])}
             word = Word(word.start, word.end, meant, denies=meant if code["no"] else ())

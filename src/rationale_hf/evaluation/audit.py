@@ -8,7 +8,6 @@ from typing import Any
 
 from rationale_hf.claims.explainer import Explainer
 from rationale_hf.clinical.finder import Finder
-from rationale_hf.clinical.statements import sections
 from rationale_hf.evaluation.scoring import Row, gold_answer
 from rationale_hf.results import Prediction, entity_of
 from rationale_hf.text.document import Document, to_document
@@ -91,7 +90,7 @@ def _places(document: Document, finder: Finder, language: str) -> dict[Source, l
         for start, end in spans:
             if any(map(str.isalnum, text[start:end])):
                 places[kind, re.sub(r"\d+", "#", " ".join(text[start:end].lower().split()))].append((start, end))
-    for heading, span in zip(sections(text, sentences, finder.grammar), sentences, strict=True):
+    for heading, span in zip(finder.headings.sections(text, sentences), sentences, strict=True):
         if heading:
             places["sections", heading.upper()].append(span)
     return places

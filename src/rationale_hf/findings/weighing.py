@@ -26,6 +26,8 @@ _CAVEATS = {
     "understood": Doubt.BOTH,
     "answer": Doubt.STRANGE,
     "guarded": Doubt.GUARDED,
+    "dated": Doubt.HISTORY,
+    "whose": Doubt.WHOSE,
 }
 _FOOTINGS = {
     Footing.GUESS: Doubt.INFERRED,
@@ -123,7 +125,7 @@ def _doubts(opinion: Opinion, label: str, says: str | None) -> dict[Doubt, str]:
         Doubt.UNCONFIRMED: (label, says) == ("present", "uncertain"),
         Doubt.SILENT_ORGAN: ruling.label == "not mentioned" and says != "present",
         _CAVEATS.get(ruling.caveat or ""): label == "present",
-        Doubt.GUESSED_REACH: (label, ruling.firm, says) == ("absent", False, None),
+        Doubt.GUESSED_REACH: (label, ruling.firm, says) == ("absent", False, None) or ruling.caveat == "indirect",
     }
     return {doubt: opinion.words for doubt, holds in reasons.items() if doubt and holds}
 
@@ -132,6 +134,7 @@ def _set_aside(mention: Mention) -> dict[Doubt, str]:
     ruling, statement = mention.ruling, mention.statement
     reasons = {
         Doubt.HISTORY: ruling.label == "past" or ruling.caveat == "known",
+        Doubt.WHOSE: ruling.caveat == "whose",
         Doubt.BLANK: ruling.caveat == "blank",
         Doubt.QUESTION: ruling.label == "asked" and not statement.ruling and ruling.caveat != "blank",
         Doubt.UNDER_HEADING: ruling.label != "past" and statement.distant,

@@ -34,6 +34,7 @@ class Doubt(Enum):
     ALTERNATIVES = "it is offered as one of two alternatives"
     SILENT_ORGAN = "an organ is described, but not as normal or abnormal"
     HISTORY = "it is named as history, and may still apply"
+    WHOSE = "it is unclear whether it is the patient's or another person's"
     QUESTION = "it is named only as a question or a condition"
     UNDER_HEADING = "it is named under “…”, which was not read as findings"
     # Of a number or a choice.

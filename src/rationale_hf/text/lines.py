@@ -25,9 +25,10 @@ _RULE = r"[ \t]*[-=_*~—─]{3,}[ \t\r]*"
 _ITEM = r"[-*•·–—>](?:[ \t]|\p{L}|\d+(?:\.\d+)? ?[cm]m)|\(?\d{1,2}[.)](?:[ \t]+\D|\p{L})|\[[ xX]?\]|[☐☑☒]"
 _PART = r"\(?\p{Lu}\d?[.)][ \t]+\p{Lu}[^\n.:]{2,120}:"  # "B. Colon, biopsy:"
 _ANSWER = r" {0,40}(?:[:=?\t]|[-–] )[ \t]{0,40}(?i:yes|no|none|negative|positive|absent|present)\.?[ \t\r]{0,80}$"
+_MARKED = r"[ \t]*(?:#{2,4} \p{Lu}[\p{L} /&]{1,40}|[=*_~\[<-]{1,9} ?\p{Lu}[\p{L} /&]{1,40}:? ?[=*_~\]>-]{1,9})[ \t\r]*"
 _ALWAYS = regex.compile(
     r"\u2029|\n(?=[ \t]*+\|)|\n(?<=\|[ \t\r]*\n)"  # a table's rows
-    rf"|\n(?<=^(?:{_RULE}|{BARE_HEADING}|.{{1,60}}{_ANSWER})\n)|\n(?={_RULE}$)"
+    rf"|\n(?<=^(?:{_RULE}|{_MARKED}|{BARE_HEADING}|.{{1,60}}{_ANSWER})\n)|\n(?=(?:{_RULE}|{_MARKED})$)"
     r"|\n(?<=^[\p{L} /]{1,40}(?: +|\.{3,}|\r?\n)(?:Yes|No)[ \t\r]*\n)(?=[ \t]*+\p{Lu})",
     regex.MULTILINE,
 )

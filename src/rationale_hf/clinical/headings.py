@@ -1,0 +1,175 @@
+"""A report's headings: which lines are headings, in any layout, and what part of a report each opens."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from string import ascii_lowercase
+
+import regex
+
+from rationale_hf.clinical.knowledge import Lexicon
+from rationale_hf.clinical.rules import Grammar, Ruling
+from rationale_hf.clinical.spelling import is_english, swapped
+from rationale_hf.text.lines import BARE_HEADING
+from rationale_hf.text.units import Span
+
+SETTING_ASIDE = ("asked", "past", "other person", "technical")
+_ROLES = (*SETTING_ASIDE, "findings", "addendum", "other")
+LATER_HEADING = regex.compile(r"\b(?:FINDINGS?|IMPRESSIONS?|CONCLUSIONS?|Findings|Impression|Conclusion)\s*:")
+ITEM = regex.compile(r"[-*•·–]|\(?\d{1,2}[.)]")
+
+_NAME = r"(?P<name>\p{L}[\p{L}\p{N} /&()_'’\-]{0,48}?)"
+_WITH_A_COLON = regex.compile(rf"[#* \t]*{_NAME}[* \t]*:(?!\d|//)[*\s]*")
+# "## Liver", "[Liver] ...", "2. Liver: ...", "Liver - ...", "| Liver | ..." and "Liver" alone on its line
+_SET_OFF = regex.compile(
+    rf"(?P<item>[-*•·–|] |\(?\d{{1,2}}[.)] )?(?P<mark>[#*=_~\[< -]{{0,12}}){_NAME}"
+    r"(?:[*_\]>=~ -]{0,12}(?P<colon>:)?(?P<stop>\.)?[*\]> \t\r]{0,12}(?:\n|\Z)|[* ]{0,3}(?P<colon>:)(?!\d|//)"
+    r"|(?P<dash> [-–—|] )|\t| {3}|(?:\*\*|[\]>]) )[*\s]*"
+)
+_BARE = regex.compile(BARE_HEADING)
+_CAPITALS = regex.compile(r"\p{Lu}[\p{Lu} /&]{5,40}")
+_LINE_START = regex.compile(r"(?<=^[ \t]{0,80})", regex.MULTILINE)
+_WORD_BREAK = regex.compile(r"_|(?<=\p{Ll}{2})(?=\p{Lu}\p{Ll})")  # as in a column's name
+_PARTS = regex.compile(r"\s*(?:/|&|\band\b)\s*", regex.I)
+_SIDE = regex.compile(r"(?:left|right) side", regex.I)
+_THE_SAME = regex.compile(r"diagnos[ie]s\W{1,9}(?:the )?(?:same|as above)\b", regex.I)
+_SHORTEST_MISSPELT, _LONGEST_MISSPELT = 7, 30  # characters
+_STAND_IN = "x"
+
+
+@dataclass(frozen=True)
+class Heading:
+    unit: int
+    name: str
+    role: str | None  # the list under [headings] in cues.toml that has it
+    alone: bool  # it is the whole unit
+    line: bool = False  # it labels its own line, and the section around it goes on
+    mark: str | None = None  # what stands before one that has no colon, such as "## "
+    witness: int | None = None  # the unit of a later heading, without which it would have another role
+
+
+class Headings:
+    def __init__(self, grammar: Grammar, lexicon: Lexicon) -> None:
+        self.grammar, self._lexicon, self._cues = grammar, lexicon, grammar.cues
+        self.role, self.as_cue = lru_cache(2**12)(self._role), lru_cache(2**12)(self._as_cue)
+        self._is_a_place, self._is_among = lru_cache(2**12)(self._names_a_place), lru_cache(2**12)(self._is_listed)
+
+    def of(self, text: str, units: Sequence[Span]) -> dict[int, Heading]:
+        """By their units, in reading order."""
+        found = {index: h for index in range(len(units)) if (h := self._heading(text, units, index))}
+        # What marks the known headings marks the others too.
+        marks = {h.mark for h in found.values() if h.alone and h.role and h.mark not in (None, "", "# ", "#")}
+        for index, unit in enumerate(units if marks else ()):
+            if index not in found and (shape := _SET_OFF.fullmatch(text, *unit)) and shape["mark"] in marks:
+                found[index] = Heading(index, shape["name"], None, alone=False)
+        kept = [found[index] for index in sorted(found) if not self._is_an_answer(found[index], found)]
+        return {heading.unit: self._in_context(heading, kept, text) for heading in kept}
+
+    def sections(self, text: str, units: Sequence[Span]) -> Iterator[str]:
+        """For each unit, the last heading before or in it."""
+        name, headings = "", self.of(text, units)
+        for heading in map(headings.get, range(len(units))):
+            yield (name := heading.name if heading and not heading.line else name)
+
+    def _heading(self, text: str, units: Sequence[Span], index: int) -> Heading | None:
+        start, end = units[index]
+        if inline := _WITH_A_COLON.match(text, start, end):
+            role = self.role(inline["name"])
+            if role in _ROLES[:5] and LATER_HEADING.search(text, inline.end(), end):
+                return Heading(index, inline["name"], "technical", alone=False)
+            return Heading(index, inline["name"], role, inline.end() == end)
+        if later := LATER_HEADING.search(text, start, end):
+            name = later[0].rstrip(": ")
+            return Heading(index, name, self.role(name), alone=False)
+        shape = _SET_OFF.match(text, start, end)
+        if not shape or not self._is_known(shape, text, units, index):
+            return None
+        name, alone = shape["name"], shape.end() == end
+        role = self.role(name)
+        opens = alone or "\n" in shape[0] or (role in _ROLES[4:] and not shape["item"])
+        return Heading(index, name, role, alone, not opens, None if shape["colon"] else shape["mark"])
+
+    def _is_known(self, shape: regex.Match, text: str, units: Sequence[Span], index: int) -> bool:
+        """With no plain colon, words are a heading only if they name a part of a report or of the body."""
+        name, (start, end) = shape["name"], units[index]
+        if _BARE.fullmatch(text, start, end):
+            return True
+        if not name[0].isupper():
+            return False
+        if shape["stop"]:  # a scan may end each line so
+            return name.isupper() and self.role(name) is not None
+        parted = bool(shape["colon"] or shape["mark"] or shape["dash"])
+        if not (parted or _LINE_START.match(text, start)):
+            return False
+        if self.role(name) or self._is_among(name, "referral") or self._is_a_place(name):
+            return True
+        if shape.end() < end or shape["item"] or index + 1 == len(units):
+            return False
+        above_a_list = ITEM.match(text, units[index + 1][0]) and _CAPITALS.fullmatch(text, start, end)
+        return bool(above_a_list) or self._awaits_a_list(name)
+
+    def _awaits_a_list(self, name: str) -> bool:
+        """As "Negative for" does. "Absent" may answer the line above it."""
+        before, after = (
+            any((mark.kind, mark.end) == (kind, len(name)) for mark in self._cues.marks(name + end))
+            for kind, end in (("before", ":"), ("after", ""))
+        )
+        return before and not after
+
+    def _is_an_answer(self, heading: Heading, found: dict[int, Heading]) -> bool:
+        """As an organ on a line of its own is below "Site:", or in a list of organs."""
+        if heading.role or not heading.alone or heading.mark != "" or not self._is_a_place(heading.name):
+            return False
+        above, below = found.get(heading.unit - 1), found.get(heading.unit + 1)
+        return bool(below or (above and above.alone and above.role not in _ROLES[4:]))
+
+    def _in_context(self, heading: Heading, headings: Sequence[Heading], text: str) -> Heading:
+        """Some headings mean one thing in a clinical note, and another in the report of a test."""
+        if heading.role == "asked" and self._plain(heading.name).lower() == "history":
+            visit = max((other.unit for other in headings if self._is_among(other.name, "visit")), default=0)
+            if heading.unit < visit and not any(other.role == "findings" for other in headings):
+                return replace(heading, role="other", witness=visit)  # it is the present illness
+        elif heading.role in (None, "other") and self._is_among(heading.name, "referral"):
+            answered = any(h.role == "findings" or self._is_among(h.name, "verdict") for h in headings)
+            seen = any(h.unit > heading.unit and self._is_among(h.name, "visit") for h in headings)
+            if answered and not seen and not _THE_SAME.search(text):
+                return replace(heading, role="asked")
+        return heading
+
+    def _role(self, name: str) -> str | None:
+        """By its words, with or without those that say nothing. A long word may have a typing error."""
+        roles = (role for role in _ROLES if self._is_among(name, role))
+        if role := next(roles, None):
+            return role
+        parts = [list(_misspellings(part)) for part in _PARTS.split(self._plain(name))]
+        lists = self._cues.lists
+        return next((r for r in _ROLES if all(any(map(lists["headings", r].fullmatch, part)) for part in parts)), None)
+
+    def _is_listed(self, name: str, kind: str) -> bool:
+        """ "INDICATION/HISTORY" is if its parts are."""
+        listed = (self._cues.lists.get(("headings", kind)) or self._cues.wording(f"{{{kind}}}")).fullmatch
+        names = (_WORD_BREAK.sub(" ", name), self._plain(name))
+        return bool(listed(name)) or any(listed(n) or all(map(listed, _PARTS.split(n))) for n in names)
+
+    def _plain(self, name: str) -> str:
+        return " ".join(self._cues.wording("{pertinent}").sub(" ", _WORD_BREAK.sub(" ", name)).split())
+
+    def _names_a_place(self, name: str) -> bool:
+        lexicon = self._lexicon
+        meant = {lexicon.head(word.concepts) for word in lexicon.vocabulary.wording(name, correcting=False)}
+        sides = lexicon.lists["sides"]
+        return bool((meant & lexicon.sites and meant <= lexicon.sites | sides) or _SIDE.fullmatch(name))
+
+    def _as_cue(self, name: str) -> Ruling:
+        """What it says of a thing that follows it."""
+        return self.grammar.rule(f"{name}: {_STAND_IN}", (len(name) + 2, len(name) + 3))
+
+
+def _misspellings(name: str) -> Iterator[str]:
+    """What may have been meant. "Material" is English, and so is no "Maternal"."""
+    yield name
+    if _SHORTEST_MISSPELT <= len(name) <= _LONGEST_MISSPELT and not all(map(is_english, name.split())):
+        yield from swapped(name)
+        for at in range(1, len(name)):
+            yield name[:at] + name[at + 1 :]
+            yield from (name[:at] + letter + name[at + skip :] for letter in ascii_lowercase for skip in (0, 1))

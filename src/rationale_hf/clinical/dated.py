@@ -1,18 +1,34 @@
-"""A finding that is given a date, or is called earlier, may be over. The words do not say so, as "history of" would."""
+"""Whether a finding that is affirmed may be over: it is dated, or the next sentence takes it back."""
 
+from bisect import bisect_left
 from dataclasses import replace
 
-from rationale_hf.clinical.cues import Cues
+import regex
+
 from rationale_hf.clinical.mentions import Mention, Report
+from rationale_hf.clinical.rules import Grammar
 
 _NEAR = 100  # characters on either side of a mention
+_OF_IT = regex.compile(r"(?:it|this) (?=is|was|has|had|\w+ed\b)|(?=(?:now )?resolved\W*$)", regex.I)
 
 
-def dated(mention: Mention, report: Report, cues: Cues) -> Mention:
-    """For a mention that is affirmed, of a finding that is asked of now."""
+def dated(mention: Mention, report: Report, grammar: Grammar) -> Mention:
+    """As in "pneumonia in 2015". The words do not say that it is over, as "history of" would."""
     (start, end), (left, right) = mention.clause, mention.span
-    before, after = report.text[max(start, left - _NEAR) : left], report.text[right : min(end, right + _NEAR)]
-    earlier = cues.wording("{formerly} $").search(before) or cues.wording("{dates}").match(
-        report.text, right, right + len(after)
-    )
-    return replace(mention, ruling=replace(mention.ruling, caveat="dated")) if earlier else mention
+    before, says = report.text[max(start, left - _NEAR) : left], grammar.cues.wording
+    if says("{formerly} $").search(before) or says("{dates}").match(report.text, right, min(end, right + _NEAR)):
+        return _with(mention, "dated")
+    return _with(mention, "understood") if _is_taken_back(mention, report, grammar) else mention
+
+
+def _is_taken_back(mention: Mention, report: Report, grammar: Grammar) -> bool:
+    """As in "There was a pneumothorax. This has resolved."."""
+    at = bisect_left(report.units, (mention.span[1],))
+    if not (pronoun := at < len(report.units) and _OF_IT.match(report.text, *report.units[at])):
+        return False
+    ruling = grammar.rule(f"It {report.text[pronoun.end() : report.units[at][1]]}", (0, 2))
+    return ruling.label == "absent" and ruling.caveat != "normal"
+
+
+def _with(mention: Mention, caveat: str) -> Mention:
+    return replace(mention, ruling=replace(mention.ruling, caveat=caveat))

@@ -25,6 +25,9 @@ _UNFILLED = regex.compile(r" (?:filling|opacification|enhancement) of\b", regex.
 _CLOSED_LIST = regex.compile(r"\bor\b[^,]*,", regex.I)
 _GOES_ON = regex.compile(r"\bor\b[^,]*,.*\bn?or\b", regex.I)
 _OF_A_VERB = regex.compile(r"not|never|\w+n[’']t", regex.I)
+_AFTER_A_NOUN = (
+    r"(?-i:(?=\p{Lu})(?<=\w \p{Ll}{4,}(?<!al|ic|ar|ous|ive|ed|ry|[ae]nt|ing)(?<!{leading}) ))(?!\w\b|\w+[’']s)"
+)
 _IS_LACKING = regex.compile(r"absen|lack", regex.I)
 
 
@@ -42,6 +45,13 @@ class Denials:
         self._expected = cues.pattern(r"\s*(?:{expectedly} ){0,2}{expected}")
         self._carries = cues.wording("{carries}")
         self._verbal = cues.wording(r" (?:(?:be|been|{adverb}) )*+(?!(?:an?y?|the|in|on|at|to|of|for)\b)(?P<word>\w+) ")
+        # With no full stop between, an organ and its verb begin anew, and so may a capital after a noun.
+        self._runs_on = cues.wording(
+            r"(?<=\w \w{3,}(?<!the|for|either|both|left|right|any|within|enlarged|transplant) )(?:left |right |both )?"
+            r"{organ}(?= (?:shows?|(?:is|are) (?!{seen})))|" + _AFTER_A_NOUN + r"(?:{opener}|{weak_opener}|{verb}"
+            r"|(?-i:(?=\p{Lu}{3})){organ}|(?<=\s\s)\w+|\w+(?=(?: \w+){0,3} (?:is|are) (?!{seen}|not)))"
+        )
+        self._capital = cues.wording(_AFTER_A_NOUN + r"(?-i:\p{Lu}\p{Ll}+)")
         self._because = cues.pattern(r"\w+ (?:due|owing|secondary) to")
 
     def has_own_verb(self, gap: str) -> bool:
@@ -72,6 +82,10 @@ class Denials:
             or (cue == "not" and _AFTER_COPULA.match(sentence, mark.start) and self._explains.search(gap))
         )
 
+    def has_run_on(self, sentence: str, mark: Mark, span: Span) -> bool:
+        anew = self._runs_on.search(sentence, mark.end)
+        return bool(anew and mark.end + 1 < anew.start() <= span[0])
+
     def _is_an_item(self, sentence: str, mark: Mark) -> bool:
         """Whether it speaks of one item of a list, as in "fever, a goiter without bruit or nodes, and a rash"."""
         verb = list(self.verb.finditer(sentence, 0, mark.start))[-1:]
@@ -96,6 +110,9 @@ class Denials:
         return bool(because or unfilled or (self._is_an_attribute(sentence, mark) and self._hints.search(gap)))
 
     def is_indirect(self, sentence: str, mark: Mark, span: Span) -> bool:
-        """Whether it denies some other verb on the way, as in "He does not know why he has a cough"."""
+        """Whether it passes a capital, or some other verb, as in "He does not know why he has a cough"."""
         verb = _OF_A_VERB.fullmatch(sentence, mark.start, mark.end) and self._verbal.match(sentence, mark.end, span[0])
-        return bool(verb and " " in sentence[verb.end() : span[0]] and not self._carries.fullmatch(verb["word"]))
+        if verb and " " in sentence[verb.end() : span[0]] and not self._carries.fullmatch(verb["word"]):
+            return True
+        capital = self._capital.search(sentence, mark.end, span[1])
+        return bool(capital and mark.end + 1 < capital.start() <= span[0])

@@ -14,6 +14,7 @@ from cachetools import LRUCache, cached
 from rationale_hf.clinical.abbreviations import as_defined
 from rationale_hf.clinical.cues import Rules, cues_with
 from rationale_hf.clinical.entries import Findings
+from rationale_hf.clinical.fields import fields
 from rationale_hf.clinical.headings import Headings
 from rationale_hf.clinical.knowledge import lexicon_with
 from rationale_hf.clinical.matching import Match
@@ -135,7 +136,7 @@ class Finder:
     def _named_anew(self, report: Report, names: Iterable[str]) -> Named:
         spans = list(map(report.own_words, report.statements))
         sentences = [self.sentence(report.text[start:end]) for start, end in spans]
-        places = Places(self.lexicon, report, sentences)
+        places = Places(self.lexicon, self.headings, report, sentences)
         named: Named = {name: [] for name in names}
         for index, (statement, (start, _), sentence) in enumerate(
             zip(report.statements, spans, sentences, strict=True)
@@ -148,6 +149,10 @@ class Finder:
                     *self._by_spread(report, name, statement, start, sentence),
                 ]
                 named[name] += _best(found) if len(found) > 1 else found
+        for statement, span, whole in fields(report, self.grammar):
+            for name in filter(named.__contains__, self._held(sentence := self.sentence(whole))):
+                if any(match.whole and not sign for match, sign in self.sought[name].matches(sentence)):
+                    named[name].append(self._mention(report, name, statement, span, subject=whole))
         for name, of in named.items():
             if of and "(" in report.text and not self.sought[name].exact:
                 of = as_defined(report, of, self.lexicon)
@@ -160,6 +165,9 @@ class Finder:
         self, report: Report, name: str, statement: Statement, start: int, sentence: Sentence
     ) -> Iterator[Mention]:
         for (left, right), site, derived in self.sought[name].literal(sentence):
+            headings = filter(None, (statement.under, statement.above)) if derived else ()
+            if any(self.sought[name].is_the_other(self.headings.meant(words)) for _, words in headings):
+                continue
             mention = self._mention(report, name, statement, (start + left, start + right), site)
             if self.sought[name].is_denied_by(sentence, (left, right)):
                 yield _denied(mention)
@@ -211,7 +219,7 @@ class Finder:
                 continue
             if footing is Footing.PART and match.head.adjective:
                 continue
-            units = statement.units if placed.unit is None else tuple(sorted({*statement.units, placed.unit}))
+            units = tuple(sorted({*statement.units, *placed.units})) if placed.units else statement.units
             widened = statement if units == statement.units else statement._replace(units=units)
             mention = self._ruled(report, name, widened, start, match)
             if match.denies(match.wording.concepts | sought.concepts):
@@ -242,7 +250,7 @@ class Finder:
     def _completed(self, name: str, match: Match, index: int, places: Places) -> Placed | None:
         """Where the sentence lacks a part of the wording, whether the report supplies it."""
         placed = places.place(index, match) if match.unplaced else Placed()
-        heading, under = places.heading(index) if match.unsaid else (None, frozenset())
+        heading, under = places.heading(index, match.unsaid) if match.unsaid else ((), frozenset())
         if placed is None or any(not under.isdisjoint(self.lexicon.opposites.get(c, ())) for c in match.unsaid - under):
             return None
         if unsaid := match.unsaid - under:
@@ -251,7 +259,7 @@ class Finder:
             return placed._replace(
                 footing=Footing.GUESS if usual and (match.wording.names_it or unsaid <= presumed) else Footing.PART
             )
-        return placed if heading is None or placed.unit is not None else placed._replace(unit=heading)
+        return placed._replace(units=(*placed.units, *heading))
 
     def _ruled(self, report: Report, name: str, statement: Statement, start: int, match: Match) -> Mention:
         """A cue may also stand between the parts: "the fracture is not displaced"."""

@@ -10,6 +10,7 @@ import regex
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.rules import Grammar, Ruling
 from rationale_hf.clinical.spelling import is_english, swapped
+from rationale_hf.clinical.vocabulary import Concepts
 from rationale_hf.text.lines import BARE_HEADING
 from rationale_hf.text.units import Span
 
@@ -28,10 +29,12 @@ _SET_OFF = regex.compile(
 )
 _BARE = regex.compile(BARE_HEADING)
 _CAPITALS = regex.compile(r"\p{Lu}[\p{Lu} /&]{5,40}")
-_LINE_START = regex.compile(r"(?<=^[ \t]{0,80})", regex.MULTILINE)
+_INDENT = regex.compile(r"(?<=^([ \t]{0,80}))", regex.MULTILINE)
 _WORD_BREAK = regex.compile(r"_|(?<=\p{Ll}{2})(?=\p{Lu}\p{Ll})")  # as in a column's name
 _PARTS = regex.compile(r"\s*(?:/|&|\band\b)\s*", regex.I)
 _SIDE = regex.compile(r"(?:left|right) side", regex.I)
+_BY_SIDE = regex.compile(r"\W*(?:left|right|[LR]t?) ?: ?\w+\.?", regex.I)
+_THE_REST = regex.compile(r"other|misc|additional|incidental", regex.I)
 _THE_SAME = regex.compile(r"diagnos[ie]s\W{1,9}(?:the )?(?:same|as above)\b", regex.I)
 _SHORTEST_MISSPELT, _LONGEST_MISSPELT = 7, 30  # characters
 _STAND_IN = "x"
@@ -52,6 +55,7 @@ class Headings:
     def __init__(self, grammar: Grammar, lexicon: Lexicon) -> None:
         self.grammar, self._lexicon, self._cues = grammar, lexicon, grammar.cues
         self.role, self.as_cue = lru_cache(2**12)(self._role), lru_cache(2**12)(self._as_cue)
+        self.meant = lru_cache(2**12)(self._meant)
         self._is_a_place, self._is_among = lru_cache(2**12)(self._names_a_place), lru_cache(2**12)(self._is_listed)
 
     def of(self, text: str, units: Sequence[Span]) -> dict[int, Heading]:
@@ -64,6 +68,36 @@ class Headings:
                 found[index] = Heading(index, shape["name"], None, alone=False)
         kept = [found[index] for index in sorted(found) if not self._is_an_answer(found[index], found)]
         return {heading.unit: self._in_context(heading, kept, text) for heading in kept}
+
+    def parents(self, text: str, units: Sequence[Span], headings: dict[int, Heading]) -> dict[int, Heading]:
+        """For each heading that is one of another's fields, that other. The two may differ in case or indentation."""
+        parents, parent, first = {}, None, None
+        for heading in headings.values():
+            style = _style(text, units, heading)
+            if parent and first is None:
+                follows = parent.alone and parent.unit + 1 == heading.unit
+                first = style if follows or style > _style(text, units, parent) else None
+            if (
+                parent
+                and first
+                and style >= first
+                and not self._leaves(parent, heading, style > _style(text, units, parent))
+            ):
+                parents[heading.unit] = parent
+            else:
+                parent, first = None if heading.role else heading, None
+        return parents
+
+    def _leaves(self, parent: Heading, heading: Heading, set_off: bool) -> bool:
+        """Whether it opens another part of the report, or of the body."""
+        own, wider = self.meant(heading.name), self.meant(parent.name)
+        opposed = any(not own.isdisjoint(self._lexicon.opposites.get(concept, ())) for concept in wider - own)
+        placed = not own.isdisjoint(self._lexicon.sites)
+        elsewhere = placed and (self._lexicon.apart(wider, own) or (heading.alone and not set_off))
+        return bool(heading.role or _THE_REST.match(heading.name) or opposed or elsewhere)
+
+    def _meant(self, name: str) -> Concepts:
+        return self._lexicon.closure(c for word in self._lexicon.vocabulary.words(name) for c in word.concepts)
 
     def sections(self, text: str, units: Sequence[Span]) -> Iterator[str]:
         """For each unit, the last heading before or in it."""
@@ -99,14 +133,14 @@ class Headings:
         if shape["stop"]:  # a scan may end each line so
             return name.isupper() and self.role(name) is not None
         parted = bool(shape["colon"] or shape["mark"] or shape["dash"])
-        if not (parted or _LINE_START.match(text, start)):
+        if not (parted or _INDENT.match(text, start)):
             return False
         if self.role(name) or self._is_among(name, "referral") or self._is_a_place(name):
             return True
-        if shape.end() < end or shape["item"] or index + 1 == len(units):
+        if shape.end() < end or (shape["item"] and not shape["colon"]) or index + 1 == len(units):
             return False
         above_a_list = ITEM.match(text, units[index + 1][0]) and _CAPITALS.fullmatch(text, start, end)
-        return bool(above_a_list) or self._awaits_a_list(name)
+        return bool(above_a_list or _BY_SIDE.fullmatch(text, *units[index + 1])) or self._awaits_a_list(name)
 
     def _awaits_a_list(self, name: str) -> bool:
         """As "Negative for" does. "Absent" may answer the line above it."""
@@ -163,6 +197,13 @@ class Headings:
     def _as_cue(self, name: str) -> Ruling:
         """What it says of a thing that follows it."""
         return self.grammar.rule(f"{name}: {_STAND_IN}", (len(name) + 2, len(name) + 3))
+
+
+def _style(text: str, units: Sequence[Span], heading: Heading) -> tuple[int, bool]:
+    """The greater, the lower its rank: how far it is indented, and whether it has small letters."""
+    start = units[heading.unit][0]
+    indent = _INDENT.match(text, start)
+    return len(indent[1]) + heading.line if indent else 0, not heading.name.isupper()
 
 
 def _misspellings(name: str) -> Iterator[str]:

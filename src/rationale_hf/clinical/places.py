@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 import regex
 
+from rationale_hf.clinical.headings import Headings
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.matching import Match
 from rationale_hf.clinical.mentions import Footing, Report
@@ -23,22 +24,22 @@ _PERSON = regex.compile(r"\b(?:s?he|his|her(?![ -]?2)|the patient(?= (?:was|had|
 
 class Placed(NamedTuple):
     footing: Footing | None = None  # set if that is weaker than the wording's
-    unit: int | None = None  # the one that names the organ, which the evidence then needs
+    units: tuple[int, ...] = ()  # those that name the organ, which the evidence then needs
     denies: bool = True  # whether a denial with no organ covers the wanted one
 
 
 class Places:
-    def __init__(self, lexicon: Lexicon, report: Report, sentences: Sequence[Sentence]) -> None:
-        self._lexicon, self._report, self._sentences = lexicon, report, sentences
+    def __init__(self, lexicon: Lexicon, headings: Headings, report: Report, sentences: Sequence[Sentence]) -> None:
+        self._lexicon, self._headings, self._report, self._sentences = lexicon, headings, report, sentences
 
     def place(self, index: int, match: Match) -> Placed | None:
         """For a match that lacks a site in the statement with this index. None if it is somewhere else."""
         lexicon, wanted = self._lexicon, match.unplaced
         usual = lexicon.usual(match.head.concepts) & lexicon.sites
         understood = wanted <= lexicon.closure(usual) and not self._sentences[index].is_attribute(match.head)
-        heading, under = self.heading(index)
+        heading, under = self.heading(index, wanted)
         if not match.elsewhere and wanted <= under:
-            return Placed(unit=heading)
+            return Placed(units=heading)
         if there := match.elsewhere or under & lexicon.sites:
             near = not lexicon.regions(there).isdisjoint(lexicon.regions(wanted))
             # There, the same word is a finding of its own, as a pericardial effusion is.
@@ -95,12 +96,15 @@ class Places:
         words = ((s.text[word.start : word.end], cs) for s in self._sentences for word, cs in s.words.items())
         return frozenset().union(*(concepts for typed, concepts in words if stem(typed) not in homonyms))
 
-    def heading(self, index: int) -> tuple[int | None, Concepts]:
-        """The unit that holds the statement's heading, and what the heading's words stand for."""
+    def heading(self, index: int, wanted: Concepts) -> tuple[tuple[int, ...], Concepts]:
+        """The units that hold the statement's headings, if they are needed, and what their words stand for."""
         statement = self._report.statements[index]
-        if statement.under is None:
-            return None, frozenset()
-        return statement.under[0], _named_by(statement.under[1], self._lexicon)
+        units: tuple[int, ...] = ()
+        meant: Concepts = frozenset()
+        for unit, name in filter(None, (statement.under, statement.above)):
+            if not (units and wanted <= meant):
+                units, meant = (*units, unit), meant | self._headings.meant(name)
+        return units, meant
 
     def _suits(self, wanted: Concepts, places: Concepts) -> bool:
         """Whether they have the wanted ones, or else only their region."""
@@ -114,8 +118,8 @@ class Places:
     def _has_both(self, index: int, match: Match) -> bool:
         return match.wording.concepts <= self._sentences[index].concepts
 
-    def _unit(self, index: int) -> int:
-        return self._report.statements[index].units[0]
+    def _unit(self, index: int) -> tuple[int, ...]:
+        return self._report.statements[index].units[:1]
 
     def _earlier(self, index: int) -> int | None:
         """The last statement that names a place."""
@@ -135,8 +139,3 @@ class Places:
         regions = self._lexicon.lists["regions"]
         placed = [cs for sentence in self._sentences for cs in sentence.words.values() if not regions.isdisjoint(cs)]
         return len(placed), Counter(concept for concepts in placed for concept in concepts)
-
-
-@lru_cache(2**10)
-def _named_by(heading: str, lexicon: Lexicon) -> Concepts:
-    return lexicon.closure(concept for word in lexicon.vocabulary.words(heading) for concept in word.concepts)

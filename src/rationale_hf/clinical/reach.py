@@ -70,10 +70,6 @@ class Reach:
         self._occasion = cues.pattern(r"\w+(?<!ed|ly|longer|ence|ency|ance) (?:on|during) " + modifiers)
         self._showing = cues.pattern(r"(?:{found}|ha[sd])(?!.*\b(?:that|{verb})\b)")
         self._listing, self._single = cues.pattern("{listing}"), cues.pattern("{single}")
-        self._runs_on = cues.pattern(
-            r"(?<=\w \w{3,}(?<!the|for|either|both|left|right|any|within|enlarged|transplant) )(?:left |right |both )?"
-            r"{organ}(?= (?:shows?|(?:is|are) (?!{seen})))"
-        )
         self._seen = cues.pattern("{seen}", "diagnosed")
         self.is_adjective = lru_cache(2**14)(self._is_adjective)
         self._turns = lru_cache(8)(self._turns_anew)
@@ -173,7 +169,7 @@ class Reach:
             return None  # "CT for suspected embolism revealed pneumonia"
         if mark.table == "absent" and self.denials.is_spent(sentence, mark, gap):
             return None
-        if mark.table == "absent" and (anew := self._runs_on.search(sentence, mark.end)) and anew.start() <= span[0]:
+        if mark.table == "absent" and self.denials.has_run_on(sentence, mark, span):
             return None
         if not site and self._granted.search(JOINT.split(gap)[-1]):
             return None

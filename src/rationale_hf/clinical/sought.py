@@ -26,6 +26,7 @@ from rationale_hf.clinical.spread import Spread
 from rationale_hf.clinical.statements import Statement
 from rationale_hf.clinical.terms import Terms
 from rationale_hf.clinical.tokens import Token, concepts_of
+from rationale_hf.clinical.vocabulary import Concepts
 from rationale_hf.text.units import Span
 
 _REMEMBERED = 2**12  # sentences
@@ -142,13 +143,13 @@ class Sought:
         for token in () if sentence.concepts.isdisjoint(self._organs) else sentence.tokens:
             state = self._organs.get(token.word.concepts[0]) if token.role == "site" else None
             if state and (state in self._lexicon.lists["sizes"] or not _SIZE.search(sentence.text)):
-                if self._is_the_other(sentence, token):
+                if self.is_the_other(sentence.around(token).said):
                     continue
                 yield (token.word.start, token.word.end), True, True
 
-    def _is_the_other(self, sentence: Sentence, organ: Token) -> bool:
+    def is_the_other(self, own: Concepts) -> bool:
         """As the lateral meniscus is, for a tear of the medial one."""
-        own, opposites = sentence.around(organ).said, self._lexicon.opposites
+        opposites = self._lexicon.opposites
         return all(
             any(not own.isdisjoint(opposites.get(concept, ())) for concept in named.concepts - own)
             for named in self.meaning.named
@@ -164,6 +165,8 @@ class Sought:
         if self._is_device and own.caveat == "normal" and not own.site:
             own = Ruling("present", caveat="normal")
         above = statement.ruling if span[0] >= statement.body else None
+        if above and above.caveat == "title" and self._procedure.kinds & _DONE_FOR_GOOD:
+            above = None  # it is the test that is asked about
         if self.ever and statement.historical and own.label != "uncertain":
             above = Ruling("past")
         if above and self.ever and own.label in (("past",) if above.label == "asked" else ()):
@@ -182,7 +185,7 @@ class Sought:
         mention = self._procedure.read(mention, report) if self._procedure.kinds else mention
         ruling = mention.ruling
         if self._may_be_over and ruling == Ruling("present", ruling.firm) and mention.footing.counts:
-            return dated(mention, report, self._grammar.cues)
+            return dated(mention, report, self._grammar)
         denied = (ruling.label, ruling.site) == ("absent", False) and ruling.caveat in (None, "indirect")
         denied = denied and mention.footing in _NAMED
         ever = self.ever and not self.frame

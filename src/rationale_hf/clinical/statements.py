@@ -9,17 +9,19 @@ import regex
 from rationale_hf.clinical.headings import ITEM, LATER_HEADING, SETTING_ASIDE, Heading, Headings
 from rationale_hf.clinical.persons import goes_on_with_another
 from rationale_hf.clinical.rules import Grammar, Ruling
+from rationale_hf.clinical.titles import titles
 from rationale_hf.text.lines import BLANK_LINE
 from rationale_hf.text.units import Span
 
 _FIELD = regex.compile(r"[-•\s]+\p{L}[\p{L} /]{0,40}:")
 _LABELLED = regex.compile(rf"{ITEM.pattern}|\p{{Lu}}[\p{{L}} /]{{1,30}} [-–—] ")
+_MARKER = regex.compile(r"(?P<bullet>[-*•·–])|\(?(?:(?P<number>\d{1,2})|(?P<letter>\p{L}))[.)] ")
 _RULED = regex.compile(r"[\W_]+")
 _SHORT_ANSWER = regex.compile(
-    r"(?:(?P<plain>yes|no|none|nil|absent|present|not (?:seen|identified|present))|negative|positive|possibly)\W*",
+    r"(?:(?P<plain>yes|no|none|nil|absent|present|not (?:seen|identified|present))"
+    r"|negative|positive|possibly|denie[sd])\W*",
     regex.I,
 )
-_TITLE = regex.compile(r"\s*((?:[\p{L}/&-]+ ){1,7}[\p{L}-]+)[ \t\r]*\n\s*\S")
 _BACKGROUND = regex.compile(r"history|hx|clinical (?!q|indication|concern|suspicion|impression|diagnosis$)", regex.I)
 _REFERRAL = regex.compile(
     r"history|hx|clinical(?! q| concern| suspicion)|indication|reason(?!s? to)|refer|admitting|order|request"
@@ -44,6 +46,7 @@ class Statement(NamedTuple):
     body: int = 0  # where the words begin that the ruling is about
     under: tuple[int, str] | None = None  # the unit and the name of the heading that it stands under, whatever that is
     amends: bool = False  # it is in an addendum
+    above: tuple[int, str] | None = None  # the heading over that one, as "LIVER:" is over "Size: enlarged"
 
     @property
     def referral(self) -> bool:
@@ -75,9 +78,9 @@ def statements(text: str, units: Sequence[Span], reader: Headings) -> list[State
             by_unit[index] = by_unit[index]._replace(ruling=Ruling("other person", caveat="whose"))
         if index in headings and (witness := headings[index].witness):
             by_unit[index] = by_unit[index]._replace(units=(*by_unit[index].units, witness))
-    if 0 in by_unit and 0 not in labelled and _is_title(text, units[0], grammar):
-        title = text[slice(*units[0])]
-        by_unit[0] = Statement(units[0], (0,), Ruling("asked"), title, distant=not title.isupper())
+    for index in filter(by_unit.__contains__, titles(text, units, labelled, grammar)):
+        title = text[slice(*units[index])]
+        by_unit[index] = Statement(units[index], (index,), Ruling("asked", caveat="title"), title, not title.isupper())
     order = list(_without_subheadings(headings.values()))
     reported = any(heading.role == "findings" for heading in order)
     for heading, after in zip_longest(order, order[1:]):
@@ -90,6 +93,10 @@ def statements(text: str, units: Sequence[Span], reader: Headings) -> list[State
         for index in body:
             amends = by_unit[index].amends
             by_unit[index] = own.get(index, by_unit[index])._replace(under=(label.unit, label.name), amends=amends)
+    parents = reader.parents(text, units, labelled)
+    for index, statement in by_unit.items() if parents else ():
+        if statement.under and (parent := parents.get(statement.under[0])):
+            by_unit[index] = statement._replace(above=(parent.unit, parent.name))
     return [part for statement in by_unit.values() for part in _ended(text, statement)]
 
 
@@ -171,9 +178,16 @@ def _governed(
             )
             yield index, Statement(units[index], (index,), Ruling(label), heading.name, distant, body_start)
         elif heading.alone and index > heading.unit:  # "No evidence of:" above a list
-            if grammar.verb.search(text, *units[index]):
+            listed = _marker(words) == _marker(text[slice(*units[first])])
+            if not listed or grammar.verb.search(words) or grammar.cues.lists["present", "before"].match(words):
                 return
             yield index, Statement(units[index], (heading.unit, index), cue, heading.name)
+
+
+def _marker(item: str) -> str | None:
+    """The kind of mark that it begins with, which the items of one list share."""
+    marker = _MARKER.match(item)
+    return marker and marker.lastgroup
 
 
 def _moves_on(heading: Heading, words: str, grammar: Grammar) -> bool:
@@ -199,12 +213,3 @@ def _goes_on(text: str, unit: Span, following: Span, grammar: Grammar) -> bool:
     if answer := _SHORT_ANSWER.fullmatch(text, *following):
         return text[unit[1] - 1] == "?" or bool(answer["plain"] and not grammar.reports(text[slice(*unit)]))
     return following[1] - following[0] <= _LONGEST_REMNANT and bool(grammar.remnant.match(text, following[0]))
-
-
-def _is_title(text: str, unit: Span, grammar: Grammar) -> bool:
-    """As "US DVT LEFT LEG" is, on the first line."""
-    line, titles = _TITLE.match(text), grammar.cues.lists["headings", "title"]
-    if not line or line.end(1) != unit[1] or grammar.reports(line[1]) or grammar.cuts(line[1], ()):
-        return False
-    words = line[1].split()
-    return bool(titles.fullmatch(words[0]) or titles.fullmatch(words[-1]))

@@ -22,7 +22,9 @@ OPENER = (
 )
 
 _RULE = r"[ \t]*[-=_*~—─]{3,}[ \t\r]*"
-_ITEM = r"[-*•·–—>](?:[ \t]|\p{L}|\d+(?:\.\d+)? ?[cm]m)|\(?\d{1,2}[.)](?:[ \t]+\D|\p{L})|\[[ xX]?\]|[☐☑☒]"
+_ITEM = (
+    r"[-*•·–—>](?:[ \t]|\p{L}|\d+(?:\.\d+)? ?[cm]m)|\(?\d{1,2}[.)](?:[ \t]+\D|\p{L})|\[[ xX+-]?\]|\([ xX]\)|[☐☑☒✓✗✘]"
+)
 _PART = r"\(?\p{Lu}\d?[.)][ \t]+\p{Lu}[^\n.:]{2,120}:"  # "B. Colon, biopsy:"
 _ANSWER = r" {0,40}(?:[:=?\t]|[-–] )[ \t]{0,40}(?i:yes|no|none|negative|positive|absent|present)\.?[ \t\r]{0,80}$"
 _MARKED = r"[ \t]*(?:#{2,4} \p{Lu}[\p{L} /&]{1,40}|[=*_~\[<-]{1,9} ?\p{Lu}[\p{L} /&]{1,40}:? ?[=*_~\]>-]{1,9})[ \t\r]*"
@@ -106,6 +108,15 @@ _NEXT_LABEL = regex.compile(
     rf"(?=\p{{Lu}})(?<=(?<![\w-])\p{{Ll}}{{2,}},? +)"
     rf"(?:(?<={_LEVEL}.{{1,300}}){_LEVEL}|{_LABEL}(?<=\p{{L}} ?:[^.:\n]{{3,200}}:))"
 )
+# There, a label in capitals or a part of a note may also follow a word that has a capital.
+_SECTION = (
+    r"(?i:(?:(?:past )?(?:medical|surgical)|social|family) history|(?:(?:home|current|discharge) )?medications"
+    r"|review of systems|physical exam(?:ination)?|hospital course)"
+)
+_NEXT_SECTION = regex.compile(
+    rf"(?=\p{{Lu}})(?<=\p{{L}} ?:[^.:\n]{{0,200}}\p{{L}}{{2}} +)(?<!(?i:past|prior|previous|discontinued|stopped) )"
+    rf"(?:{_SECTION}|(?<=\p{{Ll}} +)\p{{Lu}}{{4,}}(?: \p{{Lu}}{{2,}}){{0,3}}): "
+)
 
 # So may a form: "Fever: Yes Cough: No". In "Bones: No Fracture Joints: Normal", the answer goes on.
 _NEXT_FIELD = regex.compile(
@@ -162,7 +173,7 @@ def _marked_items(text: str) -> Iterator[int]:
     markers = list(_MARKER.finditer(text))
     kinds = Counter(marker.lastgroup for marker in markers)
     listed = [marker for marker in markers if kinds[marker.lastgroup] > 1]
-    for start in (match.start() for match in (*listed, *_NEXT_LABEL.finditer(text))):
+    for start in (match.start() for match in (*listed, *_NEXT_LABEL.finditer(text), *_NEXT_SECTION.finditer(text))):
         before = text[max(start - _WIDEST_WRAP, 0) : start].rstrip(", ").rstrip()
         if before and not _UNFINISHED.match(before, len(before)):
             yield start

@@ -122,3 +122,21 @@ def test_the_lexicon_knows_every_word_of_a_shipped_list(listed):
     """An unknown word would have every phrase of every report compared with the name."""
     expanded = flow_of(rules_alone(), findings=listed).expanded()
     assert {name: entry["unknown"] for name, entry in expanded.items() if entry["unknown"]} == {}
+
+
+@pytest.mark.parametrize("space", ["\n", " \r\n", "  "])
+@pytest.mark.parametrize(
+    ("text", "finding", "answer"),
+    [
+        ("A nodule with a distinct border was_not detected.", "nodule", "absent"),
+        ("There is a stone on the left and_none on the right.", "stone", "present"),
+        ("A nonsmoker with_no known allergies developed fever.", "fever", "present"),
+        ("Hemoglobin on_admission was 7.9 g/dL.", "anemia", "present"),
+        ("Screening for_diabetes was positive.", "diabetes", "present"),
+        ("ROS: negative_for the following: cough, fever", "fever", "absent"),
+        ("Hydronephrosis,_which was evident on admission, is no longer appreciated.", "hydronephrosis", "absent"),
+    ],
+)
+def test_a_wrapped_line_or_a_second_space_changes_no_answer(text, finding, answer, space):
+    (prediction,) = rules_alone()(text.replace("_", space), findings=[finding])
+    assert prediction["label"] == answer

@@ -7,9 +7,10 @@ import regex
 from rationale_hf.clinical.phrases import Sentence
 from rationale_hf.clinical.tokens import Phrase, Token
 from rationale_hf.clinical.vocabulary import Concepts
+from rationale_hf.text.spacing import spaced
 
 _MANNER = regex.compile(r"diet|intake|dos(?:e|es|age)|rate|medications?|drugs?|supplements?|cuff|content", regex.I)
-_FOR = regex.compile(r" for\b", regex.I)  # "The cells were positive for CD5 and CD20."
+_FOR = spaced(r" for\b", regex.I)  # "The cells were positive for CD5 and CD20."
 _LONGEST_NAME, _LONGEST_LIST = 2, 10  # words, and names
 
 

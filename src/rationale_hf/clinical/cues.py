@@ -54,11 +54,11 @@ class Cues:
 
     def pattern(self, *entries: str) -> regex.Pattern:
         """Any of these entries, written as in cues.toml. The longest wins."""
-        return regex.compile(self._spaced(entries), regex.I | regex.POSIX)
+        return regex.compile(self._spaced(entries), regex.I | regex.S | regex.POSIX)
 
     def _wording(self, entry: str) -> regex.Pattern:
         """For asking only whether a text has it, which is faster than finding the longest."""
-        return regex.compile(self._spaced([entry]), regex.I)
+        return regex.compile(self._spaced([entry]), regex.I | regex.S)
 
     def _spaced(self, entries: Iterable[str]) -> str:
         spaced = _filled(entries).replace("[ -]", r"[\s-]").replace(" ?", r"\s*").replace(" ", r"\s+")

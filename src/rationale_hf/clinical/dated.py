@@ -7,9 +7,10 @@ import regex
 
 from rationale_hf.clinical.mentions import Mention, Report
 from rationale_hf.clinical.rules import Grammar
+from rationale_hf.text.spacing import spaced
 
 _NEAR = 100  # characters on either side of a mention
-_OF_IT = regex.compile(r"(?:it|this) (?=is|was|has|had|\w+ed\b)|(?=(?:now )?resolved\W*$)", regex.I)
+_OF_IT = spaced(r"(?:it|this) (?=is|was|has|had|\w+ed\b)|(?=(?:now )?resolved\W*$)", regex.I)
 
 
 def dated(mention: Mention, report: Report, grammar: Grammar) -> Mention:

@@ -3,25 +3,26 @@
 import regex
 
 from rationale_hf.clinical.cues import Cues, Mark
+from rationale_hf.text.spacing import spaced
 from rationale_hf.text.units import Span
 
 _AFTER_COPULA = regex.compile(r"(?<=\b(?:is|are|was|were)\s+)", regex.I)
 _RELATIVE = regex.compile(r"\b(?:which|who|that|when|where)\b|\(", regex.I)
-_AFTER_WITH = regex.compile(r"(?<=\bwith )no\b", regex.I)
+_AFTER_WITH = spaced(r"(?<=\bwith )no\b", regex.I)
 _THEN_HEDGES = regex.compile(
     r",\s*(?:\w+ly\s+)?\w+(?:ous|ing|some|ful|able|ive|ate)\s+(?:for|(?<=ive\s+)of)\b", regex.I
 )
-BECAUSE = regex.compile(r"\w(?<!\bbe|ly|felt|thought|considered|been),? (?:due|owing) to\b", regex.I)
+BECAUSE = spaced(r"\w(?<!\bbe|ly|felt|thought|considered|been),? (?:due|owing) to\b", regex.I)
 OF_A_NOUN = regex.compile(r"(?:no|without)\b", regex.I)
-_ARRIVES = regex.compile(
+_ARRIVES = spaced(
     r"\w (?:present(?:s|ed)|came|was (?:admitted|referred|brought)|p/w|c/o|here (?:for|with))\b"
     r"|\b(?:history|hx|pmhx?|factors|comorbidities),? (?:transferred|referred|seen|brought|diagnosed)\b",
     regex.I,
 )
-_PLUS = regex.compile(r"\w (?:\+|[1-4]\+ )$")
-_UNABLE = regex.compile(r"\b(?:cannot|can[’']t|unable to|could not) \w+(?: \w+){0,3} $", regex.I)
-_OF_A_THING = regex.compile(r"(?<=\w,? )without\b|(?<=\b(?:with|with .{1,80} and) )no\b", regex.I)
-_UNFILLED = regex.compile(r" (?:filling|opacification|enhancement) of\b", regex.I)  # of an artery, or of a sinus
+_PLUS = spaced(r"\w (?:\+|[1-4]\+ )$")
+_UNABLE = spaced(r"\b(?:cannot|can[’']t|unable to|could not) \w+(?: \w+){0,3} $", regex.I)
+_OF_A_THING = spaced(r"(?<=\w,? )without\b|(?<=\b(?:with|with .{1,80} and) )no\b", regex.I)
+_UNFILLED = spaced(r" (?:filling|opacification|enhancement) of\b", regex.I)  # of an artery, or of a sinus
 _CLOSED_LIST = regex.compile(r"\bor\b[^,]*,", regex.I)
 _GOES_ON = regex.compile(r"\bor\b[^,]*,.*\bn?or\b", regex.I)
 _OF_A_VERB = regex.compile(r"not|never|\w+n[’']t", regex.I)
@@ -44,7 +45,9 @@ class Denials:
         self._abnormal = cues.pattern("{abnormal}")
         self._expected = cues.pattern(r"\s*(?:{expectedly} ){0,2}{expected}")
         self._carries = cues.wording("{carries}")
-        self._verbal = cues.wording(r" (?:(?:be|been|{adverb}) )*+(?!(?:an?y?|the|in|on|at|to|of|for)\b)(?P<word>\w+) ")
+        self._verbal = cues.wording(
+            r" (?:(?:be|been|{adverb}) )*+(?!(?:an?y?|the|that|in|on|at|to|of|for)\b)(?P<word>\w+) (?!n?or )"
+        )
         # With no full stop between, an organ and its verb begin anew, and so may a capital after a noun.
         self._runs_on = cues.wording(
             r"(?<=\w \w{3,}(?<!the|for|either|both|left|right|any|within|enlarged|transplant) )(?:left |right |both )?"

@@ -29,13 +29,14 @@ from rationale_hf.clinical.rules import Grammar, Ruling
 from rationale_hf.clinical.sought import Sought
 from rationale_hf.clinical.statements import Statement, statements
 from rationale_hf.text.document import Document
+from rationale_hf.text.spacing import spaced
 from rationale_hf.text.units import Span
 
 Named = dict[str, list[Mention]]  # each finding's mentions in one report
 
 _REMEMBERED_SENTENCES, _REMEMBERED_UNITS = 2**14, 2**16
 _ORDER = list(Footing)
-_OF_THE_REST = regex.compile(r"(?<=\b(?:other|further|additional) (?:\w+ ){0,2})", regex.I)  # "no other fracture"
+_OF_THE_REST = spaced(r"(?<=\b(?:other|further|additional) (?:\w+ ){0,2})", regex.I)  # "no other fracture"
 
 
 class Source(Protocol):

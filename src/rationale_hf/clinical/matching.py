@@ -16,11 +16,12 @@ from rationale_hf.clinical.mentions import Footing
 from rationale_hf.clinical.phrases import Sentence
 from rationale_hf.clinical.tokens import Token, concepts_of
 from rationale_hf.clinical.vocabulary import Concepts
+from rationale_hf.text.spacing import spaced
 from rationale_hf.text.units import Span
 
 _NEAR_PART = 35  # characters between two parts
 _SAYING = ("colon", "verb", "with")  # after these, a phrase is about its subject
-_NAMELY = regex.compile(r"(?::| is| was) (?:an? )?| \(", regex.I)
+_NAMELY = spaced(r"(?::| is| was) (?:an? )?| \(", regex.I)
 _ROOT = 6  # letters that the forms of a word share
 
 

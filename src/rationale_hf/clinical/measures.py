@@ -11,23 +11,24 @@ from rationale_hf.clinical.meaning import Wording
 from rationale_hf.clinical.phrases import Sentence
 from rationale_hf.clinical.ranges import Range, measured, past_its_reference
 from rationale_hf.clinical.tokens import concepts_of
+from rationale_hf.text.spacing import spaced
 from rationale_hf.text.units import Span
 
 _FAULTS = frozenset(["abnormality", "dysfunction", "loss", "deficit", "deficiency", "palsy"])
 _NORMAL = r"(?:normal|unremarkable|intact|preserved|wnl)\b(?! (?:in )?(?:size|saline|position))"
 _ANY_NORMAL = regex.compile(_NORMAL, regex.I)
-_AFTER_NORMAL = regex.compile(
+_AFTER_NORMAL = spaced(
     rf"(?<=(?<!(?:low|high|near|previously|initially|for an?|of)[ -])\b{_NORMAL}[^\d;:]{{1,50}})", regex.I
 )
 # It may be one of a list, and have its value in brackets.
-_IS_NORMAL = regex.compile(
+_IS_NORMAL = spaced(
     r"(?:(?:[^\d;:()]|\([^()]*\)){0,120}?\b(?:is|are|was|were|remain(?:s|ed)?|appear(?:s|ed)?|measures)|(?: \w+)?:?)"
     rf" (?:(?:(?!previously|initially|formerly)\w+ly|all|also|both|still|now"
     r"|(?:found|reported) to be|within(?: the)?) )*"
     rf"{_NORMAL}",
     regex.I,
 )
-_ITS_SIZE = regex.compile(
+_ITS_SIZE = spaced(
     r"(?<=\b(?:size|length|span|diameter|calib(?:er|re)|width|thickness|volume) of (?:the )?(?:\p{L}+(?:al|ic|ing) )*)",
     regex.I,
 )

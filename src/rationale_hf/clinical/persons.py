@@ -3,15 +3,16 @@
 import regex
 
 from rationale_hf.clinical.cues import Cues, Mark
+from rationale_hf.text.spacing import spaced
 from rationale_hf.text.units import Span
 
 _THE_PATIENT = regex.compile(r"\b(?:patient|s?he)\b", regex.I)
-_AND_HAS = regex.compile(r"[\s,]*and (?:ha[sd]|is|was)\b", regex.I)
+_AND_HAS = spaced(r"[\s,]*and (?:ha[sd]|is|was)\b", regex.I)
 _MEN, _WOMEN = (
     "father|dad|brother|son|uncle|husband|grandfather",
     "mother|mom|mum|sister|daughter|aunt|wife|grandmother",
 )
-_SPEAKS_OF = regex.compile(
+_SPEAKS_OF = spaced(
     rf"(?:(?P<He>her (?:\w+ )?(?:{_MEN}))|(?P<She>his (?:\w+ )?(?:{_WOMEN}))) (?:died|passed|ha[sd]|was|is)\b", regex.I
 )
 
@@ -45,4 +46,4 @@ class Persons:
 def goes_on_with_another(earlier: str, sentence: str) -> bool:
     """As in "Her father died at 60. He had diabetes."."""
     subject = _SPEAKS_OF.match(earlier)
-    return bool(subject and sentence.startswith(f"{subject.lastgroup} "))
+    return bool(subject and sentence.split()[0] == subject.lastgroup)

@@ -12,6 +12,7 @@ from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.rules import Grammar
 from rationale_hf.clinical.tokens import Phrase, Token, concepts_of, phrases_of, words_of
 from rationale_hf.clinical.vocabulary import Concepts
+from rationale_hf.text.spacing import spaced
 from rationale_hf.text.units import Span
 
 # How far words may stand from their head, so that an endless sentence costs no more than a long one.
@@ -20,16 +21,14 @@ _FURTHEST_PART = 60  # characters between a thing and a word that describes it
 _WORD = regex.compile(r"(?!X+$)\p{L}{3,}$")  # no unit, and no mark of a word that was blanked out
 _LEVEL = regex.compile(r"(?i:levels?|stations?)\b|[IV]+[ABab]?$")
 _LISTING, _TYING = ("and", "comma"), ("verb", "with")
-_TAKES_AN_OBJECT = regex.compile(r"(?<=[^i]s|ed|ing) (?:the|both)\b", regex.I)
-_ARTICLE = regex.compile(r"(?<=\b(?:the|an?) (?:\w+ly )?)", regex.I)
-_DOING = regex.compile(r"\b(?:on|by) \w+ing (?:the|his|her) ", regex.I)
+_TAKES_AN_OBJECT = spaced(r"(?<=[^i]s|ed|ing) (?:the|both)\b", regex.I)
+_ARTICLE = spaced(r"(?<=\b(?:the|an?) (?:\w+ly )?)", regex.I)
+_DOING = spaced(r"\b(?:on|by) \w+ing (?:the|his|her) ", regex.I)
 _AS_BEFORE = ("unchanged", "stable")
 _HOLDING = regex.compile(r"(?:contain|show|demonstrat)ing\b", regex.I)
 _LONGEST_LABEL = 2  # words before a colon
 # After a comma, these words say more of the thing before it.
-_GOING_ON = regex.compile(
-    r"(?:consistent|compatible|in keeping|typical|diagnostic|characteristic|\w{3,}ing the)\b", regex.I
-)
+_GOING_ON = spaced(r"(?:consistent|compatible|in keeping|typical|diagnostic|characteristic|\w{3,}ing the)\b", regex.I)
 
 
 class Around(NamedTuple):

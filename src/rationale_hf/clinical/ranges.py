@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import regex
 
 from rationale_hf.clinical.vocabulary import Word
+from rationale_hf.text.spacing import spaced
 from rationale_hf.text.units import Span
 
 _ENTRY = regex.compile(r"(.*\p{L}.*?) (\d+(?:\.\d+)?) to (\d+(?:\.\d+)?)(?: (cm|ml))?")
@@ -20,7 +21,7 @@ _GAP = (
     r"|decreased|elevated|up|down|drifted|(?:up|down)?trend(?:ed|ing)|dipped|climbed|jumped|improved|worsened|went)"
     r"(?: up| down)?(?: from \d[\d./]* ?[^\s\d]{0,8})? to"
 )
-_VALUE = regex.compile(
+_VALUE = spaced(
     _GAP + r")\b)*+(\d{1,3}(?:[, ]\d{3})+(?!\d)|\d+(?:[.,]\d+)?)"
     r"(?:\s*[-–]\s*(\d+)(?=\s*%))?(?!\d|\s*(?:[-–]|to )\s*\d|\s*(?:hours?|days?|weeks?|months?)\b)",
     regex.I,
@@ -33,7 +34,7 @@ _SIZE = regex.compile(
     regex.I,
 )
 # As in "a 2 cm short axis node", where no other noun follows as it does in "a 2 cm liver cyst".
-_SIZE_AHEAD = regex.compile(
+_SIZE_AHEAD = spaced(
     r"(?<=(?<![\d.<>~-] ?|\b(?:than|under|to) )"
     r"(?P<size>(?P<number>\d+(?:\.\d+)?)(?: ?[x×] ?(?P<number>\d+(?:\.\d+)?))*[ -]?(?P<unit>[cm]m))"
     r"(?: (?:short[ -]axis|left|right|\p{L}+(?:al|ar|ary|ic|ing))){0,3} )",
@@ -42,14 +43,14 @@ _SIZE_AHEAD = regex.compile(
 _IS_THE_NOUN = regex.compile(r"(?<!ic|al|ar)\s*(?:$|[.,;()\n]|(?:is|was|in|at|on|and|with|which|\w+ed)\b)", regex.I)
 _DECIMAL = r"\d{1,3}(?:,\d{3})+(?!\d)|\d+(?:[.,]\d+)?"
 # "146.9 pg/mL (normal: 10-65 pg/mL)", "21 (<20)", "(194 ng/L, normal < 10)"
-_AND_ITS_REFERENCE = regex.compile(
+_AND_ITS_REFERENCE = spaced(
     _GAP + rf")\b)*+(?P<bound>[<>] ?)?(?P<value>{_DECIMAL}) ?(?P<unit>[\p{{L}}%/]*)"
     r"(?: ?[(\[]|[,;] (?=n|ref))(?:(?:normal|ref(?:erence)?|range|values?|nl?|n[vr])\b[\s:.,]*)*"
     rf"(?:(?P<low>{_DECIMAL}) ?(?:[-–]|to) ?(?P<high>{_DECIMAL})|[<≤] ?(?P<high>{_DECIMAL})|[>≥] ?(?P<low>{_DECIMAL}))"
     r" ?(?P=unit)?[)\]]",
     regex.I,
 )
-_CHANGE = regex.compile(r"(?:(?:in|de)creased|dropped|declined|rose|risen|climbed) (?:to|from) \d", regex.I)
+_CHANGE = spaced(r"(?:(?:in|de)creased|dropped|declined|rose|risen|climbed) (?:to|from) \d", regex.I)
 _UNITS = {"cm": ("cm", 1), "mm": ("cm", 0.1), "ml": ("ml", 1), "cc": ("ml", 1), "g": ("ml", 1)}
 
 

@@ -8,6 +8,7 @@ import regex
 from rationale_hf.clinical.cues import Cues, Mark
 from rationale_hf.clinical.denials import BECAUSE, OF_A_NOUN, Denials
 from rationale_hf.clinical.persons import Persons
+from rationale_hf.text.spacing import spaced
 from rationale_hf.text.units import Span, touches
 
 REACH = 400  # characters on either side, so that an endless sentence costs no more than a long one
@@ -24,22 +25,22 @@ _ADJECTIVE = regex.compile(
 _PLURAL = regex.compile(r"\b(?:are|were|could)\b", regex.I)
 _SINGULAR = regex.compile(r"\b(?:is|was|has)\b", regex.I)
 _COLON = regex.compile(r"\s*:")
-_IN_THE_SUBJECT = regex.compile(r"(?<=\b(?:with|without|and no) (?:\w+ ){0,4})", regex.I)
+_IN_THE_SUBJECT = spaced(r"(?<=\b(?:with|without|and no) (?:\w+ ){0,4})", regex.I)
 _NUMBER = regex.compile(r"\d+|one|two|three|four|five|six|seven|eight|nine", regex.I)
-_SECOND_VERB = regex.compile(r"\band (?:ha[sd]|have|was|is)\b", regex.I)
-_STILL = regex.compile(r"\b(?:takes|is (?:taking|on)|currently|now|still)\b", regex.I)
-_SUBJECT = regex.compile(r"([^,;]*) (?:is|are|was|were) ", regex.I)
-_IN_A_PHRASE = regex.compile(r"\b(?:in|of|with)(?! the\b)(?: \w+){1,2} $", regex.I)
-_CONDITION = regex.compile(r"(?:if|unless|should|in case|in the event)\b|.{0,12}\b(?:if|whether)\b", regex.I)
-_IN_A_RELATIVE = regex.compile(r"(?<=\b(?:that|which) (?:was|were) )", regex.I)
-_WHERE = regex.compile(r" (?:on|in|at) (?!(?:the )?(?:current|present|today|this|follow|later|subsequent))", regex.I)
-_AFTER_AND = regex.compile(r"(?<=\b(?:and|but) )", regex.I)
+_SECOND_VERB = spaced(r"\band (?:ha[sd]|have|was|is)\b", regex.I)
+_STILL = spaced(r"\b(?:takes|is (?:taking|on)|currently|now|still)\b", regex.I)
+_SUBJECT = spaced(r"([^,;]*) (?:is|are|was|were) ", regex.I)
+_IN_A_PHRASE = spaced(r"\b(?:in|of|with)(?! the\b)(?: \w+){1,2} $", regex.I)
+_CONDITION = spaced(r"(?:if|unless|should|in case|in the event)\b|.{0,12}\b(?:if|whether)\b", regex.I)
+_IN_A_RELATIVE = spaced(r"(?<=\b(?:that|which) (?:was|were) )", regex.I)
+_WHERE = spaced(r" (?:on|in|at) (?!(?:the )?(?:current|present|today|this|follow|later|subsequent))", regex.I)
+_AFTER_AND = spaced(r"(?<=\b(?:and|but) )", regex.I)
 # "Most of the nodules have resolved", "Repeat it once the pneumonia has cleared"
-_NOT_YET_ALL = regex.compile(
+_NOT_YET_ALL = spaced(
     r"(?<=\b(?:(?:most|many|some|several|one|two) of (?:the|these|his|her)|until|once(?! daily)) (?:[\w-]+ ){0,3})",
     regex.I,
 )
-_EXCEPTED = regex.compile(
+_EXCEPTED = spaced(
     r"(?<=\b(?:except(?: for)?|(?:apart|aside) from|other than|besides|all (?:\w+ )?but) (?:[\w-]+ ){0,3})", regex.I
 )
 _ASIDE = regex.compile(r"\([^()]*\)")
@@ -221,7 +222,7 @@ class Reach:
     def _reaches_back(self, sentence: str, mark: Mark, span: Span) -> bool:
         if self._placed.search(JOINT.split(sentence[: span[0]])[-1]):  # "edema around the mass has resolved"
             return False
-        gap = regex.sub(r"\([^()]*\)|^, which [^,]*,", " ", sentence[span[1] : mark.start])
+        gap = regex.sub(r"\([^()]*\)|^,\s+which\s[^,]*,", " ", sentence[span[1] : mark.start])
         if self._only_filler(gap) or (mark.table == "other person" and self._only_filler(self._seen.sub("", gap))):
             return True
         if mark.table == "asked" and not _AFTER_COLON.match(sentence, mark.start):

@@ -9,13 +9,14 @@ import regex
 from rationale_hf.clinical.cues import LABELS, Cues, Mark
 from rationale_hf.clinical.guarded import Guarded
 from rationale_hf.clinical.reach import AND, FAR_REACHING, JOINT, OR, REACH, Reach
+from rationale_hf.text.spacing import spaced
 from rationale_hf.text.units import Span, touches, trim
 
 _LABELS_AN_ANSWER = regex.compile(r"\s*[:=?\t]|\s+[-–—]\s")
-_NO_CHANGE = regex.compile(r"(?:(?:do|does|did) not|not?|without)\s", regex.I)
-_SHORT_ANSWER = regex.compile(r"\s*:\s*(\p{L}+(?: \p{L}+)?)[.\s]*")
+_NO_CHANGE = spaced(r"(?:(?:do|does|did) not|not?|without)\s", regex.I)
+_SHORT_ANSWER = spaced(r"\s*:\s*(\p{L}+(?: \p{L}+)?)[.\s]*")
 _BENEATH = {"other person": ("asked", "absent", "uncertain"), "past": ("uncertain",)}
-_AND_SO = regex.compile(r"(?<=\p{L}{3} )(?:[&+](?= \p{L})|(?:plus|(?:followed|accompanied) by)\b)", regex.I)
+_AND_SO = spaced(r"(?<=\p{L}{3} )(?:[&+](?= \p{L})|(?:plus|(?:followed|accompanied) by)\b)", regex.I)
 _YES = regex.compile(r"\s*:\s*(?:yes|present|positive)\b", regex.I)
 
 

@@ -11,13 +11,14 @@ from rationale_hf.clinical.persons import goes_on_with_another
 from rationale_hf.clinical.rules import Grammar, Ruling
 from rationale_hf.clinical.titles import titles
 from rationale_hf.text.lines import BLANK_LINE
+from rationale_hf.text.spacing import spaced
 from rationale_hf.text.units import Span
 
 _FIELD = regex.compile(r"[-•\s]+\p{L}[\p{L} /]{0,40}:")
 _LABELLED = regex.compile(rf"{ITEM.pattern}|\p{{Lu}}[\p{{L}} /]{{1,30}} [-–—] ")
 _MARKER = regex.compile(r"(?P<bullet>[-*•·–])|\(?(?:(?P<number>\d{1,2})|(?P<letter>\p{L}))[.)] ")
 _RULED = regex.compile(r"[\W_]+")
-_SHORT_ANSWER = regex.compile(
+_SHORT_ANSWER = spaced(
     r"(?:(?P<plain>yes|no|none|nil|absent|present|not (?:seen|identified|present))"
     r"|negative|positive|possibly|denie[sd])\W*",
     regex.I,

@@ -11,6 +11,7 @@ import regex
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.rules import Grammar
 from rationale_hf.clinical.vocabulary import FUNCTION_WORDS, Concepts, Word
+from rationale_hf.text.spacing import spaced
 
 _PREPOSITIONS = frozenset(
     ["in", "within", "at", "to", "from", "on", "into", "of", "throughout", "involving", "along", "over", "affecting"]
@@ -20,14 +21,14 @@ _ONWARD = frozenset(
     ["reaching", "extending", "crossing", "entering", "towards", "toward", "through", "across", "beyond"]
 )
 # As in "its neck", "the head of the fibula" and "pancreatic head".
-_OF_AN_ORGAN = regex.compile(
+_OF_AN_ORGAN = spaced(
     r"(?<=\b(?:its|\w+(?:al|ic|ar)(?<!\b(?:\w*lateral|normal|\w*traumatic))) )|\w+ of the"
     r"|(?<=\b(?:gall ?bladder|GB|pancreas|aneurysm|fem(?:ur|oral))\b.{0,100} (?:in|at) (?:the )?)",
     regex.I,
 )
-_ITS_OWN = regex.compile(r"(?<=\bits (?:\w+ )?)root\b", regex.I)  # a meniscus has one too
+_ITS_OWN = spaced(r"(?<=\bits (?:\w+ )?)root\b", regex.I)  # a meniscus has one too
 # A word for a finding that names only a likeness or a technique, as in "enhanced CT". "Edema-like signal" is edema.
-_IS_NO_SUCH = regex.compile(
+_IS_NO_SUCH = spaced(
     r"(?<=\b(?:pseudo|anti)-)|(?!o?edema)\w+-like\b|\w+[ -]weighted\b"
     r"|\w+-(?:resistant|susceptible|sparing|shaped)\b|(?:weak|pale)(?:ly)? (?:\w+ )?(?:pulse|stool|cytopl|stain|posi)"
     # To drink is to drink alcohol only where nothing else is drunk.
@@ -50,14 +51,12 @@ _IS_NO_SUCH = regex.compile(
     regex.I,
 )
 # "pT3 pN1 L1 V0 Pn1" says whether the tumour has invaded lymphatics, veins and nerves.
-_AFTER_A_STAGE = regex.compile(r"(?<letter>L|V|Pn)(?:(?<no>0)|1)\b(?<=\by?p[TN] ?[\dXx][^.]{0,60})")
+_AFTER_A_STAGE = spaced(r"(?<letter>L|V|Pn)(?:(?<no>0)|1)\b(?<=\by?p[TN] ?[\dXx][^.]{0,60})")
 _SIDE, _MORE = r"\b(?:left|right|[LR]t?)\b", r"(?: ?[<>]+ ?| (?:\w+ly |much )?(?:greater|more|worse|larger) than )"
 _ONE_OF_BOTH = regex.compile(rf"{_SIDE}{_MORE}{_SIDE}|(?<={_SIDE}{_MORE}){_SIDE}", regex.I)  # "left greater than right"
 _CODES = {"L": "LVI", "V": "LVI", "Pn": "PNI"}
 _LOOKS = r"solid|firm|soft|hard|rubbery|friable|tan|white|gr[ae]y|pink|red|yellow|brown"
-_DESCRIBING = regex.compile(
-    rf"\p{{L}}{{3,}}ly |\p{{L}}+-\p{{L}}|(?:{_LOOKS})\b", regex.I
-)  # "partly cystic", "thick-walled"
+_DESCRIBING = spaced(rf"\p{{L}}{{3,}}ly |\p{{L}}+-\p{{L}}|(?:{_LOOKS})\b", regex.I)  # "partly cystic", "thick-walled"
 _MEASURE = regex.compile(rf"[cm]m|x|\p{{L}}{{3,}}ly|well|ill|thin|non|{_LOOKS}", regex.I)
 _SUBSTAGE = regex.compile(r"\d[a-c]\d?")  # stage 3a is stage 3
 _MOST_ADJECTIVES = 24  # so that an endless list costs no more than a long one

@@ -7,12 +7,13 @@ from typing import NamedTuple
 import regex
 
 from rationale_hf.clinical.spelling import ARABIC, Slips, bases, is_english, singular, spelt, stem, unknown_stem
+from rationale_hf.text.spacing import spaced
 
 Concepts = frozenset[str]
 
 FUNCTION_WORDS = frozenset(["a", "an", "the", "of", "in", "on", "at", "to", "for", "by", "from", "with", "and", "or"])
 
-_TOKEN = regex.compile(
+_TOKEN = spaced(
     r"\p{L}(?:[&/]\p{L})+(?!\p{L})|[\p{L}\p{N}][\p{L}\p{N}\p{M}\p{Cf}]*+(?:['’]\p{L}++)?"
     # For a fracture, and not for a number or a heading.
     r"|#(?= of (?![^:.]{0,40}:))|(?<=\p{L} )#(?= ?(?:$|[.,;]|(?:is|seen|noted|with)\b))"
@@ -37,35 +38,35 @@ _AILMENTS = {
 }  # fmt: skip
 _COMPOUND = regex.compile(r"(?:pan|hemi)?(?P<roots>\p{L}{4,30}?)(?P<ending>\L<endings>)", endings=list(_AILMENTS))
 _PLACE_ENDING = regex.compile(r"(?:[ei]?al|ic|ar|i?um|[iu]s|i?a|[eoy])$")
-_LISTED = regex.compile(r"(?:, \p{L}+){0,2},? (?:and|or) (?:left |right )?", regex.I)
-_CUT_SHORT = regex.compile(r"- (?:and|or) (\p{L}{8,30})\b")
-_PAIRED = regex.compile(r",? (?:and|or) | ?/ ?", regex.I)
-_OF_ANOTHER = regex.compile(r"left main ?(?:stem )?(?:bronch|pulmonary|portal|renal|hepatic)", regex.I)  # no coronary
+_LISTED = spaced(r"(?:, \p{L}+){0,2},? (?:and|or) (?:left |right )?", regex.I)
+_CUT_SHORT = spaced(r"- (?:and|or) (\p{L}{8,30})\b")
+_PAIRED = spaced(r",? (?:and|or) | ?/ ?", regex.I)
+_OF_ANOTHER = spaced(r"left main ?(?:stem )?(?:bronch|pulmonary|portal|renal|hepatic)", regex.I)  # no coronary
 _SECOND_LEVEL = regex.compile(r"(?<=\b([CTL])\d\d?[-–/])\d\d?\b")  # the 5 of "L4-5"
 # After these words, "III" is 3, and "A" is no article.
-_GRADE = regex.compile(
+_GRADE = spaced(
     r"(?<=\b(?:type|class|grade|stage|group|NYHA|ASA|Killip|RADS|Stanford|vitamin|hepatitis|influenza|ha?emophilia) "
     r"|\b(?:grade|stage) \w+[-/])(?:I{1,3}|IV|V|A)\b"
     r"|(?-i:(?<=\p{L}[ -])A\b(?<=\p{Ll}.{0,30})(?![-./]))",
     regex.I,
 )
-_SUBSTAGE = regex.compile(r"(?<=\b(?:class|grade|stage|RADS|category|CKD) )(I{1,3}|IV|[1-5])([A-C]\d?)\b", regex.I)
+_SUBSTAGE = spaced(r"(?<=\b(?:class|grade|stage|RADS|category|CKD) )(I{1,3}|IV|[1-5])([A-C]\d?)\b", regex.I)
 # Elsewhere "ca" is calcium, or "about".
-_CANCER = regex.compile(
+_CANCER = spaced(
     r"(?<=\b(?:breast|lung|colon|rectal|prostate|bladder|ovarian|pancreatic|gastric|skin|thyroid|cervical) )ca"
     r"(?!\+|\.? ?\d{1,3}\b)",
     regex.I,
 )
 _COPULAS = frozenset(["is", "are", "was", "were"])
-_PREDICATE = regex.compile(r" \w+ (?:\w+ly |very )?(\p{L}+)(?= ?(?:$|[.,;)]|(?:and|with|but|in|on|at|\w+ly)\b))")
+_PREDICATE = spaced(r" \w+ (?:\w+ly |very )?(\p{L}+)(?= ?(?:$|[.,;)]|(?:and|with|but|in|on|at|\w+ly)\b))")
 _LETTER_A = ("letter a",)
 _GRADES = {"A": "A", **ARABIC}
 _FURTHEST_NOUN = 6  # words
 _LONGEST_ACRONYM = 5
 _LONGEST = 6  # words in one entry
 # An ambiguous abbreviation is taken for a finding only where one could stand: "severe MR", and not "MR images".
-_NO_FINDING_AFTER = regex.compile(r"(?<=(?:\b(?:on|by|in|at|the patient|(?<!\b(?:type|grade|stage) )\d+))\s*)", regex.I)
-_FINDING_BEFORE = regex.compile(
+_NO_FINDING_AFTER = spaced(r"(?<=(?:\b(?:on|by|in|at|the patient|(?<!\b(?:type|grade|stage) )\d+))\s*)", regex.I)
+_FINDING_BEFORE = spaced(
     r"\s*(?:$|[^\w\s:-]|:\s*(?:yes|no|none|present|absent)\b|[:-]\s*(?:posi|nega)tive\b|-(?![\w ])"
     r"|(?<=# ?\w+ ?)[:-]"  # an item of a problem list
     r"|(?<=DM ?)(?:[12]|II?)\b|x ?\d"
@@ -74,7 +75,7 @@ _FINDING_BEFORE = regex.compile(
     r"|(?<!(?:posi|nega)tive \w+ )(?:posi|nega)tive\b(?! (?-i:\p{Lu}{2})))",
     regex.I,
 )
-_AS_A_DRUG = regex.compile(r"\w+ (?:[\d.,]+ ?m?g\b|81\b|325\b|daily|[bq]i?d\b)|(?<=\bon )(?:ASA|MMF)\b", regex.I)
+_AS_A_DRUG = spaced(r"\w+ (?:[\d.,]+ ?m?g\b|81\b|325\b|daily|[bq]i?d\b)|(?<=\bon )(?:ASA|MMF)\b", regex.I)
 
 
 class Word(NamedTuple):

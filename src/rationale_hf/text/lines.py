@@ -30,7 +30,7 @@ _ANSWER = r" {0,40}(?:[:=?\t]|[-–] )[ \t]{0,40}(?i:yes|no|none|negative|positi
 _MARKED = r"[ \t]*(?:#{2,4} \p{Lu}[\p{L} /&]{1,40}|[=*_~\[<-]{1,9} ?\p{Lu}[\p{L} /&]{1,40}:? ?[=*_~\]>-]{1,9})[ \t\r]*"
 _ALWAYS = regex.compile(
     r"\u2029|\n(?=[ \t]*+\|)|\n(?<=\|[ \t\r]*\n)"  # a table's rows
-    rf"|\n(?<=^(?:{_RULE}|{_MARKED}|{BARE_HEADING}|.{{1,60}}{_ANSWER})\n)|\n(?=(?:{_RULE}|{_MARKED})$)"
+    rf"|\n(?<=^(?:{_RULE}|{_MARKED}|{BARE_HEADING}|.{{1,60}}{_ANSWER})\n)(?![ \t]*for )|\n(?=(?:{_RULE}|{_MARKED})$)"
     r"|\n(?<=^[\p{L} /]{1,40}(?: +|\.{3,}|\r?\n)(?:Yes|No)[ \t\r]*\n)(?=[ \t]*+\p{Lu})",
     regex.MULTILINE,
 )
@@ -40,7 +40,7 @@ _UNLESS_WRAPPED = regex.compile(
     rf"|\n(?<=^[ \t]*+(?:\p{{Lu}}[\p{{Lu}} /&\-]{{1,40}}|{BARE_HEADING}):[ \t\r]*+\n)",
     regex.MULTILINE,
 )
-_WRAPPED = regex.compile(r"(?<=\b(?:no|not|without|of|and|or|for|the|a|with)[ \t\r]*)\n", regex.I)
+_WRAPPED = regex.compile(r"(?<=\b(?:no|not|without|of|and|or|for|the|a|with|(?-i:in))[ \t\r]*)\n", regex.I)
 _LEADS_ON = (
     r"not|nor|neither|without|of|and|or|but|for|the|an|any|with|in|on|at|to|by|from|as|than|that|which|is|are|was|were"
     r"|be|been|has|have|may|could|cannot|versus|vs|shows?|denies"
@@ -155,11 +155,16 @@ def _statement_lines(text: str) -> Iterator[int]:
     width = max(_SHORT_LINE, *map(len, text.split("\n")))
     for match in _BREAK.finditer(text):
         line, following = match[1].strip(), match[2]
-        if not line or _UNFINISHED.match(line, len(line)) or _GOES_ON.match(following):
+        anew = not (stops or line.isupper()) and following[0].isupper()  # it may be an abbreviation, or "In"
+        if (
+            not line
+            or _UNFINISHED.match(line, len(line))
+            or (_GOES_ON.match(following) and not (anew and len(line) >= _SHORT_LINE))
+        ):
             continue
         short, opens = len(line) < _SHORT_LINE, bool(_OPENS.match(following))
         had_room = len(line) + len(following.split()[0]) + _RAGGED < min(width, _WIDEST_WRAP)  # so it was not wrapped
-        if _CAPITALISED.match(following):
+        if anew or _CAPITALISED.match(following):
             ends = short or opens or had_room or not stops
         elif line.isupper() and following.isupper():  # in a text of one case, a capital says nothing
             ends = (short and had_room) or (not stops and (opens or had_room or (short and "," not in line)))

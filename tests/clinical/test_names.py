@@ -35,6 +35,49 @@ def test_a_code_in_a_name_changes_nothing(name):
     assert answers == ["present", "absent", "not mentioned"]
 
 
+SAME_COLUMN = {
+    "There is a 4 mm stone in the left kidney.": [
+        *("N20.0 Calculus of kidney", "KidneyStoneYN", "kidney_stone_v2", "Presence or absence of kidney stones"),
+        *("whether kidney stone is present", "Radiologist-reported kidney stone", "kidney stone on index CT"),
+        *("kidney stone in report", "at least one kidney stone", "≥1 kidney stone", "Kidney: stone"),
+        *("unilateral or bilateral kidney stones", "findings consistent with kidney stone"),
+    ],
+    "She has hypertension.": [
+        *("Hypertension, essential", "HTN dx", "elix_htn", "Hypertension - documented in chart"),
+        *("Hypertension (treated or untreated)", "Have you ever been told you have high blood pressure?"),
+    ],
+    "He has pneumonia.": ["Pneumonia, unspecified organism", "Pneumonia, organism unspecified", "pneumonia_dx"],
+    "She has a UTI.": ["Urinary tract infection, site not specified", "Infection: UTI", "Complications (choice=UTI)"],
+    "He has cirrhosis.": ["Unspecified cirrhosis of liver", "liver condition"],
+    "He has HIV.": ["living with HIV"],
+    "Bilirubin was elevated.": ["Blood bilirubin increased"],
+    "The QTc was prolonged.": ["Electrocardiogram QT prolonged"],
+    "ALT was elevated.": ["Hepatic enzyme increased"],
+    "He lost weight.": ["Weight decreased"],
+    "The liver is enlarged.": ["Liver size: enlarged"],
+    "He had a GI bleed.": ["Bleeding complication"],
+    "She takes warfarin.": [
+        *("Warfarin sodium", "Coumadin®", "currently on warfarin", "warfarin_rx"),
+        "Long term (current) use of anticoagulants",
+    ],
+    "She underwent cholecystectomy.": [
+        *("Acquired absence of gallbladder", "Post-cholecystectomy", "Type of surgery: cholecystectomy"),
+        *("Procedure - cholecystectomy", "cholecystectomy procedure"),
+    ],
+}
+
+
+@pytest.mark.parametrize(("name", "text"), [(name, text) for text, names in SAME_COLUMN.items() for name in names])
+def test_a_column_may_be_typed_in_many_ways(name, text):
+    prediction = read(name, text)
+    assert (prediction["label"], prediction["doubts"]) == ("present", [])
+
+
+@pytest.mark.parametrize("label", ["Cause of death", "Family history", "Mother", "Reason for discontinuation"])
+def test_a_label_that_asks_something_more_is_kept(label):
+    assert read(f"{label}: sepsis", "He has sepsis.")["label"] == "not mentioned"
+
+
 @pytest.mark.parametrize(("name", "at_the_limit"), [("LVEF < 35%", "absent"), ("LVEF <= 35%", "present")])
 def test_a_threshold_counts_its_own_number_only_if_it_says_so(name, at_the_limit):
     answers = [read(name, f"LVEF {number}%.")["label"] for number in (34, 35, 36)]

@@ -8,8 +8,9 @@ import tomllib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
+from itertools import product
 
 from rationale_hf.clinical.ranges import Range, parsed
 from rationale_hf.clinical.spelling import stem
@@ -21,7 +22,7 @@ TABLES = ("words", "same", "kinds", "signs", "parts", "usually", "opposites", "d
 _CLOSE = {"phrases": "same", "narrower": "kinds"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Rewrite:
     """Where a finding has `meant`, a report may have `said` in its place."""
 
@@ -41,6 +42,7 @@ class Lexicon:
         self._implies: dict[str, set[str]] = defaultdict(set)
         self._compounds: dict[str, list[tuple[str, ...]]] = defaultdict(list)  # the entries that a word is a kind of
         self.compounds = lru_cache(2**14)(self._compounds_of)
+        self.concepts_in = lru_cache(2**14)(self._concepts_in)
         self.rewrites: list[Rewrite] = []
         self.entries: set[Concepts] = set()  # the findings that have wordings, kinds or signs
         self.implied = cache(self._implied)
@@ -79,24 +81,36 @@ class Lexicon:
             frozenset(word.concepts[0] for text in self.lists[name] for word in self.vocabulary.wording(text))
             for name in ("idle", "framing", "treating")
         )
-        self.treatments = self._all(self.lists["treatments"])
+        self.lists["treatments"] = self._all(self.lists["treatments"])
         named = (*tables["words"], *tables["same"], *tables["kinds"])
         things = frozenset({self.head(self._learn(name)) for name in named} | self._implies.keys())
         self.things = things - self.sites - self.idle - self.treating
-        self._rewrites: dict[str, list[Rewrite]] = defaultdict(list)
+        self._rewrites: dict[tuple[str, str], list[Rewrite]] = defaultdict(list)
         for rewrite in self.rewrites:
             # "Takotsubo" says "cardiomyopathy" too, so a name may have it alone.
             head = self.head(rewrite.meant)
             for concept in self.implied(head).union(c for c in rewrite.meant if head in self.implied(c)):
-                self._rewrites[concept].append(rewrite)
+                self._rewrites[concept, rewrite.table].append(rewrite)
 
-    def rewrites_for(self, concepts: Concepts) -> list[Rewrite]:
-        return list(
-            dict.fromkeys(rewrite for concept in sorted(concepts) for rewrite in self._rewrites.get(concept, ()))
-        )
+    def rewrites_for(self, concepts: Concepts, tables: tuple[str, ...]) -> Iterable[Rewrite]:
+        return dict.fromkeys(r for key in product(sorted(concepts), tables) for r in self._rewrites.get(key, ()))
 
-    def concepts_in(self, name: str) -> Concepts:
+    def _concepts_in(self, name: str) -> Concepts:
         return frozenset(concept for word in self.vocabulary.wording(name) for concept in word.concepts)
+
+    def phrase_of(self, words: Iterable[str]) -> str | None:
+        """The fixed phrase that has these words, or others for them, in any order."""
+        return self._phrases.get(frozenset().union(*map(self.concepts_in, words)))
+
+    @cached_property
+    def _phrases(self) -> dict[Concepts, str]:
+        """One with no other wording or entry, such as "bone mass", is there only to be kept apart from its words."""
+        synonyms = self.vocabulary.synonyms.items()
+        meant = (texts for concepts, texts in synonyms if len(set(texts)) > 1 or frozenset(concepts) in self.entries)
+        phrases = (
+            (list(map(self.concepts_in, text.split())), text) for texts in meant for text in texts if " " in text
+        )
+        return {key: text for words, text in phrases if len(key := frozenset().union(*words)) > 1}
 
     def has_entry(self, name: str) -> bool:
         return self.concepts_in(name) in self.entries
@@ -106,8 +120,7 @@ class Lexicon:
         return bool((self.concepts_in(name) & self.things) - self.describing)
 
     def names_one_of(self, listed: str, name: str) -> bool:
-        members = self.treatments if listed == "treatments" else self.lists[listed]
-        return not members.isdisjoint(self.closure(self.concepts_in(name)))
+        return not self.lists[listed].isdisjoint(self.closure(self.concepts_in(name)))
 
     def usual(self, concepts: Concepts) -> Concepts:
         """The places and the age that are understood of a thing."""

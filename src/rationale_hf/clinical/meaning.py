@@ -8,12 +8,14 @@ import regex
 
 from rationale_hf.clinical.initials import shortened
 from rationale_hf.clinical.knowledge import Lexicon, Rewrite
+from rationale_hf.clinical.names.forms import other_forms
 from rationale_hf.clinical.ranges import Range
 from rationale_hf.clinical.vocabulary import Concepts, Word
 
 ANY_ORGAN = "organ"  # in a key of the lexicon's exceptions
 MOST_WORDINGS = 400  # that the lexicon adds to one finding
 
+_SURE = ("same", "kinds")  # the tables whose wordings state a finding with no doubt
 _ALTERNATIVES = regex.compile(r"\s+(?:and/or|or)\s+|\s*/\s*(?=\p{L}{2})(?<=\p{L}{2}\s*/\s*)|\s*[()]\s*")
 _GLOSS = regex.compile(r"(?<before>[^()]*\w) ?\((?<inside>[^()]+)\)[ -]?(?<after>\w[^()]*)")
 _SPECIES = regex.compile(r"\p{Lu}\. ?\p{Ll}{4,}.*")  # "E. coli", whose genus a report may write out
@@ -39,15 +41,20 @@ class Meaning:
         """`terms` hold the name too, unless it is looked for word for word."""
         self._lexicon = lexicon
         self.named = list(self._parsed([name]))
+        self.concepts = frozenset().union(*(wording.concepts for wording in self.named))
         self.exceptions: list[Wording] = []
         self.exceptions = self._widened(self._parsed(exceptions), ("same",))
-        self.wordings = self._widened(self._parsed(terms), ("same", "kinds"))
+        own = list(self._parsed(terms))
+        forms = {form.concepts: form for form in self._forms(own) if all(form.concepts != w.concepts for w in own)}
+        self.wordings = self._widened([*own, *(f for f in forms.values() if f.table in _SURE)], _SURE)
         self.signs = self._widened(self._rewritten(self.wordings, ("signs",)), ("same",))
         stated = {wording.concepts for wording in self.wordings}
         likely = (wording for wording in self._rewritten(self.wordings, ("likely",)) if wording.concepts not in stated)
         for wording in likely:  # a "mass" is likely the "adrenal tumour", and only perhaps the "annular tumour"
             plain = len(wording.concepts - lexicon.describing) == 1 or wording.concepts in lexicon.entries
             (self.wordings if plain else self.signs).append(replace(wording, table="likely"))
+        for form in (form for concepts, form in forms.items() if concepts not in stated):
+            (self.signs if form.table == "core" else self.wordings).append(form)
         self.signs += self._cores() if terms else ()
         short = (text for term in terms for text in shortened(term, lexicon.vocabulary))
         self.wordings += [replace(wording, table="initials") for wording in self._parsed(short)]
@@ -61,7 +68,6 @@ class Meaning:
         self.unknown = list(
             dict.fromkeys(text[w.start : w.end] for text, w in typed if not (w.known or w.concepts[0].isdecimal()))
         )
-        self.concepts = frozenset().union(*(wording.concepts for wording in self.named))
 
     def is_about(self, wording: Wording) -> bool:
         """Whether it has the name's own noun, or a narrower or wider one."""
@@ -72,9 +78,11 @@ class Meaning:
         """The user's exceptions, and the lexicon's for this wording."""
         lexicon = self._lexicon
         said = wording.concepts | ({ANY_ORGAN} if wording.concepts & lexicon.sites else set())
-        own = (r for r in lexicon.rewrites_for(said) if r.table == "except" and said.issuperset(r.meant))
+        if any(wording.concepts < lexicon.closure(named.concepts) for named in self.named):
+            said |= self.concepts  # a narrowing stands for a stricture, but not everywhere
+        own = (r for r in lexicon.rewrites_for(said, ("except",)) if said.issuperset(r.meant))
         # To ask for a disc herniation is not to have it taken from the hernias.
-        other = (r for r in own if lexicon.closure(said).isdisjoint(set(r.said) - set(r.meant)))
+        other = (r for r in own if lexicon.closure(said).isdisjoint(set(r.said) - lexicon.closure(r.meant)))
         return [*self.exceptions, *(self._wording(r.said, r.text, "except") for r in other)]
 
     def expanded(self) -> dict[str, list[str]]:
@@ -110,7 +118,7 @@ class Meaning:
         entries = [entry for entry in lexicon.entries if entry <= said]
         framing = lexicon.framing.difference(kept, *(entry for entry in entries if things <= entry)) if things else ()
         idle = lexicon.idle
-        if not things or not lexicon.treatments.isdisjoint(lexicon.closure(said)):
+        if not things or not lexicon.lists["treatments"].isdisjoint(lexicon.closure(said)):
             idle |= lexicon.treating
         if things == {"abnormality"}:  # an "abnormal radiograph" is not any abnormality
             idle -= lexicon.lists["tests"]
@@ -128,6 +136,13 @@ class Meaning:
             if set(key) in near or (len(key) == 1 and any(map(lexicon.closure(key).issuperset, groups))):
                 yield from entries
         yield from (entry for key, entries in lexicon.borderline.items() if set(key) in naming for entry in entries)
+
+    def _forms(self, typed: list[Wording]) -> Iterator[Wording]:
+        """Some are no real words, so each is shown as the user's wording that it comes from."""
+        for wording in typed:
+            for text, table in other_forms(wording.text, self._lexicon):
+                new = (new for new in self._parsed([text]) if new.concepts != wording.concepts)
+                yield from (replace(form, text=wording.text, table=table) for form in new)
 
     def _cores(self) -> Iterator[Wording]:
         """What the lexicon knows in a name that it has no entry for, as the abscess of "abscess drainage"."""
@@ -175,8 +190,8 @@ class Meaning:
 
     def _rewritten(self, wordings: Iterable[Wording], tables: tuple[str, ...]) -> Iterator[Wording]:
         for wording in wordings:
-            for rewrite in self._lexicon.rewrites_for(wording.concepts):
-                if rewrite.table in tables and self._applies(rewrite, wording):
+            for rewrite in self._lexicon.rewrites_for(wording.concepts, tables):
+                if self._applies(rewrite, wording):
                     rest = sorted(wording.concepts - self._lexicon.closure(rewrite.meant))
                     same = rewrite.table == "same" and wording.names_it and self._covers(wording, rewrite)
                     concepts = (*rest, *rewrite.said) if wording.head not in rest else (*rewrite.said, *rest)

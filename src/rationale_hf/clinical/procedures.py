@@ -52,8 +52,7 @@ _PLANS = (
 class Procedure:
     def __init__(self, name: str, meaning: Meaning, lexicon: Lexicon, grammar: Grammar) -> None:
         heads = lexicon.closure(wording.head for wording in meaning.named)
-        kinds = {kind for kind in (*_ACTS, "devices", "catching") if not heads.isdisjoint(lexicon.lists[kind])}
-        kinds |= {"treatments"} if heads & lexicon.treatments else set()
+        kinds = {kind for kind in (*_ACTS, "devices", "catching", "treatments") if heads & lexicon.lists[kind]}
         kinds |= {kind for kind, ending in _ENDINGS.items() if regex.search(ending, name, regex.I)}
         self.kinds, self._grammar = set() if _ASKS_FOR_A_RESULT.search(name) else kinds, grammar
         self._plans = [(before, after) for kinds, before, after in _PLANS if not self.kinds.isdisjoint(kinds)]

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import regex
 
@@ -37,8 +37,18 @@ ARABIC = {"I": "1", "II": "2", "III": "3", "IV": "4", "V": "5"}
 _UNSEEN = regex.compile(r"[\p{Cf}\p{M}]")
 _DERIVING = regex.compile(r"(?<=\p{L}{6})(?:at|ar|us|e?al|i?a|(?<=[ae]n)(?:t|cy?)|(?<=[st])(?:iv(?:ity)?|ion))$")
 _QUALITY = regex.compile(r"(?<=\p{L}{3}(?:[lr]|ic))ity$")
-_DERIVED = regex.compile(r"(\p{L}{5,})(?:al|ness|(?<=al)ly)")
-_SHORT_VERB = regex.compile(r"(\p{L}{4})(?<![^aeiou][aeiou][^aeiou])(?:ed|ing)")  # "scared" is from "scare"
+_BASES = (
+    (r"(.{5,})(?:al|ness|(?<=al)ly)", r"\1|\1e"),
+    (r"(.{4,})i(?:al|ness)", r"\1y"),
+    (r"(.*lar|.*il(?=e))e?", r"\1ity"),
+    (r"(.{3,}(?:[lr]|ic))ity", r"\1"),
+    (r"(.{4})(?<![^aeiou][aeiou][^aeiou])(?:ed|ing)", r"\1"),  # "scared" is from "scare"
+    (r"(.*scop)ically", r"\1y"),
+    (r"(.*(?:cutane|ven)ous|chronic(?=al))(?:al)?ly", r"\1"),
+    (r"intra(?!op|proc|part)(.{4,})", r"\1"),
+    (r"intra(.{5,})al", r"\1"),
+)
+_compiled = cache(regex.compile)
 _BRITISH = regex.compile(r"[ao]e(?=\p{L}{2})|(?<=\p{L}{3})oe(?=a)|(?<=\p{L}{3}o)u(?=rs?\b)")
 _SHORTEST_SLIP, _SHORTEST_WRONG_LETTER = 7, 10  # in shorter words, one letter too often makes another word
 _SOUND_ALIKE = [set("ei"), set("iy"), set("ck"), set("cs"), set("sz")]
@@ -71,12 +81,14 @@ def unknown_stem(word: str) -> str:
 
 def bases(word: str) -> Iterator[str]:
     """What it may be derived from: "facetal" from "facet", "sleepiness" from "sleepy", "leaked" from "leak"."""
-    if match := _DERIVED.fullmatch(spelt(word)):
-        yield from (match[1], f"{match[1]}e", regex.sub("i$", "y", match[1]))
-    yield from (f"{spelt(word).removesuffix('e')}ity",) if spelt(word).endswith(("lar", "ile")) else ()
-    yield from (quality,) if (quality := _QUALITY.sub("", spelt(word))) != spelt(word) else ()
-    if match := _SHORT_VERB.fullmatch(spelt(word)):
-        yield match[1]
+    return rewritten(spelt(word), _BASES)
+
+
+def rewritten(word: str, table: Iterable[tuple[str, str]]) -> Iterator[str]:
+    """By each row whose pattern is the whole word. A row has its results with bars between them."""
+    for pattern, results in table:
+        if match := _compiled(pattern).fullmatch(word):
+            yield from match.expand(results).split("|")
 
 
 def singular(word: str) -> str:

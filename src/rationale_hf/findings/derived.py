@@ -117,9 +117,7 @@ class Derived:
 
     def _changed(self, name: str, change: Change) -> Way:
         found = self._part(change.subject, name)
-        return lambda report: list(
-            filter(None, (changed(change.change, change.subject, mention, report) for mention in found(report)))
-        )
+        return lambda report: [read for m in found(report) if (read := changed(*change, m, report))]
 
     def _provided(self, name: str, proviso: Proviso) -> Way:
         found = self._part(proviso.main, name, proviso.ever)

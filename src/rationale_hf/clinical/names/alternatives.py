@@ -76,9 +76,8 @@ def with_shared_nouns(text: str, is_adjective: Callable[[str], bool]) -> str:
 
 def _as_a_list(name: str) -> str:
     """Either counts for "nausea and vomiting". With no such word, a comma is that of "hernia, hiatal"."""
-    return (
-        _JOINING.sub(" or ", name) if regex.search(r"(?i) (?:and|or|&) ", name) else regex.sub(", | [-–] ", " ", name)
-    )
+    listed = regex.search(r"(?i) (?:and|or|&) ", name)
+    return _JOINING.sub(" or ", name) if listed else regex.sub("[,:] | [-–] ", " ", name)
 
 
 def _grades(name: str) -> Iterator[str]:

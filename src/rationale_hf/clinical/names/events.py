@@ -98,7 +98,7 @@ WANTED = regex.compile(
 _ALIKE = ({"worsened", "increased"}, {"improved", "decreased"}), ({"worsened", "decreased"}, {"improved", "increased"})
 
 
-def changed(change: str, subject: str, mention: Mention, report: Report) -> Mention | None:
+def changed(subject: str, change: str, mention: Mention, report: Report) -> Mention | None:
     """None where the report says nothing of its change."""
     if mention.ruling.label not in ANSWERS[:3] or HOPED.search(report.words(mention.clause)):
         return None

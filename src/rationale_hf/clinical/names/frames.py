@@ -28,6 +28,7 @@ def _family(who: str, *wanted: str) -> Frame:
 _HISTORY = r"(?:fam(?:ily)? (?:history|hx)|fhx?)"
 _PARENTS = ("mother", "father", "parent", "parents")
 _MAYBE, _SURE = r"(?:suspected|probable|possible)", r"(?:confirmed|proven|definite|known)"
+_STOP = "discontinuation|cessation"
 _PLACED = r"(?:placement|insertion|implantation)"
 _FRAMES = (
     Frame(r"^(?:absent|absence of) (?=pulses?$)", polarity.of_an_absence, instead="peripheral pulse or "),
@@ -58,8 +59,7 @@ _FRAMES = (
     Frame(r"^(?:(?:complete )?resolution of|resolved) | (?:resolution|resolved)$", polarity.of_a_resolution, False),
     Frame(rf"^(?:{_MAYBE} or {_SURE}|{_SURE} or {_MAYBE}) ", polarity.of_a_suspicion_or_more),
     Frame(rf"^(?:{_MAYBE}|(?:suspicio(?:n|us)|concern) (?:of|for)) ", polarity.of_a_suspicion),
-    Frame(r"^(?:(?:discontinuation|cessation|withdrawal) of|stopped|quit) ", events.STOPPED, False),
-    Frame(r" (?:discontinu(?:ation|ed)|stopped|cessation)$", events.STOPPED, False),
+    Frame(rf"^(?:(?:{_STOP}|withdrawal) of|stopped|quit) | (?:{_STOP}|discontinued|stopped)$", events.STOPPED, False),
     Frame(r"^removal of | remov(?:al|ed)$", events.REMOVED, False, of="devices"),
     Frame(
         rf"^{_PLACED} of (?:an? )?| (?:{_PLACED}|placed|inserted|implanted|in situ)$", polarity.as_it_is, of="devices"

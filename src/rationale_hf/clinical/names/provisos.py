@@ -103,12 +103,13 @@ _PROVISOS: dict[str, Allows] = {
     rf" ?(?:the )?(?:(?:last|past|previous|prior|first) )?{_LENGTH}(?: (?:of|after|before|prior to) [\w ]+)?\)?$": (
         _in_time
     ),
-    r"^(?:new[-\s]onset|newly[-\s]diagnosed|incident) ": _new,
+    r"^(?:new[-\s]onset|newly[-\s]diagnosed|incident|treatment[-\s]emergent) ": _new,
     r"^(?:pre|intra|post)[-\s]?op(?:erative)? ": _about_an_operation,
     r",? \(?(?:at|on) discharge\)?$": _at_discharge,
     rf"^(?:biopsy|(?:histo|patho|cyto)\w+){_PROVEN}": partial(_beside, _TISSUE),
     rf"^culture{_PROVEN}": partial(_beside, regex.compile(r"culture", regex.I)),
     rf"^(?:\w+ly|CT|MRI|PCR|imaging|lab\w*){_PROVEN}"
+    r"|^other (?:specified )?(?!than )|, uncomplicated$"
     r"|^admitted (?:with|for) |,? \(?(?:per|by|according to|meeting) [\w -]+ (?:criteria|definition)\)?$"
     r"|,? \(?(?:at|on) (?:initial |last )?"
     r"(?:presentation|admission|arrival|baseline|diagnosis|follow[-\s]?up)\)?$": _anywhere,

@@ -82,7 +82,8 @@ class Meaning:
             said |= self.concepts  # a narrowing stands for a stricture, but not everywhere
         own = (r for r in lexicon.rewrites_for(said, ("except",)) if said.issuperset(r.meant))
         # To ask for a disc herniation is not to have it taken from the hernias.
-        other = (r for r in own if lexicon.closure(said).isdisjoint(set(r.said) - lexicon.closure(r.meant)))
+        asked = lexicon.closure(wording.concepts)
+        other = (r for r in own if asked.isdisjoint(set(r.said) - lexicon.closure(r.meant)))
         return [*self.exceptions, *(self._wording(r.said, r.text, "except") for r in other)]
 
     def expanded(self) -> dict[str, list[str]]:
@@ -148,11 +149,13 @@ class Meaning:
         """What the lexicon knows in a name that it has no entry for, as the abscess of "abscess drainage"."""
         lexicon = self._lexicon
         for named in self.named:
-            entered = named.concepts in lexicon.entries
             things = (named.concepts & lexicon.things) - lexicon.describing - lexicon.lists["germs"]
-            core = (*sorted(named.concepts & lexicon.describing), *things)
-            if len(things) == 1 and not (entered or things <= lexicon.lists["vague"]) and named.concepts - set(core):
-                yield self._wording(core, " ".join(core), "core")
+            lone = [things] if len(things) == 1 and not things <= lexicon.lists["vague"] else []
+            inner = (e for e in lexicon.entries if named.head in e and e < named.concepts and len(e) > 1)
+            for known in () if named.concepts in lexicon.entries else lone or sorted(inner, key=sorted):
+                core = tuple(sorted(known | (named.concepts & lexicon.describing), key=lambda c: (c == named.head, c)))
+                if named.concepts - set(core):
+                    yield self._wording(core, " ".join(core), "core")
 
     def _parsed(self, texts: Iterable[str]) -> Iterator[Wording]:
         """Each of "nausea or vomiting" and "embolism (PE)" is two wordings; "hepatic or renal cyst" shares its noun."""

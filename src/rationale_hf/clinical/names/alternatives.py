@@ -38,7 +38,7 @@ def spelt_out(name: str, lexicon: Lexicon, is_adjective: Callable[[str], bool]) 
     """Its alternatives, each whole, with "or" between them."""
     words = name.replace("_", " ")
     listed = _without_brackets(_EXAMPLES.sub(" or ", words), lexicon, is_adjective)
-    each = (with_shared_nouns(_as_a_list(graded), is_adjective) for graded in _grades(listed))
+    each = (with_shared_nouns(_as_a_list(graded), is_adjective, lexicon) for graded in _grades(listed))
     spelt = " or ".join(dict.fromkeys(variant for text in each for variant in _variants(text)))
     return name if spelt == words else spelt
 
@@ -62,16 +62,29 @@ def _without_brackets(name: str, lexicon: Lexicon, is_adjective: Callable[[str],
     return inside if narrower and not regex.search(r",| or |/|e\.?g\b|criteria|definition", inside) else name
 
 
-def with_shared_nouns(text: str, is_adjective: Callable[[str], bool]) -> str:
+def with_shared_nouns(text: str, is_adjective: Callable[[str], bool], lexicon: Lexicon | None = None) -> str:
     """An adjective that stands alone takes the noun of the next, so "new or worsening pain" is not anything new."""
     parts = [part.split() for part in _OR.split(text)]
     shared = False
     for at in reversed(range(len(parts) - 1)):
         own, (first, *noun) = parts[at], parts[at + 1] or [""]
         alike = _PARTICIPLE.fullmatch(first) or not any(map(_PARTICIPLE.fullmatch, own))  # "intubated or ..."
-        if len(own) == 1 and noun and alike and is_adjective(own[0]) and is_adjective(first):
-            parts[at], shared = own + noun, True
+        if len(own) == 1 and noun:
+            described = alike and is_adjective(own[0])
+            if (described and is_adjective(first)) or (
+                lexicon and _waits(own[0], first, noun, bool(described), lexicon)
+            ):
+                parts[at], shared = own + noun, True
     return " or ".join(map(" ".join, parts)) if shared else text
+
+
+def _waits(word: str, other: str, noun: list[str], adjective: bool, lexicon: Lexicon) -> bool:
+    """Whether a word needs the other's noun, as in "hearing or vision loss" and not in "fever or weight loss"."""
+    plain = lexicon.lists["adjectives"]
+    devices = [lexicon.names_one_of("devices", one) for one in (word, other, noun[-1])] == [True, True, False]
+    listed = word.lower() in plain or (adjective and other.lower() in plain)
+    finding = lexicon.has_entry(word) or "abnormality" in lexicon.closure(lexicon.concepts_in(word))
+    return listed or devices or (lexicon.has_entry(" ".join([word, *noun])) and not finding)
 
 
 def _as_a_list(name: str) -> str:

@@ -10,6 +10,7 @@ from rationale_hf.clinical.spelling import rewritten, singular, spelt
 
 _TROUBLE = r"(?:difficult(?:y|ies)|trouble|impairment|disturbances?|deficits?)"
 _AILMENTS = "inflammation narrowing regurgitation stone atherosclerosis ulcer degeneration aneurysm herniation"
+_LOST = r"\1 loss|loss of \1"
 _MOST_WORDS = 8
 
 
@@ -78,10 +79,10 @@ _WHOLE = (
     (True, "core", r"(.+) (?:disease|disorder|problem|complication|involvement)s?", r"\1 abnormality"),
     (True, "core", r"(.+) infections?", r"\1 inflammation"),
     (False, "kinds", r"(?|abnormal (.+)|(.+) (?:abnormal(?:ity|ities)?|disturbance|derangement))", r"high \1|low \1"),
-    (False, "kinds", rf"(?|{_TROUBLE} (?:in |with )?(.+)|(.+) {_TROUBLE})", r"\1 loss|low \1|difficulty \1"),
-    (False, "kinds", r"(.+) problems?", r"\1 loss"),
+    (False, "kinds", rf"(?|{_TROUBLE} (?:in |with )?(.+)|(.+) {_TROUBLE})", rf"{_LOST}|low \1|difficulty \1"),
+    (False, "kinds", r"(.+) problems?", _LOST),
     (False, "likely", r"(?|loss of (.+)|(.+) (?:loss|deficiency))", r"low \1"),
-    (False, "likely", r"(?:reduced|decreased|diminished|impaired) (.+)", r"\1 loss|difficulty \1"),
+    (False, "likely", r"(?:reduced|decreased|diminished|impaired) (.+)", rf"{_LOST}|difficulty \1"),
 )
 
 
@@ -89,9 +90,9 @@ def other_forms(name: str, lexicon: Lexicon) -> Iterator[tuple[str, str]]:
     """As "low zinc" is of "hypozincemia". Each has the table of the lexicon in which it would stand."""
     for before, typed, after in _words(name, lexicon):
         likely = [form for form in rewritten(typed, _RELATED) if " " in form or _is_free(form, lexicon)]
-        if not lexicon.has_entry(typed):  # not all air in the thorax is a pneumothorax
+        if " " in typed or not lexicon.has_entry(typed):  # not all air in the thorax is a pneumothorax
+            yield from ((before + form + after, "same") for form in rewritten(typed, _LEVELS))
             likely += (f for f in rewritten(typed, _PLACED) if lexicon.concepts_in(f.split()[-1]) <= lexicon.sites)
-        yield from ((before + form + after, "same") for form in rewritten(typed, _LEVELS))
         yield from ((before + form + after, "likely") for form in likely)
     if not lexicon.has_entry(name):
         yield from ((form, "same") for form in _reordered(name, lexicon))
@@ -121,6 +122,9 @@ def _reordered(name: str, lexicon: Lexicon) -> Iterator[str]:
     for first, last in combinations(lexicon.vocabulary.wording(name)[:_MOST_WORDS], 2):
         if phrase := lexicon.phrase_of(name[first.start : last.end].split()):
             yield name[: first.start] + phrase + name[last.end :]
+    noun, *rest = name.split()
+    if len(rest) > 2 and lexicon.phrase_of([*rest[1:], noun]):  # "block, left bundle branch"
+        yield " ".join([*rest, noun])
 
 
 def _of_the_whole(name: str, lexicon: Lexicon) -> Iterator[tuple[str, str]]:

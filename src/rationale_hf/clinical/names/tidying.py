@@ -62,6 +62,7 @@ _IDLE = _any_of(
     # How and when it was found, where a report can hardly mean another way or time.
     rf"^{_STUDY}(?: (?:evidence|findings?|signs?|features?|diagnosis) of|[-\s](?:detected|reported)) (?=\w)",
     rf"(?<=\w)(?: [-–])? (?:on|by|at|in|per)(?<!(?:change|delay|error)s? in) {_STUDY}$",
+    rf"(?<=\w) \((?:(?:on|by|in|per|from) )?{_STUDY}(?<=report|notes?|chart|record|review)\)$",
     r"(?<=\w) during (?:the |this )?(?:index )?(?:admission|hospitali[sz]ation|(?:hospital )?stay)$",
     # What leaves out no case.
     rf"(?<=\w\w)(?:,? (?:of )?| ?\()(?:{_EITHER}"
@@ -70,7 +71,7 @@ _IDLE = _any_of(
     r"(?<=\w\w)(?:,? | ?\()(?:(?:(?:site|organism|type) )?(?:unspecified|not (?:otherwise )?specified)|(?-i:NOS)"
     r"|not elsewhere classified|in (?:other )?\w+ classified elsewhere|(?:initial|subsequent) encounter(?: for [\w ]+)?"
     r"|(?:affecting |of )?unspecified (?:organism|site|side|type))\)?$",
-    r"(?<=^|of )(?:other and )?unspecified (?:(?:part|site) of )?(?=\w)|(?<=\w) of native coronary artery",
+    r"(?<=^|of |in )(?:other and )?unspecified (?:(?:part|site) of )?(?=\w)|(?<=\w) of native coronary artery",
     r"^(?:blood|electrocardiogram) (?!press|flow|count|loss|vol|cell|supply|gas)"
     r"(?=\w.* (?:(?:in|de)creased|raised|prolonged)$)",
 )
@@ -91,6 +92,7 @@ _REWORDED = {
     r"(?<=\w) ?\(choice ?= ?(.+)\)$": r": \1",  # a box of a REDCap form
     rf"(?i)^{_ASPECT} of (?=[\w ]+(?::| [-–]) \w)|(?<=\w) {_ASPECT}(?=(?::| [-–]) \w)": "",
     r"(?<=\w\w)_(\d+)_?(d|days?|h|wk|weeks?|months?|years?)$": r" within \1 \2",
+    r"(?i)^(\w.*\w)(?:, | \()(\w+[ -](?:proven|confirmed|verified|diagnosed))\)?$": r"\2 \1",
     r"(?i)^acquired absence of (?=\w)": "previous removal of ",
     r"(?i)(?<=^weight) decreased$": " loss",
     r"(?i)(?<=^weight) increased$": " gain",

@@ -37,6 +37,7 @@ class Candidate:
     ends: tuple[float, float] | None = None  # of a range
     current: bool = False  # it is said to hold now
     concluding: bool = False  # it stands in the diagnosis or the impression
+    second_best: bool = False  # it counts only where there is no other
     named: bool = False  # the name's other words are there too, as "discharge" is for "discharge weight"
     doubts: Mapping[Doubt, str] = field(default_factory=dict)
 

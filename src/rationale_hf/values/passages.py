@@ -25,7 +25,13 @@ _STRAY_STOP = regex.compile(
     rf"\.(?=\s+(?:(?-i:\p{{Ll}}(?!\p{{Lu}}|[.)]))|[cm]m\b|from\b|x\s*\d))|(?<={_OPEN})\.(?=\s)", regex.I
 )
 _LEADER = regex.compile(r" ?\.{4,}(?= *\w)")  # a form's row of dots
-_OTHER_SPACE = regex.compile(r"[^ \P{Zs}]")
+_OTHER_SPACE = regex.compile(r"[^ \P{Zs}]|(?<=\*)\*|\*(?=\*)")  # with the marks of bold type
+# What a form has in a colon's place, before an answer that fills the rest of its line.
+_FOR_A_COLON = (
+    r"(?m)(?:[\t|=]|(?<= )[-–](?= )|\r?\n(?<=(?:\A|\n\s*\n)[^\n]+\r?\n))"
+    r"(?<=^[| ]*\p{L}[\p{L}\d/() -]{0,45}(?<![ (]\d+ *)(?:[\t|=–-]|\r?\n))"
+    r"(?=[ \t]*(?!{titles})(?:[-−<>]?\d|(?-i:[IV]+[ABC]?\b)|{everyday}|{anything}|{spared}|equivocal)[^\t|:\n]{0,40}\|?\s*?$)"
+)
 _INNER_DENIAL = r"\s(?:not?|never|without)\s|n['’]t\s"  # "the rete is not involved"
 _ROOT = 5  # letters that "cervical" has of "cervix"
 _REACH = 300  # characters on either side of a value, so that an endless sentence costs no more than a long one
@@ -38,9 +44,10 @@ class Passages:
     @cached_property
     def text(self) -> str:
         """With every position as it was."""
-        return _STRAY_STOP.sub(
-            " ", _LEADER.sub(lambda dots: ":".ljust(len(dots[0])), _OTHER_SPACE.sub(" ", self.report.text))
-        )
+        text = _OTHER_SPACE.sub(" ", self.report.text)
+        for mark in (_LEADER, pattern(_FOR_A_COLON)):
+            text = mark.sub(lambda found: ":".ljust(len(found[0])), text)
+        return _STRAY_STOP.sub(" ", text)
 
     @cached_property
     def _starts(self) -> list[int]:
@@ -51,7 +58,8 @@ class Passages:
         spans: list[Span] = []
         for start, end in self.report.units:
             last = spans[-1][1] - 1 if spans else 0
-            if spans and (self.text[last] != self.report.text[last] or self.text[last] in ":="):
+            stray = self.report.text[last] == "." != self.text[last]
+            if spans and (stray or self.text[spans[-1][0] : start].rstrip().endswith((":", "="))):
                 start = spans.pop()[0]
             spans.append((start, end))
         return spans
@@ -101,10 +109,12 @@ class Passages:
         """The units on which the rules' reading of it rests."""
         return tuple(self.report.units[unit] for unit in mention.statement.units)
 
-    def mention(self, key: str, span: Span) -> Mention:
-        """What the rules say of these words, under their heading."""
+    def mention(self, key: str, span: Span, to_its_end: bool = False) -> Mention:
+        """What the rules say of these words, under their heading. `to_its_end` leaves out what follows them."""
         statement = self.statement(span[0])
         start, end = statement.span
+        if to_its_end and start < span[1] < end:
+            statement, end = statement._replace(span=(start, span[1])), span[1]
         inside = min(max(span[0], start), end - 1), max(min(span[1], end), start + 1)
         return replace(self.finder.mention(self.report, key, statement, inside), span=span)
 
@@ -139,6 +149,9 @@ class Passages:
     def under_referral(self, position: int) -> bool:
         """Whether the last part to begin was the referral. That is too little to set a value aside for good."""
         return self._is_under(position, r"{referral}|clinical\s+(?:information|data|details)")
+
+    def in_gross(self, position: int) -> bool:
+        return self._is_under(position, r"\b(?:gross|ma[ck]roscop\w+)(?:\s+\w+)?")
 
     def _is_under(self, position: int, heading: str) -> bool:
         part = pattern(rf"(?r)(?:(?P<it>{heading})|{{conclusion}}|{{description}})\s*:").search(self.text, 0, position)

@@ -41,7 +41,7 @@ _JOINTS = {
     ),
     "range": regex.compile(r"(?!\s\s+-\d|\t)\s*(?:[-–—~]|to\b)\s*", regex.I),
     "ratio": regex.compile(
-        r"(?:\s*\(\d+\))?\s*(?:\+?/|\(?(?:out\s+)?of(?:\s+(?:the|a total of))?\b|over\b)\s*", regex.I
+        r"(?:\s*\(\d+\))?\s*(?:[+s]?/|\(?(?:out\s+)?of(?:\s+(?:the|a total of))?\b|over\b)\s*", regex.I
     ),
     "sum": regex.compile(r"(?<=\b\d)\.? ?\+\.? ?(?=\d\b)"),
 }
@@ -53,10 +53,13 @@ _BOUNDS = {
 _BOUND = regex.compile(
     rf"(?r)(?<!\w)(?:(?P<below>{_BOUNDS['<']})|(?P<above>{_BOUNDS['>']}))(?: or equal to)?\s*", regex.I
 )
-_BOUND_AFTER = regex.compile(r"\s+or\s+(?:(?P<below>less|smaller|lower)|more|greater|larger|higher)\b", regex.I)
+_BOUND_AFTER = regex.compile(
+    r"\s+or\s+(?:(?P<below>less|smaller|lower|below)|more|greater|larger|higher|above)\b", regex.I
+)
 # After most words a dash only introduces the number: "sodium -140".
 _MINUS = r"(?<=(?P<sign>−|(?<=\s)− |(?<!plus or |plus/)\bminus )"
-_MINUS += r"|{signed}(?::|\s+(?:of|is|was))?\s+(?P<sign>[-–])|(?-i:\bBE)(?P<sign>-))"
+_MINUS += r"|{signed}(?::|\s+(?:of|is|was))?\s+(?P<sign>[-–])"
+_MINUS += r"|{signed} ?[:=] ?(?P<sign>[-–]) ?|(?:(?-i:\bBE)|\b[TZ].?score)(?P<sign>-))"
 _MINUS += r"|(?<=\s(?P<sign>-))\d+ ?HU\b"
 _MINUS_UNLESS_A_LENGTH = r"(?<=(?:^|[=(]\s*|:\s+|\b(?:of|is|was|at)\s+)(?P<sign>-))"
 _DASHED = regex.compile(r"(?<=[\p{L}):=,] +[-–])")
@@ -65,14 +68,16 @@ _MINUS_IF_BARE = regex.compile(r"(?<=(?:\b(?:and|to)\s|\s\s|\t)(?P<sign>-))")
 _BRACKETED_RANGE = (
     r"\s*(?:{flag}\s*)?[(\[]\s*(?:{reference}[\w\s:,]{0,12}?)?(?:[\d.,]+\s*(?:[-–]|to)|[<>≤≥])\s*[\d.,]+\s*"
 )
+_AND_SO_MANY, _ENDS = r",?[\s-]*(?:and[\s-]+)?(\d\d?(?:\.\d)?)[\s-]*?(?:%s)\b", r"(?=[,;.)]?(?:$|\s))"
 _SMALLER = {
     "year": ("month", "months?"),
-    "foot": ("inch", "in(?:ch(?:es)?)?"),
+    "foot": ("inch", rf"in(?:ch(?:es)?)?|(?<=\b\d ?\w+ \d+){_ENDS}"),
+    "meter": ("centimeter", rf"(?<=\b[12] ?m ?\d\d ?)(?:cm|{_ENDS})"),
     "pound": ("ounce", "oz|ounces?"),
     "hour": ("minute", "min(?:ute)?s?"),
 }
 _WEEKS_AND_DAYS = regex.compile(r"(?<=\b\d\d)(?: ?\+ ?[0-6](?:/7)? ?(?:weeks?|wks?)|w ?[0-6]d)\b", regex.I)
-_FEET = regex.compile(r"['’′]\s*(\d\d?)\s*(?:[\"”″]|'')?")
+_FEET = regex.compile(r"['’′]\s*(\d\d?(?:\.\d)?)\s*(?:[\"”″]|'')?")
 _BRACKET = regex.compile(
     r"(?r)(?<=\p{L}\s*)(?|[(\[](?:in )?([^()\[\]]{1,25})[)\]][^\S\n]*[:=|]?|\bin (\p{L}{2,12}) ?[:=])[^\S\n]*"
 )
@@ -83,6 +88,7 @@ _AGE_AND_SEX = regex.compile(
 # "1G" is a block of tissue, the letter in "8 L 13-150" marks a low result, and "in the 90s" is no time.
 _NO_UNIT = regex.compile(
     r"(?<=\b\d)G\b| +[HL](?=\s*[(\[]?[\d.]+ ?[-–] ?\d)|(?<=\b(?:in|the|his|her|early|mid|late)[ -]\d+0) ?s\b"
+    r"|(?<=\d0)s(?=/\d+0s)|(?<=s/\d+0)s\b"
 )
 _AFTER_AGE = regex.compile(
     r"(?<=\b(?:the age of|at age) )\d\d?(?=[.,;)]|$| (?:and|with|when|for|after|s?he)\b)", regex.I
@@ -244,7 +250,7 @@ def _with_unit(text: str, number: regex.Match) -> tuple[float, str | None, int]:
     value, end = number_in(number[0]), number.end()
     value = float(round(1000 * value)) if _COUNT_OF_CELLS.match(text, number.start()) else value
     if (inches := _FEET.match(text, end)) and value < 8:
-        return 12 * value + int(inches[1]), "inch", inches.end()
+        return 12 * value + float(inches[1]), "inch", inches.end()
     if _AGE_AND_SEX.match(text, end):
         return value, "year", end
     if days := _WEEKS_AND_DAYS.match(text, end):  # completed weeks, as a pregnancy is dated
@@ -255,8 +261,8 @@ def _with_unit(text: str, number: regex.Match) -> tuple[float, str | None, int]:
     unit, end = unit_at(text, gap.end() if gap else end) or (None, end)
     unit = unit or ("year" if _AFTER_AGE.match(text, number.start()) and value.is_integer() else None)
     smaller, written = _SMALLER.get(unit or "", ("", ""))
-    if unit and smaller and (rest := pattern(rf",?[\s-]*(?:and[\s-]+)?(\d\d?)[\s-]*(?:{written})\b").match(text, end)):
-        return (convert(value, unit, smaller) or 0) + int(rest[1]), smaller, rest.end()
+    if unit and smaller and value.is_integer() and (rest := pattern(_AND_SO_MANY % written).match(text, end)):
+        return (convert(value, unit, smaller) or 0) + float(rest[1]), smaller, rest.end()
     return value, unit, end
 
 

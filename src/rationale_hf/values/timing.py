@@ -6,6 +6,12 @@ from rationale_hf.text.units import Span
 from rationale_hf.values.passages import Passages
 from rationale_hf.values.wording import like, pattern, times_in
 
+# What may stand between a name and its present value, with an earlier one in it.
+UNTIL_NOW = (
+    r".{0,30}\bfrom\b.{1,40}\bto\s+"
+    r"|.{0,60}(?:[,;]|\band|\bbut)\s+(?:(?:it\s+)?is\s+)?(?:now|today|currently)\s+(?:is\s+)?"
+)
+
 _NEAR = 45  # characters in which a cue speaks of a value
 _EARLIER = (
     r"(?:{earlier}(?:(?!{now}|(?<=\d.*)\bto\s+$)[^\d;)]|{date}){0,40}|(?<!(?:rang|var)\w+\s+(?:in\s+\w+\s+)?)\bfrom\s+(?:an?\s+)?(?:\w+\s+of\s+)?|\(\s*was\s+"

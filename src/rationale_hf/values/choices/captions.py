@@ -9,7 +9,9 @@ from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.mentions import Mention
 from rationale_hf.text.units import Span, touches
 from rationale_hf.values.choices import codes
+from rationale_hf.values.facts import is_ticked
 from rationale_hf.values.passages import Passages
+from rationale_hf.values.timing import UNTIL_NOW
 from rationale_hf.values.wording import (
     Measure,
     either,
@@ -24,9 +26,10 @@ from rationale_hf.values.wording import (
 )
 
 _LINKED = (
-    r"(?:[\s:=.#(\p{Pd}]|\([^()]{1,40}\)|\)|°|\[x\]|_+x_+|\d ?\+ ?\d(?= ?=)"
+    r"(?:[\s:=.#(\p{Pd}]|\([^()]{1,40}\)|\)|°|\d ?\+ ?\d(?= ?=)"
     r"|\b(?:is|was|of|nuclear|category|group|overall|functional|physical|status|score|level|class)\b|%s)*"
 )
+_A_LATER_ONE = rf"(?=[\s:]+(?:\w+ )?(?:{{changes}}|was\b|\d|I+V?\b))(?:{UNTIL_NOW})(?:{{scale}}\s+)?"
 _EPONYM = r"(?-i:\p{Lu}[\p{Lu}\d -]+|\p{Lu}\p{L}+-\p{Lu}\p{L}+)"  # a term that names a scale: "NYHA", "Child-Pugh"
 _HAS_A_NAME = r"^(?!{attribute})(?-i:\p{Lu}\p{Lu}|\p{Lu}.*[ -]\p{Lu}\p{Ll}+ \p{Ll})"  # "Hunt and Hess grade"
 _ITS_NAME = r"\b(?!{link}|{idle}|(?:functional|clinical|final|current|pathologic(?:al)?|and) )(?-i:\p{Lu}[\p{L}-]+) $"
@@ -90,15 +93,18 @@ class Caption:
         self._names = pattern(codes.any_code(coded[0])) if coded else self._labels
         self._nouns = phrases((*aliases, *[words] * (bool(attributes) or not terms) * bool(plain)))
         scales = _SCALES & set(words.casefold().split()) or _SCALES  # "FIGO stage I" is no FIGO grade
-        self._linked = pattern(_LINKED % "|".join(sorted(scales)))
+        self._linked = pattern(_LINKED % "|".join(sorted(scales)) + f"|{_A_LATER_ONE}" * graded)
         others = [other for other in known.exceptions if other.casefold() not in words.casefold()]
         self._exceptions = phrases((*entry["except"], *others))
 
     def before(self, passages: Passages, span: Span) -> Span | None:
         """The label that the choice follows: "Grade: 2"."""
         text, first = passages.text, max(passages.around(span)[0], span[0] - _NEAR)
+        ticked = is_ticked(text, span)  # other options may stand between
+        first = max(span[0] - 2 * _NEAR, 0) if ticked else first
         labels = [match.span() for match in self._labels.finditer(text, first, span[1]) if match.end() <= span[0]]
-        linked = [label for label in labels[::-1] if self._linked.fullmatch(text, label[1], span[0])]
+        link = pattern(r"[^:]{0,20}:?[^:]*") if ticked else self._linked
+        linked = [label for label in labels[::-1] if link.fullmatch(text, label[1], span[0])]
         if len(linked) > 1 and text[slice(*linked[1])].casefold().endswith(text[slice(*linked[0])].casefold()):
             del linked[0]  # "Nuclear grade: Grade 3"
         return next((label for label in linked if not self.is_hint(text, label)), linked[0] if linked else None)

@@ -3,6 +3,7 @@
 import regex
 
 from rationale_hf.clinical.spelling import ARABIC
+from rationale_hf.values.wording import pattern
 
 _ROMAN = {digit: roman for roman, digit in ARABIC.items()}
 _NUMERAL = regex.compile(r"(\d+|IV|V|I{1,3})([a-c]\d?)?", regex.I)
@@ -11,10 +12,13 @@ _LETTER = regex.compile(r"[A-Ea-e]")
 _CODE = regex.compile(r"(?:y?[pc])?([TNM])(\d|is|x|a)([a-d]\d?|mi)?", regex.I)
 # A scan reads 0 as O and 1 as I or l. That is taken only inside a stage, since "NO" is also a word.
 _MISREAD = {"0": "[Oo]", "1": "[Il]"}
-_CATEGORY = r"[TNM] ?(?:[\dOXx]|is|[Il](?=[a-c]))(?:mi|[a-d][12]?|\w(?<=pT..))?(?:\s*\([^()]{1,8}\))?"
+_CATEGORY = r"[TNM] ?(?:[\dOXx]|is|IS|[Il](?=[a-c]))(?:mi|MI|[a-dA-D][12]?|\w(?<=pT..))?(?:\s*\([^()]{1,8}\))?"
+_PREFIX = r"(?:(?i:[yrm]?p|yc)|[rm]?c|mr)"  # "CT" is a scan
+_JOINT = r"[\s,;./-]*(?i:y?[pc]|\(?sn\)?)?"  # between two categories
+_NO_CATEGORY = r"[\s/-]*(?:(?:hyper|hypo|iso)intens|weighted|signal|vertebra|level|FLAIR)|(?<=(?<!stag\w+) at T\d)"
 _STAGING = r"\b(?:stag\w+|p?TNM|AJCC|category|classification|primary tumou?r|regional (?:lymph )?nodes)\b"
 _APART = r"(?:(?<=(?i:stag\w+|TNM)\b[^.]{0,30})(?:-| ?= ?))?"  # elsewhere, "T=3, N=2" scores tubules and nuclei
-_IN_STAGE = rf"(?<=(?<!\p{{L}})[yrm]?[pc]|(?<!\p{{Lu}}{{3}}(?=.[OI])){_CATEGORY}[\s,;.]*(?:y?[pc])?)"
+_IN_STAGE = rf"(?<=(?<!\p{{L}}){_PREFIX}|(?<!\p{{Lu}}{{3}}(?=.[OI])){_CATEGORY}{_JOINT})"
 
 
 def is_numeral(choice: str) -> bool:
@@ -48,7 +52,7 @@ def code(choice: str) -> str:
     letter, number, part = _CODE.fullmatch(choice).groups()
     letter, rest = letter.upper(), rf"(?i:{_narrowed(part)})(?=(?:y?[pc])?[NMLVRG][\dOXx]|[^\p{{L}}\d]|$)"
     plain = rf"(?:(?<![\p{{L}}\d])(?i:[yrm]?[pc]|mr)?|{_IN_STAGE}){letter}{_APART}(?i:{number})"
-    misread = rf"{_IN_STAGE}{letter}(?: ?|\)? ?: ?)(?:{_MISREAD.get(number, number)}|(?i:{number}))"  # or "(pT): 3"
+    misread = rf"{_IN_STAGE}{letter}(?: ?|\)? ?: ?|\((?i:sn)\))(?:{_MISREAD.get(number, number)}|(?i:{number}))"  # or "(pT): 3"
     misread += rf"|(?<!\p{{L}}){letter}[ -](?i:stage|category):? ?{number}"
     if number.upper() == "X":
         misread += rf"|(?<=\(y?p){letter}\) ?: ?(?i:cannot be (?:assess|evaluat|determin)ed)"
@@ -70,9 +74,9 @@ def in_stage(text: str, start: int, end: int) -> bool:
     """Whether a code has a prefix or another category beside it, and so is no vertebra or MRI sequence."""
     letter = regex.search("[TNM]", text[start:end])
     at = start + (letter.start() if letter else 0)
-    others = rf"(?:\s*\([^()]{{1,8}}\))?[\s,;.]*(?:y?[pc])?(?!{text[at]}){_CATEGORY}"
-    before = regex.compile(rf"(?<=(?<!\p{{L}})(?:[yrm]?[pcP]|mr)|(?!{text[at]}){_CATEGORY}[\s,;.]*(?:y?[pc])?)")
-    named = regex.search(_STAGING, text[max(start - 30, 0) : end], regex.I)
+    others = rf"(?:\s*\([^()]{{1,8}}\))?{_JOINT}(?!{text[at]}){_CATEGORY}"
+    before = regex.compile(rf"(?<=(?<!\p{{L}}){_PREFIX}|(?!{text[at]}){_CATEGORY}{_JOINT})")
+    named = pattern(_STAGING).search(text[max(start - 30, 0) : end]) and not pattern(_NO_CATEGORY).match(text, end)
     return bool(before.match(text, at) or regex.compile(others).match(text, end) or named)
 
 
@@ -83,5 +87,5 @@ def has_stage(text: str) -> bool:
 def prefix(text: str, start: int) -> str:
     """ "p" or "c", if the code or the stage that it stands in begins so."""
     own = regex.compile(r"[yrm]?([pc])", regex.I).match(text, start)
-    earlier = regex.compile(rf"(?r)([pcP])(?:{_CATEGORY}[\s,;.]*)+").match(text, max(start - 30, 0), start)
+    earlier = regex.compile(rf"(?r)([pcP])(?:{_CATEGORY}[\s,;./-]*)+").match(text, max(start - 30, 0), start)
     return found[1].lower() if (found := own or earlier) else ""

@@ -9,7 +9,7 @@ from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention
 from rationale_hf.results.doubts import Doubt
 from rationale_hf.text.units import Span
-from rationale_hf.values import timing
+from rationale_hf.values import facts, timing
 from rationale_hf.values.candidates import Candidate, Column, Tie
 from rationale_hf.values.choices import codes
 from rationale_hf.values.choices.captions import Caption
@@ -25,7 +25,6 @@ from rationale_hf.values.passages import Passages
 from rationale_hf.values.things import partly_named, primary
 from rationale_hf.values.wording import pattern
 
-_TICKED = r"(?<=(?:\[x\]|\(x\)|[☒☑])\s?)"
 # "It was left in place", "two nodes, both hilar", "the controls were positive"
 _NO_CHOICE = (
     r"(?<=\b(?:was|were|been|be|s?he|patient)\s+(?:\w+ly\s+)?)left"
@@ -45,6 +44,7 @@ _ABANDONED = r"(?:\s+(?!not?\b|never|without|{preposition}|after)\p{L}+){0,4}?,?
 _IN_ITS_PLACE = r"(?<=(?<!\b(?:not|never)\s+)\bconverted\s+to\s+(?:an?\s+)?)"
 _OF_THE_PAST = r"(?<=\b(?:previous|prior|past|remote)\s+)\w+\s+(?:\w+\s+)?\w+ectomy"
 _TOLD_OF = r"\s*:|\s+(?:is|are|was|were|ha[sd]|have|appears?|remains?|looks?)\s+(?!seen|noted|identified|present|found)"
+_PASSAGES_FOR_A_SIDE = 4  # a report that is about one side names it at least once in so many
 
 
 class Choices(Column):
@@ -75,20 +75,22 @@ class Choices(Column):
         things = [thing for thing in things if not self._is_another_margins(passages, thing.span)]
         if self._caption.is_of_a_tumour:
             things = primary(passages, things, " ".join([self.name, *self.entry["terms"]]))
-        if not (self.assumes_its_subject and things):
+        if not self.assumes_its_subject:
             return self._of(passages, things)
-        found = list(self._of(passages, things))
+        found = list(self._of(passages, things)) if things else []
         tied = passages.affirmed(things) and any(candidate.holds and candidate.tie > Tie.NEAR for candidate in found)
         if tied or (self._caption.has_sides and passages.affirmed(things) and is_in_the_midline(passages, things)):
             return iter(found)
         return self._untied(passages, things)
 
     def _untied(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
-        """A side that is given once, or for a node or a margin, only suggests the tumour's."""
+        """A side that is given once, in passing, or for a node or a margin, only suggests the tumour's."""
         found, subjects = list(self._of(passages, [])), Subjects(passages, things, self._occurrences)
         once = len(found) == 1 and passages.affirmed(things)
+        in_passing = len(passages.spans) > _PASSAGES_FOR_A_SIDE * len(found)
         for candidate in found:
-            unsure = candidate.tie and (once or subjects.is_another_parts_side(candidate.span))
+            seldom = once or (in_passing and candidate.tie < Tie.LABELLED and not candidate.concluding)
+            unsure = candidate.tie and (seldom or (things and subjects.is_another_parts_side(candidate.span)))
             yield candidate.doubted(Doubt.TIED, passages.report.words(candidate.span)) if unsure else candidate
 
     def _of(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
@@ -183,8 +185,10 @@ class Choices(Column):
             return None
         tie, thing, label = tied
         status = self._stances.of(passages, occurrence, thing) if tie else "present"
-        if tie and pattern(_TICKED).match(passages.text, span[0]):
-            tie, status = Tie.LABELLED, "present"
+        standing = facts.standing(passages, span) if tie > Tie.NEAR and status in ANSWERS[:2] else None
+        status = standing if standing in ("asked", "absent") else status
+        if (ticked := facts.is_ticked(passages.text, span)) is not None and tie:
+            tie, status = (Tie.LABELLED, "present") if ticked else (tie, "absent")
         kept = (
             tie > Tie.NEAR
             and passages.concepts(span) & self._sides
@@ -203,7 +207,11 @@ class Choices(Column):
         tie = min(tie, Tie.NEAR) if self._occasion.is_another(occasion) else tie
         status = "present" if asked and status == "past" else status
         unsure = tie <= Tie.INFERRED or (self._occasion.must_be_said and self._caption.words != self.name and not asked)
-        doubted = {Doubt.TIED: span if unsure else None, Doubt.RANGE: range_of(passages, occurrence)}
+        doubted = {
+            Doubt.TIED: span if unsure else None,
+            Doubt.RANGE: range_of(passages, occurrence),
+            Doubt.GUARDED: span if standing == "guarded" else None,
+        }
         return Candidate(
             span,
             choice,

@@ -9,7 +9,7 @@ import regex
 from rationale_hf.clinical.entries import Entry
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.spelling import american
-from rationale_hf.text.units import Span
+from rationale_hf.text.units import Span, touches
 from rationale_hf.values.choices import codes
 from rationale_hf.values.choices.shorthand import short_forms
 from rationale_hf.values.wording import further, is_organ, pattern, phrases, topics
@@ -27,6 +27,7 @@ _PRECEDENCE = {"wording": 0, "numeral": 2}  # where two forms have the same word
 _REMEMBERED = 32  # texts
 _ROOT = 4  # letters that "rectal" has of "rectum"
 _PLACE = regex.compile(r"(\p{L}+) (\p{L}+)")
+_MENU = regex.compile(r"\([^()]{1,80}\)\s*:\s*")
 _SIDED = regex.compile(r"(left|right) (.+)", regex.I)
 
 
@@ -55,7 +56,10 @@ class Occurrences:
             if taken.isdisjoint(range(*one.span)) and not pattern(r"(?<=\b(?:non|ex)[ -])").match(text, one.span[0]):
                 kept.append(one)
                 taken.update(range(*one.span))
-        return sorted(kept)
+        # The options in "Side (left/right): right" are not its answer.
+        starts = {one.span[0] for one in kept}
+        menus = [menu.span() for menu in _MENU.finditer(text) if menu.end() in starts]
+        return sorted(one for one in kept if not touches(one.span, menus))
 
     def _of(self, choice: str) -> Iterator[tuple[regex.Pattern, str]]:
         own = self._entry["choices"][choice]

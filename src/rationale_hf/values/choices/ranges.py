@@ -11,6 +11,7 @@ _SPANNING = (
 )
 _OPENS_RANGE = r"\s*(?:to|or|[-–])\s*(?:\d|I+V?)\b(?![.,]\d)|/[a-d]\b"
 _TO, _DASH = r"[\s-]+to[\s-]+", r"\s?[-–]\s?"
+_HAS_CHANGED = r"(?<={changes}\s+from\s+(?:{scale}\s+)?\w*)"
 _LEAD = 25  # characters
 
 
@@ -19,7 +20,7 @@ def as_ranges(text: str, found: list[Occurrence]) -> list[Occurrence]:
     joined: list[Occurrence] = []
     for one in found:
         gap = (joined[-1].span[1], one.span[0]) if joined else None
-        if gap and pattern(_TO).fullmatch(text, *gap):
+        if gap and pattern(_TO).fullmatch(text, *gap) and not pattern(_HAS_CHANGED).match(text, gap[0]):
             one = one._replace(span=(joined.pop().span[0], one.span[1]))
         elif gap and one.form == "numeral" and pattern(_DASH).fullmatch(text, *gap) and _is_next(joined[-1], one):
             first = joined.pop()
@@ -39,7 +40,8 @@ def range_of(passages: Passages, occurrence: Occurrence) -> Span | None:
     (start, end), (first, last) = occurrence.span, passages.around(occurrence.span)
     if pattern(rf".+{_TO}(?!the\b)\w.*|G? ?[\dI]+{_DASH}[\dIV]+").fullmatch(passages.text, start, end):
         return start, end
-    if before := pattern(_SPANNING).search(passages.text, max(first, start - _LEAD), start):
+    before = pattern(_SPANNING).search(passages.text, max(first, start - _LEAD), start)
+    if before and not pattern(_HAS_CHANGED).match(passages.text, before.start()):
         return before.start(), end
     after = pattern(_OPENS_RANGE).match(passages.text, end, last) if occurrence.form in ("numeral", "code") else None
     return after and (start, after.end())

@@ -7,7 +7,7 @@ from rationale_hf.clinical.entries import Entry
 from rationale_hf.clinical.mentions import Footing, Mention
 from rationale_hf.results.doubts import Doubt
 from rationale_hf.text.units import Span
-from rationale_hf.values import timing
+from rationale_hf.values import facts, timing
 from rationale_hf.values.candidates import Candidate, Tie
 from rationale_hf.values.choices.captions import Caption
 from rationale_hf.values.choices.occurrences import Occurrence
@@ -26,7 +26,6 @@ _UNSURE = {
 _DENIED = (
     r"\b(?:not?|than|without|against|exclud(?:es|ing)|unlike|never)\s+"
     r"(?:(?:an?|been|\w+ly|further|longer|(?:evidence|signs?)\s+of)\s+){0,2}$"
-    r"|(?:\[\s*\]|☐|(?<![xX])___*)\s*(?:\w+:\s*)?$"  # a box that is not ticked
 )
 # "He smoked for 20 years but stopped in 2005."
 _THEN_GAVE_UP = (
@@ -41,7 +40,7 @@ _NONE_OF_THEM = (
 )
 _COUNTED_AS_NONE = r"(?: (?:for|by) \w+)?\s*[:=]\s*0(?![.,]?\d)"
 _EXCLUDED = r"(?:\s+\w+){0,6}?\s+(?:is|are|was|were|been)\s+(?:excluded|ruled out)"
-_ITS_SCORE = r"[\s(,;]+(?:\w+\s+)?scores?\b"  # which the rules take for that of a risk
+_GOES_ON = r"\s*\?| +(?!(?:\w+ )?scores?\b|[\w -]{1,30}:)\p{L}"
 _IS_A_DENIAL = r"(?:no[nt]?|never)\b|{spared}"
 _DENIAL_BEFORE = r"\b(?:no|not|none|without|neither|nor|negative for|free of)\b[^,;]*$"
 _DENIAL_AFTER = r"[\w\s]{0,25}[:?]\s*(?:no|none|not)\b"
@@ -80,14 +79,15 @@ class Stances:
         if thing and text[min(end, thing.span[1]) : max(start, thing.span[0])].strip(" -").lower() in ("", "for"):
             # The choice may itself be the cue, as in "former smoker".
             thing = passages.mention(self._key, (min(start, thing.span[0]), max(end, thing.span[1])))
-        statuses = map(passages.status, filter(None, [passages.mention(self._key, span), thing]))
+        # What follows a numeral, such as its score or the next field, does not put it in question.
+        own = passages.mention(self._key, span, to_its_end=form == "numeral" and not pattern(_GOES_ON).match(text, end))
+        statuses = map(passages.status, filter(None, [own, thing]))
         idle = {
             "present": True,
             "absent": form in ("code", "numeral", "sign")  # "negative for tumour (pN0)" denies no stage
             or pattern(_IS_A_DENIAL).match(text, start, end)
             or (pattern(POLAR).fullmatch(choice) and not _is_denied_nearby(passages, span)),
             "asked": self._background  # "pNX: cannot be assessed" asks nothing
-            or (form == "numeral" and pattern(_ITS_SCORE).match(text, end) and not passages.statement(start).ruling)
             or (
                 form == "code"
                 and choice[-1] in "Xx"
@@ -121,7 +121,7 @@ class Stances:
                 status = "present" if lasts and thing.ruling.caveat != "resolved" else status
                 yield Candidate(thing.span, self.by_ruling["present"], Tie.SAID, status, passages.support(thing))
                 continue
-            if not (choice := self.by_ruling.get(status)):
+            if not (choice := self.by_ruling.get(status)) or facts.standing(passages, thing.span) == "asked":
                 continue
             measured = pattern(r"\W*\d+\s?%").match(passages.text, thing.span[1])  # "ER 90%, PR negative"
             unsure = _UNSURE.get(choice.casefold())

@@ -25,7 +25,8 @@ _OPENS_ANOTHER = r"(?<=(?:\b(?:with|and)|,)\s)(?-i:\p{Ll})[\w-]+\s+(?:(?:\w+\s+)
 _SPREAD_TO = r"\s+(?:\w+\s+){0,3}(?:in|to|involving)\s+(?:[\w/-]+\s+){0,4}"  # "metastatic carcinoma in 3 of 15 nodes"
 _FOUND_IN = r"(?:,[\w\s#,]{0,40})?:\s*|\s+(?:with|shows?|contains?)\s+"  # "Node, level 4: metastatic carcinoma"
 _FOR_ANOTHER = r"\s+for\s+(?![DL]?CIS|[BHRST]CC)(?-i:\p{Lu}{2,4}\d*|\p{L}+\d+)\b"
-_ANSWERS_A_FIELD = r"(?<=:\s*)(?:positive|negative)\s*[(.]"  # and so is not said of a thing further on
+# Such a choice is not said of a thing further on.
+_ANSWERS_A_FIELD = r"(?<=:\s*)(?:positive|negative)\s*(?:[(.]|(?-i:\p{Lu})[\w ()/-]{1,40}:)|{everyday} *\n(?-i:\p{Lu})"
 _LISTED = r"(?:(?:,\s*[\w-]+)*(?:,?\s+and\s+|/)[\w-]+)+\s*(?::|are|were)?\s*(?:(?:both|all)\s+)?"
 _ENDS = r"\s*(?:$|[^\w\s-]|(?:and|but|in|by|with)\b)"
 _PRONOUN = r"\W*(?:it|this)\s+(?:is|has|was|appears|shows|lies)\b"
@@ -34,7 +35,8 @@ _DIRECTION = (
     r"(?:\b(?:shift|deviat|displac|push)\w*\s+(?:\w+\s+){0,3}(?:to|towards?)|\d\s?[cm]m\s+(?:away\s+)?from"
     r"|\bnot\s+(?:invol|invad|reach|extend)\w+(?:\s+(?:in)?to)?)\s+(?:the\s+)?$|\binked\b[^.;:]*$"
 )
-_REACHED = r"(?:\binvad\w+|\bextend\w*\s+(?:in)?to|\badher\w+\s+to|\babut\w*|\bencas\w+)\s+(?:the\s+)?$"
+_REACHED = r"(?:\binvad\w+|\bextend\w*\s+(?:in)?to|\badher\w+\s+to|\babut\w*|\bencas\w+|\b(?:adjacent|close|next)\s+to)"
+_REACHED += r"\s+(?:[^,;:.]{1,40}\sand\s+)?(?:the\s+)?$"
 _BEYOND = r"\b(?:invad\w+|(?:extend|radiat|spread|metastas)\w*\s+(?:in)?to|spar(?:es|ed|ing))\s+(?:the\s+)?$"
 _DESCRIBING = r"\+? (?:[\w-]+ ){0,2}"
 _DESCRIBED = r"[\s,(]+(?:(?:is|was|of)\s+)?"
@@ -47,6 +49,14 @@ _OF_AN_OPERATION = (
 _OF_THE_ADNEXA = r"(?<=\buterus\b[^:.]{0,40})[^:.]{0,25}\b(?:adnex|tube|ovar)[^:.]{0,80}:"
 _HAS_A_METASTASIS = r"(?:,[\w\s,]{0,40})?:[\s-]*metasta|\s+metastas"
 _METASTATIC_TO = r"\bmetasta\w+\s+(?:\w+\s+){0,2}?(?:in|to|involving)\s+(?:the\s+)?$"
+# "ASA grade 3" and "grade 2 neuropathy". In a form that has lost its lines, the word before ends another field.
+_NAMES_IT = r"(?!(?<=:[^:.\n]*)(?-i:\p{Lu})\w+:)(?<=(?P<phrase>(?:\w+ )?(?<![\w-])(?P<word>\p{L}[\p{L}-]+)) )"
+_IS_DESCRIBED = (
+    r"(?:/\w+|\+)?(?: |\n(?=(?-i:\p{Ll})))(?![\w ()/-]{1,40}:)(?P<phrase>(?P<word>\p{L}[\p{L}-]+)(?:\s[\w-]+){0,5})"
+)
+_ANOTHER_FIELD = r"(?<!{scale}[^:]*)\b(?!{scale}|{conclusion}|histo|patho)(\p{L}+):\s*$"
+_OF_ANY_SCALE = r"{grading}|{link}|{idle}|{stop}|{preposition}|{object}|{feature}|{measures}|{spreads}|his|her|no|per"
+_A_TUMOUR = r"{disease}|\b\w{3,}oma\b|\b(?:invasive|infiltrating|neoplas)"
 _NEAREST_WORDS, _NEAREST_THINGS = 6, 3
 _FURTHEST_HEADING = 3  # passages
 _NEAR = 60  # characters
@@ -79,7 +89,7 @@ class Subjects:
         passages, thing = self._passages, self._passages.affirmed(self._things)
         if touches(passages.around(label), [other.span for other in self._things]):
             return Tie.LABELLED, None
-        field = pattern(r"\s*:").match(passages.text, label[1])
+        field = pattern(r"\s*(?:\([^()]*\)\s*)?:").match(passages.text, label[1])
         if field and (thing or of_a_tumour):
             return Tie.LABELLED, thing
         if thing and "tumor" in passages.concepts(thing.span):  # "Inflammation: grade 2" is in another field
@@ -98,6 +108,28 @@ class Subjects:
             beside = touches((first, last), own)
             nouns = [at for at in before if not beside or pattern(_DESCRIBED).fullmatch(text, at[1], label[0])]
         return bool(nouns) and not any(touches(noun, own) for noun in nouns)
+
+    def of_a_scale(self, span: Span, label: Span, asked: str, needs_a_tumour: bool) -> Tie:
+        """The firmest tie of a bare grade or stage. Any word beside it that is no tumour's may name another scale."""
+        passages, text, (first, last) = self._passages, self._passages.text, self._passages.around(span)
+        first = max(first, text.rfind("\n", 0, label[0]) + 1) if text.startswith(":", label[1]) else first
+        own = [thing.span for thing in self._things]
+
+        def is_own(start: int, end: int) -> bool:
+            tumour = "tumor" in passages.concepts((start, end)) or pattern(_A_TUMOUR).search(text, start, end)
+            return bool(tumour or touches((start, end), own))
+
+        beside = (pattern(_NAMES_IT).match(text, label[0]), pattern(_IS_DESCRIBED).match(text, span[1], last))
+        others = [m.span("word") for m in beside if m and not is_own(*m.span("phrase"))]
+        things = [at for at, token in passages.tokens(first, last) if _is_thing(token)]
+        if not is_own(first, last):  # "Hypertension, stage 2" and "Treatment effect: grade 1"
+            others += [at for at in things if at < label]
+            others += [field.span(1) for field in pattern(_ANOTHER_FIELD).finditer(text, first, label[0])]
+        others = [at for at in others if not pattern(_OF_ANY_SCALE).fullmatch(text, *at)]
+        if not (others := [at for at in others if text[slice(*at)].casefold() not in asked.casefold()]):
+            return Tie.LABELLED
+        anothers = any(touches(at, things) for at in others) or not is_own(0, len(text))
+        return Tie.NEAR if needs_a_tumour and anothers else Tie.INFERRED
 
     def is_where_it_spread(self, span: Span, asked: str) -> bool:
         """As the organ is in "Liver, biopsy: metastatic carcinoma" and in "metastases to the liver"."""

@@ -1,7 +1,7 @@
 """How firmly one occurrence of a choice is tied to the column: by a label, by its thing, or by its own words."""
 
 from collections.abc import Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.mentions import Mention
@@ -40,8 +40,11 @@ class Ties:
         self._key, self._sides = key, lexicon.lists["sides"]
         self._name, self._caption, self._occurrences, self._loosely = name, caption, occurrences, loosely
         asked = " ".join([name, *caption.terms])
-        self._variants = Variants(asked)
+        self._variants, worded = Variants(asked), " ".join([name, *chain(*caption.sought["choices"].values())])
         self._is_a_cancers_grade = "grade" in caption.known.names and not pattern("{precursor}").search(asked)
+        self._needs_a_tumour = caption.is_of_a_tumour or bool(pattern(r"histo|patholog|differentiated").search(worded))
+        scale = {"grade", "stage"} & {*caption.known.names}
+        self._is_a_bare_scale = bool(scale) and (caption.is_of_a_tumour or not caption.subject or caption.is_vague)
         self._prefix = "c" if pattern(r"\bclinical|^(?-i:c[TNM])").search(caption.words) else "p"
 
     def of(
@@ -64,6 +67,8 @@ class Ties:
             tie = Tie.NEAR if caption.is_of_a_thing else Tie.INFERRED
         if caption.is_of_a_tumour and not label and subjects.is_where_it_spread(span, self._name):
             tie = min(tie, Tie.NEAR)
+        if label and self._is_a_bare_scale and is_bare(passages.text, label):
+            tie = min(tie, subjects.of_a_scale(span, label, self._name, self._needs_a_tumour))
         if self._is_a_cancers_grade and _is_a_precursors(passages.text, span):
             tie = min(tie, Tie.NEAR if _has_a_cancer(passages, self._key) else Tie.INFERRED)
         like = caption.is_of_a_tumour and caption.is_open and pattern(_RESEMBLED).match(passages.text, span[1])
@@ -145,7 +150,7 @@ class Ties:
         is_a_place = any(t.role == "site" or t.concepts & (self._sides | {"bilateral"}) for t in tokens)
         a_tumour = caption.is_of_a_tumour and any("tumor" in token.concepts for token in tokens)
         is_it = a_tumour or touches(span, [thing.span for thing in things])  # a kind of the thing
-        if form == "wording" and caption.subject and pattern("{anything}").fullmatch(text, *span):
+        if form in ("wording", "topic") and caption.subject and pattern("{anything}").fullmatch(text, *span):
             return Tie.NONE
         if form == "eye" and not things:
             return Tie.INFERRED

@@ -10,7 +10,7 @@ from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.mentions import ANSWERS, Mention
 from rationale_hf.results.doubts import Doubt
 from rationale_hf.text.units import Span
-from rationale_hf.values import timing
+from rationale_hf.values import facts, timing
 from rationale_hf.values.candidates import Candidate, Column, Tie, past_threshold
 from rationale_hf.values.numbers.parts import Named, Parts
 from rationale_hf.values.numbers.scales import Scale
@@ -25,6 +25,7 @@ _FEWEST_INITIALS = 3  # as "AVA" has, for the aortic valve area
 _OUTRIGHT = r"(?:NAMES)[\s:=]*(?:(?:of|is|was|by(?:\s+\w+)?|{measures})\s+)?$"
 _MOVED = r"{moved}\s+(?:(?:about|almost|nearly|another|some|over|\w+ly)\s+)?$"
 _MAY_HAVE_MOVED = r"(?<=\b(?:in|de)creased\s+)"
+_MAY_BE_A_MINUS = r"(?<={signed} [-–] )\d"
 _BY_SO_MUCH = (
     r"\s+(?:(?:above|below|over)\s+(?:\w+\s+)?(?:baseline|normal|usual|previous|target)"
     r"|(?:higher|lower|more|less)\s+than\s+(?!the\s+(?:normal|reference|upper|lower)|[\d.])|(?:heavi|light)er\b"
@@ -122,12 +123,16 @@ class Numbers(Column):
         unsure = (
             link.unsure
             or (self._occasion.must_be_said and not asked)
+            or pattern(_MAY_BE_A_MINUS).match(passages.report.text, span[0])
             or pattern(_MAY_HAVE_MOVED).match(passages.text, span[0])
             or ("age" in self.scale.measure.names and not asked and pattern(_AT_AN_AGE).match(passages.text, span[0]))
         )
         doubts += [Doubt.TIED] * (tie <= Tie.INFERRED or bool(unsure) or (quantity.dashed and quantity.numbers[0] < 0))
         # What has no tie is a model's to judge.
         status = self._said_of(passages, quantity, link.owner, things) if tie else "present"
+        standing = facts.standing(passages, span, bool(quantity.bound)) if tie and status in ANSWERS[:2] else None
+        doubts += [Doubt.GUARDED] * (standing == "guarded")
+        status = standing if standing in ("asked", "absent") else status
         return Candidate(
             span,
             self.scale.number(quantity, numbers) if numbers else None,

@@ -21,7 +21,7 @@ from rationale_hf.values.wording import pattern, stems
 _DESCRIBED = r"[\s)]*(?:\(\d+\)\s*)?(?:of\s+the\s+)?(?:(?!{preposition}|{stop})[\p{L}-]+[\s.]+){0,4}"
 _LABELLED = (
     r"(?:[\s,]|\([^()]*\)|{affected}|{second}|{disease}|with|by|for|number|identified|found|(?:in\s+)?all(?:\s+\w+)?)*"
-    r"(?:[:=|]|(?<=number\s+(?:examined|involved))\s|\s[-–]\s|\(n\s?=|\((?=$)|out\s+of)[\s:]*"
+    r"(?:[:=|]|(?<={affected}|{second}|{disease}|(?:{affected}|{second})\s+{counted})\s|\s[-–]\s|\(n\s?=|\((?=$)|out\s+of)[\s:]*"
 )
 _OF_THEM = (
     r"[\s,)]*(?:\w+\s+){0,2}?(?:{affected}(?![\s:]+\d)|(?:show|contain|harbou?r|ha[sv])\w*\s+(?:\w+\s+){0,2}{disease})"
@@ -31,6 +31,7 @@ _DENIAL = (
     r"|\b(?:no|none|without)\b(?!\s+(?:\w+\s+){0,3}(?:extra|peri)\w+)(?=\s+(?:\w+\s+){0,4}(?:{disease}|{affected}))"
 )
 _SPARED = r"(?:\s+(?!{affected}|{disease}|and\b|with\b)[\p{L}-]+){0,5}?\s+{spared}(?!\s+(?:\w+\s+)?(?:extra|peri))"
+_THE_REST = r"\s+(?:\w+\s+){0,3}(?:{spared}|further|other|additional)"
 _FOUND_IN = r"\b(?!{link}|{stop}|disease|involve|cells)\p{L}+\s+(?:in|involv\w+)\s+$"
 _DENIED_WORDS = r"(?:{spared}|\bno\b|\bwithout\b)(?:\s+\w+){0,4}\s+(?:{disease}|{affected})"
 _THEN_DENIED = r"(?:\s+(?:\w+\s+){0,2}nodes)?(?:(?!{part})[^;()]){0,30}?(?<=(?:[,:]|\bwith)\s*)(?:" + _DENIAL + ")"
@@ -157,7 +158,11 @@ class Counts(Numbers):
             ratios = singles = []
         for quantity, link in ratios or singles:
             if candidate := self._candidate(passages, quantity, link, (), True):
-                yield candidate
+                # "Three positive nodes and nine negative nodes" gives no total.
+                rest = (
+                    not ratios and len(singles) < len(linked) and pattern(_THE_REST).match(text, quantity.span[1], last)
+                )
+                yield candidate.doubted(Doubt.PARTS) if rest and self.scale.second else candidate
         if not (ratios or singles or self.scale.second):
             yield from self._none(passages, nouns[0])
 

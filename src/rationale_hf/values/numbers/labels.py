@@ -11,6 +11,7 @@ from rationale_hf.values.candidates import Tie
 from rationale_hf.values.numbers import samples
 from rationale_hf.values.passages import Passages
 from rationale_hf.values.quantities import Quantity, quantities_in
+from rationale_hf.values.timing import UNTIL_NOW
 from rationale_hf.values.wording import Measure, either, measures, names, pattern, phrases
 
 Label = tuple[Span, str]  # with "name", or "hint" for one that needs a unit that fits
@@ -25,10 +26,6 @@ _AND = r"\s*,\s*(?:and\s+)?|\s+and\s+"
 _ASIDE_AND = rf"(?:\s*\([^()]*\))?(?:{_AND})"
 _ENDS = r"(?<=(?:\b(?:of|was|is)|:)\s+[\w-]+)\s*(?:[,.;()]|$)"  # "a score of nine,"
 _UP_TO = r" (?:up )?(?:to|of|at) (?:the )?[\d.]+s?\s*(?:[,;.)]|and\b|with\b|$)"  # "tachycardic to 130"
-_CHANGED = (
-    r".{0,30}\bfrom\b.{1,40}\bto\s+"
-    r"|.{0,60}(?:[,;]|\band|\bbut)\s+(?:(?:it\s+)?is\s+)?(?:now|today|currently)\s+(?:is\s+)?"
-)
 # All that may stand between one reading and the next: "5.8 -> 3.9", "2.1 on day three and improved to 1.4".
 _ONLY_LATER = (
     r"(?:[\s:=,()~>→\p{Pd}#]|;(?=\s*repeat)|(?<=\()\p{L}+\)|{link}|{changes}|{occasion}|\b(?:and|but|then|later|on|from|dx|repeat|day(?:\s+\w+)?)\b"
@@ -36,7 +33,10 @@ _ONLY_LATER = (
 )
 _REPEATED = r"(?:an?\s+|the\s+)?(?:repeat|second|subsequent|follow-up)\s+(?:level|value|test|measurement)s?\b[^,;]*"
 _TAKEN_AT = r"\b(?:on|at|after|by)\s+(?:(?:\w+\s+)?day\s+\d+|\d+\s+(?:hour|day|week|month|year)s?)\b"
+_TAKEN_AT += r"|\bv(?:ersion)? ?\d(?:\.\d)?\b(?: category)?"  # or by which edition of a score
 _NUMBERING = r"(?<={serial}\.?\s*#?)|(?<=\b(?:in|since)\s+)(?:19|20)\d\d\b"
+_IS_SO_OLD = r"old (?!(?:[\w-]+,? ){0,5}(?:{adult}|{newborn}|(?:fe)?male|boy|girl|child|patient))(?P<noun>\w+(?: \w+)?)"
+_IS_SO_OLD += r"|(?<=(?P<noun>\w+) (?:is|was) \w+ \w+ )old"
 _EDITION = r"(?:19|20)\d\d (?:is|was|of) \d"  # of a score
 # "90% proximal LAD stenosis", "24/30 on the MMSE", "80% of cells stain for ER"
 _LOOSELY_BEFORE = (
@@ -61,6 +61,8 @@ class Labels:
         self._not_under = pattern(_UNDER.replace("OTHER", phrases(tuple(measure.not_under)).pattern))
         self._letters = pattern(rf"\s?/?(?-i:{'|'.join(measure.letters) or '(?!)'})\b")
         self._is_of_the_body = measure.of_the_body
+        # A temperature or a pulse is the same wherever it is taken, and a chamber has its own rule.
+        self._is_systemic = bool(measure.bare) and not (measure.settable or measure.not_under)
         self._is_a_count = bool(pattern("{count}").search(terms[0]))
         self._is_a_score = bool(pattern(r"\bscore$").search(terms[0]))
         self._after, self._units = phrases(tuple(measure.after)), phrases(tuple(measure.units))
@@ -154,6 +156,16 @@ class Labels:
         )
         return bool(sampled or weighed or self._not_under.search(text[first : label[0]]))
 
+    def is_narrowed(self, passages: Passages, label: Span) -> bool:
+        """Whether a word beside it may make it another thing's: "ankle systolic pressure", "a 2-day-old infarct"."""
+        text, (first, last) = passages.text, passages.around(label)
+        if text[slice(*label)].casefold() == "old":
+            things = [at for at, t in passages.tokens(first, last) if t.role == "thing" and t.is_noun]
+            described = pattern(_IS_SO_OLD).match(text, label[0], last)
+            return bool(described) and touches(described.span("noun"), things)
+        word = pattern(r"(?<=(\p{L}+)(?: end)?[ -])").match(text, label[0]) if self._is_systemic else None
+        return bool(word) and any(t.role == "site" for _, t in passages.tokens(*word.span(1)))
+
     def is_excepted(self, text: str, span: Span) -> bool:
         return bool(self._exceptions.search(text, *span))
 
@@ -235,7 +247,7 @@ class Labels:
         if not quantity.unit and (numbered or pattern(_EDITION).match(text, start)):
             return Tie.NONE
         later = (fits or not quantity.unit) and (
-            pattern(_CHANGED).fullmatch(gap) or _is_read_again(text, right, quantity)
+            pattern(UNTIL_NOW).fullmatch(gap) or _is_read_again(text, right, quantity)
         )
         if later or pattern(_LINKED).fullmatch(pattern(_TAKEN_AT).sub("", gap)):
             if self._is_a_score and pattern(r"\b(?:grade|stage)\b").search(gap):  # "Nottingham grade 2" is no score

@@ -14,7 +14,7 @@ from rationale_hf.values.candidates import Candidate, Tie
 from rationale_hf.values.numbers.column import Link, Numbers
 from rationale_hf.values.numbers.labels import Label, Labels
 from rationale_hf.values.numbers.parts import Named, Parts
-from rationale_hf.values.numbers.runs import in_its_place
+from rationale_hf.values.numbers.runs import among_vital_signs, in_its_place
 from rationale_hf.values.numbers.scales import Scale
 from rationale_hf.values.numbers.tables import is_tabled, rows
 from rationale_hf.values.numbers.titles import Titles, is_current
@@ -32,6 +32,7 @@ _OF_A_NEWBORN = (
     r"(?<=\bweigh\w+\s+(?:of\s+)?)"
     r"(?:(?<=\b(?P<words>born|deliver\w+|gave birth)\b[^.;]{0,100})|(?=[^;]{0,30}\bwas\s+(?P<words>born|delivered)\b))"
 )
+_BENEATH_ITS_LIMIT = r"(?<=(?:\(|,|\bat)\s*)<"  # "undetectable (<0.01)"
 _BEFORE_A_FIELD = r":| (?-i:(?:\p{Lu}\d){3})"  # or a code such as "E3V3M5", whose parts are never added up
 
 
@@ -75,6 +76,8 @@ class Readings(Numbers):
                 tie = min(tie, Tie.NEAR)
             if tie > Tie.NEAR and self.scale.measure.settable and _is_a_setting(passages, quantity, owner):
                 tie = Tie.NEAR
+            if tie > Tie.INFERRED and owner and self._labels.is_narrowed(passages, owner):
+                tie = Tie.INFERRED
             if owner and owner[1] <= quantity.span[0]:
                 tie = min(tie, self._variants.firmest(text, owner))
             if owner and (half := halved(text, owner, quantity)):
@@ -105,6 +108,8 @@ class Readings(Numbers):
             if words and self.scale.converted(quantity) is not None:
                 link = Link(Tie.INFERRED, words.span("words"))
                 yield from filter(None, [self._candidate(passages, quantity, link, (), True)])
+        for quantity, heading in among_vital_signs(passages, self.scale.measure.in_a_run):
+            yield from filter(None, [self._candidate(passages, quantity, Link(Tie.INFERRED, heading), (), True)])
         for span in self._named(passages, things) if self._is_count else ():
             if passages.status(mention := passages.mention(self.key, span)) == "absent":
                 yield Candidate(span, 0.0, Tie.SAID, support=passages.support(mention))
@@ -202,7 +207,11 @@ class Readings(Numbers):
     def _status(self, passages: Passages, quantity: Quantity, owner: Span | None, mention: Mention) -> str:
         """A measure with a number was taken, whatever is denied or past beside it."""
         status, heading, background = passages.status(mention), mention.statement.ruling, self.scale.measure.background
-        if status == "absent" and quantity.bound:
+        if (
+            status == "absent"
+            and quantity.bound
+            and not pattern(_BENEATH_ITS_LIMIT).match(passages.text, quantity.span[0])
+        ):
             return status
         if (heading and status == heading.label) or passages.in_referral(quantity.span[0]):
             return "present" if background and status == "asked" else status

@@ -28,6 +28,7 @@ _SEGMENT_BEFORE = r"\b(?:segment|portion|length)\s+of\s+(?:[\w-]+[\s,]+){1,4}(?:
 _ONLY_A_SIZE = r"(?:(?:{idle}|longest) )*(?:size|diameter|dimension)"
 _JUST_REMOVED = r"\b(?:was|were)\s+(?:\w+ly\s+|then\s+)?(?:resected|removed|excised|extracted|enucleated)\b"
 _LONG_AGO = r"{date}|{earlier}|\b(?:ago|history|past|age of)\b"
+_DENYING = r"\b(?:not?|without|never)\b[^,;\n]*$"
 _FLUIDS = {"effusion", "collection", "subdural"}
 _FURTHEST = 300  # characters
 
@@ -62,7 +63,8 @@ class Sizes(Numbers):
     def pick(self, candidates: Sequence[Candidate]) -> Candidate:
         """A size that was measured comes before "more than 2 cm", and the diagnosis has the last word on a margin."""
         if self._aspect == "distance" and "pick" not in self.entry:
-            return super().pick([candidate for candidate in candidates if candidate.concluding] or candidates)
+            seen = [candidate for candidate in candidates if not candidate.second_best]
+            return super().pick([candidate for candidate in seen if candidate.concluding] or seen or candidates)
         exact = [] if self._aspect else [candidate for candidate in candidates if not candidate.bound]
         return super().pick(exact or candidates)
 
@@ -90,7 +92,15 @@ class Sizes(Numbers):
                 thing = self._called_a_size(passages, quantity, things)
                 link = Link(Tie.LABELLED, thing) if thing else link
             if candidate := self._candidate(passages, quantity, link, things, bool(things) or not self._is_weight):
-                yield candidate
+                yield replace(
+                    candidate, second_best=self._aspect == "distance" and self._is_second_best(passages, quantity)
+                )
+
+    def _is_second_best(self, passages: Passages, quantity: Quantity) -> bool:
+        """A distance that was measured by eye, or from a carcinoma in situ."""
+        words = passages.text[passages.around(quantity.span)[0] : quantity.span[0]]
+        in_situ = pattern("{precursor}").search(words) and not pattern(r"\b(?:invasive|infiltrating)").search(words)
+        return passages.in_gross(quantity.span[0]) or bool(in_situ and not pattern("{precursor}").search(self.name))
 
     def stand_ins(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         affirmed = [thing for thing in things if passages.status(thing) in ANSWERS[:2]]
@@ -195,4 +205,10 @@ class Sizes(Numbers):
         )
         if removed and not pattern(_LONG_AGO).search(passages.text, *passage):
             return "present"  # what is taken out is measured for this report
-        return "present" if status == "absent" and self._aspect == "distance" else status  # "margin: free, 2 mm"
+        # "Margin: free, 2 mm", and a depth above a line that denies some other invasion
+        measured = (
+            self._aspect
+            and not quantity.bound
+            and not pattern(_DENYING).search(passages.text, passage[0], quantity.span[0])
+        )
+        return "present" if status == "absent" and (self._aspect == "distance" or measured) else status

@@ -1,29 +1,49 @@
 """Whether a report states a value, or only gives it as a wish, a condition, a rule or an option of a form."""
 
+from dataclasses import replace
+
+from rationale_hf.results.doubts import Doubt
 from rationale_hf.text.units import Span
+from rationale_hf.values.candidates import Candidate
 from rationale_hf.values.passages import Passages
 from rationale_hf.values.wording import pattern
 
 _IN_ITS_CLAUSE = r"(?:(?!\b(?:that|but|and|was|were|had|showed)\b)[^,;:()\n]|\n(?=(?-i:\p{Ll})))*"
 _PREDICATED = r"(?:\b(?:is|are|was|were|ha[sd]|of which|\w+ed)\b|{measures}|[:=])[^,;]*$"
 _A_TRIGGER = r"(?<!(?:significant|notable|remarkable|positive|stain\w*|\w+ed)\s+)\bfor\s+(?:[\w-]+\s+){1,3}$"
+_DEFINITION = r"(?-i:\b(?:y?p)?[TN][1-4l](?:[a-d]|mi)?\b)[^;]*$"  # "pT1a: Tumour 4 cm or less"
 _ANSWERED_NO = r"\s*(?:[:?]|\s-)\s*(?:no|absent|false|0 points?)[^\S\n]*(?:$|[\n.;,])"
 _BOX = r"(?:\[ *(?P<x>x)? *\]|\((?: +|(?P<x>x))\)|(?P<x>[☒☑])|☐|_+(?P<x>x)_+|(?<![x_])__+(?![x_]))"
 
 
-def standing(passages: Passages, span: Span, is_a_limit: bool = False) -> str | None:
-    """ "asked" or "absent" if it is no fact, and "guarded" if it may be none."""
-    text, (start, end), (first, last) = passages.text, span, passages.around(span)
+def as_stated(passages: Passages, candidate: Candidate) -> Candidate:
+    """Set aside if it is no fact, and with a doubt if it may be none."""
+    if not (candidate.tie and candidate.holds):
+        return candidate
+    text, (start, end), (first, last) = passages.text, candidate.span, passages.around(candidate.span)
     if pattern(_ANSWERED_NO).match(text, end):
-        return "absent"
-    if pattern(f"{{supposing}}{_IN_ITS_CLAUSE}$").search(text, first, start):
-        return "asked"
-    general = is_a_limit and pattern(_IN_ITS_CLAUSE + "{general}").match(text, end, last)
-    if general and not pattern(_PREDICATED).search(text, first, start):
-        return "asked"
-    if pattern(f"{{modal}}{_IN_ITS_CLAUSE}$" + f"|{_A_TRIGGER}" * is_a_limit).search(text, first, start):
-        return "guarded"
-    return "guarded" if pattern(r" +if\b").match(text, end, last) else None
+        return replace(candidate, status="absent")
+    general = candidate.bound and pattern(_IN_ITS_CLAUSE + "{general}").match(text, end, last)
+    if is_supposed(passages, candidate.span) or (general and not pattern(_PREDICATED).search(text, first, start)):
+        return replace(candidate, status="asked")
+    before = pattern(f"{{modal}}{_IN_ITS_CLAUSE}$" + f"|{_A_TRIGGER}" * bool(candidate.bound))
+    guarded = before.search(text, first, start) or pattern(r" +if\b").match(text, end, last)
+    return candidate.doubted(Doubt.GUARDED) if guarded else candidate
+
+
+def is_supposed(passages: Passages, span: Span) -> bool:
+    return bool(pattern(f"{{supposing}}{_IN_ITS_CLAUSE}$").search(passages.text, passages.around(span)[0], span[0]))
+
+
+def is_a_rule(passages: Passages, span: Span, is_a_bound: bool) -> bool:
+    """Whether a number is the limit in an order, a guideline or a stage's definition."""
+    text, (first, last) = passages.text, passages.around(span)
+    if is_a_bound and (
+        pattern(_DEFINITION).search(text, first, span[0]) or pattern("{rule}").search(text, first, last)
+    ):
+        return True
+    limit = is_a_bound or pattern(r"\b(?:exceed|reach)\w*\s+$").search(text, first, span[0])
+    return bool(limit and pattern("{condition}[^;]*$").search(text, first, span[0]))
 
 
 def is_ticked(text: str, span: Span) -> bool | None:

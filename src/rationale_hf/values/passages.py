@@ -30,7 +30,8 @@ _OTHER_SPACE = regex.compile(r"[^ \P{Zs}]|(?<=\*)\*|\*(?=\*)")  # with the marks
 _FOR_A_COLON = (
     r"(?m)(?:[\t|=]|(?<= )[-–](?= )|\r?\n(?<=(?:\A|\n\s*\n)[^\n]+\r?\n))"
     r"(?<=^[| ]*\p{L}[\p{L}\d/() -]{0,45}(?<![ (]\d+ *)(?:[\t|=–-]|\r?\n))"
-    r"(?=[ \t]*(?!{titles})(?:[-−<>]?\d|(?-i:[IV]+[ABC]?\b)|{everyday}|{anything}|{spared}|equivocal)[^\t|:\n]{0,40}\|?\s*?$)"
+    r"(?=[ \t]*(?!{titles})(?:[-−<>]?\d|(?-i:[IV]+[ABC]?\b)|{everyday}|{anything}|{spared}|equivocal)"
+    r"[^\t|:\n]{0,40}\|?\s*?$)"
 )
 _INNER_DENIAL = r"\s(?:not?|never|without)\s|n['’]t\s"  # "the rete is not involved"
 _ROOT = 5  # letters that "cervical" has of "cervix"

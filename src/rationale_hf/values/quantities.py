@@ -32,7 +32,7 @@ _NUMBER = regex.compile(rf"{_DIGITS}|(?:{_TENS_AND_ONES}|{'|'.join(_WORDS)}|(?<=
 # Digits inside a word, as in "B12" and "Ki-67", are a name. So are dates and times.
 _START = regex.compile(rf"(?<![\w#^]|\d[.,]|\p{{L}}\.(?=\d\D))(?:{_NUMBER.pattern})", regex.I)
 _NO_QUANTITY = regex.compile(
-    r"\d{1,4}([/.-])\d{1,2}\1\d{2,4}|\d\d?:\d\d|\d+(?:st|nd|rd|th)\b|\d\d?\s*o.?\s*clock", regex.I
+    r"\d{1,4}([/.-])\d{1,2}\1\d{2,4}|(?<!\p{L}-)\d\d?:\d\d|\d+(?:st|nd|rd|th)\b|\d\d?\s*o.?\s*clock", regex.I
 )
 _JOINTS = {
     "dimensions": regex.compile(

@@ -34,6 +34,11 @@ _EPONYM = r"(?-i:\p{Lu}[\p{Lu}\d -]+|\p{Lu}\p{L}+-\p{Lu}\p{L}+)"  # a term that 
 _HAS_A_NAME = r"^(?!{attribute})(?-i:\p{Lu}\p{Lu}|\p{Lu}.*[ -]\p{Lu}\p{Ll}+ \p{Ll})"  # "Hunt and Hess grade"
 _ITS_NAME = r"\b(?!{link}|{idle}|(?:functional|clinical|final|current|pathologic(?:al)?|and) )(?-i:\p{Lu}[\p{L}-]+) $"
 SPREAD = r"\b(?:inva|involv|exten[ds]|infiltrat)\w+"
+# Such a choice is not said of a thing further on.
+ANSWERS_A_FIELD = (
+    r"(?<=:\s*)(?:positive|negative)\s*(?:[(.]|(?-i:\p{Lu})[\w ()/-]{1,40}:)"
+    r"|(?-i:Positive|Negative) *\n(?-i:\p{Lu})"
+)
 _A_DEGREE = "none|trace|trivial|mild|moderate|severe"
 _A_GENES_TEST = r"^\S{3,}(?= (?:gene )?(?:mutation|methylation|amplification|rearrangement|fusion)(?: status)?$)"
 _A_MARKER = r"(?-i:\p{Lu}{3,}|\p{L}+\d\w*)(?: mutation| expression| methylation| amplification)?"
@@ -121,7 +126,7 @@ class Caption:
     def after(self, passages: Passages, span: Span) -> Span | None:
         """The name that the choice describes: "heterogeneous signal"."""
         noun = self._nouns.match(passages.text, span[1] + 1, passages.around(span)[1])
-        return noun and noun.span()
+        return noun.span() if noun and not pattern(ANSWERS_A_FIELD).match(passages.text, span[0]) else None
 
     def anywhere(self, passages: Passages, things: Sequence[Mention]) -> list[Span]:
         """Its labels. A bare "grade" is one only in a field or beside the thing, and "side" only in a field."""

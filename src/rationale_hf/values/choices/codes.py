@@ -14,7 +14,7 @@ _CODE = regex.compile(r"(?:y?[pc])?([TNM])(\d|is|x|a)([a-d]\d?|mi)?", regex.I)
 _MISREAD = {"0": "[Oo]", "1": "[Il]"}
 _CATEGORY = r"[TNM] ?(?:[\dOXx]|is|IS|[Il](?=[a-c]))(?:mi|MI|[a-dA-D][12]?|\w(?<=pT..))?(?:\s*\([^()]{1,8}\))?"
 _PREFIX = r"(?:(?i:[yrm]?p|yc)|[rm]?c|mr)"  # "CT" is a scan
-_JOINT = r"[\s,;./-]*(?i:y?[pc]|\(?sn\)?)?"  # between two categories
+_JOINT = r"[\s,;./-]*(?:y?[pc]|(?<!O)Y?[PC]|(?i:\(?sn\)?))?"  # between two categories, and not in "SYNOPTIC"
 _NO_CATEGORY = r"[\s/-]*(?:(?:hyper|hypo|iso)intens|weighted|signal|vertebra|level|FLAIR)|(?<=(?<!stag\w+) at T\d)"
 _STAGING = r"\b(?:stag\w+|p?TNM|AJCC|category|classification|primary tumou?r|regional (?:lymph )?nodes)\b"
 _APART = r"(?:(?<=(?i:stag\w+|TNM)\b[^.]{0,30})(?:-| ?= ?))?"  # elsewhere, "T=3, N=2" scores tubules and nuclei
@@ -52,7 +52,8 @@ def code(choice: str) -> str:
     letter, number, part = _CODE.fullmatch(choice).groups()
     letter, rest = letter.upper(), rf"(?i:{_narrowed(part)})(?=(?:y?[pc])?[NMLVRG][\dOXx]|[^\p{{L}}\d]|$)"
     plain = rf"(?:(?<![\p{{L}}\d])(?i:[yrm]?[pc]|mr)?|{_IN_STAGE}){letter}{_APART}(?i:{number})"
-    misread = rf"{_IN_STAGE}{letter}(?: ?|\)? ?: ?|\((?i:sn)\))(?:{_MISREAD.get(number, number)}|(?i:{number}))"  # or "(pT): 3"
+    apart = r"(?: ?|\)? ?: ?|\((?i:sn)\))"  # "pT 3", "(pT): 3" or "pN(sn)0"
+    misread = rf"{_IN_STAGE}{letter}{apart}(?:{_MISREAD.get(number, number)}|(?i:{number}))"
     misread += rf"|(?<!\p{{L}}){letter}[ -](?i:stage|category):? ?{number}"
     if number.upper() == "X":
         misread += rf"|(?<=\(y?p){letter}\) ?: ?(?i:cannot be (?:assess|evaluat|determin)ed)"

@@ -185,8 +185,6 @@ class Choices(Column):
             return None
         tie, thing, label = tied
         status = self._stances.of(passages, occurrence, thing) if tie else "present"
-        standing = facts.standing(passages, span) if tie > Tie.NEAR and status in ANSWERS[:2] else None
-        status = standing if standing in ("asked", "absent") else status
         if (ticked := facts.is_ticked(passages.text, span)) is not None and tie:
             tie, status = (Tie.LABELLED, "present") if ticked else (tie, "absent")
         kept = (
@@ -207,12 +205,8 @@ class Choices(Column):
         tie = min(tie, Tie.NEAR) if self._occasion.is_another(occasion) else tie
         status = "present" if asked and status == "past" else status
         unsure = tie <= Tie.INFERRED or (self._occasion.must_be_said and self._caption.words != self.name and not asked)
-        doubted = {
-            Doubt.TIED: span if unsure else None,
-            Doubt.RANGE: range_of(passages, occurrence),
-            Doubt.GUARDED: span if standing == "guarded" else None,
-        }
-        return Candidate(
+        doubted = {Doubt.TIED: span if unsure else None, Doubt.RANGE: range_of(passages, occurrence)}
+        candidate = Candidate(
             span,
             choice,
             tie,
@@ -223,6 +217,7 @@ class Choices(Column):
             named=asked,
             doubts={doubt: passages.report.words(words) for doubt, words in doubted.items() if words},
         )
+        return facts.as_stated(passages, candidate)
 
     def _is_another_margins(self, passages: Passages, span: Span) -> bool:
         return bool(self._margin) and is_of_another(self._margin, passages, span)

@@ -86,7 +86,7 @@ class Stances:
             "present": True,
             "absent": form in ("code", "numeral", "sign")  # "negative for tumour (pN0)" denies no stage
             or pattern(_IS_A_DENIAL).match(text, start, end)
-            or (pattern(POLAR).fullmatch(choice) and not _is_denied_nearby(passages, span)),
+            or (pattern(f"{POLAR}|equivocal").fullmatch(choice) and not _is_denied_nearby(passages, span)),
             "asked": self._background  # "pNX: cannot be assessed" asks nothing
             or (
                 form == "code"
@@ -121,7 +121,7 @@ class Stances:
                 status = "present" if lasts and thing.ruling.caveat != "resolved" else status
                 yield Candidate(thing.span, self.by_ruling["present"], Tie.SAID, status, passages.support(thing))
                 continue
-            if not (choice := self.by_ruling.get(status)) or facts.standing(passages, thing.span) == "asked":
+            if not (choice := self.by_ruling.get(status)) or facts.is_supposed(passages, thing.span):
                 continue
             measured = pattern(r"\W*\d+\s?%").match(passages.text, thing.span[1])  # "ER 90%, PR negative"
             unsure = _UNSURE.get(choice.casefold())

@@ -9,6 +9,7 @@ from rationale_hf.clinical.phrases import Token
 from rationale_hf.text.units import Span, touches
 from rationale_hf.values import timing
 from rationale_hf.values.candidates import Tie
+from rationale_hf.values.choices.captions import ANSWERS_A_FIELD
 from rationale_hf.values.choices.occurrences import Occurrences
 from rationale_hf.values.passages import Passages
 from rationale_hf.values.wording import pattern
@@ -25,8 +26,6 @@ _OPENS_ANOTHER = r"(?<=(?:\b(?:with|and)|,)\s)(?-i:\p{Ll})[\w-]+\s+(?:(?:\w+\s+)
 _SPREAD_TO = r"\s+(?:\w+\s+){0,3}(?:in|to|involving)\s+(?:[\w/-]+\s+){0,4}"  # "metastatic carcinoma in 3 of 15 nodes"
 _FOUND_IN = r"(?:,[\w\s#,]{0,40})?:\s*|\s+(?:with|shows?|contains?)\s+"  # "Node, level 4: metastatic carcinoma"
 _FOR_ANOTHER = r"\s+for\s+(?![DL]?CIS|[BHRST]CC)(?-i:\p{Lu}{2,4}\d*|\p{L}+\d+)\b"
-# Such a choice is not said of a thing further on.
-_ANSWERS_A_FIELD = r"(?<=:\s*)(?:positive|negative)\s*(?:[(.]|(?-i:\p{Lu})[\w ()/-]{1,40}:)|{everyday} *\n(?-i:\p{Lu})"
 _LISTED = r"(?:(?:,\s*[\w-]+)*(?:,?\s+and\s+|/)[\w-]+)+\s*(?::|are|were)?\s*(?:(?:both|all)\s+)?"
 _ENDS = r"\s*(?:$|[^\w\s-]|(?:and|but|in|by|with)\b)"
 _PRONOUN = r"\W*(?:it|this)\s+(?:is|has|was|appears|shows|lies)\b"
@@ -52,7 +51,8 @@ _METASTATIC_TO = r"\bmetasta\w+\s+(?:\w+\s+){0,2}?(?:in|to|involving)\s+(?:the\s
 # "ASA grade 3" and "grade 2 neuropathy". In a form that has lost its lines, the word before ends another field.
 _NAMES_IT = r"(?!(?<=:[^:.\n]*)(?-i:\p{Lu})\w+:)(?<=(?P<phrase>(?:\w+ )?(?<![\w-])(?P<word>\p{L}[\p{L}-]+)) )"
 _IS_DESCRIBED = (
-    r"(?:/\w+|\+)?(?: |\n(?=(?-i:\p{Ll})))(?![\w ()/-]{1,40}:)(?P<phrase>(?P<word>\p{L}[\p{L}-]+)(?:\s[\w-]+){0,5})"
+    r"(?:/\w+|\+)?(?: |\n(?=(?-i:\p{Ll})))(?![\w ()/-]{1,40}:)"
+    r"(?:\w+(?:ing|ed|ly)\b ?)*+(?P<phrase>(?P<word>\p{L}[\p{L}-]+)(?:\s[\w-]+){0,5})"
 )
 _ANOTHER_FIELD = r"(?<!{scale}[^:]*)\b(?!{scale}|{conclusion}|histo|patho)(\p{L}+):\s*$"
 _OF_ANY_SCALE = r"{grading}|{link}|{idle}|{stop}|{preposition}|{object}|{feature}|{measures}|{spreads}|his|her|no|per"
@@ -218,7 +218,7 @@ class Subjects:
         spreads = pattern("{affected}").fullmatch(passages.text, *span)
         if spreads and pattern(_SPREAD_TO if ahead else _FOUND_IN).fullmatch(gap):
             return Tie.SAID
-        if ahead and pattern(_ANSWERS_A_FIELD).match(passages.text, span[0]):
+        if ahead and pattern(ANSWERS_A_FIELD).match(passages.text, span[0]):
             return Tie.NONE
         if pattern(_DIRECTION).search(passages.text, max(span[0] - _NEAR, 0), span[0]) and self._is_a_side(span):
             return Tie.NONE

@@ -150,7 +150,8 @@ class Ties:
         is_a_place = any(t.role == "site" or t.concepts & (self._sides | {"bilateral"}) for t in tokens)
         a_tumour = caption.is_of_a_tumour and any("tumor" in token.concepts for token in tokens)
         is_it = a_tumour or touches(span, [thing.span for thing in things])  # a kind of the thing
-        if form in ("wording", "topic") and caption.subject and pattern("{anything}").fullmatch(text, *span):
+        unnamed = form == "topic" and not any(stem.search(text, *passages.around(span)) for stem in caption.stems)
+        if (form == "wording" or unnamed) and caption.subject and pattern("{anything}").fullmatch(text, *span):
             return Tie.NONE
         if form == "eye" and not things:
             return Tie.INFERRED

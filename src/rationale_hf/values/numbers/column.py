@@ -39,7 +39,6 @@ _ADVISED = (
     r"\s*(?:\w+\s+)?(?:is|are)\s+(?:recommended|advised|planned)"
     r"|\s+(?:(?:is|was|as)\s+(?:\w+\s+)?)?(?<!\b(?:at|on|to|above|below|within|under|over)\s+)(?:goal|target)\s*(?:$|[.,;)])"
 )
-_DEFINITION = r"(?-i:\b(?:y?p)?[TN][1-4l](?:[a-d]|mi)?\b)[^;]*$"  # "pT1a: Tumour 4 cm or less"
 _AFTER_RESULT = r"(?<=\d[\s/]?[\p{L}/%]{0,8}\s*[(\[]\s*)"  # "94 mg/dL (70-99 mg/dL)"
 _BEFORE_RESULT = r"[)\]](?:/\([\d-]+\))? +\d"  # the day's range, as in "Pulse: [72-110] 84"
 _REFERENCE = (
@@ -130,10 +129,7 @@ class Numbers(Column):
         doubts += [Doubt.TIED] * (tie <= Tie.INFERRED or bool(unsure) or (quantity.dashed and quantity.numbers[0] < 0))
         # What has no tie is a model's to judge.
         status = self._said_of(passages, quantity, link.owner, things) if tie else "present"
-        standing = facts.standing(passages, span, bool(quantity.bound)) if tie and status in ANSWERS[:2] else None
-        doubts += [Doubt.GUARDED] * (standing == "guarded")
-        status = standing if standing in ("asked", "absent") else status
-        return Candidate(
+        candidate = Candidate(
             span,
             self.scale.number(quantity, numbers) if numbers else None,
             tie,
@@ -146,6 +142,13 @@ class Numbers(Column):
             named=asked,
             doubts=dict.fromkeys(doubts, passages.report.words(span)),
         )
+        return facts.as_stated(passages, candidate)
+
+    def _taken(
+        self, passages: Passages, quantity: Quantity, link: Link, things: Sequence[Mention] = ()
+    ) -> list[Candidate]:
+        """Its candidate, if it has one, where the link itself names the thing."""
+        return list(filter(None, [self._candidate(passages, quantity, link, things, True)]))
 
     def _is_anothers(self, passages: Passages, quantity: Quantity, owner: Span | None, occasion: str) -> bool:
         """Whether it is another organ's or another occasion's, or says only by how much something has changed."""
@@ -197,7 +200,7 @@ class Numbers(Column):
                 named = Named(Tie.INFERRED, words, len(words), passage)
                 link = Link(Tie.INFERRED, words[0], beside=words[1:])
                 if self._is_free(passages, fitting[0], named) and self._is_as_asked(passages, fitting[0], words):
-                    yield from filter(None, [self._candidate(passages, fitting[0], link, (), True)])
+                    yield from self._taken(passages, fitting[0], link)
 
     def _is_as_asked(self, passages: Passages, quantity: Quantity, words: Sequence[Span]) -> bool:
         """Whether nothing makes these words of the name another thing."""
@@ -216,7 +219,7 @@ class Numbers(Column):
                 if words and self._is_free(
                     passages, quantity, Named(Tie.NEAR, words, 0, passages.around(quantity.span))
                 ):
-                    yield from filter(None, [self._candidate(passages, quantity, Link(Tie.NEAR, words[0]), (), True)])
+                    yield from self._taken(passages, quantity, Link(Tie.NEAR, words[0]))
 
     def _named_by(
         self, passages: Passages, quantity: Quantity, aliases: Sequence[Parts]
@@ -252,12 +255,7 @@ class Numbers(Column):
             or pattern(_BEFORE_RESULT).match(passages.text, span[1])
         ):
             return True
-        if quantity.bound and pattern(_DEFINITION).search(passages.text, first, span[0]):
-            return True
-        limit = quantity.bound or pattern(r"\b(?:exceed|reach)\w*\s+$").search(passages.text, first, span[0])
-        if limit and pattern("{condition}[^;]*$").search(passages.text, first, span[0]):
-            return True
-        if quantity.bound and pattern("{rule}").search(passages.text, first, last):
+        if facts.is_a_rule(passages, span, bool(quantity.bound)):
             return True
         reference = pattern(_REFERENCE).search(passages.text, max(first, span[0] - _NEAR), span[0])
         asked = reference and regex.split(r"\W+", reference[0].casefold())[0] in self.name.casefold().split()

@@ -9,7 +9,7 @@ from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.mentions import Mention
 from rationale_hf.results.doubts import Doubt
 from rationale_hf.text.units import Span, touches
-from rationale_hf.values import timing
+from rationale_hf.values import facts, timing
 from rationale_hf.values.candidates import Candidate, Tie
 from rationale_hf.values.numbers.column import Link, Numbers
 from rationale_hf.values.numbers.labels import Label, Labels
@@ -64,7 +64,7 @@ class Readings(Numbers):
             if placed := in_its_place(text, label):
                 runs.append(placed.run)
                 link = Link(Tie.LABELLED, label, beside=(placed.run,))
-                yield from filter(None, [self._candidate(passages, placed.quantity, link, things, True)])
+                yield from self._taken(passages, placed.quantity, link, things)
         for quantity in self._numbers(text, labels):
             if touches(passages.around(quantity.span), codes) or touches(quantity.span, runs):
                 continue
@@ -107,9 +107,9 @@ class Readings(Numbers):
             words = self._beside and self._beside.match(passages.text, quantity.span[0])
             if words and self.scale.converted(quantity) is not None:
                 link = Link(Tie.INFERRED, words.span("words"))
-                yield from filter(None, [self._candidate(passages, quantity, link, (), True)])
+                yield from self._taken(passages, quantity, link)
         for quantity, heading in among_vital_signs(passages, self.scale.measure.in_a_run):
-            yield from filter(None, [self._candidate(passages, quantity, Link(Tie.INFERRED, heading), (), True)])
+            yield from self._taken(passages, quantity, Link(Tie.INFERRED, heading))
         for span in self._named(passages, things) if self._is_count else ():
             if passages.status(mention := passages.mention(self.key, span)) == "absent":
                 yield Candidate(span, 0.0, Tie.SAID, support=passages.support(mention))
@@ -143,7 +143,7 @@ class Readings(Numbers):
     def _in_codes(self, passages: Passages) -> Iterator[Candidate]:
         for match in (m for source in self.scale.measure.written for m in regex.finditer(source, passages.text)):
             quantity = Quantity(match.span(1), (float(match[1]),), (None,))
-            yield from filter(None, [self._candidate(passages, quantity, Link(Tie.LABELLED, match.span()), (), True)])
+            yield from self._taken(passages, quantity, Link(Tie.LABELLED, match.span()))
 
     def _in_tables(self, passages: Passages, labels: Sequence[Label]) -> Iterator[Candidate]:
         names = [span for span, role in labels if role == "name"]
@@ -189,6 +189,8 @@ class Readings(Numbers):
     def _despite_referral(self, passages: Passages, candidate: Candidate) -> Candidate:
         """A result that the referral quotes was measured too, although any other comes before it."""
         if candidate.status != "asked" or candidate.bound or candidate.tie <= Tie.NEAR:
+            return candidate
+        if facts.is_supposed(passages, candidate.span):
             return candidate
         if timing.earlier(passages, candidate.span):
             return replace(candidate, status="past")

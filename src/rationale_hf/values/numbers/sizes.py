@@ -137,8 +137,8 @@ class Sizes(Numbers):
         said = pattern("" if self._is_of_the_specimen else r"\W*weight\b[^:]*:|[^:]*ectomy[^:]{0,20}\($")
         weights = (q for q in quantities(passages.text) if q.unit == "gram")
         weights = (q for q in weights if said.match(passages.text, passages.around(q.span)[0], q.span[0]))
-        found = (self._candidate(passages, quantity, Link(Tie.INFERRED), (), True) for quantity in weights)
-        return [replace(candidate, named=not at) for at, candidate in enumerate(filter(None, found))]
+        found = (c for quantity in weights for c in self._taken(passages, quantity, Link(Tie.INFERRED)))
+        return [replace(candidate, named=not at) for at, candidate in enumerate(found)]
 
     def _of_a_mass(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         """The size of "a mass" that the report never calls the tumour, if there is one in that organ. Else a doubt."""
@@ -165,9 +165,7 @@ class Sizes(Numbers):
             first, last = passages.around(quantity.span)
             words = pattern(_SEGMENT_AFTER).match(passages.text, quantity.span[1], last)
             if words := words or pattern(_SEGMENT_BEFORE).search(passages.text, first, quantity.span[0]):
-                yield from filter(
-                    None, [self._candidate(passages, quantity, Link(Tie.INFERRED, words.span()), (), True)]
-                )
+                yield from self._taken(passages, quantity, Link(Tie.INFERRED, words.span()))
 
     def _of_a_layer(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         """A layer of fluid has no size but its depth."""
@@ -177,14 +175,12 @@ class Sizes(Numbers):
         owners = Owners(passages, fluids, "depth", self.name)
         for quantity in quantities(passages.text):
             if self.scale.converted(quantity) and (owned := owners.of(quantity))[0] > Tie.NEAR:
-                yield from filter(
-                    None, [self._candidate(passages, quantity, Link(Tie.INFERRED, owned[1]), fluids, True)]
-                )
+                yield from self._taken(passages, quantity, Link(Tie.INFERRED, owned[1]), fluids)
 
     def _unowned(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         for quantity in quantities(passages.text) if things else ():
             if thing := self._called_a_size(passages, quantity, things):
-                yield from filter(None, [self._candidate(passages, quantity, Link(Tie.INFERRED, thing), things, True)])
+                yield from self._taken(passages, quantity, Link(Tie.INFERRED, thing), things)
 
     def _called_a_size(self, passages: Passages, quantity: Quantity, things: Sequence[Mention]) -> Span | None:
         """The thing shortly before a size that has no noun of its own: "Maximum size: 2 cm"."""

@@ -48,6 +48,10 @@ class Candidate:
     def doubted(self, doubt: Doubt, words: str = "") -> "Candidate":
         return replace(self, doubts={**self.doubts, doubt: words})
 
+    def guessed(self, passages: Passages) -> "Candidate":
+        """With the doubt that the text does not give it outright."""
+        return self.doubted(Doubt.TIED, passages.report.words(self.span))
+
 
 class Column(ABC):
     """One finding that has a value, as it is looked for."""

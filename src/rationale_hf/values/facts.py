@@ -9,10 +9,10 @@ from rationale_hf.values.passages import Passages
 from rationale_hf.values.wording import pattern
 
 _IN_ITS_CLAUSE = r"(?:(?!\b(?:that|but|and|was|were|had|showed)\b)[^,;:()\n]|\n(?=(?-i:\p{Ll})))*"
-_PREDICATED = r"(?:\b(?:is|are|was|were|ha[sd]|of which|\w+ed)\b|{measures}|[:=])[^,;]*$"
+_PREDICATED = r"(?:\b(?:is|are|was|were|ha[sd]|\w+ed)\b|{measures}|[:=])[^,;]*$"
 _A_TRIGGER = r"(?<!(?:significant|notable|remarkable|positive|stain\w*|\w+ed)\s+)\bfor\s+(?:[\w-]+\s+){1,3}$"
 _DEFINITION = r"(?-i:\b(?:y?p)?[TN][1-4l](?:[a-d]|mi)?\b)[^;]*$"  # "pT1a: Tumour 4 cm or less"
-_ANSWERED_NO = r"\s*(?:[:?]|\s-)\s*(?:no|absent|false|0 points?)[^\S\n]*(?:$|[\n.;,])"
+_ANSWERED_NO = r" *(?:[:?]| -)\s*(?:no|absent|false|0 points?)[^\S\n]*(?:$|[;,]|[\n.](?!\s*(?-i:\p{Ll})))"
 _BOX = r"(?:\[ *(?P<x>x)? *\]|\((?: +|(?P<x>x))\)|(?P<x>[☒☑])|☐|_+(?P<x>x)_+|(?<![x_])__+(?![x_]))"
 
 
@@ -32,7 +32,9 @@ def as_stated(passages: Passages, candidate: Candidate) -> Candidate:
 
 
 def is_supposed(passages: Passages, span: Span) -> bool:
-    return bool(pattern(f"{{supposing}}{_IN_ITS_CLAUSE}$").search(passages.text, passages.around(span)[0], span[0]))
+    """In "whether the 3 cm mass is malignant", the size is taken for granted."""
+    supposing = pattern(rf"{{supposing}}{_IN_ITS_CLAUSE}(?<!\b(?:the|this|his|her|known)\s+)$")
+    return bool(supposing.search(passages.text, passages.around(span)[0], span[0]))
 
 
 def is_a_rule(passages: Passages, span: Span, is_a_bound: bool) -> bool:

@@ -25,14 +25,16 @@ _STRAY_STOP = regex.compile(
     rf"\.(?=\s+(?:(?-i:\p{{Ll}}(?!\p{{Lu}}|[.)]))|[cm]m\b|from\b|x\s*\d))|(?<={_OPEN})\.(?=\s)", regex.I
 )
 _LEADER = regex.compile(r" ?\.{4,}(?= *\w)")  # a form's row of dots
-_OTHER_SPACE = regex.compile(r"[^ \P{Zs}]|(?<=\*)\*|\*(?=\*)")  # with the marks of bold type
+_OTHER_SPACE = regex.compile(r"[^ \P{Zs}]|\*(?<!10\*\*?)(?:(?=\*)|(?<=\*\*))")  # with the marks of bold type
 # What a form has in a colon's place, before an answer that fills the rest of its line.
 _FOR_A_COLON = (
     r"(?m)(?:[\t|=]|(?<= )[-–](?= )|\r?\n(?<=(?:\A|\n\s*\n)[^\n]+\r?\n))"
     r"(?<=^[| ]*\p{L}[\p{L}\d/() -]{0,45}(?<![ (]\d+ *)(?:[\t|=–-]|\r?\n))"
-    r"(?=[ \t]*(?!{titles})(?:[-−<>]?\d|(?-i:[IV]+[ABC]?\b)|{everyday}|{anything}|{spared}|equivocal)"
+    r"(?=[ \t]*(?!{titles}|I \p{L}|\d[.)] |.*\b(?:is|are|was|were)\b)"
+    r"(?:[-−<>]?\d|(?-i:[IV]+[ABC]?\b)|{everyday}|{anything}|{spared}|equivocal)"
     r"[^\t|:\n]{0,40}\|?\s*?$)"
 )
+_AFTER_A_LABEL = regex.compile(r"(?<=[:=]\s*)")
 _INNER_DENIAL = r"\s(?:not?|never|without)\s|n['’]t\s"  # "the rete is not involved"
 _ROOT = 5  # letters that "cervical" has of "cervix"
 _REACH = 300  # characters on either side of a value, so that an endless sentence costs no more than a long one
@@ -60,7 +62,7 @@ class Passages:
         for start, end in self.report.units:
             last = spans[-1][1] - 1 if spans else 0
             stray = self.report.text[last] == "." != self.text[last]
-            if spans and (stray or self.text[spans[-1][0] : start].rstrip().endswith((":", "="))):
+            if spans and (stray or _AFTER_A_LABEL.match(self.text, start)):
                 start = spans.pop()[0]
             spans.append((start, end))
         return spans

@@ -68,7 +68,10 @@ _MINUS_IF_BARE = regex.compile(r"(?<=(?:\b(?:and|to)\s|\s\s|\t)(?P<sign>-))")
 _BRACKETED_RANGE = (
     r"\s*(?:{flag}\s*)?[(\[]\s*(?:{reference}[\w\s:,]{0,12}?)?(?:[\d.,]+\s*(?:[-–]|to)|[<>≤≥])\s*[\d.,]+\s*"
 )
-_AND_SO_MANY, _ENDS = r",?[\s-]*(?:and[\s-]+)?(\d\d?(?:\.\d)?)[\s-]*?(?:%s)\b", r"(?=[,;.)]?(?:$|\s))"
+_AND_SO_MANY, _ENDS = (
+    r",?[\s-]*(?:and[\s-]+)?(\d\d?(?:\.\d)?)[\s-]*?(?:%s)\b",
+    r"(?=[,;.)]?(?:$|\s))(?! *(?:k|lb|pound|stone))",
+)
 _SMALLER = {
     "year": ("month", "months?"),
     "foot": ("inch", rf"in(?:ch(?:es)?)?|(?<=\b\d ?\w+ \d+){_ENDS}"),

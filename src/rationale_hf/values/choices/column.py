@@ -33,6 +33,7 @@ _NO_CHOICE = (
     r"|both\s+(?:left|right)\s+(?!and\b|&|(?:\w+\s+){1,2}and\s+(?:the\s+)?(?:left|right))"
     r"|(?:left|right)[\s-]hand(?:ed|[\s-]dominant)"
     r"|well[\s-]+differentiated\s+(?:\w+\s+)?(?:neuroendocrine|liposarcoma)|never\s+(?:assessed|asked)"
+    r"|(?<=\n[^\S\n]*)\d[.)] +\p{L}"  # the number of an item
     r"|(?<=,\s)both\s+\w+(?:al|ic|ar|ary)\s*(?:$|[.;)])"
     r"|(?<=\bcontrols?\b[^,;.:()]{0,30})(?:positive|negative)|(?:positive|negative)(?:\s+\w+){0,2}\s+controls?\b"
 )
@@ -91,7 +92,7 @@ class Choices(Column):
         for candidate in found:
             seldom = once or (in_passing and candidate.tie < Tie.LABELLED and not candidate.concluding)
             unsure = candidate.tie and (seldom or (things and subjects.is_another_parts_side(candidate.span)))
-            yield candidate.doubted(Doubt.TIED, passages.report.words(candidate.span)) if unsure else candidate
+            yield candidate.guessed(passages) if unsure else candidate
 
     def _of(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         found = self._occurrences.find(passages.text)

@@ -48,7 +48,7 @@ class Nodes(Choices):
         found = [c for c in found if not _is_of_a_stain(passages, c)]
         for span in (*self._counts.partly_spared(passages), *self._unread(passages, found)):
             if self._group.casefold() in passages.text[slice(*passages.around(span))].casefold():
-                found.append(Candidate(span, "yes", Tie.SAID).doubted(Doubt.TIED, passages.report.words(span)))
+                found.append(Candidate(span, "yes", Tie.SAID).guessed(passages))
         if self._group:
             return iter(found)
         if near := next((count.span for count in numbers if count.value and count.tie is Tie.NEAR), None):

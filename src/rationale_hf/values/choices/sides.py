@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import pairwise
 
 from rationale_hf.clinical.mentions import Mention
-from rationale_hf.results.doubts import Doubt
 from rationale_hf.values.candidates import Candidate, Tie
 from rationale_hf.values.passages import Passages
 from rationale_hf.values.wording import pattern
@@ -22,8 +21,7 @@ def with_both(passages: Passages, found: list[Candidate], choices: Iterable[str]
         if one.value != other.value and said and (together or not passages.are_apart(one.span, other.span)):
             span = (one.span[0], other.span[1]) if together else one.span
             joined = replace(one, span=span, value=both, support=(*one.support, other.span, *other.support))
-            joined = joined.doubted(Doubt.TIED, passages.report.words(joined.span))
-            return [joined if c is one else c for c in found if c is not other]
+            return [joined.guessed(passages) if c is one else c for c in found if c is not other]
     return found
 
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 from rationale_hf.clinical.entries import Entry
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.mentions import Mention
-from rationale_hf.results.doubts import Doubt
 from rationale_hf.text.units import Span
 from rationale_hf.values.candidates import Candidate, Tie
 from rationale_hf.values.choices.agents import is_by_another
@@ -51,7 +50,7 @@ class Spread(Choices):
                 verdict["absent"] or passages.status(passages.mention(self.key, verdict.span())) == "present"
             ):
                 span, choice = (place[0], verdict.end()), by_ruling["absent" if verdict["absent"] else "present"]
-                found.append(Candidate(span, choice, Tie.INFERRED).doubted(Doubt.TIED, passages.report.words(span)))
+                found.append(Candidate(span, choice, Tie.INFERRED).guessed(passages))
         return (self._of_a_tumour(passages, candidate) for candidate in found or super().stand_ins(passages, things))
 
     def names(self, passages: Passages, things: Sequence[Mention]) -> list[Span]:

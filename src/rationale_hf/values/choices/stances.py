@@ -136,15 +136,14 @@ class Stances:
                 status == "absent" and not thing.ruling.firm
             )
             plain = plain and not (guessed and self._asks_for_a_finding)
-            yield candidate if plain else candidate.doubted(Doubt.TIED, passages.report.words(thing.span))
+            yield candidate if plain else candidate.guessed(passages)
 
     def hinted(self, passages: Passages, denials: Sequence[str]) -> Iterator[Candidate]:
         """As "discharged home" gives no, for a death in hospital."""
         sources = denials if "absent" in self.by_ruling else ()
         for span in (m.span() for source in sources for m in pattern(rf"\b(?:{source})\b").finditer(passages.text)):
             if passages.status(passages.mention(self._key, span)) == "present":
-                hint = Candidate(span, self.by_ruling["absent"], Tie.INFERRED)
-                yield hint.doubted(Doubt.TIED, passages.report.words(span))
+                yield Candidate(span, self.by_ruling["absent"], Tie.INFERRED).guessed(passages)
 
 
 def _is_denied_nearby(passages: Passages, span: Span) -> bool:

@@ -49,12 +49,12 @@ _OF_THE_ADNEXA = r"(?<=\buterus\b[^:.]{0,40})[^:.]{0,25}\b(?:adnex|tube|ovar)[^:
 _HAS_A_METASTASIS = r"(?:,[\w\s,]{0,40})?:[\s-]*metasta|\s+metastas"
 _METASTATIC_TO = r"\bmetasta\w+\s+(?:\w+\s+){0,2}?(?:in|to|involving)\s+(?:the\s+)?$"
 # "ASA grade 3" and "grade 2 neuropathy". In a form that has lost its lines, the word before ends another field.
-_NAMES_IT = r"(?!(?<=:[^:.\n]*)(?-i:\p{Lu})\w+:)(?<=(?P<phrase>(?:\w+ )?(?<![\w-])(?P<word>\p{L}[\p{L}-]+)) )"
+_NAMES_IT = r"(?!(?<=:[^:.\n]{0,80})(?-i:\p{Lu})\w+:)(?<=(?P<phrase>(?:\w+ )?(?<![\w-])(?P<word>\p{L}[\p{L}-]+)) )"
 _IS_DESCRIBED = (
     r"(?:/\w+|\+)?(?: |\n(?=(?-i:\p{Ll})))(?![\w ()/-]{1,40}:)"
     r"(?:\w+(?:ing|ed|ly)\b ?)*+(?P<phrase>(?P<word>\p{L}[\p{L}-]+)(?:\s[\w-]+){0,5})"
 )
-_ANOTHER_FIELD = r"(?<!{scale}[^:]*)\b(?!{scale}|{conclusion}|histo|patho)(\p{L}+):\s*$"
+_ANOTHER_FIELD = r"(?<!{scale}[^:]{0,40})\b(?!{scale}|{conclusion}|histo|patho)(\p{L}+):\s*$"
 _OF_ANY_SCALE = r"{grading}|{link}|{idle}|{stop}|{preposition}|{object}|{feature}|{measures}|{spreads}|his|her|no|per"
 _A_TUMOUR = r"{disease}|\b\w{3,}oma\b|\b(?:invasive|infiltrating|neoplas)"
 _NEAREST_WORDS, _NEAREST_THINGS = 6, 3

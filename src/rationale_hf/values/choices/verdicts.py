@@ -82,8 +82,7 @@ class Verdicts(Choices):
             return candidate
         if not (pattern(_NOT_CLEAR).match(text, start) or pattern(_NOT_ACHIEVED).match(text, end)):
             return candidate
-        turned = replace(candidate, value=self._involved, status="present")
-        return turned.doubted(Doubt.TIED, passages.report.words(candidate.span))
+        return replace(candidate, value=self._involved, status="present").guessed(passages)
 
     def _diagnosed(self, passages: Passages, found: Sequence[Candidate]) -> list[Candidate]:
         """Where no word gives a verdict, and the report says only what is or is not found at a margin."""
@@ -96,8 +95,7 @@ class Verdicts(Choices):
                 told.append(Candidate(span, self._clear, Tie.SAID, support=(said.span(),)))
             elif not pattern(_SHORT_OF_IT).search(passages.text, first, last):
                 status = passages.status(passages.mention(self.key, span))
-                there = Candidate(span, self._involved, Tie.SAID, status, (said.span(),))
-                told.append(there.doubted(Doubt.TIED, passages.report.words(span)))
+                told.append(Candidate(span, self._involved, Tie.SAID, status, (said.span(),)).guessed(passages))
         return told
 
     def _listed(self, passages: Passages) -> Iterator[Candidate]:
@@ -109,7 +107,7 @@ class Verdicts(Choices):
                 choice = self._involved if item["involved"] else self._clear
                 listed = Candidate(span, choice, Tie.SAID, support=(heading.span(), item.span("name")))
                 if not self._margin or is_named(self._margin, item["name"]):
-                    yield listed.doubted(Doubt.TIED, passages.report.words(span))
+                    yield listed.guessed(passages)
 
     def _checked(self, passages: Passages, candidate: Candidate, found: Sequence[Candidate]) -> Candidate:
         """Only a tumour makes a margin positive, and that some margins are clear does not make them all so."""
@@ -117,7 +115,7 @@ class Verdicts(Choices):
         if candidate.value == self._involved:
             another = is_by_another(passages, span, " ".join([self.name, *self.entry["terms"]]), True)
             if self._margin and not is_named(self._margin, text[first:last]):  # it may be any other that is involved
-                candidate = candidate.doubted(Doubt.TIED, passages.report.words(span))
+                candidate = candidate.guessed(passages)
             return replace(candidate, tie=Tie.NEAR) if another else candidate
         if pattern(_EXCEPTED).match(text, span[1], last):
             return replace(candidate, tie=Tie.NEAR)

@@ -113,7 +113,7 @@ class Counts(Numbers):
             return replace(candidate, named=True)
         if passages.sites(candidate.span) - {"lymph node"} or pattern("sentinel").search(passages.text, *passage):
             return replace(candidate, tie=min(candidate.tie, Tie.NEAR))
-        return candidate.doubted(Doubt.TIED, passages.report.words(candidate.span))
+        return candidate.guessed(passages)
 
     def _despite_uncounted(self, passages: Passages, found: list[Candidate]) -> list[Candidate]:
         """That some nodes are negative gives neither a 0 nor a total where another is affected."""
@@ -224,7 +224,7 @@ class Counts(Numbers):
             affirmed = pattern("{affected}").search(text, first, min(span[0], noun[0]))
             status = self._status(passages, None, noun, passages.mention(self.key, noun))
             candidate = Candidate(span, 0.0, Tie.INFERRED if affirmed else Tie.SAID, status, (noun,))
-            yield candidate.doubted(Doubt.TIED, passages.report.words(span)) if affirmed else candidate
+            yield candidate.guessed(passages) if affirmed else candidate
 
     def _status(self, passages: Passages, quantity: Quantity | None, owner: Span | None, mention: Mention) -> str:
         """Nodes that are negative were counted all the same."""

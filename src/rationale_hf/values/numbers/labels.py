@@ -35,8 +35,8 @@ _REPEATED = r"(?:an?\s+|the\s+)?(?:repeat|second|subsequent|follow-up)\s+(?:leve
 _TAKEN_AT = r"\b(?:on|at|after|by)\s+(?:(?:\w+\s+)?day\s+\d+|\d+\s+(?:hour|day|week|month|year)s?)\b"
 _TAKEN_AT += r"|\bv(?:ersion)? ?\d(?:\.\d)?\b(?: category)?"  # or by which edition of a score
 _NUMBERING = r"(?<={serial}\.?\s*#?)|(?<=\b(?:in|since)\s+)(?:19|20)\d\d\b"
-_IS_SO_OLD = r"old (?!(?:[\w-]+,? ){0,5}(?:{adult}|{newborn}|(?:fe)?male|boy|girl|child|patient))(?P<noun>\w+(?: \w+)?)"
-_IS_SO_OLD += r"|(?<=(?P<noun>\w+) (?:is|was) \w+ \w+ )old"
+_IS_SO_OLD = r"old (?!(?:[\w-]+,? ){0,5}(?:{adult}|{newborn}|(?:fe)?male|boy|girl|child|patient))"
+_IS_SO_OLD += r"(?!{preposition}|{object}|{stop})(?P<noun>\w+(?: \w+)?)|(?<=(?P<noun>\w+) (?:is|was) \w+ \w+ )old"
 _EDITION = r"(?:19|20)\d\d (?:is|was|of) \d"  # of a score
 # "90% proximal LAD stenosis", "24/30 on the MMSE", "80% of cells stain for ER"
 _LOOSELY_BEFORE = (
@@ -163,8 +163,12 @@ class Labels:
             things = [at for at, t in passages.tokens(first, last) if t.role == "thing" and t.is_noun]
             described = pattern(_IS_SO_OLD).match(text, label[0], last)
             return bool(described) and touches(described.span("noun"), things)
-        word = pattern(r"(?<=(\p{L}+)(?: end)?[ -])").match(text, label[0]) if self._is_systemic else None
-        return bool(word) and any(t.role == "site" for _, t in passages.tokens(*word.span(1)))
+        word = (
+            pattern(r"(?<=\b(?!arm|brachial)(\p{L}+)(?: end)?[ -])").match(text, label[0])
+            if self._is_systemic
+            else None
+        )
+        return any(t.role == "site" for _, t in passages.tokens(*word.span(1))) if word else False
 
     def is_excepted(self, text: str, span: Span) -> bool:
         return bool(self._exceptions.search(text, *span))

@@ -6,7 +6,6 @@ from dataclasses import replace
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention
 from rationale_hf.clinical.spelling import american
-from rationale_hf.results.doubts import Doubt
 from rationale_hf.text.units import Span
 from rationale_hf.values.candidates import Candidate, Tie
 from rationale_hf.values.margins import named_margin
@@ -114,7 +113,7 @@ class Sizes(Numbers):
         # A length is nearly always some other thing's, so its name must say much.
         telling = len(self._parts.own) > 1 or not convert(1, self.scale.unit, "meter")
         found = found or [c for c in (self._by_parts(passages) if telling else ()) if not self._is_a_way(passages, c)]
-        return (candidate.doubted(Doubt.TIED, passages.report.words(candidate.span)) for candidate in found)
+        return (candidate.guessed(passages) for candidate in found)
 
     def traces(self, passages: Passages) -> Iterator[Candidate]:
         """Beside a lesion, a length that the rules gave to something else nearly always is that thing's."""

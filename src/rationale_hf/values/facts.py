@@ -12,7 +12,8 @@ _IN_ITS_CLAUSE = r"(?:(?!\b(?:that|but|and|was|were|had|showed)\b)[^,;:()\n]|\n(
 _PREDICATED = r"(?:\b(?:is|are|was|were|ha[sd]|\w+ed)\b|{measures}|[:=])[^,;]*$"
 _A_TRIGGER = r"(?<!(?:significant|notable|remarkable|positive|stain\w*|\w+ed)\s+)\bfor\s+(?:[\w-]+\s+){1,3}$"
 _DEFINITION = r"(?-i:\b(?:y?p)?[TN][1-4l](?:[a-d]|mi)?\b)[^;]*$"  # "pT1a: Tumour 4 cm or less"
-_ANSWERED_NO = r" *(?:[:?]| -)\s*(?:no|absent|false|0 points?)[^\S\n]*(?:$|[;,]|[\n.](?!\s*(?-i:\p{Ll})))"
+# The definition of N0 itself begins with "No".
+_ANSWERED_NO = r"(?<![TNM]0) *(?:[:?]| -)\s*(?:no|absent|false|0 points?)[^\S\n]*(?:$|[;,]|[\n.](?!\s*(?-i:\p{Ll})))"
 _BOX = r"(?:\[ *(?P<x>x)? *\]|\((?: +|(?P<x>x))\)|(?P<x>[☒☑])|☐|_+(?P<x>x)_+|(?<![x_])__+(?![x_]))"
 
 

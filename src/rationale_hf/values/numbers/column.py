@@ -10,7 +10,7 @@ from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.mentions import ANSWERS, Mention
 from rationale_hf.results.doubts import Doubt
 from rationale_hf.text.units import Span
-from rationale_hf.values import timing
+from rationale_hf.values import facts, timing
 from rationale_hf.values.candidates import Candidate, Column, Tie, past_threshold
 from rationale_hf.values.numbers.parts import Named, Parts
 from rationale_hf.values.numbers.scales import Scale
@@ -25,6 +25,7 @@ _FEWEST_INITIALS = 3  # as "AVA" has, for the aortic valve area
 _OUTRIGHT = r"(?:NAMES)[\s:=]*(?:(?:of|is|was|by(?:\s+\w+)?|{measures})\s+)?$"
 _MOVED = r"{moved}\s+(?:(?:about|almost|nearly|another|some|over|\w+ly)\s+)?$"
 _MAY_HAVE_MOVED = r"(?<=\b(?:in|de)creased\s+)"
+_MAY_BE_A_MINUS = r"(?<={signed} [-–] )\d"
 _BY_SO_MUCH = (
     r"\s+(?:(?:above|below|over)\s+(?:\w+\s+)?(?:baseline|normal|usual|previous|target)"
     r"|(?:higher|lower|more|less)\s+than\s+(?!the\s+(?:normal|reference|upper|lower)|[\d.])|(?:heavi|light)er\b"
@@ -38,7 +39,6 @@ _ADVISED = (
     r"\s*(?:\w+\s+)?(?:is|are)\s+(?:recommended|advised|planned)"
     r"|\s+(?:(?:is|was|as)\s+(?:\w+\s+)?)?(?<!\b(?:at|on|to|above|below|within|under|over)\s+)(?:goal|target)\s*(?:$|[.,;)])"
 )
-_DEFINITION = r"(?-i:\b(?:y?p)?[TN][1-4l](?:[a-d]|mi)?\b)[^;]*$"  # "pT1a: Tumour 4 cm or less"
 _AFTER_RESULT = r"(?<=\d[\s/]?[\p{L}/%]{0,8}\s*[(\[]\s*)"  # "94 mg/dL (70-99 mg/dL)"
 _BEFORE_RESULT = r"[)\]](?:/\([\d-]+\))? +\d"  # the day's range, as in "Pulse: [72-110] 84"
 _REFERENCE = (
@@ -122,13 +122,14 @@ class Numbers(Column):
         unsure = (
             link.unsure
             or (self._occasion.must_be_said and not asked)
+            or pattern(_MAY_BE_A_MINUS).match(passages.report.text, span[0])
             or pattern(_MAY_HAVE_MOVED).match(passages.text, span[0])
             or ("age" in self.scale.measure.names and not asked and pattern(_AT_AN_AGE).match(passages.text, span[0]))
         )
         doubts += [Doubt.TIED] * (tie <= Tie.INFERRED or bool(unsure) or (quantity.dashed and quantity.numbers[0] < 0))
         # What has no tie is a model's to judge.
         status = self._said_of(passages, quantity, link.owner, things) if tie else "present"
-        return Candidate(
+        candidate = Candidate(
             span,
             self.scale.number(quantity, numbers) if numbers else None,
             tie,
@@ -141,6 +142,13 @@ class Numbers(Column):
             named=asked,
             doubts=dict.fromkeys(doubts, passages.report.words(span)),
         )
+        return facts.as_stated(passages, candidate)
+
+    def _taken(
+        self, passages: Passages, quantity: Quantity, link: Link, things: Sequence[Mention] = ()
+    ) -> list[Candidate]:
+        """Its candidate, if it has one, where the link itself names the thing."""
+        return list(filter(None, [self._candidate(passages, quantity, link, things, True)]))
 
     def _is_anothers(self, passages: Passages, quantity: Quantity, owner: Span | None, occasion: str) -> bool:
         """Whether it is another organ's or another occasion's, or says only by how much something has changed."""
@@ -192,7 +200,7 @@ class Numbers(Column):
                 named = Named(Tie.INFERRED, words, len(words), passage)
                 link = Link(Tie.INFERRED, words[0], beside=words[1:])
                 if self._is_free(passages, fitting[0], named) and self._is_as_asked(passages, fitting[0], words):
-                    yield from filter(None, [self._candidate(passages, fitting[0], link, (), True)])
+                    yield from self._taken(passages, fitting[0], link)
 
     def _is_as_asked(self, passages: Passages, quantity: Quantity, words: Sequence[Span]) -> bool:
         """Whether nothing makes these words of the name another thing."""
@@ -211,7 +219,7 @@ class Numbers(Column):
                 if words and self._is_free(
                     passages, quantity, Named(Tie.NEAR, words, 0, passages.around(quantity.span))
                 ):
-                    yield from filter(None, [self._candidate(passages, quantity, Link(Tie.NEAR, words[0]), (), True)])
+                    yield from self._taken(passages, quantity, Link(Tie.NEAR, words[0]))
 
     def _named_by(
         self, passages: Passages, quantity: Quantity, aliases: Sequence[Parts]
@@ -247,12 +255,7 @@ class Numbers(Column):
             or pattern(_BEFORE_RESULT).match(passages.text, span[1])
         ):
             return True
-        if quantity.bound and pattern(_DEFINITION).search(passages.text, first, span[0]):
-            return True
-        limit = quantity.bound or pattern(r"\b(?:exceed|reach)\w*\s+$").search(passages.text, first, span[0])
-        if limit and pattern("{condition}[^;]*$").search(passages.text, first, span[0]):
-            return True
-        if quantity.bound and pattern("{rule}").search(passages.text, first, last):
+        if facts.is_a_rule(passages, span, bool(quantity.bound)):
             return True
         reference = pattern(_REFERENCE).search(passages.text, max(first, span[0] - _NEAR), span[0])
         asked = reference and regex.split(r"\W+", reference[0].casefold())[0] in self.name.casefold().split()

@@ -6,7 +6,6 @@ from dataclasses import replace
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention
 from rationale_hf.clinical.spelling import american
-from rationale_hf.results.doubts import Doubt
 from rationale_hf.text.units import Span
 from rationale_hf.values.candidates import Candidate, Tie
 from rationale_hf.values.margins import named_margin
@@ -28,6 +27,7 @@ _SEGMENT_BEFORE = r"\b(?:segment|portion|length)\s+of\s+(?:[\w-]+[\s,]+){1,4}(?:
 _ONLY_A_SIZE = r"(?:(?:{idle}|longest) )*(?:size|diameter|dimension)"
 _JUST_REMOVED = r"\b(?:was|were)\s+(?:\w+ly\s+|then\s+)?(?:resected|removed|excised|extracted|enucleated)\b"
 _LONG_AGO = r"{date}|{earlier}|\b(?:ago|history|past|age of)\b"
+_DENYING = r"\b(?:not?|without|never)\b[^,;\n]*$"
 _FLUIDS = {"effusion", "collection", "subdural"}
 _FURTHEST = 300  # characters
 
@@ -62,7 +62,8 @@ class Sizes(Numbers):
     def pick(self, candidates: Sequence[Candidate]) -> Candidate:
         """A size that was measured comes before "more than 2 cm", and the diagnosis has the last word on a margin."""
         if self._aspect == "distance" and "pick" not in self.entry:
-            return super().pick([candidate for candidate in candidates if candidate.concluding] or candidates)
+            seen = [candidate for candidate in candidates if not candidate.second_best]
+            return super().pick([candidate for candidate in seen if candidate.concluding] or seen or candidates)
         exact = [] if self._aspect else [candidate for candidate in candidates if not candidate.bound]
         return super().pick(exact or candidates)
 
@@ -90,7 +91,15 @@ class Sizes(Numbers):
                 thing = self._called_a_size(passages, quantity, things)
                 link = Link(Tie.LABELLED, thing) if thing else link
             if candidate := self._candidate(passages, quantity, link, things, bool(things) or not self._is_weight):
-                yield candidate
+                yield replace(
+                    candidate, second_best=self._aspect == "distance" and self._is_second_best(passages, quantity)
+                )
+
+    def _is_second_best(self, passages: Passages, quantity: Quantity) -> bool:
+        """A distance that was measured by eye, or from a carcinoma in situ."""
+        words = passages.text[passages.around(quantity.span)[0] : quantity.span[0]]
+        in_situ = pattern("{precursor}").search(words) and not pattern(r"\b(?:invasive|infiltrating)").search(words)
+        return passages.in_gross(quantity.span[0]) or bool(in_situ and not pattern("{precursor}").search(self.name))
 
     def stand_ins(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         affirmed = [thing for thing in things if passages.status(thing) in ANSWERS[:2]]
@@ -104,7 +113,7 @@ class Sizes(Numbers):
         # A length is nearly always some other thing's, so its name must say much.
         telling = len(self._parts.own) > 1 or not convert(1, self.scale.unit, "meter")
         found = found or [c for c in (self._by_parts(passages) if telling else ()) if not self._is_a_way(passages, c)]
-        return (candidate.doubted(Doubt.TIED, passages.report.words(candidate.span)) for candidate in found)
+        return (candidate.guessed(passages) for candidate in found)
 
     def traces(self, passages: Passages) -> Iterator[Candidate]:
         """Beside a lesion, a length that the rules gave to something else nearly always is that thing's."""
@@ -127,8 +136,8 @@ class Sizes(Numbers):
         said = pattern("" if self._is_of_the_specimen else r"\W*weight\b[^:]*:|[^:]*ectomy[^:]{0,20}\($")
         weights = (q for q in quantities(passages.text) if q.unit == "gram")
         weights = (q for q in weights if said.match(passages.text, passages.around(q.span)[0], q.span[0]))
-        found = (self._candidate(passages, quantity, Link(Tie.INFERRED), (), True) for quantity in weights)
-        return [replace(candidate, named=not at) for at, candidate in enumerate(filter(None, found))]
+        found = (c for quantity in weights for c in self._taken(passages, quantity, Link(Tie.INFERRED)))
+        return [replace(candidate, named=not at) for at, candidate in enumerate(found)]
 
     def _of_a_mass(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         """The size of "a mass" that the report never calls the tumour, if there is one in that organ. Else a doubt."""
@@ -155,9 +164,7 @@ class Sizes(Numbers):
             first, last = passages.around(quantity.span)
             words = pattern(_SEGMENT_AFTER).match(passages.text, quantity.span[1], last)
             if words := words or pattern(_SEGMENT_BEFORE).search(passages.text, first, quantity.span[0]):
-                yield from filter(
-                    None, [self._candidate(passages, quantity, Link(Tie.INFERRED, words.span()), (), True)]
-                )
+                yield from self._taken(passages, quantity, Link(Tie.INFERRED, words.span()))
 
     def _of_a_layer(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         """A layer of fluid has no size but its depth."""
@@ -167,14 +174,12 @@ class Sizes(Numbers):
         owners = Owners(passages, fluids, "depth", self.name)
         for quantity in quantities(passages.text):
             if self.scale.converted(quantity) and (owned := owners.of(quantity))[0] > Tie.NEAR:
-                yield from filter(
-                    None, [self._candidate(passages, quantity, Link(Tie.INFERRED, owned[1]), fluids, True)]
-                )
+                yield from self._taken(passages, quantity, Link(Tie.INFERRED, owned[1]), fluids)
 
     def _unowned(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         for quantity in quantities(passages.text) if things else ():
             if thing := self._called_a_size(passages, quantity, things):
-                yield from filter(None, [self._candidate(passages, quantity, Link(Tie.INFERRED, thing), things, True)])
+                yield from self._taken(passages, quantity, Link(Tie.INFERRED, thing), things)
 
     def _called_a_size(self, passages: Passages, quantity: Quantity, things: Sequence[Mention]) -> Span | None:
         """The thing shortly before a size that has no noun of its own: "Maximum size: 2 cm"."""
@@ -195,4 +200,10 @@ class Sizes(Numbers):
         )
         if removed and not pattern(_LONG_AGO).search(passages.text, *passage):
             return "present"  # what is taken out is measured for this report
-        return "present" if status == "absent" and self._aspect == "distance" else status  # "margin: free, 2 mm"
+        # "Margin: free, 2 mm", and a depth above a line that denies some other invasion
+        measured = (
+            self._aspect
+            and not quantity.bound
+            and not pattern(_DENYING).search(passages.text, passage[0], quantity.span[0])
+        )
+        return "present" if status == "absent" and (self._aspect == "distance" or measured) else status

@@ -1,6 +1,5 @@
 """Find the places where a report names a finding, and have the rules read each."""
 
-from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -26,6 +25,7 @@ from rationale_hf.clinical.phrases import Sentence
 from rationale_hf.clinical.places import Placed, Places
 from rationale_hf.clinical.ranges import is_a_change
 from rationale_hf.clinical.rules import Grammar, Ruling
+from rationale_hf.clinical.sifting import ORDER, best, reconciled
 from rationale_hf.clinical.sought import Sought
 from rationale_hf.clinical.statements import Statement, statements
 from rationale_hf.text.document import Document
@@ -35,7 +35,6 @@ from rationale_hf.text.units import Span
 Named = dict[str, list[Mention]]  # each finding's mentions in one report
 
 _REMEMBERED_SENTENCES, _REMEMBERED_UNITS = 2**14, 2**16
-_ORDER = list(Footing)
 _OF_THE_REST = spaced(r"(?<=\b(?:other|further|additional) (?:\w+ ){0,2})", regex.I)  # "no other fracture"
 
 
@@ -149,7 +148,7 @@ class Finder:
                     *self._by_measures(report, name, statement, start, sentence),
                     *self._by_spread(report, name, statement, start, sentence),
                 ]
-                named[name] += _best(found) if len(found) > 1 else found
+                named[name] += best(found) if len(found) > 1 else found
         for statement, span, whole in fields(report, self.grammar):
             for name in filter(named.__contains__, self._held(sentence := self.sentence(whole))):
                 if any(match.whole and not sign for match, sign in self.sought[name].matches(sentence)):
@@ -158,7 +157,7 @@ class Finder:
             if of and "(" in report.text and not self.sought[name].exact:
                 of = as_defined(report, of, self.lexicon)
             of = [self.sought[name].reread(mention, report) for mention in of]
-            of = _with_the_referral(_without_wider(_without_topics(report, of))) if len(of) > 1 else of
+            of = reconciled(report, of) if len(of) > 1 else of
             named[name] = framed(frame, of, report) if of and (frame := self.sought[name].frame) else of
         return named
 
@@ -213,7 +212,7 @@ class Finder:
             sign = listed or bool(changed) or places.is_misplaced(match)
             if (placed := self._completed(name, match, index, places)) is None:
                 continue
-            footing = max(placed.footing or Footing.TERM, Footing.SIGN if sign else match.footing, key=_ORDER.index)
+            footing = max(placed.footing or Footing.TERM, Footing.SIGN if sign else match.footing, key=ORDER.index)
             telling = len(match.parts) > 1 or sought.meaning.is_about(match.wording)
             near = match.wording.table == "terms" or (match.wording.names_it and telling) or match.specific
             if (placed.footing or match.guessed) and (sign or not near):
@@ -282,46 +281,3 @@ def _size(report: Report) -> int:
 
 def _denied(mention: Mention) -> Mention:
     return replace(mention, ruling=Ruling("absent", caveat="denial")) if mention.ruling.label in ANSWERS else mention
-
-
-def _without_topics(report: Report, mentions: list[Mention]) -> list[Mention]:
-    """In "Effusion: there is no effusion" the first word only says what the line is about."""
-    starts = sorted(mention.span[0] for mention in mentions if mention.footing.counts)
-
-    def is_topic(mention: Mention) -> bool:
-        (start, end), (first, last) = mention.span, mention.statement.span
-        repeated = bisect_left(starts, end) < bisect_left(starts, last)
-        return start == first and report.text.startswith(":", end) and repeated
-
-    return [mention for mention in mentions if not is_topic(mention)]
-
-
-def _without_wider(mentions: list[Mention]) -> list[Mention]:
-    """Where a report has a tumour, "the margins are negative for tumour" does not say that it is not ulcerated."""
-    stated = any(m.footing is Footing.PART and m.ruling.label == "present" for m in mentions)
-    return [mention for mention in mentions if not (stated and mention.wider)]
-
-
-def _with_the_referral(mentions: list[Mention]) -> list[Mention]:
-    """A patient who was sent with a cecal cancer, and is found to have a cancer, likely has that one."""
-    known = next((m for m in mentions if m.ruling.caveat == "known" and m.footing.counts), None)
-
-    def completed(mention: Mention, referral: Mention) -> Mention:
-        heading = mention.statement.under[:1] if mention.statement.under else ()
-        return replace(mention.resting_on([*referral.statement.units, *heading]), footing=Footing.GUESS)
-
-    return [
-        completed(m, known) if known and m.footing is Footing.PART and m.ruling.label == "present" else m
-        for m in mentions
-    ]
-
-
-def _best(mentions: list[Mention]) -> list[Mention]:
-    """Of one statement's mentions that overlap, the firmest and then the longest."""
-    kept: list[Mention] = []
-    taken: set[int] = set()
-    for mention in sorted(mentions, key=lambda m: (_ORDER.index(m.footing), m.ruling.site, m.span[0] - m.span[1])):
-        if taken.isdisjoint(range(*mention.span)):
-            kept.append(mention)
-            taken.update(range(*mention.span))
-    return kept

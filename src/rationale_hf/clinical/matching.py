@@ -14,6 +14,7 @@ from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.meaning import Meaning, Wording
 from rationale_hf.clinical.mentions import Footing
 from rationale_hf.clinical.phrases import Sentence
+from rationale_hf.clinical.subjects import subject_of
 from rationale_hf.clinical.tokens import Token, concepts_of
 from rationale_hf.clinical.vocabulary import Concepts
 from rationale_hf.text.spacing import spaced
@@ -217,7 +218,7 @@ class Matcher:
         return named and telling and not otherwise and wording.head not in self._lexicon.lists["vague"]
 
     def _by_subject(self, match: Match, sentence: Sentence) -> Match | None:
-        subject, sure = sentence.subject(match.head)
+        subject, sure = subject_of(sentence, match.head)
         there = concepts_of(subject)
         named = concepts_of(token for token in subject if token.role == "site")
         labelled = sure and match.unplaced <= named and sentence.phrases[match.head.phrase].joint in _SAYING
@@ -275,7 +276,7 @@ def _is_of_whole(match: Match, sentence: Sentence, own: list[Token]) -> bool:
     noun = following.get(head)
     if head.adjective and noun in sites and noun not in match.parts and last.chunk > head.chunk:
         return False  # "an enlarged plexus in the ventricle"
-    sites = sites or sentence.subject(head)[0]
+    sites = sites or subject_of(sentence, head)[0]
     named = (token for token in sites if not match.wording.concepts.isdisjoint(token.word.concepts))
     return not sites or any(token not in following or not _is_its_noun(following[token], match) for token in named)
 

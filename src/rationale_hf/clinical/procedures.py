@@ -71,6 +71,8 @@ class Procedure:
         says, heading = self._says, mention.statement.under
         if any(says(f"^(?:{then})", after) and says(first, before) for first, then in self._plans):
             return not says("{outcome}", after)
+        if heading and "catching" in self.kinds and says("immuni[sz]ations?|vaccin\\w+", heading[1]):
+            return True
         listed = heading and not self.kinds.isdisjoint(_ACTS) and says("^{agenda}$", heading[1])
         return bool(listed) and says(_OPENS, before) and not says("{outcome}|{told}", after)
 

@@ -155,17 +155,16 @@ def _statement_lines(text: str) -> Iterator[int]:
     width = max(_SHORT_LINE, *map(len, text.split("\n")))
     for match in _BREAK.finditer(text):
         line, following = match[1].strip(), match[2]
-        anew = not (stops or line.isupper()) and following[0].isupper()  # it may be an abbreviation, or "In"
-        if (
-            not line
-            or _UNFINISHED.match(line, len(line))
-            or (_GOES_ON.match(following) and not (anew and len(line) >= _SHORT_LINE))
-        ):
-            continue
+        capital = following[0].isupper() and not line.isupper()  # it may begin an abbreviation
         short, opens = len(line) < _SHORT_LINE, bool(_OPENS.match(following))
+        goes_on = _GOES_ON.match(following) and (stops or short or not capital)
+        if not line or goes_on or _UNFINISHED.match(line, len(line)):
+            continue
         had_room = len(line) + len(following.split()[0]) + _RAGGED < min(width, _WIDEST_WRAP)  # so it was not wrapped
-        if anew or _CAPITALISED.match(following):
+        if _CAPITALISED.match(following):
             ends = short or opens or had_room or not stops
+        elif capital:
+            ends = (short and had_room) or not stops
         elif line.isupper() and following.isupper():  # in a text of one case, a capital says nothing
             ends = (short and had_room) or (not stops and (opens or had_room or (short and "," not in line)))
         else:

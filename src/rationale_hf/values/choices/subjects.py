@@ -6,6 +6,7 @@ from itertools import islice, takewhile
 
 from rationale_hf.clinical.mentions import Mention
 from rationale_hf.clinical.phrases import Token
+from rationale_hf.clinical.subjects import subject_of
 from rationale_hf.text.units import Span, touches
 from rationale_hf.values import timing
 from rationale_hf.values.candidates import Tie
@@ -272,7 +273,7 @@ def _by_phrases(passages: Passages, span: Span, thing: Mention, gap: str) -> Tie
     nearer = any(t.chunk == word.chunk and (t.phrase, t.chunk) != (head.phrase, head.chunk) for t in rivals)
     if nearer or (rivals and word.phrase != head.phrase and ":" not in gap):
         return Tie.NONE
-    return Tie.SAID if word in sentence.own(head) or word in sentence.subject(head)[0] else None
+    return Tie.SAID if word in sentence.around(head).own or word in subject_of(sentence, head)[0] else None
 
 
 def _is_thing(token: Token) -> bool:

@@ -1,0 +1,62 @@
+"""What one finding's mentions in a report mean for each other."""
+
+from bisect import bisect_left
+from dataclasses import replace
+
+import regex
+
+from rationale_hf.clinical.mentions import Footing, Mention, Report
+
+ORDER = list(Footing)
+_ITS_TITLE = regex.compile(r"(?: (?:use|history|status)|/\w+)?", regex.I)
+_LABELS = regex.compile(f"{_ITS_TITLE.pattern}:", regex.I)
+_MARKS = 8  # blank characters between two lines
+
+
+def reconciled(report: Report, mentions: list[Mention]) -> list[Mention]:
+    return _with_the_referral(_without_wider(_without_topics(report, mentions)))
+
+
+def _without_topics(report: Report, mentions: list[Mention]) -> list[Mention]:
+    """In "Effusion: there is no effusion" the first word is only a topic. So is "Tobacco" above "Smoking: never"."""
+    fields = {m.statement.span[0] for m in mentions if _LABELS.match(report.text, m.span[1])}
+    starts = sorted(mention.span[0] for mention in mentions if mention.footing.counts)
+
+    def is_topic(mention: Mention) -> bool:
+        (start, end), (first, last) = mention.span, mention.statement.span
+        repeated = bisect_left(starts, end) < bisect_left(starts, last)
+        above_a_field = _ITS_TITLE.fullmatch(report.text, end, last) and fields & {*range(last, last + _MARKS)}
+        return start == first and bool(above_a_field or (repeated and _LABELS.match(report.text, end)))
+
+    return [mention for mention in mentions if not is_topic(mention)]
+
+
+def _without_wider(mentions: list[Mention]) -> list[Mention]:
+    """Where a report has a tumour, "the margins are negative for tumour" does not say that it is not ulcerated."""
+    stated = any(m.footing is Footing.PART and m.ruling.label == "present" for m in mentions)
+    return [mention for mention in mentions if not (stated and mention.wider)]
+
+
+def _with_the_referral(mentions: list[Mention]) -> list[Mention]:
+    """A patient who was sent with a cecal cancer, and is found to have a cancer, likely has that one."""
+    known = next((m for m in mentions if m.ruling.caveat == "known" and m.footing.counts), None)
+
+    def completed(mention: Mention, referral: Mention) -> Mention:
+        heading = mention.statement.under[:1] if mention.statement.under else ()
+        return replace(mention.resting_on([*referral.statement.units, *heading]), footing=Footing.GUESS)
+
+    return [
+        completed(m, known) if known and m.footing is Footing.PART and m.ruling.label == "present" else m
+        for m in mentions
+    ]
+
+
+def best(mentions: list[Mention]) -> list[Mention]:
+    """Of one statement's mentions that overlap, the firmest and then the longest."""
+    kept: list[Mention] = []
+    taken: set[int] = set()
+    for mention in sorted(mentions, key=lambda m: (ORDER.index(m.footing), m.ruling.site, m.span[0] - m.span[1])):
+        if taken.isdisjoint(range(*mention.span)):
+            kept.append(mention)
+            taken.update(range(*mention.span))
+    return kept

@@ -111,3 +111,29 @@ def test_the_referral_completes_a_finding_that_the_report_has_in_part():
     (found,) = rules_alone()(text, findings=["cecal cancer"])
     assert (found["label"], found["verified"], len(found["doubts"])) == ("present", True, 1)
     assert found["evidence"][0]["text"] == "PRE-OP DIAGNOSIS: Cecal cancer."
+
+
+@pytest.mark.parametrize("layout", ["{letter}. {part}:", "{part}:", "Part {letter}: {part}", "({letter}) {part}"])
+def test_a_specimens_line_places_its_diagnoses(layout):
+    parts = {
+        "Stomach, antrum, biopsy": "- Chronic active inflammation\n- Negative for dysplasia",
+        "Colon, sigmoid, polypectomy": "- Tubular adenoma",
+        "Esophagus, distal, biopsy": "- Reactive change\n- Ulcer",
+    }
+    lines = (
+        f"{layout.format(letter=letter, part=part)}\n{parts[part]}" for letter, part in zip("ABC", parts, strict=True)
+    )
+    right = {
+        "gastritis": "present",
+        "gastric dysplasia": "absent",
+        "colon adenoma": "present",
+        "esophageal ulcer": "present",
+    }
+    assert answers("FINAL DIAGNOSIS:\n" + "\n".join(lines), right) == {
+        name: (label, []) for name, label in right.items()
+    }
+
+
+def test_a_heading_with_several_organs_leaves_a_doubt_about_which():
+    found = answers("Liver and spleen: Normal in size. There is a cyst.", ["splenic cyst"])["splenic cyst"]
+    assert (found[0], len(found[1])) == ("present", 1)

@@ -1,5 +1,8 @@
 """Whether a denial has been spent on something else by the time that a sentence comes to a finding."""
 
+from collections.abc import Callable
+from functools import lru_cache
+
 import regex
 
 from rationale_hf.clinical.cues import Cues, Mark
@@ -29,6 +32,13 @@ _OF_A_VERB = regex.compile(r"not|never|\w+n[’']t", regex.I)
 _AFTER_A_NOUN = (
     r"(?-i:(?=\p{Lu})(?<=\w \p{Ll}{4,}(?<!al|ic|ar|ous|ive|ed|ry|[ae]nt|ing)(?<!{leading}) ))(?!\w\b|\w+[’']s)"
 )
+_CAPITAL = _AFTER_A_NOUN + r"(?-i:\p{Lu}\p{Ll}+)"
+# With no full stop between, an organ and its verb begin anew, and so may a capital after a noun.
+_RUNS_ON = (
+    r"(?<=\w \w{3,}(?<!the|for|either|both|left|right|any|within|enlarged|transplant) )(?:left |right |both )?"
+    r"{organ}(?= (?:shows?|(?:is|are) (?!{seen})))|" + _AFTER_A_NOUN + r"(?:{opener}|{weak_opener}|{verb}"
+    r"|(?-i:(?=\p{Lu}{3})){organ}|(?-i:(?<=\w\x20{2,4})\p{Lu}\p{Ll}+)|\w+(?=(?: \w+){0,3} (?:is|are) (?!{seen}|not)))"
+)
 _IS_LACKING = regex.compile(r"absen|lack", regex.I)
 
 
@@ -48,13 +58,7 @@ class Denials:
         self._verbal = cues.wording(
             r" (?:(?:be|been|{adverb}) )*+(?!(?:an?y?|the|that|in|on|at|to|of|for)\b)(?P<word>\w+) (?!n?or )"
         )
-        # With no full stop between, an organ and its verb begin anew, and so may a capital after a noun.
-        self._runs_on = cues.wording(
-            r"(?<=\w \w{3,}(?<!the|for|either|both|left|right|any|within|enlarged|transplant) )(?:left |right |both )?"
-            r"{organ}(?= (?:shows?|(?:is|are) (?!{seen})))|" + _AFTER_A_NOUN + r"(?:{opener}|{weak_opener}|{verb}"
-            r"|(?-i:(?=\p{Lu}{3})){organ}|(?<=\s\s)\w+|\w+(?=(?: \w+){0,3} (?:is|are) (?!{seen}|not)))"
-        )
-        self._capital = cues.wording(_AFTER_A_NOUN + r"(?-i:\p{Lu}\p{Ll}+)")
+        self._runs_on, self._capitals = (_starts_of(cues.wording(words)) for words in (_RUNS_ON, _CAPITAL))
         self._because = cues.pattern(r"\w+ (?:due|owing|secondary) to")
 
     def has_own_verb(self, gap: str) -> bool:
@@ -86,8 +90,7 @@ class Denials:
         )
 
     def has_run_on(self, sentence: str, mark: Mark, span: Span) -> bool:
-        anew = self._runs_on.search(sentence, mark.end)
-        return bool(anew and mark.end + 1 < anew.start() <= span[0])
+        return any(mark.end + 1 < start <= span[0] for start in self._runs_on(sentence))
 
     def _is_an_item(self, sentence: str, mark: Mark) -> bool:
         """Whether it speaks of one item of a list, as in "fever, a goiter without bruit or nodes, and a rash"."""
@@ -117,5 +120,9 @@ class Denials:
         verb = _OF_A_VERB.fullmatch(sentence, mark.start, mark.end) and self._verbal.match(sentence, mark.end, span[0])
         if verb and " " in sentence[verb.end() : span[0]] and not self._carries.fullmatch(verb["word"]):
             return True
-        capital = self._capital.search(sentence, mark.end, span[1])
-        return bool(capital and mark.end + 1 < capital.start() <= span[0])
+        return any(mark.end + 1 < start <= span[0] for start in self._capitals(sentence))
+
+
+def _starts_of(pattern: regex.Pattern) -> Callable[[str], list[int]]:
+    """A sentence is searched once for all of its cues."""
+    return lru_cache(8)(lambda sentence: [match.start() for match in pattern.finditer(sentence)])

@@ -9,7 +9,8 @@ from rationale_hf.clinical.rules import Grammar
 from rationale_hf.clinical.statements import Statement
 from rationale_hf.text.units import Span
 
-_ANSWERED = regex.compile(r"\W*(?P<part>\p{L}+)(?: side)? ?[:–-]\s*\w\S*(?: \S+){0,3}", regex.I)
+_ANSWERED = regex.compile(r"\W*(?P<part>\p{L}+)(?: side)? ?[:–-]\s*(?P<answer>\w\S*(?: \S+){0,3})", regex.I)
+_KNOWN = r"(?:{degree}|{seen}|yes|no|none|nil|not|absent|negative|positive|possible)(?:{end}| {seen})"
 _SIDE = regex.compile(r"left|right|[LR]t?", regex.I)
 
 
@@ -24,6 +25,7 @@ def fields(report: Report, grammar: Grammar) -> Iterator[tuple[Statement, Span, 
         ):
             continue
         answered = _ANSWERED.fullmatch(report.text, *statement.span)
-        if answered and (_SIDE.fullmatch(answered["part"]) or grammar.is_adjective(answered["part"])):
+        known = answered and grammar.cues.wording(_KNOWN).match(answered["answer"])
+        if answered and known and (_SIDE.fullmatch(answered["part"]) or grammar.is_adjective(answered["part"])):
             whole = statement._replace(units=(heading[0], *statement.units))
             yield whole, answered.span("part"), f"{answered['part']} {heading[1]}"

@@ -151,7 +151,8 @@ class Finder:
                 named[name] += best(found) if len(found) > 1 else found
         for statement, span, whole in fields(report, self.grammar):
             for name in filter(named.__contains__, self._held(sentence := self.sentence(whole))):
-                if any(match.whole and not sign for match, sign in self.sought[name].matches(sentence)):
+                sought = self.sought[name]
+                if sought.in_fields and any(match.whole and not sign for match, sign in sought.matches(sentence)):
                     named[name].append(self._mention(report, name, statement, span, subject=whole))
         for name, of in named.items():
             if of and "(" in report.text and not self.sought[name].exact:

@@ -12,6 +12,7 @@ from rationale_hf.clinical.rules import Grammar, Ruling
 from rationale_hf.clinical.spelling import is_english, swapped
 from rationale_hf.clinical.vocabulary import Concepts
 from rationale_hf.text.lines import BARE_HEADING
+from rationale_hf.text.spacing import spaced
 from rationale_hf.text.units import Span
 
 SETTING_ASIDE = ("asked", "past", "other person", "technical")
@@ -34,8 +35,15 @@ _WORD_BREAK = regex.compile(r"_|(?<=\p{Ll}{2})(?=\p{Lu}\p{Ll})")  # as in a colu
 _PARTS = regex.compile(r"\s*(?:/|&|\band\b)\s*", regex.I)
 _SIDE = regex.compile(r"(?:left|right) side", regex.I)
 _BY_SIDE = regex.compile(r"\W*(?:left|right|[LR]t?) ?: ?\w+\.?", regex.I)
+_PART = regex.compile(r"(?:(?i:part|specimen) )?\(?(?:\p{Lu}\d?|\d{1,2})(?:[.):]|(?= -))\s+(?=\p{Lu})")
+_SPECIMEN = spaced(
+    rf"(?:{_PART.pattern})?(?P<name>(?P<site>[\p{{L}}\d /-]{{3,60}})(?:, [^,:;.\n]{{2,60}}){{0,5}}?, (?:\w+ ){{0,4}}"
+    r"(?i:biops(?:y|ies)|\w+ectomy|resection|excision|curett\w+|aspirat\w+|FNA|cytology)\b[^:.\n]{0,60})(?::|\s*$)"
+)
+_LISTED = regex.compile(r",|/|&|\band\b", regex.I)
+_LONGEST_DIAGNOSIS = 12  # units
 _THE_REST = regex.compile(r"other|misc|additional|incidental", regex.I)
-_THE_SAME = regex.compile(r"diagnos[ie]s\W{1,9}(?:the )?(?:same|as above)\b", regex.I)
+_THE_SAME = spaced(r"\b(?:diagnos[\w()]+|dx)\W{1,9}(?:the )?(?:same|as above|unchanged|see pre)", regex.I)
 _SHORTEST_MISSPELT, _LONGEST_MISSPELT = 7, 30  # characters
 _STAND_IN = "x"
 
@@ -67,7 +75,7 @@ class Headings:
             if index not in found and (shape := _SET_OFF.fullmatch(text, *unit)) and shape["mark"] in marks:
                 found[index] = Heading(index, shape["name"], None, alone=False)
         kept = [found[index] for index in sorted(found) if not self._is_an_answer(found[index], found)]
-        return {heading.unit: self._in_context(heading, kept, text) for heading in kept}
+        return {heading.unit: heading for heading in self._in_context(kept, text)}
 
     def parents(self, text: str, units: Sequence[Span], headings: dict[int, Heading]) -> dict[int, Heading]:
         """For each heading that is one of another's fields, that other. The two may differ in case or indentation."""
@@ -87,6 +95,24 @@ class Headings:
             else:
                 parent, first = None if heading.role else heading, None
         return parents
+
+    def specimens(self, text: str, units: Sequence[Span], headings: dict[int, Heading]) -> dict[int, tuple[int, str]]:
+        """For each unit below a line such as "A. Stomach, antrum, biopsy:", that line's unit and words."""
+        below, specimen = {}, None
+        for index, unit in enumerate(units):
+            named = _SPECIMEN.match(text, *unit)
+            if named and not self._lexicon.sites.isdisjoint(self.meant(named["site"])):
+                specimen = index, named["name"]
+            elif (index in headings and headings[index].role) or _PART.match(text, *unit):
+                specimen = None
+            elif specimen and index - specimen[0] <= _LONGEST_DIAGNOSIS:
+                below[index] = specimen
+        return below
+
+    def has_another(self, name: str, wanted: Concepts) -> bool:
+        """Whether it lists some other organ too, as "Liver and spleen" does."""
+        items = _LISTED.split(name)
+        return any(self._lexicon.apart(wanted, self.meant(item)) for item in items) and bool(_PARTS.search(name))
 
     def _leaves(self, parent: Heading, heading: Heading, set_off: bool) -> bool:
         """Whether it opens another part of the report, or of the body."""
@@ -155,20 +181,23 @@ class Headings:
         if heading.role or not heading.alone or heading.mark != "" or not self._is_a_place(heading.name):
             return False
         above, below = found.get(heading.unit - 1), found.get(heading.unit + 1)
-        return bool(below or (above and above.alone and above.role not in _ROLES[4:]))
+        return bool(
+            (below and (below.role or below.mark is not None))
+            or (above and above.alone and above.role not in _ROLES[4:])
+        )
 
-    def _in_context(self, heading: Heading, headings: Sequence[Heading], text: str) -> Heading:
+    def _in_context(self, headings: Sequence[Heading], text: str) -> Iterator[Heading]:
         """Some headings mean one thing in a clinical note, and another in the report of a test."""
-        if heading.role == "asked" and self._plain(heading.name).lower() == "history":
-            visit = max((other.unit for other in headings if self._is_among(other.name, "visit")), default=0)
-            if heading.unit < visit and not any(other.role == "findings" for other in headings):
-                return replace(heading, role="other", witness=visit)  # it is the present illness
-        elif heading.role in (None, "other") and self._is_among(heading.name, "referral"):
-            answered = any(h.role == "findings" or self._is_among(h.name, "verdict") for h in headings)
-            seen = any(h.unit > heading.unit and self._is_among(h.name, "visit") for h in headings)
-            if answered and not seen and not _THE_SAME.search(text):
-                return replace(heading, role="asked")
-        return heading
+        visit = max((heading.unit for heading in headings if self._is_among(heading.name, "visit")), default=0)
+        reported = any(heading.role == "findings" for heading in headings)
+        answered = (reported or any(self._is_among(h.name, "verdict") for h in headings)) and not _THE_SAME.search(text)
+        for heading in headings:
+            if heading.unit < visit and not reported and self._plain(heading.name).lower() == "history":
+                yield replace(heading, role="other", witness=visit)  # it is the present illness
+            elif answered and heading.unit >= visit and self._is_among(heading.name, "referral"):
+                yield replace(heading, role="asked")
+            else:
+                yield heading
 
     def _role(self, name: str) -> str | None:
         """By its words, with or without those that say nothing. A long word may have a typing error."""

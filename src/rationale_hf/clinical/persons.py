@@ -8,6 +8,7 @@ from rationale_hf.text.units import Span
 
 _THE_PATIENT = regex.compile(r"\b(?:patient|s?he)\b", regex.I)
 _AND_HAS = spaced(r"[\s,]*and (?:ha[sd]|is|was)\b", regex.I)
+_NO_VERB = regex.compile(r"\W*(?:\w+(?<!s|ed)\W*)?")
 _MEN, _WOMEN = (
     "father|dad|brother|son|uncle|husband|grandfather",
     "mother|mom|mum|sister|daughter|aunt|wife|grandmother",
@@ -36,7 +37,7 @@ class Persons:
             return True
         if self._attends.match(sentence, mark.end):
             return None
-        return len(gap.split()) < 2 or bool(self._owns.search(gap))
+        return bool(_NO_VERB.fullmatch(gap)) or bool(self._owns.search(gap))
 
     def may_be_anothers(self, sentence: str, span: Span) -> bool:
         """As in "her baby had a fever", where the report may be of either."""

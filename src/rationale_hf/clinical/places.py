@@ -39,7 +39,9 @@ class Places:
         understood = wanted <= lexicon.closure(usual) and not self._sentences[index].is_attribute(match.head)
         heading, under = self.heading(index, wanted)
         if not match.elsewhere and wanted <= under:
-            return Placed(units=heading)
+            statement = self._report.statements[index]
+            names = (name for unit, name in filter(None, (statement.under, statement.above)) if unit in heading)
+            return Placed(Footing.GUESS if any(self._headings.has_another(n, wanted) for n in names) else None, heading)
         if there := match.elsewhere or under & lexicon.sites:
             near = not lexicon.regions(there).isdisjoint(lexicon.regions(wanted))
             # There, the same word is a finding of its own, as a pericardial effusion is.
@@ -102,8 +104,8 @@ class Places:
         units: tuple[int, ...] = ()
         meant: Concepts = frozenset()
         for unit, name in filter(None, (statement.under, statement.above)):
-            if not (units and wanted <= meant):
-                units, meant = (*units, unit), meant | self._headings.meant(name)
+            if not wanted <= meant and (own := self._headings.meant(name)):
+                units, meant = units if wanted.isdisjoint(own) else (*units, unit), meant | own
         return units, meant
 
     def _suits(self, wanted: Concepts, places: Concepts) -> bool:

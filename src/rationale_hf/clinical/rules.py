@@ -1,5 +1,6 @@
 """What a sentence says about some of its words, by the cues that reach them (after ConText; Harkema et al., 2009)."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -17,6 +18,7 @@ _NO_CHANGE = spaced(r"(?:(?:do|does|did) not|not?|without)\s", regex.I)
 _SHORT_ANSWER = spaced(r"\s*:\s*(\p{L}+(?: \p{L}+)?)[.\s]*")
 _BENEATH = {"other person": ("asked", "absent", "uncertain"), "past": ("uncertain",)}
 _AND_SO = spaced(r"(?<=\p{L}{3} )(?:[&+](?= \p{L})|(?:plus|(?:followed|accompanied) by)\b)", regex.I)
+_MOST_CUES = 4  # of one list, on one side of a mention
 _YES = regex.compile(r"\s*:\s*(?:yes|present|positive)\b", regex.I)
 
 
@@ -181,7 +183,7 @@ class Grammar(Reach):
 
     def _by_cues(self, sentence: str, marks: list[Mark], span: Span, site: bool) -> Ruling:
         reaching: dict[str, list[tuple[Mark, bool]]] = {}
-        for mark in marks:
+        for mark in _nearest(marks, span):
             if mark.table in LABELS and (firm := self._reaches(sentence, marks, mark, span, site)) is not None:
                 reaching.setdefault(mark.table, []).append((mark, firm))
         if "absent" in reaching and self._hedges_the_negation(sentence, marks, reaching["absent"][0][0]):
@@ -246,6 +248,17 @@ class Grammar(Reach):
         if not items or self._only_filler(last):
             return predicate or self._only_filler(gap) or not items
         return predicate and not any(self.verb.search(item) for item in items)
+
+
+def _nearest(marks: list[Mark], span: Span) -> list[Mark]:
+    """In their order. Of each list, the cues that stand further off could add nothing but time."""
+    if len(marks) <= _MOST_CUES:
+        return marks
+    counts, kept = Counter[tuple[str, str, bool]](), set()
+    for mark in sorted(marks, key=lambda mark: abs(mark.start - span[0])):
+        counts[key := (mark.table, mark.kind, mark.start < span[0])] += 1
+        kept |= {mark} if counts[key] <= _MOST_CUES else set()
+    return [mark for mark in marks if mark in kept]
 
 
 def _joint(words: str) -> str:

@@ -37,6 +37,8 @@ _SIZE = regex.compile(r"\b(?:size|sized|cali(?:ber|bre)|diameter|length|volume)\
 
 
 class Sought:
+    in_fields = True  # whether a form's field such as "Left: mild" may stand for it
+
     def __init__(self, name: str, entry: Entry, lexicon: Lexicon, grammar: Grammar) -> None:
         self.name, self.exact, self.bare = name, entry.get("exact", False), not entry["terms"]
         self._lexicon, self._grammar = lexicon, grammar

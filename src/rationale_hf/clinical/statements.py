@@ -47,7 +47,7 @@ class Statement(NamedTuple):
     body: int = 0  # where the words begin that the ruling is about
     under: tuple[int, str] | None = None  # the unit and the name of the heading that it stands under, whatever that is
     amends: bool = False  # it is in an addendum
-    above: tuple[int, str] | None = None  # the heading over that one, as "LIVER:" is over "Size: enlarged"
+    above: tuple[int, str] | None = None  # a wider one, as "LIVER:" is over "Size: enlarged", or its specimen's line
 
     @property
     def referral(self) -> bool:
@@ -94,10 +94,10 @@ def statements(text: str, units: Sequence[Span], reader: Headings) -> list[State
         for index in body:
             amends = by_unit[index].amends
             by_unit[index] = own.get(index, by_unit[index])._replace(under=(label.unit, label.name), amends=amends)
-    parents = reader.parents(text, units, labelled)
-    for index, statement in by_unit.items() if parents else ():
-        if statement.under and (parent := parents.get(statement.under[0])):
-            by_unit[index] = statement._replace(above=(parent.unit, parent.name))
+    parents, specimens = reader.parents(text, units, labelled), reader.specimens(text, units, labelled)
+    for index, statement in by_unit.items() if parents or specimens else ():
+        parent = parents.get(statement.under[0]) if statement.under else None
+        by_unit[index] = statement._replace(above=(parent.unit, parent.name) if parent else specimens.get(index))
     return [part for statement in by_unit.values() for part in _ended(text, statement)]
 
 

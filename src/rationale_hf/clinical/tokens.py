@@ -42,6 +42,7 @@ _IS_NO_SUCH = spaced(
     r"|(?:neuro)?surgery (?:(?:was|is) )?(?:consult|recommend(?:s|ed(?= (?!by|for|in|to|and|but)\w))|following(?! \w))"
     r"|(?<=\b(?:consult(?:ed)?|referr?(?:ed|al)? to|(?:seen|evaluated) by|(?:discussed|up) with) (?:\w+ )?)"
     r"(?:\w+ )?(?:neuro)?surgery"
+    r"|infectious diseases? (?:(?:was|were|is) )?(?:consult|recommend|following|team|service)"
     r"|on HD ?#?\d|TB:? \d+\.\d"  # a hospital day, and total bilirubin
     r"|shocks? (?:(?:was|were) )?(?:delivered|advised)|(?<=\b(?:A?ICD|defibrillator|DC|electric(?:al)?) )shock"
     r"|(?<=\b(?:\w*globin|Hg?b|Hct|pressure|BP|counts?|levels?|platelets|sodium|creatinine|sats?) (?:had )?)f[ae]ll"

@@ -66,7 +66,7 @@ _LONGEST_ACRONYM = 5
 _LONGEST = 6  # words in one entry
 # An ambiguous abbreviation is taken for a finding only where one could stand: "severe MR", and not "MR images".
 _NO_FINDING_AFTER = spaced(
-    r"(?<=(?:\b(?:on|by|in|at|the patient|altered|(?<!\b(?:type|grade|stage) )\d+ ?%?))\s*)", regex.I
+    r"(?<=(?:\b(?:on|by|in|at|in the|the patient|altered|(?<!\b(?:type|grade|stage) )\d+ ?%?))\s*)", regex.I
 )
 _FINDING_BEFORE = spaced(
     r"\s*(?:$|[^\w\s:-]|:\s*(?:yes|no|none|present|absent)\b|[:-]\s*(?:posi|nega)tive\b|-(?![\w ])"

@@ -22,9 +22,7 @@ OPENER = (
 )
 
 _RULE = r"[ \t]*[-=_*~—─]{3,}[ \t\r]*"
-_ITEM = (
-    r"[-*•·–—>](?:[ \t]|\p{L}|\d+(?:\.\d+)? ?[cm]m)|\(?\d{1,2}[.)](?:[ \t]+\D|\p{L})|\[[ xX+-]?\]|\([ xX]\)|[☐☑☒✓✗✘]"
-)
+_ITEM = r"[-*•·–—>](?:[ \t]|\p{L}|\d+(?:\.\d+)? ?[cm]m)|\(?\d{1,2}[.)](?:[ \t]+\D|\p{L})|\[[ xX+-]?\]|\([ xX]\)|[☐☑☒✓]"
 _PART = r"\(?\p{Lu}\d?[.)][ \t]+\p{Lu}[^\n.:]{2,120}:"  # "B. Colon, biopsy:"
 _ANSWER = r" {0,40}(?:[:=?\t]|[-–] )[ \t]{0,40}(?i:yes|no|none|negative|positive|absent|present)\.?[ \t\r]{0,80}$"
 _MARKED = r"[ \t]*(?:#{2,4} \p{Lu}[\p{L} /&]{1,40}|[=*_~\[<-]{1,9} ?\p{Lu}[\p{L} /&]{1,40}:? ?[=*_~\]>-]{1,9})[ \t\r]*"
@@ -93,7 +91,7 @@ _LABEL = r"\p{Lu}(?:\p{Lu}|\p{L}{2,})(?: \p{L}+)? ?:(?![/\d])"
 # Any of these may begin a wrapped line by chance. Where several lines begin with the same kind, they are a list.
 _MARKERS = {
     "bullet": r"(?:#{1,4}|\+)\d{0,2}[.:)]?[ \t]*\p{L}|[→➢►‣▪■●○◦][ \t]*\w",
-    "letter": r"\(?(?:[a-z]|[ivx]{2,4})[.)][ \t]+\p{L}|\p{Lu}[.)][ \t]+\p{Lu}",
+    "letter": r"\(?(?:[a-z]|[ivx]{2,4})[.)][ \t]+\p{L}|\(?\p{Lu}[.)][ \t]+\p{Lu}",
     "number": r"(?:\d{1,2}[-/]|\[\d{1,2}\])[ \t]+\p{L}",
     "time": r"(?:\d\d?:\d\d|\d{1,4}[-/]\d\d?[-/]\d{2,4})[ \t]+(?!(?:and|or|with|which|\w+ed)\b)\p{L}",
     "code": r"[^\s\d:]{0,6}\d[^\s:]{0,8}(?::| [-–])[ \t]+(?:\p{L}|(?<=\p{L}\S* ?[:–-][ \t]+)\d)",  # "L4-5:", "POD#2:"
@@ -153,18 +151,19 @@ def _statement_lines(text: str) -> Iterator[int]:
     """One statement a line, with no full stop after it."""
     stops = bool(_FULL_STOP.search(text.rstrip(". \t\r\n")))
     width = max(_SHORT_LINE, *map(len, text.split("\n")))
+    listed = not stops and text.strip().count("\n") > 1  # two lines may be one wrapped sentence
     for match in _BREAK.finditer(text):
         line, following = match[1].strip(), match[2]
         capital = following[0].isupper() and not line.isupper()  # it may begin an abbreviation
         short, opens = len(line) < _SHORT_LINE, bool(_OPENS.match(following))
-        goes_on = _GOES_ON.match(following) and (stops or short or not capital)
+        goes_on = _GOES_ON.match(following) and (short or not (listed and capital))
         if not line or goes_on or _UNFINISHED.match(line, len(line)):
             continue
         had_room = len(line) + len(following.split()[0]) + _RAGGED < min(width, _WIDEST_WRAP)  # so it was not wrapped
         if _CAPITALISED.match(following):
             ends = short or opens or had_room or not stops
         elif capital:
-            ends = (short and had_room) or not stops
+            ends = ((short and had_room) or listed) and " " in following.strip()
         elif line.isupper() and following.isupper():  # in a text of one case, a capital says nothing
             ends = (short and had_room) or (not stops and (opens or had_room or (short and "," not in line)))
         else:

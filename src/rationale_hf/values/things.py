@@ -21,6 +21,8 @@ _LEAD = 25  # characters
 class Owner(Sought):
     """A column's thing. A sign of it has no value of the thing's, and a "positive node" has not the tumour's size."""
 
+    in_fields = False  # a column reads those itself
+
     def _narrowed(self, matcher: Matcher) -> Matcher:
         meaning = copy(matcher.meaning)
         meaning.signs, meaning.wordings = [], [wording for wording in meaning.wordings if wording.table != "likely"]

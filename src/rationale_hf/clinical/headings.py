@@ -41,6 +41,10 @@ _SPECIMEN = spaced(
     r"(?i:biops(?:y|ies)|\w+ectomy|resection|excision|curett\w+|aspirat\w+|FNA|cytology)\b[^:.\n]{0,60})(?::|\s*$)"
 )
 _LISTED = regex.compile(r",|/|&|\band\b", regex.I)
+# The last clause of a sentence that opens a list: "Call us if you have any of these:"
+_LEAD = spaced(r"(?r)(?P<name>\w[^,:;]*\b(?:following|these|includ\w+|such as)\b[^,:;]*):\Z", regex.I)
+_THE_FOLLOWING = spaced(r"(?<=\w)(?: (?:any|all|each|one) of)? (?:the following|these)(?: \w+){0,6}$", regex.I)
+_LONGEST_LEAD = 200  # characters
 _LONGEST_DIAGNOSIS = 12  # units
 _THE_REST = regex.compile(r"other|misc|additional|incidental", regex.I)
 _THE_SAME = spaced(r"\b(?:diagnos[\w()]+|dx)\W{1,9}(?:the )?(?:same|as above|unchanged|see pre)", regex.I)
@@ -141,6 +145,9 @@ class Headings:
         if later := LATER_HEADING.search(text, start, end):
             name = later[0].rstrip(": ")
             return Heading(index, name, self.role(name), alone=False)
+        lead = end - start <= _LONGEST_LEAD and _LEAD.search(text, start, end)
+        if lead and self.as_cue(lead["name"]).label != "present":
+            return Heading(index, lead["name"], None, alone=True)
         shape = _SET_OFF.match(text, start, end)
         if not shape or not self._is_known(shape, text, units, index):
             return None
@@ -225,6 +232,7 @@ class Headings:
 
     def _as_cue(self, name: str) -> Ruling:
         """What it says of a thing that follows it."""
+        name = _THE_FOLLOWING.sub("", name)
         return self.grammar.rule(f"{name}: {_STAND_IN}", (len(name) + 2, len(name) + 3))
 
 

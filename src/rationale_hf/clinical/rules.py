@@ -19,6 +19,7 @@ _SHORT_ANSWER = spaced(r"\s*:\s*(\p{L}+(?: \p{L}+)?)[.\s]*")
 _BENEATH = {"other person": ("asked", "absent", "uncertain"), "past": ("uncertain",)}
 _AND_SO = spaced(r"(?<=\p{L}{3} )(?:[&+](?= \p{L})|(?:plus|(?:followed|accompanied) by)\b)", regex.I)
 _MOST_CUES = 4  # of one list, on one side of a mention
+_A_THRESHOLD = spaced(r" ?: (?:[\w-]+ )?(?:[<>≤≥]=?|above|below) ?-?\d", regex.I)  # as in a legend
 _YES = regex.compile(r"\s*:\s*(?:yes|present|positive)\b", regex.I)
 
 
@@ -161,6 +162,8 @@ class Grammar(Reach):
 
     def _has_a_strange_answer(self, sentence: str, span: Span) -> bool:
         """Whether it is a form's field, and no word of the answer says that something is there."""
+        if _A_THRESHOLD.match(sentence, span[1]):
+            return True
         answer = _SHORT_ANSWER.fullmatch(sentence, span[1])
         words = answer[1].split() if answer else []
         return bool(words) and not any(self._tells.fullmatch(word) or self.is_site(word) for word in words)

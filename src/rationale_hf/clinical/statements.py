@@ -180,7 +180,8 @@ def _governed(
             yield index, Statement(units[index], (index,), Ruling(label), heading.name, distant, body_start)
         elif heading.alone and index > heading.unit:  # "No evidence of:" above a list
             listed = _marker(words) == _marker(text[slice(*units[first])])
-            if not listed or grammar.verb.search(words) or grammar.cues.lists["present", "before"].match(words):
+            told = grammar.verb.search(words) and not (cue.label == "asked" and _marker(words))
+            if not listed or told or grammar.cues.lists["present", "before"].match(words):
                 return
             yield index, Statement(units[index], (heading.unit, index), cue, heading.name)
 

@@ -1,31 +1,38 @@
 """A form may name a finding once and answer it in parts: "Effusion:" above "Right: none" and "Left: small"."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import regex
 
 from rationale_hf.clinical.mentions import Report
-from rationale_hf.clinical.rules import Grammar
+from rationale_hf.clinical.rules import Grammar, Ruling
 from rationale_hf.clinical.statements import Statement
 from rationale_hf.text.units import Span
 
-_ANSWERED = regex.compile(r"\W*(?P<part>\p{L}+)(?: side)? ?[:–-]\s*(?P<answer>\w\S*(?: \S+){0,3})", regex.I)
+_ANSWERED = regex.compile(r"\W*(?P<part>\p{L}+)(?: side)? ?[:–-]\s*(?P<answer>\w.{0,80})", regex.I)
 _KNOWN = r"(?:{degree}|{seen}|yes|no|none|nil|not|absent|negative|positive|possible)(?:{end}| {seen})"
+_NOTHING = r"normal|unremarkable|no|(?:grade )?{zero}{end}"
 _SIDE = regex.compile(r"left|right|[LR]t?", regex.I)
 
 
-def fields(report: Report, grammar: Grammar) -> Iterator[tuple[Statement, Span, str]]:
-    """Each such answer, with the word for its part, and the name that this word and the heading make together."""
+class Field(NamedTuple):
+    statement: Statement  # its first unit is the heading's
+    part: Span
+    name: str  # what the part and the heading name together
+    ruling: Ruling | None  # where the rules cannot read its answer
+
+
+def fields(report: Report, grammar: Grammar) -> Iterator[Field]:
+    says = grammar.cues.wording
     for statement in report.statements:
         heading = statement.above or statement.under
-        if (
-            not heading
-            or heading[0] >= statement.units[0]
-            or report.words(report.units[heading[0]]).strip("#*: ") != heading[1]
-        ):
+        answered = heading and heading[0] < statement.units[0] and _ANSWERED.fullmatch(report.text, *statement.span)
+        if not (heading and answered) or report.words(report.units[heading[0]]).strip("#*: ") != heading[1]:
             continue
-        answered = _ANSWERED.fullmatch(report.text, *statement.span)
-        known = answered and grammar.cues.wording(_KNOWN).match(answered["answer"])
-        if answered and known and (_SIDE.fullmatch(answered["part"]) or grammar.is_adjective(answered["part"])):
+        part, answer = answered["part"], answered["answer"]
+        known, sided = says(_KNOWN).match(answer), _SIDE.fullmatch(part)
+        if sided or (known and grammar.is_adjective(part)):
+            guess = Ruling("absent") if says(_NOTHING).match(answer) else Ruling("present", False, caveat="answer")
             whole = statement._replace(units=(heading[0], *statement.units))
-            yield whole, answered.span("part"), f"{answered['part']} {heading[1]}"
+            yield Field(whole, answered.span("part"), f"{part} {heading[1]}", None if known else guess)

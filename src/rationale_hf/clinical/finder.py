@@ -13,7 +13,7 @@ from cachetools import LRUCache, cached
 from rationale_hf.clinical.abbreviations import as_defined
 from rationale_hf.clinical.cues import Rules, cues_with
 from rationale_hf.clinical.entries import Findings
-from rationale_hf.clinical.fields import fields
+from rationale_hf.clinical.fields import Field, fields
 from rationale_hf.clinical.headings import Headings
 from rationale_hf.clinical.knowledge import lexicon_with
 from rationale_hf.clinical.matching import Match
@@ -30,7 +30,7 @@ from rationale_hf.clinical.sought import Sought
 from rationale_hf.clinical.statements import Statement, statements
 from rationale_hf.text.document import Document
 from rationale_hf.text.spacing import spaced
-from rationale_hf.text.units import Span
+from rationale_hf.text.units import Span, touches
 
 Named = dict[str, list[Mention]]  # each finding's mentions in one report
 
@@ -149,11 +149,9 @@ class Finder:
                     *self._by_spread(report, name, statement, start, sentence),
                 ]
                 named[name] += best(found) if len(found) > 1 else found
-        for statement, span, whole in fields(report, self.grammar):
-            for name in filter(named.__contains__, self._held(sentence := self.sentence(whole))):
-                sought = self.sought[name]
-                if sought.in_fields and any(match.whole and not sign for match, sign in sought.matches(sentence)):
-                    named[name].append(self._mention(report, name, statement, span, subject=whole))
+        for field in fields(report, self.grammar):
+            for name in filter(named.__contains__, self._held(self.sentence(field.name))):
+                named[name] = self._with_field(report, name, field, named[name])
         for name, of in named.items():
             if of and "(" in report.text and not self.sought[name].exact:
                 of = as_defined(report, of, self.lexicon)
@@ -161,6 +159,17 @@ class Finder:
             of = reconciled(report, of) if len(of) > 1 else of
             named[name] = framed(frame, of, report) if of and (frame := self.sought[name].frame) else of
         return named
+
+    def _with_field(self, report: Report, name: str, field: Field, mentions: list[Mention]) -> list[Mention]:
+        """If it answers for the finding, its heading was only the question."""
+        sought, heading = self.sought[name], report.units[field.statement.units[0]]
+        if not (
+            sought.in_fields and any(m.whole and not sign for m, sign in sought.matches(self.sentence(field.name)))
+        ):
+            return mentions
+        mention = self._mention(report, name, field.statement, field.part, subject=field.name)
+        others = [other for other in mentions if not touches(other.span, [heading])]
+        return [*others, replace(mention, ruling=field.ruling or mention.ruling)]
 
     def _by_words(
         self, report: Report, name: str, statement: Statement, start: int, sentence: Sentence

@@ -144,7 +144,7 @@ class Lexicon:
         ):
             if wanted & one and said & other and not said & one:
                 return True
-        return bool(wanted - self.broad and said - self.broad - wanted)
+        return bool(wanted - self.broad - said and said - self.broad - wanted)
 
     def differ(self, name: str, one: Concepts, other: Concepts) -> bool:
         """Whether each has a place of this list, and they share none."""

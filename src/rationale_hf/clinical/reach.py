@@ -192,6 +192,7 @@ class Reach:
                     and not self.verb.match(sentence[joint.end() : limit].lstrip())
                 )
                 or not before
+                or (joint[0].startswith(":") and "following" in before[-2:])
             ):
                 continue  # "no displaced, acute fracture" is one item
             following = sentence[joint.end() : limit].lstrip()

@@ -26,7 +26,7 @@ _SHORT_ANSWER = spaced(
 _BACKGROUND = regex.compile(r"history|hx|clinical (?!q|indication|concern|suspicion|impression|diagnosis$)", regex.I)
 _REFERRAL = regex.compile(
     r"history|hx|clinical(?! q| concern| suspicion)|indication|reason(?!s? to)|refer|admitting|order|request"
-    r"|^pre[ -]?op|symptoms$|codes?$|condition|ICD",
+    r"|^pre[ -]?op|^(?:signs|symptoms)|codes?$|condition|ICD",
     regex.I,
 )
 _SHOWS = regex.compile(r"\b(?:show(?:s|ed)?|demonstrate[sd]?|reveal(?:s|ed)?|there (?:is|are))\b", regex.I)

@@ -184,6 +184,8 @@ class Matcher:
         """Lithium is a mood stabilizer and no mood. Amnesia is a loss, but not of whatever is named beside it."""
         if not _has(token, concept) or self._is_only_its_vessel(token, concept, wording):
             return False
+        if concept == "chronic" and self._is_only_earlier(token, wording):
+            return False
         entries = [entry for entry in self._lexicon.compounds(token.word.concepts) if concept in entry]
         if not entries or token.word.concepts == (concept,) or any(map(wording.concepts.issuperset, entries)):
             return True
@@ -191,6 +193,11 @@ class Matcher:
         lacking = wording.concepts - token.concepts
         noun = any(concept == entry[-1] for entry in entries)
         return concept not in lexicon.lists["needing"] and lacking <= (lexicon.describing if noun else lexicon.sites)
+
+    def _is_only_earlier(self, token: Token, wording: Wording) -> bool:
+        """A prior infarct is a chronic one, since it leaves its mark. A prior pancreatitis is not."""
+        lasting = not self._lexicon.implied(wording.head).isdisjoint(self._lexicon.lists["scarring"])
+        return token.text.lower() in ("prior", "previous") and "chronic" in wording.text.lower() and not lasting
 
     def _is_only_its_vessel(self, token: Token, concept: str, wording: Wording) -> bool:
         """To invade the pulmonary artery is not to invade the lung."""

@@ -15,6 +15,7 @@ _SPREAD = r"\bmetasta\w+[^.,;:]*$"
 _INVASIVE, _IN_SITU = r"(?<!non-?)\b(?:invasive|infiltrat\w+)", r"in[ -]situ|\b[DL]CIS|intraductal"
 _SAMPLE = r"({samples}|\b(?:blood|sputum|wound|throat))\s+"
 _WITH_A_RESULT = r"\b(?-i:\p{Lu}{2,3})(?= (?:posi|nega)tive)"
+_NO_TUMOURS = frozenset(["cyst", "abscess"])
 _LEAD = 25  # characters
 
 
@@ -36,6 +37,8 @@ def things_of(passages: Passages, column: Column) -> list[Mention]:
     if not column.subject:
         return []
     things = _without_benign(passages, [mention for mention in _found(passages, column) if mention.footing.counts])
+    if "tumor" in passages.finder.lexicon.concepts_in(column.name):  # a cyst is a "lesion", and no tumour
+        things = [t for t in things if t.footing is Footing.TERM or _NO_TUMOURS.isdisjoint(passages.concepts(t.span))]
     # The Finder is wary of "ER" and "neck", which can be other things. Beside a value, they are what was asked for.
     pieces = passages.finder.lexicon.lists["pieces"]
     terms = tuple(term for term in (column.subject, *column.sought["terms"]) if _is_short(term) or term in pieces)

@@ -30,23 +30,15 @@ _SET_OFF = regex.compile(
 )
 _BARE = regex.compile(BARE_HEADING)
 _CAPITALS = regex.compile(r"\p{Lu}[\p{Lu} /&]{5,40}")
-_INDENT = regex.compile(r"(?<=^([ \t]{0,80}))", regex.MULTILINE)
+INDENT = regex.compile(r"(?<=^([ \t]{0,80}))", regex.MULTILINE)
 _WORD_BREAK = regex.compile(r"_|(?<=\p{Ll}{2})(?=\p{Lu}\p{Ll})")  # as in a column's name
 _PARTS = regex.compile(r"\s*(?:/|&|\band\b)\s*", regex.I)
 _SIDE = regex.compile(r"(?:left|right) side", regex.I)
 _BY_SIDE = regex.compile(r"\W*(?:left|right|[LR]t?) ?: ?\w+\.?", regex.I)
-_PART = regex.compile(r"(?:(?i:part|specimen) )?\(?(?:\p{Lu}\d?|\d{1,2})(?:[.):]|(?= -))\s+(?=\p{Lu})")
-_SPECIMEN = spaced(
-    rf"(?:{_PART.pattern})?(?P<name>(?P<site>[\p{{L}}\d /-]{{3,60}})(?:, [^,:;.\n]{{2,60}}){{0,5}}?, (?:\w+ ){{0,4}}"
-    r"(?i:biops(?:y|ies)|\w+ectomy|resection|excision|curett\w+|aspirat\w+|FNA|cytology)\b[^:.\n]{0,60})(?::|\s*$)"
-)
-_LISTED = regex.compile(r",|/|&|\band\b", regex.I)
 # The last clause of a sentence that opens a list: "Call us if you have any of these:"
 _LEAD = spaced(r"(?r)(?P<name>\w[^,:;]*\b(?:following|these|includ\w+|such as)\b[^,:;]*):\Z", regex.I)
 _THE_FOLLOWING = spaced(r"(?<=\w)(?: (?:any|all|each|one) of)? (?:the following|these)(?: \w+){0,6}$", regex.I)
 _LONGEST_LEAD = 200  # characters
-_LONGEST_DIAGNOSIS = 12  # units
-_THE_REST = regex.compile(r"other|misc|additional|incidental", regex.I)
 _THE_SAME = spaced(r"\b(?:diagnos[\w()]+|dx)\W{1,9}(?:the )?(?:same|as above|unchanged|see pre)", regex.I)
 _SHORTEST_MISSPELT, _LONGEST_MISSPELT = 7, 30  # characters
 _STAND_IN = "x"
@@ -65,7 +57,7 @@ class Heading:
 
 class Headings:
     def __init__(self, grammar: Grammar, lexicon: Lexicon) -> None:
-        self.grammar, self._lexicon, self._cues = grammar, lexicon, grammar.cues
+        self.grammar, self.lexicon, self._cues = grammar, lexicon, grammar.cues
         self.role, self.as_cue = lru_cache(2**12)(self._role), lru_cache(2**12)(self._as_cue)
         self.meant = lru_cache(2**12)(self._meant)
         self._is_a_place, self._is_among = lru_cache(2**12)(self._names_a_place), lru_cache(2**12)(self._is_listed)
@@ -81,53 +73,9 @@ class Headings:
         kept = [found[index] for index in sorted(found) if not self._is_an_answer(found[index], found)]
         return {heading.unit: heading for heading in self._in_context(kept, text)}
 
-    def parents(self, text: str, units: Sequence[Span], headings: dict[int, Heading]) -> dict[int, Heading]:
-        """For each heading that is one of another's fields, that other. The two may differ in case or indentation."""
-        parents, parent, first = {}, None, None
-        for heading in headings.values():
-            style = _style(text, units, heading)
-            if parent and first is None:
-                follows = parent.alone and parent.unit + 1 == heading.unit
-                first = style if follows or style > _style(text, units, parent) else None
-            if (
-                parent
-                and first
-                and style >= first
-                and not self._leaves(parent, heading, style > _style(text, units, parent))
-            ):
-                parents[heading.unit] = parent
-            else:
-                parent, first = None if heading.role else heading, None
-        return parents
-
-    def specimens(self, text: str, units: Sequence[Span], headings: dict[int, Heading]) -> dict[int, tuple[int, str]]:
-        """For each unit below a line such as "A. Stomach, antrum, biopsy:", that line's unit and words."""
-        below, specimen = {}, None
-        for index, unit in enumerate(units):
-            named = _SPECIMEN.match(text, *unit)
-            if named and not self._lexicon.sites.isdisjoint(self.meant(named["site"])):
-                specimen = index, named["name"]
-            elif (index in headings and headings[index].role) or _PART.match(text, *unit):
-                specimen = None
-            elif specimen and index - specimen[0] <= _LONGEST_DIAGNOSIS:
-                below[index] = specimen
-        return below
-
-    def has_another(self, name: str, wanted: Concepts) -> bool:
-        """Whether it lists some other organ too, as "Liver and spleen" does."""
-        items = _LISTED.split(name)
-        return any(self._lexicon.apart(wanted, self.meant(item)) for item in items) and bool(_PARTS.search(name))
-
-    def _leaves(self, parent: Heading, heading: Heading, set_off: bool) -> bool:
-        """Whether it opens another part of the report, or of the body."""
-        own, wider = self.meant(heading.name), self.meant(parent.name)
-        opposed = any(not own.isdisjoint(self._lexicon.opposites.get(concept, ())) for concept in wider - own)
-        placed = not own.isdisjoint(self._lexicon.sites)
-        elsewhere = placed and (self._lexicon.apart(wider, own) or (heading.alone and not set_off))
-        return bool(heading.role or _THE_REST.match(heading.name) or opposed or elsewhere)
-
     def _meant(self, name: str) -> Concepts:
-        return self._lexicon.closure(c for word in self._lexicon.vocabulary.words(name) for c in word.concepts)
+        """What its words stand for."""
+        return self.lexicon.closure(c for word in self.lexicon.vocabulary.words(name) for c in word.concepts)
 
     def sections(self, text: str, units: Sequence[Span]) -> Iterator[str]:
         """For each unit, the last heading before or in it."""
@@ -166,7 +114,7 @@ class Headings:
         if shape["stop"]:  # a scan may end each line so
             return name.isupper() and self.role(name) is not None
         parted = bool(shape["colon"] or shape["mark"] or shape["dash"])
-        if not (parted or _INDENT.match(text, start)):
+        if not (parted or INDENT.match(text, start)):
             return False
         if self.role(name) or self._is_among(name, "referral") or self._is_a_place(name):
             return True
@@ -216,8 +164,10 @@ class Headings:
         return next((r for r in _ROLES if all(any(map(lists["headings", r].fullmatch, part)) for part in parts)), None)
 
     def _is_listed(self, name: str, kind: str) -> bool:
-        """ "INDICATION/HISTORY" is if its parts are."""
-        listed = (self._cues.lists.get(("headings", kind)) or self._cues.wording(f"{{{kind}}}")).fullmatch
+        """One of several parts, such as "INDICATION/HISTORY", is if each part is."""
+        listed = (
+            self._cues.wording("{verdict}") if kind == "verdict" else self._cues.lists["headings", kind]
+        ).fullmatch
         names = (_WORD_BREAK.sub(" ", name), self._plain(name))
         return bool(listed(name)) or any(listed(n) or all(map(listed, _PARTS.split(n))) for n in names)
 
@@ -225,7 +175,7 @@ class Headings:
         return " ".join(self._cues.wording("{pertinent}").sub(" ", _WORD_BREAK.sub(" ", name)).split())
 
     def _names_a_place(self, name: str) -> bool:
-        lexicon = self._lexicon
+        lexicon = self.lexicon
         meant = {lexicon.head(word.concepts) for word in lexicon.vocabulary.wording(name, correcting=False)}
         sides = lexicon.lists["sides"]
         return bool((meant & lexicon.sites and meant <= lexicon.sites | sides) or _SIDE.fullmatch(name))
@@ -234,13 +184,6 @@ class Headings:
         """What it says of a thing that follows it."""
         name = _THE_FOLLOWING.sub("", name)
         return self.grammar.rule(f"{name}: {_STAND_IN}", (len(name) + 2, len(name) + 3))
-
-
-def _style(text: str, units: Sequence[Span], heading: Heading) -> tuple[int, bool]:
-    """The greater, the lower its rank: how far it is indented, and whether it has small letters."""
-    start = units[heading.unit][0]
-    indent = _INDENT.match(text, start)
-    return len(indent[1]) + heading.line if indent else 0, not heading.name.isupper()
 
 
 def _misspellings(name: str) -> Iterator[str]:

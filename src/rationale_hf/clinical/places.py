@@ -11,6 +11,7 @@ from rationale_hf.clinical.headings import Headings
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.matching import Match
 from rationale_hf.clinical.mentions import Footing, Report
+from rationale_hf.clinical.nesting import has_another
 from rationale_hf.clinical.phrases import Sentence
 from rationale_hf.clinical.spelling import stem
 from rationale_hf.clinical.vocabulary import Concepts, stems
@@ -41,7 +42,9 @@ class Places:
         if not match.elsewhere and wanted <= under:
             statement = self._report.statements[index]
             names = (name for unit, name in filter(None, (statement.under, statement.above)) if unit in heading)
-            return Placed(Footing.GUESS if any(self._headings.has_another(n, wanted) for n in names) else None, heading)
+            return Placed(
+                Footing.GUESS if any(has_another(n, wanted, self._headings) for n in names) else None, heading
+            )
         if there := match.elsewhere or under & lexicon.sites:
             near = not lexicon.regions(there).isdisjoint(lexicon.regions(wanted))
             # There, the same word is a finding of its own, as a pericardial effusion is.

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import regex
 
 from rationale_hf.clinical.headings import ITEM, LATER_HEADING, SETTING_ASIDE, Heading, Headings
+from rationale_hf.clinical.nesting import parents, specimens
 from rationale_hf.clinical.persons import goes_on_with_another
 from rationale_hf.clinical.rules import Grammar, Ruling
 from rationale_hf.clinical.titles import titles
@@ -94,10 +95,10 @@ def statements(text: str, units: Sequence[Span], reader: Headings) -> list[State
         for index in body:
             amends = by_unit[index].amends
             by_unit[index] = own.get(index, by_unit[index])._replace(under=(label.unit, label.name), amends=amends)
-    parents, specimens = reader.parents(text, units, labelled), reader.specimens(text, units, labelled)
-    for index, statement in by_unit.items() if parents or specimens else ():
-        parent = parents.get(statement.under[0]) if statement.under else None
-        by_unit[index] = statement._replace(above=(parent.unit, parent.name) if parent else specimens.get(index))
+    of_fields, of_diagnoses = parents(text, units, labelled, reader), specimens(text, units, labelled, reader)
+    for index, statement in by_unit.items() if of_fields or of_diagnoses else ():
+        parent = of_fields.get(statement.under[0]) if statement.under else None
+        by_unit[index] = statement._replace(above=parent or of_diagnoses.get(index))
     return [part for statement in by_unit.values() for part in _ended(text, statement)]
 
 

@@ -165,9 +165,8 @@ class Headings:
 
     def _is_listed(self, name: str, kind: str) -> bool:
         """One of several parts, such as "INDICATION/HISTORY", is if each part is."""
-        listed = (
-            self._cues.wording("{verdict}") if kind == "verdict" else self._cues.lists["headings", kind]
-        ).fullmatch
+        cues = self._cues
+        listed = (cues.wording("{verdict}") if kind == "verdict" else cues.lists["headings", kind]).fullmatch
         names = (_WORD_BREAK.sub(" ", name), self._plain(name))
         return bool(listed(name)) or any(listed(n) or all(map(listed, _PARTS.split(n))) for n in names)
 

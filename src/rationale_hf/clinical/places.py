@@ -42,9 +42,8 @@ class Places:
         if not match.elsewhere and wanted <= under:
             statement = self._report.statements[index]
             names = (name for unit, name in filter(None, (statement.under, statement.above)) if unit in heading)
-            return Placed(
-                Footing.GUESS if any(has_another(n, wanted, self._headings) for n in names) else None, heading
-            )
+            shared = any(has_another(name, wanted, self._headings) for name in names)
+            return Placed(Footing.GUESS if shared else None, heading)
         if there := match.elsewhere or under & lexicon.sites:
             near = not lexicon.regions(there).isdisjoint(lexicon.regions(wanted))
             # There, the same word is a finding of its own, as a pericardial effusion is.

@@ -62,24 +62,10 @@ class Statement(NamedTuple):
 
 
 def statements(text: str, units: Sequence[Span], reader: Headings) -> list[Statement]:
-    """In reading order. A heading alone is read with the unit after it, as in "Pneumothorax:" and "None."."""
-    filled = [index for index, unit in enumerate(units) if not _RULED.fullmatch(text, *unit)]
+    """In reading order."""
     grammar, labelled = reader.grammar, reader.of(text, units)
     headings = {index: heading for index, heading in labelled.items() if not heading.line}
-    by_unit = {index: Statement(units[index], (index,)) for index in filled}
-    for index, following in zip_longest(filled, filled[1:]):
-        alone = index in headings and headings[index].alone
-        answered = following is not None and (
-            following not in headings or bool(grammar.remnant.match(text, units[following][0]))
-        )
-        if following is not None and answered and (alone or _goes_on(text, units[index], units[following], grammar)):
-            by_unit[index] = Statement((units[index][0], units[following][1]), (index, following))
-        elif alone:
-            by_unit[index] = by_unit[index]._replace(ruling=Ruling("asked", caveat="blank"))
-        if index and goes_on_with_another(text[slice(*units[index - 1])], text[slice(*units[index])]):
-            by_unit[index] = by_unit[index]._replace(ruling=Ruling("other person", caveat="whose"))
-        if index in headings and (witness := headings[index].witness):
-            by_unit[index] = by_unit[index]._replace(units=(*by_unit[index].units, witness))
+    by_unit = _with_neighbours(text, units, headings, grammar)
     for index in filter(by_unit.__contains__, titles(text, units, labelled, grammar)):
         title = text[slice(*units[index])]
         by_unit[index] = Statement(units[index], (index,), Ruling("asked", caveat="title"), title, not title.isupper())
@@ -100,6 +86,28 @@ def statements(text: str, units: Sequence[Span], reader: Headings) -> list[State
         parent = of_fields.get(statement.under[0]) if statement.under else None
         by_unit[index] = statement._replace(above=parent or of_diagnoses.get(index))
     return [part for statement in by_unit.values() for part in _ended(text, statement)]
+
+
+def _with_neighbours(
+    text: str, units: Sequence[Span], headings: dict[int, Heading], grammar: Grammar
+) -> dict[int, Statement]:
+    """Each unit's statement. A heading alone is read with the unit after it, as in "Pneumothorax:" and "None."."""
+    filled = [index for index, unit in enumerate(units) if not _RULED.fullmatch(text, *unit)]
+    by_unit = {index: Statement(units[index], (index,)) for index in filled}
+    for index, following in zip_longest(filled, filled[1:]):
+        alone = index in headings and headings[index].alone
+        answered = following is not None and (
+            following not in headings or bool(grammar.remnant.match(text, units[following][0]))
+        )
+        if following is not None and answered and (alone or _goes_on(text, units[index], units[following], grammar)):
+            by_unit[index] = Statement((units[index][0], units[following][1]), (index, following))
+        elif alone:
+            by_unit[index] = by_unit[index]._replace(ruling=Ruling("asked", caveat="blank"))
+        if index and goes_on_with_another(text[slice(*units[index - 1])], text[slice(*units[index])]):
+            by_unit[index] = by_unit[index]._replace(ruling=Ruling("other person", caveat="whose"))
+        if index in headings and (witness := headings[index].witness):
+            by_unit[index] = by_unit[index]._replace(units=(*by_unit[index].units, witness))
+    return by_unit
 
 
 def _place_under(text: str, units: Sequence[Span], headings: dict[int, Heading], by_unit: dict[int, Statement]) -> None:

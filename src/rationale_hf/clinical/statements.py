@@ -18,6 +18,8 @@ from rationale_hf.text.units import Span
 _FIELD = regex.compile(r"[-•\s]+\p{L}[\p{L} /]{0,40}:")
 _LABELLED = regex.compile(rf"{ITEM.pattern}|\p{{Lu}}[\p{{L}} /]{{1,30}} [-–—] ")
 _MARKER = regex.compile(r"(?P<bullet>[-*•·–])|\(?(?:(?P<number>\d{1,2})|(?P<letter>\p{L}))[.)] ")
+# These parts are the first report's, although an addendum may be printed above them.
+_ORIGINAL = regex.compile(r"gross|macroscopic|history", regex.I)
 _RULED = regex.compile(r"[\W_]+")
 _SHORT_ANSWER = spaced(
     r"(?:(?P<plain>yes|no|none|nil|absent|present|not (?:seen|identified|present))"
@@ -114,7 +116,7 @@ def _place_under(text: str, units: Sequence[Span], headings: dict[int, Heading],
     under, amends = None, False
     for index, statement in by_unit.items():
         if own := headings.get(index):
-            under, amends = (index, own.name), amends or own.role == "addendum"
+            under, amends = (index, own.name), own.role == "addendum" or (amends and not _ORIGINAL.search(own.name))
         elif under and not (headings[under[0]].alone and under[0] == index - 1) and _parted(text, units, index):
             under = None
         elif under and not headings[under[0]].alone and _FIELD.match(text, *units[index]):

@@ -41,6 +41,7 @@ _THE_FOLLOWING = spaced(r"(?<=\w)(?: (?:any|all|each|one) of)? (?:the following|
 _LONGEST_LEAD = 200  # characters
 _THE_SAME = spaced(r"\b(?:diagnos[\w()]+|dx)\W{1,9}(?:the )?(?:same|as above|unchanged|see pre)", regex.I)
 _SHORTEST_MISSPELT, _LONGEST_MISSPELT = 7, 30  # characters
+_MOST_MISSPELT = 3  # words
 _STAND_IN = "x"
 
 
@@ -59,6 +60,7 @@ class Headings:
     def __init__(self, grammar: Grammar, lexicon: Lexicon) -> None:
         self.grammar, self.lexicon, self._cues = grammar, lexicon, grammar.cues
         self.role, self.as_cue = lru_cache(2**12)(self._role), lru_cache(2**12)(self._as_cue)
+        self._any_role = regex.compile("|".join(self._cues.lists["headings", r].pattern for r in _ROLES), regex.I)
         self.meant = lru_cache(2**12)(self._meant)
         self._is_a_place, self._is_among = lru_cache(2**12)(self._names_a_place), lru_cache(2**12)(self._is_listed)
 
@@ -159,9 +161,11 @@ class Headings:
         roles = (role for role in _ROLES if self._is_among(name, role))
         if role := next(roles, None):
             return role
-        parts = [list(_misspellings(part)) for part in _PARTS.split(self._plain(name))]
-        lists = self._cues.lists
-        return next((r for r in _ROLES if all(any(map(lists["headings", r].fullmatch, part)) for part in parts)), None)
+        lists, parts = self._cues.lists, _PARTS.split(self._plain(name))
+        if any(len(part.split()) > _MOST_MISSPELT for part in parts):
+            return None
+        meant = [list(filter(self._any_role.fullmatch, _misspellings(part))) for part in parts]
+        return next((r for r in _ROLES if all(any(map(lists["headings", r].fullmatch, part)) for part in meant)), None)
 
     def _is_listed(self, name: str, kind: str) -> bool:
         """One of several parts, such as "INDICATION/HISTORY", is if each part is."""

@@ -58,7 +58,7 @@ class Denials:
         self._verbal = cues.wording(
             r" (?:(?:be|been|{adverb}) )*+(?!(?:an?y?|the|that|in|on|at|to|of|for)\b)(?P<word>\w+) (?!n?or )"
         )
-        self._runs_on, self._capitals = (_starts_of(cues.wording(words)) for words in (_RUNS_ON, _CAPITAL))
+        self.has_run_on, self._passes_a_capital = _passing(cues.wording(_RUNS_ON)), _passing(cues.wording(_CAPITAL))
         self._because = cues.pattern(r"\w+ (?:due|owing|secondary) to")
 
     def has_own_verb(self, gap: str) -> bool:
@@ -89,9 +89,6 @@ class Denials:
             or (cue == "not" and _AFTER_COPULA.match(sentence, mark.start) and self._explains.search(gap))
         )
 
-    def has_run_on(self, sentence: str, mark: Mark, span: Span) -> bool:
-        return any(mark.end + 1 < start <= span[0] for start in self._runs_on(sentence))
-
     def _is_an_item(self, sentence: str, mark: Mark) -> bool:
         """Whether it speaks of one item of a list, as in "fever, a goiter without bruit or nodes, and a rash"."""
         verb = list(self.verb.finditer(sentence, 0, mark.start))[-1:]
@@ -120,9 +117,10 @@ class Denials:
         verb = _OF_A_VERB.fullmatch(sentence, mark.start, mark.end) and self._verbal.match(sentence, mark.end, span[0])
         if verb and " " in sentence[verb.end() : span[0]] and not self._carries.fullmatch(verb["word"]):
             return True
-        return any(mark.end + 1 < start <= span[0] for start in self._capitals(sentence))
+        return self._passes_a_capital(sentence, mark, span)
 
 
-def _starts_of(pattern: regex.Pattern) -> Callable[[str], list[int]]:
-    """A sentence is searched once for all of its cues."""
-    return lru_cache(8)(lambda sentence: [match.start() for match in pattern.finditer(sentence)])
+def _passing(pattern: regex.Pattern) -> Callable[[str, Mark, Span], bool]:
+    """A test of whether the pattern begins between a cue and a span. A sentence is searched once for all its cues."""
+    starts = lru_cache(8)(lambda sentence: [match.start() for match in pattern.finditer(sentence)])
+    return lambda sentence, mark, span: any(mark.end + 1 < start <= span[0] for start in starts(sentence))

@@ -175,7 +175,7 @@ class Finder:
         self, report: Report, name: str, statement: Statement, start: int, sentence: Sentence
     ) -> Iterator[Mention]:
         for (left, right), site, derived in self.sought[name].literal(sentence):
-            headings = filter(None, (statement.under, statement.above)) if derived else ()
+            headings = statement.headings if derived else ()
             if any(self.sought[name].is_the_other(self.headings.meant(words)) for _, words in headings):
                 continue
             mention = self._mention(report, name, statement, (start + left, start + right), site)

@@ -32,7 +32,7 @@ _BARE = regex.compile(BARE_HEADING)
 _CAPITALS = regex.compile(r"\p{Lu}[\p{Lu} /&]{5,40}")
 INDENT = regex.compile(r"(?<=^([ \t]{0,80}))", regex.MULTILINE)
 _WORD_BREAK = regex.compile(r"_|(?<=\p{Ll}{2})(?=\p{Lu}\p{Ll})")  # as in a column's name
-_PARTS = regex.compile(r"\s*(?:/|&|\band\b)\s*", regex.I)
+PARTS = regex.compile(r"\s*(?:/|&|\band\b)\s*", regex.I)
 _SIDE = regex.compile(r"(?:left|right) side", regex.I)
 _BY_SIDE = regex.compile(r"\W*(?:left|right|[LR]t?) ?: ?\w+\.?", regex.I)
 # The last clause of a sentence that opens a list: "Call us if you have any of these:"
@@ -161,7 +161,7 @@ class Headings:
         roles = (role for role in _ROLES if self._is_among(name, role))
         if role := next(roles, None):
             return role
-        lists, parts = self._cues.lists, _PARTS.split(self._plain(name))
+        lists, parts = self._cues.lists, PARTS.split(self._plain(name))
         if any(len(part.split()) > _MOST_MISSPELT for part in parts):
             return None
         meant = [list(filter(self._any_role.fullmatch, _misspellings(part))) for part in parts]
@@ -172,7 +172,7 @@ class Headings:
         cues = self._cues
         listed = (cues.wording("{verdict}") if kind == "verdict" else cues.lists["headings", kind]).fullmatch
         names = (_WORD_BREAK.sub(" ", name), self._plain(name))
-        return bool(listed(name)) or any(listed(n) or all(map(listed, _PARTS.split(n))) for n in names)
+        return bool(listed(name)) or any(listed(n) or all(map(listed, PARTS.split(n))) for n in names)
 
     def _plain(self, name: str) -> str:
         return " ".join(self._cues.wording("{pertinent}").sub(" ", _WORD_BREAK.sub(" ", name)).split())

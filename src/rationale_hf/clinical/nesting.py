@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import regex
 
-from rationale_hf.clinical.headings import INDENT, Heading, Headings
+from rationale_hf.clinical.headings import INDENT, PARTS, Heading, Headings
 from rationale_hf.clinical.vocabulary import Concepts
 from rationale_hf.text.spacing import spaced
 from rationale_hf.text.units import Span
@@ -14,7 +14,6 @@ _SPECIMEN = spaced(
     rf"(?:{_PART.pattern})?(?P<name>(?P<site>[\p{{L}}\d /-]{{3,60}})(?:, [^,:;.\n]{{2,60}}){{0,5}}?, (?:\w+ ){{0,4}}"
     r"(?i:biops(?:y|ies)|\w+ectomy|resection|excision|curett\w+|aspirat\w+|FNA|cytology)\b[^:.\n]{0,60})(?::|\s*$)"
 )
-_AND = regex.compile(r"/|&|\band\b", regex.I)
 _THE_REST = regex.compile(r"other|misc|additional|incidental", regex.I)
 _LONGEST_DIAGNOSIS = 12  # units
 
@@ -52,7 +51,7 @@ def specimens(text: str, units: Sequence[Span], found: dict[int, Heading], reade
 
 def has_another(name: str, wanted: Concepts, reader: Headings) -> bool:
     """Whether a heading lists some other organ too, as "Liver and spleen" does."""
-    items = _AND.sub(",", name).split(",") if _AND.search(name) else ()
+    items = PARTS.sub(",", name).split(",") if PARTS.search(name) else ()
     return any(reader.lexicon.apart(wanted, reader.meant(item)) for item in items)
 
 

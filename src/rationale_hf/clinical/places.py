@@ -40,8 +40,7 @@ class Places:
         understood = wanted <= lexicon.closure(usual) and not self._sentences[index].is_attribute(match.head)
         heading, under = self.heading(index, wanted)
         if not match.elsewhere and wanted <= under:
-            statement = self._report.statements[index]
-            names = (name for unit, name in filter(None, (statement.under, statement.above)) if unit in heading)
+            names = (name for unit, name in self._report.statements[index].headings if unit in heading)
             shared = any(has_another(name, wanted, self._headings) for name in names)
             return Placed(Footing.GUESS if shared else None, heading)
         if there := match.elsewhere or under & lexicon.sites:
@@ -102,10 +101,9 @@ class Places:
 
     def heading(self, index: int, wanted: Concepts) -> tuple[tuple[int, ...], Concepts]:
         """The units that hold the statement's headings, if they are needed, and what their words stand for."""
-        statement = self._report.statements[index]
         units: tuple[int, ...] = ()
         meant: Concepts = frozenset()
-        for unit, name in filter(None, (statement.under, statement.above)):
+        for unit, name in self._report.statements[index].headings:
             if not wanted <= meant and (own := self._headings.meant(name)):
                 units, meant = units if wanted.isdisjoint(own) else (*units, unit), meant | own
         return units, meant

@@ -43,6 +43,7 @@ _NOT_YET_ALL = spaced(
 _EXCEPTED = spaced(
     r"(?<=\b(?:except(?: for)?|(?:apart|aside) from|other than|besides|all (?:\w+ )?but) (?:[\w-]+ ){0,3})", regex.I
 )
+_ITS_OWN = regex.compile(r"\b(?:which|that)\b|[:(]", regex.I)
 _ASIDE = regex.compile(r"\([^()]*\)")
 _AFTER_COLON = regex.compile(r"(?<=:\s*)")
 
@@ -137,8 +138,7 @@ class Reach:
 
     def _is_excepted(self, sentence: str, mark: Mark, span: Span) -> bool:
         """As in "Except for a cough the review was negative", and not in "except for a cough, which has resolved"."""
-        own = regex.search(r"\b(?:which|that)\b|[:(]", sentence[span[1] : mark.start], regex.I)
-        return bool(_EXCEPTED.match(sentence, span[0])) and not own
+        return bool(_EXCEPTED.match(sentence, span[0])) and not _ITS_OWN.search(sentence[span[1] : mark.start])
 
     def _is_owner(self, sentence: str, span: Span) -> bool:
         """Whether the statement is about something of its, as in "Biopsy of the mass was negative"."""

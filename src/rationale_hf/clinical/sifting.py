@@ -33,22 +33,25 @@ def _without_topics(report: Report, mentions: list[Mention]) -> list[Mention]:
 
 def _without_wider(mentions: list[Mention]) -> list[Mention]:
     """Where a report has a tumour, "the margins are negative for tumour" does not say that it is not ulcerated."""
-    stated = any(m.footing is Footing.PART and m.ruling.label == "present" for m in mentions)
+    stated = any(map(_is_stated_in_part, mentions))
     return [mention for mention in mentions if not (stated and mention.wider)]
 
 
 def _with_the_referral(mentions: list[Mention]) -> list[Mention]:
     """A patient who was sent with a cecal cancer, and is found to have a cancer, likely has that one."""
     known = next((m for m in mentions if m.ruling.caveat == "known" and m.footing.counts), None)
+    if not known:
+        return mentions
 
-    def completed(mention: Mention, referral: Mention) -> Mention:
+    def completed(mention: Mention) -> Mention:
         heading = mention.statement.under[:1] if mention.statement.under else ()
-        return replace(mention.resting_on([*referral.statement.units, *heading]), footing=Footing.GUESS)
+        return replace(mention.resting_on([*known.statement.units, *heading]), footing=Footing.GUESS)
 
-    return [
-        completed(m, known) if known and m.footing is Footing.PART and m.ruling.label == "present" else m
-        for m in mentions
-    ]
+    return [completed(m) if _is_stated_in_part(m) else m for m in mentions]
+
+
+def _is_stated_in_part(mention: Mention) -> bool:
+    return mention.footing is Footing.PART and mention.ruling.label == "present"
 
 
 def best(mentions: list[Mention]) -> list[Mention]:

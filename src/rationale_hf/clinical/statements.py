@@ -53,6 +53,11 @@ class Statement(NamedTuple):
     above: tuple[int, str] | None = None  # a wider one, as "LIVER:" is over "Size: enlarged", or its specimen's line
 
     @property
+    def headings(self) -> list[tuple[int, str]]:
+        """Those that it stands under, from the nearest."""
+        return [heading for heading in (self.under, self.above) if heading]
+
+    @property
     def referral(self) -> bool:
         """Whether it says why the patient was sent, which may be for a disease that is known."""
         return bool(self.ruling and self.ruling.label == "asked" and _REFERRAL.search(self.heading))

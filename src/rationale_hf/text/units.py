@@ -29,12 +29,15 @@ _ASKS_AHEAD = regex.compile(
 )
 _CLOSERS = regex.compile(r"[\"”’'»)\]]*")
 _MEASURE = r"(?i:cm|mm|mg|ml|cc)"
+_UNIT = r"(?:[\d/] ?°?(?:h|hr|min|sec|s|d|y|g|L|l|C|F))"
+_BEGINS = r"(?=\s+(?:\p{Lu}\p{Ll}|A \p{Ll}|\p{Lu}{4,}:))"
 _MISSED_CUT = regex.compile(
     r"(?<=:[ \t]*(?:No|NO|no))\.(?=\s+(?:\p{Lu}|\d[\d.]* (?!is\b|and\b)\p{L}))"  # Effusion: No. Edema: Yes.
     r"|(?<=\p{Ll}{3})\.(?=\p{Lu}\p{Ll}+\s)"  # no infarct.The ventricles
-    r"|(?<=\b(?:[Hh]epatitis|[Vv]itamin|[Tt]ype|[Gg]roup|[Ss]tage) \p{Lu})\.(?=\s+\p{Lu})"
-    # The splitter takes the ends of "Denies LOC." and "No n/v." for abbreviations of its own.
-    r"|(?<=\b\p{Lu}{2,6})\.(?=\s+\p{Lu}\p{Ll})|(?<=\p{L}/\p{L}{1,3})\.(?=\s+\p{Lu})"
+    r"|(?<=\b(?:[Hh]epatitis|[Vv]itamin|[Tt]ype|[Gg]roup|[Ss]tage|[Cc]lass|Figure) \p{Lu})\.(?=\s+\p{Lu})"
+    # The splitter takes the ends of "Denies LOC.", "for 24 h.", "No n/v." and "(5 g)." for abbreviations of its own.
+    rf"|(?<=\b\p{{Lu}}{{2,6}}|{_UNIT})\.{_BEGINS}"
+    r"|(?<=\p{L}/\p{L}{1,3}|\w[)\]]{1,2})\.(?=\s+\p{Lu})"
     r"|(?<=[!?])[!?](?=\s+\p{L})"  # so good!!! the cast
     rf"|(?<=\b{_MEASURE})\.(?=\s+\p{{Lu}}\p{{Ll}})"
     # "over 8 mm. A mass"

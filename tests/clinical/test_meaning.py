@@ -117,6 +117,17 @@ def test_each_equivalent_wording_states_and_denies_its_finding(pair):
     assert [answer(text.format(other), [name]) for text in ("There is {}.", "There is no {}.")] == ["present", "absent"]
 
 
+def test_an_abbreviation_is_found_by_its_long_form():
+    (rows,) = (tables["abbreviations"] for tables in shipped() if "abbreviations" in tables)
+    assert [short for short, (long,) in rows.items() if answer(f"She has {short}.", [long]) != "present"] == []
+
+
+def test_the_evidence_holds_the_sentence_that_spelt_out_an_abbreviation():
+    sentences = ["We wished to exclude status epilepticus (SE).", "She was admitted.", "An EEG confirmed SE."]
+    (prediction,) = rules_alone()(" ".join(sentences), findings=["status epilepticus"])
+    assert [unit["text"] for unit in prediction["evidence"]] == sentences[::2]
+
+
 @pytest.mark.parametrize("listed", ["chest", "brain", "abdomen", "musculoskeletal", "comorbidities"])
 def test_the_lexicon_knows_every_word_of_a_shipped_list(listed):
     """An unknown word would have every phrase of every report compared with the name."""

@@ -9,15 +9,25 @@ from rationale_hf.clinical.tokens import Phrase, Token
 from rationale_hf.clinical.vocabulary import Concepts
 from rationale_hf.text.spacing import spaced
 
-_MANNER = regex.compile(r"diet|intake|dos(?:e|es|age)|rate|medications?|drugs?|supplements?|cuff|content", regex.I)
+# A noun that is another thing than the measure beside it. Its ending shows most of them to be nouns.
+_MANNER = regex.compile(
+    r"(?!\w*(?:concentr|satur|determin|estim|elev|measure|activ|reduc|incre|decre|hence|since))"
+    r"(?:diet|intake|dos(?:e|age)|rate|drug|cuff|content|binder|drip|bolus|tablet|sensitive|\w{3,}(?:[st]ion|ment|ity))s?",
+    regex.I,
+)
 _FOR = spaced(r" for\b", regex.I)  # "The cells were positive for CD5 and CD20."
 _LONGEST_NAME, _LONGEST_LIST = 2, 10  # words, and names
 
 
-def amounts_of(sentence: Sentence, head: Token, amounts: Concepts) -> list[Token]:
+def amounts_of(sentence: Sentence, head: Token, wanted: Concepts) -> list[Token]:
     """Those of its own phrase, or else of its list: "raised CRP and ESR", "CRP and ESR were raised"."""
+    amounts = sentence.lexicon.lists["amounts"]
     if said := [token for token in sentence.around(head).describing if not amounts.isdisjoint(token.concepts)]:
-        return [token for token in said if token is head or not _is_of_manner(sentence, head, token)]
+        return [
+            token
+            for token in said
+            if token is head or "positive" in token.concepts or not _is_of_manner(sentence, wanted, head, token)
+        ]
     for step in (-1, 1) if sentence.phrases[head.phrase].naming[:1] == [head] else ():
         for phrase in _listed(sentence.phrases, head.phrase, step):
             found = [token for token in phrase.tokens if token.word.concepts[0] in amounts]
@@ -45,7 +55,7 @@ def _is_bare(phrase: Phrase) -> bool:
     return plain and 0 < len(phrase.naming) <= _LONGEST_NAME and not phrase.has_verb
 
 
-def _is_of_manner(sentence: Sentence, *words: Token) -> bool:
-    """As in "low sodium diet" and "high dose potassium"."""
+def _is_of_manner(sentence: Sentence, wanted: Concepts, *words: Token) -> bool:
+    """As in "low sodium diet", "high sensitivity troponin" and "potassium replacement was increased"."""
     following = (token for word in words for token in sentence.inside((word.word.end, word.word.end + 2)))
-    return any(token not in words and _MANNER.fullmatch(token.text) for token in following)
+    return any(t not in words and _MANNER.fullmatch(t.text) and t.concepts.isdisjoint(wanted) for t in following)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from threading import Lock
 from typing import Protocol
 from weakref import WeakKeyDictionary
@@ -154,7 +154,7 @@ class Finder:
                 named[name] = self._with_field(report, name, field, named[name])
         for name, of in named.items():
             if of and "(" in report.text and not self.sought[name].exact:
-                of = as_defined(report, of, self.lexicon)
+                of = as_defined(report, of, self.lexicon, partial(self._mention, report, name))
             of = [self.sought[name].reread(mention, report) for mention in of]
             of = reconciled(report, of) if len(of) > 1 else of
             named[name] = framed(frame, of, report) if of and (frame := self.sought[name].frame) else of
@@ -233,6 +233,9 @@ class Finder:
             widened = statement if units == statement.units else statement._replace(units=units)
             mention = self._ruled(report, name, widened, start, match)
             if match.denies(match.wording.concepts | sought.concepts):
+                of_a_kind = not match.wording.names_it and sought.meaning.is_about(match.wording)
+                if of_a_kind and not match.denies(sought.concepts | {match.wording.head}):
+                    continue  # a non-small cell cancer is not that kind of carcinoma, and may be another
                 mention = _denied(mention)
             denied_in_part = footing is Footing.PART and mention.ruling.label == "absent"
             whole = (

@@ -87,6 +87,12 @@ def is_of_a_lesion(sentence: Sentence, head: Token, wanted: Concepts, lexicon: L
     return bool(noun and (_is_focal(noun, lexicon) or (head.role, noun.role) == ("qualifier", "thing")))
 
 
+def takes_out_another(head: Token, wanted: Concepts, lexicon: Lexicon) -> bool:
+    """Whether it is an operation on something else in the organ, as in "uterine myomectomy"."""
+    organs = (lexicon.closure(wanted) & lexicon.sites) - lexicon.lists["regions"]
+    return "removal" in wanted and head.word.concepts != ("removal",) and bool(organs) and not organs & head.concepts
+
+
 def _described(adjective: Token, tokens: list[Token]) -> Token | None:
     """The noun after it, or else the subject, as in "the cyst in the kidney is small"."""
     at = tokens.index(adjective)

@@ -50,13 +50,14 @@ class Lexicon:
         for concept, others in tables["words"].items():
             self._add_words(concept, others)
         for word in self.lists["unrelated"]:
-            self.vocabulary.add(word, (f"mere {word}",))
+            self.vocabulary.set_apart(word)
         self.sites = frozenset(self._add_parts(tables["parts"]))
         groups = list(map(self._all, tables["opposites"].values()))
         self.opposites = {c: frozenset().union(*(g for g in groups if c in g)) - {c} for cs in groups for c in cs}
         for table in ("same", "kinds", *_CLOSE, "likely", "signs", "except"):
             for name, wordings in tables[table].items():
                 self._add_wordings(_CLOSE.get(table, table), name, wordings, table in _CLOSE)
+        abbreviations = {self._learn(short)[0]: long for short, (long,) in tables["abbreviations"].items()}
         self.vocabulary.places = self.sites
         for word in [concepts[0] for concepts in self.vocabulary.synonyms if len(concepts) == 1]:
             # A thyroidectomy is surgery, and is of the thyroid. Gastroenteritis is no gastritis, though.
@@ -82,6 +83,8 @@ class Lexicon:
             for name in ("idle", "framing", "treating")
         )
         self.lists["treatments"] = self._all(self.lists["treatments"])
+        for concept, long in abbreviations.items():
+            self._add_abbreviation(concept, long)
         named = (*tables["words"], *tables["same"], *tables["kinds"])
         things = frozenset({self.head(self._learn(name)) for name in named} | self._implies.keys())
         self.things = things - self.sites - self.idle - self.treating
@@ -207,6 +210,13 @@ class Lexicon:
                 if table == "same":
                     self.entries.add(frozenset(said))
                     self.rewrites.append(Rewrite(said, meant, table, name, True))
+
+    def _add_abbreviation(self, concept: str, long: str) -> None:
+        """It says all that its long form does. The words of that form do not become known by standing here."""
+        meant = tuple(dict.fromkeys(c for word in self.vocabulary.wording(long) for c in word.concepts))
+        self._implies[concept].update(meant)
+        self._compounds[concept].append(meant)
+        self.rewrites.append(Rewrite((concept,), meant, "same", long))
 
     def _ranges(self, table: dict[str, list[str]]) -> dict[tuple[str, ...], list[Range]]:
         return {self._learn(name): [parsed(text, self._learn) for text in texts] for name, texts in table.items()}

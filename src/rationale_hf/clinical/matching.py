@@ -9,7 +9,7 @@ import regex
 
 from rationale_hf.clinical.amounts import amounts_of
 from rationale_hf.clinical.conjuncts import is_crossed
-from rationale_hf.clinical.gaps import is_a_phrase, is_by_a_landmark, is_interrupted, is_of_a_lesion
+from rationale_hf.clinical.gaps import is_a_phrase, is_by_a_landmark, is_interrupted, is_of_a_lesion, takes_out_another
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.meaning import Meaning, Wording
 from rationale_hf.clinical.mentions import Footing
@@ -143,7 +143,7 @@ class Matcher:
         for concept in sorted(wording.concepts, key=lambda concept: (concept in lexicon.sites, concept)):
             if any(_has(part, concept) for part in parts):
                 continue
-            near = amounts_of(sentence, head, amounts) if concept in amounts else describing
+            near = amounts_of(sentence, head, wording.concepts) if concept in amounts else describing
             having = [
                 token for token in (sites if concept in lexicon.sites else near) if self._gives(token, concept, wording)
             ]
@@ -163,12 +163,10 @@ class Matcher:
             return None
         if is_of_a_lesion(sentence, head, wording.concepts, lexicon):
             return None
+        if wording.table != "terms" and takes_out_another(head, wording.concepts, lexicon):
+            return None
         wider = [t for t in sites if t.role == "site" and lexicon.closure(unplaced) >= t.concepts & lexicon.sites]
-        narrower = wording.head not in head.word.concepts or any(
-            token.role in ("thing", "site") and token not in parts and token not in wider
-            for token in own
-            if (token.phrase, token.chunk) == (head.phrase, head.chunk)
-        )
+        narrower = _is_narrower(head, wording, [t for t in own if t not in parts and t not in wider], lexicon)
         ordered = tuple(sorted(parts, key=lambda token: token.word.start))
         sited = any(token not in parts and token not in wider for token in sites)
         broken = len(parts) > 1 and is_interrupted(sentence, head, ordered, lexicon)
@@ -248,6 +246,14 @@ class Matcher:
             other = any(map(sentence.organs, sentence.around(match.head).sites))  # "but the right heart was dilated"
             return replace(match, unplaced=frozenset(), guessed=not (labelled or usual or (sure and not other)))
         return replace(match, elsewhere=there & self._lexicon.sites) if match.unplaced and sure else match
+
+
+def _is_narrower(head: Token, wording: Wording, others: list[Token], lexicon: Lexicon) -> bool:
+    """Whether the noun says more than the wording's, by itself as "hepatitis" does, or by the words beside it."""
+    own = set(head.word.concepts)
+    if wording.head not in own or not (own & lexicon.sites) <= lexicon.closure(wording.concepts):
+        return True
+    return any(t.role in ("thing", "site") and (t.phrase, t.chunk) == (head.phrase, head.chunk) for t in others)
 
 
 def _is_named_next(match: Match, exception: Match, sentence: Sentence) -> bool:

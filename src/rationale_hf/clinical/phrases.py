@@ -83,10 +83,8 @@ class Sentence:
             for token in own
             if token.role == "site" or (token.concepts & self.lexicon.sites and self._is_or_has(token, head))
         ]
-        if "metastasis" in head.word.concepts:  # "metastatic lung cancer" says where it came from
-            cancers = (at for at, noun in enumerate(own) if noun is not head and "cancer" in noun.concepts)
-            runs = (takewhile(lambda t: t is not head and t.role != "function", own[:at][::-1]) for at in cancers)
-            origins = {token for run in runs for token in run}
+        if "metastasis" in head.word.concepts:
+            origins = _origins(head, own)
             named = [token for token in named if token not in origins]
         if any(token.word.end + 1 == head.word.start for token in named):
             named = [token for token in named if not self._is_placing_another(token, head)]
@@ -197,6 +195,17 @@ class Sentence:
             return not organs.isdisjoint(self.organs(nearest))
         regions, there = self.lexicon.regions(token.concepts), self.lexicon.regions(nearest.concepts)
         return not (regions and there) or not regions.isdisjoint(there)
+
+
+def _origins(metastasis: Token, own: list[Token]) -> set[Token]:
+    """The words that say where it came from, as in "metastatic lung cancer", "metastatic RCC" and "a lung primary"."""
+    sources = (
+        at
+        for at, noun in enumerate(own)
+        if noun is not metastasis and ("cancer" in noun.concepts or noun.text.lower() in ("primary", "origin"))
+    )
+    runs = (takewhile(lambda t: t is not metastasis and t.role != "function", own[at::-1]) for at in sources)
+    return {token for run in runs for token in run}
 
 
 def _describing(head: Token, own: list[Token]) -> list[Token]:

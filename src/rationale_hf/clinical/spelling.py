@@ -45,6 +45,7 @@ _BASES = (
     (r"(.{4})(?<![^aeiou][aeiou][^aeiou])(?:ed|ing)", r"\1"),  # "scared" is from "scare"
     (r"(.*scop)ically", r"\1y"),
     (r"(.*(?:cutane|ven)ous|chronic(?=al))(?:al)?ly", r"\1"),
+    (r"(.{3,}barbit)one", r"\1al"),
     (r"intra(?!op|proc|part)(.{4,})", r"\1"),
     (r"intra(.{5,})al", r"\1"),
 )
@@ -62,7 +63,7 @@ def american(text: str) -> str:
 @lru_cache(2**16)
 def spelt(word: str) -> str:
     """Without case, ligatures, accents, soft hyphens or British spelling."""
-    return american(_UNSEEN.sub("", unicodedata.normalize("NFKD", word)).replace("’", "'"))
+    return american(_UNSEEN.sub("", unicodedata.normalize("NFKD", word)).replace("’", "'")).replace("sulph", "sulf")
 
 
 @lru_cache(2**16)

@@ -37,6 +37,7 @@ _IS_NO_SUCH = spaced(
     r"|(?<=\b(?:stones?|calcul\w+|clots?|fragments?|worms?|tissue) (?:\w+ ){0,2})pass\w+ out"
     r"|(?<=\b(?:last|this|next) )fall\b|fall in (?:\w+ ){0,2}(?:\w*globin|Hb|pressure|BP|counts?|levels?)\b"
     r"|smok\w+ (?:marijuana|cannabis|weed|crack|cocaine|meth|heroin)(?!\w* (?:and|or) (?:tobacco|cigar))"
+    r"|(?<=\b(?:well|(?:adequate|normal|(?:sub)?optimal|physiological)(?:ly)?|contrast) )(?:opacifi|disten[dst])"
     r"|(?<=\bDr\.? )(?-i:\p{Lu}\p{Ll})"
     # A department.
     r"|(?:neuro)?surgery (?:(?:was|is) )?(?:consult|recommend(?:s|ed(?= (?!by|for|in|to|and|but)\w))|following(?! \w))"
@@ -45,7 +46,8 @@ _IS_NO_SUCH = spaced(
     r"|infectious diseases? (?:(?:was|were|is) )?(?:consult|recommend|following|team|service)"
     r"|on HD ?#?\d|TB:? \d+\.\d"  # a hospital day, and total bilirubin
     r"|shocks? (?:(?:was|were) )?(?:delivered|advised)|(?<=\b(?:A?ICD|defibrillator|DC|electric(?:al)?) )shock"
-    r"|(?<=\b(?:\w*globin|Hg?b|Hct|pressure|BP|counts?|levels?|platelets|sodium|creatinine|sats?) (?:had )?)f[ae]ll"
+    r"|(?<=\b(?:\w*globin|Hg?b|Hct|pressure|BP|counts?|levels?|platelets|sodium|creatinine|sats?) (?:had )?)"
+    r"(?<!(?:ground|same|multi)[ -]level )f[ae]ll"
     r"|f[ae]ll\w* (?:to|by|from(?= \S+ (?:\S+ )?to \d)) \d"  # "creatinine fell to 98"
     r"|(?:(?:non|contrast)[ -]?)?enhanced (?:(?!(?:on|in|at|by|after)\b)[\w-]+ ){0,2}?"
     r"(?:CT|MRI?|T1|comput|magnetic|ultraso|US\b|scan|imag|stud|sequence|exam|radiogra|sonogra|angiogra|views?\b)",

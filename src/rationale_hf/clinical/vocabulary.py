@@ -22,6 +22,7 @@ _ACRONYM = regex.compile(r"(\p{L}*\p{Lu}[\p{L}\d]*\p{Lu}\d*)(?:'?s)?")
 _OWN_CASE = regex.compile(r"\p{Ll}\p{Lu}")
 _MIXED_CASE = regex.compile(r"(?=.{3,4}$)\p{Lu}{2}(?!s$)\p{Ll}")
 _SPACE = regex.compile(r"[\s_\p{Pd}]*|\.\s?")  # between the words of one phrase; "H. pylori" has a full stop
+_GLOSS = regex.compile(r"(?<=\p{L} ?)\(\p{Lu}[\p{L}\d]{0,4}\p{Lu}\)(?=[ -]\p{Ll})")  # "atrioventricular (AV) block"
 _PLURAL = regex.compile(r"[^sui']s$")
 _COMBINING = regex.compile(r"\p{L}{3,}o")
 _HYPHEN = regex.compile(r"\p{Pd}\s*")
@@ -36,7 +37,9 @@ _AILMENTS = {
     "algia": "pain", "dynia": "pain", "ectomy": "removal", "ectomies": "removal", "pathy": "disease",
     "otomy": "surgery", "ostomy": "surgery", "plasty": "surgery", "pexy": "surgery", "rrhaphy": "surgery",
 }  # fmt: skip
-_COMPOUND = regex.compile(r"(?:pan|hemi)?(?P<roots>\p{L}{4,30}?)(?P<ending>\L<endings>)", endings=list(_AILMENTS))
+_COMPOUND = regex.compile(
+    r"(?:pan(?!crea)|hemi)?(?P<roots>\p{L}{4,30}?)(?P<ending>\L<endings>)", endings=list(_AILMENTS)
+)
 _PLACE_ENDING = regex.compile(r"(?:[ei]?al|ic|ar|i?um|[iu]s|i?a|[eoy])$")
 _LISTED = spaced(r"(?:, \p{L}+){0,2},? (?:and|or) (?:left |right )?", regex.I)
 _CUT_SHORT = spaced(r"- (?:and|or) (\p{L}{8,30})\b")
@@ -122,6 +125,10 @@ class Vocabulary:
             self._exact.setdefault(spelt(text), concepts)
             if not _PLURAL.search(text):  # "secondaries" is no reason to take "secondary" for a metastasis
                 self._stems.setdefault((stem(text),), concepts)
+
+    def set_apart(self, word: str) -> None:
+        """In this very form it is not the entry whose stem it has."""
+        self._exact.setdefault(word, (f"mere {word}",))
 
     def add_denial(self, word: str, concepts: tuple[str, ...]) -> None:
         self._denials[stem(word)] = (*self._denials.get(stem(word), ()), *concepts)
@@ -219,9 +226,15 @@ class Vocabulary:
         return bool(_FINDING_BEFORE.match(text, word.end) and not _NO_FINDING_AFTER.match(text, word.start))
 
     def _words(self, text: str, correcting: bool) -> Iterator[Word]:
+        """An abbreviation in brackets may stand inside an entry of several words."""
+        plain = _GLOSS.sub(lambda gloss: " " * len(gloss[0]), text) if "(" in text else text
         tokens, at = list(_TOKEN.finditer(text)), 0
         while at < len(tokens):
-            count, word = self._next(text, tokens[at : at + _LONGEST + 1], correcting)
+            near = tokens[at : at + _LONGEST + 1]
+            count, word = self._next(text, near, correcting)
+            if plain != text and len(kept := [token for token in near if plain[token.start()] != " "]) < len(near):
+                longer = self._next(plain, kept, correcting)[1] if kept[:1] == near[:1] else word
+                count, word = sum(token.start() < longer.end for token in near), longer
             at += count
             yield word
 
@@ -323,7 +336,10 @@ class Vocabulary:
     def _placed(self, word: str) -> tuple[str, ...] | None:
         """A place joined to another word, as in "nephrosclerosis" and "inguinoscrotal"."""
         for at in range(_SHORTEST_PREFIX, min(len(word), 40) - _SHORTEST_PREFIX):
-            if word[at] == "o" and (place := self._roots.get(word[:at])) and (rest := self._known(word[at + 1 :])):
+            place = self._roots.get(word[:at]) if word[at] == "o" else None
+            rest = self._known(word[at + 1 :]) if place else None
+            # "Radioulnar" is of the radius, and "radiofrequency" is not.
+            if place and rest and (word[:at] != "radi" or self.places.issuperset(rest)):
                 return tuple(dict.fromkeys((place, *rest)))
         return None
 

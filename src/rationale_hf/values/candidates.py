@@ -36,6 +36,7 @@ class Candidate:
     bound: str | None = None
     ends: tuple[float, float] | None = None  # of a range
     current: bool = False  # it is said to hold now
+    year: float = math.inf  # that it is given for, if it is dated
     concluding: bool = False  # it stands in the diagnosis or the impression
     second_best: bool = False  # it counts only where there is no other
     named: bool = False  # the name's other words are there too, as "discharge" is for "discharge weight"
@@ -47,6 +48,10 @@ class Candidate:
 
     def doubted(self, doubt: Doubt, words: str = "") -> "Candidate":
         return replace(self, doubts={**self.doubts, doubt: words})
+
+    def dated(self, year: int | None) -> "Candidate":
+        """It may no longer hold, so any later value comes before it."""
+        return self if year is None else replace(self, year=year).doubted(Doubt.HISTORY)
 
     def guessed(self, passages: Passages) -> "Candidate":
         """With the doubt that the text does not give it outright."""
@@ -65,6 +70,7 @@ class Column(ABC):
         # Under this the Finder looks for its thing, so that no reader of findings takes that for one of its own.
         self.key = f"thing of {name} {entry}"
         self.sought = entry  # with the terms by which its subject is found
+        self.is_picked = "pick" in entry  # so that any of the report's times may count
         self.typed: dict[str, str] = {}  # each choice as the user's dictionary has it, if that differs
 
     @abstractmethod
@@ -100,10 +106,12 @@ class Column(ABC):
         """The user's `pick` chooses among all that are said of the thing, and the default among the firmest."""
         candidates = [c for c in candidates if Doubt.IMPLAUSIBLE not in c.doubts] or candidates
         candidates = [c for c in candidates if c.named] or candidates
+        latest = max(c.year for c in candidates)
+        candidates = [c for c in candidates if c.year == latest]
         least = max(c.tie for c in candidates)
-        least = min(least, Tie.SAID) if "pick" in self.entry else least
+        least = min(least, Tie.SAID) if self.is_picked else least
         firm = [c for c in candidates if c.tie >= least]
-        if "pick" not in self.entry:
+        if not self.is_picked:
             firm = [c for c in candidates if c.current] or [c for c in firm if c.status == "present"] or firm
         counts = Counter(c.value for c in firm)
         return {

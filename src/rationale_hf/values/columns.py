@@ -8,6 +8,7 @@ from rationale_hf.clinical.finder import Finder
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.mentions import Mention, Report
 from rationale_hf.results.doubts import Doubt
+from rationale_hf.text.units import touches
 from rationale_hf.values.candidates import Candidate, Column, Tie
 from rationale_hf.values.choices.column import Choices
 from rationale_hf.values.choices.depths import Depths, is_depth
@@ -18,6 +19,7 @@ from rationale_hf.values.choices.smoking import Smoking, is_smoking
 from rationale_hf.values.choices.spread import Spread, is_spread
 from rationale_hf.values.choices.verdicts import Verdicts, is_a_margin
 from rationale_hf.values.dictionary import understood
+from rationale_hf.values.facts import legends
 from rationale_hf.values.numbers.counts import Counts, is_count
 from rationale_hf.values.numbers.durations import Durations, is_duration
 from rationale_hf.values.numbers.readings import Readings
@@ -84,7 +86,8 @@ class Columns:
             traces = list(islice(column.traces(passages), 1))
             found = [*(candidate for candidate in found if all(t.span != candidate.span for t in traces)), *traces]
         if not (passages.affirmed(things) or column.assumes_its_subject):
-            denial = next((thing for thing in things if passages.status(thing) == "absent"), None)
+            denied = (thing for thing in things if passages.status(thing) == "absent")
+            denial = next((t for t in denied if not touches(passages.around(t.span), legends(passages.text))), None)
             if denial and not any(candidate.span == denial.span and candidate.holds for candidate in found):
                 found.append(Candidate(denial.span, None, Tie.SAID, "absent", passages.support(denial)))
         return sorted(found, key=lambda candidate: candidate.span)

@@ -1,9 +1,10 @@
 """Whether a report states a value, or only gives it as a wish, a condition, a rule or an option of a form."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 from rationale_hf.results.doubts import Doubt
-from rationale_hf.text.units import Span
+from rationale_hf.text.units import Span, touches
 from rationale_hf.values.candidates import Candidate
 from rationale_hf.values.passages import Passages
 from rationale_hf.values.wording import pattern
@@ -14,6 +15,20 @@ _A_TRIGGER = r"(?<!(?:significant|notable|remarkable|positive|stain\w*|\w+ed)\s+
 _DEFINITION = r"(?-i:\b(?:y?p)?[TN][1-4l](?:[a-d]|mi)?\b)[^;]*$"  # "pT1a: Tumour 4 cm or less"
 # The definition of N0 itself begins with "No".
 _ANSWERED_NO = r"(?<![TNM]0) *(?:[:?]| -)\s*(?:no|absent|false|0 points?)[^\S\n]*(?:$|[;,]|[\n.](?!\s*(?-i:\p{Ll})))"
+_KEY = r"(?<![\w./+-]|\d ?\+ )(?:(?:\d\d?(?:-\d\d?)?|I{1,3}|IV)\+?)"
+_NEXT = r"[^=;:\n]{1,80}?(?:[,;\n]|\band\b)\s*(?:{scale}\s+)?"
+# "0 = none, 1 = mild". With another mark than the equals sign, it takes three from the scale's start.
+_LEGEND = (
+    rf"{_KEY} ?=(?:(?:{_NEXT}|[^=\d]{{1,40}} ){_KEY} ?=)+[^,;)\n.]*"
+    rf"|(?=[01I]\b){_KEY}(?P<mark> ?[:,(–-] ?)(?=\p{{L}})(?:{_NEXT}(?=[1-9I]){_KEY}(?P=mark)(?=\p{{L}})){{2,}}[^,;)\n.]*"
+)
+# "High-grade tumours tend to recur", which has no article
+_OF_ITS_KIND = (
+    r"\W*(?:\w+:\s*)?(?:(?!\b(?:the|both|all|his|her|two|three|several|multiple|with|has|is|are|and)\b)[\w+/-]+\s+){0,6}?"
+    r"(?:(?:tumou?r|cancer|\w+oma|case|patient)s)\s+(?:(?!which|that)[\w.]+\s+){0,4}?{generally}"
+)
+_CALLED = r"\b(?:is|are)\s+(?:considered|(?:defined|reported|scored|regarded|interpreted|classified)\s+as)\s+"
+_IN_GENERAL = rf" +(?:(?:if|cases|patients|ha(?:s|ve) been (?:reported|described))\b|{_CALLED})"
 _BOX = r"(?:\[ *(?P<x>x)? *\]|\((?: +|(?P<x>x))\)|(?P<x>[☒☑])|☐|_+(?P<x>x)_+|(?<![x_])__+(?![x_]))"
 
 
@@ -25,17 +40,32 @@ def as_stated(passages: Passages, candidate: Candidate) -> Candidate:
     if pattern(_ANSWERED_NO).match(text, end):
         return replace(candidate, status="absent")
     general = candidate.bound and pattern(_IN_ITS_CLAUSE + "{general}").match(text, end, last)
-    if is_supposed(passages, candidate.span) or (general and not pattern(_PREDICATED).search(text, first, start)):
+    general = general and not pattern(_PREDICATED).search(text, first, start)
+    if general or is_supposed(passages, candidate.span):
         return replace(candidate, status="asked")
     before = pattern(f"{{modal}}{_IN_ITS_CLAUSE}$" + f"|{_A_TRIGGER}" * bool(candidate.bound))
-    guarded = before.search(text, first, start) or pattern(r" +if\b").match(text, end, last)
+    guarded = before.search(text, first, start) or pattern(_IN_GENERAL).match(text, end, last)
     return candidate.doubted(Doubt.GUARDED) if guarded else candidate
+
+
+def _is_of_no_patient(passages: Passages, span: Span) -> bool:
+    """Whether it stands in a scale's legend, in a definition or in what is said of all tumours of a kind."""
+    text, (first, last) = passages.text, passages.around(span)
+    if touches(span, legends(text)):
+        return not is_ticked(text, span)
+    defined = pattern(r"\s+(?:when|if)\b").match(text, span[1]) and pattern(f"{_CALLED}$").search(text, first, span[0])
+    return bool(defined or pattern(_OF_ITS_KIND).match(text, first, last))
+
+
+@lru_cache(256)
+def legends(text: str) -> list[Span]:
+    return [legend.span() for legend in pattern(_LEGEND).finditer(text)]
 
 
 def is_supposed(passages: Passages, span: Span) -> bool:
     """In "whether the 3 cm mass is malignant", the size is taken for granted."""
     supposing = pattern(rf"{{supposing}}{_IN_ITS_CLAUSE}(?<!\b(?:the|this|his|her|known)\s+)$")
-    return bool(supposing.search(passages.text, passages.around(span)[0], span[0]))
+    return bool(supposing.search(passages.text, passages.around(span)[0], span[0])) or _is_of_no_patient(passages, span)
 
 
 def is_a_rule(passages: Passages, span: Span, is_a_bound: bool) -> bool:

@@ -45,13 +45,16 @@ _JOINTS = {
     ),
     "sum": regex.compile(r"(?<=\b\d)\.? ?\+\.? ?(?=\d\b)"),
 }
+_FRACTIONS = {"1/2": 0.5, "½": 0.5, "and a half": 0.5, "1/4": 0.25, "¼": 0.25, "3/4": 0.75, "¾": 0.75}
+_FRACTION = regex.compile(r"[ -]?(½|¼|¾|(?<=[ -])(?:1/[24]|3/4|and[ -]a[ -]half))(?=[ -]?\p{L})", regex.I)
+_TOLERANCE = regex.compile(r" ?(?:±|\+ ?/ ?-) ?\d+(?:\.\d+)?")
 _BEFORE_UNIT = regex.compile(r"\s+(?=[cm]m\b)|[-‐‑–](?=\p{L})|[^\S\n]{1,8}", regex.I)
 _BOUNDS = {
     "<": r"<=?|≤|(?:less|smaller|lower|fewer) than|(?:no|not) (?:more|greater|larger) than|under|below|at most",
     ">": r"(?<![-=])>=?|≥|(?<!not? )(?:more|greater|larger|higher) than|over|above|at least|exceeding|in excess of",
 }
 _BOUND = regex.compile(
-    rf"(?r)(?<!\w)(?:(?P<below>{_BOUNDS['<']})|(?P<above>{_BOUNDS['>']}))(?: or equal to)?\s*", regex.I
+    rf"(?r)(?<!\w)(?:(?P<below>{_BOUNDS['<']})|(?P<above>{_BOUNDS['>']}))(?: or equal to| ?(?:or|/) ?=)?\s*", regex.I
 )
 _BOUND_AFTER = regex.compile(
     r"\s+or\s+(?:(?P<below>less|smaller|lower|below)|more|greater|larger|higher|above)\b", regex.I
@@ -195,7 +198,8 @@ def halved(text: str, name: Span, quantity: Quantity) -> Quantity | None:
         return None
     if pattern("{scale}").search(text, name[0], quantity.span[0]):  # "WHO/ISUP grade 3/4"
         return None
-    second = bool(pattern(r"(?<=\p{L}\s?/\s?)").match(text, name[0]))
+    joint = r"\s?/\s?" + "|-" * (quantity.unit == "milligram")  # two drugs in one tablet
+    second = bool(pattern(rf"(?<=\p{{L}}(?:{joint}))").match(text, name[0]))
     if not (second or pattern(r"\s?/\s?\p{L}").match(text, name[1])):
         return None
     return replace(quantity, numbers=(quantity.numbers[second],), units=quantity.units[-1:], form="single")
@@ -260,13 +264,21 @@ def _with_unit(text: str, number: regex.Match) -> tuple[float, str | None, int]:
         return value, "week", days.end()
     if _NO_UNIT.match(text, end):
         return value, None, end
-    gap = _BEFORE_UNIT.match(text, end)
-    unit, end = unit_at(text, gap.end() if gap else end) or (None, end)
+    part = _FRACTION.match(text, end) if value.is_integer() else None
+    if part and _unit_after(text, part.end()):
+        value, end = value + _FRACTIONS[part[1].lower().replace("-", " ")], part.end()
+    end = tolerance.end() if (tolerance := _TOLERANCE.match(text, end)) else end
+    unit, end = _unit_after(text, end) or (None, end)
     unit = unit or ("year" if _AFTER_AGE.match(text, number.start()) and value.is_integer() else None)
     smaller, written = _SMALLER.get(unit or "", ("", ""))
     if unit and smaller and value.is_integer() and (rest := pattern(_AND_SO_MANY % written).match(text, end)):
         return (convert(value, unit, smaller) or 0) + float(rest[1]), smaller, rest.end()
     return value, unit, end
+
+
+def _unit_after(text: str, end: int) -> tuple[str, int] | None:
+    gap = _BEFORE_UNIT.match(text, end)
+    return unit_at(text, gap.end() if gap else end)
 
 
 def _unit_before(text: str, start: int) -> str | None:
@@ -293,13 +305,13 @@ def number_in(written: str) -> float:
 
 
 def _unless_a_change(text: str, quantity: Quantity) -> Iterator[Quantity]:
-    """In "grown from 2 to 3 cm" the numbers are no range, and only the second holds now."""
+    """In "grown from 2 to 3 cm" the numbers are no range, but two readings."""
     start, end = quantity.span
     changed = pattern(_CHANGED).search(text, max(start - 60, 0), start)
     if quantity.form == "range" and changed:
         last = list(_JOINTS["range"].finditer(text, start, end))[-1]
-        yield replace(
-            quantity, span=(last.end(), end), numbers=quantity.numbers[1:], units=quantity.units[1:], form="single"
-        )
+        spans = (start, last.start()), (last.end(), end)
+        for span, number, unit in zip(spans, quantity.numbers, quantity.units, strict=True):
+            yield replace(quantity, span=span, numbers=(number,), units=(unit,), form="single")
     else:
         yield quantity

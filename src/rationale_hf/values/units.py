@@ -14,7 +14,7 @@ _PREFIXES = {
     "n|nano": "nano", "p|pico": "pico", "f|femto": "femto",
 }  # fmt: skip
 _BASES = {
-    "g|gms?|gram(?:me)?s?": "gram", "l|lit(?:er|re)s?": "liter", "mol(?:e?s)?": "mole", "eq|equivalents?": "equivalent",
+    "g|gms?|gram(?:me)?s?": "gram", "l|lit(?:er|re)s?": "liter", "mol(?:e?s)?": "mole", "eq|equiv(?:alents?)?": "equivalent",
     "m|met(?:er|re)s?": "meter", "i?u|(?:international )?units?": "activity", "osm(?:ol)?": "osmole",
 }  # fmt: skip
 _DEGREES = r"(?:[°º˚] ?|(?-i:o) ?|deg(?:rees?|\.)? ?)?"
@@ -92,14 +92,18 @@ _PER = (
     r"\s*(?:/|\bper\b|\b(?:for|in)\b(?= [15]0 (?:hpf|high|fields))|\ba\b(?= min)|(?<=(?:drink|cigarette)s? )a\b)"
     r"\s*(?:1[.,]73 ?m\^?[2²]|(?P<each>\d\d?(?= ?(?:hpf|high|fields|mm ?[2²]))|) ?" + _ATOM + ")"
 )
+# "mmol l-1" and "cells mm-3"
+_PER += (
+    r"|[ .·⋅]?(?P<atom>[mdµμu]?l|kg|min|h|s|day|m?m)\^?[-−–⁻](?|(?P<power>)[1¹]|(?<=m.)(?P<power>[23²³]))(?![.,]?\d)"
+)
 _SCALE = (
-    r"(?:[x×*]\s*)?10\s*(?:\^|\*\*?|e|\()?(?P<scale>[3-9³⁴-⁹]|12|¹²)\)?\s*(?=/|per|cells|copies|(?<=[x×]\s*10\^?\d\s*)I?U/)"
+    r"(?:[x×*]\s*)?10\s*(?:\^|\*\*?|e|\()?(?P<scale>[3-9³⁴-⁹]|12|¹²)\)?\s*(?=/|per|cells|copies|l[-−⁻]|(?<=[x×]\s*10\^?\d\s*)I?U/)"
     r"|(?P<times>k|thousand|lakhs?|million|[x×*]\s*1,?000)\s*(?=/|per|cells|copies|I?U\b|units)"
 )
 _POWERS = {"lakh": 5, "million": 6}  # the others are thousands
 # In "Na 140 Cl 100" and "T 37 HR 80", these begin the next measure.
 _NEXT_NAME = r"(?-i:C[lL]|Mg|H[rR])\W{0,3}\d"
-_UNIT = regex.compile(rf"(?!{_NEXT_NAME})(?:{_SCALE})?(?:(?P<top>{_ATOM})(?:{_PER})*|(?:{_PER})+)", regex.I)
+_UNIT = regex.compile(rf"(?!{_NEXT_NAME})(?:{_SCALE})?(?:(?:{_PER})+|(?P<top>{_ATOM})(?:{_PER})*)", regex.I)
 _DIGITS = 10  # significant ones, so that 2.3 cm is 23 mm and not 22.999999999999996
 
 

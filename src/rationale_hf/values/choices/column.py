@@ -33,6 +33,7 @@ _NO_CHOICE = (
     r"|both\s+(?:left|right)\s+(?!and\b|&|(?:\w+\s+){1,2}and\s+(?:the\s+)?(?:left|right))"
     r"|(?:left|right)[\s-]hand(?:ed|[\s-]dominant)"
     r"|well[\s-]+differentiated\s+(?:\w+\s+)?(?:neuroendocrine|liposarcoma)|never\s+(?:assessed|asked)"
+    r"|(?<=\b(?:risks?|chances?|likelihood)\s+(?:of|for)\s+)\p{L}|(?<![:=]\s*)mortality"
     r"|(?<=\n[^\S\n]*)\d[.)] +\p{L}"  # the number of an item
     r"|(?<=,\s)both\s+\w+(?:al|ic|ar|ary)\s*(?:$|[.;)])"
     r"|(?<=\bcontrols?\b[^,;.:()]{0,30})(?:positive|negative)|(?:positive|negative)(?:\s+\w+){0,2}\s+controls?\b"
@@ -64,6 +65,9 @@ class Choices(Column):
         self._is_lasting = (
             bool(pattern(r"\b(?:(?:sub)?type|stage|severity|class)\b").search(caption.words)) and caption.is_chronic
         )
+        fixed = caption.is_open or caption.has_sides or caption.is_of_a_tumour or caption.is_of_a_marker
+        fixed = fixed or any(map(codes.is_code, entry["choices"])) or "present" in self._stances.by_ruling
+        self._can_change = not (fixed or self.is_picked or entry.get("when") == "ever")
         self._loosely = Loosely(caption.words, caption.terms, lexicon)
         self._ties = Ties(name, self.key, caption, self._occurrences, self._loosely, lexicon)
 
@@ -92,6 +96,9 @@ class Choices(Column):
         for candidate in found:
             seldom = once or (in_passing and candidate.tie < Tie.LABELLED and not candidate.concluding)
             unsure = candidate.tie and (seldom or (things and subjects.is_another_parts_side(candidate.span)))
+            if subjects.is_a_devices_side(candidate.span):
+                tie = Tie.NEAR if passages.affirmed(things) else Tie.INFERRED
+                candidate, unsure = replace(candidate, tie=min(candidate.tie, tie)), candidate.tie
             yield candidate.guessed(passages) if unsure else candidate
 
     def _of(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
@@ -218,7 +225,8 @@ class Choices(Column):
             named=asked,
             doubts={doubt: passages.report.words(words) for doubt, words in doubted.items() if words},
         )
-        return facts.as_stated(passages, candidate)
+        changes = self._can_change and tie and not asked
+        return facts.as_stated(passages, candidate.dated(timing.dated(passages, span) if changes else None))
 
     def _is_another_margins(self, passages: Passages, span: Span) -> bool:
         return bool(self._margin) and is_of_another(self._margin, passages, span)

@@ -41,6 +41,10 @@ _BEYOND = r"\b(?:invad\w+|(?:extend|radiat|spread|metastas)\w*\s+(?:in)?to|spar(
 _DESCRIBING = r"\+? (?:[\w-]+ ){0,2}"
 _DESCRIBED = r"[\s,(]+(?:(?:is|was|of)\s+)?"
 _OF_A_PART = r"(?:[\s/]+(?!{preposition}|{object}|(?!and){stop})[\w-]+){0,4}?\s+{part}"
+_OF_AN_ACCESS = (
+    r"\S+(?:[\s/-]+(?!{preposition}|{object}|{stop}|{vague}|{disease})[\w-]+){0,4}?\s+{access}"
+    r"|(?<={access}\s+(?:(?:is|was|\w+ed)\s+){0,2}(?:in|on|over|via)\s+the\s+)"
+)
 _PART_FIRST = r"\W*(?:\w{1,4}\W+){0,2}(?:\w+\s+){0,2}{part}"  # "B. Lymph node, left axilla"
 _OF_AN_OPERATION = (
     r"(?:bilateral|(?:left|right) and (?:left|right))\b[^:.]{0,90}ectom[^:.]{0,60}:|bilateral\W+(?:\w+\W+){0,2}\w+ectom"
@@ -77,6 +81,8 @@ class Subjects:
             tie = min(tie, Tie.INFERRED)
         if self.is_another_parts_side(span):
             return Tie.NONE, None
+        if self.is_a_devices_side(span):
+            return min(tie, Tie.NEAR), thing
         if (
             tie <= Tie.NEAR
             and (affirmed := passages.affirmed(self._things))
@@ -162,6 +168,13 @@ class Subjects:
             return False
         elsewhere = (t for t in self._things if not pattern("{part}|{other}").search(text, *passages.around(t.span)))
         return bool(passages.affirmed(elsewhere))
+
+    def is_a_devices_side(self, span: Span) -> bool:
+        """As in "right chest port", unless the column is about that."""
+        text, own = self._passages.text, [thing.span for thing in self._things]
+        device = pattern(_OF_AN_ACCESS).match(text, span[0], self._passages.around(span)[1])
+        asked = (device and touches(device.span(), own)) or any(pattern("{access}").search(text, *at) for at in own)
+        return bool(device) and not asked
 
     def _is_specimens_side(self, span: Span, affirmed: Mention) -> bool:
         """Whether it says where the specimen is from, or stands by itself, in a part that has the thing."""

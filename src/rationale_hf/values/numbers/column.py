@@ -18,7 +18,7 @@ from rationale_hf.values.numbers.tables import is_tabled
 from rationale_hf.values.passages import Passages
 from rationale_hf.values.quantities import Quantity, halved, quantities, quantities_in
 from rationale_hf.values.units import convert
-from rationale_hf.values.wording import pattern, phrases
+from rationale_hf.values.wording import clause_of, pattern, phrases
 
 _NEAR = 45  # characters in which a cue speaks of a number
 _FEWEST_INITIALS = 3  # as "AVA" has, for the aortic valve area
@@ -32,6 +32,12 @@ _BY_SO_MUCH = (
     r"|(?:drop|rise|fall|gain|(?:in|de)crease)\s+(?:in|since|over)\b)"
 )
 _OF_A_FRACTION = r"(?<=\bfractions\s+of\s+)[\d.]+\s?c?Gy|[\d.]+\s?c?Gy\s*(?:/|per)\s*(?:fraction|fx)"
+_SEVERAL = r"(?<![\w.#/-])(?:[2-9]|\d\d+|two|three|four|five|six|ten|half)\s+(?!m?c?g\b)(?:(?!and\b)\p{L}+\s+){0,2}"
+_TABLETS = r"(?:tab(?:let)?|cap(?:sule)?|pill|puff)s?\b"
+_OF_EACH_TABLET = (
+    rf"(?<={_SEVERAL}{_TABLETS}[^,;\d]{{0,30}})|(?<={_SEVERAL})\S+\s+(?:\w+\s+)?{_TABLETS}"
+    rf"|[^;]{{0,35}}?{_SEVERAL}{_TABLETS}"
+)
 _WITH_A_PLUS = r"(?<=\s\+)"
 _AT_AN_AGE = r"(?<=\b(?:when\s+s?he\s+was|at|since|until)\s+)\S+[\s-]years?[\s-](?:old(?![\s-]+(?:wo)?man)|of age)"
 _NOT_DAILY = r"\s+(?:[\w/]+\s+){0,2}?(?:twice|thrice|\w+\s+times|[btq]\.?i\.?d|bd|tds|weekly|monthly|q\s?\d|every\s+\d)"
@@ -39,6 +45,7 @@ _ADVISED = (
     r"\s*(?:\w+\s+)?(?:is|are)\s+(?:recommended|advised|planned)"
     r"|\s+(?:(?:is|was|as)\s+(?:\w+\s+)?)?(?<!\b(?:at|on|to|above|below|within|under|over)\s+)(?:goal|target)\s*(?:$|[.,;)])"
 )
+_OWN_CLAUSE = r";|,\s(?!(?:\w+ )?SUV\w*\W*(?:\d|$))|(?<=\d[^()]{0,12})\(|\b(?:and|but|than|above|below|versus|vs|compared|similar|exceed\w+|\w+s? that of)\b"
 _AFTER_RESULT = r"(?<=\d[\s/]?[\p{L}/%]{0,8}\s*[(\[]\s*)"  # "94 mg/dL (70-99 mg/dL)"
 _BEFORE_RESULT = r"[)\]](?:/\([\d-]+\))? +\d"  # the day's range, as in "Pulse: [72-110] 84"
 _REFERENCE = (
@@ -65,6 +72,8 @@ class Numbers(Column):
         super().__init__(name, scale.entry)
         self.scale, named, self._occasion = scale, scale.measured, timing.Occasion(name)
         self._is_a_change = bool(pattern("{difference}|{changes}").search(name))
+        self._takes_the_past = self._is_a_change or self.entry.get("when") == "ever" or scale.measure.ever
+        self._wants_a_lesions = not pattern(r"{yardstick}|liver|hepatic|aort|mediastin|background|ref").search(name)
         self._parts = Parts(named, lexicon)
         plain = " ".join(pattern("|".join([*aside, "{second}(?! \\w)", "{idle}", "{dose}"])).sub(" ", named).split())
         narrower = (term for term in self.entry["terms"] if plain.casefold() in term.casefold())  # "right kidney"
@@ -123,6 +132,7 @@ class Numbers(Column):
             link.unsure
             or (self._occasion.must_be_said and not asked)
             or pattern(_MAY_BE_A_MINUS).match(passages.report.text, span[0])
+            or (self.scale.is_an_amount and pattern(_OF_EACH_TABLET).match(passages.text, span[0]))
             or pattern(_MAY_HAVE_MOVED).match(passages.text, span[0])
             or ("age" in self.scale.measure.names and not asked and pattern(_AT_AN_AGE).match(passages.text, span[0]))
         )
@@ -142,7 +152,8 @@ class Numbers(Column):
             named=asked,
             doubts=dict.fromkeys(doubts, passages.report.words(span)),
         )
-        return facts.as_stated(passages, candidate)
+        timeless = asked or self.is_picked or self._takes_the_past or "age" in self.scale.measure.names
+        return facts.as_stated(passages, candidate.dated(None if timeless or not tie else timing.dated(passages, span)))
 
     def _taken(
         self, passages: Passages, quantity: Quantity, link: Link, things: Sequence[Mention] = ()
@@ -157,6 +168,7 @@ class Numbers(Column):
         return bool(
             (not outright and passages.is_elsewhere(span, owner, self.name))
             or self._occasion.is_another(occasion)
+            or (self._wants_a_lesions and _is_a_yardsticks(passages, span))
             or (not self._is_a_change and self._is_a_difference(passages.text, quantity))
             or (self._is_a_change and passages.text.endswith(" to ", 0, span[0]) and "up to" not in occasion)
             or ("fraction" not in self.name.casefold() and pattern(_OF_A_FRACTION).match(passages.text, span[0]))
@@ -178,7 +190,7 @@ class Numbers(Column):
 
     def _is_earlier(self, passages: Passages, span: Span, on_the_occasion: bool) -> bool:
         """Whether it is given for an earlier time than the column asks about."""
-        if on_the_occasion or self._is_a_change or self.entry.get("when") == "ever" or self.scale.measure.ever:
+        if on_the_occasion or self._takes_the_past:
             return False
         earlier = timing.earlier(passages, span)
         return bool(earlier and not self._occasion.is_in(earlier))
@@ -269,3 +281,12 @@ class Numbers(Column):
         unit = self.scale.unit
         common = not unit or any(convert(1, unit, other) for other in ("meter", "percent", "day"))
         return not common and all(q is quantity or self.scale.converted(q) is None for q in quantities(passages.text))
+
+
+def _is_a_yardsticks(passages: Passages, span: Span) -> bool:
+    """Whether its clause names what lesions are compared with, and no lesion."""
+    clause = clause_of(_OWN_CLAUSE, passages.text, span, *passages.around(span))
+    return bool(pattern("{yardstick}").search(passages.text, *clause)) and not (
+        "lesion" in passages.concepts(clause)
+        or pattern(r"\bfoc(?:us|i|al)\b|\bnodes?\b").search(passages.text, *clause)
+    )

@@ -92,7 +92,8 @@ class Durations(Readings):
             places = [after] * bool(long) + [before] * bool(lasted or (long and "duration" in long[0]))
             began = ago and pattern(_BEGAN + HEDGES).search(text, first, start)
             places += [before] * bool(began)
-            if (lasted or long or began) and (begun := self._begun_by.search(text, before[0], end)):
+            following = long and self._begun_by.match(text, long.end() + 1)  # "two weeks of treatment"
+            if (lasted or long or began) and (begun := following or self._begun_by.search(text, before[0], end)):
                 return begun.span()
         for place in places:
             for name in self._names:

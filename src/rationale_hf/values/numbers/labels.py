@@ -8,6 +8,7 @@ import regex
 from rationale_hf.clinical.mentions import Footing, Mention
 from rationale_hf.text.units import Span, touches
 from rationale_hf.values.candidates import Tie
+from rationale_hf.values.facts import legends
 from rationale_hf.values.numbers import samples
 from rationale_hf.values.passages import Passages
 from rationale_hf.values.quantities import Quantity, quantities_in
@@ -34,6 +35,7 @@ _ONLY_LATER = (
 _REPEATED = r"(?:an?\s+|the\s+)?(?:repeat|second|subsequent|follow-up)\s+(?:level|value|test|measurement)s?\b[^,;]*"
 _TAKEN_AT = r"\b(?:on|at|after|by)\s+(?:(?:\w+\s+)?day\s+\d+|\d+\s+(?:hour|day|week|month|year)s?)\b"
 _TAKEN_AT += r"|\bv(?:ersion)? ?\d(?:\.\d)?\b(?: category)?"  # or by which edition of a score
+_TAKEN_AT += r"|(?<={changes}\s+)from\b"
 _NUMBERING = r"(?<={serial}\.?\s*#?)|(?<=\b(?:in|since)\s+)(?:19|20)\d\d\b"
 _IS_SO_OLD = r"old (?!(?:[\w-]+,? ){0,5}(?:{adult}|{newborn}|(?:fe)?male|boy|girl|child|patient))"
 _IS_SO_OLD += r"(?!{preposition}|{object}|{stop})(?P<noun>\w+(?: \w+)?)|(?<=(?P<noun>\w+) (?:is|was) \w+ \w+ )old"
@@ -87,6 +89,7 @@ class Labels:
         names = [(span, "name") for span in (*(match.span() for match in self._names.finditer(text)), *meant)]
         hints = [(match.span(), "hint") for match in self._hints.finditer(text)]
         kept = (label for label in (*names, *hints) if not self._is_anothers(text, label[0], excepted))
+        kept = (label for label in kept if not touches(label[0], legends(text)))
         return sorted(kept, key=lambda label: label[0][::-1])
 
     def _is_asked(self, text: str, position: int) -> bool:

@@ -32,6 +32,13 @@ _OF_A_NEWBORN = (
     r"(?<=\bweigh\w+\s+(?:of\s+)?)"
     r"(?:(?<=\b(?P<words>born|deliver\w+|gave birth)\b[^.;]{0,100})|(?=[^;]{0,30}\bwas\s+(?P<words>born|delivered)\b))"
 )
+_HAS = (
+    r"\b(?:ha(?:s|ve|d)|his|her|their|(?:lives|living) with|car(?:es|ing) for|(?:mother|father) of)\s+(?:\w+\s+){0,2}"
+)
+_OF_A_CHILD = (
+    rf"(?<={_HAS}{{offspring}}(?:[\s,(:\d]|\b(?:who|is|are|now|age[ds]?|of|and|years?|old)\b)+)"
+    rf"|(?<={_HAS})\S+(?:[\s-]+(?:year|month|week|day)s?)?[\s-]+old\s+(?:\w+\s+)?{{offspring}}"
+)
 _BENEATH_ITS_LIMIT = r"(?<=(?:\(|,|\bat)\s*)<"  # "undetectable (<0.01)"
 _BEFORE_A_FIELD = r":| (?-i:(?:\p{Lu}\d){3})"  # or a code such as "E3V3M5", whose parts are never added up
 
@@ -51,6 +58,11 @@ class Readings(Numbers):
         unknown = not scale.measure.names and not pattern("gram|activity|/.*liter").search(scale.unit)
         self._has_a_telling_unit = unknown or scale.unit == "kilogram"
         self.default_pick = pick_in(name) or "first"
+        # The peak creatinine is one of several readings, and a peak gradient is a measure of its own.
+        self._is_an_extreme = self.default_pick in ("largest", "smallest") and bool(scale.measure.bare)
+        self._is_an_extreme &= not any(map(pick_in, scale.measure.names))
+        self.is_picked |= self._is_an_extreme
+        self._is_of_another_person = bool(pattern("maternal|mother|{offspring}|{newborn}").search(name))
         self._beside = _beside(scale)
         self._is_count = not scale.unit and bool(pattern("{count}").search(scale.measured))
 
@@ -158,6 +170,11 @@ class Readings(Numbers):
                 if candidate := self._candidate(passages, cell.quantity, link, (), True):
                     yield replace(candidate, current=is_current(passages, cell))
 
+    def _is_earlier(self, passages: Passages, span: Span, on_the_occasion: bool) -> bool:
+        """The reading that a measure has moved from may be its highest or lowest."""
+        moved = self._is_an_extreme and pattern(r"(?<=\bfrom\s+)").match(passages.text, span[0])
+        return not moved and super()._is_earlier(passages, span, on_the_occasion)
+
     def _is_free(self, passages: Passages, quantity: Quantity, named: Named) -> bool:
         text, clause = passages.text, named.clause
         return not (
@@ -221,12 +238,8 @@ class Readings(Numbers):
             return status
         if background and pattern(r"(?<=\bthis\s+)").match(passages.text, quantity.span[0]):  # "this 62-year-old"
             return "present"
-        if background and status != "other person" and owner:  # "her 60-year-old mother"
-            cues, text = passages.finder.grammar.cues, passages.text
-            after = cues.pattern(r"[\s,-]*{relative}").match(text, max(owner[1], quantity.span[1]))
-            before = cues.pattern(r"(?<={relative},? (?:who is )?)\w+").match(text, owner[0])
-            theirs = (after or before) and not pattern("maternal|mother").search(self.name)
-            return "other person" if theirs else "present"
+        if background and owner and (whose := _whose(passages, quantity.span, owner)):
+            return "present" if self._is_of_another_person else whose
         return status if status == "other person" else "present"
 
 
@@ -240,6 +253,17 @@ def _beside(scale: Scale) -> regex.Pattern | None:
         return None
     words = r"[\s-]+".join(rf"{letter}\p{{L}}{{2,}}" for letter in scale.measured)
     return pattern(rf"(?<=\b(?P<words>{words})(?:[\s:=]|{{link}})+)")
+
+
+def _whose(passages: Passages, span: Span, owner: Span) -> str | None:
+    """By the person beside it: "her 60-year-old mother" is another, and "a 34-year-old mother of two" is not."""
+    cues, text = passages.finder.grammar.cues, passages.text
+    start, end = min(span[0], owner[0]), max(span[1], owner[1])
+    if cues.pattern(r"[\s,-]*{relative} of").match(text, end) and pattern(r"(?<=\ban? )").match(text, start):
+        return "present"
+    after = cues.pattern(r"[\s,-]*{relative}").match(text, end)
+    before = cues.pattern(r"(?<={relative},? (?:who is )?)\w+").match(text, owner[0])
+    return "other person" if after or before or pattern(_OF_A_CHILD).match(text, start) else None
 
 
 def _is_a_setting(passages: Passages, quantity: Quantity, owner: Span | None) -> bool:

@@ -15,12 +15,15 @@ _A_TRIGGER = r"(?<!(?:significant|notable|remarkable|positive|stain\w*|\w+ed)\s+
 _DEFINITION = r"(?-i:\b(?:y?p)?[TN][1-4l](?:[a-d]|mi)?\b)[^;]*$"  # "pT1a: Tumour 4 cm or less"
 # The definition of N0 itself begins with "No".
 _ANSWERED_NO = r"(?<![TNM]0) *(?:[:?]| -)\s*(?:no|absent|false|0 points?)[^\S\n]*(?:$|[;,]|[\n.](?!\s*(?-i:\p{Ll})))"
-_KEY = r"(?<![\w./+-]|\d ?\+ )(?:(?:\d\d?(?:-\d\d?)?|I{1,3}|IV)\+?)"
-_NEXT = r"[^=;:\n]{1,80}?(?:[,;\n]|\band\b)\s*(?:{scale}\s+)?"
-# "0 = none, 1 = mild". With another mark than the equals sign, it takes three from the scale's start.
+_KEY = r"(?<![\w./+-]|\d ?\+ )(?:\d\d?(?:-\d\d?)?|I{1,3}|IV)\+?"
+_MEANS = rf"{_KEY} ?= ?(?=\p{{L}}|\d+ ?- ?\d)"
+_NEXT = r"[^=;:\n]{1,80}?(?:[,;.\n]|\band\b)\s*"
+_CLASS = r"\b(?:{everyday}|intermediate)[ :(]+(?:[<>≤≥] ?|\d+ ?[-–] ?)\d+ ?%?\)?"
+# "0 = none, 1 = mild" and "low <10%, high >20%". With another mark, it may be a numbered list, whose items are facts.
 _LEGEND = (
-    rf"{_KEY} ?=(?:(?:{_NEXT}|[^=\d]{{1,40}} ){_KEY} ?=)+[^,;)\n.]*"
-    rf"|(?=[01I]\b){_KEY}(?P<mark> ?[:,(–-] ?)(?=\p{{L}})(?:{_NEXT}(?=[1-9I]){_KEY}(?P=mark)(?=\p{{L}})){{2,}}[^,;)\n.]*"
+    rf"(?P<part>{_MEANS}(?:(?:{_NEXT}(?:{{scale}}\s+)?|[^=\d]{{1,40}} ){_MEANS})+[^,;)\n.]*|{_CLASS}(?:[,;]\s+{_CLASS})+)"
+    rf"|(?=[01I]\b)(?<=(?P<name>\b[\p{{L}}-]+ |))(?P<part>{_KEY})(?P<mark> ?[:,(–-] ?)(?=\p{{L}})"
+    rf"(?:{_NEXT}(?P=name)?(?P<part>{_KEY})(?P=mark)(?=\p{{L}})){{2,}}"
 )
 # "High-grade tumours tend to recur", which has no article
 _OF_ITS_KIND = (
@@ -28,7 +31,7 @@ _OF_ITS_KIND = (
     r"(?:(?:tumou?r|cancer|\w+oma|case|patient)s)\s+(?:(?!which|that)[\w.]+\s+){0,4}?{generally}"
 )
 _CALLED = r"\b(?:is|are)\s+(?:considered|(?:defined|reported|scored|regarded|interpreted|classified)\s+as)\s+"
-_IN_GENERAL = rf" +(?:(?:if|cases|patients|ha(?:s|ve) been (?:reported|described))\b|{_CALLED})"
+_IN_GENERAL = rf" +(?:(?:if|cases|patients|or (?:higher|more|greater|above|less|lower)|ha(?:s|ve) been (?:reported|described))\b|{_CALLED})"
 _BOX = r"(?:\[ *(?P<x>x)? *\]|\((?: +|(?P<x>x))\)|(?P<x>[☒☑])|☐|_+(?P<x>x)_+|(?<![x_])__+(?![x_]))"
 
 
@@ -59,7 +62,7 @@ def _is_of_no_patient(passages: Passages, span: Span) -> bool:
 
 @lru_cache(256)
 def legends(text: str) -> list[Span]:
-    return [legend.span() for legend in pattern(_LEGEND).finditer(text)]
+    return [span for legend in pattern(_LEGEND).finditer(text) for span in legend.spans("part")]
 
 
 def is_supposed(passages: Passages, span: Span) -> bool:

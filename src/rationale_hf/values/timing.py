@@ -38,13 +38,23 @@ _MOMENT = (
     r"|(?:(?<=\b(?:at|after|by)\s+)|^)(?P<count>\d{1,3})[\s-]*(?P<unit>h(?:ou)?r|h|day|week|month|year)s?\b(?![\s-]+(?:old|of)))"
 )
 _AT_A_MOMENT = r"\s*(?:\(|(?:on|at|by|after)\s)\s*" + _MOMENT
-_YEAR = r"(?:\p{L}{3,9}\.?\s+(?:of\s+)?|\d\d?/)?(?P<year>(?:19|20)\d\d)\b(?![./-]\d| ?\p{L}*/| ?(?:m?g|ml|I?U|units|h(?:ou)?rs?)\b)"
-_GOES_ON = r"(?:(?!{now}(?<!\b(?:is|are|measures))|\b(?:since|then|later|compar\w+)\b|(?:19|20)\d\d)[^;])*$"
-_DATED_AFTER = r"(?:\s+(?:on|by)\s+\w+)?(?:\s+(?:back\s+)?in\s+|\s*\((?:in\s+)?)" + _YEAR
-_DATED_BEFORE = rf"(?:\bin\s+|(?<!(?:since|{{earlier}})\s+\w+\s+){{study}}\s+(?:from\s+|of\s+|\()?){_YEAR}{_GOES_ON}"
-_OF_AN_EARLIER_STUDY = (
-    r"(?:^\W*(?:(?:on|at|in)\s+)?(?:(?:an?|the|his|her)\s+)?(?:previous|prior|earlier|last)\s+(?:\w+\s+)?{study}"
-    rf"(?:(?!\b(?:is|are|measures)\b){_GOES_ON[3:]}|\b(?:previously|formerly|used to be|had been(?= $))\s+(?:\w+\s+){{0,2}}$)"
+_YEAR = r"(?:\p{L}{3,9}\.?\s+(?:of\s+)?|\d\d?/)?(?P<year>(?:19|20)\d\d)\b(?![./-]\d| ?\p{L}*/| ?(?:m?g|ml|I?U|units|hours)\b)"
+_DAY = r"(?:\d\d?[/.]\d\d?[/.]|\d\d? \p{L}{3,9} |\p{L}{3,9} \d\d?, )(?P<year>(?:19|20)\d\d)\b"
+_STILL_THEN = r"(?:(?!{now}|\b(?:since|then|later|compar\w+)\b|(?:19|20)\d\d)[^;])*$"
+# Each pair stands before a value and after it.
+_IN_A_YEAR = (
+    rf"(?:\bin\s+|(?<!(?:since|{{earlier}})\s+(?:\w+\s+)?){{study}}\s+(?:from\s+|of\s+|\()?){_YEAR}{_STILL_THEN}",
+    rf"(?:\s+(?:on|by)\s+\w+)?(?:\s+(?:back\s+)?in\s+|\s*\((?:in\s+)?){_YEAR}",
+)
+_ON_A_DAY = (
+    rf"\bon\s+(?<=(?:^|[.\n])\W*on\s+){_DAY}{_STILL_THEN}",
+    rf"[\s(]+on\s+(?:(?:the\s+)?{{study}}\s+\w+\s+)?{_DAY}",
+)
+_AT_AN_EARLIER_TIME = (
+    r"(?<=(?:^|[.\n])\W*(?:(?:on|at|in)\s+)?(?:(?:an?|the|his|her)\s+)?)(?:previous|prior|earlier|last(?! exam| follow))\s+(?:\w+\s+)?"
+    rf"{{study}}{_STILL_THEN}|\bhad been $"
+    r"|\b(?:previously|formerly|used to be|pre-?treatment|stop|discontinued?)\s+(?:(?!{now}|and\b)\p{L}+\s+){0,2}$",
+    r"(?:\s+\p{L}+){0,3}?\s+(?:(?:seen|described|noted)\s+on\s+(?:the\s+)?(?:prior|previous)|{stopped})",
 )
 _PRESENTED = r"\b(?:present(?:s|ed|ation)|admitted|admission|referred|hospitali[sz]ed)\b"
 _HOURS = {"h": 1, "d": 24, "p": 24, "w": 7 * 24, "m": 730, "y": 12 * 730}  # by the unit's first letter
@@ -66,14 +76,16 @@ def then(passages: Passages, span: Span) -> str:
     return after[0] if after else ""
 
 
-def dated(passages: Passages, span: Span) -> int | None:
-    """The year that it is given for, or 0 for an earlier study. The year of the presentation is the report's own."""
+def dated(passages: Passages, span: Span, by_day: bool = False) -> int | None:
+    """The year that it is given for, or 0 for some earlier time. The year of the presentation is the report's own.
+    A note dates its own results too, so a whole date counts only `by_day`."""
     text, (first, last) = passages.text, passages.around(span)
-    said = pattern(_DATED_AFTER).match(text, span[1], last) or pattern(_DATED_BEFORE).search(text, first, span[0])
-    if not said:
-        return 0 if pattern(_OF_AN_EARLIER_STUDY).search(text[first : span[0]]) else None
-    same = (passages.around(year.span()) for year in regex.finditer(said["year"], text))
-    return None if any(pattern(_PRESENTED).search(text, *passage) for passage in same) else int(said["year"])
+    for before, after in (_IN_A_YEAR, *[_ON_A_DAY] * by_day, _AT_AN_EARLIER_TIME):
+        if said := pattern(after).match(text, span[1], last) or pattern(before).search(text, first, span[0]):
+            year = said.groupdict().get("year")
+            same = [passages.around(other.span()) for other in regex.finditer(year, text)] if year else []
+            return None if any(pattern(_PRESENTED).search(text, *passage) for passage in same) else int(year or 0)
+    return None
 
 
 def is_current(passages: Passages, span: Span) -> bool:

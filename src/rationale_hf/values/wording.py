@@ -52,6 +52,7 @@ class Measure:
     background: bool = False
     ever: bool = False
     written: Sequence[str] = ()
+    points_near: Sequence[str] = ()
     in_a_run: str | None = None
     begun_by: Sequence[str] = ()
 

@@ -29,6 +29,7 @@ _BEFORE_A_PRECURSOR = r"[\s-]+(?:grade\s+)?(?:(?!{stop}|{object}|{preposition}|{
 _AFTER_A_PRECURSOR = (
     r"(?<={precursor}(?:\s+(?:lesion|neoplasia))?[\s,:()-]+(?:\w+(?:\s+type)?,\s+)?(?:(?:nuclear\s+)?grade\W+)?)"
 )
+_NUCLEAR = r"\bnucle(?:ol)?ar\b(?!\s+pleo)|Fuhrman|ISUP|{precursor}"  # any other grade may be the histologic one
 _A_CANCER = r"\b(?:\w*carcinoma|cancer|melanoma)\b(?![\s-]+in[\s-]+situ)"
 _LEAD, _LONGEST_SIGNED = 25, 5  # characters
 
@@ -45,6 +46,7 @@ class Ties:
         self._needs_a_tumour = caption.is_of_a_tumour or bool(pattern(r"histo|patholog|differentiated").search(worded))
         scale = {"grade", "stage"} & {*caption.known.names}
         self._is_a_bare_scale = bool(scale) and (caption.is_of_a_tumour or not caption.subject or caption.is_vague)
+        self._is_nuclear = bool(pattern(r"\bnuclear grade").search(name))
         self._prefix = "c" if pattern(r"\bclinical|^(?-i:c[TNM])").search(caption.words) else "p"
 
     def of(
@@ -71,6 +73,8 @@ class Ties:
             tie = min(tie, subjects.of_a_scale(span, label, self._name, self._needs_a_tumour))
         if self._is_a_cancers_grade and _is_a_precursors(passages.text, span):
             tie = min(tie, Tie.NEAR if _has_a_cancer(passages, self._key) else Tie.INFERRED)
+        if self._is_nuclear and not pattern(_NUCLEAR).search(passages.text, *passages.around(span)):
+            tie = min(tie, Tie.INFERRED)
         like = caption.is_of_a_tumour and caption.is_open and pattern(_RESEMBLED).match(passages.text, span[1])
         if like and like["how"].casefold() not in self._name.casefold():
             tie = min(tie, Tie.INFERRED)

@@ -38,6 +38,7 @@ _OF_EACH_TABLET = (
     rf"(?<={_SEVERAL}{_TABLETS}[^,;\d]{{0,30}})|(?<={_SEVERAL})\S+\s+(?:\w+\s+)?{_TABLETS}"
     rf"|[^;]{{0,35}}?{_SEVERAL}{_TABLETS}"
 )
+_A_MEAN = r"±|\+ ?/ ?-"  # of several readings or patients
 _WITH_A_PLUS = r"(?<=\s\+)"
 _AT_AN_AGE = r"(?<=\b(?:when\s+s?he\s+was|at|since|until)\s+)\S+[\s-]years?[\s-](?:old(?![\s-]+(?:wo)?man)|of age)"
 _NOT_DAILY = r"\s+(?:[\w/]+\s+){0,2}?(?:twice|thrice|\w+\s+times|[btq]\.?i\.?d|bd|tds|weekly|monthly|q\s?\d|every\s+\d)"
@@ -133,6 +134,7 @@ class Numbers(Column):
             or (self._occasion.must_be_said and not asked)
             or pattern(_MAY_BE_A_MINUS).match(passages.report.text, span[0])
             or (self.scale.is_an_amount and pattern(_OF_EACH_TABLET).match(passages.text, span[0]))
+            or pattern(_A_MEAN).search(passages.text, *span)
             or pattern(_MAY_HAVE_MOVED).match(passages.text, span[0])
             or ("age" in self.scale.measure.names and not asked and pattern(_AT_AN_AGE).match(passages.text, span[0]))
         )
@@ -153,7 +155,8 @@ class Numbers(Column):
             doubts=dict.fromkeys(doubts, passages.report.words(span)),
         )
         timeless = asked or self.is_picked or self._takes_the_past or "age" in self.scale.measure.names
-        return facts.as_stated(passages, candidate.dated(None if timeless or not tie else timing.dated(passages, span)))
+        year = None if timeless or not tie else timing.dated(passages, span, by_day=self.default_pick == "largest")
+        return facts.as_stated(passages, candidate.dated(year))
 
     def _taken(
         self, passages: Passages, quantity: Quantity, link: Link, things: Sequence[Mention] = ()

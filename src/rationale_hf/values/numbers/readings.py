@@ -41,6 +41,7 @@ _OF_A_CHILD = (
 )
 _BENEATH_ITS_LIMIT = r"(?<=(?:\(|,|\bat)\s*)<"  # "undetectable (<0.01)"
 _BEFORE_A_FIELD = r":| (?-i:(?:\p{Lu}\d){3})"  # or a code such as "E3V3M5", whose parts are never added up
+_NEAR = 80  # characters
 
 
 class Readings(Numbers):
@@ -87,6 +88,8 @@ class Readings(Numbers):
             if owner and self._labels.is_under_another(passages, owner, self._is_sampled):
                 tie = min(tie, Tie.NEAR)
             if tie > Tie.NEAR and self.scale.measure.settable and _is_a_setting(passages, quantity, owner):
+                tie = Tie.NEAR
+            if tie > Tie.NEAR and self._is_only_points(text, quantity):
                 tie = Tie.NEAR
             if tie > Tie.INFERRED and owner and self._labels.is_narrowed(passages, owner):
                 tie = Tie.INFERRED
@@ -179,6 +182,7 @@ class Readings(Numbers):
         text, clause = passages.text, named.clause
         return not (
             quantity.form == "dimensions"
+            or self._is_only_points(text, quantity)
             or self._labels.is_claimed(text, clause[0], quantity.span[0], named.words)
             or self._labels.is_excepted(text, clause)
             or self._labels.is_under_another(passages, named.words[0], self._is_sampled)
@@ -213,6 +217,13 @@ class Readings(Numbers):
             return replace(candidate, status="past")
         taken = replace(candidate, status="present", tie=Tie.INFERRED)
         return taken.doubted(Doubt.ASIDE, passages.report.words(candidate.span))
+
+    def _is_only_points(self, text: str, quantity: Quantity) -> bool:
+        """As the mitoses are in "tubules 3, nuclei 2, mitoses 2"."""
+        (start, end), sources = quantity.span, self.scale.measure.points_near
+        if quantity.unit not in (None, "1") or quantity.numbers[0] not in (1, 2, 3):
+            return False
+        return any(pattern(source).search(text, max(start - _NEAR, 0), end + _NEAR // 2) for source in sources)
 
     def _is_other_part(self, text: str, quantity: Quantity, owner: Span | None) -> bool:
         """A blood pressure of one number is not the diastolic one."""

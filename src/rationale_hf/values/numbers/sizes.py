@@ -24,6 +24,11 @@ _CALLED_A_SIZE = (
 )
 _SEGMENT_AFTER = r"[\s.]*(?:long[\s.]+|in\s+length[\s.]+)?(?:segment|portion|length)\s+of\b"
 _SEGMENT_BEFORE = r"\b(?:segment|portion|length)\s+of\s+(?:[\w-]+[\s,]+){1,4}(?:{measures}\s+)?$"
+# "Distance to margins:", with a line for each of them
+_ONE_MARGIN = r"[\s.,;*•-]*(?!margin){bearing}(?:[/ ]\p{L}+)?[\s:=.-]+"
+_LISTED = (
+    rf"(?<=(?P<heading>\bmargins?|clearance)[^:.\n\d]{{0,20}}[:\n](?:{_ONE_MARGIN}[<>]? ?[\d.]+ ?[cm]m)*{_ONE_MARGIN})"
+)
 _ONLY_A_SIZE = r"(?:(?:{idle}|longest) )*(?:size|diameter|dimension)"
 _JUST_REMOVED = r"\b(?:was|were)\s+(?:\w+ly\s+|then\s+)?(?:resected|removed|excised|extracted|enucleated)\b"
 _LONG_AGO = r"{date}|{earlier}|\b(?:ago|history|past|age of)\b"
@@ -48,7 +53,8 @@ class Sizes(Numbers):
         # These say both the thing and what is measured of it, so that a number right after one is its value.
         whole = [t for t in (scale.measured, *scale.entry["terms"]) if self._aspect and " " in t and aspect_in(t)]
         self._margins = named_margin([words, *terms]) if self._aspect == "distance" else None
-        whole += ["clearance"] * ("margin" in words.casefold() and not self._margins)
+        self._is_any_margin = "margin" in words.casefold() and not self._margins
+        whole += ["clearance"] * self._is_any_margin
         super().__init__(name, scale, lexicon, attributes, whole)
         self._names_no_thing = not terms and bool(pattern(_ONLY_A_SIZE).fullmatch(scale.measured))
         if self._names_no_thing:
@@ -90,6 +96,8 @@ class Sizes(Numbers):
             if tie < Tie.LABELLED and passages.in_conclusion(quantity.span[0]):
                 thing = self._called_a_size(passages, quantity, things)
                 link = Link(Tie.LABELLED, thing) if thing else link
+            listed = self._is_any_margin and quantity.unit and pattern(_LISTED).match(passages.text, quantity.span[0])
+            link = Link(Tie.SAID, listed.span("heading")) if listed else link
             if candidate := self._candidate(passages, quantity, link, things, bool(things) or not self._is_weight):
                 yield replace(
                     candidate, second_best=self._aspect == "distance" and self._is_second_best(passages, quantity)

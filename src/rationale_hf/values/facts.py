@@ -21,7 +21,8 @@ _NEXT = r"[^=;:\n]{1,80}?(?:[,;.\n]|\band\b)\s*"
 _CLASS = r"\b(?:{everyday}|intermediate)[ :(]+(?:[<>≤≥] ?|\d+ ?[-–] ?)\d+ ?%?\)?"
 # "0 = none, 1 = mild" and "low <10%, high >20%". With another mark, it may be a numbered list, whose items are facts.
 _LEGEND = (
-    rf"(?P<part>{_MEANS}(?:(?:{_NEXT}(?:{{scale}}\s+)?|[^=\d]{{1,40}} ){_MEANS})+[^,;)\n.]*|{_CLASS}(?:[,;]\s+{_CLASS})+)"
+    rf"(?P<part>{_MEANS}(?:(?:{_NEXT}(?:{{scale}}\s+)?|[^=\d]{{1,40}} ){_MEANS})+[^,;)\n.]*"
+    rf"|{_CLASS}(?:[,;]\s+{_CLASS})+)"
     rf"|(?=[01I]\b)(?<=(?P<name>\b[\p{{L}}-]+ |))(?P<part>{_KEY})(?P<mark> ?[:,(–-] ?)(?=\p{{L}})"
     rf"(?:{_NEXT}(?P=name)?(?P<part>{_KEY})(?P=mark)(?=\p{{L}})){{2,}}"
 )
@@ -31,7 +32,10 @@ _OF_ITS_KIND = (
     r"(?:(?:tumou?r|cancer|\w+oma|case|patient)s)\s+(?:(?!which|that)[\w.]+\s+){0,4}?{generally}"
 )
 _CALLED = r"\b(?:is|are)\s+(?:considered|(?:defined|reported|scored|regarded|interpreted|classified)\s+as)\s+"
-_IN_GENERAL = rf" +(?:(?:if|cases|patients|or (?:higher|more|greater|above|less|lower)|ha(?:s|ve) been (?:reported|described))\b|{_CALLED})"
+_IN_GENERAL = (
+    r" +(?:if|cases|patients|or (?:higher|more|greater|above|less|lower)|ha(?:s|ve) been (?:reported|described))\b"
+    rf"| +{_CALLED}"
+)
 _BOX = r"(?:\[ *(?P<x>x)? *\]|\((?: +|(?P<x>x))\)|(?P<x>[☒☑])|☐|_+(?P<x>x)_+|(?<![x_])__+(?![x_]))"
 
 

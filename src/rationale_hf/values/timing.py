@@ -38,7 +38,8 @@ _MOMENT = (
     r"|(?:(?<=\b(?:at|after|by)\s+)|^)(?P<count>\d{1,3})[\s-]*(?P<unit>h(?:ou)?r|h|day|week|month|year)s?\b(?![\s-]+(?:old|of)))"
 )
 _AT_A_MOMENT = r"\s*(?:\(|(?:on|at|by|after)\s)\s*" + _MOMENT
-_YEAR = r"(?:\p{L}{3,9}\.?\s+(?:of\s+)?|\d\d?/)?(?P<year>(?:19|20)\d\d)\b(?![./-]\d| ?\p{L}*/| ?(?:m?g|ml|I?U|units|hours)\b)"
+_YEAR = r"(?:\p{L}{3,9}\.?\s+(?:of\s+)?|\d\d?/)?(?P<year>(?:19|20)\d\d)\b"
+_YEAR += r"(?![./-]\d| ?\p{L}*/| ?(?:m?g|ml|I?U|units|hours)\b)"
 _DAY = r"(?:\d\d?[/.]\d\d?[/.]|\d\d? \p{L}{3,9} |\p{L}{3,9} \d\d?, )(?P<year>(?:19|20)\d\d)\b"
 _STILL_THEN = r"(?:(?!{now}|\b(?:since|then|later|compar\w+)\b|(?:19|20)\d\d)[^;])*$"
 # Each pair stands before a value and after it.
@@ -51,8 +52,8 @@ _ON_A_DAY = (
     rf"[\s(]+on\s+(?:(?:the\s+)?{{study}}\s+\w+\s+)?{_DAY}",
 )
 _AT_AN_EARLIER_TIME = (
-    r"(?<=(?:^|[.\n])\W*(?:(?:on|at|in)\s+)?(?:(?:an?|the|his|her)\s+)?)(?:previous|prior|earlier|last(?! exam| follow))\s+(?:\w+\s+)?"
-    rf"{{study}}{_STILL_THEN}|\bhad been $"
+    r"(?<=(?:^|[.\n])\W*(?:(?:on|at|in)\s+)?(?:(?:an?|the|his|her)\s+)?)"
+    rf"(?:previous|prior|earlier|last(?! exam| follow))\s+(?:\w+\s+)?{{study}}{_STILL_THEN}|\bhad been $"
     r"|\b(?:previously|formerly|used to be|pre-?treatment|stop|discontinued?)\s+(?:(?!{now}|and\b)\p{L}+\s+){0,2}$",
     r"(?:\s+\p{L}+){0,3}?\s+(?:(?:seen|described|noted)\s+on\s+(?:the\s+)?(?:prior|previous)|{stopped})",
 )

@@ -14,8 +14,8 @@ _PREFIXES = {
     "n|nano": "nano", "p|pico": "pico", "f|femto": "femto",
 }  # fmt: skip
 _BASES = {
-    "g|gms?|gram(?:me)?s?": "gram", "l|lit(?:er|re)s?": "liter", "mol(?:e?s)?": "mole", "eq|equiv(?:alents?)?": "equivalent",
-    "m|met(?:er|re)s?": "meter", "i?u|(?:international )?units?": "activity", "osm(?:ol)?": "osmole",
+    "g|gms?|gram(?:me)?s?": "gram", "l|lit(?:er|re)s?": "liter", "mol(?:e?s)?": "mole", "osm(?:ol)?": "osmole",
+    "m|met(?:er|re)s?": "meter", "i?u|(?:international )?units?": "activity", "eq|equiv(?:alents?)?": "equivalent",
 }  # fmt: skip
 _DEGREES = r"(?:[°º˚] ?|(?-i:o) ?|deg(?:rees?|\.)? ?)?"
 # Each spelling with Pint's name for it. The first that fits counts.
@@ -92,9 +92,11 @@ _PER = (
     r"\s*(?:/|\bper\b|\b(?:for|in)\b(?= [15]0 (?:hpf|high|fields))|\ba\b(?= min)|(?<=(?:drink|cigarette)s? )a\b)"
     r"\s*(?:1[.,]73 ?m\^?[2²]|(?P<each>\d\d?(?= ?(?:hpf|high|fields|mm ?[2²]))|) ?" + _ATOM + ")"
 )
-# "mmol l-1" and "cells mm-3"
+# "mmol l-1" and "45,000 mm-3", but not the ranges "2 mm-3 mm" and "30 min-1 h"
 _PER += (
-    r"|[ .·⋅]?(?P<atom>[mdµμu]?l|kg|min|h|s|day|m?m)\^?[-−–⁻](?|(?P<power>)[1¹]|(?<=m.)(?P<power>[23²³]))(?![.,]?\d)"
+    r"|(?:(?<=\p{L}|[-−–⁻][1¹])[ .·⋅]|(?<=000 ?)(?=mm)|(?=min|[µμu]l)|(?<=10\W?[9⁹]\)? ?)(?=l))"
+    r"(?P<atom>[mdµμu]?l|kg|min|h|s|day|m?m)\^?[-−–⁻](?|(?P<power>)[1¹]|(?<=m.)(?P<power>[23²³]))"
+    r"(?![.,/]?\d| ?(?:[cm]?m|m?l|h|hrs?|hours?|min\w*|days?)\b(?![-−–⁻]))"
 )
 _SCALE = (
     r"(?:[x×*]\s*)?10\s*(?:\^|\*\*?|e|\()?(?P<scale>[3-9³⁴-⁹]|12|¹²)\)?\s*(?=/|per|cells|copies|l[-−⁻]|(?<=[x×]\s*10\^?\d\s*)I?U/)"

@@ -46,7 +46,8 @@ _ADVISED = (
     r"\s*(?:\w+\s+)?(?:is|are)\s+(?:recommended|advised|planned)"
     r"|\s+(?:(?:is|was|as)\s+(?:\w+\s+)?)?(?<!\b(?:at|on|to|above|below|within|under|over)\s+)(?:goal|target)\s*(?:$|[.,;)])"
 )
-_OWN_CLAUSE = r";|,\s(?!(?:\w+ )?SUV\w*\W*(?:\d|$))|(?<=\d[^()]{0,12})\(|\b(?:and|but|than|above|below|versus|vs|compared|similar|exceed\w+|\w+s? that of)\b"
+_OWN_CLAUSE = r";|,\s(?!(?:\w+ )?SUV\w*\W*(?:\d|$))|(?<=\d[^()]{0,12})\("
+_OWN_CLAUSE += r"|\b(?:and|but|than|above|below|versus|vs|compared|similar|exceed\w+|\w+s? that of)\b"
 _AFTER_RESULT = r"(?<=\d[\s/]?[\p{L}/%]{0,8}\s*[(\[]\s*)"  # "94 mg/dL (70-99 mg/dL)"
 _BEFORE_RESULT = r"[)\]](?:/\([\d-]+\))? +\d"  # the day's range, as in "Pulse: [72-110] 84"
 _REFERENCE = (
@@ -155,7 +156,8 @@ class Numbers(Column):
             doubts=dict.fromkeys(doubts, passages.report.words(span)),
         )
         timeless = asked or self.is_picked or self._takes_the_past or "age" in self.scale.measure.names
-        year = None if timeless or not tie else timing.dated(passages, span, by_day=self.default_pick == "largest")
+        by_day = self.default_pick == "largest"  # or an earlier study's size would be picked
+        year = None if timeless or not tie else timing.dated(passages, span, by_day)
         return facts.as_stated(passages, candidate.dated(year))
 
     def _taken(

@@ -32,9 +32,8 @@ _OF_A_NEWBORN = (
     r"(?<=\bweigh\w+\s+(?:of\s+)?)"
     r"(?:(?<=\b(?P<words>born|deliver\w+|gave birth)\b[^.;]{0,100})|(?=[^;]{0,30}\bwas\s+(?P<words>born|delivered)\b))"
 )
-_HAS = (
-    r"\b(?:ha(?:s|ve|d)|his|her|their|(?:lives|living) with|car(?:es|ing) for|(?:mother|father) of)\s+(?:\w+\s+){0,2}"
-)
+_HAS = r"(?<!\b(?:we|brought|brings?)\s+)\b"
+_HAS += r"(?:ha(?:s|ve|d)|his|her|their|(?:lives|living) with|car(?:es|ing) for|(?:mother|father) of)\s+(?:\w+\s+){0,2}"
 _OF_A_CHILD = (
     rf"(?<={_HAS}{{offspring}}(?:[\s,(:\d]|\b(?:who|is|are|now|age[ds]?|of|and|years?|old)\b)+)"
     rf"|(?<={_HAS})\S+(?:[\s-]+(?:year|month|week|day)s?)?[\s-]+old\s+(?:\w+\s+)?{{offspring}}"

@@ -8,7 +8,7 @@ from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention
 from rationale_hf.clinical.spelling import american
 from rationale_hf.text.units import Span
 from rationale_hf.values.candidates import Candidate, Tie
-from rationale_hf.values.margins import named_margin
+from rationale_hf.values.margins import is_named, named_margin
 from rationale_hf.values.numbers.aspects import aspect_in
 from rationale_hf.values.numbers.column import Link, Numbers
 from rationale_hf.values.numbers.owners import Owners
@@ -26,9 +26,8 @@ _SEGMENT_AFTER = r"[\s.]*(?:long[\s.]+|in\s+length[\s.]+)?(?:segment|portion|len
 _SEGMENT_BEFORE = r"\b(?:segment|portion|length)\s+of\s+(?:[\w-]+[\s,]+){1,4}(?:{measures}\s+)?$"
 # "Distance to margins:", with a line for each of them
 _ONE_MARGIN = r"[\s.,;*•-]*(?!margin){bearing}(?:[/ ]\p{L}+)?[\s:=.-]+"
-_LISTED = (
-    rf"(?<=(?P<heading>\bmargins?|clearance)[^:.\n\d]{{0,20}}[:\n](?:{_ONE_MARGIN}[<>]? ?[\d.]+ ?[cm]m)*{_ONE_MARGIN})"
-)
+_LISTED = r"(?<=(?P<heading>\bmargins?|clearance)[^:.\n\d]{0,20}[:\n]"
+_LISTED += rf"(?:{_ONE_MARGIN}[<>]? ?[\d.]+ ?[cm]m)*(?P<own>{_ONE_MARGIN}))"
 _ONLY_A_SIZE = r"(?:(?:{idle}|longest) )*(?:size|diameter|dimension)"
 _JUST_REMOVED = r"\b(?:was|were)\s+(?:\w+ly\s+|then\s+)?(?:resected|removed|excised|extracted|enucleated)\b"
 _LONG_AGO = r"{date}|{earlier}|\b(?:ago|history|past|age of)\b"
@@ -96,12 +95,18 @@ class Sizes(Numbers):
             if tie < Tie.LABELLED and passages.in_conclusion(quantity.span[0]):
                 thing = self._called_a_size(passages, quantity, things)
                 link = Link(Tie.LABELLED, thing) if thing else link
-            listed = self._is_any_margin and quantity.unit and pattern(_LISTED).match(passages.text, quantity.span[0])
-            link = Link(Tie.SAID, listed.span("heading")) if listed else link
+            link = self._listed(passages, quantity) or link
             if candidate := self._candidate(passages, quantity, link, things, bool(things) or not self._is_weight):
                 yield replace(
                     candidate, second_best=self._aspect == "distance" and self._is_second_best(passages, quantity)
                 )
+
+    def _listed(self, passages: Passages, quantity: Quantity) -> Link | None:
+        """In a list of margins, only the heading has that word."""
+        asked = self._is_any_margin or self._margins
+        item = asked and quantity.unit and pattern(_LISTED).match(passages.text, quantity.span[0])
+        own = item and (self._is_any_margin or is_named([self.name, *self.entry["terms"]], item["own"]))
+        return Link(Tie.SAID, item.span("heading")) if item and own else None
 
     def _is_second_best(self, passages: Passages, quantity: Quantity) -> bool:
         """A distance that was measured by eye, or from a carcinoma in situ."""

@@ -38,6 +38,26 @@ _MOMENT = (
     r"|(?:(?<=\b(?:at|after|by)\s+)|^)(?P<count>\d{1,3})[\s-]*(?P<unit>h(?:ou)?r|h|day|week|month|year)s?\b(?![\s-]+(?:old|of)))"
 )
 _AT_A_MOMENT = r"\s*(?:\(|(?:on|at|by|after)\s)\s*" + _MOMENT
+_YEAR = r"(?:\p{L}{3,9}\.?\s+(?:of\s+)?|\d\d?/)?(?P<year>(?:19|20)\d\d)\b"
+_YEAR += r"(?![./-]\d| ?\p{L}*/| ?(?:m?g|ml|I?U|units|hours)\b)"
+_DAY = r"(?:\d\d?[/.]\d\d?[/.]|\d\d? \p{L}{3,9} |\p{L}{3,9} \d\d?, )(?P<year>(?:19|20)\d\d)\b"
+_STILL_THEN = r"(?:(?!{now}|\b(?:since|then|later|compar\w+)\b|(?:19|20)\d\d)[^;])*$"
+# Each pair stands before a value and after it.
+_IN_A_YEAR = (
+    rf"(?:\bin\s+|(?<!(?:since|{{earlier}})\s+(?:\w+\s+)?){{study}}\s+(?:from\s+|of\s+|\()?){_YEAR}{_STILL_THEN}",
+    rf"(?:\s+(?:on|by)\s+\w+)?(?:\s+(?:back\s+)?in\s+|\s*\((?:in\s+)?){_YEAR}",
+)
+_ON_A_DAY = (
+    rf"\bon\s+(?<=(?:^|[.\n])\W*on\s+){_DAY}{_STILL_THEN}",
+    rf"[\s(]+on\s+(?:(?:the\s+)?{{study}}\s+\w+\s+)?{_DAY}",
+)
+_AT_AN_EARLIER_TIME = (
+    r"(?<=(?:^|[.\n])\W*(?:(?:on|at|in)\s+)?(?:(?:an?|the|his|her)\s+)?)"
+    rf"(?:previous|prior|earlier|last(?! exam| follow))\s+(?:\w+\s+)?{{study}}{_STILL_THEN}|\bhad been $"
+    r"|\b(?:previously|formerly|used to be|pre-?treatment|stop|discontinued?)\s+(?:(?!{now}|and\b)\p{L}+\s+){0,2}$",
+    r"(?:\s+\p{L}+){0,3}?\s+(?:(?:seen|described|noted)\s+on\s+(?:the\s+)?(?:prior|previous)|{stopped})",
+)
+_PRESENTED = r"\b(?:present(?:s|ed|ation)|admitted|admission|referred|hospitali[sz]ed)\b"
 _HOURS = {"h": 1, "d": 24, "p": 24, "w": 7 * 24, "m": 730, "y": 12 * 730}  # by the unit's first letter
 
 
@@ -55,6 +75,18 @@ def then(passages: Passages, span: Span) -> str:
     """As "on the last study" does, after it."""
     after = pattern(_THEN).match(passages.text, span[1], passages.around(span)[1])
     return after[0] if after else ""
+
+
+def dated(passages: Passages, span: Span, by_day: bool = False) -> int | None:
+    """The year that it is given for, or 0 for some earlier time. The year of the presentation is the report's own.
+    A note dates its own results too, so a whole date counts only `by_day`."""
+    text, (first, last) = passages.text, passages.around(span)
+    for before, after in (_IN_A_YEAR, *[_ON_A_DAY] * by_day, _AT_AN_EARLIER_TIME):
+        if said := pattern(after).match(text, span[1], last) or pattern(before).search(text, first, span[0]):
+            year = said.groupdict().get("year")
+            same = [passages.around(other.span()) for other in regex.finditer(year, text)] if year else []
+            return None if any(pattern(_PRESENTED).search(text, *passage) for passage in same) else int(year or 0)
+    return None
 
 
 def is_current(passages: Passages, span: Span) -> bool:

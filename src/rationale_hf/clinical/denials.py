@@ -11,7 +11,7 @@ from rationale_hf.text.units import Span
 
 _AFTER_COPULA = regex.compile(r"(?<=\b(?:is|are|was|were)\s+)", regex.I)
 _RELATIVE = regex.compile(r"\b(?:which|who|that|when|where)\b|\(", regex.I)
-_AFTER_WITH = spaced(r"(?<=\bwith )no\b", regex.I)
+_AFTER_WITH = spaced(r"(?<=\bwith (?:(?:[\w-]+ ){1,3}and )?)no\b", regex.I)
 _THEN_HEDGES = regex.compile(
     r",\s*(?:\w+ly\s+)?\w+(?:ous|ing|some|ful|able|ive|ate)\s+(?:for|(?<=ive\s+)of)\b", regex.I
 )
@@ -59,6 +59,7 @@ class Denials:
             r" (?:(?:be|been|{adverb}) )*+(?!(?:an?y?|the|that|in|on|at|to|of|for)\b)(?P<word>\w+) (?!n?or )"
         )
         self.has_run_on, self._passes_a_capital = _passing(cues.wording(_RUNS_ON)), _passing(cues.wording(_CAPITAL))
+        self._of_a_noun = cues.wording(r"\b(?!{transparent} )\w+ (?:of|for) (?:(?!n?or |and |of |for )[\w-]+ ){0,4}$")
         self._because = cues.pattern(r"\w+ (?:due|owing|secondary) to")
 
     def has_own_verb(self, gap: str) -> bool:
@@ -75,7 +76,7 @@ class Denials:
             return True
         if gap.isspace():
             return False
-        in_subject = cue.startswith("without") or _AFTER_WITH.match(sentence, mark.start)
+        in_subject = cue.startswith(("without", "absence", "lack of")) or _AFTER_WITH.match(sentence, mark.start)
         return bool(
             self._moves_on.search(gap)
             or _PLUS.search(gap)  # "no fever +cough"
@@ -85,7 +86,7 @@ class Denials:
             or (in_subject and self.has_own_verb(gap))  # "A man without diabetes developed an ulcer"
             or (cue == "without" and _CLOSED_LIST.search(gap) and self._is_an_item(sentence, mark))
             or (in_subject and _THEN_HEDGES.search(gap))  # "A nodule without calcification, suspicious for cancer"
-            or (cue == "not" and BECAUSE.search(gap))
+            or (cue.startswith(("not", "unable", "cannot", "could not")) and BECAUSE.search(gap))
             or (cue == "not" and _AFTER_COPULA.match(sentence, mark.start) and self._explains.search(gap))
         )
 
@@ -113,7 +114,9 @@ class Denials:
         return bool(because or unfilled or (self._is_an_attribute(sentence, mark) and self._hints.search(gap)))
 
     def is_indirect(self, sentence: str, mark: Mark, span: Span) -> bool:
-        """Whether it passes a capital, or some other verb, as in "He does not know why he has a cough"."""
+        """Whether it passes a capital, a noun that it may deny instead, or another verb, as in "does not know why"."""
+        if self._of_a_noun.search(sentence, mark.end, span[0]):
+            return True
         verb = _OF_A_VERB.fullmatch(sentence, mark.start, mark.end) and self._verbal.match(sentence, mark.end, span[0])
         if verb and " " in sentence[verb.end() : span[0]] and not self._carries.fullmatch(verb["word"]):
             return True

@@ -43,6 +43,13 @@ _NOT_YET_ALL = spaced(
 _EXCEPTED = spaced(
     r"(?<=\b(?:except(?: for)?|(?:apart|aside) from|other than|besides|all (?:\w+ )?but) (?:[\w-]+ ){0,3})", regex.I
 )
+_MEASURED = spaced(r"\b(?:of|measuring) \d[\d. x]*[cm]m\b", regex.I)  # "no rubs, a raised JVP of 8 cm, and ..."
+_OF_THE_PATIENT = spaced(
+    r"(?<=^(?:an?|the|this) (?:[\w-]+ ){0,5}(?:(?:wo)?man|(?:fe)?male|patient|boy|girl|child) with "
+    r"(?:(?!(?:who|is|was|has|had)\b)[\w,-]+ ){0,20})",
+    regex.I,
+)
+_A_VERB = regex.compile(r"(?:is|was|has|will|refused|declined)\b", regex.I)
 _ITS_OWN = regex.compile(r"\b(?:which|that)\b|[:(]", regex.I)
 _ASIDE = regex.compile(r"\([^()]*\)")
 _AFTER_COLON = regex.compile(r"(?<=:\s*)")
@@ -69,7 +76,7 @@ class Reach:
         self._second_verb = cues.pattern("(?:but|(?:al)?though) {after_all}")
         self._main_verb = cues.pattern(r" (?:on|in|at|by)(?: (?!and\b|but\b)\w+){1,3},? {affirmed}")
         self._found = cues.pattern(r"(?<=\w(?<!\b(?:that|which|who|have|has|be|been|as))[,)]? ){found}")
-        self._occasion = cues.pattern(r"\w+(?<!ed|ly|longer|ence|ency|ance) (?:on|during) " + modifiers)
+        self._occasion = cues.pattern(r"\w+(?<!ed|ly|longer|ence|ency|ance) (?:on|{occasion}) " + modifiers)
         self._showing = cues.pattern(r"(?:{found}|ha[sd])(?!.*\b(?:that|{verb})\b)")
         self._listing, self._single = cues.pattern("{listing}"), cues.pattern("{single}")
         self._seen = cues.pattern("{seen}", "diagnosed")
@@ -91,6 +98,8 @@ class Reach:
         wrong_side = mark.kind in (("after", "behind", "blank") if ahead else ("before", "next"))
         if wrong_side or self._barred(sentence, marks, mark, start, end):
             return None
+        if mark.kind == "behind" and _OF_THE_PATIENT.match(sentence, span[0]) and _A_VERB.match(sentence, mark.start):
+            return None  # "A man with melanoma was offered surgery"
         if mark.kind == "behind":
             return self._only_filler(regex.sub(r"\([^()]*\)|\d\S*(?: mg)?", "", sentence[start:end])) or None
         if mark.kind == "next":
@@ -214,9 +223,10 @@ class Reach:
         return firm
 
     def _opens_clause(self, following: str, listed: bool, mark: Mark) -> bool:
-        if listed:
-            return mark.table == "absent" and bool(self._opener.match(following))
         item = JOINT.split(following)[0]
+        if listed:
+            measured = _MEASURED.search(item) and not OR.search(following)
+            return mark.table == "absent" and bool(self._opener.match(following) or measured)
         affirmed = self.cues.lists["present", "after"].search(item) or regex.search(r"\bpresent\b", item, regex.I)
         return bool(self._opener.match(item) or self._weak_opener.match(item) or self.verb.search(item) or affirmed)
 

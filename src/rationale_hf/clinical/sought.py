@@ -169,6 +169,8 @@ class Sought:
         above = statement.ruling if span[0] >= statement.body else None
         if above and above.caveat == "title" and self._procedure.kinds & _DONE_FOR_GOOD:
             above = None  # it is the test that is asked about
+        if above and (above.label, own.label) == ("asked", "absent") and "allergy" in self.concepts:
+            above = None  # "Allergies: no known drug allergies"
         if self.ever and statement.historical and own.label != "uncertain":
             above = Ruling("past")
         if above and self.ever and own.label in (("past",) if above.label == "asked" else ()):

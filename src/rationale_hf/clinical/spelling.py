@@ -63,7 +63,8 @@ def american(text: str) -> str:
 @lru_cache(2**16)
 def spelt(word: str) -> str:
     """Without case, ligatures, accents, soft hyphens or British spelling."""
-    return american(_UNSEEN.sub("", unicodedata.normalize("NFKD", word)).replace("’", "'")).replace("sulph", "sulf")
+    plain = _UNSEEN.sub("", unicodedata.normalize("NFKD", word)).replace("’", "'")
+    return american(plain).replace("sulph", "sulf").replace("distention", "distension")
 
 
 @lru_cache(2**16)

@@ -121,7 +121,8 @@ class Recipe:
     def _save(self):
         partial = self._progress.with_suffix(".partial")
         text = json.dumps(self.figures).replace(f"{self.work.as_posix()}/", "")  # a model goes by its stage's name
-        partial.write_text(json.dumps(json.loads(text, parse_float=_rounded), indent=1) + "\n")
+        figures = json.loads(text, parse_float=_rounded) | {"settings": json.loads(text)["settings"]}
+        partial.write_text(json.dumps(figures, indent=1) + "\n")
         partial.replace(self._progress)
 
 

@@ -93,6 +93,12 @@ def test_a_placed_a_compiled_and_a_pickled_model_answer_as_the_plain_one(classif
     assert classifier(R) == expected
 
 
+def test_the_hubs_kernels_replace_no_layer_unless_they_are_asked_for(classifier_folder):
+    given = ({}, {"model_kwargs": {"use_kernels": True}})
+    loaded = (pipeline("evidence-extraction", model=str(classifier_folder), device="cpu", **each) for each in given)
+    assert [extract.model.use_kernels for extract in loaded] == [False, True]
+
+
 def test_attention_scores_do_not_overflow_float16():
     large = torch.full((1, 1, 2, 4), 300.0, dtype=torch.float16)
     assert attention_scores(large, large, {}).softmax(-1).flatten().tolist() == [0.5] * 4

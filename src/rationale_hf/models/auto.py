@@ -18,6 +18,8 @@ from rationale_hf.models.settings import ModelError, settings_of
 from rationale_hf.tasks import head_named
 from rationale_hf.tasks.tags import Scheme
 
+# On a GPU, transformers would replace layers by the Hub's kernels, whose operations the methods and losses cannot see.
+_LOADING = {"output_loading_info": True, "use_kernels": False}
 _WIDENS = "_float32_on_a_cpu"
 _HUB_ARGUMENTS = ("cache_dir", "local_files_only", "revision", "subfolder", "token", "trust_remote_code")
 _TASKS = {"sequence": "ForSequenceClassification", "token": "ForTokenClassification"}
@@ -99,7 +101,7 @@ def _load_other(auto: Any, name: str, kwargs: dict[str, Any]) -> tuple[Any, set[
         arguments = {key: value for key, value in kwargs.items() if key not in ("revision", "subfolder")}
         model, missing = load_adapter(name, hub, lambda base, *_: _load_other(auto, base, arguments))
     else:
-        model, info = auto.from_pretrained(name, output_loading_info=True, **kwargs)
+        model, info = auto.from_pretrained(name, **_LOADING | kwargs)
         model.tokenizer, missing = None, set(info["missing_keys"])
     _attach_tokenizer(model, name, hub)
     return model, missing
@@ -153,7 +155,7 @@ def _weights(name: str, task: str | None, dataset: Any, kwargs: dict[str, Any]) 
         task, labelling = _labelling(dataset, config, saved)
         kwargs = labelling | kwargs
     loader = _loader(name, config, _TASKS[task or saved or "sequence"], kwargs)
-    model, info = loader.from_pretrained(name, output_loading_info=True, **kwargs)
+    model, info = loader.from_pretrained(name, **_LOADING | kwargs)
     adopt(model, None)
     return model, {*info["missing_keys"], *(key for key, *_ in info["mismatched_keys"])}
 

@@ -107,10 +107,11 @@ def adopt(model: Any, tokenizer: Any, evidence_head: bool = False) -> None:
     model.__class__ = head_class(model.__class__)
     model.tokenizer = tokenizer
     if evidence_head and not hasattr(model, "evidence_head"):
-        model.evidence_head = head(model.config).to(model.device, model.dtype)
-        for layer in model.evidence_head.children():
+        new = head(model.config)  # drawn on the CPU, so that a seed gives the same weights on any device
+        for layer in new.children():
             nn.init.normal_(layer.weight, std=0.02)
             nn.init.zeros_(layer.bias)
+        model.evidence_head = new.to(model.device, model.dtype)
         update_settings(model.config, evidence_head=True)
 
 

@@ -64,7 +64,7 @@ def _load(auto: str, name: str, device: torch.device) -> tuple[Any, Any]:
     import transformers
 
     try:
-        model = getattr(transformers, auto).from_pretrained(name, dtype=torch.float32)
+        model = getattr(transformers, auto).from_pretrained(name, dtype=torch.float32, use_kernels=False)
         return model.to(device).eval(), transformers.AutoTokenizer.from_pretrained(name)
     except OSError as error:
         raise OSError(

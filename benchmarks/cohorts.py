@@ -2,6 +2,7 @@
 
 import csv
 import json
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -111,6 +112,30 @@ def maccrobat(data, part):
     """Each mention's sentence, span and answer. History and another person's finding count as present."""
     mentions = (m for m in _lines(data / "maccrobat" / "mentions.jsonl") if int(m["doc"]) % 2 == PARTS[part])
     return [(m["sentence"], (m["start"], m["end"]), as_stated(m["label"])) for m in mentions]
+
+
+def abstracts(data, least=3):
+    """BC5CDR's test abstracts, each with the diseases that people marked in it, by their commonest wording.
+
+    A disease must stand in `least` abstracts. Its answer is whether the abstract has that very wording.
+    """
+    texts, wordings = defaultdict(str), defaultdict(set)
+    for line in (data / "bc5cdr" / "CDR_TestSet.PubTator.txt").read_text(encoding="utf-8").splitlines():
+        if len(fields := line.split("\t")) == 6 and fields[4] == "Disease" and fields[5] != "-1":
+            wordings[fields[5]].add((fields[0], fields[3]))
+        elif len(fields) == 1 and line:
+            number, _, text = line.split("|", 2)
+            texts[number] += f"{text} "
+    marked = defaultdict(set)
+    for pairs in wordings.values():
+        counts = Counter(words.lower() for _, words in sorted(pairs) if words[1:].islower())
+        numbers = {number for number, _ in pairs}
+        for number in numbers if counts and len(numbers) >= least else ():
+            marked[number].add(counts.most_common(1)[0][0])
+    return [
+        Row(texts[n], {name: {"when": "ever"} for name in sorted(names)}, {m: m in texts[n].lower() for m in names})
+        for n, names in sorted(marked.items())
+    ]
 
 
 def as_stated(label):

@@ -21,6 +21,19 @@ def mentions(data):
     return figures
 
 
+def noticed(extractor, rows):
+    """Of the diseases that an abstract words otherwise than by their name, how many have an answer, or else a doubt."""
+    answers = zip(rows, cohorts.answered(extractor, rows, reader="rules"), strict=True)
+    cells = [said for row, of_row in answers for name, said in of_row.items() if not row.gold[name]]
+    return {
+        "diseases": len({name for row in rows for name in row.gold}),
+        "marked": sum(len(row.gold) for row in rows),
+        "worded otherwise": len(cells),
+        "answered": sum(label != "not mentioned" for label, *_ in cells),
+        "only doubted": sum(label == "not mentioned" and doubted for label, _, doubted, _ in cells),
+    }
+
+
 def main():
     released = {"action": "store_true", "help": "the package is release ebd0be3, which has no `when` and no `reader`"}
     recipe = Recipe("meaning", __doc__, released=released)
@@ -53,6 +66,7 @@ def main():
             recipe.stage(f"{name}, rules alone", lambda corpus=corpus: measured(corpus, reader="rules"))
     if not recipe.args.released:
         recipe.stage("MACCROBAT", lambda: mentions(data))
+        recipe.stage("BC5CDR", lambda: noticed(extractor(DEFAULT_MODEL), cohorts.abstracts(data, recipe.size(3, 1))))
 
 
 if __name__ == "__main__":

@@ -28,6 +28,7 @@ _OF_A_THING = spaced(r"(?<=\w,? )without\b|(?<=\b(?:with|with .{1,80} and) )no\b
 _UNFILLED = spaced(r" (?:filling|opacification|enhancement) of\b", regex.I)  # of an artery, or of a sinus
 _CLOSED_LIST = regex.compile(r"\bor\b[^,]*,", regex.I)
 _GOES_ON = regex.compile(r"\bor\b[^,]*,.*\bn?or\b", regex.I)
+_AFTER_DO = spaced(r"(?<=\b(?:do|does|did|could) )", regex.I)
 _OF_A_VERB = regex.compile(r"not|never|\w+n[’']t", regex.I)
 _AFTER_A_NOUN = (
     r"(?-i:(?=\p{Lu})(?<=\w \p{Ll}{4,}(?<!al|ic|ar|ous|ive|ed|ry|[ae]nt|ing)(?<!{leading}) ))(?!\w\b|\w+[’']s)"
@@ -59,7 +60,9 @@ class Denials:
             r" (?:(?:be|been|{adverb}) )*+(?!(?:an?y?|the|that|in|on|at|to|of|for)\b)(?P<word>\w+) (?!n?or )"
         )
         self.has_run_on, self._passes_a_capital = _passing(cues.wording(_RUNS_ON)), _passing(cues.wording(_CAPITAL))
-        self._of_a_noun = cues.wording(r"\b(?!{transparent} )\w+ (?:of|for) (?:(?!n?or |and |of |for )[\w-]+ ){0,4}$")
+        self._of_a_noun = cues.wording(
+            r"\b(?!{transparent} )\w+ (?:of|for|(?:related|attributable) to) (?:(?!n?or |and |of |for )[\w-]+ ){0,4}$"
+        )
         self._because = cues.pattern(r"\w+ (?:due|owing|secondary) to")
 
     def has_own_verb(self, gap: str) -> bool:
@@ -118,7 +121,8 @@ class Denials:
         if self._of_a_noun.search(sentence, mark.end, span[0]):
             return True
         verb = _OF_A_VERB.fullmatch(sentence, mark.start, mark.end) and self._verbal.match(sentence, mark.end, span[0])
-        if verb and " " in sentence[verb.end() : span[0]] and not self._carries.fullmatch(verb["word"]):
+        apart = verb and (" " in sentence[verb.end() : span[0]] or _AFTER_DO.match(sentence, mark.start))
+        if verb and apart and not self._carries.fullmatch(verb["word"]):
             return True
         return self._passes_a_capital(sentence, mark, span)
 

@@ -71,6 +71,7 @@ class Lexicon:
         self.describing = self.sites | self.opposites.keys()
         self.ranges, self.borderline = self._ranges(tables["ranges"]), self._ranges(tables["borderline"])
         self.usually = {self._learn(name)[-1]: self._all(understood) for name, understood in tables["usually"].items()}
+        self.rivals = {frozenset(self._learn(name)): self._all(causes) for name, causes in tables["rivals"].items()}
         self.homonyms = {stem(word): (own, self._all(others)) for word, (own, *others) in tables["homonyms"].items()}
         for name, words in tables["denials"].items():
             for word in words:

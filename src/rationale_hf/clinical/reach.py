@@ -37,7 +37,8 @@ _WHERE = spaced(r" (?:on|in|at) (?!(?:the )?(?:current|present|today|this|follow
 _AFTER_AND = spaced(r"(?<=\b(?:and|but) )", regex.I)
 # "Most of the nodules have resolved", "Repeat it once the pneumonia has cleared"
 _NOT_YET_ALL = spaced(
-    r"(?<=\b(?:(?:most|many|some|several|one|two) of (?:the|these|his|her)|until|once(?! daily)) (?:[\w-]+ ){0,3})",
+    r"(?<=\b(?:(?:most|many|some|several|one|two) of (?:the|these|his|her)|until"
+    r"|once(?! daily|(?: [\w-]+){1,4} (?:was|were|had)\b)) (?:[\w-]+ ){0,3})",
     regex.I,
 )
 _EXCEPTED = spaced(
@@ -50,6 +51,7 @@ _OF_THE_PATIENT = spaced(
     regex.I,
 )
 _A_VERB = regex.compile(r"(?:is|was|has|will|refused|declined)\b", regex.I)
+_FOR_WHAT = spaced(r"\bfor |\b(?:treatment|therapy|repair|drainage) of ", regex.I)  # "refused a drain for the abscess"
 _ITS_OWN = regex.compile(r"\b(?:which|that)\b|[:(]", regex.I)
 _ASIDE = regex.compile(r"\([^()]*\)")
 _AFTER_COLON = regex.compile(r"(?<=:\s*)")
@@ -108,6 +110,7 @@ class Reach:
                 and not BECAUSE.search(sentence, start - 1, end)
                 and len(sentence[start:end].split()) <= 3
                 and "," not in sentence[start:end]
+                and not (mark.table == "absent" and _FOR_WHAT.search(sentence, start, end))
             ) or None
         if mark.kind == "between":
             return self._offers(sentence, mark, sentence[start:end], ahead) or None

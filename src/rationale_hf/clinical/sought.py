@@ -72,6 +72,7 @@ class Sought:
         unlisted = (named.concepts for named in self.meaning.named if named.concepts not in lexicon.entries)
         self.presumed = lexicon.lists["presumed"] & frozenset().union(*unlisted)
         naming = [wording for wording in self.meaning.wordings if wording.names_it]
+        self.rivals = lexicon.rivals.get(self.concepts, frozenset())
         self._heads = {wording.head for wording in naming}
         # The organs and nouns that it is made of.
         self.parts = {c for w in naming for c in w.concepts} - lexicon.broad - lexicon.opposites.keys()

@@ -41,9 +41,8 @@ class Cues:
     def __init__(self, rules: Rules) -> None:
         self.lists = {
             (table, kind): self.pattern(*entries, *map(_literal, rules.get(table, {}).get(kind, ())))
-            for table, kinds in _shipped().items()
+            for table, kinds in _shipped("cues").items()
             for kind, entries in kinds.items()
-            if table != "words"
         }
         marking = [key for key in self.lists if key[0] in (*LABELS, "state")] + [("scope", kind) for kind in _BARS]
         self._openings = {key: regex.compile(_CONTEXT.sub("", self.lists[key].pattern), regex.I) for key in marking}
@@ -113,7 +112,7 @@ def to_rules(value: Any) -> Rules:
             value = tomllib.loads(Path(value).read_text(encoding="utf-8-sig"))
         except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
             raise ValueError(f"{Path(value).name} is not a TOML file in UTF-8: {error}.") from None
-    known = {table: list(kinds) for table, kinds in _shipped().items() if table != "words"}
+    known = {table: list(kinds) for table, kinds in _shipped("cues").items()}
     if not isinstance(value, Mapping) or not all(isinstance(kinds, Mapping) for kinds in value.values()):
         raise ValueError("`rules` must hold lists of phrases, as in {'absent': {'after': ['has faded']}}.")
     for table, kinds in value.items():
@@ -137,8 +136,8 @@ def _compiled(rules: str) -> Cues:
 
 
 @cache
-def _shipped() -> Rules:
-    return tomllib.loads(files("rationale_hf.clinical").joinpath("cues.toml").read_text(encoding="utf-8"))
+def _shipped(name: str) -> dict[str, Any]:
+    return tomllib.loads(files("rationale_hf.clinical").joinpath(f"{name}.toml").read_text(encoding="utf-8"))
 
 
 def _filled(entries: Iterable[str]) -> str:
@@ -147,7 +146,7 @@ def _filled(entries: Iterable[str]) -> str:
 
 @cache
 def _words(name: str) -> str:
-    return f"(?:{_filled(_shipped()['words'][name])})"
+    return f"(?:{_filled(_shipped('groups')[name])})"
 
 
 def _literal(phrase: str) -> str:

@@ -61,7 +61,7 @@ class Lexicon:
         self.vocabulary.places = self.sites
         for word in [concepts[0] for concepts in self.vocabulary.synonyms if len(concepts) == 1]:
             # A thyroidectomy is surgery, and is of the thyroid. Gastroenteritis is no gastritis, though.
-            parts = self.vocabulary.compound(word) or ()
+            parts = self.vocabulary.roots.compound(word) or ()
             if implied := (*self.vocabulary.endings_of(word), *(parts if len(parts) == 2 else ())):
                 self._implies[word].update(implied)
             if len(parts) == 2 and parts[-1] == "removal":  # and a gastric resection is a gastrectomy

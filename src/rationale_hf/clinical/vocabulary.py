@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import regex
 
+from rationale_hf.clinical.roots import Roots
 from rationale_hf.clinical.spelling import ARABIC, Slips, bases, is_english, singular, spelt, stem, unknown_stem
 from rationale_hf.text.spacing import spaced
 
@@ -26,21 +27,8 @@ _GLOSS = regex.compile(r"(?<=\p{L} ?)\(\p{Lu}[\p{L}\d]{0,4}\p{Lu}\)(?=[ -]\p{Ll}
 _PLURAL = regex.compile(r"[^sui']s$")
 _COMBINING = regex.compile(r"\p{L}{3,}o")
 _HYPHEN = regex.compile(r"\p{Pd}\s*")
-# A long word that ends in a known one is a kind of it, as "comedonecrosis" is, unless it begins with one of these.
-_REVERSING = regex.compile(
-    r"non|anti|pseudo|pre|post|para|peri|hypo|hyper|dys|extra|retro|supra|infra|inter|micro(?=scop)"
-)
 _AFTER_AN_OPERATION = regex.compile(r"post(\p{L}+(?:tomy|plasty))", regex.I)
-_SHORTEST_PREFIX, _SHORTEST_ROOT = 4, 6
-_AILMENTS = {
-    "itis": "inflammation", "megaly": "enlarged", "ectasia": "dilated", "ectasis": "dilated", "lithiasis": "stone",
-    "algia": "pain", "dynia": "pain", "ectomy": "removal", "ectomies": "removal", "pathy": "disease",
-    "otomy": "surgery", "ostomy": "surgery", "plasty": "surgery", "pexy": "surgery", "rrhaphy": "surgery",
-}  # fmt: skip
-_COMPOUND = regex.compile(
-    r"(?:pan(?!crea)|hemi)?(?P<roots>\p{L}{4,30}?)(?P<ending>\L<endings>)", endings=list(_AILMENTS)
-)
-_PLACE_ENDING = regex.compile(r"(?:[ei]?al|ic|ar|i?um|[iu]s|i?a|[eoy])$")
+_SHORTEST_PLURAL = 6
 _LISTED = spaced(r"(?:, \p{L}+){0,2},? (?:and|or) (?:left |right )?", regex.I)
 _CUT_SHORT = spaced(r"- (?:and|or) (\p{L}{8,30})\b")
 _PAIRED = spaced(r",? (?:and|or) | ?/ ?", regex.I)
@@ -310,38 +298,10 @@ class Vocabulary:
             return Word(start, end, base)
         if meant := self._slips.meant(spelt(token)) or self._slips.meant(spelt(token).rstrip("s")):
             return Word(start, end, self._exact[meant], misspelt=True)
-        if parts := self.compound(spelt(token)):
+        if parts := self.roots.meant(token):
             return Word(start, end, parts)
-        roots = (root for root in (plain, _PLACE_ENDING.sub("", plain)) if len(root) >= _SHORTEST_ROOT)
-        if place := next(filter(None, map(self._roots.get, roots)), None):  # "epididym", "hypothalamic"
-            return Word(start, end, (place,))
-        if parts := self._placed(spelt(token)):
-            return Word(start, end, parts)
-        cuts = () if _REVERSING.match(plain) else range(_SHORTEST_PREFIX, min(len(token), 40) - _SHORTEST_ROOT + 1)
-        rests = (self._known(token[at:].lower()) for at in cuts if token[at - 1] in "aeioAEIO")
-        if (ending := next(filter(None, rests), None)) and not is_english(token):  # nobody is aching in "approaching"
-            return Word(start, end, (plain, *ending))
         kind = self.endings_of(token)
         return Word(start, end, (self._unlisted(token), *kind), bool(kind))
-
-    def compound(self, word: str) -> tuple[str, ...] | None:
-        """A place and what ails it, as in "ethmoiditis" and "nephrectomy"."""
-        if not (match := _COMPOUND.fullmatch(word)):
-            return None
-        roots = regex.findall(self._roots_pattern, match["roots"])
-        ailment = self._known(_AILMENTS[match["ending"]])
-        whole = ailment and roots and len("".join(roots)) >= len(match["roots"]) - len(roots) - 1
-        return (*dict.fromkeys(self._roots[root] for root in roots), *ailment) if ailment and whole else None
-
-    def _placed(self, word: str) -> tuple[str, ...] | None:
-        """A place joined to another word, as in "nephrosclerosis" and "inguinoscrotal"."""
-        for at in range(_SHORTEST_PREFIX, min(len(word), 40) - _SHORTEST_PREFIX):
-            place = self._roots.get(word[:at]) if word[at] == "o" else None
-            rest = self._known(word[at + 1 :]) if place else None
-            # "Radioulnar" is of the radius, and "radiofrequency" is not.
-            if place and rest and (word[:at] != "radi" or self.places.issuperset(rest)):
-                return tuple(dict.fromkeys((place, *rest)))
-        return None
 
     def _unlisted(self, token: str) -> str:
         """The concept of a word that has no entry. It must not become one that has."""
@@ -357,19 +317,13 @@ class Vocabulary:
         if concepts := capitals or self._exact.get(spelt(token)):
             return concepts
         # A plural goes with its singular, though another entry may have their stem, as "infiltrating" has.
-        one = self._exact.get(singular(token)) if len(token) >= _SHORTEST_ROOT else None
+        one = self._exact.get(singular(token)) if len(token) >= _SHORTEST_PLURAL else None
         return one or self._stems.get((stem(token),))
 
     @cached_property
-    def _roots(self) -> dict[str, str]:
-        """The words for places without their endings."""
-        places = ((word, cs[0]) for word, cs in reversed(self._exact.items()) if self.places.issuperset(cs))
-        roots = {_PLACE_ENDING.sub("", word): place for word, place in places}
-        return {root: place for root, place in roots.items() if len(root) >= _SHORTEST_PREFIX}
-
-    @cached_property
-    def _roots_pattern(self) -> regex.Pattern:
-        return regex.compile(r"\L<roots>", roots=list(self._roots) or ["-"])
+    def roots(self) -> Roots:
+        """For use once `places` is set."""
+        return Roots(self._exact, self.places, self._known)
 
     @cached_property
     def _slips(self) -> Slips:

@@ -107,7 +107,7 @@ def adopt(model: Any, tokenizer: Any, evidence_head: bool = False) -> None:
     model.__class__ = head_class(model.__class__)
     model.tokenizer = tokenizer
     if evidence_head and not hasattr(model, "evidence_head"):
-        new = head(model.config)  # drawn on the CPU, so that a seed gives the same weights on any device
+        new: Any = head(model.config)  # drawn on the CPU, so that a seed gives the same weights on any device
         for layer in new.children():
             nn.init.normal_(layer.weight, std=0.02)
             nn.init.zeros_(layer.bias)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 import regex
@@ -18,6 +19,7 @@ _DEFINED = regex.compile(rf"\(({_SHORT})s?\)")
 _WORDS_BEFORE = regex.compile(r"(?r)(?:[\p{L}\d]+(?:['’]s)?[\s-]*){1,9}$")
 _WORD = regex.compile(r"[\p{L}\d]+")
 _FURTHEST_WORD = 120  # characters
+_MOST_DEFINITIONS = 100
 
 Read = Callable[[Statement, Span], Mention]
 
@@ -34,6 +36,8 @@ def as_defined(report: Report, mentions: list[Mention], lexicon: Lexicon, read: 
     for defined in _definitions(report.text):
         misread = _misread(report, mentions, defined, lexicon)
         mentions = [replace(m, footing=Footing.SIGN) if m.span in misread else m for m in mentions]
+        if defined.short in lexicon.lists["ambiguous"] or lexicon.vocabulary.exactly(defined.short):
+            continue  # the lexicon knows its other meanings
         if named := next(
             (m for m in mentions if m.footing.counts and _is_its_noun(m, defined.long, report.text)), None
         ):
@@ -65,11 +69,12 @@ def _is_its_noun(mention: Mention, long: Span, text: str) -> bool:
 def _later_uses(
     report: Report, named: Mention, defined: _Definition, known: list[Mention], read: Read
 ) -> list[Mention]:
-    """The evidence for each holds the sentence that spelt it out."""
+    """The evidence for each holds the sentence that spelt it out. Two letters may well be something else again."""
+    footing = named.footing if len(defined.short) > 2 else Footing.SCATTERED
     taken = {at for mention in known if mention.footing.counts for at in range(*mention.span)}
     short = regex.compile(rf"\b{defined.short}s?\b")
     return [
-        replace(read(statement, use.span()), footing=named.footing).resting_on(named.statement.units)
+        replace(read(statement, use.span()), footing=footing).resting_on(named.statement.units)
         for statement in report.statements
         for use in short.finditer(report.text, *report.own_words(statement))
         if use.start() >= defined.end and use.start() not in taken
@@ -88,7 +93,7 @@ def _is_otherwise(short: str, long: str, lexicon: Lexicon) -> bool:
 def _definitions(text: str) -> list[_Definition]:
     """Each abbreviation in brackets, with the words before it that have its letters."""
     found: dict[str, _Definition] = {}
-    for match in _DEFINED.finditer(text):
+    for match in islice(_DEFINED.finditer(text), _MOST_DEFINITIONS):
         short, before = match[1], _WORDS_BEFORE.search(text, max(match.start() - _FURTHEST_WORD, 0), match.start())
         words = list(_WORD.finditer(text, *before.span())) if before else []
         words = [word for word in words if word[0] != "s"][-min(len(short) + 3, 2 * len(short)) :]

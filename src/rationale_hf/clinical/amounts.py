@@ -9,10 +9,10 @@ from rationale_hf.clinical.tokens import Phrase, Token
 from rationale_hf.clinical.vocabulary import Concepts
 from rationale_hf.text.spacing import spaced
 
-# A noun that is another thing than the measure beside it. Its ending shows most of them to be nouns.
+# A noun that is another thing than the measure beside it.
 _MANNER = regex.compile(
-    r"(?!\w*(?:concentr|satur|determin|estim|elev|measure|activ|reduc|incre|decre|hence|since))"
-    r"(?:diet|intake|dos(?:e|age)|rate|drug|cuff|content|binder|drip|bolus|tablet|sensitive|\w{3,}(?:[st]ion|ment|ity))s?",
+    r"(?:diet|intake|dos(?:e|age)|rate|medication|drug|cuff|content|binder|drip|bolus|tablet|infusion|requirement"
+    r"|sensitiv(?:e|ity)|supplement(?:ation)?|replacement|repletion|restriction)s?",
     regex.I,
 )
 _FOR = spaced(r" for\b", regex.I)  # "The cells were positive for CD5 and CD20."

@@ -15,7 +15,7 @@ _AFTER_WITH = spaced(r"(?<=\bwith (?:(?:[\w-]+ ){1,3}and )?)no\b", regex.I)
 _THEN_HEDGES = regex.compile(
     r",\s*(?:\w+ly\s+)?\w+(?:ous|ing|some|ful|able|ive|ate)\s+(?:for|(?<=ive\s+)of)\b", regex.I
 )
-BECAUSE = spaced(r"\w(?<!\bbe|ly|felt|thought|considered|been),? (?:due|owing) to\b", regex.I)
+BECAUSE = spaced(r"\w(?<!\bbe|ly|felt|thought|considered|been),? (?:(?:due|owing) to|2/2)\b", regex.I)
 OF_A_NOUN = regex.compile(r"(?:no|without)\b", regex.I)
 _ARRIVES = spaced(
     r"\w (?:present(?:s|ed)|came|was (?:admitted|referred|brought)|p/w|c/o|here (?:for|with))\b"

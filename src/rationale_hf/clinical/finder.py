@@ -219,8 +219,7 @@ class Finder:
         for match, listed in sought.matches(sentence):
             changed = sought.meaning.ranges and any(is_a_change(sentence.text, part.word) for part in match.parts)
             # Of a change, only the value can say that it is the finding.
-            explained = match.wording.table != "terms" and not sought.rivals.isdisjoint(sentence.concepts)
-            sign = listed or bool(changed) or explained or places.is_misplaced(match)
+            sign = listed or bool(changed) or sought.has_a_rival(sentence, match) or places.is_misplaced(match)
             if (placed := self._completed(name, match, index, places)) is None:
                 continue
             footing = max(placed.footing or Footing.TERM, Footing.SIGN if sign else match.footing, key=ORDER.index)

@@ -19,8 +19,7 @@ class Guarded:
         self._before, self._after = cues.wording("{guards}"), cues.wording("{guarded}")
         self._grants = cues.wording("{definite}|{grants}")
         self._denied = cues.wording(
-            r"^(?: {auxiliary}| did| does)+ (?:not|never)(?: be| been| {adverb})*+ (?:an? |the )?"
-            r"(?!{stands}\b)\p{L}+(?! the\b){no_object}"
+            r"^(?: {auxiliary}| did| does)+ (?:not|never)(?: be| been| {adverb})*+ (?:an? |the )?{unsettled}{no_object}"
         )
         self._owns = cues.wording(r"of {definite} (?:\w+ ){0,3}$")
 

@@ -58,6 +58,7 @@ class Lexicon:
             for name, wordings in tables[table].items():
                 self._add_wordings(_CLOSE.get(table, table), name, wordings, table in _CLOSE)
         abbreviations = {self._learn(short)[0]: long for short, (long,) in tables["abbreviations"].items()}
+        self.short_forms = {long.casefold(): short for short, (long,) in tables["abbreviations"].items()}
         self.vocabulary.places = self.sites
         for word in [concepts[0] for concepts in self.vocabulary.synonyms if len(concepts) == 1]:
             # A thyroidectomy is surgery, and is of the thyroid. Gastroenteritis is no gastritis, though.
@@ -71,7 +72,9 @@ class Lexicon:
         self.describing = self.sites | self.opposites.keys()
         self.ranges, self.borderline = self._ranges(tables["ranges"]), self._ranges(tables["borderline"])
         self.usually = {self._learn(name)[-1]: self._all(understood) for name, understood in tables["usually"].items()}
-        self.rivals = {frozenset(self._learn(name)): self._all(causes) for name, causes in tables["rivals"].items()}
+        self.rivals = {
+            frozenset(self._learn(name)): list(map(self._learn, causes)) for name, causes in tables["rivals"].items()
+        }
         self.homonyms = {stem(word): (own, self._all(others)) for word, (own, *others) in tables["homonyms"].items()}
         for name, words in tables["denials"].items():
             for word in words:
@@ -213,11 +216,12 @@ class Lexicon:
                     self.rewrites.append(Rewrite(said, meant, table, name, True))
 
     def _add_abbreviation(self, concept: str, long: str) -> None:
-        """It says all that its long form does. The words of that form do not become known by standing here."""
+        """Each finds the other. The words of the long form do not become known, nor findings of their own."""
         meant = tuple(dict.fromkeys(c for word in self.vocabulary.wording(long) for c in word.concepts))
-        self._implies[concept].update(meant)
-        self._compounds[concept].append(meant)
-        self.rewrites.append(Rewrite((concept,), meant, "same", long))
+        self.rewrites += [
+            Rewrite((concept,), meant, "same", long, True),
+            Rewrite(meant, (concept,), "same", concept, True),
+        ]
 
     def _ranges(self, table: dict[str, list[str]]) -> dict[tuple[str, ...], list[Range]]:
         return {self._learn(name): [parsed(text, self._learn) for text in texts] for name, texts in table.items()}

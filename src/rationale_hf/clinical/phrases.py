@@ -17,6 +17,7 @@ from rationale_hf.text.units import Span
 
 _FURTHEST_PART = 60  # characters between a thing and a word that describes it
 _WORD = regex.compile(r"(?!X+$)\p{L}{3,}$")  # no unit, and no mark of a word that was blanked out
+_SOURCE = regex.compile(r"primary|origin", regex.I)
 _TYING = ("verb", "with")
 _TAKES_AN_OBJECT = spaced(r"(?<=[^i]s|ed|ing) (?:the|both)\b", regex.I)
 _ARTICLE = spaced(r"(?<=\b(?:the|an?) (?:\w+ly )?)", regex.I)
@@ -199,11 +200,10 @@ class Sentence:
 
 def _origins(metastasis: Token, own: list[Token]) -> set[Token]:
     """The words that say where it came from, as in "metastatic lung cancer", "metastatic RCC" and "a lung primary"."""
-    sources = (
-        at
-        for at, noun in enumerate(own)
-        if noun is not metastasis and ("cancer" in noun.concepts or noun.text.lower() in ("primary", "origin"))
-    )
+    named = {
+        at for at, (site, noun) in enumerate(pairwise(own)) if site.role == "site" and _SOURCE.fullmatch(noun.text)
+    }
+    sources = named.union(at for at, noun in enumerate(own) if noun is not metastasis and "cancer" in noun.concepts)
     runs = (takewhile(lambda t: t is not metastasis and t.role != "function", own[at::-1]) for at in sources)
     return {token for run in runs for token in run}
 

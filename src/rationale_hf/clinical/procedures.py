@@ -32,7 +32,7 @@ _LISTED = rf"(?:(?:, {_ITEM})*,? and {_ITEM}|(?:, {_ITEM}){{2,}})(?<!(?:cultur|s
 _NEGATIVE = rf"^{_REST}(?::| {{auxiliary}}| came back)* (?:\w+ly )?neg(?:ative)?"
 _FOUND_NOTHING = rf"^{_REST}: (?:no|without) {{result}}"
 
-_NO_TROUBLE = r"(?:(?:problems?|issues?|trouble|difficult(?:y|ies)) with|effects? of) (?:[\w-]+ ){0,2}[\w-]+$"
+_ITS_EFFECTS = r"effects? of (?:[\w-]+ ){0,2}[\w-]+$"
 
 _ACTS = ("tests", "operations")
 _PLACED = r"(?:{end}| (?:placement|insertion|implantation|therapy|\d\w*))"
@@ -79,10 +79,10 @@ class Procedure:
         return bool(listed) and says(_OPENS, before) and not says("{outcome}|{told}", after)
 
     def _by_its_result(self, mention: Mention, opening: str, after: str) -> Mention:
-        """In "Colonoscopy: no polyps" only the polyps are denied, and in "no problems with warfarin" the problems."""
+        """In "Colonoscopy: no polyps" only the polyps are denied, and in "no side effects of warfarin" the effects."""
         if mention.ruling.caveat == "normal" and not self.kinds.isdisjoint(_ACTS):
             return replace(mention, ruling=Ruling("present", caveat="normal"))
-        if "catching" not in self.kinds and self._says(_NO_TROUBLE, opening):
+        if "catching" not in self.kinds and self._says(_ITS_EFFECTS, opening):
             return mention.read_as("present")
         tested = "tests" in self.kinds
         negative = tested and self._says(_NEGATIVE, after)

@@ -51,7 +51,10 @@ _OF_THE_PATIENT = spaced(
     regex.I,
 )
 _A_VERB = regex.compile(r"(?:is|was|has|will|refused|declined)\b", regex.I)
-_FOR_WHAT = spaced(r"\bfor |\b(?:treatment|therapy|repair|drainage) of ", regex.I)  # "refused a drain for the abscess"
+_FOR_WHAT = r"(?!{transparent} )\w+ for|(?:treatment|therapy|repair|drainage) of"  # "refused a drain for pus"
+_FOR_IT = (
+    r"(?:\w+(?<!ana)lysis|(?!{transparent} |test|serolog|screen|stain|cultur|pcr|biops|up )\w+) for (?:[\w-]+ ){0,4}$"
+)
 _ITS_OWN = regex.compile(r"\b(?:which|that)\b|[:(]", regex.I)
 _ASIDE = regex.compile(r"\([^()]*\)")
 _AFTER_COLON = regex.compile(r"(?<=:\s*)")
@@ -100,6 +103,8 @@ class Reach:
         wrong_side = mark.kind in (("after", "behind", "blank") if ahead else ("before", "next"))
         if wrong_side or self._barred(sentence, marks, mark, start, end):
             return None
+        if not ahead and mark.table == "absent" and self._is_only_its_reason(sentence, mark, span):
+            return None
         if mark.kind == "behind" and _OF_THE_PATIENT.match(sentence, span[0]) and _A_VERB.match(sentence, mark.start):
             return None  # "A man with melanoma was offered surgery"
         if mark.kind == "behind":
@@ -110,7 +115,7 @@ class Reach:
                 and not BECAUSE.search(sentence, start - 1, end)
                 and len(sentence[start:end].split()) <= 3
                 and "," not in sentence[start:end]
-                and not (mark.table == "absent" and _FOR_WHAT.search(sentence, start, end))
+                and not (mark.table == "absent" and self.cues.wording(_FOR_WHAT).search(sentence, start, end))
             ) or None
         if mark.kind == "between":
             return self._offers(sentence, mark, sentence[start:end], ahead) or None
@@ -151,6 +156,11 @@ class Reach:
     def _is_excepted(self, sentence: str, mark: Mark, span: Span) -> bool:
         """As in "Except for a cough the review was negative", and not in "except for a cough, which has resolved"."""
         return bool(_EXCEPTED.match(sentence, span[0])) and not _ITS_OWN.search(sentence[span[1] : mark.start])
+
+    def _is_only_its_reason(self, sentence: str, mark: Mark, span: Span) -> bool:
+        """As the stenosis is in "Surgery for the stenosis was not feasible"."""
+        undone = self.cues.wording("{done}|{undone}").search(sentence, mark.start, mark.end)
+        return bool(undone and self.cues.wording(_FOR_IT).search(JOINT.split(sentence[: span[0]])[-1]))
 
     def _is_owner(self, sentence: str, span: Span) -> bool:
         """Whether the statement is about something of its, as in "Biopsy of the mass was negative"."""

@@ -11,7 +11,7 @@ from rationale_hf.clinical.dated import dated
 from rationale_hf.clinical.entries import Entry
 from rationale_hf.clinical.granted import granted
 from rationale_hf.clinical.knowledge import Lexicon
-from rationale_hf.clinical.matching import Matcher
+from rationale_hf.clinical.matching import Match, Matcher
 from rationale_hf.clinical.meaning import Meaning
 from rationale_hf.clinical.measures import Measures
 from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention, Report
@@ -72,7 +72,7 @@ class Sought:
         unlisted = (named.concepts for named in self.meaning.named if named.concepts not in lexicon.entries)
         self.presumed = lexicon.lists["presumed"] & frozenset().union(*unlisted)
         naming = [wording for wording in self.meaning.wordings if wording.names_it]
-        self.rivals = lexicon.rivals.get(self.concepts, frozenset())
+        self._rivals = lexicon.rivals.get(self.concepts, ())
         self._heads = {wording.head for wording in naming}
         # The organs and nouns that it is made of.
         self.parts = {c for w in naming for c in w.concepts} - lexicon.broad - lexicon.opposites.keys()
@@ -113,6 +113,12 @@ class Sought:
             return True
         worded = self._literal is not None or not sentence.concepts.isdisjoint(self._organs)
         return worded and bool(self.literal(sentence))
+
+    def has_a_rival(self, sentence: Sentence, match: Match) -> bool:
+        """Whether it only describes the finding, in a sentence that affirms another cause."""
+        named = (rival for rival in self._rivals if match.wording.table != "terms" and set(rival) <= sentence.concepts)
+        words = (token.word for rival in named for token in sentence.having[rival[-1]])
+        return any(self._grammar.rule(sentence.text, word[:2]).label in ANSWERS[:2] for word in words)
 
     def conflicts(self, sentence: Sentence, span: Span) -> bool:
         """Whether the thing that these words name is of another age, side or organ than the finding."""

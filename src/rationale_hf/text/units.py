@@ -29,7 +29,7 @@ _ASKS_AHEAD = regex.compile(
 )
 _CLOSERS = regex.compile(r"[\"”’'»)\]]*")
 _MEASURE = r"(?i:cm|mm|mg|ml|cc)"
-_UNIT = r"(?:[\d/] ?°?(?:h|hr|min|sec|s|d|y|g|L|l|C|F))"
+_UNIT = r"(?:[\d/] ?(?:h|hr|min|sec|s|d|g|L|l)|(?:°|\d\d\.\d ?)[CF])"
 _BEGINS = r"(?=\s+(?:\p{Lu}\p{Ll}|A \p{Ll}|\p{Lu}{4,}:))"
 _MISSED_CUT = regex.compile(
     r"(?<=:[ \t]*(?:No|NO|no))\.(?=\s+(?:\p{Lu}|\d[\d.]* (?!is\b|and\b)\p{L}))"  # Effusion: No. Edema: Yes.

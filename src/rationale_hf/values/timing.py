@@ -1,5 +1,7 @@
 """When a value held: now, or at an earlier study."""
 
+from itertools import islice
+
 import regex
 
 from rationale_hf.text.units import Span
@@ -45,7 +47,7 @@ _STILL_THEN = r"(?:(?!{now}|\b(?:since|then|later|compar\w+)\b|(?:19|20)\d\d)[^;
 # Each pair stands before a value and after it.
 _IN_A_YEAR = (
     rf"(?:\bin\s+|(?<!(?:since|{{earlier}})\s+(?:\w+\s+)?){{study}}\s+(?:from\s+|of\s+|\()?){_YEAR}{_STILL_THEN}",
-    rf"(?:\s+(?:on|by)\s+\w+)?(?:\s+(?:back\s+)?in\s+|\s*\((?:in\s+)?){_YEAR}",
+    rf"(?:\s+(?:on|by)\s+\w+)?(?:\s+(?:back\s+)?in\s+|\s*\((?:in\s+)?){_YEAR}(?!\s*[:=,]?\s*\d)",
 )
 _ON_A_DAY = (
     rf"\bon\s+(?<=(?:^|[.\n])\W*on\s+){_DAY}{_STILL_THEN}",
@@ -53,10 +55,11 @@ _ON_A_DAY = (
 )
 _AT_AN_EARLIER_TIME = (
     r"(?<=(?:^|[.\n])\W*(?:(?:on|at|in)\s+)?(?:(?:an?|the|his|her)\s+)?)"
-    rf"(?:previous|prior|earlier|last(?! exam| follow))\s+(?:\w+\s+)?{{study}}{_STILL_THEN}|\bhad been $"
+    rf"(?:previous|prior|earlier)\s+(?:\w+\s+)?{{study}}{_STILL_THEN}|\bhad been $"
     r"|\b(?:previously|formerly|used to be|pre-?treatment|stop|discontinued?)\s+(?:(?!{now}|and\b)\p{L}+\s+){0,2}$",
     r"(?:\s+\p{L}+){0,3}?\s+(?:(?:seen|described|noted)\s+on\s+(?:the\s+)?(?:prior|previous)|{stopped})",
 )
+_MOST_DATES = 10  # of one year, that are searched for the presentation
 _PRESENTED = r"\b(?:present(?:s|ed|ation)|admitted|admission|referred|hospitali[sz]ed)\b"
 _HOURS = {"h": 1, "d": 24, "p": 24, "w": 7 * 24, "m": 730, "y": 12 * 730}  # by the unit's first letter
 
@@ -84,7 +87,8 @@ def dated(passages: Passages, span: Span, by_day: bool = False) -> int | None:
     for before, after in (_IN_A_YEAR, *[_ON_A_DAY] * by_day, _AT_AN_EARLIER_TIME):
         if said := pattern(after).match(text, span[1], last) or pattern(before).search(text, first, span[0]):
             year = said.groupdict().get("year")
-            same = [passages.around(other.span()) for other in regex.finditer(year, text)] if year else []
+            others = islice(regex.finditer(year, text), _MOST_DATES) if year else ()
+            same = [passages.around(other.span()) for other in others]
             return None if any(pattern(_PRESENTED).search(text, *passage) for passage in same) else int(year or 0)
     return None
 

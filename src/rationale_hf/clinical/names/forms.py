@@ -81,6 +81,7 @@ _WHOLE = (
     (False, "kinds", r"(?|abnormal (.+)|(.+) (?:abnormal(?:ity|ities)?|disturbance|derangement))", r"high \1|low \1"),
     (False, "kinds", rf"(?|{_TROUBLE} (?:in |with )?(.+)|(.+) {_TROUBLE})", rf"{_LOST}|low \1|difficulty \1"),
     (False, "kinds", r"(.+) problems?", _LOST),
+    (False, "likely", r"(.+) (?:(?:over)?expression|positivity)", r"positive \1"),
     (False, "likely", r"(?|loss of (.+)|(.+) (?:loss|deficiency))", r"low \1"),
     (False, "likely", r"(?:reduced|decreased|diminished|impaired) (.+)", rf"{_LOST}|difficulty \1"),
 )
@@ -94,6 +95,8 @@ def other_forms(name: str, lexicon: Lexicon) -> Iterator[tuple[str, str]]:
             yield from ((before + form + after, "same") for form in rewritten(typed, _LEVELS))
             likely += (f for f in rewritten(typed, _PLACED) if lexicon.concepts_in(f.split()[-1]) <= lexicon.sites)
         yield from ((before + form + after, "likely") for form in likely)
+    if short := lexicon.short_forms.get(name.casefold()):
+        yield short, "same"
     if not lexicon.has_entry(name):
         yield from ((form, "same") for form in _reordered(name, lexicon))
         yield from _of_the_whole(name, lexicon)

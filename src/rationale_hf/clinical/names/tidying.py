@@ -98,7 +98,7 @@ _REWORDED = {
     r"(?i)(?<=^weight) increased$": " gain",
     r"^↑ ?": "high ",
     r"^↓ ?": "low ",
-    r"(?<=^(?:.*[+−-][ /,]*)?[\p{L}\d-]*\p{Lu}\d?) ?(?:\+|\(\+\))$": " positive",
+    r"(?<=^(?:.*[+−-][ /,]*)?[\p{L}\d-]*\p{Lu}\d{0,3}) ?(?:\+|\(\+\))$": " positive",
     r"(?<=^(?:.*[+−-][ /,]*)?[\p{L}\d-]*\p{Lu}\w{0,3}) ?(?:[-−]|\([-−]\))$": " negative",
     rf"{_MARKER}\+[ /,]*(?=\p{{Lu}}.* (?:posi|nega)tive$)": " positive, ",
     rf"{_MARKER}[-−][ /,]+(?=\p{{Lu}}.* (?:posi|nega)tive$)": " negative, ",

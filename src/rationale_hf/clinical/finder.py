@@ -147,6 +147,7 @@ class Finder:
                     *self._by_words(report, name, statement, start, sentence),
                     *self._by_measures(report, name, statement, start, sentence),
                     *self._by_spread(report, name, statement, start, sentence),
+                    *self._by_lacks(report, name, statement, start, sentence),
                 ]
                 named[name] += best(found) if len(found) > 1 else found
         for field in fields(report, self.grammar):
@@ -211,6 +212,15 @@ class Finder:
             footing = Footing.SCATTERED if guessed else Footing.KIND
             mention = replace(mention, span=(start + left, start + right), footing=footing)
             yield _denied(mention) if denied else mention
+
+    def _by_lacks(
+        self, report: Report, name: str, statement: Statement, start: int, sentence: Sentence
+    ) -> Iterator[Mention]:
+        for left, right in self.sought[name].lacks.within(sentence):
+            mention = self._mention(report, name, statement, (start + left, start + right))
+            # A model would take the words for a denial.
+            mention = mention.read_as("present") if mention.ruling.label == "present" else mention
+            yield replace(mention, footing=Footing.SCATTERED)
 
     def _by_meaning(
         self, report: Report, name: str, index: int, start: int, sentence: Sentence, places: Places

@@ -28,7 +28,7 @@ class Rewrite:
 
     meant: tuple[str, ...]
     said: tuple[str, ...]
-    table: str  # "same", "kinds", "likely", "signs" or "except"
+    table: str  # "same", "kinds", "likely", "signs", "lacking" or "except"
     text: str  # as the lexicon has `said`
     backwards: bool = False  # `said` is the entry's key
     close: bool = False  # its words must stand together
@@ -54,7 +54,7 @@ class Lexicon:
         self.sites = frozenset(self._add_parts(tables["parts"]))
         groups = list(map(self._all, tables["opposites"].values()))
         self.opposites = {c: frozenset().union(*(g for g in groups if c in g)) - {c} for cs in groups for c in cs}
-        for table in ("same", "kinds", *_CLOSE, "likely", "signs", "except"):
+        for table in ("same", "kinds", *_CLOSE, "likely", "signs", "lacking", "except"):
             for name, wordings in tables[table].items():
                 self._add_wordings(_CLOSE.get(table, table), name, wordings, table in _CLOSE)
         abbreviations = {self._learn(short)[0]: long for short, (long,) in tables["abbreviations"].items()}

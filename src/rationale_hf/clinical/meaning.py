@@ -48,6 +48,7 @@ class Meaning:
         forms = {form.concepts: form for form in self._forms(own) if all(form.concepts != w.concepts for w in own)}
         self.wordings = self._widened([*own, *(f for f in forms.values() if f.table in _SURE)], _SURE)
         self.signs = self._widened(self._rewritten(self.wordings, ("signs",)), ("same",))
+        self.lacks = self._widened(self._rewritten(self.wordings, ("lacking",)), ())
         stated = {wording.concepts for wording in self.wordings}
         likely = (wording for wording in self._rewritten(self.wordings, ("likely",)) if wording.concepts not in stated)
         for wording in likely:  # a "mass" is likely the "adrenal tumour", and only perhaps the "annular tumour"
@@ -92,8 +93,9 @@ class Meaning:
         concepts = list(dict.fromkeys(c for w in self.wordings if w.table == "terms" for c in sorted(w.concepts)))
         whole = [wording.concepts for wording in self.wordings]
         short = (t for cs, texts in lexicon.vocabulary.synonyms.items() if frozenset(cs) in whole for t in texts)
+        lacks = (f"lack of: {wording.text}" for wording in self.lacks)
         return {
-            "wordings": list(dict.fromkeys([*short, *(wording.text for wording in self.wordings)])),
+            "wordings": list(dict.fromkeys([*short, *(wording.text for wording in self.wordings), *lacks])),
             "kinds": list(dict.fromkeys(kind for concepts in whole for kind in lexicon.kinds_of(concepts))),
             "words": [
                 " = ".join(dict.fromkeys(others))
@@ -198,13 +200,20 @@ class Meaning:
                     rest = sorted(wording.concepts - self._lexicon.closure(rewrite.meant))
                     same = rewrite.table == "same" and wording.names_it and self._covers(wording, rewrite)
                     concepts = (*rest, *rewrite.said) if wording.head not in rest else (*rewrite.said, *rest)
-                    new = self._wording(concepts, " ".join([*rest, rewrite.text]), "same" if same else "kinds")
+                    words = (word for word in rewrite.text.split() if word not in self._lexicon.closure(rest))
+                    new = self._wording(concepts, " ".join([*rest, *words]), "same" if same else "kinds")
                     together = rewrite.said if rewrite.close else ()
                     yield replace(new, together=together or tuple(c for c in wording.together if c in new.concepts))
 
     def _covers(self, wording: Wording, rewrite: Rewrite) -> bool:
-        """Whether it has all of the entry's words, but for those that the others imply, as steatosis does the liver."""
-        return wording.concepts >= self._wording(rewrite.meant, "", "").concepts
+        """Whether it has all of the entry's words, but for those that the others imply, as steatosis does the liver.
+
+        In a name, a part will do for a place on both sides: what shows a clot in a vein shows one in the jugular.
+        """
+        lexicon, lacking = self._lexicon, self._wording(rewrite.meant, "", "").concepts - wording.concepts
+        places = lexicon.closure(wording.concepts & lexicon.sites) - lexicon.lists["regions"]
+        own = wording.table == "terms" and wording.head not in lexicon.lists["whole"]
+        return not lacking or (own and lacking <= places & set(rewrite.said))
 
     def _applies(self, rewrite: Rewrite, wording: Wording) -> bool:
         """An entry for "kidney stone" serves "stone" and "left kidney stone", and not "bladder stone"."""
@@ -220,10 +229,10 @@ class Meaning:
         if any(meant >= other.concepts for other in self.excepted(wording)):
             return False
         # The entry is for something narrower than the wording. An enlarged atrium is no enlarged heart, though.
-        if rewrite.table in ("likely", "signs") or not wording.names_it or wording.head in lexicon.lists["whole"]:
+        if rewrite.table not in _SURE or not wording.names_it or wording.head in lexicon.lists["whole"]:
             return False
         # A "swollen node" is lymphadenopathy, which does not make every lymphadenopathy a swelling.
-        if rewrite.backwards or rewrite.close:
+        if rewrite.backwards or (rewrite.close and len(rewrite.meant) > 1):
             return False
         head = lexicon.head(rewrite.meant)
         narrower = wording.head in ({head} if rest & lexicon.sites else lexicon.implied(head))

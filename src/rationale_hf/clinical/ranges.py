@@ -17,7 +17,8 @@ _GAP = (
     r"|recorded|(?:found )?to be|calculated|as|around|up ?to|(?:the )?(?:largest|biggest)"
     r"|showed|ha[sd]|being|reach\w+|about|approx\w*|estimated|only|\w+ly|low|high|nadir(?:ed)?|peak(?:ed)?|stable"
     r"|remain\w*|still|then|came back|(?:on|at|upon) (?:admission|arrival|presentation|discharge|repeat|day \d+)"
-    r"|this (?:morning|am|evening)|overnight|yesterday|(?:dropped|fell|fallen|risen|declined|rose|spiked|increased"
+    r"|in the(?= (?:\w+ )?\d+0['’]?s\b)|mid|this (?:morning|am|evening)|overnight|yesterday"
+    r"|(?:dropped|fell|fallen|risen|declined|rose|spiked|increased"
     r"|decreased|elevated|up|down|drifted|(?:up|down)?trend(?:ed|ing)|dipped|climbed|jumped|improved|worsened|went)"
     r"(?: up| down)?(?: from \d[\d./]* ?[^\s\d]{0,8})? to"
 )

@@ -11,6 +11,7 @@ from rationale_hf.clinical.dated import dated
 from rationale_hf.clinical.entries import Entry
 from rationale_hf.clinical.granted import granted
 from rationale_hf.clinical.knowledge import Lexicon
+from rationale_hf.clinical.lacks import Lacks
 from rationale_hf.clinical.matching import Match, Matcher
 from rationale_hf.clinical.meaning import Meaning
 from rationale_hf.clinical.measures import Measures
@@ -98,8 +99,8 @@ class Sought:
         self._telling = self._matcher.heads | self.measured
         unqualified = [] if self.exact or self.exceptions else self.meaning.wordings
         self.spread, self.codes = Spread(lexicon, unqualified), Codes(lexicon, unqualified)
-        self.measures = Measures(lexicon, self._matcher, self.ever)
-        self._telling = self._telling.union(*self.spread.places, self.measures.heads)
+        self.measures, self.lacks = Measures(lexicon, self._matcher, self.ever), Lacks(self._matcher, grammar.cues)
+        self._telling = self._telling.union(*self.spread.places, self.measures.heads, self.lacks.heads)
         # Reports repeat their sentences, and each is read again for verification.
         self.matches = lru_cache(_REMEMBERED)(self._matcher.matches)
         self.literal = lru_cache(_REMEMBERED)(lambda sentence: list(self._literal_anew(sentence)))

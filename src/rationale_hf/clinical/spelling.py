@@ -46,6 +46,8 @@ _BASES = (
     (r"(.*scop)ically", r"\1y"),
     (r"(.*(?:cutane|ven)ous|chronic(?=al))(?:al)?ly", r"\1"),
     (r"(.{3,}barbit)one", r"\1al"),
+    (r"(.{3,}it)ic", r"\1is"),
+    (r"(.{4,}in)i[sz](?:ed|ation)", r"\1"),  # "heparinised"
     (r"intra(?!op|proc|part)(.{4,})", r"\1"),
     (r"intra(.{5,})al", r"\1"),
 )

@@ -45,7 +45,9 @@ _SUBSTAGE = spaced(r"(?<=\b(?:class|grade|stage|RADS|category|CKD) )(I{1,3}|IV|[
 # Elsewhere "ca" is calcium, or "about".
 _CANCER = spaced(
     r"(?<=\b(?:breast|lung|colon|rectal|prostate|bladder|ovarian|pancreatic|gastric|skin|thyroid|cervical) )ca"
-    r"(?!\+|\.? ?\d{1,3}\b)",
+    r"(?!\+|\.? ?\d{1,3}\b)"
+    r"|ca\.?(?= (?:of (?:the )?)?(?:left |right )?"
+    r"(?:breast|lung|colon|rectum|prostate|bladder|ovary|pancreas|stomach|cervix)\b)",
     regex.I,
 )
 _COPULAS = frozenset(["is", "are", "was", "were"])

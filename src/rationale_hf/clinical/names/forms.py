@@ -6,11 +6,12 @@ from itertools import combinations
 import regex
 
 from rationale_hf.clinical.knowledge import Lexicon
-from rationale_hf.clinical.spelling import rewritten, singular, spelt
+from rationale_hf.clinical.spelling import is_english, rewritten, singular, spelt
 
 _TROUBLE = r"(?:difficult(?:y|ies)|trouble|impairment|disturbances?|deficits?)"
 _AILMENTS = "inflammation narrowing regurgitation stone atherosclerosis ulcer degeneration aneurysm herniation"
 _LOST = r"\1 loss|loss of \1"
+_EPONYM = regex.compile(r"([\p{L}-]{5,}(?<!ic|a[lr]|ous|ive|ment)(?:['’]s?)?) (?:disease|syndrome|disorder)", regex.I)
 _MOST_WORDS = 8
 
 
@@ -41,6 +42,8 @@ _LEVELS = (
 _RELATED = (
     (r"(.{3,}[aeiou]|fu|.{2,}[ae]n)sion", r"\1sed|\1ded"),
     (r"(.+ver)sion", r"\1ted"),
+    (r"(.+duc)tion", r"\1ed"),
+    (r"(.*(?:ment|form|plant))ation", r"\1ed"),
     (r"(.{3,})ption", r"\1bed"),
     (r"(.{5,}[iy][sz])ation", r"\1ed"),
     (r"in(.{3,})bility", r"un\1ble"),
@@ -97,9 +100,21 @@ def other_forms(name: str, lexicon: Lexicon) -> Iterator[tuple[str, str]]:
         yield from ((before + form + after, "likely") for form in likely)
     if short := lexicon.short_forms.get(name.casefold()):
         yield short, "same"
+    if named := _EPONYM.fullmatch(name):
+        yield from _alone(named[1], lexicon)
     if not lexicon.has_entry(name):
         yield from ((form, "same") for form in _reordered(name, lexicon))
         yield from _of_the_whole(name, lexicon)
+
+
+def _alone(word: str, lexicon: Lexicon) -> Iterator[tuple[str, str]]:
+    """A disease may go by its first word, as in "She has Sjogren's". Wilson may be her doctor, though."""
+    own = lexicon.concepts_in(word)
+    if lexicon.describing.isdisjoint(own) and "tumor" not in lexicon.closure(own):  # a carcinoid has no syndrome
+        if not is_english(bare := regex.sub("['’].*", "", word)):
+            yield word, "likely"
+        elif word != bare or word.istitle():
+            yield word, "core"
 
 
 def _words(name: str, lexicon: Lexicon) -> Iterator[tuple[str, str, str]]:

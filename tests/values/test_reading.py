@@ -74,6 +74,20 @@ def test_a_value_that_is_not_taken_leaves_a_doubt_with_its_words(name, entry, te
     assert (prediction["value"], list(map(quoted_in, prediction["doubts"]))) == (None, [quoted])
 
 
+@pytest.mark.parametrize(
+    ("name", "entry", "text"),
+    [("margin status", {"choices": ["positive", "negative"]}, "Distal margin free. Tumour runs along the deep margin."),
+     ("grade", {"choices": ["1", "2", "3"]}, "Scar only. The prior biopsy showed a poorly differentiated carcinoma."),
+     ("tumour size", {"unit": "mm"}, "Kidney with tumor, 12 x 7 x 5 cm, is received."),
+     ("tumour size", {"unit": "mm"}, "Tumor submitted for banking measures 1 x 1 cm."),
+     ("LVI", {"choices": ["yes", "no"]}, "Carcinoma. Angiolymphatic. invasion is present."),
+     ("mode of delivery", {"choices": ["vaginal", "cesarean"]}, "Plans vaginal delivery.")],
+)  # fmt: skip
+def test_a_guess_has_a_doubt(name, entry, text):
+    (prediction,) = RULES(text, findings={name: entry})
+    assert prediction["doubts"]
+
+
 @pytest.mark.parametrize("row", REPORTS, ids=lambda row: row[-1][:60])
 def test_the_pathology_list_reads_other_organs(row):
     """An empty cell is not checked."""

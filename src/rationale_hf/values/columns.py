@@ -27,8 +27,10 @@ from rationale_hf.values.numbers.scales import Scale
 from rationale_hf.values.numbers.sizes import Sizes, is_size
 from rationale_hf.values.passages import Passages
 from rationale_hf.values.things import Owner, things_of
+from rationale_hf.values.timing import is_of_an_earlier_specimen
 from rationale_hf.values.wording import pattern
 
+_OF_THEN = r"{earlier}|biops"
 _NUMBERS = ((is_size, Sizes), (is_count, Counts), (is_duration, Durations))
 _CHOICES = (
     (is_depth, Depths),
@@ -90,6 +92,8 @@ class Columns:
             denial = next((t for t in denied if not touches(passages.around(t.span), legends(passages.text))), None)
             if denial and not any(candidate.span == denial.span and candidate.holds for candidate in found):
                 found.append(Candidate(denial.span, None, Tie.SAID, "absent", passages.support(denial)))
+        if not (column.is_picked or column.entry.get("when") == "ever" or pattern(_OF_THEN).search(column.name)):
+            found = [c.dated(0) if c.tie and is_of_an_earlier_specimen(passages, c.span) else c for c in found]
         return sorted(found, key=lambda candidate: candidate.span)
 
 

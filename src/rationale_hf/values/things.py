@@ -13,8 +13,10 @@ from rationale_hf.values.wording import is_lettered_code, kind_of, pattern, phra
 
 _SPREAD = r"\bmetasta\w+[^.,;:]*$"
 _INVASIVE, _IN_SITU = r"(?<!non-?)\b(?:invasive|infiltrat\w+)", r"in[ -]situ|\b[DL]CIS|intraductal"
+_INTRAEPITHELIAL = r"(?<=intraepithelial\s+)"
 _SAMPLE = r"({samples}|\b(?:blood|sputum|wound|throat))\s+"
 _WITH_A_RESULT = r"\b(?-i:\p{Lu}{2,3})(?= (?:posi|nega)tive)"
+_NECROSIS = r"(?:tumou?r )?necrosis"
 _NO_TUMOURS = frozenset(["cyst", "abscess"])
 _LEAD = 25  # characters
 
@@ -39,6 +41,9 @@ def things_of(passages: Passages, column: Column) -> list[Mention]:
     things = _without_benign(passages, [mention for mention in _found(passages, column) if mention.footing.counts])
     if "tumor" in passages.finder.lexicon.concepts_in(column.name):  # a cyst is a "lesion", and no tumour
         things = [t for t in things if t.footing is Footing.TERM or _NO_TUMOURS.isdisjoint(passages.concepts(t.span))]
+    if pattern(_NECROSIS).fullmatch(column.name) and pattern("{disease}").search(f"{column.name} {passages.text}"):
+        others = [match.span() for match in pattern("{necroses}").finditer(passages.text)]
+        things = [thing for thing in things if not touches(thing.span, others)]
     # The Finder is wary of "ER" and "neck", which can be other things. Beside a value, they are what was asked for.
     pieces = passages.finder.lexicon.lists["pieces"]
     terms = tuple(term for term in (column.subject, *column.sought["terms"]) if _is_short(term) or term in pieces)
@@ -87,6 +92,8 @@ def primary(passages: Passages, things: Sequence[Mention], asked: str) -> Sequen
     text = passages.text
     own = [t for t in things if not pattern(_SPREAD).search(text, max(t.span[0] - _LEAD, 0), t.span[1])]
     things = own if passages.affirmed(own) else things
+    grown = [t for t in things if not pattern(_INTRAEPITHELIAL).match(text, t.span[0])]
+    things = grown if passages.affirmed(grown) and not pattern("{precursor}").search(asked) else things
     invasive = [t for t in things if pattern(_INVASIVE).search(text, _opening(text, t.span[0]), t.span[1])]
     if not passages.affirmed(invasive) or pattern(_IN_SITU).search(asked):
         return things

@@ -20,13 +20,15 @@ _EARLIER = (
     r"|\b(?:baseline|usual)\s+\w+(?:\s+\w+)?\s+is\s+(?:\w+\s+)?)$"
 )
 _UNCHANGED = r"\b(?:at|to)\s+(?:\S+\s+){1,2}baseline\s+(?:of\s+)?$"  # "creatinine is at her baseline of 1.6"
-_AT_BIRTH = r"\b(?:(?:was|been) born|delivered|gave birth)\b[^;]{0,80}\bweigh\w+\s+(?:of\s+)?$"
+_AT_BIRTH = (
+    r"\b(?:(?:was|been) born|delivered|gave birth|(?:section|delivery) of an?)\b[^;]{0,80}\bweigh\w+\s+(?:of\s+)?$"
+)
 _LONG_BEFORE = (
     r"\W*(?:\w+\s+){1,3}(?:week|month|year)s?\s+(?:ago|earlier|(?:before|prior\s+to)\s+(?:\w+\s+){0,2}?{occasion}),"
     r"(?:(?!{now}|\b(?:present|admit|refer)\w+)[^;])*$"
 )
 _THEN = r"\s*(?:in\s+(?:\w+\s+)?{size}\s*)?{then}(?![\s:(]*(?:measur\w+\s*)?\d)"
-_NOW = r"\b(?:now|currently|today)\b[^\d,;]*$"
+_NOW = r"\b(?:now|currently|today)\b[^\d,;]*$|\bcurrent\s+\w+(?:\s+is)?[\s:]+$"
 _NOW_AFTER = r"\s*(?:now|today|this (?:morning|afternoon|evening))\b"
 _OPENING = (
     r"\W*(?:(?:on|at|by)\s+(?:\w+\s+){0,2})?{times}(?:\s+day\s+\w+)?,"
@@ -58,6 +60,10 @@ _AT_AN_EARLIER_TIME = (
     rf"(?:previous|prior|earlier)\s+(?:\w+\s+)?{{study}}{_STILL_THEN}|\bhad been $"
     r"|\b(?:previously|formerly|used to be|pre-?treatment|stop|discontinued?)\s+(?:(?!{now}|and\b)\p{L}+\s+){0,2}$",
     r"(?:\s+\p{L}+){0,3}?\s+(?:(?:seen|described|noted)\s+on\s+(?:the\s+)?(?:prior|previous)|{stopped})",
+)
+_AN_EARLIER_SPECIMEN = (
+    r"\b(?:previous|prior(?!\s+to)|earlier)\s+(?:\w+\s+){0,2}?{specimen}(?:\s*\([^()]*\))?\s+(?:\w+ly\s+|had\s+)?"
+    rf"(?:show|reveal|demonstrat|contain|was\s+(?:reported|diagnosed|positive))\w*{_STILL_THEN}"
 )
 _MOST_DATES = 10  # of one year, that are searched for the presentation
 _PRESENTED = r"\b(?:present(?:s|ed|ation)|admitted|admission|referred|hospitali[sz]ed)\b"
@@ -91,6 +97,10 @@ def dated(passages: Passages, span: Span, by_day: bool = False) -> int | None:
             same = [passages.around(other.span()) for other in others]
             return None if any(pattern(_PRESENTED).search(text, *passage) for passage in same) else int(year or 0)
     return None
+
+
+def is_of_an_earlier_specimen(passages: Passages, span: Span) -> bool:
+    return bool(pattern(_AN_EARLIER_SPECIMEN).search(passages.text, passages.around(span)[0], span[0]))
 
 
 def is_current(passages: Passages, span: Span) -> bool:

@@ -87,7 +87,8 @@ _OWN: tuple[str, ...] = ("equivalent", "activity", "osmole", "pack_year", "high_
 _OWN += ("millimole_per_mole", "sound_level", "wood_unit", "french", "effective_dose", "dioptre")
 _METRIC = f"(?:{'|'.join(filter(None, _PREFIXES))})?(?:{'|'.join(_BASES)})"
 _PLAIN = "|".join(list(_SPELLINGS)[: -len(_PREFIXES) * len(_BASES)])
-_ATOM = rf"(?P<atom>{_PLAIN}|{_METRIC})(?P<power>(?<=m)\^?[23²³](?![\d.]\d)|)(?:(?!\p{{L}})|(?<=%)(?=RA\b))"
+_ATOM = rf"(?P<atom>{_PLAIN}|{_METRIC})(?P<power>(?<=m)\^?[23²³](?![\d.]\d)|)"
+_ATOM += r"(?:(?!\p{L})|(?<=%)(?=RA\b)|(?<=yo)(?=[MF]\b))"
 _PER = (
     r"\s*(?:/|\bper\b|\b(?:for|in)\b(?= [15]0 (?:hpf|high|fields))|\ba\b(?= min)|(?<=(?:drink|cigarette)s? )a\b)"
     r"\s*(?:1[.,]73 ?m\^?[2²]|(?P<each>\d\d?(?= ?(?:hpf|high|fields|mm ?[2²]))|) ?" + _ATOM + ")"

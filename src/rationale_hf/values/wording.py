@@ -54,6 +54,7 @@ class Measure:
     written: Sequence[str] = ()
     points_near: Sequence[str] = ()
     in_a_run: str | None = None
+    beside: str | None = None
     begun_by: Sequence[str] = ()
 
 
@@ -136,7 +137,7 @@ def phrases(texts: tuple[str, ...]) -> regex.Pattern:
 
     def one(text: str) -> str:
         words = r"(?:['’]s)?[\s._()\p{Pd}]*".join(map(regex.escape, regex.split(r"[\s_\p{Pd}]+", text.strip())))
-        if " " in text and len(text) >= _SHORTEST_CLIPPED and text[0].isalpha():
+        if " " in text and len(text) >= _SHORTEST_CLIPPED and regex.match(r"\p{L}\S{2}", text):  # "RV" is not "LV"
             words = rf"\p{{L}}?{words[1:]}"
         words = "-?".join(text) if regex.fullmatch(r"\p{Lu}{5,7}", text) else words  # "BI-RADS"
         words = _as_a_code(text) if is_lettered_code(text) else _loosely_joined(words, text)

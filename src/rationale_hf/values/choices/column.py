@@ -46,6 +46,8 @@ _ABANDONED = r"(?:\s+(?!not?\b|never|without|{preposition}|after)\p{L}+){0,4}?,?
 _IN_ITS_PLACE = r"(?<=(?<!\b(?:not|never)\s+)\bconverted\s+to\s+(?:an?\s+)?)"
 _OF_THE_PAST = r"(?<=\b(?:previous|prior|past|remote)\s+)\w+\s+(?:\w+\s+)?\w+ectomy"
 _TOLD_OF = r"\s*:|\s+(?:is|are|was|were|ha[sd]|have|appears?|remains?|looks?)\s+(?!seen|noted|identified|present|found)"
+_ANY_VESSEL = r"LVS?I|(?:lymph[\w /-]*vascular|angio-?lymphatic)(?: space)? invasion"
+_IN_VESSELS = r"\b(?:\w*lymph\w*|\w*vascular)[\s.]+(?:space[\s.]+)?invasion"  # which a scan's full stop may part
 _PASSAGES_FOR_A_SIDE = 4  # a report that is about one side names it at least once in so many
 
 
@@ -61,7 +63,8 @@ class Choices(Column):
         self._margin = [caption.words, *entry["terms"]] if named_margin([caption.words, *entry["terms"]]) else []
         self._occurrences = Occurrences(caption.words, entry, lexicon)
         self._stances = Stances(name, self.key, entry, caption)
-        self._prevails = caption.known.prevails
+        self._is_of_vessels = bool(pattern(_ANY_VESSEL).fullmatch(name))
+        self._prevails = ("yes", "present") if self._is_of_vessels else caption.known.prevails
         self._is_lasting = (
             bool(pattern(r"\b(?:(?:sub)?type|stage|severity|class)\b").search(caption.words)) and caption.is_chronic
         )
@@ -96,7 +99,9 @@ class Choices(Column):
         for candidate in found:
             seldom = once or (in_passing and candidate.tie < Tie.LABELLED and not candidate.concluding)
             unsure = candidate.tie and (seldom or (things and subjects.is_another_parts_side(candidate.span)))
-            if subjects.is_a_devices_side(candidate.span):
+            if passages.affirmed(things) and subjects.describes_another(candidate.span):  # "a right effusion"
+                candidate, unsure = replace(candidate, tie=min(candidate.tie, Tie.NEAR)), candidate.tie
+            elif subjects.is_a_devices_side(candidate.span):
                 tie = Tie.NEAR if passages.affirmed(things) else Tie.INFERRED
                 candidate, unsure = replace(candidate, tie=min(candidate.tie, tie)), candidate.tie
             yield candidate.guessed(passages) if unsure else candidate
@@ -154,7 +159,7 @@ class Choices(Column):
                 yield Candidate(span, None, Tie.NONE, doubts={Doubt.UNREAD: passages.report.words(span)})
 
     def pick(self, candidates: Sequence[Candidate]) -> Candidate:
-        """One margin that is involved makes the margins positive."""
+        """One margin that is involved makes the margins positive, and one kind of vessel the invasion present."""
         prevails = () if "pick" in self.entry else self._prevails
         return super().pick(
             [c for c in candidates if str(c.value).casefold() in prevails and c.tie >= Tie.SAID] or candidates
@@ -177,6 +182,7 @@ class Choices(Column):
             if by_ruling or (self._caption.is_open and pattern(_TOLD_OF).match(passages.text, t.span[1]))
         ]
         own = [thing.span for thing in told if passages.status(thing) in ANSWERS[: 3 if by_ruling else 2]]
+        own += [m.span() for m in pattern(_IN_VESSELS).finditer(passages.text)] if self._is_of_vessels else []
         labels = self._caption.anywhere(passages, things)
         return [*(label for label in labels if not subjects.describes_another(label)), *own]
 

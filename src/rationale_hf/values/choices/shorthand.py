@@ -25,7 +25,9 @@ def short_forms(choice: str) -> list[str]:
 
 
 def _written_out(name: str, entry: Entry, lexicon: Lexicon) -> dict[str, str]:
-    return _of_categories(name, entry) or _of_numbers(name, entry, lexicon) or _of_letters(entry)
+    return (
+        _of_categories(name, entry) or _of_steps(name, entry) or _of_numbers(name, entry, lexicon) or _of_letters(entry)
+    )
 
 
 def _of_categories(name: str, entry: Entry) -> dict[str, str]:
@@ -33,6 +35,14 @@ def _of_categories(name: str, entry: Entry) -> dict[str, str]:
     category = pattern(_CATEGORY).fullmatch(name)
     coded = {choice: category["letter"].upper() + choice for choice in entry["choices"]} if category else {}
     return {choice: code for choice, code in coded.items() if codes.is_code(code)}
+
+
+def _of_steps(name: str, entry: Entry) -> dict[str, str]:
+    """The choices "G2" and "grade 2" are 2 in a column that is named as a grade."""
+    scale = pattern("{scale}").search(name)
+    prefix = scale and pattern(rf"(?:{scale[0]} {'|G' * (scale[0].casefold() == 'grade')})(\w+)")
+    steps = (prefix.fullmatch(choice) for choice in entry["choices"]) if prefix else ()
+    return {step[0]: step[1] for step in steps if step and codes.number(step[1]) is not None}
 
 
 def _of_numbers(name: str, entry: Entry, lexicon: Lexicon) -> dict[str, str]:

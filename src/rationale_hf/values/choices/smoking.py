@@ -21,6 +21,7 @@ _COVERS = {
     "ever|history|history of": "former current",
     "yes|": "current",
 }
+_UNKNOWN = r"(?: use| status| history)?(?:[\s:-]|is|was)*(?:unknown|unclear|not (?:known|documented|recorded))\b"
 _STATES = ("never", "former", "current")
 
 
@@ -57,7 +58,10 @@ class Smoking(Choices):
     def candidates(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         """A column that is named only "smoker" does not say on which side one who has stopped belongs."""
         denied = [thing.span for thing in things if thing.ruling.label == "absent" and thing.ruling.firm]
-        found = list(super().candidates(passages, things))
+        found = [c for c in super().candidates(passages, things) if not _is_unknown(passages, c)]
+        stopped = {passages.index(c.span[0]) for c in found if c.value == "former" and c.holds}
+        # "A pack a day" says how much, also of someone who has stopped.
+        found = [c for c in found if not (_is_only_implied(c) and passages.index(c.span[0]) in stopped)]
         unclear = self._is_about_now and not self._says_so
         unclear = unclear and any(c.value == "former" and c.holds and c.tie > Tie.NEAR for c in found)
         for candidate in found:
@@ -67,3 +71,11 @@ class Smoking(Choices):
                 yield replace(candidate, doubts={})
             else:
                 yield candidate
+
+
+def _is_unknown(passages: Passages, candidate: Candidate) -> bool:
+    return bool(pattern(_UNKNOWN).match(passages.text, candidate.span[1]))
+
+
+def _is_only_implied(candidate: Candidate) -> bool:
+    return candidate.value == "current" and candidate.tie is Tie.INFERRED

@@ -29,9 +29,12 @@ _DENIED = (
 )
 # "He smoked for 20 years but stopped in 2005."
 _THEN_GAVE_UP = (
-    r"(?<=ed)[^.;]{0,60}?(?:\bbut|\band|,)\s+(?:had\s+|has\s+)?(?:quit|stopped|gave up)\s+(?:in\b|\d|\w+\s+years)"
+    r"(?<=ed)[^.;]{0,60}?(?:\bbut|\band|,)\s+(?:had\s+|has\s+)?"
+    r"(?:quit|stopped|gave (?:it )?up)\s+(?:in\b|\d|\w+\s+years)"
 )
-_AN_OLD_OPERATION = r"(?<=\b(?:previous|prior|past|remote)\s+)(?:\w+ectomy|ca?esar|c[ -]section|LSCS)"
+_AN_OLD_OPERATION = (
+    r"(?<=\b(?:previous|prior|past|remote)\s+)(?:\w+ectomy|ca?esar|c[ -]section|LSCS|vaginal (?:deliver|birth))"
+)
 _EXCESS = r"(?:alcohol|EtOH)(?:ism| (?:abuse|misuse|excess|dependence))|(?<=(?:heavy|excessive) )\w"
 # "0% of cells positive", "0/12 nodes involved"
 _NONE_OF_THEM = (

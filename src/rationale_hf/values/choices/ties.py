@@ -31,6 +31,7 @@ _AFTER_A_PRECURSOR = (
 )
 _NUCLEAR = r"\bnucle(?:ol)?ar\b(?!\s+pleo)|Fuhrman|ISUP|{precursor}"  # any other grade may be the histologic one
 _A_CANCER = r"\b(?:\w*carcinoma|cancer|melanoma)\b(?![\s-]+in[\s-]+situ)"
+_OF_A_PLACE = r"\b(?:site|locat|locali|origin|source|organ|region|segment|level|territor|lobe|vessel|side|lateral)"
 _LEAD, _LONGEST_SIGNED = 25, 5  # characters
 
 
@@ -139,6 +140,8 @@ class Ties:
             staged = codes.has_stage(text[slice(*passages.around(span))])
             thing = None if staged else passages.affirmed(things)
             return Tie.SAID if staged else Tie.INFERRED if thing else Tie.NEAR, thing
+        if topical and text[slice(*span)] in ("R0", "R1") and codes.has_stage(text[slice(*passages.around(span))]):
+            return Tie.SAID, None
         if terms and not things and form == "wording" and span[1] - span[0] > 2:
             common = passages.concepts(span) & self._sides or pattern("{everyday}|both").fullmatch(text, *span)
             return Tie.NONE if common or (
@@ -172,6 +175,8 @@ class Ties:
             return Tie.INFERRED if told and caption.is_vague and not things else Tie.NONE
         if things or not tokens or (is_a_place and caption.is_of_a_thing):  # "white" is no word of "white cells"
             return Tie.NONE
+        if is_a_place and form == "synonym" and not pattern(_OF_A_PLACE).search(self._name):
+            return Tie.NEAR  # "a normal vagina" is no vaginal delivery
         said = (choice, text[slice(*span)]) if form == "name" else (text[slice(*span)],)
         everyday = any(map(pattern("{everyday}").fullmatch, said)) and "change" not in self._name.casefold()
         is_a_phrase = len(tokens) > 1 and not (caption.is_of_a_thing or range_of(passages, occurrence))

@@ -33,11 +33,16 @@ _NOT_ACHIEVED = r"\s+(?:\w+\s+)?margins?\s+\w+\s+not\s+(?:be\s+)?(?:achieved|obt
 _DIAGNOSED = (
     r"\bmargins?(?:\s+of\s+resection)?(?:(?:,[\w\s,#]{0,30}|\s*\([^()]*\))?:[\s-]*|\s+(?:shows?|reveals?|contains?|with)\s+)"
     r"(?P<said>(?P<none>no\s+)?(?:[\p{L}-]+\s+){0,4}?{disease})"
-    r"|{disease}\s+(?:\w+\s+){0,2}(?P<said>abut|touch)\w+\s+(?:[\w-]+\s+){0,4}margin"
+    r"|(?P<none>\bno\s+(?:\w+\s+)?)?{disease}\s+(?:\w+\s+){0,2}?(?P<none>not\s+)?"
+    r"(?P<said>(?:abut|touch|invad)\w+|infiltrates(?:\s+in)?|(?:extend\w+\s+into|(?:present|seen|found|noted|identified)\s+(?:at|in|within)))"
+    r"\s+(?:the\s+)?(?:(?!{preposition}|{stop}|{object}|the\b)[\w-]+\s+){0,3}(?<!invasive\s)margin"
+    r"|\bmargins?\s+(?:is|are)\s+(?:\w+ly\s+)?(?P<said>(?:infiltrat|invad)ed)\b"
+    r"|(?P<said>involvement)\s+of\s+(?:[\w-]+\s+){0,3}margins?\s+by\s+(?:\w+\s+){0,2}{disease}"
 )
 _SHORT_OF_IT = (
-    r"\d\s?[cm]m\b|\b(?:clos|near|within|from|distan|approach|absen|cannot|see\b|no\b|not\b|without)|{spared}"
+    r"\d\s?[cm]m\b|\b(?:clos|near|within(?!\s+the)|from|distan|approach|absen|cannot|see\b|no\b|not\b|without)|{spared}"
 )
+_BESIDE_A_MARGIN = r"{disease}(?: \p{L}+){1,6}? {preposition}[^.,:;\n]{0,40}?(?<!invasive\s)\b(?:margins?|ink)\b(?!:)"
 _A_DISTANCE = r"\d\s?[cm]m\b[^.;]{0,40}\bmargin|\bmargin[^.;]{0,40}\d\s?[cm]m\b"
 
 
@@ -62,7 +67,9 @@ class Verdicts(Choices):
         found = [*(c for c in found if not touches(c.span, [item.span for item in listed])), *listed]
         found += self._diagnosed(passages, found)
         found = [c for c in found if c in listed or not self._is_another_margins(passages, c.span)]
-        return (self._checked(passages, c, found) if c.tie > Tie.NEAR else c for c in found)
+        unread = self._unread(passages, found)
+        for candidate in (self._checked(passages, c, found) if c.tie > Tie.NEAR else c for c in found):
+            yield candidate.doubted(Doubt.SEVERAL, unread) if unread and candidate.value == self._clear else candidate
 
     def rivals(self, chosen: Candidate, candidates: Sequence[Candidate]) -> list[Candidate]:
         """A tumour that may be at one margin casts a doubt on all that are clear."""
@@ -98,6 +105,17 @@ class Verdicts(Choices):
                 told.append(Candidate(span, self._involved, Tie.SAID, status, (said.span(),)).guessed(passages))
         return told
 
+    def _unread(self, passages: Passages, found: Sequence[Candidate]) -> str:
+        """Words that put a tumour beside a margin with no verdict and no distance, so that it may be involved."""
+        text, read = passages.text, [c.span for c in found if c.tie > Tie.NEAR or not c.holds]
+        for said in pattern(_BESIDE_A_MARGIN).finditer(text):
+            around, start = passages.around(said.span()), said.start()
+            told = touches(around, read) or pattern(_SHORT_OF_IT).search(text, *around)
+            aside = passages.in_gross(start) or passages.under_referral(start)
+            if not (told or aside or self._is_another_margins(passages, said.span())):
+                return passages.report.words(said.span())
+        return ""
+
     def _listed(self, passages: Passages) -> Iterator[Candidate]:
         """ "Margins: Ureter - negative. Renal vein - positive." The list ends at an item that names no place."""
         for heading in pattern(_HEADING).finditer(passages.text):
@@ -113,7 +131,8 @@ class Verdicts(Choices):
         """Only a tumour makes a margin positive, and that some margins are clear does not make them all so."""
         text, span, (first, last) = passages.text, candidate.span, passages.around(candidate.span)
         if candidate.value == self._involved:
-            another = is_by_another(passages, span, " ".join([self.name, *self.entry["terms"]]), True)
+            asked = " ".join([self.name, *self.entry["terms"]])
+            another = text[slice(*span)] != "R1" and is_by_another(passages, span, asked, True)
             if self._margin and not is_named(self._margin, text[first:last]):  # it may be any other that is involved
                 candidate = candidate.guessed(passages)
             return replace(candidate, tie=Tie.NEAR) if another else candidate

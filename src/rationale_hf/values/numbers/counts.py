@@ -204,6 +204,8 @@ class Counts(Numbers):
             return not pattern(_DENIAL).search(text, end, right)
         words = pattern(_CLAUSE_END).split(text[end:right])[0]
         lead = pattern(r"(?:{affected}|{disease})\s+(?:\w+\s+){0,2}(?:in|to|involv\w+)\s+$").search(text, left, start)
+        if right < last and pattern(r"{disease}\s+in\s+$").search(words):  # "Nodes (14): carcinoma in two"
+            return False
         denied = pattern(_DENIAL).search(text, left if lead else end, end + len(words))
         return not denied and bool(lead or pattern("{affected}|{disease}").search(words))
 

@@ -41,7 +41,7 @@ _CARRIED = (
     + HEDGES
 )
 _OF_TISSUE = r"^\s+of\s+(?:[\w-]+\s+){0,2}(?:fat|adipose|fibroadipose)\b"  # "a mass of fat"
-_ITS_OFFSHOOT = r"^\s+(thromb(?:us|i)|necrosis|implants?|embol(?:us|i)|deposits?)\b(?!\s*:)"
+_ITS_OFFSHOOT = r"^\s+(thromb(?:us|i)|necrosis|implants?|embol(?:us|i)|deposits?|slices?|sections?)\b(?!\s*:)"
 _ITS_SIZE = r"[\s(]*(?:(?:which|that)\s+)?(?:[:=]|of|is|{measures})?\s*" + HEDGES
 _ITS_ASPECT = r"\s*(?:{aspects.depth}\s*)?(?:[:=]|of|is|{measures})?\s*"
 # "LVIDd 4.6 cm, LVIDs 3.0 cm"
@@ -51,6 +51,11 @@ _AMONG_ADJECTIVES = r"(?<=\b(?:small|medium|large|tiny|single|solitary), )"  # "
 _THEN_A_COMMA = r"[ .]*(?:\([^()]*\))?,"
 _SHOWN = r"(?<=\b(?:show|reveal|demonstrat|two|are|were)\w*,?\s)"
 _ASIDE = r"\([^()]*\d[^()]*\)"  # "grade 3 (tubules 3, nuclei 3, mitoses 2), measuring"
+# 'Labelled "renal mass" is', "Kidney with tumour,", "Tumour submitted for banking measures"
+_AS_A_SPECIMEN = (
+    r"(?:\b(?:label+ed|designated)\W+(?:\w+\W+){0,4}?(?:{disease}|{vague})\W*|^\W*\w+\s+with\s+(?:tumou?r|mass),\s*"
+    r"|\b(?:submitted|taken|sent)\s+for\s+(?:\w+\s+){1,2})(?:{measures}\s+)?$"
+)
 _NO_NOUN = "{size}|{spreads}|{colour}"
 _NO_OWNER: Owned = Tie.NONE, None
 _FURTHEST_CARRY = 4  # passages
@@ -129,7 +134,8 @@ class Owners:
                 return self._checked(Tie.SAID, head.span)
             if not predicate or article:
                 return _NO_OWNER
-        if article and not self._nouns(article.start(), start):
+        # The noun may begin before the article, as "head of the pancreas" does.
+        if article and not touches(article.span(), [noun.span for noun in self._nouns(first, start)]):
             return self._beside(first, start, last)
         tie, owner = self._before(quantity, first)
         return (tie, owner) if tie or quantity.unit is None else self._beside(first, start, last)
@@ -148,8 +154,12 @@ class Owners:
         return (Tie.NEAR, min(self._things, key=lambda thing: abs(thing[0] - start))) if free else _NO_OWNER
 
     def is_unsure(self, quantity: Quantity, owner: Span | None) -> bool:
-        """Whether other statements stand between the two, or several things share a list of sizes."""
+        """Whether other statements stand between the two, several things share a list of sizes, or it may be the
+        size of the specimen."""
         passages = self._passages
+        whole = owner and quantity.form == "dimensions" and "specimen" not in self._asked
+        if whole and pattern(_AS_A_SPECIMEN).search(self._text, passages.around(quantity.span)[0], quantity.span[0]):
+            return True
         far = owner is not None and passages.index(quantity.span[0]) - passages.index(owner[0]) > 1
         return far or "respectively" in self._text[quantity.span[1] : passages.around(quantity.span)[1]]
 

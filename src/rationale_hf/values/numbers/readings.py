@@ -22,21 +22,18 @@ from rationale_hf.values.passages import Passages
 from rationale_hf.values.quantities import Quantity, glued, halved, quantities, roman, with_next_unit
 from rationale_hf.values.units import is_extent
 from rationale_hf.values.variants import Variants
-from rationale_hf.values.wording import pattern, phrases, pick_in
+from rationale_hf.values.wording import measures, pattern, phrases, pick_in
 
 _ROMAN = (
     r"(?:[\s:=()\p{Pd}]|{scale}|group|is|was|of)*+"
     r"(?P<numeral>(?-i:IV|V|I{1,3}|G[1-5]))[a-c]?\b(?![.'’]\w|\s+(?:have|am|will|would))"
-)
-_OF_A_NEWBORN = (
-    r"(?<=\bweigh\w+\s+(?:of\s+)?)"
-    r"(?:(?<=\b(?P<words>born|deliver\w+|gave birth)\b[^.;]{0,100})|(?=[^;]{0,30}\bwas\s+(?P<words>born|delivered)\b))"
 )
 _HAS = r"(?<!\b(?:we|brought|brings?)\s+)\b"
 _HAS += r"(?:ha(?:s|ve|d)|his|her|their|(?:lives|living) with|car(?:es|ing) for|(?:mother|father) of)\s+(?:\w+\s+){0,2}"
 _OF_A_CHILD = (
     rf"(?<={_HAS}{{offspring}}(?:[\s,(:\d]|\b(?:who|is|are|now|age[ds]?|of|and|years?|old)\b)+)"
     rf"|(?<={_HAS})\S+(?:[\s-]+(?:year|month|week|day)s?)?[\s-]+old\s+(?:\w+\s+)?{{offspring}}"
+    rf"|(?<={_HAS})1?\d ?y[/.]?o\b"
 )
 _BENEATH_ITS_LIMIT = r"(?<=(?:\(|,|\bat)\s*)<"  # "undetectable (<0.01)"
 _BEFORE_A_FIELD = r":| (?-i:(?:\p{Lu}\d){3})"  # or a code such as "E3V3M5", whose parts are never added up
@@ -119,7 +116,7 @@ class Readings(Numbers):
         yield from () if self.scale.measure.bare and self.scale.unit else self._by_parts(passages, self._aliases)
         for quantity in quantities(passages.text) if self._beside else ():
             words = self._beside and self._beside.match(passages.text, quantity.span[0])
-            if words and self.scale.converted(quantity) is not None:
+            if words and self.scale.read(passages.text, quantity)[0]:
                 link = Link(Tie.INFERRED, words.span("words"))
                 yield from self._taken(passages, quantity, link)
         for quantity, heading in among_vital_signs(passages, self.scale.measure.in_a_run):
@@ -254,9 +251,9 @@ class Readings(Numbers):
 
 
 def _beside(scale: Scale) -> regex.Pattern | None:
-    """A weight beside a birth, a number before the noun that is counted, or one after the name's initials in full."""
-    if "birth weight" in scale.measure.names:
-        return pattern(_OF_A_NEWBORN)
+    """A measure's own pattern, a number before the noun that is counted, or one after the name's initials in full."""
+    if beside := scale.measure.beside or (scale.measure.part_of and measures()[scale.measure.part_of].beside):
+        return pattern(beside)
     if pattern("{tallied}").fullmatch(noun := scale.entry["unit"]):
         return pattern(rf"\S+?[ -]?(?P<words>{noun.removesuffix('s')}s?)\b")
     if not scale.unit or scale.measure.names or not regex.fullmatch(r"\p{Lu}{3}", scale.measured):

@@ -17,7 +17,7 @@ _RUN = (
     rf"(?P<run>{_NUMBER}(?: ?/ ?{_NUMBER})++)(?P<unit> ?[\p{{L}}%°][\p{{L}}/]*)?"
 )
 _VITAL_SIGNS = (
-    r"\b(?P<heading>(?-i:VS)|vitals|vital\s+signs)(?:[\s:-]|{link})+"
+    r"\b(?P<heading>(?-i:VS)|vitals|vital\s+signs|exam(?=:)|obs)(?:[\s:-]|{link})+"
     r"(?P<run>(?:(?:\d[\d./]*(?: ?°? ?[CF]\b| ?%)?|afebrile|AF|RA|and)[ ,;|\t-]*){3,})"
 )
 

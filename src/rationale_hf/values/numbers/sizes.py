@@ -6,7 +6,7 @@ from dataclasses import replace
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention
 from rationale_hf.clinical.spelling import american
-from rationale_hf.text.units import Span
+from rationale_hf.text.units import Span, touches
 from rationale_hf.values.candidates import Candidate, Tie
 from rationale_hf.values.margins import is_named, named_margin
 from rationale_hf.values.numbers.aspects import aspect_in
@@ -28,6 +28,12 @@ _SEGMENT_BEFORE = r"\b(?:segment|portion|length)\s+of\s+(?:[\w-]+[\s,]+){1,4}(?:
 _ONE_MARGIN = r"[\s.,;*•-]*(?!margin){bearing}(?:[/ ]\p{L}+)?[\s:=.-]+"
 _LISTED = r"(?<=(?P<heading>\bmargins?|clearance)[^:.\n\d]{0,20}[:\n]"
 _LISTED += rf"(?:{_ONE_MARGIN}[<>]? ?[\d.]+ ?[cm]m)*(?P<own>{_ONE_MARGIN}))"
+# "Clearance 5 mm peripherally and 1 mm deep", "The margins are free (proximal 4 cm, radial 2 mm)"
+_LENGTH = r"(?P<length>[<>]?\d+(?:\.\d+)? ?[cm]m)"
+_WAY = r"(?P<way>(?!margin){bearing}|(?:peripheral|lateral|medial|radial|proximal|distal|deep|\w+erior)ly)"
+_EACH = rf"(?:{_WAY}[\s:]+{_LENGTH}|{_LENGTH}\s+(?:(?:from|at|to)\s+(?:the\s+)?)?{_WAY}(?:\s+margin)?)"
+_IN_A_ROW = r"(?P<heading>{aspects.distance})(?:(?!{size}|{measures})[^.\d]){0,80}?"
+_IN_A_ROW += rf"{_EACH}(?:(?:,?\s+and|[,;])\s+{_EACH})+"
 _ONLY_A_SIZE = r"(?:(?:{idle}|longest) )*(?:size|diameter|dimension)"
 _JUST_REMOVED = r"\b(?:was|were)\s+(?:\w+ly\s+|then\s+)?(?:resected|removed|excised|extracted|enucleated)\b"
 _LONG_AGO = r"{date}|{earlier}|\b(?:ago|history|past|age of)\b"
@@ -38,6 +44,15 @@ _FURTHEST = 300  # characters
 
 def is_size(name: str, scale: Scale) -> bool:
     return is_extent(scale.unit) and not scale.measure.names and not scale.is_an_amount
+
+
+def _in_lists(passages: Passages, span: Span) -> Iterator[tuple[Span, str]]:
+    """The heading of a list of margins that has this length, and the words that say which margin it is."""
+    if item := pattern(_LISTED).match(passages.text, span[0]):
+        yield item.span("heading"), item["own"]
+    for row in pattern(_IN_A_ROW).finditer(passages.text, *passages.around(span)):
+        ways = zip(row.spans("length"), row.captures("way"), strict=True)
+        yield from ((row.span("heading"), way) for length, way in ways if touches(span, [length]))
 
 
 class Sizes(Numbers):
@@ -104,9 +119,12 @@ class Sizes(Numbers):
     def _listed(self, passages: Passages, quantity: Quantity) -> Link | None:
         """In a list of margins, only the heading has that word."""
         asked = self._is_any_margin or self._margins
-        item = asked and quantity.unit and pattern(_LISTED).match(passages.text, quantity.span[0])
-        own = item and (self._is_any_margin or is_named([self.name, *self.entry["terms"]], item["own"]))
-        return Link(Tie.SAID, item.span("heading")) if item and own else None
+        for heading, way in _in_lists(passages, quantity.span) if asked and quantity.unit else ():
+            if self._is_any_margin or is_named([self.name, *self.entry["terms"]], way):
+                return Link(
+                    Tie.LABELLED if passages.text[slice(*heading)].lower() == "clearance" else Tie.SAID, heading
+                )
+        return None
 
     def _is_second_best(self, passages: Passages, quantity: Quantity) -> bool:
         """A distance that was measured by eye, or from a carcinoma in situ."""

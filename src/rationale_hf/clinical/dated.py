@@ -22,6 +22,13 @@ def dated(mention: Mention, report: Report, grammar: Grammar) -> Mention:
     return _with(mention, "understood") if _is_taken_back(mention, report, grammar) else mention
 
 
+def is_known(mention: Mention, report: Report, grammar: Grammar) -> bool:
+    """Whether a referral says that the patient has had it, as in "Indication: known cirrhosis"."""
+    left = mention.span[0]
+    before = report.text[max(mention.clause[0], left - _NEAR) : left]
+    return bool(grammar.cues.wording("{is_known} $").search(before))
+
+
 def _is_taken_back(mention: Mention, report: Report, grammar: Grammar) -> bool:
     """As in "There was a pneumothorax. This has resolved."."""
     at = bisect_left(report.units, (mention.span[1],))

@@ -21,6 +21,7 @@ class Guarded:
         self._denied = cues.wording(
             r"^(?: {auxiliary}| did| does)+ (?:not|never)(?: be| been| {adverb})*+ (?:an? |the )?{unsettled}{no_object}"
         )
+        self._elliptic = cues.wording("{elliptic}")
         self._owns = cues.wording(r"of {definite} (?:\w+ ){0,3}$")
 
     def is_so(self, sentence: str, marks: list[Mark], span: Span) -> bool:
@@ -32,7 +33,7 @@ class Guarded:
         words = [word for word in ahead if not self._grants.search(sentence, word.end(), span[0])]
         owns = self._owns.search(sentence, 0, span[0])  # "the cause of her anemia is unclear"
         words += self._after.finditer(sentence, *after.span()) if after and not owns else ()
-        if not owns and self._denied.match(sentence[span[1] :]):
+        if not owns and (self._denied.match(sentence[span[1] :]) or self._elliptic.search(sentence, span[1])):
             return True
         # A cue that looks back and falls short has accounted for nothing.
         cued = [(m.start, m.end) for m in marks if not (m.kind == "after" and m.start >= span[1])]

@@ -15,7 +15,7 @@ _GAP = (
     r"(?: ?\([^()\d]{1,12}\)|\))?(?:[\s:=,~(-]|\b(?:is|was|were|of|at|levels?|counts?|value|concentration|measur\w+"
     r"|(?:previously|initially) normal|but|now|today"
     r"|recorded|(?:found )?to be|calculated|as|around|up ?to|(?:the )?(?:largest|biggest)"
-    r"|showed|ha[sd]|being|reach\w+|about|approx\w*|estimated|only|\w+ly|low|high|nadir(?:ed)?|peak(?:ed)?|stable"
+    r"|showed|ha[sd]|being|reach\w+|about|approx\w*|estimated|only|(?!formerly)\w+ly|low|high|nadir(?:ed)?|peak(?:ed)?|stable"
     r"|remain\w*|still|then|came back|(?:on|at|upon) (?:admission|arrival|presentation|discharge|repeat|day \d+)"
     r"|in the(?= (?:\w+ )?\d+0['’]?s\b)|mid|this (?:morning|am|evening)|overnight|yesterday"
     r"|(?:dropped|fell|fallen|risen|declined|rose|spiked|increased"

@@ -7,7 +7,7 @@ from functools import lru_cache
 import regex
 
 from rationale_hf.clinical.codes import Codes
-from rationale_hf.clinical.dated import dated
+from rationale_hf.clinical.dated import dated, is_known
 from rationale_hf.clinical.entries import Entry
 from rationale_hf.clinical.granted import granted
 from rationale_hf.clinical.knowledge import Lexicon
@@ -196,6 +196,8 @@ class Sought:
         """By what kind of thing the finding is, which the cues do not know."""
         mention = self._procedure.read(mention, report) if self._procedure.kinds else mention
         ruling = mention.ruling
+        if self.ever and ruling.caveat == "known" and is_known(mention, report, self._grammar):
+            return replace(mention, ruling=Ruling("present", caveat="earlier"))
         if self._may_be_over and ruling == Ruling("present", ruling.firm) and mention.footing.counts:
             return dated(mention, report, self._grammar)
         denied = (ruling.label, ruling.site) == ("absent", False) and ruling.caveat in (None, "indirect")
@@ -205,7 +207,7 @@ class Sought:
 
     def _goes_by_words(self, term: str) -> bool:
         """An organ, a symbol, or a phrase that the rules would cut in two."""
-        if self._lexicon.vocabulary.exactly(term) and " with " in term:
+        if self._lexicon.vocabulary.exactly(term) and regex.search(" (?:with|and) ", term):
             return False
         if self._grammar.is_site(term) and term not in self._own:
             return True

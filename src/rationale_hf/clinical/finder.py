@@ -17,7 +17,6 @@ from rationale_hf.clinical.fields import Field, fields
 from rationale_hf.clinical.headings import Headings
 from rationale_hf.clinical.knowledge import lexicon_with
 from rationale_hf.clinical.matching import Match
-from rationale_hf.clinical.measures import in_ranges
 from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention, Report
 from rationale_hf.clinical.names.frames import framed
 from rationale_hf.clinical.names.provisos import Proviso
@@ -28,6 +27,7 @@ from rationale_hf.clinical.rules import Grammar, Ruling
 from rationale_hf.clinical.sifting import ORDER, best, reconciled
 from rationale_hf.clinical.sought import Sought
 from rationale_hf.clinical.statements import Statement, statements
+from rationale_hf.clinical.ways import WAYS, Search
 from rationale_hf.text.document import Document
 from rationale_hf.text.spacing import spaced
 from rationale_hf.text.units import Span, touches
@@ -142,13 +142,10 @@ class Finder:
             zip(report.statements, spans, sentences, strict=True)
         ):
             for name in filter(named.__contains__, self._held(sentence)):
-                found = [
-                    *self._by_meaning(report, name, index, start, sentence, places),
-                    *self._by_words(report, name, statement, start, sentence),
-                    *self._by_measures(report, name, statement, start, sentence),
-                    *self._by_spread(report, name, statement, start, sentence),
-                    *self._by_lacks(report, name, statement, start, sentence),
-                ]
+                read = partial(self._mention, report, name, statement)
+                search = Search(self.sought[name], sentence, statement, start, self.headings, read)
+                found = list(self._by_meaning(report, name, index, start, sentence, places))
+                found += (mention for way in WAYS for mention in way(search))
                 named[name] += best(found) if len(found) > 1 else found
         for field in fields(report, self.grammar):
             for name in filter(named.__contains__, self._held(self.sentence(field.name))):
@@ -171,56 +168,6 @@ class Finder:
         mention = self._mention(report, name, field.statement, field.part, subject=field.name)
         others = [other for other in mentions if not touches(other.span, [heading])]
         return [*others, replace(mention, ruling=field.ruling or mention.ruling)]
-
-    def _by_words(
-        self, report: Report, name: str, statement: Statement, start: int, sentence: Sentence
-    ) -> Iterator[Mention]:
-        for (left, right), site, derived in self.sought[name].literal(sentence):
-            headings = statement.headings if derived else ()
-            if any(self.sought[name].is_the_other(self.headings.meant(words)) for _, words in headings):
-                continue
-            mention = self._mention(report, name, statement, (start + left, start + right), site)
-            if self.sought[name].is_denied_by(sentence, (left, right)):
-                yield _denied(mention)
-            elif not derived or (mention.ruling.label == "absent" and mention.ruling.firm):
-                yield mention
-
-    def _by_measures(
-        self, report: Report, name: str, statement: Statement, start: int, sentence: Sentence
-    ) -> Iterator[Mention]:
-        sought = self.sought[name]
-        meaning, measures = sought.meaning, sought.measures
-        if sought.measured.isdisjoint(sentence.concepts) and measures.heads.isdisjoint(sentence.concepts):
-            return
-        for left, right in measures.perhaps_normal(sentence):
-            mention = self._mention(report, name, statement, (start + left, start + right), site=True)
-            if mention.ruling == Ruling("absent", True, True, "normal"):
-                yield replace(mention, footing=Footing.NUMBER)
-        stating = (*in_ranges(meaning.ranges, sentence), *measures.out_of_range(sentence))
-        for footing, spans in ((Footing.NUMBER, stating), (Footing.SIGN, in_ranges(meaning.near_ranges, sentence))):
-            for left, right in spans:
-                mention = self._mention(report, name, statement, (start + left, start + right))
-                if mention.ruling.label == "present":
-                    yield replace(mention, ruling=Ruling("present", caveat="number"), footing=footing)
-
-    def _by_spread(
-        self, report: Report, name: str, statement: Statement, start: int, sentence: Sentence
-    ) -> Iterator[Mention]:
-        sought = self.sought[name]
-        for words, (left, right), denied, guessed in (*sought.spread.within(sentence), *sought.codes.within(sentence)):
-            mention = self._mention(report, name, statement, (start + words[0], start + words[1]))
-            footing = Footing.SCATTERED if guessed else Footing.KIND
-            mention = replace(mention, span=(start + left, start + right), footing=footing)
-            yield _denied(mention) if denied else mention
-
-    def _by_lacks(
-        self, report: Report, name: str, statement: Statement, start: int, sentence: Sentence
-    ) -> Iterator[Mention]:
-        for left, right in self.sought[name].lacks.within(sentence):
-            mention = self._mention(report, name, statement, (start + left, start + right))
-            # A model would take the words for a denial.
-            mention = mention.read_as("present") if mention.ruling.label == "present" else mention
-            yield replace(mention, footing=Footing.SCATTERED)
 
     def _by_meaning(
         self, report: Report, name: str, index: int, start: int, sentence: Sentence, places: Places
@@ -246,7 +193,7 @@ class Finder:
                 of_a_kind = not match.wording.names_it and sought.meaning.is_about(match.wording)
                 if of_a_kind and not match.denies(sought.concepts | {match.wording.head}):
                     continue  # a non-small cell cancer is not that kind of carcinoma, and may be another
-                mention = _denied(mention)
+                mention = mention.denied()
             denied_in_part = footing is Footing.PART and mention.ruling.label == "absent"
             whole = (
                 match.bare
@@ -300,7 +247,3 @@ class Finder:
 def _size(report: Report) -> int:
     """In units, of which a long one counts as several."""
     return 4 + max(len(report.units), len(report.text) // 50)
-
-
-def _denied(mention: Mention) -> Mention:
-    return replace(mention, ruling=Ruling("absent", caveat="denial")) if mention.ruling.label in ANSWERS else mention

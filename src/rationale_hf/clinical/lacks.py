@@ -1,4 +1,4 @@
-"""A finding that a report states by what is lacking, as "unable to void" states a urinary retention."""
+"""A finding that a report states by what is lacking, as "cannot pass urine" states a urinary retention."""
 
 from collections.abc import Iterator
 
@@ -17,6 +17,8 @@ class Lacks:
 
     def within(self, sentence: Sentence) -> Iterator[Span]:
         """Each with its own denial, so that the rules ask only what is said of the two together."""
+        if self.heads.isdisjoint(sentence.concepts):
+            return
         says, text = self._cues.wording, sentence.text
         wordings = (wording for wording in self._matcher.meaning.lacks if wording.concepts <= sentence.concepts)
         for match in (match for wording in wordings for match in self._matcher.of(wording, sentence)):

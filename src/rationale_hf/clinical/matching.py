@@ -11,6 +11,7 @@ from rationale_hf.clinical.amounts import amounts_of
 from rationale_hf.clinical.conjuncts import is_crossed
 from rationale_hf.clinical.gaps import is_a_phrase, is_by_a_landmark, is_interrupted, is_of_a_lesion, takes_out_another
 from rationale_hf.clinical.knowledge import Lexicon
+from rationale_hf.clinical.lending import LISTING
 from rationale_hf.clinical.meaning import Meaning, Wording
 from rationale_hf.clinical.mentions import Footing
 from rationale_hf.clinical.phrases import Sentence
@@ -226,7 +227,11 @@ class Matcher:
         subject, sure = subject_of(sentence, match.head)
         there = concepts_of(subject)
         named = concepts_of(token for token in subject if token.role == "site")
-        labelled = sure and match.unplaced <= named and sentence.phrases[match.head.phrase].joint in _SAYING
+        own = sentence.phrases[match.head.phrase]
+        # "The liver is large and bright."
+        listed = own.naming[-1:] == [match.head] and len(own.naming) <= len(match.parts) + 1 and bool(subject)
+        listed = listed and own.joint in LISTING and sentence.phrases[subject[-1].phrase].has_verb
+        labelled = sure and match.unplaced <= named and (own.joint in _SAYING or listed)
         if match.loose and match.unplaced and not (labelled or self._lexicon.usual(match.head.concepts)):
             return None
         sides = match.unsaid & self._lexicon.lists["sides"]

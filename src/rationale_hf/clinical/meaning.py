@@ -93,7 +93,7 @@ class Meaning:
         concepts = list(dict.fromkeys(c for w in self.wordings if w.table == "terms" for c in sorted(w.concepts)))
         whole = [wording.concepts for wording in self.wordings]
         short = (t for cs, texts in lexicon.vocabulary.synonyms.items() if frozenset(cs) in whole for t in texts)
-        lacks = (f"lack of: {wording.text}" for wording in self.lacks)
+        lacks = (f"lack of {wording.text}" for wording in self.lacks)
         return {
             "wordings": list(dict.fromkeys([*short, *(wording.text for wording in self.wordings), *lacks])),
             "kinds": list(dict.fromkeys(kind for concepts in whole for kind in lexicon.kinds_of(concepts))),

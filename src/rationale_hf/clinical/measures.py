@@ -29,7 +29,8 @@ _IS_NORMAL = spaced(
     regex.I,
 )
 _ITS_SIZE = spaced(
-    r"(?<=\b(?:size|length|span|diameter|calib(?:er|re)|width|thickness|volume) of (?:the )?(?:\p{L}+(?:al|ic|ing) )*)",
+    r"(?<=\b(?:size|length|span|axis|lobe|diameter|calib(?:er|re)|width|thickness|volume) of (?:the )?"
+    r"(?:\p{L}+(?:al|ic|ing) )*)",
     regex.I,
 )
 _WORKING = regex.compile(r"function|tests?\b|panel|profile|enzymes|contracti|motion|systolic|(?-i:[LRT]FT)", regex.I)

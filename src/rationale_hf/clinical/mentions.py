@@ -53,6 +53,10 @@ class Mention:
         """For a name that asks more than the finding. No model is asked, since it would answer for the finding."""
         return replace(self, ruling=Ruling(label, firm, caveat="denial"), wider=False)
 
+    def denied(self) -> "Mention":
+        """Its own words deny the finding, as "afebrile" does."""
+        return replace(self, ruling=Ruling("absent", caveat="denial")) if self.ruling.label in ANSWERS else self
+
     def in_part(self) -> "Mention":
         """The finding is there, and the report does not say what else the name asks."""
         return replace(self.read_as("present"), footing=Footing.PART) if self.footing.counts else self

@@ -12,7 +12,8 @@ from rationale_hf.text.units import Span
 _ENTRY = regex.compile(r"(.*\p{L}.*?) (\d+(?:\.\d+)?) to (\d+(?:\.\d+)?)(?: (cm|ml))?")
 # From a measure's name to its value. A change, a target or a limit is no value.
 _GAP = (
-    r"(?: ?\([^()\d]{1,12}\)|\))?(?:[\s:=,~(-]|\b(?:is|was|were|of|at|levels?|counts?|value|concentration|measur\w+"
+    r"(?: ?\([^()\d]{1,12}\)|\)|\+(?= ))?"
+    r"(?:[\s:=,~(-]|\b(?:is|was|were|of|at|levels?|counts?|value|concentration|measur\w+"
     r"|(?:previously|initially) normal|but|now|today"
     r"|recorded|(?:found )?to be|calculated|as|around|up ?to|(?:the )?(?:largest|biggest)"
     r"|showed|ha[sd]|being|reach\w+|about|approx\w*|estimated|only|(?!formerly)\w+ly|low|high|nadir(?:ed)?|peak(?:ed)?|stable"
@@ -29,8 +30,9 @@ _VALUE = spaced(
 )
 # An organ's own size ends its phrase. In "Spleen: 14 cm cyst" the size is another thing's.
 _SIZE = regex.compile(
-    _GAP + r"|spans?|spanning|size|length|volume|diameter|calib(?:er|re)|thickness|wall|abnormal|prominent)\b)*+"
-    r"(?P<number>\d+(?:[.,]\d+)?)(?:\s*[x×]\s*(?P<number>\d+(?:[.,]\d+)?))*\s*(?P<unit>[cm]m|ml|cc|g)\b"
+    _GAP + r"|with an?(?: \w+(?:al|ar|um))?(?= (?:diameter|length|span|size|volume))|weigh\w+"
+    r"|spans?|spanning|size|length|volume|diameter|calib(?:er|re)|thickness|wall|abnormal|prominent)\b)*+"
+    r"(?P<number>\d+(?:[.,]\d+)?)(?:\s*[x×]\s*(?P<number>\d+(?:[.,]\d+)?))*\s*(?P<unit>[cm]m|ml|cc|g)(?:(?<=g)(?:ra)?ms?)?\b"
     r"(?=\s*(?:$|[.,;)\n]|(?:in|and|with|long|thick|at|on|which|\w+ly)\b))",
     regex.I,
 )

@@ -34,7 +34,7 @@ _REMEMBERED = 2**12  # sentences
 _NAMED = (Footing.TERM, Footing.KIND)
 _DONE_FOR_GOOD = {"tests", "operations", "devices"}
 _SYMBOL = regex.compile(r"[^\p{L}\p{N}\p{M}\s\p{Pd}_/()'’.]")
-_SIZE = regex.compile(r"\b(?:size|sized|cali(?:ber|bre)|diameter|length|volume)\b", regex.I)
+_SIZE = regex.compile(r"\b(?:size|sized|cali(?:ber|bre)|diameter|dimensions?|length|span|volume)\b", regex.I)
 
 
 class Sought:

@@ -48,6 +48,7 @@ _BASES = (
     (r"(.{3,}barbit)one", r"\1al"),
     (r"(.{3,}it)ic", r"\1is"),
     (r"(.{4,}in)i[sz](?:ed|ation)", r"\1"),  # "heparinised"
+    (r"(.{3,}tom)i[sz]ed", r"\1y"),
     (r"intra(?!op|proc|part)(.{4,})", r"\1"),
     (r"intra(.{5,})al", r"\1"),
 )

@@ -11,6 +11,7 @@ from rationale_hf.clinical.tokens import Phrase, Token
 from rationale_hf.text.spacing import spaced
 
 _FURTHEST_SUBJECT = 24  # phrases
+_RESPECT = regex.compile(r"sized?|dimensions?|shape|contours?|outline|span|position", regex.I)
 _HOLDING = regex.compile(r"(?:contain|show|demonstrat)ing\b", regex.I)
 # After a comma, these words say more of the thing before it.
 _GOING_ON = spaced(r"(?:consistent|compatible|in keeping|typical|diagnostic|characteristic|\w{3,}ing the)\b", regex.I)
@@ -65,12 +66,17 @@ def _earlier_subject(sentence: Sentence, head: Token, otherwise: tuple[list[Toke
     for index in filter(partial(_is_subject, sentence), earlier):
         if not (goes_on and _is_wider(sentence, index, earlier[0])):
             phrase, said = sentence.phrases[index], sentence.phrases[index + 1].joint == "verb"
-            return _with_list(sentence, index), said or phrase.has_verb or not phrase.is_normal
+            return _with_list(sentence, index), said or phrase.has_verb or not _is_done_with(phrase)
     for index in earlier[:1]:  # "A liver lesion, probably a cyst."
         joints = {phrase.joint for phrase in since}
         if sentence.phrases[index].joint != "place" and (joints != {"comma"} or goes_on):
             return sentence.placing(sentence.phrases[index]), joints.isdisjoint(("and", "with", "stop"))
     return otherwise
+
+
+def _is_done_with(phrase: Phrase) -> bool:
+    """After "Liver normal" a report may go on to another organ. After "Liver normal in size" more is to come."""
+    return phrase.is_normal and not any(_RESPECT.fullmatch(token.text) for token in phrase.tokens)
 
 
 def _is_subject(sentence: Sentence, index: int) -> bool:

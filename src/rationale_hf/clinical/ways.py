@@ -1,0 +1,78 @@
+"""The ways in which a sentence may state a finding without one of its wordings. `WAYS` lists them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from rationale_hf.clinical.headings import Headings
+from rationale_hf.clinical.measures import in_ranges
+from rationale_hf.clinical.mentions import Footing, Mention
+from rationale_hf.clinical.phrases import Sentence
+from rationale_hf.clinical.rules import Ruling
+from rationale_hf.clinical.sought import Sought
+from rationale_hf.clinical.statements import Statement
+from rationale_hf.text.units import Span
+
+
+class Search(NamedTuple):
+    """For one finding in one sentence."""
+
+    sought: Sought
+    sentence: Sentence
+    statement: Statement
+    start: int  # of the sentence in its report
+    headings: Headings
+    read: Callable[[Span, bool], Mention]  # words of the report, and whether they name only an organ or a measure
+
+    def in_report(self, span: Span) -> Span:
+        return self.start + span[0], self.start + span[1]
+
+    def mention(self, span: Span, site: bool = False) -> Mention:
+        return self.read(self.in_report(span), site)
+
+
+def by_words(search: Search) -> Iterator[Mention]:
+    """A term that goes word for word, or an organ that is called normal."""
+    sought = search.sought
+    for span, site, derived in sought.literal(search.sentence):
+        headings = search.statement.headings if derived else ()
+        if any(sought.is_the_other(search.headings.meant(words)) for _, words in headings):
+            continue
+        mention = search.mention(span, site)
+        if sought.is_denied_by(search.sentence, span):
+            yield mention.denied()
+        elif not derived or (mention.ruling.label == "absent" and mention.ruling.firm):
+            yield mention
+
+
+def by_measures(search: Search) -> Iterator[Mention]:
+    sought, sentence = search.sought, search.sentence
+    meaning, measures = sought.meaning, sought.measures
+    if sought.measured.isdisjoint(sentence.concepts) and measures.heads.isdisjoint(sentence.concepts):
+        return
+    for span in measures.perhaps_normal(sentence):
+        mention = search.mention(span, site=True)
+        if mention.ruling == Ruling("absent", True, True, "normal"):
+            yield replace(mention, footing=Footing.NUMBER)
+    stating = (*in_ranges(meaning.ranges, sentence), *measures.out_of_range(sentence))
+    for footing, spans in ((Footing.NUMBER, stating), (Footing.SIGN, in_ranges(meaning.near_ranges, sentence))):
+        for mention in map(search.mention, spans):
+            if mention.ruling.label == "present":
+                yield replace(mention, ruling=Ruling("present", caveat="number"), footing=footing)
+
+
+def by_spread(search: Search) -> Iterator[Mention]:
+    sought, sentence = search.sought, search.sentence
+    for words, span, denied, guessed in (*sought.spread.within(sentence), *sought.codes.within(sentence)):
+        footing = Footing.SCATTERED if guessed else Footing.KIND
+        mention = replace(search.mention(words), span=search.in_report(span), footing=footing)
+        yield mention.denied() if denied else mention
+
+
+def by_lacks(search: Search) -> Iterator[Mention]:
+    for mention in map(search.mention, search.sought.lacks.within(search.sentence)):
+        affirmed = mention.ruling.label == "present"  # no model is asked, since it would see only the denial
+        yield replace(mention.read_as("present") if affirmed else mention, footing=Footing.SCATTERED)
+
+
+WAYS = (by_words, by_measures, by_spread, by_lacks)

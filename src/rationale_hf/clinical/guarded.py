@@ -14,6 +14,13 @@ _OWN_WORDS_BEFORE = regex.compile(rf"(?r)(?:[^\s:;()]+\s+){{0,{_NEAR}}}\Z")
 _OWN_WORDS_AFTER = regex.compile(rf"(?:\s+[^\s,:;()]+){{0,{_NEAR}}}")
 
 
+def is_discussed(heading: str, sentence: str, cues: Cues) -> bool:
+    """Whether it stands in a case's discussion, and has no word that ties it to the patient."""
+    return bool(
+        cues.wording("{discussion}").fullmatch(heading) and not cues.lists["scope", "particular"].search(sentence)
+    )
+
+
 class Guarded:
     def __init__(self, cues: Cues) -> None:
         self._before, self._after = cues.wording("{guards}"), cues.wording("{guarded}")

@@ -10,6 +10,7 @@ from rationale_hf.clinical.codes import Codes
 from rationale_hf.clinical.dated import dated, is_known
 from rationale_hf.clinical.entries import Entry
 from rationale_hf.clinical.granted import granted
+from rationale_hf.clinical.guarded import is_discussed
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.lacks import Lacks
 from rationale_hf.clinical.matching import Match, Matcher
@@ -198,6 +199,9 @@ class Sought:
         ruling = mention.ruling
         if self.ever and ruling.caveat == "known" and is_known(mention, report, self._grammar):
             return replace(mention, ruling=Ruling("present", caveat="earlier"))
+        under = mention.statement.under if ruling == Ruling("present", ruling.firm) else None
+        if under and is_discussed(under[1], report.words(mention.statement.span), self._grammar.cues):
+            return replace(mention, ruling=replace(ruling, caveat="guarded"))
         if self._may_be_over and ruling == Ruling("present", ruling.firm) and mention.footing.counts:
             return dated(mention, report, self._grammar)
         denied = (ruling.label, ruling.site) == ("absent", False) and ruling.caveat in (None, "indirect")

@@ -81,7 +81,7 @@ def statements(text: str, units: Sequence[Span], reader: Headings) -> list[State
     for heading, after in zip_longest(order, order[1:]):
         body = [index for index in range(heading.unit, after.unit if after else len(units)) if index in by_unit]
         by_unit.update(_governed(text, units, heading, body, after, reported, reader))
-    _place_under(text, units, headings, by_unit)
+    _place_under(text, units, headings, by_unit, grammar)
     for label in (heading for heading in labelled.values() if heading.line):
         body = [index for index in _on_its_line(text, units, label.unit, labelled) if index in by_unit]
         own = dict(_governed(text, units, label, body, None, reported, reader)) if label.role else {}
@@ -117,13 +117,15 @@ def _with_neighbours(
     return by_unit
 
 
-def _place_under(text: str, units: Sequence[Span], headings: dict[int, Heading], by_unit: dict[int, Statement]) -> None:
+def _place_under(
+    text: str, units: Sequence[Span], headings: dict[int, Heading], by_unit: dict[int, Statement], grammar: Grammar
+) -> None:
     under, amends = None, False
     for index, statement in by_unit.items():
         if own := headings.get(index):
             under, amends = (index, own.name), own.role == "addendum" or (amends and not _ORIGINAL.search(own.name))
         elif under and not (headings[under[0]].alone and under[0] == index - 1) and _parted(text, units, index):
-            under = None
+            under = under if grammar.cues.wording("{discussion}").fullmatch(under[1]) else None  # it has paragraphs
         elif under and not headings[under[0]].alone and _FIELD.match(text, *units[index]):
             under = None  # the next of "VASCULAR INVASION: none" and "- MARGINS: involved"
         if under or amends:

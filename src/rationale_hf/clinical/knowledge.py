@@ -164,7 +164,16 @@ class Lexicon:
 
     def kinds_of(self, concepts: Concepts) -> Iterator[str]:
         """The words that say all of these and more."""
-        return (concept for concept in list(self._implies) if concept not in concepts <= self.implied(concept))
+        candidates = self._kinds.get(min(concepts), ()) if concepts else ()
+        return (concept for concept in candidates if concept not in concepts <= self.implied(concept))
+
+    @cached_property
+    def _kinds(self) -> dict[str, list[str]]:
+        kinds = defaultdict(list)
+        for concept in self._implies:
+            for wider in self.implied(concept):
+                kinds[wider].append(concept)
+        return kinds
 
     def head(self, concepts: tuple[str, ...]) -> str:
         """The thing that a wording names, as against where it is or how old."""

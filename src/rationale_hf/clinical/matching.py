@@ -86,6 +86,16 @@ class Matcher:
     def __init__(self, lexicon: Lexicon, meaning: Meaning) -> None:
         self._lexicon, self.meaning = lexicon, meaning
         self.heads = frozenset(wording.head for wording in (*meaning.wordings, *meaning.signs))
+        # Only a user's own wording may lack a word that is more than a place or a quality.
+        self._needing = [
+            (
+                sign,
+                wording,
+                {wording.head, *(() if wording.table == "terms" else wording.concepts - lexicon.describing)},
+            )
+            for sign, wordings in ((False, meaning.wordings), (True, meaning.signs))
+            for wording in wordings
+        ]
         self._exceptions = {wording: meaning.excepted(wording) for wording in (*meaning.wordings, *meaning.signs)}
 
     def matches(self, sentence: Sentence) -> list[tuple[Match, bool]]:
@@ -93,9 +103,8 @@ class Matcher:
         whole: dict[Wording, list[Match]] = {}  # of the exceptions, so that a long sentence is searched once for each
         return [
             (match, sign or (len(wording.together) > 1 and not is_a_phrase(sentence, match.parts, wording.together)))
-            for sign, wordings in ((False, self.meaning.wordings), (True, self.meaning.signs))
-            for wording in wordings
-            if wording.head in sentence.concepts and not (wording.table == "initials" and sentence.text.isupper())
+            for sign, wording, needed in self._needing
+            if needed <= sentence.concepts and not (wording.table == "initials" and sentence.text.isupper())
             for match in self.of(wording, sentence)
             if (
                 wording.head in match.head.word.concepts

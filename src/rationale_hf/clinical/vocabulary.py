@@ -67,6 +67,10 @@ _FINDING_BEFORE = spaced(
     r"|(?<=DM ?)(?:[12]|II?)\b|x ?\d"
     r"|(?:and|or|but|with|without|in|on|at|is|was|are|has|had"
     r"|for|since|who|which|seen|noted|identified|present|cannot|not|s/p|status|type|treated|diagnosed|\d+ years?)\b"
+    # What a disease does, and what is done about it.
+    r"|(?:flares?|exacerbations?|relapses?|recurrence|episodes?|admissions?|ablation|jet|(?:un|\w+ )?controlled|due to"
+    r"|secondary to|(?<=PE ?)confirmed|worse\w*|radiating|awaiting|requiring|complicated|f/u)\b"
+    r"|(?<!MR ?)(?:last (?:year|month|week)|(?:19|20)\d\d\b(?![-/.]\d))"
     r"|(?<!(?:posi|nega)tive \w+ )(?:posi|nega)tive\b(?! (?-i:\p{Lu}{2})))",
     regex.I,
 )

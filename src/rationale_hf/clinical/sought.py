@@ -35,6 +35,7 @@ _REMEMBERED = 2**12  # sentences
 _NAMED = (Footing.TERM, Footing.KIND)
 _DONE_FOR_GOOD = {"tests", "operations", "devices"}
 _SYMBOL = regex.compile(r"[^\p{L}\p{N}\p{M}\s\p{Pd}_/()'’.]")
+_JOINED = regex.compile(" (?:with|and) ")
 _SIZE = regex.compile(r"\b(?:size|sized|cali(?:ber|bre)|diameter|dimensions?|length|span|volume)\b", regex.I)
 
 
@@ -59,8 +60,8 @@ class Sought:
         acronyms = {word for term in terms for word in regex.findall(r"\w+", term) if lexicon.vocabulary.is_cased(word)}
         self._is_organ = grammar.is_site(plain)  # as in "lymph nodes": the organ is itself what is looked for
         meant = [term for term in worded if not (self.exact or self._goes_by_words(term))]
-        if not (meant or self.exact) and loose and " with " in listed:  # "Lewy body dementia" has its words
-            meant = [listed.replace(" with ", " ")]
+        if not (meant or self.exact) and loose and _JOINED.search(listed):  # "Lewy body dementia" has its words
+            meant = [_JOINED.sub(" ", listed)] if " with " in listed or lexicon.has_entry(listed) else []
         # Several words that stand together as they were typed always count.
         literal = [term for term in terms if typed and (term not in meant or regex.search(r"\w[ _-]+\w", term))]
         self._literal = Terms(literal, self.exceptions, acronyms) if literal else None
@@ -211,7 +212,7 @@ class Sought:
 
     def _goes_by_words(self, term: str) -> bool:
         """An organ, a symbol, or a phrase that the rules would cut in two."""
-        if self._lexicon.vocabulary.exactly(term) and regex.search(" (?:with|and) ", term):
+        if self._lexicon.vocabulary.exactly(term) and " with " in term:
             return False
         if self._grammar.is_site(term) and term not in self._own:
             return True

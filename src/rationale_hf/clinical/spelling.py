@@ -46,7 +46,7 @@ _BASES = (
     (r"(.*scop)ically", r"\1y"),
     (r"(.*(?:cutane|ven)ous|chronic(?=al))(?:al)?ly", r"\1"),
     (r"(.{3,}barbit)one", r"\1al"),
-    (r"(.{3,}it)ic", r"\1is"),
+    (r"(?!neur)(.{3,}it)ic", r"\1is"),
     (r"(.{4,}in)i[sz](?:ed|ation)", r"\1"),  # "heparinised"
     (r"(.{3,}tom)i[sz]ed", r"\1y"),
     (r"intra(?!op|proc|part)(.{4,})", r"\1"),

@@ -37,7 +37,7 @@ _PARTICIPLE = regex.compile(r"\w+ed", regex.I)
 def spelt_out(name: str, lexicon: Lexicon, is_adjective: Callable[[str], bool]) -> str:
     """Its alternatives, each whole, with "or" between them."""
     words = name.replace("_", " ")
-    if " and " in words and lexicon.vocabulary.exactly(words):  # "incision and drainage" is one thing
+    if words.count(" ") == 2 and " and " in words and lexicon.has_entry(words):  # "incision and drainage" is one thing
         return name
     listed = _without_brackets(_EXAMPLES.sub(" or ", words), lexicon, is_adjective)
     each = (with_shared_nouns(_as_a_list(graded), is_adjective, lexicon) for graded in _grades(listed))

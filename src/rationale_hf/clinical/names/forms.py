@@ -11,7 +11,9 @@ from rationale_hf.clinical.spelling import is_english, rewritten, singular, spel
 _TROUBLE = r"(?:difficult(?:y|ies)|trouble|impairment|disturbances?|deficits?)"
 _AILMENTS = "inflammation narrowing regurgitation stone atherosclerosis ulcer degeneration aneurysm herniation"
 _LOST = r"\1 loss|loss of \1"
-_EPONYM = regex.compile(r"([\p{L}-]{5,}(?<!ic|a[lr]|ous|ive|ment)(?:['’]s?)?) (?:disease|syndrome|disorder)", regex.I)
+_EPONYM = regex.compile(
+    r"([\p{L}-]{5,}(?<!ic|a[lr]|ous|ive|ment|ion|ity|omy|eeding)(?:['’]s?)?) (?:disease|syndrome|disorder)", regex.I
+)
 _MOST_WORDS = 8
 
 
@@ -42,8 +44,6 @@ _LEVELS = (
 _RELATED = (
     (r"(.{3,}[aeiou]|fu|.{2,}[ae]n)sion", r"\1sed|\1ded"),
     (r"(.+ver)sion", r"\1ted"),
-    (r"(.+duc)tion", r"\1ed"),
-    (r"(.*(?:ment|form|plant))ation", r"\1ed"),
     (r"(.{3,})ption", r"\1bed"),
     (r"(.{5,}[iy][sz])ation", r"\1ed"),
     (r"in(.{3,})bility", r"un\1ble"),

@@ -49,6 +49,7 @@ def main():
         "reworded": lambda: cohorts.model_labelled(data, part, "reworded"),
         "protocol": lambda: cohorts.model_labelled(data, part, "protocol"),
         "criteria": lambda: cohorts.model_labelled(data, part, "criteria"),
+        "narrated": lambda: cohorts.model_labelled(data, part, "narrated"),
         "Open-i headings": lambda: cohorts.headings(data, part),
     }
 

@@ -30,7 +30,7 @@ _DIGITS = rf"{_GROUPED}|{_SPLIT}|\d{{1,12}}(?:[.,·]\d{{1,12}})?(?!\d)|\.\d{{1,1
 _TENS_AND_ONES = rf"(?:{'|'.join(_TENS)})(?:[ -](?:{'|'.join(_WORDS[1:10])}))?"
 _NUMBER = regex.compile(rf"{_DIGITS}|(?:{_TENS_AND_ONES}|{'|'.join(_WORDS)}|(?<=\ba )single)\b", regex.I)
 # Digits inside a word, as in "B12" and "Ki-67", are a name. So are dates and times.
-_START = regex.compile(rf"(?<![\w#^]|\d[.,]|\p{{L}}\.(?=\d\D))(?:{_NUMBER.pattern})", regex.I)
+_START = regex.compile(rf"(?<![\w#^](?<!nodes?\s\(?x)|\d[.,]|\p{{L}}\.(?=\d\D))(?:{_NUMBER.pattern})", regex.I)
 _NO_QUANTITY = regex.compile(
     r"\d{1,4}([/.-])\d{1,2}\1\d{2,4}|(?<!\p{L}-)\d\d?:\d\d|\d+(?:st|nd|rd|th)\b|\d\d?\s*o.?\s*clock", regex.I
 )
@@ -41,7 +41,9 @@ _JOINTS = {
     ),
     "range": regex.compile(r"(?!\s\s+-\d|\t)\s*(?:[-–—~]|to\b)\s*", regex.I),
     "ratio": regex.compile(
-        r"(?:\s*\(\d+\))?\s*(?:[+s]?/|\(?(?:out\s+)?of(?:\s+(?:the|a total of))?\b|over\b)\s*", regex.I
+        r"(?:\s*\(\d+\))?\s*(?:[+s]?/|\(?(?:out\s+)?of(?:\s+(?:the|a total of))?\b|over\b"
+        r"|from(?= \d+ (?:lymph )?nodes))\s*",
+        regex.I,
     ),
     "sum": regex.compile(r"(?<=\b\d)\.? ?\+\.? ?(?=\d\b)"),
 }
@@ -73,7 +75,7 @@ _BRACKETED_RANGE = (
 )
 _AND_SO_MANY, _ENDS = (
     r",?[\s-]*(?:and[\s-]+)?(\d\d?(?:\.\d)?)[\s-]*?(?:%s)\b",
-    r"(?=[,;.)]?(?:$|\s))(?! *(?:k|lb|pound|stone))",
+    r"(?=[,;.)]?(?:$|\s))(?! *(?:k|lb|pound|stone|inch))",
 )
 _SMALLER = {
     "year": ("month", "months?"),
@@ -284,7 +286,7 @@ def _unit_after(text: str, end: int) -> tuple[str, int] | None:
 def _unit_before(text: str, start: int) -> str | None:
     """As a form has it: "Size (cm): 3.5"."""
     bracket = _BRACKET.match(text, max(start - 40, 0), start)
-    if not bracket or regex.fullmatch(r"\p{L}", bracket[1]):  # "(s)" makes a plural, and "(H)" marks a high result
+    if not bracket or regex.fullmatch(r"(?!g)\p{L}", bracket[1]):  # "(s)" makes a plural, and "(H)" marks a high result
         return None
     found = unit_at(text, bracket.start(1))
     return found[0] if found and found[1] == bracket.end(1) else None

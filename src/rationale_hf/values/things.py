@@ -17,6 +17,8 @@ _INTRAEPITHELIAL = r"(?<=intraepithelial\s+)"
 _SAMPLE = r"({samples}|\b(?:blood|sputum|wound|throat))\s+"
 _WITH_A_RESULT = r"\b(?-i:\p{Lu}{2,3})(?= (?:posi|nega)tive)"
 _NECROSIS = r"(?:tumou?r )?necrosis"
+_MARGIN = r"(?:resection |surgical )?margins?"
+_NO_CUT = r"(?<=\bcostal\s+)margin"
 _NO_TUMOURS = frozenset(["cyst", "abscess"])
 _LEAD = 25  # characters
 
@@ -49,6 +51,9 @@ def things_of(passages: Passages, column: Column) -> list[Mention]:
     terms = tuple(term for term in (column.subject, *column.sought["terms"]) if _is_short(term) or term in pieces)
     spans = [match.span() for match in phrases(terms).finditer(passages.text)] if terms else []
     spans += _abbreviated(passages, column.subject) if "receptor" in column.subject.lower() else []
+    if pattern(_MARGIN).fullmatch(column.subject) and pattern("{disease}|neoplas").search(passages.text):
+        spans += [match.span() for match in pattern("{cut}").finditer(passages.text)]
+    things = [thing for thing in things if not pattern(_NO_CUT).match(passages.text, thing.span[0])]
     new = [passages.mention(column.key, span) for span in spans if not touches(span, [t.span for t in things])]
     things = [thing for thing in (*things, *new) if not _is_of_another_sample(passages, thing, column.name)]
     return sorted(things, key=lambda thing: thing.span)

@@ -14,8 +14,9 @@ _PREFIXES = {
     "n|nano": "nano", "p|pico": "pico", "f|femto": "femto",
 }  # fmt: skip
 _BASES = {
-    "g|gms?|gram(?:me)?s?": "gram", "l|lit(?:er|re)s?": "liter", "mol(?:e?s)?": "mole", "osm(?:ol)?": "osmole",
-    "m|met(?:er|re)s?": "meter", "i?u|(?:international )?units?": "activity", "eq|equiv(?:alents?)?": "equivalent",
+    "g|gms?|grs?(?!\\.? ?[\\dI])|gram(?:me)?s?": "gram", "l|lit(?:er|re)s?": "liter",
+    "mol(?:e?s)?": "mole", "osm(?:ol)?": "osmole", "m|met(?:er|re)s?": "meter",
+    "i?u|(?:international )?units?": "activity", "eq|(?<=m)val|equiv(?:alents?)?": "equivalent",
 }  # fmt: skip
 _DEGREES = r"(?:[°º˚] ?|(?-i:o) ?|deg(?:rees?|\.)? ?)?"
 # Each spelling with Pint's name for it. The first that fits counts.
@@ -34,11 +35,11 @@ _SPELLINGS = {
     r"kpa": "kilopascal",
     rf"℃|{_DEGREES}(?:celsius|centigrade|(?-i:C))|° ?c": "degC",
     rf"℉|{_DEGREES}(?:fahrenheit|(?-i:F))|° ?f": "degF",
-    r"mg ?%": "(milligram/deciliter)",
-    r"gm? ?%": "(gram/deciliter)",
+    r"mg ?(?:%|(?:/|per) ?100 ?(?:ml|cc))": "(milligram/deciliter)",
+    r"g[mr]? ?(?:%|(?:/|per) ?100 ?(?:ml|cc))": "(gram/deciliter)",
     r"%|per ?cent|pct": "percent",
     r"mmol ?/ ?mol": "millimole_per_mole",  # which is no percentage of glycated haemoglobin
-    r"b\.?p\.?m|b/m(?:in)?|cpm": "(1/minute)",
+    r"b\.?p\.?m|[bcx]/min|b/m|cpm": "(1/minute)",
     r"(?:beat|breath|respiration|cycle|time|cell|copie|platelet|leu[ck]ocyte|mitos[ei]|mitotic figure)s?": "1",
     r"(?:event|episode|drink|cigarette|stool|step)s?(?=\s*(?:$|/|per|a (?:day|week)))": "1",
     r"(?:pack|pk)s?[ /-]?(?:year|yr)s?": "pack_year",
@@ -101,7 +102,7 @@ _PER += (
 )
 _SCALE = (
     r"(?:[x×*]\s*)?10\s*(?:\^|\*\*?|e|\()?(?P<scale>[3-9³⁴-⁹]|12|¹²)\)?\s*(?=/|per|cells|copies|l[-−⁻]|(?<=[x×]\s*10\^?\d\s*)I?U/)"
-    r"|(?P<times>k|thousand|lakhs?|million|[x×*]\s*1,?000)\s*(?=/|per|cells|copies|I?U\b|units)"
+    r"|(?P<times>k|thou(?:sand)?|lakhs?|million|[x×*]\s*1,?000)\s*(?=/|per|cells|copies|I?U\b|units)"
 )
 _POWERS = {"lakh": 5, "million": 6}  # the others are thousands
 # In "Na 140 Cl 100" and "T 37 HR 80", these begin the next measure.

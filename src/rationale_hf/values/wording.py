@@ -70,7 +70,11 @@ def listed(*keys: str) -> str:
 @cache
 def pattern(source: str) -> regex.Pattern:
     """In any case. {name} and {table.name} stand for lists."""
-    return regex.compile(regex.sub(r"\{([a-z][a-z.]+)\}", lambda name: listed(*name[1].split(".")), source), regex.I)
+    return regex.compile(_with_lists(source), regex.I)
+
+
+def _with_lists(source: str) -> str:
+    return regex.sub(r"\{([a-z][a-z.]+)\}", lambda name: _with_lists(listed(*name[1].split("."))), source)
 
 
 def like(words: str, key: str) -> regex.Pattern:

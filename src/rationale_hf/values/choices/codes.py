@@ -6,6 +6,7 @@ from rationale_hf.clinical.spelling import ARABIC
 from rationale_hf.values.wording import pattern
 
 _ROMAN = {digit: roman for roman, digit in ARABIC.items()}
+_ROMAN_SIGNS = dict(zip("1234", "ⅠⅡⅢⅣ", strict=True))
 _NUMERAL = regex.compile(r"(\d+|IV|V|I{1,3})([a-c]\d?)?", regex.I)
 _BEFORE_A_NUMERAL = r"(?:(?<![\w.]|\d,)|(?<=(?-i:\p{Lu}{3}))(?=\d))"  # or "CKD3"
 _LETTER = regex.compile(r"[A-Ea-e]")
@@ -42,9 +43,8 @@ def numeral(choice: str) -> str:
     number, letter = _NUMERAL.fullmatch(choice).groups()
     digit = ARABIC.get(number.upper(), number)
     letter = letter or "(?:[a-c][12]?)?"
-    return (
-        rf"{_BEFORE_A_NUMERAL}G?(?:{digit}|{_ROMAN.get(digit, digit)}){letter}(?!\w|[.,]\d|=\p{{L}}|\s*(?:%|[cm]m\b))"
-    )
+    forms = "|".join([digit, *filter(None, [_ROMAN.get(digit), _ROMAN_SIGNS.get(digit)])])
+    return rf"{_BEFORE_A_NUMERAL}G?(?:{forms}){letter}(?!\w|[.,]\d|=\p{{L}}|\s*(?:%|[cm]m\b))"
 
 
 def code(choice: str) -> str:
@@ -53,7 +53,10 @@ def code(choice: str) -> str:
     letter, rest = letter.upper(), rf"(?i:{_narrowed(part)})(?=(?:y?[pc])?[NMLVRG][\dOXx]|[^\p{{L}}\d]|$)"
     plain = rf"(?:(?<![\p{{L}}\d])(?i:[yrm]?[pc]|mr)?|{_IN_STAGE}){letter}{_APART}(?i:{number})"
     apart = r"(?: ?|\)? ?: ?|\((?i:sn)\))"  # "pT 3", "(pT): 3" or "pN(sn)0"
-    misread = rf"{_IN_STAGE}{letter}{apart}(?:{_MISREAD.get(number, number)}|(?i:{number}))"
+    other = rf"(?!{letter}){_CATEGORY}"
+    # "PNI" and "PMI" are also abbreviations, unless another category in capitals stands beside them.
+    no_word = rf"(?!(?<=P)(?<!P{other}[\s,]*P).[OI]\b(?!{_JOINT}(?!T){other}(?!\p{{Ll}}{{2}})| ?\(\d+/))"
+    misread = rf"{_IN_STAGE}{no_word}{letter}{apart}(?:{_MISREAD.get(number, number)}|(?i:{number}))"
     misread += rf"|(?<!\p{{L}}){letter}[ -](?i:stage|category):? ?{number}"
     if number.upper() == "X":
         misread += rf"|(?<=\(y?p){letter}\) ?: ?(?i:cannot be (?:assess|evaluat|determin)ed)"

@@ -33,6 +33,7 @@ _NO_CHOICE = (
     r"|both\s+(?:left|right)\s+(?!and\b|&|(?:\w+\s+){1,2}and\s+(?:the\s+)?(?:left|right))"
     r"|(?:left|right)[\s-]hand(?:ed|[\s-]dominant)"
     r"|well[\s-]+differentiated\s+(?:\w+\s+)?(?:neuroendocrine|liposarcoma)|never\s+(?:assessed|asked)"
+    r"|(?:squamous\s+cell\s+carcinoma|SCC)[\s-]+(?:related\s+)?antigen|right[\s-]angle"
     r"|(?<=\b(?:risks?|chances?|likelihood)\s+(?:of|for)\s+)\p{L}|(?<![:=]\s*)mortality"
     r"|(?<=\n[^\S\n]*)\d[.)] +\p{L}"  # the number of an item
     r"|(?<=,\s)both\s+\w+(?:al|ic|ar|ary)\s*(?:$|[.;)])"

@@ -28,6 +28,7 @@ _REMEMBERED = 32  # texts
 _ROOT = 4  # letters that "rectal" has of "rectum"
 _PLACE = regex.compile(r"(\p{L}+) (\p{L}+)")
 _MENU = regex.compile(r"\([^()]{1,80}\)\s*:\s*")
+_PREFIXED = r"(?<=\b(?:non[\s.:\p{Pd}]+|(?:ex|adeno|muco)[ -]))"
 _SIDED = regex.compile(r"(left|right) (.+)", regex.I)
 
 
@@ -53,7 +54,7 @@ class Occurrences:
         for one in sorted(
             found, key=lambda one: (one.span[0] - one.span[1], _PRECEDENCE.get(one.form, 1), -len(one.choice))
         ):
-            if taken.isdisjoint(range(*one.span)) and not pattern(r"(?<=\b(?:non|ex)[ -])").match(text, one.span[0]):
+            if taken.isdisjoint(range(*one.span)) and not pattern(_PREFIXED).match(text, one.span[0]):
                 kept.append(one)
                 taken.update(range(*one.span))
         # The options in "Side (left/right): right" are not its answer.

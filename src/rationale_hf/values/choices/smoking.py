@@ -8,6 +8,7 @@ from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.mentions import Mention
 from rationale_hf.values.candidates import Candidate, Tie
 from rationale_hf.values.choices.column import Choices
+from rationale_hf.values.choices.stances import UNKNOWN
 from rationale_hf.values.passages import Passages
 from rationale_hf.values.wording import pattern
 
@@ -21,7 +22,12 @@ _COVERS = {
     "ever|history|history of": "former current",
     "yes|": "current",
 }
-_UNKNOWN = r"(?: use| status| history)?(?:[\s:-]|is|was)*(?:unknown|unclear|not (?:known|documented|recorded))\b"
+# "Smoked for 20 years, none in the last five" denies only the time since.
+_NOT_SINCE = (
+    r"(?<!\b(?:never|not|no)\s+(?:\w+\s+)?)\b(?:used to smoke|smoked)\b"
+    r"(?:(?!alcohol|EtOH|drink|drug)[^.;])*\bnone\s+(?:for|in|since|now)\b"
+    r"|(?:\bnot|n['’]t)\s+smoke\s+any\s*(?:more|longer)"
+)
 _STATES = ("never", "former", "current")
 
 
@@ -59,6 +65,7 @@ class Smoking(Choices):
         """A column that is named only "smoker" does not say on which side one who has stopped belongs."""
         denied = [thing.span for thing in things if thing.ruling.label == "absent" and thing.ruling.firm]
         found = [c for c in super().candidates(passages, things) if not _is_unknown(passages, c)]
+        found = [_unless_stopped(passages, c) for c in found]
         stopped = {passages.index(c.span[0]) for c in found if c.value == "former" and c.holds}
         # "A pack a day" says how much, also of someone who has stopped.
         found = [c for c in found if not (_is_only_implied(c) and passages.index(c.span[0]) in stopped)]
@@ -74,7 +81,12 @@ class Smoking(Choices):
 
 
 def _is_unknown(passages: Passages, candidate: Candidate) -> bool:
-    return bool(pattern(_UNKNOWN).match(passages.text, candidate.span[1]))
+    return bool(pattern(UNKNOWN).match(passages.text, candidate.span[1]))
+
+
+def _unless_stopped(passages: Passages, candidate: Candidate) -> Candidate:
+    stopped = candidate.value == "never" and pattern(_NOT_SINCE).search(passages.text, *passages.around(candidate.span))
+    return replace(candidate, value="former") if stopped else candidate
 
 
 def _is_only_implied(candidate: Candidate) -> bool:

@@ -15,6 +15,7 @@ from rationale_hf.values.passages import Passages
 from rationale_hf.values.wording import pattern, ruling_of
 
 POLAR = "{affected}|{spared}"
+UNKNOWN = r"(?: use| status| history| habits?)?(?:[\s:-]|is|was|were)*{untold}|(?<=\bno \w+) history (?:was )?obtained"
 
 _PAST = r"\b(?:former|ex|past|prior|previous|quit|stopped|history)\b"
 # These are in doubt without such words, since someone who does not smoke may have smoked.
@@ -124,7 +125,9 @@ class Stances:
                 status = "present" if lasts and thing.ruling.caveat != "resolved" else status
                 yield Candidate(thing.span, self.by_ruling["present"], Tie.SAID, status, passages.support(thing))
                 continue
-            if not (choice := self.by_ruling.get(status)) or facts.is_supposed(passages, thing.span):
+            # "Whether the margin is free" takes the thing for granted, and not its denial.
+            told = (thing.span[1] - 1, thing.span[1]) if status == "absent" else thing.span
+            if not (choice := self.by_ruling.get(status)) or facts.is_supposed(passages, told):
                 continue
             measured = pattern(r"\W*\d+\s?%").match(passages.text, thing.span[1])  # "ER 90%, PR negative"
             unsure = _UNSURE.get(choice.casefold())
@@ -132,6 +135,7 @@ class Stances:
             # To deny alcohol abuse is not to deny drinking.
             excess = pattern(_EXCESS).match(passages.text, thing.span[0]) and not pattern(_EXCESS).search(self._name)
             tie = Tie.NEAR if (measured or excess) and status == "absent" else Tie.SAID if plain else Tie.INFERRED
+            tie = Tie.NEAR if pattern(rf"(?:{UNKNOWN})(?! \w)").match(passages.text, thing.span[1]) else tie
             candidate = Candidate(thing.span, choice, tie, support=passages.support(thing))
             if hedged and status == "absent":
                 candidate = candidate.doubted(Doubt.SEVERAL, passages.report.words(hedged.span))

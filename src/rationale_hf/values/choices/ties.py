@@ -18,7 +18,9 @@ from rationale_hf.values.passages import Passages
 from rationale_hf.values.variants import Variants
 from rationale_hf.values.wording import pattern
 
-_TELLS_ALL = r"(?!not?\b|wild|\w+\s+(?:\w+\s+)?(?:at|to|by)$)\w{2,}\W+\w+.*"  # as "completely excised" does of a margin
+_TELLS_ALL = (
+    r"(?!not?\b|wild|\w+-free|\w+\s+(?:\w+\s+)?(?:at|to|by)$)\w{2,}\W+\w+.*"  # as "completely excised" does of a margin
+)
 _AFTER_A_MARKER = r"(?<=\b(?!{procedure}|PCR|NGS)(?P<name>(?-i:\p{Lu}{2}[\p{Lu}\d-]+)):?\s+(?:is\s+|was\s+)?)"
 _UNANSWERED = r"(?<=\w\s+\w+)\s*:(?!\s*(?:yes|no|none|not)\b)"  # a form's "Margin involved:"
 _RESEMBLED = r"(?:\s+cell)?[\s-]+(?P<how>{resemblance})"
@@ -136,7 +138,7 @@ class Ties:
         topical = form == "topic" or (form == "wording" and self._occurrences.topics)
         if tie < Tie.SAID and topical and pattern(_TELLS_ALL).fullmatch(text, *span):
             return (tie, thing) if things and subjects.describes_another(span) else (Tie.SAID, None)
-        if tie < Tie.SAID and topical and self._caption.is_of_a_tumour and pattern(r"G ?\d").fullmatch(text, *span):
+        if tie < Tie.SAID and topical and self._caption.is_of_a_tumour and pattern(r"G[ -]?\d").fullmatch(text, *span):
             staged = codes.has_stage(text[slice(*passages.around(span))])
             thing = None if staged else passages.affirmed(things)
             return Tie.SAID if staged else Tie.INFERRED if thing else Tie.NEAR, thing

@@ -14,21 +14,23 @@ from rationale_hf.values.choices.column import Choices
 from rationale_hf.values.choices.polarity import CLEAR, INVOLVED, named
 from rationale_hf.values.margins import is_named
 from rationale_hf.values.passages import Passages
-from rationale_hf.values.wording import pattern
+from rationale_hf.values.wording import clause_of, pattern
 
 _HEADING = r"\bmargins?(?:\s+(?:of\s+resection|status))?\s*:"
 _ITEM = (
     r"[\s,;.*•-]*(?P<name>\p{L}[\p{L}'’/ ]{2,35}?)(?:\s*:|\s+[-–]|(?<={bearing})\s)\s*"
-    r"(?P<verdict>(?P<involved>positive|involved(?!\s+by\s+direct))|not\s+involved|{spared})\b(?:[^\n.,;:]|\.\d)*(?!\w|\s*:)"
+    r"(?P<verdict>(?P<involved>positive|involved(?!\s+by\s+direct))|not\s+involved|(?:tumou?r-)?{spared})\b(?:[^\n.,;:]|\.\d)*(?!\w|\s*:)"
 )
-_EXCEPTED = r"[^.;]{0,40}?\b(?:except|with\s+the\s+exception|apart\s+from|other\s+than|save\s+for)\b"
+_EXCEPTED = r"[^;]*\bbut\s+(?:\w+\s+)?(?:positive\s+for|involved\s+by)\s+(?:\w+\s+){0,2}{disease}|"
+_EXCEPTED += r"[^.;]{0,40}?\b(?:except|with\s+the\s+exception|apart\s+from|other\s+than|save\s+for)\b"
 _THE_REST = r"\b(?:other|remaining)\s+(?:\w+\s+){0,2}margins|\botherwise\b"
 _FIELD = (
     r"\bmargins?\s+(?:(?P<clear>{spared})|{affected}|involvement)(?:\s+(?:of|by|for)\s+(?:invasive\s+)?{disease})?"
     r"\s*[:?]\s*(?:(?P<yes>yes|present)|no|absent|not\s+identified)\b(?![^\S\n]+\p{L})"
     r"|\bmargin\s*:\s*(?P<yes>yes)\b(?<=\b(?P<heading>involvement\s+of\s+margins)[\s\S]{0,200})"
 )
-_NOT_CLEAR = r"(?<=\bnot\s+(?:\w+ly\s+)?)(?:{spared}|(?:completely|fully)\s)"
+_NOT_CLEAR = r"(?<=\b(?:can)?not\s+(?:\w+ly\s+|be\s+\w+ed\s+(?:as\s+)?)?)(?:{spared}|(?:completely|fully)\s)"
+_UNCONFIRMED = r"\s+(?:\w+\s+)?margins?\s+(?:\w+\s+|can)not\s+(?:be\s+)?(?:confirmed|guaranteed|ensured)"
 _NOT_ACHIEVED = r"\s+(?:\w+\s+)?margins?\s+\w+\s+not\s+(?:be\s+)?(?:achieved|obtained)"
 _DIAGNOSED = (
     r"\bmargins?(?:\s+of\s+resection)?(?:(?:,[\w\s,#]{0,30}|\s*\([^()]*\))?:[\s-]*|\s+(?:shows?|reveals?|contains?|with)\s+)"
@@ -36,9 +38,10 @@ _DIAGNOSED = (
     r"|(?P<none>\bno\s+(?:\w+\s+)?)?{disease}\s+(?:\w+\s+){0,2}?(?P<none>not\s+)?"
     r"(?P<said>(?:abut|touch|invad)\w+|infiltrates(?:\s+in)?|(?:extend\w+\s+into|(?:present|seen|found|noted|identified)\s+(?:at|in|within)))"
     r"\s+(?:the\s+)?(?:(?!{preposition}|{stop}|{object}|the\b)[\w-]+\s+){0,3}(?<!invasive\s)margin"
-    r"|\bmargins?\s+(?:is|are)\s+(?:\w+ly\s+)?(?P<said>(?:infiltrat|invad)ed)\b"
+    r"|(?<!\bno\s+)\bmargins?\s+(?:(?:is|are)\s+|(?=\w+\s+by))(?:\w+ly\s+)?(?P<said>(?:infiltrat|invad)ed)\b"
     r"|(?P<said>involvement)\s+of\s+(?:[\w-]+\s+){0,3}margins?\s+by\s+(?:\w+\s+){0,2}{disease}"
 )
+_NEXT_MARGIN = r"(?<={spared}(?:\s+(?:of|for)\s+\w+)?)(?:[,;]|\s+(?:but|whereas|while)\b)"
 _SHORT_OF_IT = (
     r"\d\s?[cm]m\b|\b(?:clos|near|within(?!\s+the)|from|distan|approach|absen|cannot|see\b|no\b|not\b|without)|{spared}"
 )
@@ -95,7 +98,8 @@ class Verdicts(Choices):
         """Where no word gives a verdict, and the report says only what is or is not found at a margin."""
         read, told = [c.span for c in found if c.tie > Tie.NEAR and c.holds], []
         for said in pattern(_DIAGNOSED).finditer(passages.text):
-            span, (first, last) = said.span("said"), passages.around(said.span())
+            span = said.span("said")
+            first, last = clause_of(_NEXT_MARGIN, passages.text, said.span(), *passages.around(said.span()))
             if touches((first, last), read) or passages.under_referral(span[0]):
                 continue
             if said["none"]:
@@ -136,8 +140,10 @@ class Verdicts(Choices):
             if self._margin and not is_named(self._margin, text[first:last]):  # it may be any other that is involved
                 candidate = candidate.guessed(passages)
             return replace(candidate, tie=Tie.NEAR) if another else candidate
-        if pattern(_EXCEPTED).match(text, span[1], last):
+        if pattern(f"{_EXCEPTED}|{_UNCONFIRMED}").match(text, span[1], last):
             return replace(candidate, tie=Tie.NEAR)
+        if pattern("unremarkable").match(text, span[0]):  # which may be said by eye, or of an organ's outline
+            return candidate.guessed(passages)
         rest = pattern(_THE_REST).search(text, first, span[0])
         told = any(c.span < span and c.tie > Tie.NEAR and c.value == self._clear for c in found)
         if rest and not (told or pattern(_A_DISTANCE).search(text, 0, span[0])):

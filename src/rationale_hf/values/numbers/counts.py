@@ -21,10 +21,18 @@ from rationale_hf.values.wording import pattern, stems
 _DESCRIBED = r"[\s)]*(?:\(\d+\)\s*)?(?:of\s+the\s+)?(?:(?!{preposition}|{stop})[\p{L}-]+[\s.]+){0,4}"
 _LABELLED = (
     r"(?:[\s,]|\([^()]*\)|{affected}|{second}|{disease}|with|by|for|number|identified|found|(?:in\s+)?all(?:\s+\w+)?)*"
-    r"(?:[:=|]|(?<={affected}|{second}|{disease}|(?:{affected}|{second})\s+{counted})\s|\s[-–]\s|\(n\s?=|\((?=$)|out\s+of)[\s:]*"
+    r"(?:[:=|]|(?<={affected}|{second}|{disease}|(?:{affected}|{second})\s+{counted})\s|\s[-–]\s|\(n\s?=|\((?=$)|out\s+of|(?<=[\s(])[x×]|\([x×])[\s:]*"
 )
 _OF_THEM = (
     r"[\s,)]*(?:\w+\s+){0,2}?(?:{affected}(?![\s:]+\d)|(?:show|contain|harbou?r|ha[sv])\w*\s+(?:\w+\s+){0,2}{disease})"
+)
+# "Nodes: no tumour in fifteen", "Nodes: 2 positive/14 examined"
+_OF_ALL = r"(?<=\bno\s+{disease}\s+(?:\w+\s+)?in\s+(?:all\s+)?)[\w-]+\s*(?:$|[.;)])|(?<=[/,]\s*)\d+\s+{second}"
+# "Level 2 and 3 nodes", "node (4R)", "3) Lymph node", "nodes x 3 levels", "two node stations"
+_NO_COUNT = (
+    r"(?<=\b(?:level|station|group)s?\s+(?:\d+\w?,\s*)*\d+\w?,?\s+and\s+)\d|\d+[LR]\b"
+    r"|(?<=(?:^|[\n.:;])\s*)(?<!\([^()]*)\d+\)"
+    r"|\w+\s+(?:{counted.nodes}\s+)?(?:levels|stations|groups|sections|slides)\b(?!\s+\d)"
 )
 _DENIAL = (
     r"{spared}(?!\s+(?:extra|peri)\w+)|\bnot\s+(?:involved|positive)\b"
@@ -174,6 +182,8 @@ class Counts(Numbers):
         dated = regex.match(r"0\d/", text[start:end])
         if dated or pattern(r"{numbered}[\s#]*$|#\s*$").search(text, max(first, start - _NEAR), start):
             return Link()
+        if quantity.form == "single" and pattern(_NO_COUNT).match(text, start):
+            return Link()
         if after and pattern(_DESCRIBED).fullmatch(text, end, after[0]):
             link = Link(Tie.SAID, after)
         elif before and pattern(_LABELLED).fullmatch(text, before[1], start):
@@ -181,7 +191,8 @@ class Counts(Numbers):
         elif quantity.form == "ratio":
             link = Link(Tie.SAID if len(nouns) == 1 or before else Tie.INFERRED, before or after)
         else:  # "Of 17 nodes, two contain metastases"
-            link = Link(Tie.SAID, before) if before and pattern(_OF_THEM).match(text, end, last) else Link()
+            told = pattern(_OF_THEM).match(text, end, last) or pattern(_OF_ALL).match(text, start, last)
+            link = Link(Tie.SAID, before) if before and told else Link()
         isolated = not self.scale.second and pattern(_ISOLATED).match(text, first, last)
         if link.tie and (pattern("{gross}").search(text, first, last) or (isolated and quantity.numbers[0])):
             return replace(link, tie=Tie.NEAR)
@@ -200,7 +211,7 @@ class Counts(Numbers):
             return False
         if link.tie == Tie.LABELLED:
             return bool(pattern("{affected}|{disease}").search(text, left, start))
-        if link.owner and link.owner[0] < start and pattern(_OF_THEM).match(text, end, last):
+        if link.owner and link.owner[0] < start and pattern(_OF_THEM).match(text, end, right):
             return not pattern(_DENIAL).search(text, end, right)
         words = pattern(_CLAUSE_END).split(text[end:right])[0]
         lead = pattern(r"(?:{affected}|{disease})\s+(?:\w+\s+){0,2}(?:in|to|involv\w+)\s+$").search(text, left, start)

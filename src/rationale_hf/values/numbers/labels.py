@@ -22,7 +22,7 @@ _LINKED = (
     r"|[\s:=,|+⁺⁻−~≈*.\p{Pd}(\[)\]]|{link}|group)*+"
 )
 _WITHOUT_KIND = r"^(?-i:\p{Ll}.+)(?= (?:score|time)$)|^.+(?=(?: %)? predicted$)"  # "pain 8/10", for the pain score
-_AFTER_A_LETTER = r"[+⁺]?(?:\)\s*|-?|[\s:=%s]+)(?:level )?(?:(?:of|was|is) )?"
+_AFTER_A_LETTER = r"[+⁺°]?(?:\)\s*|-?|[\s:=%s]+)(?:level )?(?:(?:of|was|is) )?"
 _AND = r"\s*,\s*(?:and\s+)?|\s+and\s+"
 _ASIDE_AND = rf"(?:\s*\([^()]*\))?(?:{_AND})"
 _ENDS = r"(?<=(?:\b(?:of|was|is)|:)\s+[\w-]+)\s*(?:[,.;()]|$)"  # "a score of nine,"
@@ -46,6 +46,7 @@ _LOOSELY_BEFORE = (
 )
 # Another chamber opens the sentence, or is the last one of the clause.
 _UNDER = r"^\W*OTHER[^;]*$|(?<!(?:left|LV) and )OTHER(?:(?!\b(?:left|LV)\b)[^;,])*$"
+_TAKEN_OUT = r"(?<=\b(?:removed|resected|excised)(?:,| and) (?:it )?)"
 _FURTHEST, _FURTHEST_LOOSE, _LEAD = 90, 50, 25  # characters
 
 
@@ -157,6 +158,7 @@ class Labels:
         weighed = any(
             t.role == "site" or "lesion" in t.concepts or pattern("{specimen}").match(t.text) for t in subject
         )
+        weighed = weighed or bool(weighs and pattern(_TAKEN_OUT).match(text, label[0]))
         return bool(sampled or weighed or self._not_under.search(text[first : label[0]]))
 
     def is_narrowed(self, passages: Passages, label: Span) -> bool:

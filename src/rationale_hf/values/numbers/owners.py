@@ -41,7 +41,8 @@ _CARRIED = (
     + HEDGES
 )
 _OF_TISSUE = r"^\s+of\s+(?:[\w-]+\s+){0,2}(?:fat|adipose|fibroadipose)\b"  # "a mass of fat"
-_ITS_OFFSHOOT = r"^\s+(thromb(?:us|i)|necrosis|implants?|embol(?:us|i)|deposits?|slices?|sections?)\b(?!\s*:)"
+_ITS_OFFSHOOT = r"^\s+(thromb(?:us|i)|necrosis|implants?|embol(?:us|i)|deposits?"
+_ITS_OFFSHOOT += r"|slices?|sections?|cells|nests?|stalk|pedicle)\b(?!\s*:)"
 _ITS_SIZE = r"[\s(]*(?:(?:which|that)\s+)?(?:[:=]|of|is|{measures})?\s*" + HEDGES
 _ITS_ASPECT = r"\s*(?:{aspects.depth}\s*)?(?:[:=]|of|is|{measures})?\s*"
 # "LVIDd 4.6 cm, LVIDs 3.0 cm"
@@ -54,8 +55,9 @@ _ASIDE = r"\([^()]*\d[^()]*\)"  # "grade 3 (tubules 3, nuclei 3, mitoses 2), mea
 # 'Labelled "renal mass" is', "Kidney with tumour,", "Tumour submitted for banking measures"
 _AS_A_SPECIMEN = (
     r"(?:\b(?:label+ed|designated)\W+(?:\w+\W+){0,4}?(?:{disease}|{vague})\W*|^\W*\w+\s+with\s+(?:tumou?r|mass),\s*"
-    r"|\b(?:submitted|taken|sent)\s+for\s+(?:\w+\s+){1,2})(?:{measures}\s+)?$"
+    r"|\b(?:piece|sample)\s+of\s+(?:the\s+)?tumou?r,?\s+|\b(?:submitted|taken|sent)\s+for\s+(?:\w+\s+){1,2})(?:{measures}\s+)?$"
 )
+_A_LUMP = r"(?<=\btumou?r )node\b"  # as a translation calls the tumour itself
 _NO_NOUN = "{size}|{spreads}|{colour}"
 _NO_OWNER: Owned = Tie.NONE, None
 _FURTHEST_CARRY = 4  # passages
@@ -280,7 +282,7 @@ class Owners:
             for span, token in self._passages.tokens(start, end)
             if token.role in ("thing", "site") and not token.adjective and not pattern(_NO_NOUN).fullmatch(token.text)
         ]
-        for other in others:
+        for other in (other for other in others if not pattern(_A_LUMP).match(self._text, other.span[0])):
             if all(other.span[1] <= noun.span[0] or noun.span[1] <= other.span[0] for noun in nouns):
                 nouns.append(other)
         return sorted(nouns, key=lambda noun: noun.span)

@@ -81,7 +81,7 @@ class Readings(Numbers):
             tie, owner = self._labels.of(passages, quantity, labels, fits, not self.scale.unit)
             if quantity.form == "dimensions" or (quantity.form == "ratio" and text.startswith("/", quantity.span[1])):
                 tie = min(tie, Tie.NEAR)  # a product that was not understood, or one of three
-            if owner and self._labels.is_under_another(passages, owner, self._is_sampled):
+            if tie and self._labels.is_under_another(passages, owner or quantity.span, self._is_sampled):
                 tie = min(tie, Tie.NEAR)
             if tie > Tie.NEAR and self.scale.measure.settable and _is_a_setting(passages, quantity, owner):
                 tie = Tie.NEAR

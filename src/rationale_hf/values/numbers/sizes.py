@@ -38,6 +38,9 @@ _ONLY_A_SIZE = r"(?:(?:{idle}|longest) )*(?:size|diameter|dimension)"
 _JUST_REMOVED = r"\b(?:was|were)\s+(?:\w+ly\s+|then\s+)?(?:resected|removed|excised|extracted|enucleated)\b"
 _LONG_AGO = r"{date}|{earlier}|\b(?:ago|history|past|age of)\b"
 _DENYING = r"\b(?:not?|without|never)\b[^,;\n]*$"
+_A_TUMOURS_SIZE = r"(?:{idle} )*(?:{disease} )?(?:size|diameter|dimension)(?: of (?:the )?{disease})?"
+_CORES, _ONLY_OF_THE_PROSTATE = r"\bcores?\b|\bneedle\s+biops", r"(?s)(?!.*prostatectomy).*(?:prostat|Gleason)"
+_IN_A_CORE = r"\b(?:in|of|involving)\s+(?:(?!{preposition})[\w./]+\s+){0,3}cores?\b(?!\s+(?:of|biops|needle))"
 _FLUIDS = {"effusion", "collection", "subdural"}
 _FURTHEST = 300  # characters
 
@@ -111,6 +114,8 @@ class Sizes(Numbers):
                 thing = self._called_a_size(passages, quantity, things)
                 link = Link(Tie.LABELLED, thing) if thing else link
             link = self._listed(passages, quantity) or link
+            if link.tie > Tie.NEAR and link.owner and self._is_in_a_core(passages, quantity.span, link.owner):
+                link = Link(Tie.NEAR, link.owner)
             if candidate := self._candidate(passages, quantity, link, things, bool(things) or not self._is_weight):
                 yield replace(
                     candidate, second_best=self._aspect == "distance" and self._is_second_best(passages, quantity)
@@ -125,6 +130,14 @@ class Sizes(Numbers):
                     Tie.LABELLED if passages.text[slice(*heading)].lower() == "clearance" else Tie.SAID, heading
                 )
         return None
+
+    def _is_in_a_core(self, passages: Passages, span: Span, owner: Span) -> bool:
+        """How much of a needle's core a cancer fills is not its size."""
+        text, (first, last) = passages.text, passages.around(span)
+        if not pattern(_A_TUMOURS_SIZE).fullmatch(self.scale.measured) or pattern("{vague}").search(text, *owner):
+            return False
+        sampled = pattern(_CORES).search(text, 0, last) and pattern(_ONLY_OF_THE_PROSTATE).match(text)
+        return bool(sampled or pattern(_IN_A_CORE).search(text, first, last))
 
     def _is_second_best(self, passages: Passages, quantity: Quantity) -> bool:
         """A distance that was measured by eye, or from a carcinoma in situ."""

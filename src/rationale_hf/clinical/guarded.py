@@ -16,9 +16,8 @@ _OWN_WORDS_AFTER = regex.compile(rf"(?:\s+[^\s,:;()]+){{0,{_NEAR}}}")
 
 def is_discussed(heading: str, sentence: str, cues: Cues) -> bool:
     """Whether it stands in a case's discussion, and has no word that ties it to the patient."""
-    return bool(
-        cues.wording("{discussion}").fullmatch(heading) and not cues.lists["scope", "particular"].search(sentence)
-    )
+    discussed = cues.wording("{discussion}").fullmatch(heading)
+    return bool(discussed and not cues.lists["scope", "particular"].search(sentence))
 
 
 class Guarded:

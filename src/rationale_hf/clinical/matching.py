@@ -86,16 +86,8 @@ class Matcher:
     def __init__(self, lexicon: Lexicon, meaning: Meaning) -> None:
         self._lexicon, self.meaning = lexicon, meaning
         self.heads = frozenset(wording.head for wording in (*meaning.wordings, *meaning.signs))
-        # Only a user's own wording may lack a word that is more than a place or a quality.
-        self._needing = [
-            (
-                sign,
-                wording,
-                {wording.head, *(() if wording.table == "terms" else wording.concepts - lexicon.describing)},
-            )
-            for sign, wordings in ((False, meaning.wordings), (True, meaning.signs))
-            for wording in wordings
-        ]
+        listed = ((False, meaning.wordings), (True, meaning.signs))
+        self._tried = [(sign, wording, _needed(wording, lexicon)) for sign, wordings in listed for wording in wordings]
         self._exceptions = {wording: meaning.excepted(wording) for wording in (*meaning.wordings, *meaning.signs)}
 
     def matches(self, sentence: Sentence) -> list[tuple[Match, bool]]:
@@ -103,7 +95,7 @@ class Matcher:
         whole: dict[Wording, list[Match]] = {}  # of the exceptions, so that a long sentence is searched once for each
         return [
             (match, sign or (len(wording.together) > 1 and not is_a_phrase(sentence, match.parts, wording.together)))
-            for sign, wording, needed in self._needing
+            for sign, wording, needed in self._tried
             if needed <= sentence.concepts and not (wording.table == "initials" and sentence.text.isupper())
             for match in self.of(wording, sentence)
             if (
@@ -236,11 +228,7 @@ class Matcher:
         subject, sure = subject_of(sentence, match.head)
         there = concepts_of(subject)
         named = concepts_of(token for token in subject if token.role == "site")
-        own = sentence.phrases[match.head.phrase]
-        # "The liver is large and bright."
-        listed = own.naming[-1:] == [match.head] and len(own.naming) <= len(match.parts) + 1 and bool(subject)
-        listed = listed and own.joint in LISTING and sentence.phrases[subject[-1].phrase].has_verb
-        labelled = sure and match.unplaced <= named and (own.joint in _SAYING or listed)
+        labelled = sure and match.unplaced <= named and _is_said_of(subject, match, sentence)
         if match.loose and match.unplaced and not (labelled or self._lexicon.usual(match.head.concepts)):
             return None
         sides = match.unsaid & self._lexicon.lists["sides"]
@@ -260,6 +248,20 @@ class Matcher:
             other = any(map(sentence.organs, sentence.around(match.head).sites))  # "but the right heart was dilated"
             return replace(match, unplaced=frozenset(), guessed=not (labelled or usual or (sure and not other)))
         return replace(match, elsewhere=there & self._lexicon.sites) if match.unplaced and sure else match
+
+
+def _needed(wording: Wording, lexicon: Lexicon) -> Concepts:
+    """What a sentence must have. Only a user's own wording may lack a word that is more than a place or a quality."""
+    others = frozenset() if wording.table == "terms" else wording.concepts - lexicon.describing
+    return others | {wording.head}
+
+
+def _is_said_of(subject: list[Token], match: Match, sentence: Sentence) -> bool:
+    """Whether a verb or the like ties it to the subject, also through a list: "The liver is large and bright"."""
+    own = sentence.phrases[match.head.phrase]
+    alone = own.naming[-1:] == [match.head] and len(own.naming) <= len(match.parts) + 1
+    listed = alone and own.joint in LISTING and any(sentence.phrases[token.phrase].has_verb for token in subject[-1:])
+    return own.joint in _SAYING or listed
 
 
 def _is_narrower(head: Token, wording: Wording, others: list[Token], lexicon: Lexicon) -> bool:

@@ -48,7 +48,7 @@ class Meaning:
         forms = {form.concepts: form for form in self._forms(own) if all(form.concepts != w.concepts for w in own)}
         self.wordings = self._widened([*own, *(f for f in forms.values() if f.table in _SURE)], _SURE)
         self.signs = self._widened(self._rewritten(self.wordings, ("signs",)), ("same",))
-        self.lacks = self._widened(self._rewritten(self.wordings, ("lacking",)), ())
+        self.lacks = list(dict.fromkeys(self._rewritten(self.wordings, ("lacking",))))
         stated = {wording.concepts for wording in self.wordings}
         likely = (wording for wording in self._rewritten(self.wordings, ("likely",)) if wording.concepts not in stated)
         for wording in likely:  # a "mass" is likely the "adrenal tumour", and only perhaps the "annular tumour"

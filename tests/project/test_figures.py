@@ -39,6 +39,7 @@ TIES = [
     ("# where the names were chosen", "meaning/reworded/metrics/f1", percent),
     ("# in notes and", "meaning/protocol/metrics/f1", percent),
     ("# in imaging and pathology", "meaning/criteria/metrics/f1", percent),
+    ("dictated notes it is **#", "meaning/narrated/metrics/f1", percent),
     ("#% of common measures", "values/medcalc/all/share", percent),
     ("#, up from", "learning/chest, doubts first, seed 0/f1", percent),
     ("up from #", "learning/chest, starting reader/f1", percent),

@@ -176,7 +176,8 @@ class Finder:
         for match, listed in sought.matches(sentence):
             changed = sought.meaning.ranges and any(is_a_change(sentence.text, part.word) for part in match.parts)
             # Of a change, only the value can say that it is the finding.
-            sign = listed or bool(changed) or sought.has_a_rival(sentence, match) or places.is_misplaced(match)
+            described = match.wording.table != "terms" and sought.has_a_rival(sentence)
+            sign = listed or bool(changed) or described or places.is_misplaced(match)
             if (placed := self._completed(name, match, index, places)) is None:
                 continue
             footing = max(placed.footing or Footing.TERM, Footing.SIGN if sign else match.footing, key=ORDER.index)
@@ -190,8 +191,7 @@ class Finder:
             widened = statement if units == statement.units else statement._replace(units=units)
             mention = self._ruled(report, name, widened, start, match)
             if match.denies(match.wording.concepts | sought.concepts):
-                of_a_kind = not match.wording.names_it and sought.meaning.is_about(match.wording)
-                if of_a_kind and not match.denies(sought.concepts | {match.wording.head}):
+                if not match.wording.names_it and not match.denies(sought.concepts | {match.wording.head}):
                     continue  # a non-small cell cancer is not that kind of carcinoma, and may be another
                 mention = mention.denied()
             denied_in_part = footing is Footing.PART and mention.ruling.label == "absent"

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from importlib.resources import files
-from itertools import product
+from itertools import chain, product
 
 from rationale_hf.clinical.ranges import Range, parsed
 from rationale_hf.clinical.spelling import stem
@@ -233,7 +233,10 @@ class Lexicon:
         ]
 
     def _ranges(self, table: dict[str, list[str]]) -> dict[tuple[str, ...], list[Range]]:
-        return {self._learn(name): [parsed(text, self._learn) for text in texts] for name, texts in table.items()}
+        ranges = {self._learn(name): list(map(parsed, texts)) for name, texts in table.items()}
+        for entry in chain(*ranges.values()):
+            self._learn(entry.measure)
+        return ranges
 
     def _learn(self, text: str) -> tuple[str, ...]:
         return self.vocabulary.learn(text)

@@ -60,6 +60,11 @@ class Match:
         return sum(token.role != "qualifier" for token in self.parts) > 1
 
     @property
+    def names_a_disease(self) -> bool:
+        """Whether its noun is one inflammation in particular."""
+        return self.wording.head == "inflammation" and self.wording.head not in self.head.word.concepts
+
+    @property
     def scattered(self) -> bool:
         widest = max((b.word.start - a.word.end for a, b in pairwise(self.parts)), default=0)
         return self.interrupted or (self.wording.table != "terms" and widest > _NEAR_PART)

@@ -123,6 +123,8 @@ class Meaning:
         idle = lexicon.idle
         if not things or not lexicon.lists["treatments"].isdisjoint(lexicon.closure(said)):
             idle |= lexicon.treating
+        if not lexicon.lists["tests"].isdisjoint(lexicon.closure(said)):  # a "CT scan" is a CT
+            idle |= lexicon.concepts_in("scan study examination exam test procedure")
         if things == {"abnormality"}:  # an "abnormal radiograph" is not any abnormality
             idle -= lexicon.lists["tests"]
         idle = idle.difference(*entries).union(framing)  # "mental status" is an entry; "smoking status" is none
@@ -224,6 +226,8 @@ class Meaning:
             lexicon.opposites.get(concept, set()) & (said | meant) for concept in rest
         ):
             return False
+        if wording.table != "terms" and wanted.isdisjoint(lexicon.sites) and lexicon.apart(self.concepts, meant):
+            return False  # "generalized atrophy" stands for the brain's, and a small kidney is no kind of that
         if self._covers(wording, rewrite):
             return wording.names_it or rewrite.table not in ("likely", "signs")
         if any(meant >= other.concepts for other in self.excepted(wording)):

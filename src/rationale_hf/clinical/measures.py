@@ -1,6 +1,6 @@
 """A finding that is a measure's being high, low or abnormal: "normal sodium" denies it, and a reference range tells."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import regex
@@ -9,8 +9,7 @@ from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.matching import Matcher
 from rationale_hf.clinical.meaning import Wording
 from rationale_hf.clinical.phrases import Sentence
-from rationale_hf.clinical.ranges import Range, measured, past_its_reference
-from rationale_hf.clinical.tokens import concepts_of
+from rationale_hf.clinical.ranges import past_its_reference
 from rationale_hf.text.spacing import spaced
 from rationale_hf.text.units import Span
 
@@ -28,23 +27,7 @@ _IS_NORMAL = spaced(
     rf"{_NORMAL}",
     regex.I,
 )
-_ITS_SIZE = spaced(
-    r"(?<=\b(?:size|length|span|axis|lobe|diameter|calib(?:er|re)|width|thickness|volume) of (?:the )?"
-    r"(?:\p{L}+(?:al|ic|ing) )*)",
-    regex.I,
-)
 _WORKING = regex.compile(r"function|tests?\b|panel|profile|enzymes|contracti|motion|systolic|(?-i:[LRT]FT)", regex.I)
-
-
-def in_ranges(ranges: Sequence[Range], sentence: Sentence) -> Iterator[Span]:
-    """Each measure that has a value in one of the ranges, with that value."""
-    for entry in ranges:
-        for token in sentence.having.get(entry.measure, ()) if entry.measure in sentence.concepts else ():
-            # In "a mass in the spleen measures 14 cm", the organ is only a place.
-            if token.role == "site" and token.chunk and not _ITS_SIZE.match(sentence.text, token.word.start):
-                continue
-            if entry.which <= concepts_of(t for t in sentence.phrases[token.phrase].tokens if t.chunk == token.chunk):
-                yield from measured(entry, sentence.text, token.word)
 
 
 class Measure(NamedTuple):

@@ -53,7 +53,7 @@ class Places:
                 return Placed()
             if lexicon.apart(wanted, there):
                 return None
-        share = max(map(self._share, lexicon.regions(wanted)), default=1.0)
+        share = max(map(self._share, lexicon.regions(wanted)), default=self._share_of_a_tissue(wanted))
         sure = share >= _ONLY or (share >= _ABOUT and min(map(self._share, wanted)) > 0)
         # A patient's story goes over the whole body, and may speak of some other hemorrhage than the brain's.
         if understood and match.wording.head in lexicon.lists["anywhere"] and self._is_a_story:
@@ -78,7 +78,9 @@ class Places:
         naming = [other for other in self._around(index) if wanted <= self._sentences[other].topic]
         if inferring and naming and not apart and min(map(self._share, wanted)) >= _ABOUT:
             return Placed(Footing.GUESS, self._unit(naming[0]))
-        return None if share < _TOUCHES else Placed(Footing.PART, denies=understood or not apart)
+        # A pain with a place, and a disease such as gout, say what they are.
+        own = match.sited if match.wording.head in lexicon.lists["felt"] else match.names_a_disease
+        return None if share < _TOUCHES or own else Placed(Footing.PART, denies=understood or not apart)
 
     def is_misplaced(self, match: Match) -> bool:
         """Whether it rests on a word such as "ventricles" in a report that is about another organ which has them."""
@@ -135,6 +137,12 @@ class Places:
     def _share(self, site: str) -> float:
         total, counts = self._counts
         return counts[site] / total if total else 1.0
+
+    def _share_of_a_tissue(self, wanted: Concepts) -> float:
+        """A bone or a joint may be anywhere, but is seldom meant in a report on the inner organs."""
+        total, counts = self._counts
+        inner = sum(counts[organ] for organ in self._lexicon.lists["viscera"]) / total if total else 0
+        return max(1 - inner, _TOUCHES * any(wanted <= sentence.concepts for sentence in self._sentences))
 
     @cached_property
     def _counts(self) -> tuple[int, Counter[str]]:

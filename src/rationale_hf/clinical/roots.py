@@ -10,8 +10,10 @@ Meant = tuple[str, ...]
 
 # A long word that ends in a known one is a kind of it, as "comedonecrosis" is, unless it begins with one of these.
 _REVERSING = regex.compile(
-    r"non|anti|pseudo|pre|post|para|peri|hypo|hyper|dys|extra|retro|supra|infra|inter|micro(?=scop)"
+    r"non|anti|pseudo|pre|post|para|peri|hypo|hyper|dys|extra|retro|supra|infra|inter|micro(?=scop|dialy)"
+    r"|ipsi|contra|normo|under|multi(?=param)|immunofix|carcinoem|cytoskel|toxo|vaso(?:ac|reac)"
 )
+_ALSO_NO_PLACE = ("radi", "scler", "kerat", "pulmon")
 _SHORTEST_PREFIX, _SHORTEST_ROOT, _LONGEST_WORD = 4, 6, 40
 _AILMENTS = {
     "itis": "inflammation", "megaly": "enlarged", "ectasia": "dilated", "ectasis": "dilated", "lithiasis": "stone",
@@ -57,8 +59,8 @@ class Roots:
         for at in range(_SHORTEST_PREFIX, min(len(word), _LONGEST_WORD) - _SHORTEST_PREFIX):
             place = self._roots.get(word[:at]) if word[at] == "o" else None
             rest = self._known(word[at + 1 :]) if place else None
-            # "Radioulnar" is of the radius, and "radiofrequency" is not.
-            if place and rest and (word[:at] != "radi" or self._places.issuperset(rest)):
+            # "Radioulnar" is of the radius, and "radiofrequency" is not. Nor is "sclerotherapy" of the sclera.
+            if place and rest and (word[:at] not in _ALSO_NO_PLACE or self._places.issuperset(rest)):
                 return tuple(dict.fromkeys((place, *rest)))
         return None
 

@@ -13,7 +13,7 @@ from rationale_hf.clinical.granted import granted
 from rationale_hf.clinical.guarded import is_discussed
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.lacks import Lacks
-from rationale_hf.clinical.matching import Match, Matcher
+from rationale_hf.clinical.matching import Matcher
 from rationale_hf.clinical.meaning import Meaning
 from rationale_hf.clinical.measures import Measures
 from rationale_hf.clinical.mentions import ANSWERS, Footing, Mention, Report
@@ -37,6 +37,12 @@ _DONE_FOR_GOOD = {"tests", "operations", "devices"}
 _SYMBOL = regex.compile(r"[^\p{L}\p{N}\p{M}\s\p{Pd}_/()'’.]")
 _JOINED = regex.compile(" (?:with|and) ")
 _SIZE = regex.compile(r"\b(?:size|sized|cali(?:ber|bre)|diameter|dimensions?|length|span|volume)\b", regex.I)
+# That an organ works well says nothing of how it looks.
+_OF_ITS_WORK = regex.compile(
+    r" (?:(?:and|or) \w+ )?(?:(?:synthetic|systolic|diastolic) )?(?:function\w*|sounds?|tones|hormones?|enzymes|tests?"
+    r"|panel|profile|markers|auscultation|ejection|action|axis|rate|rhythm|output|habits?|movements?)\b",
+    regex.I,
+)
 
 
 class Sought:
@@ -97,12 +103,10 @@ class Sought:
         self._organs = {whole: state for whole, state in wholes if whole in lexicon.lists["groups"]} | self._organs
         for whole in lexicon.lists["branching"] & self._organs.keys():
             self._organs |= dict.fromkeys(lexicon.kinds_of(frozenset([whole])), self._organs[whole])
-        self.measured = frozenset(entry.measure for entry in (*self.meaning.ranges, *self.meaning.near_ranges))
-        self._telling = self._matcher.heads | self.measured
         unqualified = [] if self.exact or self.exceptions else self.meaning.wordings
         self.spread, self.codes = Spread(lexicon, unqualified), Codes(lexicon, unqualified)
         self.measures, self.lacks = Measures(lexicon, self._matcher, self.ever), Lacks(self._matcher, grammar.cues)
-        self._telling = self._telling.union(*self.spread.places, self.measures.heads, self.lacks.heads)
+        self._telling = self._matcher.heads.union(*self.spread.places, self.measures.heads, self.lacks.heads)
         # Reports repeat their sentences, and each is read again for verification.
         self.matches = lru_cache(_REMEMBERED)(self._matcher.matches)
         self.literal = lru_cache(_REMEMBERED)(lambda sentence: list(self._literal_anew(sentence)))
@@ -117,9 +121,9 @@ class Sought:
         worded = self._literal is not None or not sentence.concepts.isdisjoint(self._organs)
         return worded and bool(self.literal(sentence))
 
-    def has_a_rival(self, sentence: Sentence, match: Match) -> bool:
-        """Whether it only describes the finding, in a sentence that affirms another cause."""
-        named = (rival for rival in self._rivals if match.wording.table != "terms" and set(rival) <= sentence.concepts)
+    def has_a_rival(self, sentence: Sentence) -> bool:
+        """Whether the sentence affirms another cause of what only describes the finding."""
+        named = (rival for rival in self._rivals if set(rival) <= sentence.concepts)
         words = (token.word for rival in named for token in sentence.having[rival[-1]])
         return any(self._grammar.rule(sentence.text, word[:2]).label in ANSWERS[:2] for word in words)
 
@@ -155,7 +159,7 @@ class Sought:
         for token in () if sentence.concepts.isdisjoint(self._organs) else sentence.tokens:
             state = self._organs.get(token.word.concepts[0]) if token.role == "site" else None
             if state and (state in self._lexicon.lists["sizes"] or not _SIZE.search(sentence.text)):
-                if self.is_the_other(sentence.around(token).said):
+                if self.is_the_other(sentence.around(token).said) or _OF_ITS_WORK.match(sentence.text, token.word.end):
                     continue
                 yield (token.word.start, token.word.end), True, True
 

@@ -27,10 +27,12 @@ _OF_AN_ORGAN = spaced(
     regex.I,
 )
 _ITS_OWN = spaced(r"(?<=\bits (?:\w+ )?)root\b", regex.I)  # a meniscus has one too
+_FAINT = r"(?:sound|respiration|pulse|signal|echo|enhancement)e?s?"
 # A word for a finding that names only a likeness or a technique, as in "enhanced CT". "Edema-like signal" is edema.
 _IS_NO_SUCH = spaced(
     r"(?<=\b(?:pseudo|anti)-)|(?!o?edema)\w+-like\b|\w+[ -]weighted\b"
     r"|\w+-(?:resistant|susceptible|sparing|shaped)\b|(?:weak|pale)(?:ly)? (?:\w+ )?(?:pulse|stool|cytopl|stain|posi)"
+    rf"|weak (?:\w+ )?{_FAINT}|(?<=\b{_FAINT} (?:is|are|was|were) (?:\w+ )?)weak"
     # To drink is to drink alcohol only where nothing else is drunk.
     r"|(?<=\b(?:eat\w* (?:or|and)|to|[ai]|soft|energy) )drink\w*(?! alcohol)"
     r"|drink(?:s|ing)?\b(?! ?(?:$|[.,;:)]|(?:n?or|and|for|since|per|a (?:day|week)|\w+ly|alcohol|beer|wine|spirits)\b))"
@@ -45,7 +47,10 @@ _IS_NO_SUCH = spaced(
     r"(?:\w+ )?(?:neuro)?surgery"
     r"|infectious diseases? (?:(?:was|were|is) )?(?:consult|recommend|following|team|service)"
     r"|on HD ?#?\d|TB:? \d+\.\d"  # a hospital day, and total bilirubin
-    r"|shocks? (?:(?:was|were) )?(?:delivered|advised)|(?<=\b(?:A?ICD|defibrillator|DC|electric(?:al)?) )shock"
+    r"|shocks? (?:(?:was|were) )?(?:delivered|advised)|shocked (?:with|at|once|twice|\w+ times)"
+    r"|(?<=\b(?:born|delivered) (?:\w+ ){1,6})gestation|(?<=\b(?:LC|GC|TOF|Vitek)[ /-](?:MS/)?)MS"
+    r"|paralytics?\b(?! ileus)|ligation-dependent|antiplatelet antibod"
+    r"|(?<=\b(?:A?ICD|defibrillator|DC|electric(?:al)?) )shock"
     r"|(?<=\b(?:\w*globin|Hg?b|Hct|pressure|BP|counts?|levels?|platelets|sodium|creatinine|sats?) (?:had )?)"
     r"(?<!(?:ground|same|multi)[ -]level )f[ae]ll"
     r"|f[ae]ll\w* (?:to|by|from(?= \S+ (?:\S+ )?to \d)) \d"  # "creatinine fell to 98"

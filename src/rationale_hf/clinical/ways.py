@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from rationale_hf.clinical.headings import Headings
-from rationale_hf.clinical.measures import in_ranges
 from rationale_hf.clinical.mentions import Footing, Mention
 from rationale_hf.clinical.phrases import Sentence
 from rationale_hf.clinical.rules import Ruling
@@ -46,19 +45,16 @@ def by_words(search: Search) -> Iterator[Mention]:
 
 
 def by_measures(search: Search) -> Iterator[Mention]:
-    sought, sentence = search.sought, search.sentence
-    meaning, measures = sought.meaning, sought.measures
-    if sought.measured.isdisjoint(sentence.concepts) and measures.heads.isdisjoint(sentence.concepts):
+    measures, sentence = search.sought.measures, search.sentence
+    if measures.heads.isdisjoint(sentence.concepts):
         return
     for span in measures.perhaps_normal(sentence):
         mention = search.mention(span, site=True)
         if mention.ruling == Ruling("absent", True, True, "normal"):
             yield replace(mention, footing=Footing.NUMBER)
-    stating = (*in_ranges(meaning.ranges, sentence), *measures.out_of_range(sentence))
-    for footing, spans in ((Footing.NUMBER, stating), (Footing.SIGN, in_ranges(meaning.near_ranges, sentence))):
-        for mention in map(search.mention, spans):
-            if mention.ruling.label == "present":
-                yield replace(mention, ruling=Ruling("present", caveat="number"), footing=footing)
+    for mention in map(search.mention, measures.out_of_range(sentence)):
+        if mention.ruling.label == "present":
+            yield replace(mention, ruling=Ruling("present", caveat="number"), footing=Footing.NUMBER)
 
 
 def by_spread(search: Search) -> Iterator[Mention]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import regex
@@ -18,6 +19,7 @@ from rationale_hf.clinical.names.provisos import Proviso
 from rationale_hf.clinical.names.thresholds import Threshold, threshold_of
 from rationale_hf.clinical.rules import Ruling
 from rationale_hf.clinical.sought import Sought
+from rationale_hf.findings.implied import Implied
 from rationale_hf.findings.values import Valued, ValueReader
 from rationale_hf.values.columns import Columns
 from rationale_hf.values.units import convert, unit_named
@@ -31,7 +33,7 @@ _FEVER = regex.compile(r"(?:fever|pyrexia) (?:°|deg\w*)? ?[CF]?", regex.I)
 
 class Derived:
     def __init__(self, finder: Finder, names: Sequence[str]) -> None:
-        self._finder = finder
+        self._finder, self._implied = finder, Implied(finder)
         self.names: dict[str, Way] = {}
         self._parts: dict[str, list[str]] = defaultdict(list)
         self._told: dict[str, dict[str, list[str]]] = {}  # how each threshold was understood
@@ -62,8 +64,11 @@ class Derived:
             AnyOf: self._any,
             Category: self._among,
         }
-        if composite := self._finder.sought[name].composite:
-            self.names[name] = ways[type(composite)](name, composite)
+        sought = self._finder.sought[name]
+        own = [ways[type(sought.composite)](name, sought.composite)] if sought.composite else []
+        own += [partial(self._implied.mentions, name)] * bool(sought.meaning.ranges or sought.meaning.near_ranges)
+        if own:
+            self.names[name] = lambda report: [mention for way in own for mention in way(report)]
 
     def _entry(self, whole: str, ever: bool = False) -> Any:
         sought = self._finder.sought[whole]

@@ -102,7 +102,7 @@ _PER += (
 )
 _SCALE = (
     r"(?:[x×*]\s*)?10\s*(?:\^|\*\*?|e|\()?(?P<scale>[3-9³⁴-⁹]|12|¹²)\)?\s*(?=/|per|cells|copies|l[-−⁻]|(?<=[x×]\s*10\^?\d\s*)I?U/)"
-    r"|(?P<times>k|thou(?:sand)?|lakhs?|million|[x×*]\s*1,?000)\s*(?=/|per|cells|copies|I?U\b|units)"
+    r"|(?P<times>k|th(?:ou(?:sand)?)?|lakhs?|million|[x×*]\s*1,?000)\s*(?=/|per|cells|copies|I?U\b|units)"
 )
 _POWERS = {"lakh": 5, "million": 6}  # the others are thousands
 # In "Na 140 Cl 100" and "T 37 HR 80", these begin the next measure.

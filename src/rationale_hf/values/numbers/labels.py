@@ -44,8 +44,11 @@ _EDITION = r"(?:19|20)\d\d (?:is|was|of) \d"  # of a score
 _LOOSELY_BEFORE = (
     r"\s+(?:on\s+the\s+|of\s+(?:\w+\s+){1,4}for\s+|(?:(?!{preposition}|{stop}|{object})[\p{L}-]+\s+){1,3})"
 )
-# Another chamber opens the sentence, or is the last one of the clause.
-_UNDER = r"^\W*OTHER[^;]*$|(?<!(?:left|LV) and )OTHER(?:(?!\b(?:left|LV)\b)[^;,])*$"
+# Another chamber or sample opens the sentence, or is the last one of the clause.
+_UNDER = (
+    r"^\W*OTHER[^;]*$|OTHER (?:blood )?gas(?:(?!arterial|ABG).)*$"
+    r"|(?<!(?:left|LV) and )OTHER(?:(?!\b(?:left|LV)\b)[^;,])*$"
+)
 _TAKEN_OUT = r"(?<=\b(?:removed|resected|excised)(?:,| and) (?:it )?)"
 _FURTHEST, _FURTHEST_LOOSE, _LEAD = 90, 50, 25  # characters
 

@@ -133,8 +133,8 @@ class Owners:
         if nouns and (article or (attached and not pattern("{measures}\\s*" + HEDGES).search(text, near, start))):
             head = self._head(nouns)
             if head.role == "own":
-                return self._checked(Tie.SAID, head.span)
-            if not predicate or article:
+                return _NO_OWNER if self._only_places(head) else self._checked(Tie.SAID, head.span)
+            if not predicate or article or (self._is_organ and head.role == "rival"):
                 return _NO_OWNER
         # The noun may begin before the article, as "head of the pancreas" does.
         if article and not touches(article.span(), [noun.span for noun in self._nouns(first, start)]):
@@ -191,6 +191,10 @@ class Owners:
                 break
             head = head if (head.role, noun.role) == ("own", "site") else noun
         return head
+
+    def _only_places(self, noun: _Noun) -> bool:
+        """As the organ does in "a 14 cm splenic, partly cystic mass"."""
+        return self._is_organ and all(token.adjective for _, token in list(self._passages.tokens(*noun.span))[-1:])
 
     def _before(self, quantity: Quantity, first: int) -> Owned:
         """The subject of "measures", and otherwise the nearest noun that does not only say where the thing is."""

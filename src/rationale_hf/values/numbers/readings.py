@@ -37,6 +37,7 @@ _OF_A_CHILD = (
 )
 _BENEATH_ITS_LIMIT = r"(?<=(?:\(|,|\bat)\s*)<"  # "undetectable (<0.01)"
 _BEFORE_A_FIELD = r":| (?-i:(?:\p{Lu}\d){3})"  # or a code such as "E3V3M5", whose parts are never added up
+_CODE = r"(?:\p{L}\d++|\p{L}{2}\d(?!\d))(?![.,]\d)"
 _NEAR = 80  # characters
 
 
@@ -140,11 +141,9 @@ class Readings(Numbers):
         graded = [] if self.scale.unit else [pattern(_ROMAN).match(text, span[1]) for span, _ in labels]
         joined = ((span, glued(text, span[1])) for span, role in labels if role == "name" and self.scale.measure.bare)
         own = [roman(text, match.span("numeral")) for match in graded if match]
-        # One letter and a whole number are a code, as "T2" and "P53" are.
+        # A whole number after one letter, or one digit after two, is a code, as "P53" and "CR2" are.
         own += [
-            q
-            for (a, b), q in joined
-            if q and (b - a > 1 or not q.numbers[0].is_integer()) and self.scale.read(text, q)[0]
+            q for span, q in joined if q and not pattern(_CODE).match(text, span[0]) and self.scale.read(text, q)[0]
         ]
         own += self.scale.in_its_own_spelling(text)
         taken = [quantity.span for quantity in own]

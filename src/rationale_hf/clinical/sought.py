@@ -159,9 +159,11 @@ class Sought:
         for token in () if sentence.concepts.isdisjoint(self._organs) else sentence.tokens:
             state = self._organs.get(token.word.concepts[0]) if token.role == "site" else None
             if state and (state in self._lexicon.lists["sizes"] or not _SIZE.search(sentence.text)):
-                if self.is_the_other(sentence.around(token).said) or _OF_ITS_WORK.match(sentence.text, token.word.end):
-                    continue
-                yield (token.word.start, token.word.end), True, True
+                working = state not in self._lexicon.lists["harms"] and _OF_ITS_WORK.match(
+                    sentence.text, token.word.end
+                )
+                if not (working or self.is_the_other(sentence.around(token).said)):
+                    yield (token.word.start, token.word.end), True, True
 
     def is_the_other(self, own: Concepts) -> bool:
         """As the lateral meniscus is, for a tear of the medial one."""

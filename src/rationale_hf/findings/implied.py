@@ -4,10 +4,11 @@ The number is read as a column's would be, so that it has its own unit, sample a
 """
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache, partial
 
 import regex
 
+from rationale_hf.clinical.entries import Entry
 from rationale_hf.clinical.finder import Finder
 from rationale_hf.clinical.mentions import Footing, Mention, Report
 from rationale_hf.clinical.ranges import Range
@@ -26,16 +27,19 @@ class Implied:
     def __init__(self, finder: Finder) -> None:
         self._finder = finder
         self._columns = cache(self._columns_anew)
+        self._passages = lru_cache(1)(partial(Passages, finder=finder))
 
     def _columns_anew(self, measure: str, unit: str, ever: bool) -> Columns:
-        entry = {"terms": [], "except": [], "unit": unit, "pick": "first", "when": "ever" if ever else "now"}
-        return Columns({measure: entry}, self._finder)  # type: ignore[dict-item]
+        entry: Entry = {"terms": [], "except": [], "unit": unit, "pick": "first", "when": "ever" if ever else "now"}
+        columns = Columns({measure: entry}, self._finder)
+        columns.columns[measure].keeps_untied = False
+        return columns
 
     def mentions(self, name: str, report: Report) -> list[Mention]:
         sought, found = self._finder.sought[name], dict[int, Mention]()
         if not _DIGIT.search(report.text):
             return []
-        passages = Passages(report, self._finder)
+        passages = self._passages(report)
         said = frozenset().union(*(wording.concepts for wording in sought.meaning.wordings))
         bounds = [None, *(bound for amount, bound in _BOUNDS.items() if amount in said)]
         for footing, ranges in ((Footing.NUMBER, sought.meaning.ranges), (Footing.SIGN, sought.meaning.near_ranges)):
@@ -54,8 +58,13 @@ class Implied:
                 continue
             read = isinstance(candidate.value, float) and Doubt.IMPLAUSIBLE not in candidate.doubts
             numbers = (candidate.ends or [float(candidate.value or 0)]) if read else written[0].numbers[:1]
+            if read and written[0].form == "dimensions" and entry.measure.endswith("node"):
+                second, first = sorted(written[0].numbers)[-2:]  # a node is judged by its short axis
+                numbers = [number * second / (first or 1) for number in numbers]
             if all(entry.holds(number, candidate.bound) for number in numbers):
-                yield candidate, read or not (entry.unit and written[0].unit)
+                # The limits of a size are for a scan, and not for a specimen.
+                excised = passages.in_gross(candidate.span[0])
+                yield candidate, (read or not (entry.unit and written[0].unit)) and not excised
 
 
 def _as_mention(passages: Passages, candidate: Candidate, footing: Footing) -> Mention:

@@ -64,6 +64,7 @@ class Column(ABC):
     subject: str | None  # what the Finder looks for, beside the entry's terms
     assumes_its_subject = False  # so that a denial of it says nothing of the column
     default_pick = "first"
+    keeps_untied = True  # numbers that the rules give to nothing, which a model may still choose
 
     def __init__(self, name: str, entry: Entry) -> None:
         self.name, self.entry = name, entry

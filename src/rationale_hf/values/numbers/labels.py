@@ -143,12 +143,9 @@ class Labels:
         if fits and self._units.search(text, start, end) and not self.is_claimed(text, first, start):
             hinted = self._foreign_hints.search(text, max(first, start - _LEAD), start)  # "tachypneic at 32 bpm"
             return Tie.NEAR if hinted and not self._hints.search(text, hinted.start(), start) else Tie.SAID, None
-        free = (
-            counting
-            or not self.is_claimed(text, first, start)
-            or regex.search("[,;]", text[max(first, start - 6) : start])
-        )
-        if fits and free and at < len(labels) and (lead := self._leading(text, quantity, labels[at], last, counting)):
+        lead = fits and at < len(labels) and self._leading(text, quantity, labels[at], last, counting)
+        parted = counting or any(mark in text[max(first, start - 6) : start] for mark in ",;")
+        if lead and (parted or not self.is_claimed(text, first, start)):
             return lead, labels[at][0]
         return (tie, before[0]) if before and not foreign else (Tie.NONE, None)
 
@@ -277,6 +274,8 @@ class Labels:
     def _leading(self, text: str, quantity: Quantity, label: Label, last: int, counting: bool) -> Tie:
         """ "133 mmol/L sodium", "2 of 14 axillary nodes". The name must have no number of its own after it."""
         (left, right), role = label
+        if right > last:
+            return Tie.NONE
         gap = (
             r"[\s)]*(?:\(\d+\)\s*)?(?:\d\S*[ -][cm]m\s+)?(?:episodes?\s+of\s+)?"
             r"(?:(?!{preposition}|{stop})\p{L}[\p{L}/-]*\s+){0,2}"
@@ -285,7 +284,7 @@ class Labels:
         )
         own = not counting and pattern(r"(?!\s*[,;]|\s+and\b)" + _LINKED + r"[<>]?\d").match(text, right, last)
         near = left <= quantity.span[1] or pattern(gap).fullmatch(text, quantity.span[1], left)
-        if own or right > last or (role != "name" and (counting or text[quantity.span[1] : left] != " ")):
+        if own or (role != "name" and (counting or text[quantity.span[1] : left] != " ")):
             return Tie.NONE
         telling = (
             quantity.unit == "percent" or quantity.form == "ratio" or text.startswith(" on the ", quantity.span[1])

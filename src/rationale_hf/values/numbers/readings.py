@@ -80,6 +80,8 @@ class Readings(Numbers):
                 continue
             fits = self.scale.converted(quantity) is not None
             tie, owner = self._labels.of(passages, quantity, labels, fits, not self.scale.unit)
+            if not (tie or self.keeps_untied):
+                continue
             if quantity.form == "dimensions" or (quantity.form == "ratio" and text.startswith("/", quantity.span[1])):
                 tie = min(tie, Tie.NEAR)  # a product that was not understood, or one of three
             if tie and self._labels.is_under_another(passages, owner or quantity.span, self._is_sampled):

@@ -82,7 +82,7 @@ class Scale:
             unit = "french"
         if "/min" in measure.bare and quantity.unit == "1/meter":
             unit = "1/minute"
-        per = quantity.each if regex.search("/(?:day|week)$", self.unit) else measure.per
+        per = quantity.each if self.unit.endswith(("/day", "/week")) else measure.per
         each = f"/{per}" if per and quantity.unit and not quantity.unit.endswith(("minute", "hour", per)) else ""
         units = [unit or (own or "").removesuffix("/day" * self._is_daily) + each for own in quantity.units]
         target = self._target if quantity.unit else self.unit

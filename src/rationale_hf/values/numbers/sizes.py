@@ -186,8 +186,9 @@ class Sizes(Numbers):
     def _of_a_mass(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         """The size of "a mass" that the report never calls the tumour, if there is one in that organ. Else a doubt."""
         tumours = [thing for thing in things if "tumor" in passages.concepts(thing.span)]
-        asked = "tumor" in passages.finder.sought[self.key].concepts
-        vague = pattern("{vague}").finditer(passages.text) if tumours or asked else ()
+        named = passages.finder.sought[self.key].concepts
+        is_an_organ = bool(named) and named <= passages.finder.lexicon.sites
+        vague = pattern("{vague}").finditer(passages.text) if (tumours or "tumor" in named) and not is_an_organ else ()
         others = [passages.mention(self.key, match.span()) for match in vague]
         for candidate in self.candidates(passages, others) if others else ():
             if candidate.tie > Tie.NEAR and candidate.holds:

@@ -15,18 +15,20 @@ _OF_IT = spaced(r"(?:it|this) (?=is|was|has|had|\w+ed\b)|(?=(?:now )?resolved\W*
 
 def dated(mention: Mention, report: Report, grammar: Grammar) -> Mention:
     """As in "pneumonia in 2015". The words do not say that it is over, as "history of" would."""
-    (start, end), (left, right) = mention.clause, mention.span
-    before, says = report.text[max(start, left - _NEAR) : left], grammar.cues.wording
-    if says("{formerly} $").search(before) or says("{dates}").match(report.text, right, min(end, right + _NEAR)):
+    says, right = grammar.cues.wording, mention.span[1]
+    after = says("{dates}").match(report.text, right, min(mention.clause[1], right + _NEAR))
+    if after or says("{formerly} $").search(_before(mention, report)):
         return _with(mention, "dated")
     return _with(mention, "understood") if _is_taken_back(mention, report, grammar) else mention
 
 
 def is_known(mention: Mention, report: Report, grammar: Grammar) -> bool:
     """Whether a referral says that the patient has had it, as in "Indication: known cirrhosis"."""
-    left = mention.span[0]
-    before = report.text[max(mention.clause[0], left - _NEAR) : left]
-    return bool(grammar.cues.wording("{is_known} $").search(before))
+    return bool(grammar.cues.wording("{is_known} $").search(_before(mention, report)))
+
+
+def _before(mention: Mention, report: Report) -> str:
+    return report.text[max(mention.clause[0], mention.span[0] - _NEAR) : mention.span[0]]
 
 
 def _is_taken_back(mention: Mention, report: Report, grammar: Grammar) -> bool:

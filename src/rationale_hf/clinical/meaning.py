@@ -213,9 +213,10 @@ class Meaning:
         In a name, a part will do for a place on both sides: what shows a clot in a vein shows one in the jugular.
         """
         lexicon, lacking = self._lexicon, self._wording(rewrite.meant, "", "").concepts - wording.concepts
+        if not lacking or wording.table != "terms" or wording.head in lexicon.lists["whole"]:
+            return not lacking
         places = lexicon.closure(wording.concepts & lexicon.sites) - lexicon.lists["regions"]
-        own = wording.table == "terms" and wording.head not in lexicon.lists["whole"]
-        return not lacking or (own and lacking <= places & set(rewrite.said))
+        return lacking <= places & set(rewrite.said)
 
     def _applies(self, rewrite: Rewrite, wording: Wording) -> bool:
         """An entry for "kidney stone" serves "stone" and "left kidney stone", and not "bladder stone"."""

@@ -31,7 +31,7 @@ _ITEM = r"\w[\w.\s-]{0,24}?"
 _LISTED = rf"(?:(?:, {_ITEM})*,? and {_ITEM}|(?:, {_ITEM}){{2,}})(?<!(?:cultur|sensitiv)\w+|viral load)"
 _NEGATIVE = rf"^{_REST}(?::| {{auxiliary}}| came back)* (?:\w+ly )?neg(?:ative)?"
 _FOUND_NOTHING = rf"^{_REST}: (?:no|without) {{result}}"
-
+_WAS_DONE = r"^,? (?:which|that) (?:showed|revealed|demonstrated|confirmed|was (?:performed|done|(?:ab)?normal))"
 _ITS_EFFECTS = r"effects? of (?:[\w-]+ ){0,2}[\w-]+$"
 
 _ACTS = ("tests", "operations")
@@ -65,6 +65,8 @@ class Procedure:
         before, after = report.text[max(start, left - _NEAR) : left], report.text[right : min(end, right + _NEAR)]
         if mention.ruling.label == "absent" and not mention.ruling.site:
             return self._by_its_result(mention, before + report.text[left:right], after)
+        if mention.ruling.label == "asked" and not self.kinds.isdisjoint(_ACTS) and self._says(_WAS_DONE, after):
+            return mention.read_as("present")
         if self._counts_a_plan or mention.ruling.label not in ANSWERS[:2]:
             return mention
         return replace(mention, ruling=Ruling("asked")) if self._is_planned(mention, before, after) else mention

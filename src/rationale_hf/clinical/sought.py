@@ -28,6 +28,7 @@ from rationale_hf.clinical.spread import Spread
 from rationale_hf.clinical.statements import Statement
 from rationale_hf.clinical.terms import Terms
 from rationale_hf.clinical.tokens import Token, concepts_of
+from rationale_hf.clinical.urine import Urinalysis
 from rationale_hf.clinical.vocabulary import Concepts
 from rationale_hf.text.units import Span
 
@@ -105,6 +106,7 @@ class Sought:
             self._organs |= dict.fromkeys(lexicon.kinds_of(frozenset([whole])), self._organs[whole])
         unqualified = [] if self.exact or self.exceptions else self.meaning.wordings
         self.spread, self.codes = Spread(lexicon, unqualified), Codes(lexicon, unqualified)
+        self.urinalysis = Urinalysis(unqualified)
         self.measures, self.lacks = Measures(lexicon, self._matcher, self.ever), Lacks(self._matcher, grammar.cues)
         self._telling = self._matcher.heads.union(*self.spread.places, self.measures.heads, self.lacks.heads)
         # Reports repeat their sentences, and each is read again for verification.
@@ -119,7 +121,7 @@ class Sought:
         if not self._telling.isdisjoint(sentence.concepts) or any(self.codes.within(sentence)):
             return True
         worded = self._literal is not None or not sentence.concepts.isdisjoint(self._organs)
-        return worded and bool(self.literal(sentence))
+        return (worded and bool(self.literal(sentence))) or self.urinalysis.may_be_in(sentence.text)
 
     def has_a_rival(self, sentence: Sentence) -> bool:
         """Whether the sentence affirms another cause of what only describes the finding."""

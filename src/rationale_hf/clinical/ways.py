@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from rationale_hf.clinical import urine
 from rationale_hf.clinical.headings import Headings
 from rationale_hf.clinical.mentions import Footing, Mention
 from rationale_hf.clinical.phrases import Sentence
@@ -71,4 +72,15 @@ def by_lacks(search: Search) -> Iterator[Mention]:
         yield replace(mention.read_as("present") if affirmed else mention, footing=Footing.SCATTERED)
 
 
-WAYS = (by_words, by_measures, by_spread, by_lacks)
+def by_urine(search: Search) -> Iterator[Mention]:
+    above = [(unit, words) for unit, words in search.statement.headings if urine.heads(words)][:1]
+    for span, says in search.sought.urinalysis.within(search.sentence.text, above[0][1] if above else ""):
+        mention = search.mention(span).resting_on(unit for unit, _ in above)
+        if says == "no":
+            mention = mention.denied()
+        elif mention.ruling.label in ("present", "absent"):  # no model is asked, since it would not know the limit
+            mention = mention.read_as("present" if says == "yes" else mention.ruling.label)
+        yield replace(mention, footing=Footing.SIGN if says == "faint" else Footing.KIND)
+
+
+WAYS = (by_words, by_measures, by_spread, by_lacks, by_urine)

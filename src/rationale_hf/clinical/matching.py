@@ -24,6 +24,7 @@ from rationale_hf.text.units import Span
 _NEAR_PART = 35  # characters between two parts
 _SAYING = ("colon", "verb", "with")  # after these, a phrase is about its subject
 _NAMELY = spaced(r"(?::| is| was) (?:an? )?| \(", regex.I)
+_SKIN = frozenset(["skin", "subcutaneous"])
 _ROOT = 6  # letters that the forms of a word share
 
 
@@ -94,6 +95,8 @@ class Matcher:
         listed = ((False, meaning.wordings), (True, meaning.signs))
         self._tried = [(sign, wording, _needed(wording, lexicon)) for sign, wordings in listed for wording in wordings]
         self._exceptions = {wording: meaning.excepted(wording) for wording in (*meaning.wordings, *meaning.signs)}
+        for kind in (wording for wording in meaning.wordings if wording.table == "kinds"):
+            self._exceptions[kind] += meaning.excepted_kinds(kind)
 
     def matches(self, sentence: Sentence) -> list[tuple[Match, bool]]:
         """Each with whether it is only a sign of the finding. Several may share a head."""
@@ -177,7 +180,7 @@ class Matcher:
         ordered = tuple(sorted(parts, key=lambda token: token.word.start))
         sited = any(token not in parts and token not in wider for token in sites)
         broken = len(parts) > 1 and is_interrupted(sentence, head, ordered, lexicon)
-        unsaid = frozenset(missing - unplaced) | self._only_beside(wording, sites)
+        unsaid = frozenset(missing - unplaced) | self._only_beside(wording, head, sites)
         match = Match(wording, head, ordered, unplaced, unsaid, sited=sited, interrupted=broken, bare=not narrower)
         if len(parts) > 1 and is_by_a_landmark(sentence, head, ordered, lexicon):
             match = replace(match, guessed=True)
@@ -210,14 +213,19 @@ class Matcher:
         relates = wording.head in lexicon.lists["relations"] and concept in lexicon.sites
         return relates and "vessel" in token.concepts - lexicon.closure(wording.concepts)
 
-    def _only_beside(self, wording: Wording, sites: Sequence[Token]) -> Concepts:
-        """The wording's organs that a growth only lies next to, as a pleural mass does to the lung."""
+    def _only_beside(self, wording: Wording, head: Token, sites: Sequence[Token]) -> Concepts:
+        """The wording's organs that a growth only lies next to, as a pleural mass or a mole does to the lung."""
         lexicon, asked = self._lexicon, wording.text.lower()
         beside = [
             t for t in sites if t.text.lower() in lexicon.lists["neighbours"] and t.text.lower()[:_ROOT] not in asked
         ]
-        if not beside or lexicon.implied(wording.head).isdisjoint(lexicon.lists["growths"]):
+        if lexicon.implied(wording.head).isdisjoint(lexicon.lists["growths"]):
             return frozenset()
+        if any(
+            _SKIN & {*t.word.concepts} and t.chunk == head.chunk and t.phrase == head.phrase for t in sites
+        ) and _SKIN.isdisjoint(wording.concepts):
+            deep = lexicon.lists["viscera"] | {"bone"}
+            return frozenset(site for site in wording.concepts & lexicon.sites if deep & lexicon.closure([site]))
         return (
             (wording.concepts & concepts_of(beside)) - concepts_of(t for t in sites if t not in beside) - lexicon.broad
         )

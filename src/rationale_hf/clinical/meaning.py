@@ -87,6 +87,11 @@ class Meaning:
         other = (r for r in own if asked.isdisjoint(set(r.said) - lexicon.closure(r.meant)))
         return [*self.exceptions, *(self._wording(r.said, r.text, "except") for r in other)]
 
+    def excepted_kinds(self, kind: Wording) -> list[Wording]:
+        """A dialysis catheter is a kind of central line, so the name's exception for a peritoneal one holds for it."""
+        own = (r for r in self._lexicon.rewrites_for(self.concepts, ("except",)) if self.concepts == set(r.meant))
+        return [self._wording(r.said, r.text, "except") for r in own if kind.concepts < self._lexicon.closure(r.said)]
+
     def expanded(self) -> dict[str, list[str]]:
         """For a person: the wordings, and for each of their words what else counts as it."""
         lexicon = self._lexicon

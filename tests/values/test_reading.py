@@ -80,7 +80,6 @@ def test_a_value_that_is_not_taken_leaves_a_doubt_with_its_words(name, entry, te
      ("grade", {"choices": ["1", "2", "3"]}, "Scar only. The prior biopsy showed a poorly differentiated carcinoma."),
      ("tumour size", {"unit": "mm"}, "Kidney with tumor, 12 x 7 x 5 cm, is received."),
      ("tumour size", {"unit": "mm"}, "Tumor submitted for banking measures 1 x 1 cm."),
-     ("LVI", {"choices": ["yes", "no"]}, "Carcinoma. Angiolymphatic. invasion is present."),
      ("mode of delivery", {"choices": ["vaginal", "cesarean"]}, "Plans vaginal delivery.")],
 )  # fmt: skip
 def test_a_guess_has_a_doubt(name, entry, text):

@@ -70,6 +70,16 @@ _LEFT_OPEN = regex.compile(
     r"|(?<=\b(?i:is|are|was|were)\.)\s+(?i:not|absent|negative)\b"
     rf"|(?<=(?=(?i:no|without)\b)(?i:{AWAITS_A_NOUN})\.)\s+(?!{OPENER})\p{{Ll}}"
 )
+# Nor does one between words that belong together, where both are in small letters or both in capitals.
+SCANNED_STOP = regex.compile(
+    r"(?:(?<=\p{Ll}\.)(?= \p{Ll})|(?<=\p{Lu}-?\.)(?= \p{Lu}{2}))(?i:"
+    rf"(?<=(?=no |without |negative for |evidence of )(?:\w+ )?{AWAITS_A_NOUN}\.) (?!{OPENER})"
+    r"|(?<=\b(?:is|are|was|were|does|do|did) not\.) (?:\w{2,}ed|seen|present|extend|involve|invade|reach|appear)\b"
+    r"|(?<=\b(?:is|are)\.) (?:identified|seen|present|noted)\b"
+    r"|(?<=\bno(?: [\w-]+){1,4}\.) (?:(?:is|are) )?(?:identified|seen)\b"
+    r"|(?<=(?<!\b(?:is|are) )\b(?:lymph|cell|metastatic|invasive|\w*vascular|\w*lymphatic|perineural)\.)"
+    r" (?:nodes?|\w*carcinoma|invasion)\b)"
+)
 _LIST_NUMBER = regex.compile(rf"(?:{HEADER}\s*)?\(?\d{{1,2}}[.)]")
 _CHUNK = 2000  # the splitter's time grows faster than its input
 
@@ -138,6 +148,7 @@ def _continues(block: str, before: Span, piece: Span) -> bool:
         or _DOSE_OR_SIZE.match(block, before[1])
         or (block[slice(*before)] == "?" and before[1] == piece[0])  # ?Fracture
         or _LEFT_OPEN.match(block, before[1])
+        or SCANNED_STOP.match(block, before[1])
         or _SHORTENED.match(block, before[1])
         or (block[before[0]].isupper() and _IN_MID_SENTENCE.match(block, before[1]))
         or not any(character.isalnum() for character in block[piece[0] : piece[1]])

@@ -106,6 +106,7 @@ class Column(ABC):
     def pick(self, candidates: Sequence[Candidate]) -> Candidate:
         """The user's `pick` chooses among all that are said of the thing, and the default among the firmest."""
         candidates = [c for c in candidates if Doubt.IMPLAUSIBLE not in c.doubts] or candidates
+        candidates = [c for c in candidates if not c.second_best] or candidates
         candidates = [c for c in candidates if c.named] or candidates
         latest = max(c.year for c in candidates)
         candidates = [c for c in candidates if c.year == latest]

@@ -36,6 +36,7 @@ _IN_GENERAL = (
     r" +(?:if|cases|patients|or (?:higher|more|greater|above|less|lower)|ha(?:s|ve) been (?:reported|described))\b"
     rf"| +{_CALLED}"
 )
+_SPURIOUS = r"[\s,(]*(?:(?:but|which|was|is|sample|specimen|\w+ly)\s+)*(?:ha?emoly[sz]ed|clumped|spurious|erroneous)\b"
 _BOX = r"(?:\[ *(?P<x>x)? *\]|\((?: +|(?P<x>x))\)|(?P<x>[☒☑])|☐|_+(?P<x>x)_+|(?<![x_])__+(?![x_]))"
 
 
@@ -46,6 +47,8 @@ def as_stated(passages: Passages, candidate: Candidate) -> Candidate:
     text, (start, end), (first, last) = passages.text, candidate.span, passages.around(candidate.span)
     if pattern(_ANSWERED_NO).match(text, end):
         return replace(candidate, status="absent")
+    if spurious := pattern(_SPURIOUS).match(text, end, last):
+        return replace(candidate, second_best=True).doubted(Doubt.ASIDE, spurious[0].strip(" ,("))
     general = candidate.bound and pattern(_IN_ITS_CLAUSE + "{general}").match(text, end, last)
     general = general and not pattern(_PREDICATED).search(text, first, start)
     if general or is_supposed(passages, candidate.span):

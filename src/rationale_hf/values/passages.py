@@ -14,7 +14,7 @@ from rationale_hf.clinical.finder import Finder
 from rationale_hf.clinical.mentions import ANSWERS, Mention, Report
 from rationale_hf.clinical.phrases import Sentence, Token
 from rationale_hf.clinical.statements import Statement
-from rationale_hf.text.units import Span
+from rationale_hf.text.units import SCANNED_STOP, Span
 from rationale_hf.values.wording import pattern
 
 _OPEN = (
@@ -24,6 +24,7 @@ _OPEN = (
 _STRAY_STOP = regex.compile(
     rf"\.(?=\s+(?:(?-i:\p{{Ll}}(?!\p{{Lu}}|[.)]))|[cm]m\b|from\b|x\s*\d))|(?<={_OPEN})\.(?=\s)", regex.I
 )
+_SCANNED = regex.compile(rf"\.(?={SCANNED_STOP.pattern})")
 _LEADER = regex.compile(r" ?\.{4,}(?= *\w)")  # a form's row of dots
 _OTHER_SPACE = regex.compile(r"[^ \P{Zs}]|\*(?<!10\*\*?)(?:(?=\*)|(?<=\*\*))")  # with the marks of bold type
 # What a form has in a colon's place, before an answer that fills the rest of its line.
@@ -50,7 +51,7 @@ class Passages:
         text = _OTHER_SPACE.sub(" ", self.report.text)
         for mark in (_LEADER, pattern(_FOR_A_COLON)):
             text = mark.sub(lambda found: ":".ljust(len(found[0])), text)
-        return _STRAY_STOP.sub(" ", text)
+        return _STRAY_STOP.sub(" ", _SCANNED.sub(" ", text))
 
     @cached_property
     def _starts(self) -> list[int]:

@@ -27,16 +27,18 @@ _GROUPED = r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?(?!\d)|[1-9]\d{0,2}[ \u00a0\u2009\
 _COUNT_OF_CELLS = regex.compile(r"[1-9]\d{0,2}\.\d\d0 ?(?:cells ?)?/ ?(?:mm|[µμu]l|mcl)", regex.I)  # has no decimals
 _SPLIT = r"0\. \d\d?(?!\d)|\d\. \d(?= ?[cm]m\b)"  # by a scan
 _DIGITS = rf"{_GROUPED}|{_SPLIT}|\d{{1,12}}(?:[.,·]\d{{1,12}})?(?!\d)|\.\d{{1,12}}"
-_TENS_AND_ONES = rf"(?:{'|'.join(_TENS)})(?:[ -](?:{'|'.join(_WORDS[1:10])}))?"
+_TENS_AND_ONES = rf"(?:{'|'.join(_TENS)})(?:(?:[ -]|-\.? {{1,2}})(?:{'|'.join(_WORDS[1:10])}))?"
 _NUMBER = regex.compile(rf"{_DIGITS}|(?:{_TENS_AND_ONES}|{'|'.join(_WORDS)}|(?<=\ba )single)\b", regex.I)
 # Digits inside a word, as in "B12" and "Ki-67", are a name. So are dates and times.
 _START = regex.compile(rf"(?<![\w#^](?<!nodes?\s\(?x)|\d[.,]|\p{{L}}\.(?=\d\D))(?:{_NUMBER.pattern})", regex.I)
 _NO_QUANTITY = regex.compile(
-    r"\d{1,4}([/.-])\d{1,2}\1\d{2,4}|(?<!\p{L}-)\d\d?:\d\d|\d+(?:st|nd|rd|th)\b|\d\d?\s*o.?\s*clock", regex.I
+    r"\d{1,4}([/.-])\d{1,2}\1\d{2,4}|(?<!\p{L}-)\d\d?:\d\d|\d+(?:st(?! \d\d? ?lb)|nd|rd|th)\b|\d\d?\s*o.?\s*clock",
+    regex.I,
 )
+_AXIS = r"(?-i:AP|TR|CC|SI|ML|TV)"
 _JOINTS = {
     "dimensions": regex.compile(
-        r"\s*(?:\([^()\d]{1,20}\)\s*|(?-i:AP|TR|CC|SI|ML|TV)\s*|(?<=m\s+)(?:\p{L}+\s+){1,4}(?=[x×]))?(?:[x×*]|by\b)\s*",
+        r"\s*(?:\([^()\d]{1,20}\)\s*|" + _AXIS + r"\s*|(?<=m\s+)(?:\p{L}+\s+){1,4}(?=[x×]))?(?:[x×*]|by\b)\s*",
         regex.I,
     ),
     "range": regex.compile(r"(?!\s\s+-\d|\t)\s*(?:[-–—~]|to\b)\s*", regex.I),
@@ -50,7 +52,7 @@ _JOINTS = {
 _FRACTIONS = {"1/2": 0.5, "½": 0.5, "and a half": 0.5, "1/4": 0.25, "¼": 0.25, "3/4": 0.75, "¾": 0.75}
 _FRACTION = regex.compile(r"[ -]?(½|¼|¾|(?<=[ -])(?:1/[24]|3/4|and[ -]a[ -]half))(?=[ -]?\p{L})", regex.I)
 _TOLERANCE = regex.compile(r" ?(?:±|\+ ?/ ?-) ?\d+(?:\.\d+)?")
-_BEFORE_UNIT = regex.compile(r"\s+(?=[cm]m\b)|[-‐‑–](?=\p{L})|[^\S\n]{1,8}", regex.I)
+_BEFORE_UNIT = regex.compile(rf"\s+(?:{_AXIS} |\({_AXIS}\) )?(?=[cm]m\b)" r"|[-‐‑–](?=\p{L})|[^\S\n]{1,8}", regex.I)
 _BOUNDS = {
     "<": r"<=?|≤|(?:less|smaller|lower|fewer) than|(?:no|not) (?:more|greater|larger) than|under|below|at most",
     ">": r"(?<![-=])>=?|≥|(?<!not? )(?:more|greater|larger|higher) than|over|above|at least|exceeding|in excess of",
@@ -86,6 +88,7 @@ _SMALLER = {
 }
 _WEEKS_AND_DAYS = regex.compile(r"(?<=\b\d\d)(?: ?\+ ?[0-6](?:/7)? ?(?:weeks?|wks?)|w ?[0-6]d)\b", regex.I)
 _FEET = regex.compile(r"['’′]\s*(\d\d?(?:\.\d)?)\s*(?:[\"”″]|'')?")
+_STONES = regex.compile(r" ?st(?:ones?)? ?(\d\d?) ?(?:lbs?|pounds?)\b", regex.I)
 _BRACKET = regex.compile(
     r"(?r)(?<=\p{L}\s*)(?|[(\[](?:in )?([^()\[\]]{1,25})[)\]][^\S\n]*[:=|]?|\bin (\p{L}{2,12}) ?[:=])[^\S\n]*"
 )
@@ -114,7 +117,9 @@ _ONCE = regex.compile(
 )
 _YEAR = regex.compile(r"(?:19|20)\d\d")  # "from 4 in 2019 to 6"
 _TOTAL = regex.compile(r"\s*=\s*\d\d?\b")
-_CHANGED = r"(?:{changes}(?:\s+\w+){0,3}|\b(?!{measures}|rang|var|extend)\w+ed|\bup|\bdown)\s+from\s+$"
+_CHANGED = (
+    r"(?:{changes}(?:\s+\w+){0,3}|\b(?!{measures}|rang|var|extend)\w+ed|\bup|\bdown)\s+from\s+$|{changes}\s+by\s+$"
+)
 _MOST_PARTS = 4
 
 
@@ -260,6 +265,8 @@ def _with_unit(text: str, number: regex.Match) -> tuple[float, str | None, int]:
     value = float(round(1000 * value)) if _COUNT_OF_CELLS.match(text, number.start()) else value
     if (inches := _FEET.match(text, end)) and value < 8:
         return 12 * value + float(inches[1]), "inch", inches.end()
+    if pounds := _STONES.match(text, end):
+        return 14 * value + float(pounds[1]), "pound", pounds.end()
     if _AGE_AND_SEX.match(text, end):
         return value, "year", end
     if days := _WEEKS_AND_DAYS.match(text, end):  # completed weeks, as a pregnancy is dated

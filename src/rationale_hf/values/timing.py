@@ -10,13 +10,15 @@ from rationale_hf.values.wording import like, pattern, times_in
 
 # What may stand between a name and its present value, with an earlier one in it.
 UNTIL_NOW = (
-    r".{0,30}\bfrom\b.{1,40}\bto\s+"
+    r".{0,30}\b(?:from|(?<={changes}\s+)by)\b.{1,40}\bto\s+"
     r"|.{0,60}(?:[,;]|\band|\bbut)\s+(?:(?:it\s+)?is\s+)?(?:now|today|currently)\s+(?:is\s+)?"
 )
 
 _NEAR = 45  # characters in which a cue speaks of a value
 _EARLIER = (
-    r"(?:{earlier}(?:(?!{now}|(?<=\d.*)\bto\s+$)[^\d;)]|{date}){0,40}|(?<!(?:rang|var)\w+\s+(?:in\s+\w+\s+)?)\bfrom\s+(?:an?\s+)?(?:\w+\s+of\s+)?|\(\s*was\s+"
+    r"(?:{earlier}(?:(?!{now}|(?<=\d.*)\bto\s+$)[^\d;)]|{date}){0,40}"
+    r"|(?<!(?:rang|var)\w+\s+(?:in\s+\w+\s+)?)\bfrom\s+(?:an?\s+)?(?:\w+\s+of\s+)?"
+    r"|(?:\(|(?<=\d ?[cm]m),)\s*was\s+"
     r"|\b(?:baseline|usual)\s+\w+(?:\s+\w+)?\s+is\s+(?:\w+\s+)?)$"
 )
 _UNCHANGED = r"\b(?:at|to)\s+(?:\S+\s+){1,2}baseline\s+(?:of\s+)?$"  # "creatinine is at her baseline of 1.6"
@@ -27,7 +29,8 @@ _LONG_BEFORE = (
     r"\W*(?:\w+\s+){1,3}(?:week|month|year)s?\s+(?:ago|earlier|(?:before|prior\s+to)\s+(?:\w+\s+){0,2}?{occasion}),"
     r"(?:(?!{now}|\b(?:present|admit|refer)\w+)[^;])*$"
 )
-_THEN = r"\s*(?:in\s+(?:\w+\s+)?{size}\s*)?{then}(?![\s:(]*(?:measur\w+\s*)?\d)"
+_THEN = r"(?<=[cm]m)\s*(?:->|→)\s*(?=[\d.x ]+[cm]m\b)|"
+_THEN += r"\s*(?:in\s+(?:\w+\s+)?{size}\s*)?{then}(?![\s:(]*(?:measur\w+\s*)?\d)"
 _NOW = r"\b(?:now|currently|today)\b[^\d,;]*$|\bcurrent\s+\w+(?:\s+is)?[\s:]+$"
 _NOW_AFTER = r"\s*(?:now|today|this (?:morning|afternoon|evening))\b"
 _OPENING = (

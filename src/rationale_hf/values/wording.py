@@ -49,6 +49,7 @@ class Measure:
     worded: bool = False
     denied_by: Sequence[str] = ()
     prevails: Sequence[str] = ()
+    pick: str | None = None
     background: bool = False
     ever: bool = False
     written: Sequence[str] = ()

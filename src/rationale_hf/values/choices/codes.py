@@ -18,6 +18,10 @@ _PREFIX = r"(?:(?i:[yrm]?p|yc)|[rm]?c|mr)"  # "CT" is a scan
 _JOINT = r"[\s,;./-]*(?:y?[pc]|(?<!O)Y?[PC]|(?i:\(?sn\)?))?"  # between two categories, and not in "SYNOPTIC"
 _NO_CATEGORY = r"[\s/-]*(?:(?:hyper|hypo|iso)intens|weighted|signal|vertebra|level|FLAIR)|(?<=(?<!stag\w+) at T\d)"
 _STAGING = r"\b(?:stag\w+|p?TNM|AJCC|category|classification|primary tumou?r|regional (?:lymph )?nodes)\b"
+_BASIS = (
+    r"(?<=\b(?:(?P<p>patholog\w+|final)|clinical\w*|pre-?op\w*|radiolog\w+|EUS|MRI)\s+stag\w+[\s:]+(?:(?:is|was|as|of)\s+)?"
+    rf"(?:{_CATEGORY}[\s,]*)*)|(?:{_CATEGORY}[\s,]*)+(?:on|by)\s+(?:MRI|CT|EUS|imaging)"
+)
 _APART = r"(?:(?<=(?i:stag\w+|TNM)\b[^.]{0,30})(?:-| ?= ?))?"  # elsewhere, "T=3, N=2" scores tubules and nuclei
 _IN_STAGE = rf"(?<=(?<!\p{{L}}){_PREFIX}|(?<!\p{{Lu}}{{3}}(?=.[OI])){_CATEGORY}{_JOINT})"
 
@@ -89,7 +93,8 @@ def has_stage(text: str) -> bool:
 
 
 def prefix(text: str, start: int) -> str:
-    """ "p" or "c", if the code or the stage that it stands in begins so."""
+    """ "p" or "c", if the code or the stage that it stands in begins so, or is called so."""
     own = regex.compile(r"[yrm]?([pc])", regex.I).match(text, start)
     earlier = regex.compile(rf"(?r)([pcP])(?:{_CATEGORY}[\s,;./-]*)+").match(text, max(start - 30, 0), start)
-    return found[1].lower() if (found := own or earlier) else ""
+    said = pattern(_BASIS).match(text, start)
+    return found[1].lower() if (found := own or earlier) else "" if not said else "p" if said["p"] else "c"

@@ -53,8 +53,6 @@ _PASSAGES_FOR_A_SIDE = 4  # a report that is about one side names it at least on
 
 
 class Choices(Column):
-    default_pick = "commonest"
-
     def __init__(self, name: str, entry: Entry, lexicon: Lexicon) -> None:
         super().__init__(name, entry)
         self._occasion = timing.Occasion(name)
@@ -66,6 +64,7 @@ class Choices(Column):
         self._stances = Stances(name, self.key, entry, caption)
         self._is_of_vessels = bool(pattern(_ANY_VESSEL).fullmatch(name))
         self._prevails = ("yes", "present") if self._is_of_vessels else caption.known.prevails
+        self.default_pick = caption.known.pick or "commonest"
         self._is_lasting = (
             bool(pattern(r"\b(?:(?:sub)?type|stage|severity|class)\b").search(caption.words)) and caption.is_chronic
         )
@@ -86,6 +85,8 @@ class Choices(Column):
             things = primary(passages, things, " ".join([self.name, *self.entry["terms"]]))
         if not self.assumes_its_subject:
             return self._of(passages, things)
+        if self._caption.has_sides and not things:  # a scan calls it only a mass
+            things = [passages.mention(self.key, mass.span()) for mass in pattern("{vague}").finditer(passages.text)]
         found = list(self._of(passages, things)) if things else []
         tied = passages.affirmed(things) and any(candidate.holds and candidate.tie > Tie.NEAR for candidate in found)
         if tied or (self._caption.has_sides and passages.affirmed(things) and is_in_the_midline(passages, things)):

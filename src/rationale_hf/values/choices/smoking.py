@@ -27,6 +27,15 @@ _NOT_SINCE = (
     r"(?<!\b(?:never|not|no)\s+(?:\w+\s+)?)\b(?:used to smoke|smoked)\b"
     r"(?:(?!alcohol|EtOH|drink|drug)[^.;])*\bnone\s+(?:for|in|since|now)\b"
     r"|(?:\bnot|n['’]t)\s+smoke\s+any\s*(?:more|longer)"
+    r"|\b(?:non-?smoker|no (?:tobacco|smoking|cigarettes)(?: use)?)\s+"
+    r"(?:(?:for|x) ?(?:the (?:past|last) )?\w+ (?:y|mo)|since \d)"
+    r"|\bnon-?smoker\b[^.;]*(?<![\d.])[1-9]\d*[ -]pack"
+)
+_AND_AGAIN = (
+    r"[^.;]{0,50}?(?:\bbut|\bwho|\band|,)\s+(?:(?:has|had|s?he|is|then|\w+ly)\s+)*"
+    r"(?:(?:restarted|resumed|relapsed)(?=\s+(?:smoking|in\b|last|this|after|\w+ \w+ ago)|\s*(?:[.,;]|$))"
+    r"|back to [\w ]{0,12}(?:pack|cig|smok))"
+    r"(?![^.;]*\b(?:quit|stopped))"
 )
 _STATES = ("never", "former", "current")
 
@@ -65,7 +74,7 @@ class Smoking(Choices):
         """A column that is named only "smoker" does not say on which side one who has stopped belongs."""
         denied = [thing.span for thing in things if thing.ruling.label == "absent" and thing.ruling.firm]
         found = [c for c in super().candidates(passages, things) if not _is_unknown(passages, c)]
-        found = [_unless_stopped(passages, c) for c in found]
+        found = [_as_it_went_on(passages, c) for c in found]
         stopped = {passages.index(c.span[0]) for c in found if c.value == "former" and c.holds}
         # "A pack a day" says how much, also of someone who has stopped.
         found = [c for c in found if not (_is_only_implied(c) and passages.index(c.span[0]) in stopped)]
@@ -84,8 +93,10 @@ def _is_unknown(passages: Passages, candidate: Candidate) -> bool:
     return bool(pattern(UNKNOWN).match(passages.text, candidate.span[1]))
 
 
-def _unless_stopped(passages: Passages, candidate: Candidate) -> Candidate:
+def _as_it_went_on(passages: Passages, candidate: Candidate) -> Candidate:
     stopped = candidate.value == "never" and pattern(_NOT_SINCE).search(passages.text, *passages.around(candidate.span))
+    if candidate.value == "former" and (again := pattern(_AND_AGAIN).match(passages.text, candidate.span[1])):
+        return replace(candidate, value="current", support=(*candidate.support, again.span())).guessed(passages)
     return replace(candidate, value="former") if stopped else candidate
 
 

@@ -20,7 +20,7 @@ Tied = tuple[Tie, Mention | None]  # how firmly, and to which mention
 _SAID_OF = r"[^\S\n]*(?::\s*)?"
 _PLACED = r"\s+(?:in|within|of)\s+the\s+"
 _HOLDING = r"(?:(?:\s+\w+){1,2}\s+(?:shows|reveals|contains)|,?\s+there\s+is)\s+an?\s+[^;:]{0,50}"
-_ITS_OBJECT = r"(?:reach\w*|involv\w+|(?:\w+\s+){0,2}(?:at|to|on))\s+(?:the\s+|an?\s+)?(?:[\w/()-]+\s+){0,3}$"
+_ITS_OBJECT = r"(?:reach\w*|involv\w+|(?:\w+\s+){0,2}(?:at|to|on))\s+(?:the\s+|an?\s+)?(?:(?:[\w/()'’-]|:00)+\s+){0,5}$"
 _FOR_EACH = r"\s+for\s+(?:[\w-]+(?:,?\s+(?:and|or)\s+|,\s*|/))+"  # "positive for CK7, ER and PR"
 _OF_EACH = r"\s+(?:(?:\w+\s+)?of\s+)?(?:(?-i:\p{L}*\p{Lu}{2})[\w-]*(?:,?\s+and\s+|,\s*|/))+"  # "loss of MLH1 and PMS2"
 _OPENS_ANOTHER = r"(?<=(?:\b(?:with|and)|,)\s)(?-i:\p{Ll})[\w-]+\s+(?:(?:\w+\s+)?of\s+)?(?-i:\p{L}*\p{Lu}{2})"

@@ -142,7 +142,7 @@ class Ties:
             staged = codes.has_stage(text[slice(*passages.around(span))])
             thing = None if staged else passages.affirmed(things)
             return Tie.SAID if staged else Tie.INFERRED if thing else Tie.NEAR, thing
-        if topical and text[slice(*span)] in ("R0", "R1") and codes.has_stage(text[slice(*passages.around(span))]):
+        if topical and text[slice(*span)] in ("R0", "R1") and _is_a_residue(text[slice(*passages.around(span))]):
             return Tie.SAID, None
         if terms and not things and form == "wording" and span[1] - span[0] > 2:
             common = passages.concepts(span) & self._sides or pattern("{everyday}|both").fullmatch(text, *span)
@@ -189,6 +189,11 @@ class Ties:
         if caption.is_vague:  # "discharged home", for the discharge destination
             return Tie.INFERRED if named or not common else Tie.NONE
         return Tie.NONE if common else Tie.INFERRED if named or pattern(r"\p{L}\d").fullmatch(choice) else Tie.NEAR
+
+
+def _is_a_residue(passage: str) -> bool:
+    """Elsewhere "R1" may be a block of tissue."""
+    return codes.has_stage(passage) or bool(pattern(r"residual (?:tumou?r|disease)").search(passage))
 
 
 def _is_a_precursors(text: str, span: Span) -> bool:

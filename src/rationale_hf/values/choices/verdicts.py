@@ -27,6 +27,7 @@ _THE_REST = r"\b(?:other|remaining)\s+(?:\w+\s+){0,2}margins|\botherwise\b"
 _FIELD = (
     r"\bmargins?\s+(?:(?P<clear>{spared})|{affected}|involvement)(?:\s+(?:of|by|for)\s+(?:invasive\s+)?{disease})?"
     r"\s*[:?]\s*(?:(?P<yes>yes|present)|no|absent|not\s+identified)\b(?![^\S\n]+\p{L})"
+    r"|\b{affected}\s+(?:\w+\s+)?margins?\s*:\s*(?:0|nil|(?-i:N)|\(-\))(?![\w/]|[.,]\d|[^\S\n]+\p{L})"
     r"|\bmargin\s*:\s*(?P<yes>yes)\b(?<=\b(?P<heading>involvement\s+of\s+margins)[\s\S]{0,200})"
 )
 _NOT_CLEAR = r"(?<=\b(?:can)?not\s+(?:\w+ly\s+|be\s+\w+ed\s+(?:as\s+)?)?)(?:{spared}|(?:completely|fully)\s)"
@@ -46,6 +47,8 @@ _SHORT_OF_IT = (
     r"\d\s?[cm]m\b|\b(?:clos|near|within(?!\s+the)|from|distan|approach|absen|cannot|see\b|no\b|not\b|without)|{spared}"
 )
 _BESIDE_A_MARGIN = r"{disease}(?: \p{L}+){1,6}? {preposition}[^.,:;\n]{0,40}?(?<!invasive\s)\b(?:margins?|ink)\b(?!:)"
+_FINAL, _ALL_FINAL = r"\bfinal\s+(?:\w+\s+){0,2}margin", r"\ball\s+final\b"
+_FIRST_CUT = r"\b(?:initial|first|original)\s+(?:\w+\s+){0,2}margin"
 _A_DISTANCE = r"\d\s?[cm]m\b[^.;]{0,40}\bmargin|\bmargin[^.;]{0,40}\d\s?[cm]m\b"
 
 
@@ -70,6 +73,7 @@ class Verdicts(Choices):
         found = [*(c for c in found if not touches(c.span, [item.span for item in listed])), *listed]
         found += self._diagnosed(passages, found)
         found = [c for c in found if c in listed or not self._is_another_margins(passages, c.span)]
+        found = self._unless_superseded(passages, found)
         unread = self._unread(passages, found)
         for candidate in (self._checked(passages, c, found) if c.tie > Tie.NEAR else c for c in found):
             yield candidate.doubted(Doubt.SEVERAL, unread) if unread and candidate.value == self._clear else candidate
@@ -78,6 +82,15 @@ class Verdicts(Choices):
         """A tumour that may be at one margin casts a doubt on all that are clear."""
         unsure = [c for c in candidates if c.value == self._involved != chosen.value]
         return [*super().rivals(chosen, candidates), *unsure]
+
+    def _unless_superseded(self, passages: Passages, found: list[Candidate]) -> list[Candidate]:
+        """A margin that was cut again counts as it finally was. It is still a rival, and so raises a doubt."""
+        clear = (c for c in found if c.value == self._clear and c.tie >= Tie.SAID and c.holds)
+        final = [c for c in clear if pattern(_FINAL).search(passages.text, passages.around(c.span)[0], c.span[0])]
+        earlier = [c for c in found if final and c.value == self._involved and c.span < final[-1].span]
+        whole = final and pattern(_ALL_FINAL).search(passages.text, *passages.around(final[-1].span))
+        cut = [c for c in earlier if whole or pattern(_FIRST_CUT).search(passages.text, *passages.around(c.span))]
+        return [replace(c, tie=min(c.tie, Tie.INFERRED)) if c in cut else c for c in found]
 
     def _fields(self, passages: Passages) -> Iterator[Candidate]:
         """ "Margins clear: No"."""

@@ -20,6 +20,7 @@ _UNDER_MARGINS = (
 )
 _UNDER_MARGINS += r"|\W*(?:[\w/]+\s+){1,3}margin[,:]\s+(?:\w+\s+)?\w+,\s+"
 _FROM_A_LESION = r"\s+from\s+the\s+(?:\w+\s+){0,2}{vague}"
+_ALONG_THE_INK = r"(?<=\b(?:ink|edge|margin)\s+over\s+(?:an?\s+\w+\s+of\s+)?)|(?<=\b(?:ink|edge|margin)\s+)over"
 _CALLED = r"\s*(?:in\s+(?:\w+\s+)?|of\s+(?:\w+\s+)?(?=invasion))?\p{L}+"
 _SIDES = r"\b(?:left|right)\b"
 _CLAUSE = r"[,;]\s|\b(?:and|but)\b"
@@ -64,6 +65,8 @@ class Aspects:
                 return None
         if quantity.form == "dimensions":
             return None
+        if pattern(_ALONG_THE_INK).match(text, start):
+            return "along the ink"
         before = pattern(_FRESH_START).split(text[max(first, start - 2 * _NEAR) : start])[-1]
         if pattern(_UNDER_MARGINS).fullmatch(text, first, start):
             return "distance"

@@ -39,6 +39,16 @@ _DENIAL = (
     r"|\b(?:no|none|without)\b(?!\s+(?:\w+\s+){0,3}(?:extra|peri)\w+)(?=\s+(?:\w+\s+){0,4}(?:{disease}|{affected}))"
 )
 _SPARED = r"(?:\s+(?!{affected}|{disease}|and\b|with\b)[\p{L}-]+){0,5}?\s+{spared}(?!\s+(?:\w+\s+)?(?:extra|peri))"
+# "Benign lymph nodes (8/8)"
+_ALL_SPARED = (
+    r"(?<=(?:(?:{spared}|\bno\s+{disease}\s+in)\s+(?:(?!{disease}|{affected}|and\b|with\b)\w+\s+){0,3}nodes?"
+    r"|nodes?,?\s+(?:are\s+)?{spared}(?:\s+(?:for|of)(?:\s+{disease}){1,2})?)\s*\()"
+)
+# What is found in some of the nodes, and is not their being affected.
+_ANOTHER_FINDING = (
+    r"\b(?:extra-?(?:nodal|capsular)\s+\w+|acellular\s+\w+|without\s+(?:viable\s+)?{disease}(?:\s+cells)?|debris)"
+    r"\s+(?:(?:is\s+)?(?:present|seen|identified)\s+)?in\s+$"
+)
 _THE_REST = r"\s+(?:\w+\s+){0,3}(?:{spared}|further|other|additional)"
 _FOUND_IN = r"\b(?!{link}|{stop}|disease|involve|cells)\p{L}+\s+(?:in|involv\w+)\s+$"
 _DENIED_WORDS = r"(?:{spared}|\bno\b|\bwithout\b)(?:\s+\w+){0,4}\s+(?:{disease}|{affected})"
@@ -162,6 +172,8 @@ class Counts(Numbers):
         spared = [] if self.scale.second else [q for q, _ in ratios if q.numbers[0] and _is_spared(passages, q)]
         others = [] if self.scale.second else [q for q, _ in ratios if q.numbers[0] and _is_of_no_tumour(passages, q)]
         ratios = [(q, replace(link, tie=Tie.NEAR) if q in spared + others else link) for q, link in ratios]
+        singles = [(q, link) for q, link in singles if q not in others]
+        ratios = [] if singles and len(others) == len(ratios) else ratios
         if spared and len(spared) == len(ratios) and all(len(set(q.numbers)) == 1 for q in spared):
             ratios = singles = []
         for quantity, link in ratios or singles:
@@ -254,12 +266,15 @@ def _differ(passages: Passages, *spans: Span) -> bool:
 
 def _is_spared(passages: Passages, ratio: Quantity) -> bool:
     after = pattern(_SPARED).match(passages.text, ratio.span[1], passages.around(ratio.span)[1])
-    return bool(after or pattern(r"(?<=nodes\s+{spared}\s*[:=]\s*)").match(passages.text, ratio.span[0]))
+    every = len(set(ratio.numbers)) == 1 and pattern(_ALL_SPARED).match(passages.text, ratio.span[0])
+    return bool(after or every or pattern(r"(?<=nodes\s+{spared}\s*[:=]\s*)").match(passages.text, ratio.span[0]))
 
 
 def _is_of_no_tumour(passages: Passages, ratio: Quantity) -> bool:
     """As in "granulomas in 3 of 10 nodes" and "Lymph node 1/2: negative"."""
     text, (first, last) = passages.text, passages.around(ratio.span)
+    if pattern(_ANOTHER_FINDING).search(text, first, ratio.span[0]):
+        return True
     if pattern("{affected}|{disease}").search(pattern(_DENIED_WORDS).sub("", text[first:last])):
         return False
     found_in = pattern(_FOUND_IN).search(text, first, ratio.span[0])

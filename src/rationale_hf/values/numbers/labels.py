@@ -29,13 +29,15 @@ _ENDS = r"(?<=(?:\b(?:of|was|is)|:)\s+[\w-]+)\s*(?:[,.;()]|$)"  # "a score of ni
 _UP_TO = r" (?:up )?(?:to|of|at) (?:the )?[\d.]+s?\s*(?:[,;.)]|and\b|with\b|$)"  # "tachycardic to 130"
 # All that may stand between one reading and the next: "5.8 -> 3.9", "2.1 on day three and improved to 1.4".
 _ONLY_LATER = (
-    r"(?:[\s:=,()~>→\p{Pd}#]|;(?=\s*repeat)|(?<=\()\p{L}+\)|{link}|{changes}|{occasion}|\b(?:and|but|then|later|on|from|dx|repeat|day(?:\s+\w+)?)\b"
+    r"(?:[\s:=,()~>→\p{Pd}#]|ha?emoly[sz]ed|;(?=\s*repeat)|(?<=\()\p{L}+\)|{link}|{changes}|{occasion}|\b(?:and|but|then|later|on|from|dx|repeat|day(?:\s+\w+)?)\b"
     r"|\b(?:after|before|following)(?:\s+(?!and\b)\p{L}+){1,2})*+"
 )
 _REPEATED = r"(?:an?\s+|the\s+)?(?:repeat|second|subsequent|follow-up)\s+(?:level|value|test|measurement)s?\b[^,;]*"
 _TAKEN_AT = r"\b(?:on|at|after|by)\s+(?:(?:\w+\s+)?day\s+\d+|\d+\s+(?:hour|day|week|month|year)s?)\b"
 _TAKEN_AT += r"|\bv(?:ersion)? ?\d(?:\.\d)?\b(?: category)?"  # or by which edition of a score
 _TAKEN_AT += r"|(?<={changes}\s+)from\b"
+_GAS = r"\d+ ?% (?:oxygen|O2|FiO2)\b"  # "SpO2 on 60% oxygen"
+_BREATHED, _BREATHED_ASIDE = rf"(?<=\bon ){_GAS}", rf"\bon {_GAS}"
 _NUMBERING = r"(?<={serial}\.?\s*#?)|(?<=\b(?:in|since)\s+)(?:19|20)\d\d\b"
 _IS_SO_OLD = r"old (?!(?:[\w-]+,? ){0,5}(?:{adult}|{newborn}|(?:fe)?male|boy|girl|child|patient))"
 _IS_SO_OLD += r"(?!{preposition}|{object}|{stop})(?P<noun>\w+(?: \w+)?)|(?<=(?P<noun>\w+) (?:is|was) \w+ \w+ )old"
@@ -232,6 +234,9 @@ class Labels:
         gap = text[right:start]
         if quantity.form == "ratio":  # the other name of "QT/QTc 400/440"
             gap = regex.sub(r"^\s?/\s?\p{L}+(?:\s\p{L}+(?=[,:]?\s*$))?", "", gap)
+        if pattern(_BREATHED).match(text, start):
+            return Tie.NONE
+        gap = pattern(_BREATHED_ASIDE).sub(" ", gap)
         if pattern(r"(?<=\p{L})\d[\s:]").match(text, right, start):  # IgG4 is not IgG
             return Tie.NONE
         # A table may have a name and its number on lines of their own.
@@ -317,6 +322,7 @@ def _is_read_again(text: str, start: int, quantity: Quantity) -> bool:
     edges = [start, *(edge for other in earlier for edge in other.span), quantity.span[0]]
     gaps = [text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True)]
     alike = any(other.unit in (None, quantity.unit) or not quantity.unit for other in earlier[:1])
+    alike = alike and (bool(earlier[0].unit) or all(other.unit != "percent" for other in earlier))
     converted = gaps[-1].strip() in ("(", "")  # "37 °C (98.6 °F)"
     free = pattern(r"\s*(?:$|[^\w\s]|{link}|\b(?:and|but|on|after|by|with|following|over|within)\b)").match(
         text, quantity.span[1]

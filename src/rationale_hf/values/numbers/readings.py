@@ -55,11 +55,11 @@ class Readings(Numbers):
         # A name that is not known may be worded otherwise, but a drug or a laboratory test is named outright.
         unknown = not scale.measure.names and not pattern("gram|activity|/.*liter").search(scale.unit)
         self._has_a_telling_unit = unknown or scale.unit == "kilogram"
-        self.default_pick = pick_in(name) or "first"
         # The peak creatinine is one of several readings, and a peak gradient is a measure of its own.
-        self._is_an_extreme = self.default_pick in ("largest", "smallest") and bool(scale.measure.bare)
+        self._is_an_extreme = pick_in(name) in ("largest", "smallest") and bool(scale.measure.bare)
         self._is_an_extreme &= not any(map(pick_in, scale.measure.names))
         self.is_picked |= self._is_an_extreme
+        self.default_pick = pick_in(name) or scale.measure.pick or "first"
         self._is_of_another_person = bool(pattern("maternal|mother|{offspring}|{newborn}").search(name))
         self._beside = _beside(scale)
         self._is_count = not scale.unit and bool(pattern("{count}").search(scale.measured))

@@ -27,6 +27,8 @@ class Scale:
         self.measured = " ".join(pattern(_NOT_MEASURED).sub(" ", named).split()) or named
         telling = [entry["unit"]] * (self.unit == "pack_year")  # "mg" is no magnesium
         telling += ["radiation dose"] * bool(self.unit.endswith("gray") and pattern(_ANY_DOSE).fullmatch(named))
+        # A resting or a standing pulse is a pulse.
+        telling += [pattern("{variants.posture}|^rest(?:ing)?\\b").sub("", self.measured)]
         known = None if entry.get("exact") else measure_for([named, self.measured, *entry["terms"], *telling])
         # A distance is not the margin's status, and the weight of the prostate is not the patient's.
         other = known and ((known.worded and self.unit) or (known.of_the_body and _is_weighed_apart(self.measured)))

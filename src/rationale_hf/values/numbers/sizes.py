@@ -117,9 +117,8 @@ class Sizes(Numbers):
             if link.tie > Tie.NEAR and link.owner and self._is_in_a_core(passages, quantity.span, link.owner):
                 link = Link(Tie.NEAR, link.owner)
             if candidate := self._candidate(passages, quantity, link, things, bool(things) or not self._is_weight):
-                yield replace(
-                    candidate, second_best=self._aspect == "distance" and self._is_second_best(passages, quantity)
-                )
+                weaker = self._aspect == "distance" and self._is_second_best(passages, quantity)
+                yield replace(candidate, second_best=True) if weaker else candidate
 
     def _listed(self, passages: Passages, quantity: Quantity) -> Link | None:
         """In a list of margins, only the heading has that word."""

@@ -1,4 +1,4 @@
-"""Whether a finding that is affirmed may be over: it is dated, or the next sentence takes it back."""
+"""Whether a finding that is affirmed may be over: it is dated, or what follows takes it back."""
 
 from bisect import bisect_left
 from dataclasses import replace
@@ -10,6 +10,12 @@ from rationale_hf.clinical.rules import Grammar
 from rationale_hf.text.spacing import spaced
 
 _NEAR = 100  # characters on either side of a mention
+_TREATED_FOR = spaced(r"\b(?:treat|cover|start|admitt|manag)\w+ (?:\w+ ){0,3}(?:for|as) (?:\w+ ){0,3}$", regex.I)
+_AFTER_ALL = spaced(
+    r"[^;]{0,40}?\b(?:but|however|later|subsequently)\b.{0,80}?"
+    r"\b(?:(?<!cultures? \w+ )negative|ruled out|excluded|proved to be|turned out|(?:was|were) stopped)\b",
+    regex.I,
+)
 _OF_IT = spaced(r"(?:it|this) (?=is|was|has|had|\w+ed\b)|(?=(?:now )?resolved\W*$)", regex.I)
 
 
@@ -19,7 +25,8 @@ def dated(mention: Mention, report: Report, grammar: Grammar) -> Mention:
     after = says("{dates}").match(report.text, right, min(mention.clause[1], right + _NEAR))
     if after or says("{formerly} $").search(_before(mention, report)):
         return _with(mention, "dated")
-    return _with(mention, "understood") if _is_taken_back(mention, report, grammar) else mention
+    withdrawn = _is_withdrawn(mention, report) or _is_taken_back(mention, report, grammar)
+    return _with(mention, "understood") if withdrawn else mention
 
 
 def is_known(mention: Mention, report: Report, grammar: Grammar) -> bool:
@@ -29,6 +36,12 @@ def is_known(mention: Mention, report: Report, grammar: Grammar) -> bool:
 
 def _before(mention: Mention, report: Report) -> str:
     return report.text[max(mention.clause[0], mention.span[0] - _NEAR) : mention.span[0]]
+
+
+def _is_withdrawn(mention: Mention, report: Report) -> bool:
+    """As in "treated for an embolism, but the scan was negative"."""
+    turned = _AFTER_ALL.match(report.text, mention.span[1], mention.statement.span[1])
+    return bool(turned and _TREATED_FOR.search(_before(mention, report)))
 
 
 def _is_taken_back(mention: Mention, report: Report, grammar: Grammar) -> bool:

@@ -178,7 +178,7 @@ class Matcher:
         wider = [t for t in sites if t.role == "site" and lexicon.closure(unplaced) >= t.concepts & lexicon.sites]
         narrower = _is_narrower(head, wording, [t for t in own if t not in parts and t not in wider], lexicon)
         ordered = tuple(sorted(parts, key=lambda token: token.word.start))
-        sited = any(token not in parts and token not in wider for token in sites)
+        sited = any(t not in parts and t not in wider and t.word.concepts[0] not in wording.concepts for t in sites)
         broken = len(parts) > 1 and is_interrupted(sentence, head, ordered, lexicon)
         unsaid = frozenset(missing - unplaced) | self._only_beside(wording, head, sites)
         match = Match(wording, head, ordered, unplaced, unsaid, sited=sited, interrupted=broken, bare=not narrower)

@@ -55,6 +55,12 @@ _FOR_WHAT = r"(?!{transparent} )\w+ for|(?:treatment|therapy|repair|drainage) of
 _FOR_IT = (
     r"(?:\w+(?<!ana)lysis|(?!{transparent} |test|serolog|screen|stain|cultur|pcr|biops|up )\w+) for (?:[\w-]+ ){0,4}$"
 )
+_THE = spaced(r"(?:the|his|her) (?:[\w-]+ ){0,2}", regex.I)
+_THAT_SHE_HAD = spaced(
+    r" (?:that |which )?(?:s?he|they|I) (?:had|got|\w+ed|(?:was|were|had been) \w+ing)"
+    r"(?: (?!and\b|but\b|when\b|until\b)[\w-]+){0,4}? (?:has|have|had)(?: now| since| \w+ly)? ",
+    regex.I,
+)
 _ITS_OWN = regex.compile(r"\b(?:which|that)\b|[:(]", regex.I)
 _ASIDE = regex.compile(r"\([^()]*\)")
 _AFTER_COLON = regex.compile(r"(?<=:\s*)")
@@ -101,6 +107,8 @@ class Reach:
         ahead = mark.end <= span[0]
         start, end = (mark.end, span[0]) if ahead else (span[1], mark.start)
         wrong_side = mark.kind in (("after", "behind", "blank") if ahead else ("before", "next"))
+        if mark.kind == "after" and mark.table == "absent" and not ahead and _is_its_subject(sentence, mark, span):
+            return True
         if wrong_side or self._barred(sentence, marks, mark, start, end):
             return None
         if not ahead and mark.table == "absent" and self._is_only_its_reason(sentence, mark, span):
@@ -312,3 +320,8 @@ class Reach:
         """Where its cues and verbs begin."""
         cues = (mark.start for mark in self.cues.marks(sentence) if mark.table not in ("present", "state"))
         return sorted([*cues, *(verb.start() for verb in self.verb.finditer(sentence))])
+
+
+def _is_its_subject(sentence: str, mark: Mark, span: Span) -> bool:
+    """As in "The cough that she had with ramipril has gone"."""
+    return bool(_THAT_SHE_HAD.fullmatch(sentence, span[1], mark.start) and _THE.fullmatch(sentence, 0, span[0]))

@@ -189,7 +189,9 @@ class Sought:
             above = None  # it is the test that is asked about
         if above and (above.label, own.label) == ("asked", "absent") and "allergy" in self.concepts:
             above = None  # "Allergies: no known drug allergies"
-        if self.ever and statement.historical and own.label != "uncertain":
+        if own.label == "other person" and (statement.referral or statement.historical):
+            above = None  # "History: her mother had breast cancer"
+        elif self.ever and statement.historical and own.label != "uncertain":
             above = Ruling("past")
         if above and self.ever and own.label in (("past",) if above.label == "asked" else ()):
             above = None

@@ -14,7 +14,11 @@ _FURTHEST_SUBJECT = 24  # phrases
 _RESPECT = regex.compile(r"sized?|dimensions?|shape|contours?|outline|span|position", regex.I)
 _HOLDING = regex.compile(r"(?:contain|show|demonstrat)ing\b", regex.I)
 # After a comma, these words say more of the thing before it.
-_GOING_ON = spaced(r"(?:consistent|compatible|in keeping|typical|diagnostic|characteristic|\w{3,}ing the)\b", regex.I)
+_GOING_ON = spaced(
+    r"(?:consistent|compatible|in keeping|typical|diagnostic|characteristic|\w{3,}ing the)\b"
+    r"|(?<=\b(?:lesion|nodule|mass|focus), )an?(?: [\w-]+){1,3}\W*$",
+    regex.I,
+)
 
 
 def subject_of(sentence: Sentence, head: Token) -> tuple[list[Token], bool]:

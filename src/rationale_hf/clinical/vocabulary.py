@@ -61,15 +61,16 @@ _LONGEST = 6  # words in one entry
 _NO_FINDING_AFTER = spaced(
     r"(?<=(?:\b(?:on|by|in|at|in the|the patient|altered|(?<!\b(?:type|grade|stage) )\d+ ?%?))\s*)", regex.I
 )
+_AFEBRILE = spaced(r"AF ?[,/&] ?(?:VSS?|HDS|NAD)\b|(?<=\b(?:VS|[Vv]itals|T|[Tt]emp): ?)AF\b")
 _FINDING_BEFORE = spaced(
     r"\s*(?:$|[^\w\s:-]|:\s*(?:yes|no|none|present|absent)\b|[:-]\s*(?:posi|nega)tive\b|-(?![\w ])"
     r"|(?<=# ?\w+ ?)[:-]"  # an item of a problem list
     r"|(?<=DM ?)(?:[12]|II?)\b|x ?\d"
-    r"|(?:and|or|but|with|without|in|on|at|is|was|are|has|had"
+    r"|(?:and|or|but|with|w|without|RVR|in|on|at|is|was|are|has|had"
     r"|for|since|who|which|seen|noted|identified|present|cannot|not|s/p|status|type|treated|diagnosed|\d+ years?)\b"
     # What a disease does, and what is done about it.
     r"|(?:flares?|exacerbations?|relapses?|recurrence|episodes?|admissions?|ablation|jet|(?:un|\w+ )?controlled|due to"
-    r"|secondary to|(?<=PE ?)confirmed|worse\w*|radiating|awaiting|requiring|complicated|f/u)\b"
+    r"|secondary to|(?<=PE ?)confirmed|worse\w*|radiating|awaiting|requiring|complicated|c/b|f/u)\b"
     r"|(?<!MR ?)(?:last (?:year|month|week)|(?:19|20)\d\d\b(?![-/.]\d))"
     r"|(?<!(?:posi|nega)tive \w+ )(?:posi|nega)tive\b(?! (?-i:\p{Lu}{2})))",
     regex.I,
@@ -215,8 +216,8 @@ class Vocabulary:
             return True
         if typed in self._ambiguous and self.places.issuperset(word.concepts):
             return True  # a place states no finding by itself
-        if _AS_A_DRUG.match(text, word.start):
-            return True
+        if _AS_A_DRUG.match(text, word.start) or _AFEBRILE.match(text, word.start):
+            return typed != "AF"
         return bool(_FINDING_BEFORE.match(text, word.end) and not _NO_FINDING_AFTER.match(text, word.start))
 
     def _words(self, text: str, correcting: bool) -> Iterator[Word]:

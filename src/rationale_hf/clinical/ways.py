@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+import regex
+
 from rationale_hf.clinical import urine
 from rationale_hf.clinical.headings import Headings
 from rationale_hf.clinical.mentions import Footing, Mention
@@ -11,7 +13,11 @@ from rationale_hf.clinical.phrases import Sentence
 from rationale_hf.clinical.rules import Ruling
 from rationale_hf.clinical.sought import Sought
 from rationale_hf.clinical.statements import Statement
+from rationale_hf.text.spacing import spaced
 from rationale_hf.text.units import Span
+
+# "Gallbladder: no stones" does not call it normal.
+_DENIES_ONE_THING = spaced(r" ?: no (?!(?:\w+ ){0,2}(?:abnormal|finding|patholog|disease))\w", regex.I)
 
 
 class Search(NamedTuple):
@@ -42,7 +48,7 @@ def by_words(search: Search) -> Iterator[Mention]:
         if sought.is_denied_by(search.sentence, span):
             yield mention.denied()
         elif not derived or (mention.ruling.label == "absent" and mention.ruling.firm):
-            yield mention
+            yield from () if derived and _DENIES_ONE_THING.match(search.sentence.text, span[1]) else [mention]
 
 
 def by_measures(search: Search) -> Iterator[Mention]:

@@ -13,7 +13,6 @@ from rationale_hf.clinical.rules import Grammar
 from rationale_hf.clinical.tokens import Phrase, Token, concepts_of, phrases_of, words_of
 from rationale_hf.clinical.vocabulary import Concepts
 from rationale_hf.text.spacing import spaced
-from rationale_hf.text.spacing import spaced
 from rationale_hf.text.units import Span
 
 _FURTHEST_PART = 60  # characters between a thing and a word that describes it

@@ -13,7 +13,7 @@ from rationale_hf.text.units import Span
 _CELLS = r"(?: blood)? (?:cells?|corpuscles)"
 _FIELD = r"[^\d,;.]{0,40}?(?:hpf|field)"
 # For each finding, what is tested, and for each unit the least amount that is too much.
-_TESTED = {
+_TESTED: dict[str, tuple[str, dict[str, float]]] = {
     "proteinuria": (r"proteins?|albumin", {"mg/dl": 30, "g/l": 0.3, "mg(?!/[dlm][lm]?\\b)": 300, "g(?:rams?)?": 0.3}),
     "hematuria": (rf"(?<!(?:white|red) )blood(?! cell)|RBCs?|erythrocytes|red{_CELLS}", {_FIELD: 3, "/[uµμ]l": 25}),
     "pyuria": (rf"WBCs?|leu[ck]ocytes(?! est)|(?:white|pus){_CELLS}", {_FIELD: 6, "/[uµμ]l": 30}),

@@ -34,7 +34,8 @@ _ALWAYS = regex.compile(
 )
 _UNLESS_WRAPPED = regex.compile(
     rf"\n(?=[ \t]*+{_PART})"
-    rf"|\n(?=[ \t]*+(?:{_ITEM}|{HEADER}(?!//)|[SOAP]:[ \t]|(?=[#* \t]*\p{{Lu}}){BARE_HEADING}$|\p{{L}}[\p{{L}} /]{{1,40}}{_ANSWER}))"
+    rf"|\n(?=[ \t]*+(?:{_ITEM}|{HEADER}(?!//)|[SOAP]:[ \t]|(?=[#* \t]*\p{{Lu}}){BARE_HEADING}$"
+    rf"|\p{{L}}[\p{{L}} /]{{1,40}}{_ANSWER}))"
     rf"|\n(?<=^[ \t]*+(?:\p{{Lu}}[\p{{Lu}} /&\-]{{1,40}}|{BARE_HEADING}):[ \t\r]*+\n)",
     regex.MULTILINE,
 )

@@ -16,7 +16,7 @@ _EPONYM = regex.compile(
 )
 # These befall an organ's artery, although a name may give only the organ: "splenic aneurysm".
 _OF_AN_ARTERY = regex.compile(
-    r"(\w+(?:al|ic|ar|ary))(?<!aortic|atrial|ventricular|septal|apical) "
+    r"(\w+(?:al|ic|ar|ary))(?<!aortic|atrial|ventricular|septal|apical|axillary|inguinal|pelvic) "
     r"((?:pseudo)?aneurysm|dissection)s?",
     regex.I,
 )

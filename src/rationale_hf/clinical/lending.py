@@ -12,6 +12,7 @@ LISTING = ("and", "comma")
 # How far words may stand from their head, so that an endless sentence costs no more than a long one.
 _NEAREST_WORDS, _NEAREST_PHRASES = 24, 6
 _LEVEL = regex.compile(r"(?i:levels?|stations?)\b|[IV]+[ABab]?$")
+_LIKEWISE = regex.compile(r"(?:as|(?:and )?so) (?:is|are|was|were)\b", regex.I)
 _AS_BEFORE = ("unchanged", "stable")
 _LONGEST_LABEL = 2  # words before a colon
 
@@ -66,6 +67,8 @@ def _lent_back(phrases: list[Phrase], head: Token) -> list[Token]:
         return [token for phrase in answers for token in phrase.tokens]
     if len(after) > 1 and after[0].tokens[-1].text.lower() == "which" and _only_qualifies(after[1]):
         return after[1].tokens  # "a hematoma, which is chronic"
+    if after and own.has_verb and _is_likewise(after[0]):
+        return after[0].tokens  # "The pelvis is dilated, as is the ureter."
     lent: list[Token] = []
     rest = own.tokens[own.tokens.index(head) + 1 :]
     waits = any(t.text.lower() in ("a", "an") for t in own.tokens[-2:]) or (
@@ -98,6 +101,11 @@ def _lent_back(phrases: list[Phrase], head: Token) -> list[Token]:
             break
         lent += phrase.tokens
     return lent
+
+
+def _is_likewise(phrase: Phrase) -> bool:
+    words = " ".join(token.text for token in phrase.tokens[:3])
+    return bool(_LIKEWISE.match(words)) and not phrase.having("thing", "state")
 
 
 def _is_a_label(phrases: list[Phrase], phrase: Phrase) -> bool:

@@ -244,7 +244,7 @@ class Matcher:
         labelled = sure and match.unplaced <= named and _is_said_of(subject, match, sentence)
         if match.loose and match.unplaced and not (labelled or self._lexicon.usual(match.head.concepts)):
             return None
-        sides = match.unsaid & self._lexicon.lists["sides"]
+        sides = match.unsaid & (self._lexicon.lists["sides"] | self._lexicon.lists["bearings"])
         if _opposed(self._lexicon, sides, there):
             return None
         match = replace(match, unsaid=match.unsaid - (sides & there))

@@ -25,6 +25,7 @@ _COMPLICATED = spaced(
     regex.I,
 )
 _FURTHEST_CAUSE = 80  # characters
+_OVER_THE_BRAIN = frozenset(["scalp", "soft tissue"])
 _TYING = ("verb", "with")
 _TAKES_AN_OBJECT = spaced(r"(?<=[^i]s|ed|ing) (?:the|both)\b", regex.I)
 _ARTICLE = spaced(r"(?<=\b(?:the|an?) (?:\w+ly )?)", regex.I)
@@ -110,6 +111,8 @@ class Sentence:
         nearest = next(filter(self.organs, order), None) or next(iter(before[-1:]), None)
         if not nearest:
             return named
+        if nearest.adjective and "brain" in nearest.concepts and (outside := self._over_the_brain(head)):
+            return outside
         paired = (
             t
             for t in inside
@@ -118,6 +121,12 @@ class Sentence:
         kept = {*paired, *(token for token in inside if self._compatible(token, nearest))}  # "paratracheal/hilar"
         kept.update(after if head.concepts & self.lexicon.lists["radiating"] else ())
         return [token for token in named if token not in inside or token in kept]
+
+    def _over_the_brain(self, head: Token) -> list[Token]:
+        """The label in "Scalp: right frontal hematoma"."""
+        label = self.phrases[head.phrase - 1].tokens if self.phrases[head.phrase].joint == "colon" else []
+        outside = [token for token in label if _OVER_THE_BRAIN.intersection(token.word.concepts)]
+        return [] if "brain" in concepts_of(label) else outside
 
     def _is_placing_another(self, site: Token, head: Token) -> bool:
         """As the chest is in "a chest x-ray for leg pain", and in "leg pain on turning the chest"."""
@@ -195,7 +204,10 @@ class Sentence:
             if not (self.organs(noun := following.get(t, t)) and noun in sites) or self._compatible(t, noun)
         ]
         sides = (token for token in phrase.having("qualifier") if token.concepts & self.lexicon.lists["sides"])
-        return [*sites, *sides] if sites else []
+        bearings = (
+            t for t in phrase.tokens if t.concepts & self.lexicon.lists["bearings"] and following.get(t) in sites
+        )
+        return [*sites, *bearings, *sides] if sites else []
 
     def organs(self, token: Token) -> Concepts:
         return (token.concepts & self.lexicon.sites) - self.lexicon.broad

@@ -29,7 +29,9 @@ _MARKED = r"[ \t]*(?:#{2,4} \p{Lu}[\p{L} /&]{1,40}|[=*_~\[<-]{1,9} ?\p{Lu}[\p{L}
 _ALWAYS = regex.compile(
     r"\u2029|\n(?=[ \t]*+\|)|\n(?<=\|[ \t\r]*\n)"  # a table's rows
     rf"|\n(?<=^(?:{_RULE}|{_MARKED}|{BARE_HEADING}|.{{1,60}}{_ANSWER})\n)(?![ \t]*for )|\n(?=(?:{_RULE}|{_MARKED})$)"
-    r"|\n(?<=^[\p{L} /]{1,40}(?: +|\.{3,}|\r?\n)(?:Yes|No)[ \t\r]*\n)(?=[ \t]*+\p{Lu})",
+    r"|\n(?<=^[\p{L} /]{1,40}(?: +|\.{3,}|\r?\n)(?:Yes|No)[ \t\r]*\n)(?=[ \t]*+\p{Lu})"
+    r"|\n(?<=(?:[\[(][ xX✓]?[\])]|[☐☑☒]) ?(?i:no)[ \t\r]*\n)"  # the last of a form's boxes
+    rf"|\n(?<=^{HEADER} *\S.{{0,60}}\n)(?=\p{{Lu}}[\p{{Lu}} /&]{{3,30}}\r?\n[ \t]*+\p{{Lu}}\p{{Ll}}[\p{{L}} ]*: )",
     regex.MULTILINE,
 )
 _UNLESS_WRAPPED = regex.compile(

@@ -119,11 +119,16 @@ _NEXT_SECTION = regex.compile(
     rf"(?:{_SECTION}|(?<=\p{{Ll}} +)\p{{Lu}}{{4,}}(?: \p{{Lu}}{{2,}}){{0,3}}): "
 )
 
+_ROW = rf"(?!(?i:{_LEADS_ON})\b)[\p{{L}}-]{{2,}}(?: (?!(?i:{_LEADS_ON})\b)[\p{{L}}-]+){{0,2}}"
 # So may a form: "Fever: Yes Cough: No". In "Bones: No Fracture Joints: Normal", the answer goes on.
 _NEXT_FIELD = regex.compile(
     r"(?=\p{Lu})(?:(?<=: (?i:yes|present|absent|none|normal|NKDA|not (?:identified|present|seen)) +)"
     rf"(?!(?i:{_LEADS_ON})\b)\p{{L}}+(?: \p{{L}}+){{0,2}}"
-    r"|(?<=: (?i:no|negative|positive) +)\p{L}+(?: \p{Ll}+){0,2}(?= ?: \D)) ?: "
+    r"|(?<=: (?i:no|negative|positive) +)\p{L}+(?: \p{Ll}+){0,2}(?= ?: \D)"
+    r"|(?<=\p{L}: (?:\p{Lu}\p{Ll}+(?: \p{Ll}+){0,2})?, +)\p{L}+(?: \p{L}+){0,2}) ?: "
+    # Or a table, which has no colons: "Venous invasion Present Perineural invasion Absent".
+    rf"|(?<=\p{{L}}{{2}} (?:(?i:present|absent)|Not identified) +){_ROW} (?i:present|absent|not identified)\b"
+    rf"|(?<=\p{{Ll}}{{2}} (?:Yes|No) +)(?=\p{{Lu}}){_ROW} (?:Yes|No)\b(?! \p{{Ll}})"
 )
 
 

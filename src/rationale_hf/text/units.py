@@ -76,10 +76,12 @@ SCANNED_STOP = regex.compile(
     rf"(?<=(?=no |without |negative for |evidence of )(?:\w+ )?{AWAITS_A_NOUN}\.)"
     rf"(?<=(?:al|ic|ary|ous|lar|ant|ive|ite)\.) (?!{OPENER})"
     r"|(?<=\b(?:is|are|was|were|does|do|did) not\.) (?:\w{2,}ed|seen|present|extend|involve|invade|reach|appear)\b"
+    r"| (?:(?:is|are|was|were) (?:not|absent|present|seen|identified|noted)|cannot be)\b"
+    r"|(?<=\b(?:the|an|of)\.) (?!no\b)\p{L}{3}|(?<=\([^()]{1,150}) (?=[^().]{1,150}\))"
     r"|(?<=\b(?:is|are)\.) (?:identified|seen|present|noted)\b"
     r"|(?<=\bno(?: [\w-]+){1,4}\.) (?:(?:is|are) )?(?:identified|seen)\b"
-    r"|(?<=(?<!\b(?:is|are) )\b(?:lymph|cell|metastatic|invasive|\w*vascular|\w*lymphatic|perineural)\.)"
-    r" (?:nodes?|\w*carcinoma|invasion)\b)"
+    r"|(?<=(?<!\b(?:is|are) )\b(?:lymph|cell|metastatic|invasive|\w*vascular|\w*lymphatic|venous|space|perineural)\.)"
+    r" (?:nodes?|\w*carcinoma|space|invasion|involvement)\b)"
 )
 _LIST_NUMBER = regex.compile(rf"(?:{HEADER}\s*)?\(?\d{{1,2}}[.)]")
 _CHUNK = 2000  # the splitter's time grows faster than its input

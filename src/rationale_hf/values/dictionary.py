@@ -10,6 +10,7 @@ from rationale_hf.values.wording import measure_for, pattern, written_out
 
 _JOINT = regex.compile(r"_+|(?<=^\p{L}\p{Ll}{2,}(?:\p{Lu}\p{Ll}+)*)(?=(?:\p{Lu}\p{Ll}+)+$)")
 _BRACKETED = regex.compile(r"(.*\w)\s*[(\[](?:in )?([^()\[\]]+)[)\]]")
+_QUALIFIED = regex.compile(r"(?P<noun>[^,()]*\w)(?:, (?P<kind>[\w -]+)| \((?P<kind>[\w -]+)\))")
 _YES_OR_NO = r"(?<=\w)\??(?:\s+|\s*[(\[])(?:y(?:es)?[/ ]?no?|[01]/[01])[)\]]?$|(?<=\w)\?$"
 _LOWER_CASED = r"^(?!{preposition}|no|op|pt)(?-i:\p{Ll}{2})(?= |$)"  # "er", since some systems allow no capitals
 _LONGEST_UNIT = 3  # words
@@ -23,11 +24,20 @@ def understood(name: str, entry: Entry) -> tuple[str, Entry]:
     if "unit" in entry:
         words, unit = _without_unit(words, entry["unit"])
         entry = {**entry, "unit": unit}
-    words = written_out(pattern(_YES_OR_NO).sub("", words))
+    words = _in_order(written_out(pattern(_YES_OR_NO).sub("", words)))
     words = pattern(_LOWER_CASED).sub(lambda short: short[0].upper(), words)
     patients = pattern(r"pt (.+)").fullmatch(words)  # "pT stage" and "PT ratio" are not the patient's
     known = patients and measure_for([patients[1]])
     return patients[1] if patients and known and known.background else words, entry
+
+
+def _in_order(words: str) -> str:
+    """ "Bilirubin, direct" and "bilirubin (direct)" are the direct bilirubin, and "creatinine (Cr)" is as it stands."""
+    if not (parted := _QUALIFIED.fullmatch(words)):
+        return words
+    ordered, wider = f"{parted['kind']} {parted['noun']}", measure_for([parted["noun"]])
+    narrower = measure_for([ordered]) not in (None, wider) or pattern("{samples}|{variants}").fullmatch(parted["kind"])
+    return ordered if wider and narrower else words
 
 
 def _without_unit(words: str, own: str) -> tuple[str, str]:

@@ -23,7 +23,8 @@ _NUMBERED_DAY = regex.compile(
     regex.I,
     ordinals=_ORDINALS,
 )
-_GROUPED = r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?(?!\d)|[1-9]\d{0,2}[ \u00a0\u2009\u202f](?:000|\d00(?= ?/))(?!\d)"
+_GROUPED = r"[1-9]\d?,\d\d,\d{3}(?!\d)|"  # as India groups them
+_GROUPED += r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?(?!\d)|[1-9]\d{0,2}[ \u00a0\u2009\u202f](?:000|\d00(?= ?/))(?!\d)"
 _COUNT_OF_CELLS = regex.compile(r"[1-9]\d{0,2}\.\d\d0 ?(?:cells ?)?/ ?(?:mm|[µμu]l|mcl)", regex.I)  # has no decimals
 _SPLIT = r"0\. \d\d?(?!\d)|\d\. \d(?= ?[cm]m\b)"  # by a scan
 _DIGITS = rf"{_GROUPED}|{_SPLIT}|\d{{1,12}}(?:[.,·]\d{{1,12}})?(?!\d)|\.\d{{1,12}}"
@@ -38,7 +39,8 @@ _NO_QUANTITY = regex.compile(
 _AXIS = r"(?-i:AP|TR|CC|SI|ML|TV)"
 _JOINTS = {
     "dimensions": regex.compile(
-        r"\s*(?:\([^()\d]{1,20}\)\s*|" + _AXIS + r"\s*|(?<=m\s+)(?:\p{L}+\s+){1,4}(?=[x×]))?(?:[x×*]|by\b)\s*",
+        r"\s*(?:\([^()\d]{1,20}\)\s*|" + _AXIS + r"\s*|(?<=m\s+)(?:\p{L}+\s+){1,4}(?=[x×]))?"
+        r"(?:[x×*]{1,2}|by\b|(?<=\d):(?=[\d.]+:[\d.]+ ?cm)|(?<=\d:[\d.]+):(?=[\d.]+ ?cm))\s*",
         regex.I,
     ),
     "range": regex.compile(r"(?!\s\s+-\d|\t)\s*(?:[-–—~]|to\b)\s*", regex.I),
@@ -118,7 +120,8 @@ _ONCE = regex.compile(
 _YEAR = regex.compile(r"(?:19|20)\d\d")  # "from 4 in 2019 to 6"
 _TOTAL = regex.compile(r"\s*=\s*\d\d?\b")
 _CHANGED = (
-    r"(?:{changes}(?:\s+\w+){0,3}|\b(?!{measures}|rang|var|extend)\w+ed|\bup|\bdown)\s+from\s+$|{changes}\s+by\s+$"
+    r"(?:{changes}(?:\s+\w+){0,3}|\b(?!{measures}|rang|var|extend)\w+ed|\bup|\bdown)\s+from\s+"
+    r"(?:(?:an?|his|her|the)\s+(?:\w+\s+){1,2}of\s+)?$|{changes}\s+by\s+$"
 )
 _MOST_PARTS = 4
 
@@ -316,7 +319,7 @@ def number_in(written: str) -> float:
 def _unless_a_change(text: str, quantity: Quantity) -> Iterator[Quantity]:
     """In "grown from 2 to 3 cm" the numbers are no range, but two readings."""
     start, end = quantity.span
-    changed = pattern(_CHANGED).search(text, max(start - 60, 0), start)
+    changed = pattern(_CHANGED).search(text, max(start - 80, 0), start)
     if quantity.form == "range" and changed:
         last = list(_JOINTS["range"].finditer(text, start, end))[-1]
         spans = (start, last.start()), (last.end(), end)

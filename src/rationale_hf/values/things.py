@@ -19,6 +19,7 @@ _WITH_A_RESULT = r"\b(?-i:\p{Lu}{2,3})(?= (?:posi|nega)tive)"
 _NECROSIS = r"(?:tumou?r )?necrosis"
 _MARGIN = r"(?:resection |surgical )?margins?"
 _NO_CUT = r"(?<=\bcostal\s+)margin"
+_CALLED_BENIGN = r"(?<=\bbenign\s+(?:(?!{stop}|{object}|{preposition})\w+\s+){0,2})"
 _NO_TUMOURS = frozenset(["cyst", "abscess"])
 _LEAD = 25  # characters
 
@@ -117,8 +118,10 @@ def _without_benign(passages: Passages, things: list[Mention]) -> list[Mention]:
     named = (t for t in things if t.footing is Footing.TERM and not _is_denied_of_a_part(passages, t))
     if not (any("cancer" in kind for kind in kinds) or any(named)):
         return things
-    benign = ("tumor" in kind and "cancer" not in kind for kind in kinds)
-    return [thing for thing, other in zip(things, benign, strict=True) if not (other and thing.footing is Footing.KIND)]
+    benign = [t for t, kind in zip(things, kinds, strict=True) if "tumor" in kind and "cancer" not in kind]
+    called = pattern(_CALLED_BENIGN).match if any("cancer" in kind for kind in kinds) else None
+    benign = [t for t in benign if t.footing is Footing.KIND or (called and called(passages.text, t.span[0]))]
+    return [thing for thing in things if thing not in benign]
 
 
 def _is_denied_of_a_part(passages: Passages, thing: Mention) -> bool:

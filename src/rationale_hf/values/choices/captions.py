@@ -42,6 +42,7 @@ ANSWERS_A_FIELD = (
 _A_DEGREE = "none|trace|trivial|mild|moderate|severe"
 _A_GENES_TEST = r"^\S{3,}(?= (?:gene )?(?:mutation|methylation|amplification|rearrangement|fusion)(?: status)?$)"
 _A_MARKER = r"(?-i:\p{Lu}{3,}|\p{L}+\d\w*)(?: mutation| expression| methylation| amplification)?"
+_DESCRIBES = r"(?i)[\s\p{Pd}]*(?:(?!with|and)\w+\s+)?"
 _SCALES = {"grade", "stage"}
 _NEAR = 60  # characters
 
@@ -150,7 +151,7 @@ class Caption:
                 continue
             gap = text[other.end() : start] if other.end() <= start else text[span[1] : other.start()]
             lead = other.end() <= start and not any(other.end() <= t.span[0] < span[1] + 25 for t in things)
-            if regex.fullmatch(r"[\s\p{Pd}:(,]*(?:\w+[\s,]+){0,1}" if lead else r"[\s\p{Pd}]*(?:\w+\s+)?", gap):
+            if regex.fullmatch(r"[\s\p{Pd}:(,]*(?:\w+[\s,]+){0,1}" if lead else _DESCRIBES, gap):
                 return True
         return False
 

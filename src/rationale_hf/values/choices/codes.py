@@ -7,6 +7,7 @@ from rationale_hf.values.wording import pattern
 
 _ROMAN = {digit: roman for roman, digit in ARABIC.items()}
 _ROMAN_SIGNS = dict(zip("1234", "ⅠⅡⅢⅣ", strict=True))
+_SCANNED = {"2": r"(?-i:Il|ll)(?!-)", "3": r"(?-i:I[Il]l|IlI|lll)(?![ -]defined)"}
 _NUMERAL = regex.compile(r"(\d+|IV|V|I{1,3})([a-c]\d?)?", regex.I)
 _BEFORE_A_NUMERAL = r"(?:(?<![\w.]|\d,)|(?<=(?-i:\p{Lu}{3}))(?=\d))"  # or "CKD3"
 _LETTER = regex.compile(r"[A-Ea-e]")
@@ -18,6 +19,7 @@ _PREFIX = r"(?:(?i:[yrm]?p|yc)|[rm]?c|mr)"  # "CT" is a scan
 _JOINT = r"[\s,;./-]*(?:y?[pc]|(?<!O)Y?[PC]|(?i:\(?sn\)?))?"  # between two categories, and not in "SYNOPTIC"
 _NO_CATEGORY = r"[\s/-]*(?:(?:hyper|hypo|iso)intens|weighted|signal|vertebra|level|FLAIR)|(?<=(?<!stag\w+) at T\d)"
 _STAGING = r"\b(?:stag\w+|p?TNM|AJCC|category|classification|primary tumou?r|regional (?:lymph )?nodes)\b"
+_ENDS_IT = r"(?=[,;)]|\s+y?p?[NM][\dXx]|\.?\s*$)"  # so that the letter of "pT3 a" is no article
 _BASIS = (
     r"(?<=\b(?:(?P<p>patholog\w+|final)|clinical\w*|pre-?op\w*|radiolog\w+|EUS|MRI)\s+stag\w+[\s:]+(?:(?:is|was|as|of)\s+)?"
     rf"(?:{_CATEGORY}[\s,]*)*)|(?:{_CATEGORY}[\s,]*)+(?:on|by)\s+(?:MRI|CT|EUS|imaging)"
@@ -47,7 +49,7 @@ def numeral(choice: str) -> str:
     number, letter = _NUMERAL.fullmatch(choice).groups()
     digit = ARABIC.get(number.upper(), number)
     letter = letter or "(?:[a-c][12]?)?"
-    forms = "|".join([digit, *filter(None, [_ROMAN.get(digit), _ROMAN_SIGNS.get(digit)])])
+    forms = "|".join([digit, *filter(None, [_ROMAN.get(digit), _ROMAN_SIGNS.get(digit), _SCANNED.get(digit)])])
     return rf"{_BEFORE_A_NUMERAL}G?(?:{forms}){letter}(?!\w|[.,]\d|=\p{{L}}|\s*(?:%|[cm]m\b))"
 
 
@@ -75,7 +77,7 @@ def any_code(choice: str) -> str:
 
 
 def _narrowed(part: str | None) -> str:
-    return {None: r"(?:mic?|[a-d][12]?)?", "mi": r"mic?| ?\(mic?\)"}.get(part, f"{part}[12]?")
+    return {None: r"(?:mic?|[a-d][12]?)?", "mi": r"mic?| ?\(mic?\)"}.get(part, f"{part}[12]?| {part}{_ENDS_IT}")
 
 
 def in_stage(text: str, start: int, end: int) -> bool:

@@ -11,6 +11,7 @@ _SPANNING = (
 )
 _OPENS_RANGE = r"\s*(?:to|or|[-–])\s*(?:\d|I+V?)\b(?![.,]\d)|/[a-d]\b"
 _TO, _DASH = r"[\s-]+to[\s-]+", r"\s?[-–]\s?"
+_IN_PLACES = r"[,\s(]+(?:with\s+)?focal(?:ly)?\s+(?:areas?\s+of\s+)?(?:grade\s+)?"
 _HAS_CHANGED = r"(?<={changes}\s+from\s+(?:{scale}\s+)?\w*)"
 _LEAD = 25  # characters
 
@@ -22,23 +23,25 @@ def as_ranges(text: str, found: list[Occurrence]) -> list[Occurrence]:
         gap = (joined[-1].span[1], one.span[0]) if joined else None
         if gap and pattern(_TO).fullmatch(text, *gap) and not pattern(_HAS_CHANGED).match(text, gap[0]):
             one = one._replace(span=(joined.pop().span[0], one.span[1]))
-        elif gap and one.form == "numeral" and pattern(_DASH).fullmatch(text, *gap) and _is_next(joined[-1], one):
+        elif gap and one.form == "numeral" and _goes_up(text[slice(*gap)], joined[-1], one):
             first = joined.pop()
             one = first._replace(span=(first.span[0], one.span[1]), choice=one.choice)
         joined.append(one)
     return joined
 
 
-def _is_next(one: Occurrence, other: Occurrence) -> bool:
-    """ "Grade 2-3" is a range, and "grade 1-3" a scale."""
-    first = codes.number(one.choice)
-    return first is not None and first + 1 == codes.number(other.choice)
+def _goes_up(gap: str, one: Occurrence, other: Occurrence) -> bool:
+    """ "Grade 2-3" and "grade 2 with focal grade 4" are ranges, and "grade 1-3" is a scale."""
+    first, second = codes.number(one.choice), codes.number(other.choice)
+    if first is None or second is None:
+        return False
+    return bool(pattern(_IN_PLACES + f"|{_DASH}" * (first + 1 == second)).fullmatch(gap)) and first < second
 
 
 def range_of(passages: Passages, occurrence: Occurrence) -> Span | None:
     """As in "moderately to poorly differentiated" or "grade 2-3"."""
     (start, end), (first, last) = occurrence.span, passages.around(occurrence.span)
-    if pattern(rf".+{_TO}(?!the\b)\w.*|G? ?[\dI]+{_DASH}[\dIV]+").fullmatch(passages.text, start, end):
+    if pattern(rf".+{_TO}(?!the\b)\w.*|G? ?[\dI]+(?:{_DASH}|{_IN_PLACES})[\dIV]+").fullmatch(passages.text, start, end):
         return start, end
     before = pattern(_SPANNING).search(passages.text, max(first, start - _LEAD), start)
     if before and not pattern(_HAS_CHANGED).match(passages.text, before.start()):

@@ -26,7 +26,7 @@ _UNSURE = {
 }
 _DENIED = (
     r"\b(?:not?|than|without|against|exclud(?:es|ing)|unlike|never)\s+"
-    r"(?:(?:an?|been|\w+ly|further|longer|(?:evidence|signs?)\s+of)\s+){0,2}$"
+    r"(?:(?:an?|been|\w+ly|further|longer|(?:evidence|signs?)\s+of|(?:meet|fulfil+)(?:\s+the)?\s+criteria\s+(?:for|of)|grade)\s+){0,2}$"
 )
 # "He smoked for 20 years but stopped in 2005."
 _THEN_GAVE_UP = (
@@ -43,7 +43,7 @@ _NONE_OF_THEM = (
     r"|(?:(?<![\d./])0|\bzero)\s?(?:/|(?:out\s+)?of)\s?\w+[\s)]+(?:\p{L}+\s+){0,4}$"
 )
 _COUNTED_AS_NONE = r"(?: (?:for|by) \w+)?\s*[:=]\s*0(?![.,]?\d)"
-_EXCLUDED = r"(?:\s+\w+){0,6}?\s+(?:is|are|was|were|been)\s+(?:excluded|ruled out)"
+_EXCLUDED = r"\)?(?:\s+\w+){0,6}?\s+(?:is|are|was|were|been)\s+(?:excluded|ruled out|not (?:met|fulfilled|warranted))"
 _GOES_ON = r"\s*\?| +(?!(?:\w+ )?scores?\b|[\w -]{1,30}:)\p{L}"
 _IS_A_DENIAL = r"(?:no[nt]?|never)\b|{spared}"
 _DENIAL_BEFORE = r"\b(?:no|not|none|without|neither|nor|negative for|free of)\b[^,;]*$"

@@ -19,7 +19,7 @@ Tied = tuple[Tie, Mention | None]  # how firmly, and to which mention
 
 _SAID_OF = r"[^\S\n]*(?::\s*)?"
 _PLACED = r"\s+(?:in|within|of)\s+the\s+"
-_HOLDING = r"(?:(?:\s+\w+){1,2}\s+(?:shows|reveals|contains)|,?\s+there\s+is)\s+an?\s+[^;:]{0,50}"
+_HOLDING = r"(?:(?:\s+\w+){1,2}\s+(?:shows|reveals|contains)|(?:\s+\w+){0,2},?\s+(?:there\s+)?is)\s+an?\s+[^;:]{0,50}"
 _ITS_OBJECT = r"(?:reach\w*|involv\w+|(?:\w+\s+){0,2}(?:at|to|on))\s+(?:the\s+|an?\s+)?(?:(?:[\w/()'’-]|:00)+\s+){0,5}$"
 _FOR_EACH = r"\s+for\s+(?:[\w-]+(?:,?\s+(?:and|or)\s+|,\s*|/))+"  # "positive for CK7, ER and PR"
 _OF_EACH = r"\s+(?:(?:\w+\s+)?of\s+)?(?:(?-i:\p{L}*\p{Lu}{2})[\w-]*(?:,?\s+and\s+|,\s*|/))+"  # "loss of MLH1 and PMS2"
@@ -39,6 +39,7 @@ _REACHED = r"(?:\binvad\w+|\bextend\w*\s+(?:in)?to|\badher\w+\s+to|\babut\w*|\be
 _REACHED += r"\s+(?:[^,;:.]{1,40}\sand\s+)?(?:the\s+)?$"
 _BEYOND = r"\b(?:invad\w+|(?:extend|radiat|spread|metastas)\w*\s+(?:in)?to|spar(?:es|ed|ing))\s+(?:the\s+)?$"
 _DESCRIBING = r"\+? (?:[\w-]+ ){0,2}"
+_IS_A_VERB = r"\w+ing\s+(?:the|into|through)\b"  # "grade 3, growing into the muscle"
 _DESCRIBED = r"[\s,(]+(?:(?:is|was|of)\s+)?"
 _OF_A_PART = r"(?:[\s/]+(?!{preposition}|{object}|(?!and){stop})[\w-]+){0,4}?\s+{part}"
 _OF_AN_ACCESS = (
@@ -110,6 +111,7 @@ class Subjects:
         after = takewhile(lambda pair: pair[1].role != "function", passages.tokens(span[1], last))
         others = (at for at, token in after if _is_thing(token) and not pattern("{vague}").fullmatch(token.text))
         nouns = [at for at in others if pattern(_DESCRIBING).fullmatch(text, span[1], at[0])]
+        nouns = [at for at in nouns if not pattern(_IS_A_VERB).match(text, at[0])]
         if label and not nouns:
             before = [at for at, token in passages.tokens(first, label[0]) if _is_thing(token)]
             beside = touches((first, last), own)

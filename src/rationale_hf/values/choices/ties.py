@@ -25,7 +25,7 @@ _AFTER_A_MARKER = r"(?<=\b(?!{procedure}|PCR|NGS)(?P<name>(?-i:\p{Lu}{2}[\p{Lu}\
 _UNANSWERED = r"(?<=\w\s+\w+)\s*:(?!\s*(?:yes|no|none|not)\b)"  # a form's "Margin involved:"
 _RESEMBLED = r"(?:\s+cell)?[\s-]+(?P<how>{resemblance})"
 _AS_A_TYPE = r"[\s)-]+(?:sub)?type\s*(?:$|[.,;(])"
-_OF_AN_EARLIER_ONE = r"\W*(?:\w+\s+)?(?:previous|prior(?!\s+to))\b"
+_OF_ANOTHER = r"\W*(?:\w+:?\s+)?(?:previous|prior(?!\s+to)|preliminary|provisional|incidental)\b"
 _OUT_OF = r"/(?:[4-6]|IV|VI?)\b(?!/)"
 _BEFORE_A_PRECURSOR = r"[\s-]+(?:grade\s+)?(?:(?!{stop}|{object}|{preposition}|{disease})\w+\s+){0,2}{precursor}"
 _AFTER_A_PRECURSOR = (
@@ -127,7 +127,7 @@ class Ties:
         if form == "code":
             prefix = codes.prefix(text, span[0])
             firmness = Tie.LABELLED if prefix == self._prefix else Tie.INFERRED if prefix else Tie.SAID
-            if pattern(_OF_AN_EARLIER_ONE).match(text, passages.around(span)[0]):
+            if pattern(_OF_ANOTHER).match(text, passages.around(span)[0]):
                 firmness = Tie.INFERRED
             return firmness if codes.in_stage(text, *span) else Tie.NONE, None
         if form == "hint":

@@ -38,6 +38,8 @@ _TAKEN_AT += r"|\bv(?:ersion)? ?\d(?:\.\d)?\b(?: category)?"  # or by which edit
 _TAKEN_AT += r"|(?<={changes}\s+)from\b"
 _GAS = r"\d+ ?% (?:oxygen|O2|FiO2)\b"  # "SpO2 on 60% oxygen"
 _BREATHED, _BREATHED_ASIDE = rf"(?<=\bon ){_GAS}", rf"\bon {_GAS}"
+_ITS_KIND = r" ?\((\w+)\)"  # "bilirubin (direct)"
+_GLOSS = r"(?<=\p{L} \()\w+[;,] ?(?:normal|ref)"  # "creatinine (Cr; normal 0.6-1.2)"
 _NUMBERING = r"(?<={serial}\.?\s*#?)|(?<=\b(?:in|since)\s+)(?:19|20)\d\d\b"
 _IS_SO_OLD = r"old (?!(?:[\w-]+,? ){0,5}(?:{adult}|{newborn}|(?:fe)?male|boy|girl|child|patient))"
 _IS_SO_OLD += r"(?!{preposition}|{object}|{stop})(?P<noun>\w+(?: \w+)?)|(?<=(?P<noun>\w+) (?:is|was) \w+ \w+ )old"
@@ -95,7 +97,7 @@ class Labels:
         names = [(span, "name") for span in (*(match.span() for match in self._names.finditer(text)), *meant)]
         hints = [(match.span(), "hint") for match in self._hints.finditer(text)]
         kept = (label for label in (*names, *hints) if not self._is_anothers(text, label[0], excepted))
-        kept = (label for label in kept if not touches(label[0], legends(text)))
+        kept = (label for label in kept if not (touches(label[0], legends(text)) or _is_a_gloss(text, label)))
         return sorted(kept, key=lambda label: label[0][::-1])
 
     def _is_asked(self, text: str, position: int) -> bool:
@@ -111,6 +113,11 @@ class Labels:
             return True
         if not self._is_of_a_sample and samples.is_named_before(text, start):
             return True
+        if (kind := pattern(_ITS_KIND).match(text, end)) and not self._names.fullmatch(kind[1]):
+            turned, sampled = f"{kind[1]} {text[start:end]}", pattern("{samples}").fullmatch(kind[1])
+            named = self._others.fullmatch(turned) or self._exceptions.fullmatch(turned)
+            if named or (sampled and not self._is_of_a_sample):
+                return True
         others = self._others.finditer(text, max(start - _LEAD, 0), end + _LEAD)
         return any(other.start() <= start and end <= other.end() and other.span() != span for other in others)
 
@@ -304,6 +311,10 @@ class Labels:
         )
 
 
+def _is_a_gloss(text: str, label: Label) -> bool:
+    return bool(pattern(_GLOSS).match(text, label[0][0]))
+
+
 def _hints(texts: Sequence[str]) -> regex.Pattern:
     parted = [text.split(" ... ") for text in texts if " ... " in text]
     placed = (pattern(rf"\b{verb}(?:\s+(?:to|at|in)(?:\s+\p{{L}}+){{1,5}}?)?\s+{link}\b") for verb, link in parted)
@@ -311,9 +322,10 @@ def _hints(texts: Sequence[str]) -> regex.Pattern:
 
 
 def _sharing_their_noun(texts: Sequence[str]) -> regex.Pattern:
-    """The first word of a name, in "total and direct bilirubin"."""
+    """The first word of a name in "total and direct bilirubin", and the whole in "bilirubin (direct)"."""
     pairs = (map(regex.escape, words) for words in map(str.split, texts) if len(words) == 2 and words[0].isalpha())
-    return pattern("|".join(rf"\b{first}(?=(?:/|\s+and\s+)\p{{L}}+\s+{noun})" for first, noun in pairs) or "(?!)")
+    forms = (rf"\b{first}(?=(?:/|\s+and\s+)\p{{L}}+\s+{noun})|\b{noun}\s?\({first}\)" for first, noun in pairs)
+    return pattern("|".join(forms) or "(?!)")
 
 
 def _is_read_again(text: str, start: int, quantity: Quantity) -> bool:

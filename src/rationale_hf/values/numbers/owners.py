@@ -41,13 +41,16 @@ _CARRIED = (
     + HEDGES
 )
 _OF_TISSUE = r"^\s+of\s+(?:[\w-]+\s+){0,2}(?:fat|adipose|fibroadipose)\b"  # "a mass of fat"
-_ITS_OFFSHOOT = r"^\s+(thromb(?:us|i)|necrosis|implants?|embol(?:us|i)|deposits?"
-_ITS_OFFSHOOT += r"|slices?|sections?|cells|nests?|stalk|pedicle)\b(?!\s*:)"
+_ITS_OFFSHOOT = r"^(?:\s+|-(?=bearing))(thromb(?:us|i)|necrosis|implants?|embol(?:us|i)|deposits?"
+_ITS_OFFSHOOT += r"|slices?|sections?|cells|nests?|stalk|pedicle|bearing)\b(?!\s*:)"
+_ITS_BED = r"(?<=(?:carcinoma|melanoma)\b.{0,30})\barising\s+(?:in|within|from)\s+an?\s+"
+_ITS_BED += r"(?:(?!{object}|{stop})[\w.-]+\s+){0,6}$"
 _ITS_SIZE = r"[\s(]*(?:(?:which|that)\s+)?(?:[:=]|of|is|{measures})?\s*" + HEDGES
 _ITS_ASPECT = r"\s*(?:{aspects.depth}\s*)?(?:[:=]|of|is|{measures})?\s*"
 # "LVIDd 4.6 cm, LVIDs 3.0 cm"
 _NEXT_IN_LIST = r"\d[^,;]{0,20}[,;]\s+(?P<name>(?-i:\p{Lu}{2}\p{L}{0,4}))(?<!{size}|{link}|AND|AP|CC)[\s:=]+$"
 _IN_AGGREGATE = r"\baggregat(?:es?|ing)\s+to\s+" + HEDGES
+_OF_PIECES = r"\s+(?:aggregate\s+of|in\s+aggregate)\b"
 _AMONG_ADJECTIVES = r"(?<=\b(?:small|medium|large|tiny|single|solitary), )"  # "a small, 5 mm, mobile vegetation"
 _THEN_A_COMMA = r"[ .]*(?:\([^()]*\))?,"
 _SHOWN = r"(?<=\b(?:show|reveal|demonstrat|two|are|were)\w*,?\s)"
@@ -111,7 +114,8 @@ class Owners:
             return _NO_OWNER
         if self._aspects.is_another(quantity, first, last):
             return _NO_OWNER
-        if pattern(_IN_AGGREGATE).search(text, near, start) and "aggregate" not in self._asked:
+        pooled = pattern(_IN_AGGREGATE).search(text, near, start) or pattern(_OF_PIECES).match(text, end)
+        if pooled and "aggregate" not in self._asked:
             return self._beside(first, start, last)
         if aspect:
             return self._of_aspect(start, first, last)
@@ -273,6 +277,7 @@ class Owners:
         if "tumor" not in self._passages.concepts(owner):  # "metastasis in one node, largest focus 4 cm"
             words += pattern(r"metasta\w+").findall(self._text, self._passages.around(owner)[0], owner[0])
         words += pattern(_ITS_OFFSHOOT).findall(self._text[owner[1] : owner[1] + _LEAD])
+        words += pattern(_ITS_BED).findall(self._text, self._passages.around(owner)[0], owner[0])
         words += pattern(_OF_TISSUE).findall(self._text[owner[1] : owner[1] + 2 * _LEAD])
         return (Tie.NEAR if any(word.casefold() not in self._asked for word in words) else tie), owner
 

@@ -6,14 +6,20 @@ from rationale_hf.values.wording import pattern
 
 _TITLE = r"(?P<sample>{samples})(?:[^\S\n]*\(\w+\))?(?:[^\S\n]+{sampling}(?:[^\S\n]*\(\w+\))?)*"
 # "CSF analysis showed ...", "Urine osmolality was 610 and ..."
-_TOLD = r"(?:\s*(?::|(?:show|reveal|yield|demonstrat)\w+|(?:was|were|is) (?:notable|significant|remarkable) for)"
+_TOLD = r"(?:\s*(?::|(?:show|reveal|yield|demonstrat)\w+|had\b|(?:was|were|is) (?:notable|significant|remarkable) for)"
 _TOLD += r"|\s+(?:osmolality|sodium|protein|glucose|pH)\b)"
 _ENDS = r"{blood}(?! cell)|\b(?:normal|negative|no|unremarkable)\b(?!\W*(?:range|results? \(|[<\d]))|\bwhile\b"
 _OF_A_FLUID = r"{sampling}\s+of\s+(?:\w+\s+){0,2}(?P<sample>fluid|aspirate|{samples})"
-_OPENING = r"\W*(?:\w+\s+){0,3}?" + f"(?:{_TITLE}|{_OF_A_FLUID})" + _TOLD + rf"(?:(?!{_ENDS})[\s\S])*"
+_OPENING = r"\W*(?:[\w-]+\s+){0,3}?" + f"(?:{_TITLE}|{_OF_A_FLUID})" + _TOLD + rf"(?:(?!{_ENDS})[\s\S])*"
 # A line of its own, above a list of results. "Blood negative" is one of the urine's.
 _RESULT = r"(?!\W*{blood}(?! *[\d+]| +(?:neg|pos|trace)))[^\n]{1,60}\n"
 _ABOVE = r"(?r)(?<![^\n])[^\w\n]*" + _TITLE + r"(?:[^\w\n]|{titles})*\n(?:" + _RESULT + r"){0,10}[^\w\n]*"
+# "The CSF was turbid. Protein was 220 mg/dL and glucose 18 mg/dL."
+_TAPPED = (
+    r"\W*(?:the\s+|an?\s+)?(?P<sample>{samples.spinal}|(?:{samples.pleural}|{samples.ascitic}|{samples.joint})\s+fluid)"
+    rf"\s+(?:was|is)\s+(?:(?!{_ENDS})[^\d])*"
+)
+_GOES_ON = rf"(?:(?:its|the)\s+)?(?:(?:protein|glucose|albumin|LDH|WBC)\b(?:(?!{_ENDS})[\s\S])*)?"
 _FURTHEST = 700  # characters
 
 
@@ -29,4 +35,6 @@ def heading(passages: Passages, position: int) -> Span | None:
         return None
     found = pattern(_OPENING).fullmatch(text, first, position)
     found = found or pattern(_ABOVE).match(text, max(position - _FURTHEST, 0), position)
+    if not found and (at := passages.index(position)) and pattern(_GOES_ON).fullmatch(text, first, position):
+        found = pattern(_TAPPED).fullmatch(text, *passages.spans[at - 1])
     return found.span("sample") if found else None

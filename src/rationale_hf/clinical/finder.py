@@ -221,6 +221,7 @@ class Finder:
         """Where the sentence lacks a part of the wording, whether the report supplies it."""
         placed = places.place(index, match) if match.unplaced else Placed()
         heading, under = places.heading(index, match.unsaid) if match.unsaid else ((), frozenset())
+        under |= placed.bearings if placed else frozenset()
         if placed is None or any(not under.isdisjoint(self.lexicon.opposites.get(c, ())) for c in match.unsaid - under):
             return None
         if unsaid := match.unsaid - under:

@@ -9,6 +9,7 @@ import regex
 from rationale_hf.clinical.tokens import Phrase, Token
 
 LISTING = ("and", "comma")
+PLACES_IT = regex.compile(r"(?:involv|affect)(?:es|s|ing)", regex.I)
 # How far words may stand from their head, so that an endless sentence costs no more than a long one.
 _NEAREST_WORDS, _NEAREST_PHRASES = 24, 6
 _LEVEL = regex.compile(r"(?i:levels?|stations?)\b|[IV]+[ABab]?$")
@@ -67,6 +68,10 @@ def _lent_back(phrases: list[Phrase], head: Token) -> list[Token]:
         return [token for phrase in answers for token in phrase.tokens]
     if len(after) > 1 and after[0].tokens[-1].text.lower() == "which" and _only_qualifies(after[1]):
         return after[1].tokens  # "a hematoma, which is chronic"
+    if len(after) > 1 and after[0].tokens[-1].text.lower() == "which" and not own.having("site"):
+        verb, *place = after[1].tokens
+        if PLACES_IT.fullmatch(verb.text) and all(token.role not in ("thing", "state") for token in place):
+            return place  # "a tear which involves the meniscus"
     if after and own.has_verb and _is_likewise(after[0]):
         return after[0].tokens  # "The pelvis is dilated, as is the ureter."
     lent: list[Token] = []
@@ -96,7 +101,7 @@ def _lent_back(phrases: list[Phrase], head: Token) -> list[Token]:
             continue
         listed = own.tokens[-1].chunk > head.chunk or phrase.only_places
         # A list of places may go on to its noun, as in "in the hilar, paratracheal and subcarinal nodes".
-        again = phrase.tokens[0].chunk > 0 or is_shared((lent or own.tokens)[-1])
+        again = phrase.tokens[0].chunk > 0 or is_shared((lent or own.tokens)[-1]) or phrase is phrases[-1]
         if phrase.joint == "cue" or not listed or (is_shared(phrase.tokens[-1]) and not again):
             break
         lent += phrase.tokens

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import regex
 
 from rationale_hf.clinical.knowledge import Lexicon
-from rationale_hf.clinical.lending import own_words
+from rationale_hf.clinical.lending import PLACES_IT, own_words
 from rationale_hf.clinical.rules import Grammar
 from rationale_hf.clinical.tokens import Phrase, Token, concepts_of, phrases_of, words_of
 from rationale_hf.clinical.vocabulary import Concepts
@@ -239,7 +239,8 @@ def _origins(metastasis: Token, own: list[Token]) -> set[Token]:
 
 def _describing(head: Token, own: list[Token]) -> list[Token]:
     """In "acute hemorrhage in an old infarct", each adjective has its own noun."""
-    taken = {(t.phrase, t.chunk) for t in own if t.role == "thing" and not t.adjective} - {(head.phrase, head.chunk)}
+    nouns = (t for t in own if t.role == "thing" and not (t.adjective or PLACES_IT.fullmatch(t.text)))
+    taken = {(t.phrase, t.chunk) for t in nouns} - {(head.phrase, head.chunk)}
     return [
         token
         for token in own

@@ -26,6 +26,7 @@ _PERSON = regex.compile(r"\b(?:s?he|his|her(?![ -]?2)|the patient(?= (?:was|had|
 class Placed(NamedTuple):
     footing: Footing | None = None  # set if that is weaker than the wording's
     units: tuple[int, ...] = ()  # those that name the organ, which the evidence then needs
+    bearings: Concepts = frozenset()  # which side or end of the organ they name
     denies: bool = True  # whether a denial with no organ covers the wanted one
 
 
@@ -71,13 +72,13 @@ class Places:
         if wanted <= lexicon.broad:  # "No vascular invasion" does not say where another invasion is
             inferring = inferring and not any(self._has_both(other, match) for other in self._around(index))
         if inferring and earlier is not None and wanted <= self._sentences[earlier].topic:
-            return Placed(Footing.GUESS, self._unit(earlier))
+            return Placed(Footing.GUESS, self._unit(earlier), self._bearings(earlier))
         if understood and share >= _TOUCHES:
             return Placed(Footing.GUESS)
         apart = earlier is not None and earlier == index - 1 and lexicon.apart(wanted, self._sentences[earlier].topic)
         naming = [other for other in self._around(index) if wanted <= self._sentences[other].topic]
         if inferring and naming and not apart and min(map(self._share, wanted)) >= _ABOUT:
-            return Placed(Footing.GUESS, self._unit(naming[0]))
+            return Placed(Footing.GUESS, self._unit(naming[0]), self._bearings(naming[0]))
         # A pain with a place, and a disease such as gout, say what they are.
         own = match.sited if match.wording.head in lexicon.lists["felt"] else match.names_a_disease
         return None if share < _TOUCHES or own else Placed(Footing.PART, denies=understood or not apart)
@@ -118,6 +119,12 @@ class Places:
     @cached_property
     def _is_a_story(self) -> bool:
         return len(self._sentences) >= _SHORTEST_STORY and len(_PERSON.findall(self._report.text)) > 1
+
+    def _bearings(self, index: int) -> Concepts:
+        """Those of the statement, if it names no two that are opposed."""
+        lexicon = self._lexicon
+        said = self._sentences[index].concepts & (lexicon.lists["sides"] | lexicon.lists["bearings"])
+        return frozenset(concept for concept in said if said.isdisjoint(lexicon.opposites[concept]))
 
     def _has_both(self, index: int, match: Match) -> bool:
         return match.wording.concepts <= self._sentences[index].concepts

@@ -22,6 +22,7 @@ _ADJECTIVE = regex.compile(
     r"(?<=\p{L}{2})(?:turator|[^e]al|[^r]eal|[hgpsn]eal|ic|[lb]ar|ous|ive|[ao]ry|[^e]ed|(?:l|k|z|ch|tt)y|ior|ac)$|^\d",
     regex.I,
 )
+_NO_ADJECTIVES = ("the", "a", "an", "ovary", "canal")
 _PLURAL = regex.compile(r"\b(?:are|were|could)\b", regex.I)
 _SINGULAR = regex.compile(r"\b(?:is|was|has)\b", regex.I)
 _COLON = regex.compile(r"\s*:")
@@ -96,11 +97,7 @@ class Reach:
 
     def _is_adjective(self, word: str) -> bool:
         """By its ending, or because it is among the words that open a statement."""
-        return bool(_ADJECTIVE.search(word) or self._adjective.fullmatch(word)) and word.lower() not in (
-            "the",
-            "a",
-            "an",
-        )
+        return bool(_ADJECTIVE.search(word) or self._adjective.fullmatch(word)) and word.lower() not in _NO_ADJECTIVES
 
     def _reaches(self, sentence: str, marks: list[Mark], mark: Mark, span: Span, site: bool) -> bool | None:
         """None if the cue does not reach the span; else whether it does so beyond doubt."""

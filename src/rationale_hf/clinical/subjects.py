@@ -12,6 +12,7 @@ from rationale_hf.text.spacing import spaced
 
 _FURTHEST_SUBJECT = 24  # phrases
 _RESPECT = regex.compile(r"sized?|dimensions?|shape|contours?|outline|span|position", regex.I)
+_UNLIKE = spaced(r"(?<=\bunlike )", regex.I)
 _HOLDING = regex.compile(r"(?:contain|show|demonstrat)ing\b", regex.I)
 # After a comma, these words say more of the thing before it.
 _GOING_ON = spaced(
@@ -106,6 +107,8 @@ def _with_list(sentence: Sentence, index: int) -> list[Token]:
     """As in "The liver and spleen show"."""
     tokens = sentence.placing(sentence.phrases[index])
     while index and sentence.phrases[index].joint in LISTING and sentence.phrases[index - 1].only_places:
+        if _UNLIKE.match(sentence.text, sentence.phrases[index - 1].tokens[0].word.start):
+            break
         index -= 1
         tokens = sentence.placing(sentence.phrases[index]) + tokens
     return tokens

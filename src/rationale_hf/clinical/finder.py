@@ -211,6 +211,8 @@ class Finder:
         """ "No disease", "no loss" and "no invasion" deny none in particular."""
         lacking = match.unplaced or match.unsaid - self.lexicon.describing
         heads = {match.wording.head, *(named.head for named in sought.meaning.named)}
+        if match.wording.head in sought.lacks.heads:
+            return True  # "no appetite" states its loss
         if isinstance(sought.composite, Proviso):
             return True  # its finding is looked for alone too, and there the time of a denial is weighed
         return bool(lacking) and (

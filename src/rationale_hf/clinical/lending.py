@@ -14,6 +14,7 @@ PLACES_IT = regex.compile(r"(?:involv|affect)(?:es|s|ing)", regex.I)
 _NEAREST_WORDS, _NEAREST_PHRASES = 24, 6
 _LEVEL = regex.compile(r"(?i:levels?|stations?)\b|[IV]+[ABab]?$")
 _LIKEWISE = regex.compile(r"(?:as|(?:and )?so) (?:is|are|was|were)\b", regex.I)
+_LETTER = regex.compile("[A-E]")
 _AS_BEFORE = ("unchanged", "stable")
 _LONGEST_LABEL = 2  # words before a colon
 
@@ -24,7 +25,8 @@ def own_words(phrases: list[Phrase], head: Token) -> list[Token]:
     at = bisect_right(tokens, head.word.start, key=lambda token: token.word.start)
     near = tokens[max(at - _NEAREST_WORDS, 0) : at + _NEAREST_WORDS]
     subject, predicate = _denied_clause(phrases, head.phrase - 2, 0), _denied_clause(phrases, head.phrase, 2)
-    subject = subject or _subject_of_a_cue(phrases, head)
+    subject = subject or _subject_of_a_cue(phrases, head) or _second_predicate(phrases, head.phrase - 1, 0)
+    predicate = predicate or _second_predicate(phrases, head.phrase, 1)
     return [*(subject or _lent_forward(phrases, head)), *near, *(predicate or _lent_back(phrases, head))]
 
 
@@ -35,11 +37,23 @@ def _denied_clause(phrases: list[Phrase], first: int, half: int) -> list[Token]:
     return clause[half].tokens[-_NEAREST_WORDS:] if denied and clause[2].tokens[-1].adjective else []
 
 
+def _second_predicate(phrases: list[Phrase], first: int, half: int) -> list[Token]:
+    """One half of "speech is slow and slurred". An organ as the subject is found by other means."""
+    pair = phrases[first : first + 2] if first >= 0 else []
+    if len(pair) < 2 or pair[1].joint != "and" or len(pair[1].naming) != 1 or not pair[1].naming[0].adjective:
+        return []
+    subject = list(takewhile(lambda token: not token.is_copula, pair[0].tokens))
+    said = len(pair[0].tokens) - len(subject) == 2 and not any(token.role == "site" for token in subject)
+    return (subject[-_NEAREST_WORDS:], pair[1].naming)[half] if said else []
+
+
 def _subject_of_a_cue(phrases: list[Phrase], head: Token) -> list[Token]:
     """The first half of "the drain was removed", which is cut in two since its second is a cue."""
     phrase = phrases[head.phrase]
     passive = head.phrase and phrase.joint == "cue" and phrase.tokens[0].is_copula and head is phrase.tokens[-1]
-    return phrases[head.phrase - 1].tokens[-_NEAREST_WORDS:] if passive else []
+    subject = phrases[head.phrase - 1].tokens[-_NEAREST_WORDS:] if passive else []
+    paired = subject and head.phrase > 1 and phrases[head.phrase - 1].joint == "and"
+    return [*phrases[head.phrase - 2].tokens, *subject] if paired and phrases[head.phrase - 2].only_places else subject
 
 
 def _lent_forward(phrases: list[Phrase], head: Token) -> list[Token]:
@@ -49,6 +63,13 @@ def _lent_forward(phrases: list[Phrase], head: Token) -> list[Token]:
         phrase, later = phrases[index], phrases[index + 1]
         if later.joint == "colon" and len(phrase.tokens) <= _LONGEST_LABEL and not phrase.having("site"):
             return phrase.tokens + lent  # "Elevated: troponin"
+        lettered = _LETTER.fullmatch(head.text) and _LETTER.fullmatch(phrase.tokens[-1].text)
+        if (
+            lettered
+            and later.joint in LISTING
+            and not any(token.is_noun for token in later.tokens if token is not head)
+        ):
+            return phrase.tokens[-2:-1]  # "hepatitis B and C"
         opening = next(iter(later.naming), head)
         if later.joint not in LISTING or opening is head or not _modifies(opening):
             break
@@ -61,34 +82,76 @@ def _lent_forward(phrases: list[Phrase], head: Token) -> list[Token]:
 
 
 def _lent_back(phrases: list[Phrase], head: Token) -> list[Token]:
-    """As in "cysts in the liver and both kidneys", or "a fracture, probably acute"."""
+    """By the first kind of phrase after it that has any to lend."""
     own, after = phrases[head.phrase], phrases_after(phrases, head)
-    if after and after[0].joint == "colon" and len(own.tokens) <= _LONGEST_LABEL:  # "Allergies: latex, penicillin"
-        answers = [after[0], *takewhile(lambda phrase: phrase.joint in LISTING, after[1:])]
-        return [token for phrase in answers for token in phrase.tokens]
-    if len(after) > 1 and after[0].tokens[-1].text.lower() == "which" and _only_qualifies(after[1]):
-        return after[1].tokens  # "a hematoma, which is chronic"
-    if len(after) > 1 and after[0].tokens[-1].text.lower() == "which" and not own.having("site"):
-        verb, *place = after[1].tokens
-        if PLACES_IT.fullmatch(verb.text) and all(token.role not in ("thing", "state") for token in place):
-            return place  # "a tear which involves the meniscus"
-    if after and own.has_verb and _is_likewise(after[0]):
-        return after[0].tokens  # "The pelvis is dilated, as is the ureter."
+    kinds = (_answers, _relative_clause, _likewise, _extension, _lost_too, _awaited_noun) if after else ()
+    return next(filter(None, (kind(own, head, after) for kind in kinds)), None) or _listed(phrases, head)
+
+
+def _answers(own: Phrase, head: Token, after: list[Phrase]) -> list[Token]:
+    """As in "Allergies: latex, penicillin"."""
+    if after[0].joint != "colon" or len(own.tokens) > _LONGEST_LABEL:
+        return []
+    answers = [after[0], *takewhile(lambda phrase: phrase.joint in LISTING, after[1:])]
+    return [token for phrase in answers for token in phrase.tokens]
+
+
+def _relative_clause(own: Phrase, head: Token, after: list[Phrase]) -> list[Token]:
+    """As in "a hematoma, which is chronic" and "a tear which involves the meniscus"."""
+    if not (clause := _opened_by("which", after)):
+        return []
+    verb, *rest = clause.tokens
+    if verb.is_copula:
+        return [] if clause.having("thing", "site", "state", "other") else clause.tokens
+    places = PLACES_IT.fullmatch(verb.text) and all(token.role not in ("thing", "state") for token in rest)
+    return rest if places and not own.having("site") else []
+
+
+def _likewise(own: Phrase, head: Token, after: list[Phrase]) -> list[Token]:
+    """As in "The pelvis is dilated, as is the ureter"."""
+    likewise = own.has_verb and _LIKEWISE.match(" ".join(token.text for token in after[0].tokens[:3]))
+    return after[0].tokens if likewise and not after[0].having("thing", "state") else []
+
+
+def _extension(own: Phrase, head: Token, after: list[Phrase]) -> list[Token]:
+    """As in "a hematoma with intraventricular extension"."""
+    if "hemorrhage" not in head.concepts or not (phrase := _opened_by("with", after)):
+        return []
+    *place, noun = phrase.tokens
+    return place if "extension" in noun.concepts and all(token.role == "site" for token in place) else []
+
+
+def _lost_too(own: Phrase, head: Token, after: list[Phrase]) -> list[Token]:
+    """As in "loss of appetite and weight"."""
+    rest, words = own.tokens[own.tokens.index(head) + 1 :], after[0].naming
+    lost = head.word.concepts == ("loss",) and rest and rest[0].text.lower() == "of" and after[0].joint == "and"
+    return words if lost and len(words) == 1 and "abnormality" not in words[0].concepts else []
+
+
+def _opened_by(word: str, after: list[Phrase]) -> Phrase | None:
+    return after[1] if len(after) > 1 and after[0].tokens[-1].text.lower() == word else None
+
+
+def _awaited_noun(own: Phrase, head: Token, after: list[Phrase]) -> list[Token]:
+    """As in "enlarged iliac and aortic nodes" and "a distended and tender abdomen"."""
     lent: list[Token] = []
     rest = own.tokens[own.tokens.index(head) + 1 :]
     waits = any(t.text.lower() in ("a", "an") for t in own.tokens[-2:]) or (
-        len(own.tokens) == 1 and after and after[0].joint == "comma" and after[0].tokens[0].describes
+        len(own.tokens) == 1 and after[0].joint == "comma" and after[0].tokens[0].describes
     )
-    waits = waits or (
-        head.role == "state" and not (own.has_verb or own.having("site")) and after and _is_a_pair(after[0])
-    )
+    waits = waits or (head.role == "state" and not (own.has_verb or own.having("site")) and _is_a_pair(after[0]))
     if head.adjective and (_lacks_its_noun(rest) if rest else waits):
         for phrase in takewhile(lambda phrase: phrase.joint in LISTING, after):
-            lent += phrase.tokens  # "enlarged iliac and aortic nodes", "a distended and tender abdomen"
+            lent += phrase.tokens
             if not _lacks_its_noun(phrase.naming):
                 return lent
-    lent = []
-    for phrase in after:
+    return []
+
+
+def _listed(phrases: list[Phrase], head: Token) -> list[Token]:
+    """As in "cysts in the liver and both kidneys", or "a fracture, probably acute"."""
+    own, lent = phrases[head.phrase], list[Token]()
+    for phrase in phrases_after(phrases, head):
         if phrase.joint not in (*LISTING, "cue") or phrase.having("thing", "state"):
             break
         ends = phrase.tokens[-1].text in _AS_BEFORE or _is_a_label(phrases, phrase)
@@ -99,18 +162,16 @@ def _lent_back(phrases: list[Phrase], head: Token) -> list[Token]:
         if not phrase.having("site"):
             lent += [] if phrase.having("other") else phrase.tokens
             continue
-        listed = own.tokens[-1].chunk > head.chunk or phrase.only_places
+        anew = (
+            phrase.joint == "and" and own.tokens[-1] is head and own.having("site") and len(phrase.having("site")) > 1
+        )
+        listed = own.tokens[-1].chunk > head.chunk or (phrase.only_places and not anew)
         # A list of places may go on to its noun, as in "in the hilar, paratracheal and subcarinal nodes".
         again = phrase.tokens[0].chunk > 0 or is_shared((lent or own.tokens)[-1]) or phrase is phrases[-1]
         if phrase.joint == "cue" or not listed or (is_shared(phrase.tokens[-1]) and not again):
             break
         lent += phrase.tokens
     return lent
-
-
-def _is_likewise(phrase: Phrase) -> bool:
-    words = " ".join(token.text for token in phrase.tokens[:3])
-    return bool(_LIKEWISE.match(words)) and not phrase.having("thing", "state")
 
 
 def _is_a_label(phrases: list[Phrase], phrase: Phrase) -> bool:
@@ -135,10 +196,6 @@ def _waiting(phrase: Phrase) -> list[Token]:
         run[-1].role == "site" and phrase.having("state")
     )
     return [] if placed and not is_shared(run[-1]) else run
-
-
-def _only_qualifies(phrase: Phrase) -> bool:
-    return phrase.tokens[0].is_copula and not phrase.having("thing", "site", "state", "other")
 
 
 def _is_a_pair(second: Phrase) -> bool:

@@ -14,6 +14,7 @@ from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.lending import LISTING
 from rationale_hf.clinical.meaning import Meaning, Wording
 from rationale_hf.clinical.mentions import Footing
+from rationale_hf.clinical.partners import partners
 from rationale_hf.clinical.phrases import Sentence
 from rationale_hf.clinical.subjects import subject_of
 from rationale_hf.clinical.tokens import Token, concepts_of
@@ -159,7 +160,7 @@ class Matcher:
             ]
             tied = (wording.names_it or len(wording.concepts) > 2) and wording.head not in lexicon.lists["needing"]
             if not having and concept not in lexicon.describing and tied:
-                having = [token for token in sentence.partners(head) if self._gives(token, concept, wording)]
+                having = [token for token in partners(sentence, head) if self._gives(token, concept, wording)]
             if having:
                 parts.add(min(having, key=lambda token: abs(token.word.start - head.word.start)))
             else:

@@ -18,15 +18,7 @@ from rationale_hf.text.units import Span
 _FURTHEST_PART = 60  # characters between a thing and a word that describes it
 _WORD = regex.compile(r"(?!X+$)\p{L}{3,}$")  # no unit, and no mark of a word that was blanked out
 _SOURCE = regex.compile(r"primary|origin", regex.I)
-_ITEM = r"(?:(?!and |but |with |who |is |was )[\w-]+ )"
-_COMPLICATED = spaced(
-    rf"\b(?:(?:complicated by|c/b) (?:{_ITEM}{{0,2}}[\w-]+, ){{0,3}}|with )"
-    rf"(?:{_ITEM}{{0,3}}and )?{_ITEM}{{0,2}}$",
-    regex.I,
-)
-_FURTHEST_CAUSE = 80  # characters
 _OVER_THE_BRAIN = frozenset(["scalp", "soft tissue"])
-_TYING = ("verb", "with")
 _TAKES_AN_OBJECT = spaced(r"(?<=[^i]s|ed|ing) (?:the|both)\b", regex.I)
 _ARTICLE = spaced(r"(?<=\b(?:the|an?) (?:\w+ly )?)", regex.I)
 _DOING = spaced(r"\b(?:on|by) \w+ing (?:the|his|her) ", regex.I)
@@ -139,35 +131,6 @@ class Sentence:
             between = self.inside((noun.word.end, head.word.start))
             return site.word.start > head.word.start or any(token.role == "function" for token in between)
         return bool(_DOING.search(self.text, head.word.end, max(site.word.start, head.word.end)))
-
-    def partners(self, head: Token) -> list[Token]:
-        """The things that a verb or "with" ties to it, as in "The mass contains calcifications"."""
-        tied: list[Token] = []
-        for step in (-1, 1):
-            near = [index for index in (head.phrase + step, head.phrase + 2 * step) if 0 <= index < len(self.phrases)]
-            for other in [index for index in near if self.phrases[index].naming][:1]:
-                first, last = sorted((other, head.phrase))
-                if all(phrase.joint in _TYING for phrase in self.phrases[first + 1 : last + 1]):
-                    tied += [token for token in self.phrases[other].having("thing") if not self._is_anothers(token)]
-        return [] if self._is_anothers(head) else [*tied, *self._complicated_by(head)]
-
-    def _complicated_by(self, head: Token) -> list[Token]:
-        """The disease in "diabetes, poorly controlled, complicated by neuropathy and retinopathy"."""
-        cue = _COMPLICATED.search(self.text, max(head.word.start - _FURTHEST_CAUSE, 0), head.word.start)
-        before = self.inside((max(cue.start() - _FURTHEST_CAUSE, 0), cue.start())) if cue else []
-        diseases = (t for t in before if t.role == "thing" and not t.concepts.isdisjoint(self.lexicon.lists["causes"]))
-        last = list(diseases)[-1:]
-        between = before[before.index(last[0]) + 1 :] if last else []
-        others = (t for t in between if t.role == "thing" and t.is_noun and t.text[1:].islower() and t.text.isalpha())
-        return [] if any(others) or any(self.phrases[t.phrase].has_verb for t in between) else last
-
-    def _is_anothers(self, token: Token) -> bool:
-        """Whether it only describes a further thing, as in "a mass with calcified nodes"."""
-        tokens, lexicon = self.phrases[token.phrase].tokens, self.lexicon
-        rest = takewhile(lambda other: other.role != "function", tokens[tokens.index(token) + 1 :])
-        nouns = (other for other in rest if other.role in ("thing", "site") and not other.adjective)
-        describes = token.adjective or token.text.lower().endswith("ing")
-        return describes and any(noun.word.concepts[0] not in lexicon.lists["aspects"] for noun in nouns)
 
     def is_attribute(self, token: Token) -> bool:
         """Whether it only describes the noun after it, as in "obstructive jaundice"."""

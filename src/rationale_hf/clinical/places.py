@@ -87,7 +87,9 @@ class Places:
         """Whether it rests on a word such as "ventricles" in a report that is about another organ which has them."""
         lexicon, wording = self._lexicon, match.wording
         sized = not wording.concepts.isdisjoint(lexicon.lists["sizes"])
-        placing = (stem(token.text) for token in match.parts if token.role in ("site", "thing") or sized)
+        # In "right atrium and ventricle", the second has taken the side of the first.
+        plain = (token for token in match.parts if token.word.concepts[0].split()[0] not in lexicon.lists["sides"])
+        placing = (stem(token.text) for token in plain if token.role in ("site", "thing") or sized)
         return any(
             own not in self._unmistaken and not others.isdisjoint(self._unmistaken)
             for word in placing

@@ -84,7 +84,7 @@ class Reach:
         modifiers = r"(?:(?!(?:n?or|and|to|of|for|suggest\w*|with|as|{found})\b)[\w.-]+ ){0,6}$"
         self._granted = cues.pattern(r"\w+(?<!that) {definite} " + modifiers, "{place} " + modifiers)
         self._placed = cues.pattern(r"\w+ {place} " + modifiers)
-        self._owning = cues.pattern(r"\w+(?<!{itself}) of {definite} " + modifiers)
+        self._owning = cues.pattern(r"(?:\w+(?<!{itself}) of|(?:work-?up|evaluation) for) {definite} " + modifiers)
         self._second_verb = cues.pattern("(?:but|(?:al)?though) {after_all}")
         self._main_verb = cues.pattern(r" (?:on|in|at|by)(?: (?!and\b|but\b)\w+){1,3},? {affirmed}")
         self._found = cues.pattern(r"(?<=\w(?<!\b(?:that|which|who|have|has|be|been|as))[,)]? ){found}")

@@ -13,6 +13,7 @@ from rationale_hf.text.spacing import spaced
 _FURTHEST_SUBJECT = 24  # phrases
 _RESPECT = regex.compile(r"sized?|dimensions?|shape|contours?|outline|span|position", regex.I)
 _UNLIKE = spaced(r"(?<=\bunlike )", regex.I)
+_PRESSING = frozenset(["mass effect", "effacement", "compression"])
 _HOLDING = regex.compile(r"(?:contain|show|demonstrat)ing\b", regex.I)
 # After a comma, these words say more of the thing before it.
 _GOING_ON = spaced(
@@ -45,6 +46,8 @@ def _subject(sentence: Sentence, head: Token) -> tuple[list[Token], bool]:
         holds = phrase.joint == "with" or _HOLDING.match(sentence.text, phrase.tokens[0].word.start)
         if phrase.joint in ("stop", "place") or (things and phrase.joint not in LISTING and not holds):
             break
+        if any(not _PRESSING.isdisjoint(token.word.concepts) for token in things):
+            break  # "A hematoma with mass effect on the ventricle."
         if head.role == "state" and head.adjective and phrase.joint in ("verb", "with"):
             break  # "It is enlarged and shows stones in the duct."
         if phrase.located and not (things and phrase.joint == "comma"):

@@ -27,6 +27,13 @@ _OF_AN_ORGAN = spaced(
     regex.I,
 )
 _ITS_OWN = spaced(r"(?<=\bits (?:\w+ )?)root\b", regex.I)  # a meniscus has one too
+# "The femoral attachment of the ACL", "an ulnar-sided tear", "a medially displaced fragment"
+_ONLY_A_DIRECTION = spaced(
+    r"(?:radial|ulnar|femoral|tibial|fibular|humeral|calcaneal)(?:[ -]sided\b| (?:root|flap) tear"
+    r"| (?:attachment|insertion|origin|aspect|side|base|footprint) of\b)"
+    r"|(?:medial|lateral)(?:ly (?:displaced|flipped|extruded)| (?:aspect|side) of the (?:medial|lateral))",
+    regex.I,
+)
 _FAINT = r"(?:sound|respiration|pulse|signal|echo|enhancement)e?s?"
 # A word for a finding that names only a likeness or a technique, as in "enhanced CT". "Edema-like signal" is edema.
 _IS_NO_SUCH = spaced(
@@ -37,6 +44,7 @@ _IS_NO_SUCH = spaced(
     r"|(?<=\b(?:eat\w* (?:or|and)|to|[ai]|soft|energy) )drink\w*(?! alcohol)"
     r"|drink(?:s|ing)?\b(?! ?(?:$|[.,;:)]|(?:n?or|and|for|since|per|a (?:day|week)|\w+ly|alcohol|beer|wine|spirits)\b))"
     r"|(?<=\b(?:stones?|calcul\w+|clots?|fragments?|worms?|tissue) (?:\w+ ){0,2})pass\w+ out"
+    r"|f[ae]ll\w* (?:asleep|ill|sick|pregnant)|anxious to"
     r"|(?<=\b(?:last|this|next) )fall\b|fall in (?:\w+ ){0,2}(?:\w*globin|Hb|pressure|BP|counts?|levels?)\b"
     r"|smok\w+ (?:marijuana|cannabis|weed|crack|cocaine|meth|heroin)(?!\w* (?:and|or) (?:tobacco|cigar))"
     r"|(?<=\b(?:well|(?:adequate|normal|(?:sub)?optimal|physiological)(?:ly)?|contrast) )(?:opacifi|disten[dst])"
@@ -62,6 +70,11 @@ _IS_NO_SUCH = spaced(
 _AFTER_A_STAGE = spaced(r"(?<letter>L|V|Pn)(?:(?<no>0)|1)\b(?<=\by?p[TN] ?[\dXx][^.]{0,60})")
 _SIDE, _MORE = r"\b(?:left|right|[LR]t?)\b", r"(?: ?[<>]+ ?| (?:\w+ly |much )?(?:greater|more|worse|larger) than )"
 _ONE_OF_BOTH = regex.compile(rf"{_SIDE}{_MORE}{_SIDE}|(?<={_SIDE}{_MORE}){_SIDE}", regex.I)  # "left greater than right"
+_AS_A_TREATMENT = spaced(
+    r"(?:(?<=\b(?:completed|finished|started|s/p|post|(?:chemo\w*|surgery|\w+ectomy),? (?:and|or|with|followed by)) )\w+"
+    r"|\w+(?= and chemo))\b(?! (?:exposure|dose|onc))",
+    regex.I,
+)
 _CODES = {"L": "LVI", "V": "LVI", "Pn": "PNI"}
 _LOOKS = r"solid|firm|soft|hard|rubbery|friable|tan|white|gr[ae]y|pink|red|yellow|brown"
 _DESCRIBING = spaced(rf"\p{{L}}{{3,}}ly |\p{{L}}+-\p{{L}}|(?:{_LOOKS})\b", regex.I)  # "partly cystic", "thick-walled"
@@ -152,8 +165,12 @@ def words_of(text: str, lexicon: Lexicon) -> dict[Word, Concepts]:
         piece = _OF_AN_ORGAN if word.concepts[0] in lexicon.lists["pieces"] else _ITS_OWN
         if word.concepts[0] in lexicon.sites and piece.match(text, word.start):
             word = word._replace(concepts=(f"its {word.concepts[0]}",), known=False)
+        elif _ONLY_A_DIRECTION.match(text, word.start):
+            word = word._replace(concepts=(f"toward {word.concepts[0]}",), known=False)
         elif text[word.start] in "lLrR" and _ONE_OF_BOTH.match(text, word.start):
             word = Word(word.start, word.end, ("bilateral",))
+        elif word.concepts == ("radiation",) and _AS_A_TREATMENT.match(text, word.start):
+            word = word._replace(concepts=("radiotherapy",), known=True)
         elif code := _AFTER_A_STAGE.match(text, word.start):
             (meant,) = {w.concepts for w in lexicon.vocabulary.words(_CODES[code["letter"]])}
             word = Word(word.start, word.end, meant, denies=meant if code["no"] else ())

@@ -55,6 +55,7 @@ _PREDICATE = spaced(r" \w+ (?:\w+ly |very )?(\p{L}+)(?= ?(?:$|[.,;)]|(?:and|with
 _LETTER_A = ("letter a",)
 _GRADES = {"A": "A", **ARABIC}
 _FURTHEST_NOUN = 6  # words
+_SIDE = regex.compile(r"\b(?:left|right)\b", regex.I)
 _LONGEST_ACRONYM = 5
 _LONGEST = 6  # words in one entry
 # An ambiguous abbreviation is taken for a finding only where one could stand: "severe MR", and not "MR images".
@@ -223,15 +224,27 @@ class Vocabulary:
     def _words(self, text: str, correcting: bool) -> Iterator[Word]:
         """An abbreviation in brackets may stand inside an entry of several words."""
         plain = _GLOSS.sub(lambda gloss: " " * len(gloss[0]), text) if "(" in text else text
-        tokens, at = list(_TOKEN.finditer(text)), 0
+        tokens, at, sided = list(_TOKEN.finditer(text)), 0, _SIDE.search(text)
         while at < len(tokens):
             near = tokens[at : at + _LONGEST + 1]
             count, word = self._next(text, near, correcting)
             if plain != text and len(kept := [token for token in near if plain[token.start()] != " "]) < len(near):
                 longer = self._next(plain, kept, correcting)[1] if kept[:1] == near[:1] else word
                 count, word = sum(token.start() < longer.end for token in near), longer
+            if sided and count == 1:
+                count, word = self._around_a_side(text, near) or (count, word)
             at += count
             yield word
+
+    def _around_a_side(self, text: str, tokens: Sequence[regex.Match]) -> tuple[int, Word] | None:
+        """A place of several words may have its side inside it: "distal left radius", "neck of the right femur"."""
+        at = next((at for at in range(1, len(tokens) - 1) if _SIDE.fullmatch(tokens[at][0])), 0)
+        key = tuple(stem(token[0]) for token in (*tokens[:at], *tokens[at + 1 : at + 2])) if at else ()
+        concepts = self._stems.get(key)
+        joined = (_gap(_SPACE, text, tokens, gap) for gap in range(1, at + 2))
+        if not (concepts and self.places.issuperset(concepts) and all(joined)):
+            return None
+        return at + 2, Word(tokens[0].start(), tokens[at + 1].end(), (tokens[at][0].lower(), *concepts))
 
     def _next(self, text: str, tokens: Sequence[regex.Match], correcting: bool) -> tuple[int, Word]:
         """The longest entry that begins with the first token, and how many tokens it takes."""

@@ -15,11 +15,7 @@ _EPONYM = regex.compile(
     r"([\p{L}-]{5,}(?<!ic|a[lr]|ous|ive|ment|ion|ity|omy|eeding)(?:['’]s?)?) (?:disease|syndrome|disorder)", regex.I
 )
 # These befall an organ's artery, although a name may give only the organ: "splenic aneurysm".
-_OF_AN_ARTERY = regex.compile(
-    r"(\w+(?:al|ic|ar|ary))(?<!aortic|atrial|ventricular|septal|apical|axillary|inguinal|pelvic) "
-    r"((?:pseudo)?aneurysm|dissection)s?",
-    regex.I,
-)
+_OF_AN_ARTERY = regex.compile(r"(?!axillary)(\w+(?:al|ic|ar|ary)) ((?:pseudo)?aneurysm|dissection)s?", regex.I)
 _MOST_WORDS = 8
 
 
@@ -106,7 +102,7 @@ def other_forms(name: str, lexicon: Lexicon) -> Iterator[tuple[str, str]]:
         yield from ((before + form + after, "likely") for form in likely)
     if short := lexicon.short_forms.get(name.casefold()):
         yield short, "same"
-    if vessel := _OF_AN_ARTERY.fullmatch(name):
+    if (vessel := _OF_AN_ARTERY.fullmatch(name)) and lexicon.vocabulary.exactly(f"{vessel[1]} artery"):
         yield f"{vessel[1]} artery {vessel[2]}", "same"
     if named := _EPONYM.fullmatch(name):
         yield from _alone(named[1], lexicon)

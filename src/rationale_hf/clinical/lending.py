@@ -64,11 +64,7 @@ def _lent_forward(phrases: list[Phrase], head: Token) -> list[Token]:
         if later.joint == "colon" and len(phrase.tokens) <= _LONGEST_LABEL and not phrase.having("site"):
             return phrase.tokens + lent  # "Elevated: troponin"
         lettered = _LETTER.fullmatch(head.text) and _LETTER.fullmatch(phrase.tokens[-1].text)
-        if (
-            lettered
-            and later.joint in LISTING
-            and not any(token.is_noun for token in later.tokens if token is not head)
-        ):
+        if lettered and later.joint in LISTING and not any(t.is_noun for t in later.tokens if t is not head):
             return phrase.tokens[-2:-1]  # "hepatitis B and C"
         opening = next(iter(later.naming), head)
         if later.joint not in LISTING or opening is head or not _modifies(opening):
@@ -162,9 +158,8 @@ def _listed(phrases: list[Phrase], head: Token) -> list[Token]:
         if not phrase.having("site"):
             lent += [] if phrase.having("other") else phrase.tokens
             continue
-        anew = (
-            phrase.joint == "and" and own.tokens[-1] is head and own.having("site") and len(phrase.having("site")) > 1
-        )
+        # "An umbilical hernia and inguinal nodes" are two things.
+        anew = phrase.joint == "and" and own.tokens[-1] is head and own.having("site") and phrase.having("site")[1:]
         listed = own.tokens[-1].chunk > head.chunk or (phrase.only_places and not anew)
         # A list of places may go on to its noun, as in "in the hilar, paratracheal and subcarinal nodes".
         again = phrase.tokens[0].chunk > 0 or is_shared((lent or own.tokens)[-1]) or phrase is phrases[-1]

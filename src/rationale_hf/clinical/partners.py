@@ -10,7 +10,8 @@ from rationale_hf.text.spacing import spaced
 
 _ITEM = r"(?:(?!and |but |with |who |is |was )[\w-]+ )"
 _COMPLICATED = spaced(
-    rf"\b(?:(?:complicated by|c/b) (?:{_ITEM}{{0,2}}[\w-]+, ){{0,3}}|with |(?<=diabetic )(?:\w+pathy, ){{0,2}}(?=\w+pathy,? and ))"
+    rf"\b(?:(?:complicated by|c/b) (?:{_ITEM}{{0,2}}[\w-]+, ){{0,3}}|with "
+    r"|(?<=diabetic )(?:\w+pathy, ){0,2}(?=\w+pathy,? and ))"
     rf"(?:{_ITEM}{{0,3}}and )?{_ITEM}{{0,2}}$",
     regex.I,
 )

@@ -21,6 +21,7 @@ _SOURCE = regex.compile(r"primary|origin", regex.I)
 _OVER_THE_BRAIN = frozenset(["scalp", "soft tissue"])
 _TAKES_AN_OBJECT = spaced(r"(?<=[^i]s|ed|ing) (?:the|both)\b", regex.I)
 _ARTICLE = spaced(r"(?<=\b(?:the|an?) (?:\w+ly )?)", regex.I)
+_OF = spaced(r" of (?:the )?(?:left |right )?", regex.I)
 _DOING = spaced(r"\b(?:on|by) \w+ing (?:the|his|her) ", regex.I)
 
 
@@ -111,8 +112,13 @@ class Sentence:
             if "/" in (self.text[t.word.end : nearest.word.start], self.text[nearest.word.end : t.word.start])
         )
         kept = {*paired, *(token for token in inside if self._compatible(token, nearest))}  # "paratracheal/hilar"
+        if nearest.text.lower() in self.lexicon.lists["shared"]:  # "the splenic hilum", "the spine of the scapula"
+            kept.update(token for token in inside if self._is_its_owner(token, nearest))
         kept.update(after if head.concepts & self.lexicon.lists["radiating"] else ())
         return [token for token in named if token not in inside or token in kept]
+
+    def _is_its_owner(self, organ: Token, part: Token) -> bool:
+        return organ.word.end + 1 == part.word.start or bool(_OF.fullmatch(self.text, part.word.end, organ.word.start))
 
     def _over_the_brain(self, head: Token) -> list[Token]:
         """The label in "Scalp: right frontal hematoma"."""

@@ -71,7 +71,8 @@ _AFTER_A_STAGE = spaced(r"(?<letter>L|V|Pn)(?:(?<no>0)|1)\b(?<=\by?p[TN] ?[\dXx]
 _SIDE, _MORE = r"\b(?:left|right|[LR]t?)\b", r"(?: ?[<>]+ ?| (?:\w+ly |much )?(?:greater|more|worse|larger) than )"
 _ONE_OF_BOTH = regex.compile(rf"{_SIDE}{_MORE}{_SIDE}|(?<={_SIDE}{_MORE}){_SIDE}", regex.I)  # "left greater than right"
 _AS_A_TREATMENT = spaced(
-    r"(?:(?<=\b(?:completed|finished|started|s/p|post|(?:chemo\w*|surgery|\w+ectomy),? (?:and|or|with|followed by)) )\w+"
+    r"(?:(?<=\b(?:completed|finished|started|s/p|post"
+    r"|(?:chemo\w*|surgery|\w+ectomy),? (?:and|or|with|followed by)) )\w+"
     r"|\w+(?= and chemo))\b(?! (?:exposure|dose|onc))",
     regex.I,
 )

@@ -222,9 +222,8 @@ class Matcher:
         ]
         if lexicon.implied(wording.head).isdisjoint(lexicon.lists["growths"]):
             return frozenset()
-        if any(
-            _SKIN & {*t.word.concepts} and t.chunk == head.chunk and t.phrase == head.phrase for t in sites
-        ) and _SKIN.isdisjoint(wording.concepts):
+        own = {c for t in sites if (t.phrase, t.chunk) == (head.phrase, head.chunk) for c in t.word.concepts}
+        if own & _SKIN and _SKIN.isdisjoint(wording.concepts):
             deep = lexicon.lists["viscera"] | {"bone"}
             return frozenset(site for site in wording.concepts & lexicon.sites if deep & lexicon.closure([site]))
         return (

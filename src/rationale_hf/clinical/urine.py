@@ -29,7 +29,7 @@ _URINE = (
 _OTHER = (
     r"\b(?:serum|plasma|CBC|[BC]MP|CSF|stools?|sputum|labs?|laboratory|fluid|blood (?:test|work|count|gas|cult)\w*)\b"
 )
-_NAMES_IT = spaced(rf"{_URINE}(?:(?!{_OTHER}).){{0,300}}$", regex.I)
+_NAMES_IT = spaced(rf"{_URINE}(?:(?!{_OTHER}).)*$", regex.I)
 _URINARY = spaced(r"\burin(?:e|ary) (?:total |occult )?$", regex.I)
 _IN_IT = spaced(r" (?:(?:is|was|were|are) (?:\w+ )?)?(?:in|on) (?:(?:the|his|her) )?(?:urin|dip-?stick)", regex.I)
 _OF_THE_BLOOD = spaced(r"\b(?:blood(?<![\d+:] ?blood)|reactive|total|Jones) $", regex.I)
@@ -38,7 +38,7 @@ _ANOTHER_THING = spaced(
     r"|electrophoresis|loss|transfusion|samples?|(?:[-/:]|to|-to-) ?creat)",
     regex.I,
 )
-_NUMBER = r"\d+(?:[.,]\d+)*"
+_NUMBER = r"\d{1,6}(?:,\d{3})?(?:[.,]\d{1,2})?"
 _RESULT = (
     r"(?:(?P<yes>[1-4] ?\+|\+[1-4]?\+*(?!ve)|(?:positive|pos|\+ve|present|large|moderate|mod|many|numerous|TNTC)\b)"
     r"|(?P<no>(?:negative|neg|-ve|nil|none|absent)\b)|(?P<faint>(?:trace|few|rare|occasional|small|scant)\b)"
@@ -48,7 +48,7 @@ _AFTER = spaced(rf"(?:[\s:=(]|- |\b(?:is|was|were|of|at|level|excretion|count)\b
 _BEFORE = spaced(rf"(?<![\w.+-]){_RESULT}(?P<unit> ?[mg/][\w/]{{0,6}})?(?: (?:amounts? )?of)? ?$", regex.I)
 _OPENS = spaced(r"(?:^|[,;:(]|\b(?:and|with|for|of|show\w*|\w+ed|UA|urinalysis|dipstick)) ?$", regex.I)
 _TOLD = spaced(r"\b(?:show|reveal|demonstrat|indicat|positive|negative|notable|significant|remarkable|no\b)", regex.I)
-_NEAR = 60  # characters
+_NEAR, _FURTHEST = 60, 300  # characters
 
 
 class Result(NamedTuple):
@@ -69,18 +69,19 @@ class Urinalysis:
     def within(self, text: str, heading: str) -> Iterator[Result]:
         for word in self._tested.finditer(text) if self._tested else ():
             start, end = word.span()
-            own = _URINARY.search(text, 0, start)
+            first = max(start - _FURTHEST, 0)
+            own = _URINARY.search(text, first, start)
             start = own.start() if own else start
-            sampled = own or _NAMES_IT.search(f"{heading} {text[:start]}") or _IN_IT.match(text, end)
-            if not sampled or _OF_THE_BLOOD.search(text, 0, start) or _ANOTHER_THING.match(text, end):
+            sampled = own or _NAMES_IT.search(f"{heading} {text[first:start]}") or _IN_IT.match(text, end)
+            if not sampled or _OF_THE_BLOOD.search(text, first, start) or _ANOTHER_THING.match(text, end):
                 continue
             before, after = _BEFORE.search(text, max(start - _NEAR, 0), start), _AFTER.match(text, end)
             # In "protein 2+ blood negative", a result between two names belongs to the first.
-            if before and (not after or _OPENS.search(text, 0, before.start())):
+            if before and (not after or _OPENS.search(text, first, before.start())):
                 yield Result((before.start(), end), self._says(before, f"{before['unit'] or ''}{text[end:]}"))
             elif after:
                 yield Result((start, after.end()), self._says(after, text[after.end() :]))
-            elif _TOLD.search(text) or _IN_IT.match(text, end):
+            elif _TOLD.search(text, first, end + _NEAR) or _IN_IT.match(text, end):
                 yield Result((start, end), "named")
 
     def _says(self, result: regex.Match, rest: str) -> str:
@@ -95,5 +96,5 @@ class Urinalysis:
         return "no" if high < least or result["below"] else "yes" if low >= least else "faint"
 
 
-def heads(heading: str) -> bool:
+def is_its_heading(heading: str) -> bool:
     return bool(_NAMES_IT.search(heading))

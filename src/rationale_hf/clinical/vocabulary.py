@@ -217,8 +217,10 @@ class Vocabulary:
             return True
         if typed in self._ambiguous and self.places.issuperset(word.concepts):
             return True  # a place states no finding by itself
-        if _AS_A_DRUG.match(text, word.start) or _AFEBRILE.match(text, word.start):
-            return typed != "AF"
+        if _AFEBRILE.match(text, word.start):
+            return False
+        if _AS_A_DRUG.match(text, word.start):
+            return True
         return bool(_FINDING_BEFORE.match(text, word.end) and not _NO_FINDING_AFTER.match(text, word.start))
 
     def _words(self, text: str, correcting: bool) -> Iterator[Word]:

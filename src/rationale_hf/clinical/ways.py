@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import regex
 
-from rationale_hf.clinical import urine
 from rationale_hf.clinical.headings import Headings
 from rationale_hf.clinical.mentions import Footing, Mention
 from rationale_hf.clinical.phrases import Sentence
 from rationale_hf.clinical.rules import Ruling
 from rationale_hf.clinical.sought import Sought
 from rationale_hf.clinical.statements import Statement
+from rationale_hf.clinical.urine import is_its_heading
 from rationale_hf.text.spacing import spaced
 from rationale_hf.text.units import Span
 
@@ -79,7 +79,7 @@ def by_lacks(search: Search) -> Iterator[Mention]:
 
 
 def by_urine(search: Search) -> Iterator[Mention]:
-    above = [(unit, words) for unit, words in search.statement.headings if urine.heads(words)][:1]
+    above = [(unit, words) for unit, words in search.statement.headings if is_its_heading(words)][:1]
     for span, says in search.sought.urinalysis.within(search.sentence.text, above[0][1] if above else ""):
         mention = search.mention(span).resting_on(unit for unit, _ in above)
         if says == "no":

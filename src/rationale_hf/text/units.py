@@ -72,7 +72,7 @@ _LEFT_OPEN = regex.compile(
 )
 # Nor does one between words that belong together, where both are in small letters or both in capitals.
 SCANNED_STOP = regex.compile(
-    r"(?:(?<=\p{Ll}\.)(?= \p{Ll})|(?<=\p{Lu}-?\.)(?= \p{Lu}{2}))(?i:"
+    r"(?:(?<=\p{Ll}\.)(?= \p{Ll})|(?<=\p{Lu}\.)(?= \p{Lu}{2}))(?i:"
     rf"(?<=(?=no |without |negative for |evidence of )(?:\w+ )?{AWAITS_A_NOUN}\.)"
     rf"(?<=(?:al|ic|ary|ous|lar|ant|ive|ite)\.) (?!{OPENER})"
     r"|(?<=\b(?:is|are|was|were|does|do|did) not\.) (?:\w{2,}ed|seen|present|extend|involve|invade|reach|appear)\b"

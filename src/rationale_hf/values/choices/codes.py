@@ -98,5 +98,7 @@ def prefix(text: str, start: int) -> str:
     """ "p" or "c", if the code or the stage that it stands in begins so, or is called so."""
     own = regex.compile(r"[yrm]?([pc])", regex.I).match(text, start)
     earlier = regex.compile(rf"(?r)([pcP])(?:{_CATEGORY}[\s,;./-]*)+").match(text, max(start - 30, 0), start)
+    if found := own or earlier:
+        return found[1].lower()
     said = pattern(_BASIS).match(text, start)
-    return found[1].lower() if (found := own or earlier) else "" if not said else "p" if said["p"] else "c"
+    return "" if not said else "p" if said["p"] else "c"

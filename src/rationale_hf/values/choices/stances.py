@@ -26,7 +26,8 @@ _UNSURE = {
 }
 _DENIED = (
     r"\b(?:not?|than|without|against|exclud(?:es|ing)|unlike|never)\s+"
-    r"(?:(?:an?|been|\w+ly|further|longer|(?:evidence|signs?)\s+of|(?:meet|fulfil+)(?:\s+the)?\s+criteria\s+(?:for|of)|grade)\s+){0,2}$"
+    r"(?:(?:an?|been|\w+ly|further|longer|(?:evidence|signs?)\s+of"
+    r"|(?:meet|fulfil+)(?:\s+the)?\s+criteria\s+(?:for|of)(?:\s+grade)?)\s+){0,2}$"
 )
 # "He smoked for 20 years but stopped in 2005."
 _THEN_GAVE_UP = (

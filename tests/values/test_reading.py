@@ -143,7 +143,9 @@ def test_what_may_be_the_value_in_other_words_is_a_doubt(name, entry, text, quot
      ("nodes examined", {"unit": ""}, "Three positive nodes and nine negative nodes.", 9, True),
      ("T-score", {"unit": ""}, "T-score - 3.1", 3.1, True),
      ("muscle invasion", {"terms": ["muscularis propria"], "choices": ["yes", "no"]},
-      "Muscularis propria is present and is invaded.", "yes", True)],
+      "Muscularis propria is present and is invaded.", "yes", False),
+     ("muscle invasion", {"terms": ["muscularis propria"], "choices": ["yes", "no"]},
+      "Muscularis propria is present and is not invaded.", "no", True)],
 )  # fmt: skip
 def test_a_guess_has_a_doubt_and_a_plain_reading_has_none(name, entry, text, value, doubted):
     (prediction,) = RULES(text, findings={name: entry})

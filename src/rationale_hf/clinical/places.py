@@ -54,7 +54,8 @@ class Places:
                 return Placed()
             if lexicon.apart(wanted, there):
                 return None
-        share = max(map(self._share, lexicon.regions(wanted)), default=self._share_of_a_tissue(wanted))
+        regions = lexicon.regions(wanted)
+        share = max(map(self._share, regions)) if regions else self._share_of_a_tissue(wanted)
         sure = share >= _ONLY or (share >= _ABOUT and min(map(self._share, wanted)) > 0)
         # A patient's story goes over the whole body, and may speak of some other hemorrhage than the brain's.
         if understood and match.wording.head in lexicon.lists["anywhere"] and self._is_a_story:

@@ -63,7 +63,7 @@ _THAT_SHE_HAD = spaced(
     regex.I,
 )
 _ITS_OWN = regex.compile(r"\b(?:which|that)\b|[:(]", regex.I)
-_ASIDE = regex.compile(r"\([^()]*\)")
+ASIDE = regex.compile(r"\([^()]*\)")
 _AFTER_COLON = regex.compile(r"(?<=:\s*)")
 
 
@@ -103,10 +103,11 @@ class Reach:
         """None if the cue does not reach the span; else whether it does so beyond doubt."""
         ahead = mark.end <= span[0]
         start, end = (mark.end, span[0]) if ahead else (span[1], mark.start)
-        wrong_side = mark.kind in (("after", "behind", "blank") if ahead else ("before", "next"))
-        if mark.kind == "after" and mark.table == "absent" and not ahead and _is_its_subject(sentence, mark, span):
+        if mark.kind in (("after", "behind", "blank") if ahead else ("before", "next")):
+            return None
+        if (mark.table, mark.kind) == ("absent", "after") and _is_its_subject(sentence, mark, span):
             return True
-        if wrong_side or self._barred(sentence, marks, mark, start, end):
+        if self._barred(sentence, marks, mark, start, end):
             return None
         if not ahead and mark.table == "absent" and self._is_only_its_reason(sentence, mark, span):
             return None
@@ -150,7 +151,7 @@ class Reach:
     def _barred(self, sentence: str, marks: list[Mark], mark: Mark, start: int, end: int) -> bool:
         kinds = ("stop",) if mark.table in FAR_REACHING and mark.kind == "before" else ("stop", "pause")
         between = [m for m in marks if m.kind in kinds and start <= m.start < end]
-        asides = [aside.span() for aside in _ASIDE.finditer(sentence, start, end)] if between else []
+        asides = [aside.span() for aside in ASIDE.finditer(sentence, start, end)] if between else []
         bars = [sentence[m.start : m.end].lower() for m in between if not touches((m.start, m.end), asides)]
         gap = sentence[start:end]
         if mark.start >= end:  # "the effusion, which has resolved"

@@ -9,6 +9,7 @@ import regex
 from rationale_hf.clinical.headings import ITEM, LATER_HEADING, SETTING_ASIDE, Heading, Headings
 from rationale_hf.clinical.nesting import parents, specimens
 from rationale_hf.clinical.persons import goes_on_with_another
+from rationale_hf.clinical.reach import ASIDE
 from rationale_hf.clinical.rules import Grammar, Ruling
 from rationale_hf.clinical.titles import titles
 from rationale_hf.text.lines import BLANK_LINE
@@ -20,7 +21,6 @@ _LABELLED = regex.compile(rf"{ITEM.pattern}|\p{{Lu}}[\p{{L}} /]{{1,30}} [-–—
 _MARKER = regex.compile(r"(?P<bullet>[-*•·–])|\(?(?:(?P<number>\d{1,2})|(?P<letter>\p{L}))[.)] ")
 # These parts are the first report's, although an addendum may be printed above them.
 _ORIGINAL = regex.compile(r"gross|macroscopic|history", regex.I)
-_ASIDE = regex.compile(r"\([^()]*\)")
 _RULED = regex.compile(r"[\W_]+")
 _SHORT_ANSWER = spaced(
     r"(?:(?P<plain>yes|no|none|nil|absent|present|not (?:seen|identified|present))"
@@ -232,7 +232,6 @@ def _ended(text: str, statement: Statement) -> list[Statement]:
 def _goes_on(text: str, unit: Span, following: Span, grammar: Grammar) -> bool:
     """Whether the next unit means nothing without this one: "Fracture? No.", or "No effusion. Mild on the left."."""
     if answer := _SHORT_ANSWER.fullmatch(text, *following):
-        return text[unit[1] - 1] == "?" or bool(
-            answer["plain"] and not grammar.reports(_ASIDE.sub("", text[slice(*unit)]))
-        )
+        words = ASIDE.sub("", text[slice(*unit)])
+        return text[unit[1] - 1] == "?" or bool(answer["plain"] and not grammar.reports(words))
     return following[1] - following[0] <= _LONGEST_REMNANT and bool(grammar.remnant.match(text, following[0]))

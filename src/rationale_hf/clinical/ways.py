@@ -47,8 +47,12 @@ def by_words(search: Search) -> Iterator[Mention]:
         mention = search.mention(span, site)
         if sought.is_denied_by(search.sentence, span):
             yield mention.denied()
-        elif not derived or (mention.ruling.label == "absent" and mention.ruling.firm):
-            yield from () if derived and _DENIES_ONE_THING.match(search.sentence.text, span[1]) else [mention]
+        elif not derived or _is_called_normal(mention, search.sentence.text, span):
+            yield mention
+
+
+def _is_called_normal(organ: Mention, sentence: str, span: Span) -> bool:
+    return organ.ruling.label == "absent" and organ.ruling.firm and not _DENIES_ONE_THING.match(sentence, span[1])
 
 
 def by_measures(search: Search) -> Iterator[Mention]:
@@ -79,6 +83,8 @@ def by_lacks(search: Search) -> Iterator[Mention]:
 
 
 def by_urine(search: Search) -> Iterator[Mention]:
+    if not search.sought.urinalysis.may_be_in(search.sentence.text):
+        return
     above = [(unit, words) for unit, words in search.statement.headings if is_its_heading(words)][:1]
     for span, says in search.sought.urinalysis.within(search.sentence.text, above[0][1] if above else ""):
         mention = search.mention(span).resting_on(unit for unit, _ in above)

@@ -20,6 +20,7 @@ from rationale_hf.values.passages import Passages
 from rationale_hf.values.quantities import quantities_in
 
 _BOUNDS = {"high": ">", "low": "<"}
+_REMEMBERED = 64  # measures
 _DIGIT = regex.compile(r"\d")
 
 
@@ -28,12 +29,16 @@ class Implied:
         self._finder = finder
         self._columns = cache(self._columns_anew)
         self._passages = lru_cache(1)(partial(Passages, finder=finder))
+        self._candidates = lru_cache(_REMEMBERED)(self._candidates_anew)  # several ranges may have one measure
 
     def _columns_anew(self, measure: str, unit: str, ever: bool) -> Columns:
         entry: Entry = {"terms": [], "except": [], "unit": unit, "pick": "first", "when": "ever" if ever else "now"}
         columns = Columns({measure: entry}, self._finder)
         columns.columns[measure].keeps_untied = False
         return columns
+
+    def _candidates_anew(self, passages: Passages, measure: str, unit: str, ever: bool) -> list[Candidate]:
+        return self._columns(measure, unit, ever).candidates(passages, measure)
 
     def mentions(self, name: str, report: Report) -> list[Mention]:
         sought, found = self._finder.sought[name], dict[int, Mention]()
@@ -52,7 +57,7 @@ class Implied:
 
     def _within(self, entry: Range, passages: Passages, ever: bool) -> Iterator[tuple[Candidate, bool]]:
         """Each with whether it is sure. A number that cannot be converted is taken as it is written."""
-        for candidate in self._columns(entry.measure, entry.unit, ever).candidates(passages, entry.measure):
+        for candidate in self._candidates(passages, entry.measure, entry.unit, ever):
             written = quantities_in(passages.text, *candidate.span)
             if candidate.tie <= Tie.NEAR or candidate.status != "present" or not written:
                 continue

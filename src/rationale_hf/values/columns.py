@@ -83,7 +83,7 @@ class Columns:
         if not any(candidate.tie > Tie.NEAR for candidate in found):
             others = {candidate.span: candidate for candidate in column.stand_ins(passages, things)}
             found = [*(candidate for candidate in found if candidate.span not in others), *others.values()]
-            found += islice(_unread(passages, column, things), int(column.keeps_untied))
+            found += islice(_unread(passages, column, things), 1) if column.keeps_untied else ()
         if column.keeps_untied and not any(candidate.tie or Doubt.UNREAD in candidate.doubts for candidate in found):
             traces = list(islice(column.traces(passages), 1))
             found = [*(candidate for candidate in found if all(t.span != candidate.span for t in traces)), *traces]

@@ -32,7 +32,8 @@ def amounts_of(sentence: Sentence, head: Token, wanted: Concepts) -> list[Token]
         for phrase in _listed(sentence.phrases, head.phrase, step):
             found = [token for token in phrase.tokens if token.word.concepts[0] in amounts]
             plural = any(token.text.lower() in ("are", "were") for token in phrase.tokens)
-            leads = found and (phrase.naming[0] is found[0] or _FOR.match(sentence.text, found[0].word.end))
+            first = next((token for token in phrase.naming if token in found or not token.text.endswith("ly")), None)
+            leads = found and (first is found[0] or _FOR.match(sentence.text, found[0].word.end))
             opens = leads and phrase.tokens[-1].chunk == found[0].chunk
             if found and len(phrase.naming) > 1 and (plural if step > 0 else opens):
                 return found

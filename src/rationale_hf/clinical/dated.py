@@ -16,6 +16,11 @@ _AFTER_ALL = spaced(
     r"\b(?:(?<!cultures? \w+ )negative|ruled out|excluded|proved to be|turned out|(?:was|were) stopped)\b",
     regex.I,
 )
+_GIVEN_UP = spaced(
+    r"(?:\bbut|\band|\.) (?:(?:s?he|the patient) )?(?:(?:ha[sd]|since|then|later) )*"
+    r"(?:stopped|discontinued) (?:taking )?(?:it|them|this|(?:all )?these)\b",
+    regex.I,
+)
 _OF_IT = spaced(r"(?:it|this) (?=is|was|has|had|\w+ed\b)|(?=(?:now )?resolved\W*$)", regex.I)
 
 
@@ -23,7 +28,11 @@ def dated(mention: Mention, report: Report, grammar: Grammar) -> Mention:
     """As in "pneumonia in 2015". The words do not say that it is over, as "history of" would."""
     says, right = grammar.cues.wording, mention.span[1]
     after = says("{dates}").match(report.text, right, min(mention.clause[1], right + _NEAR))
-    if after or says("{formerly} $").search(_before(mention, report)):
+    if (
+        after
+        or _GIVEN_UP.search(report.text, right, right + _NEAR)
+        or says("{formerly} $").search(_before(mention, report))
+    ):
         return _with(mention, "dated")
     withdrawn = _is_withdrawn(mention, report) or _is_taken_back(mention, report, grammar)
     return _with(mention, "understood") if withdrawn else mention

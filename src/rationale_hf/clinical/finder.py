@@ -14,6 +14,7 @@ from rationale_hf.clinical.abbreviations import as_defined
 from rationale_hf.clinical.cues import Rules, cues_with
 from rationale_hf.clinical.entries import Findings
 from rationale_hf.clinical.fields import Field, fields
+from rationale_hf.clinical.habits import as_given_up
 from rationale_hf.clinical.headings import Headings
 from rationale_hf.clinical.knowledge import lexicon_with
 from rationale_hf.clinical.matching import Match
@@ -155,6 +156,7 @@ class Finder:
                 of = as_defined(report, of, self.lexicon, partial(self._mention, report, name))
             of = [self.sought[name].reread(mention, report) for mention in of]
             of = reconciled(report, of) if len(of) > 1 else of
+            of = as_given_up(report, of) if of and self.sought[name].is_a_habit else of
             named[name] = framed(frame, of, report) if of and (frame := self.sought[name].frame) else of
         return named
 

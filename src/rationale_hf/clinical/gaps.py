@@ -22,7 +22,7 @@ _LANDMARK = regex.compile(
 _OUTSIDE = regex.compile(r"around|surround(?:s|ing|ed)|outside", regex.I)
 _OF_A_MEASURE = regex.compile(r"(?:level|count|concentration|value|reading|ratio|index|test|result)s?", regex.I)
 _IN_BRACKETS = regex.compile(r"[^()]{0,30}\)")
-_ASIDE = regex.compile(r"\w+ly|very|left|right|both|bilateral|his|her|\d+", regex.I)
+_ASIDE = regex.compile(r"\w+ly|very|left|right|both|bilateral|his|her|bright|dark|red|fresh|some|\d+", regex.I)
 _GOES_ON = regex.compile(
     r"\w+(?:ed|ly)|\w{1,3}|\d.*|after|before|since|during|today|again|over|throughout|features?|findings?", regex.I
 )
@@ -53,7 +53,10 @@ def is_a_phrase(sentence: Sentence, parts: Sequence[Token], concepts: Sequence[s
     between = [token for token in sentence.inside((ordered[0].word.end, ordered[-1].word.start)) if token not in tokens]
     if any(token.phrase != ordered[0].phrase for token in tokens) and not any(token.is_copula for token in between):
         return False
-    if not all(token.role == "function" or _ASIDE.fullmatch(token.text) for token in between):
+    # "The spleen and the distal pancreas were resected."
+    listed = ordered[0].role == "site" and [t.text.lower() for t in between if t.is_copula] in (["were"], ["are"])
+    aside = ("function", "site", "qualifier") if listed and ordered[0].phrase != ordered[-1].phrase else ("function",)
+    if not all(token.role in aside or _ASIDE.fullmatch(token.text) for token in between):
         return False
     tied = any(token.is_copula or token.text.lower() in ("of", "in") for token in between)
     turned = ordered != tokens and not (tied or (not between and (ordered[0].adjective or ordered[0].role == "site")))

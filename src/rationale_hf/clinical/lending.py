@@ -15,8 +15,19 @@ _NEAREST_WORDS, _NEAREST_PHRASES = 24, 6
 _LEVEL = regex.compile(r"(?i:levels?|stations?)\b|[IV]+[ABab]?$")
 _LIKEWISE = regex.compile(r"(?:as|(?:and )?so) (?:is|are|was|were)\b", regex.I)
 _LETTER = regex.compile("[A-E]")
+# What a list may share: the words before its first item, or the noun after its last.
+_GOVERNS = regex.compile(
+    r"loss of|blood in|abus(?:e of|es|ed|ing) \w|(?:trouble|difficulty)(?: in| with)? \w+ing", regex.I
+)
+_SHARED_NOUN = regex.compile(
+    r"abuse|misuse|dependence|deficienc(?:y|ies)|allerg(?:y|ies)|deformities|diseases", regex.I
+)
 _AS_BEFORE = ("unchanged", "stable")
+_NO_LIST = regex.compile(
+    r"on|in|to|at|by|social|occasional|rare|takes|taking|uses|drinks|smokes", regex.I
+)  # "on iron and B12 deficiency"
 _LONGEST_LABEL = 2  # words before a colon
+_LONGEST_ITEM = 2  # words
 
 
 def own_words(phrases: list[Phrase], head: Token) -> list[Token]:
@@ -26,6 +37,7 @@ def own_words(phrases: list[Phrase], head: Token) -> list[Token]:
     near = tokens[max(at - _NEAREST_WORDS, 0) : at + _NEAREST_WORDS]
     subject, predicate = _denied_clause(phrases, head.phrase - 2, 0), _denied_clause(phrases, head.phrase, 2)
     subject = subject or _subject_of_a_cue(phrases, head) or _second_predicate(phrases, head.phrase - 1, 0)
+    subject = subject or _earlier_items(phrases, head)
     predicate = predicate or _second_predicate(phrases, head.phrase, 1)
     return [*(subject or _lent_forward(phrases, head)), *near, *(predicate or _lent_back(phrases, head))]
 
@@ -56,6 +68,27 @@ def _subject_of_a_cue(phrases: list[Phrase], head: Token) -> list[Token]:
     return [*phrases[head.phrase - 2].tokens, *subject] if paired and phrases[head.phrase - 2].only_places else subject
 
 
+def _earlier_items(phrases: list[Phrase], head: Token) -> list[Token]:
+    """As in "alcohol, tobacco and cocaine abuse" and "hepatitis A, B and C"."""
+    own, lent = phrases[head.phrase], list[Token]()
+    shares = _SHARED_NOUN.fullmatch(head.text) and own.joint == "and" and head in own.naming[1 : _LONGEST_ITEM + 1]
+    lettered = _LETTER.fullmatch(head.text)
+    if lettered and any(token.is_noun and "virus" not in token.concepts for token in own.tokens if token is not head):
+        return []
+    for index in phrases_before(head, _NEAREST_PHRASES) if shares or lettered else ():
+        tokens = phrases[index].tokens
+        if phrases[index + 1].joint not in LISTING or (lettered and not _LETTER.fullmatch(tokens[-1].text)):
+            break
+        if lettered and len(tokens) > 1:
+            return tokens[-2:-1]
+        if shares and any(_NO_LIST.fullmatch(token.text) for token in tokens[-2:-1]):
+            break
+        lent += tokens[-1:] if shares else []
+        if len(tokens) > 1:
+            break
+    return [*lent, *_lent_forward(phrases, head)] if lent else []
+
+
 def _lent_forward(phrases: list[Phrase], head: Token) -> list[Token]:
     """As in "pleural and pericardial effusions", or "The liver and spleen are enlarged"."""
     lent: list[Token] = []
@@ -63,9 +96,6 @@ def _lent_forward(phrases: list[Phrase], head: Token) -> list[Token]:
         phrase, later = phrases[index], phrases[index + 1]
         if later.joint == "colon" and len(phrase.tokens) <= _LONGEST_LABEL and not phrase.having("site"):
             return phrase.tokens + lent  # "Elevated: troponin"
-        lettered = _LETTER.fullmatch(head.text) and _LETTER.fullmatch(phrase.tokens[-1].text)
-        if lettered and later.joint in LISTING and not any(t.is_noun for t in later.tokens if t is not head):
-            return phrase.tokens[-2:-1]  # "hepatitis B and C"
         opening = next(iter(later.naming), head)
         if later.joint not in LISTING or opening is head or not _modifies(opening):
             break
@@ -80,7 +110,7 @@ def _lent_forward(phrases: list[Phrase], head: Token) -> list[Token]:
 def _lent_back(phrases: list[Phrase], head: Token) -> list[Token]:
     """By the first kind of phrase after it that has any to lend."""
     own, after = phrases[head.phrase], phrases_after(phrases, head)
-    kinds = (_answers, _relative_clause, _likewise, _extension, _lost_too, _awaited_noun) if after else ()
+    kinds = (_answers, _relative_clause, _likewise, _extension, _further_objects, _awaited_noun) if after else ()
     return next(filter(None, (kind(own, head, after) for kind in kinds)), None) or _listed(phrases, head)
 
 
@@ -117,11 +147,13 @@ def _extension(own: Phrase, head: Token, after: list[Phrase]) -> list[Token]:
     return place if "extension" in noun.concepts and all(token.role == "site" for token in place) else []
 
 
-def _lost_too(own: Phrase, head: Token, after: list[Phrase]) -> list[Token]:
-    """As in "loss of appetite and weight"."""
-    rest, words = own.tokens[own.tokens.index(head) + 1 :], after[0].naming
-    lost = head.word.concepts == ("loss",) and rest and rest[0].text.lower() == "of" and after[0].joint == "and"
-    return words if lost and len(words) == 1 and "abnormality" not in words[0].concepts else []
+def _further_objects(own: Phrase, head: Token, after: list[Phrase]) -> list[Token]:
+    """As in "loss of appetite and weight" and "trouble chewing and swallowing"."""
+    opening = " ".join(token.text for token in own.tokens[own.tokens.index(head) :])
+    last = next((at for at, phrase in enumerate(after) if phrase.joint != "comma"), 0)
+    items = after[: last + 1] if after[last].joint == "and" and _GOVERNS.match(opening) else []
+    words = [token for phrase in items for token in phrase.naming]
+    return words if len(words) == len(items) and all("abnormality" not in word.concepts for word in words) else []
 
 
 def _opened_by(word: str, after: list[Phrase]) -> Phrase | None:

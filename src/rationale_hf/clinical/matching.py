@@ -340,7 +340,11 @@ def _is_paired(head: Token, subject: list[Token], sentence: Sentence) -> bool:
     first, second = sorted((head.phrase, subject[0].phrase))
     tokens = sentence.phrases[head.phrase].tokens
     alone = not any(token.is_noun for token in tokens[: tokens.index(head)][-1:])
-    return alone and second - first == 1 and sentence.phrases[second].joint == "and"
+    earlier = sentence.phrases[first]
+    # "A distended abdomen with tenderness"
+    has_it = earlier.tokens[-1] in subject and not earlier.tokens[-1].chunk and earlier.tokens[-1].role == "site"
+    joints = [phrase.joint for phrase in sentence.phrases[first + 1 : second + 1]]
+    return alone and (joints == ["and"] or (has_it and joints == ["with", "with"]))
 
 
 def _opposed(lexicon: Lexicon, wanted: Concepts | set[str], said: Concepts) -> bool:

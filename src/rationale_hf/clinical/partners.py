@@ -1,11 +1,11 @@
 """The other things of a sentence that a verb or "with" ties to a thing, and which may so complete its name."""
 
-from itertools import takewhile
+from itertools import permutations, product, takewhile
 
 import regex
 
 from rationale_hf.clinical.phrases import Sentence
-from rationale_hf.clinical.tokens import Token, concepts_of
+from rationale_hf.clinical.tokens import Token
 from rationale_hf.text.spacing import spaced
 
 _ITEM = r"(?:(?!and |but |with |who |is |was )[\w-]+ )"
@@ -35,10 +35,11 @@ def partners(sentence: Sentence, head: Token) -> list[Token]:
 def _is_elsewhere(sentence: Sentence, token: Token, head: Token) -> bool:
     """As the compression is in "a fracture with cord compression". A tumour's spread is always elsewhere."""
     before = sentence.inside((max(token.word.start - _FURTHEST, 0), token.word.start))[-1:]
-    organs = frozenset().union(*(sentence.organs(t) for t in before if t.role == "site" and t.phrase == token.phrase))
+    places = [t for t in before if t.role == "site" and t.phrase == token.phrase and sentence.organs(t)]
     spreads = "metastasis" in token.concepts or not token.concepts.isdisjoint(sentence.lexicon.lists["relations"])
-    own = concepts_of([head, *sentence.around(head).sites])
-    return sentence.phrases[token.phrase].joint == "with" and bool(organs) and not spreads and organs.isdisjoint(own)
+    own = [head, *sentence.around(head).sites]
+    nested = any(a.word.concepts[-1] in b.concepts for pair in product(places, own) for a, b in permutations(pair))
+    return sentence.phrases[token.phrase].joint == "with" and bool(places) and not (spreads or nested)
 
 
 def _complicated_by(sentence: Sentence, head: Token) -> list[Token]:

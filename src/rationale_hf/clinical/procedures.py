@@ -19,7 +19,11 @@ _ASKS_FOR_A_PLAN = regex.compile(
     r"\b(?:recommend|advis|plan(?:s|ned)?\b|schedul|order|refer|request|follow|need|indicat|candida[ct]|await|pending)",
     regex.I,
 )
-_ASKS_FOR_A_RESULT = regex.compile(r"\b(?:(?:ab)?normal|positive|negative|elevated|suspicious|failed)\b", regex.I)
+_ASKS_FOR_A_RESULT = regex.compile(
+    r"\b(?:(?:ab)?normal|positive|negative|elevated|raised|(?:high|low)(?![ -](?:dose|flow))|levels?|suspicious"
+    r"|failed)\b",
+    regex.I,
+)
 _NEAR = 120  # characters on either side of a mention
 _WORD = r"(?!{verb}\b|{taken}\b)[\w/-]+"
 _ITEMS = rf"(?:(?:{_WORD} ){{0,3}}{_WORD}(?:,|,? and|,? or) )*"
@@ -33,6 +37,19 @@ _NEGATIVE = rf"^{_REST}(?::| {{auxiliary}}| came back)* (?:\w+ly )?neg(?:ative)?
 _FOUND_NOTHING = rf"^{_REST}: (?:no|without) {{result}}"
 _WAS_DONE = r"^,? (?:which|that) (?:showed|revealed|demonstrated|confirmed|was (?:performed|done|(?:ab)?normal))"
 _ITS_EFFECTS = r"effects? of (?:[\w-]+ ){0,2}[\w-]+$"
+
+_IS_ON = (
+    r"(?<!\b(?:was|were|previously|formerly|while|once|not|never) )(?:on|(?:controlled|managed) with)"
+    r" (?:[\w-]+ and )?(?:(?!with |and |who )[\w./]+ ){0,3}$"
+)
+_IS_OVER = "^{dates}|until|stopped|discontinued|in the past|previously"
+_FAILED = r"^(?: (?:into|in|of|the|\w+(?:al|ic|ct)|placement|insertion|{auxiliary}))* (?:failed|unsuccessful){end}"
+# The body's own, as against a drug.
+_IN_A_SAMPLE = r"(?:plasma|serum|urin(?:e|ary)|fasting)(?: (?:free|total|levels? of))?(?: [\w-]+(?:,|,? and))* $"
+_ITS_LEVEL = (
+    r"-(?:produc|secret)ing"
+    r"|(?: (?:was|is|of)|:)? [<>]?\d[\d.,]*(?: \([^()]*\))? ?(?:[pn]g|[pn]mol|(?:[µμu]|mc|mk)I?[UE])/[md]?l"
+)
 
 _ACTS = ("tests", "operations")
 _PLACED = r"(?:{end}| (?:placement|insertion|implantation|therapy|\d\w*))"
@@ -49,6 +66,16 @@ _PLANS = (
     (("catching",), _OPENS, rf"(?:{_LISTED})?(?: {{auxiliary}})* {{sampled}}{{end}}"),
     (("catching",), rf"(?:^|[-–:;,] ?|will )(?:send|order|check)(?: for)? {_ITEMS}$", ""),
 )
+# With these it is only something that was measured, whatever the result.
+_MEASURED = (
+    (
+        ("catching",),
+        rf"(?:work-?up|tests|testing|labs)(?: [\w-]+){{0,9}},? including {_ITEMS}$",
+        "(?!.*(?:positive|reactive|detected))",
+    ),
+    (("treatments",), _IN_A_SAMPLE, ""),
+    (("treatments",), "", _ITS_LEVEL),
+)
 
 
 class Procedure:
@@ -57,23 +84,40 @@ class Procedure:
         kinds = {kind for kind in (*_ACTS, "devices", "catching", "treatments") if heads & lexicon.lists[kind]}
         kinds |= {kind for kind, ending in _ENDINGS.items() if regex.search(ending, name, regex.I)}
         self.kinds, self._grammar = set() if _ASKS_FOR_A_RESULT.search(name) else kinds, grammar
-        self._plans = [(before, after) for kinds, before, after in _PLANS if not self.kinds.isdisjoint(kinds)]
+        self._plans, self._measured = (
+            [(before, after) for kinds, before, after in table if not self.kinds.isdisjoint(kinds)]
+            for table in (_PLANS, _MEASURED)
+        )
         self._counts_a_plan = bool(_ASKS_FOR_A_PLAN.search(name))
 
     def read(self, mention: Mention, report: Report) -> Mention:
         (start, end), (left, right) = mention.statement.span, mention.span
         before, after = report.text[max(start, left - _NEAR) : left], report.text[right : min(end, right + _NEAR)]
+        if mention.ruling.label == "absent" and self.kinds == {"catching"} and self._says("^{untested}", after):
+            return replace(mention, ruling=Ruling("asked"))
         if mention.ruling.label == "absent" and not mention.ruling.site:
             return self._by_its_result(mention, before + report.text[left:right], after)
         if mention.ruling.label == "asked" and not self.kinds.isdisjoint(_ACTS) and self._says(_WAS_DONE, after):
             return mention.read_as("present")
+        if mention.ruling == Ruling("past", mention.ruling.firm) and self._goes_on(before, after):
+            return mention.read_as("present").doubted()
         if self._counts_a_plan or mention.ruling.label not in ANSWERS[:2]:
             return mention
-        return replace(mention, ruling=Ruling("asked")) if self._is_planned(mention, before, after) else mention
+        if not self.kinds.isdisjoint((*_ACTS, "devices")) and self._says(_FAILED, after):
+            mention = replace(mention, ruling=replace(mention.ruling, caveat="guarded"))
+        idle = self._stands_in(self._measured, before, after) or self._is_planned(mention, before, after)
+        return replace(mention, ruling=Ruling("asked")) if idle else mention
+
+    def _stands_in(self, settings: list[tuple[str, str]], before: str, after: str) -> bool:
+        return any(self._says(f"^(?:{then})", after) and self._says(first, before) for first, then in settings)
+
+    def _goes_on(self, before: str, after: str) -> bool:
+        """In "a history of diabetes on insulin", the insulin is no history."""
+        return "treatments" in self.kinds and self._says(_IS_ON, before) and not self._says(_IS_OVER, after)
 
     def _is_planned(self, mention: Mention, before: str, after: str) -> bool:
         says, heading = self._says, mention.statement.under
-        if any(says(f"^(?:{then})", after) and says(first, before) for first, then in self._plans):
+        if self._stands_in(self._plans, before, after):
             return not says("{outcome}", after)
         if heading and "catching" in self.kinds and says("immuni[sz]ations?|vaccin\\w+", heading[1]):
             return True

@@ -46,6 +46,8 @@ _EXCEPTED = spaced(
     r"(?<=\b(?:except(?: for)?|(?:apart|aside) from|other than|besides|all (?:\w+ )?but) (?:[\w-]+ ){0,3})", regex.I
 )
 _MEASURED = spaced(r"\b(?:of|measuring) \d[\d. x]*[cm]m\b", regex.I)  # "no rubs, a raised JVP of 8 cm, and ..."
+_ITS_VALUE = spaced(r"\w \d+(?:\.\d+(?! ?(?:[cm]m|x))| ?\p{L}+/\p{L}+)\W*$", regex.I)
+_AND_ANOTHER = spaced(r" and (?!the |there |s?he |it )(?:[\w-]+ ){1,2}(?:is|was) ", regex.I)
 _OF_THE_PATIENT = spaced(
     r"(?<=^(?:an?|the|this) (?:[\w-]+ ){0,5}(?:(?:wo)?man|(?:fe)?male|patient|boy|girl|child) with "
     r"(?:(?!(?:who|is|was|has|had)\b)[\w,-]+ ){0,20})",
@@ -60,6 +62,12 @@ _THE = spaced(r"(?:the|his|her) (?:[\w-]+ ){0,2}", regex.I)
 _THAT_SHE_HAD = spaced(
     r" (?:that |which )?(?:s?he|they|I) (?:had|got|\w+ed|(?:was|were|had been) \w+ing)"
     r"(?: (?!and\b|but\b|when\b|until\b)[\w-]+){0,4}? (?:has|have|had)(?: now| since| \w+ly)? ",
+    regex.I,
+)
+_ITS_OWN_SUBJECT = spaced(
+    r"(?:(?!(?:that|which|when|where|as|if|after|before|since|until)\b)[\w-]+ ){0,4}"
+    r"(?:s?he|we|they|(?-i:I)(?= \w+ed\b)) \w"
+    r"|(?:state|say|report|note)[sd]? that\b",
     regex.I,
 )
 _ITS_OWN = regex.compile(r"\b(?:which|that)\b|[:(]", regex.I)
@@ -136,8 +144,17 @@ class Reach:
         if mark.table == "absent" and self._is_excepted(sentence, mark, span):
             return None
         if not self._reaches_back(sentence, mark, span):
-            return None
+            return False if self._is_one_of_two(sentence, mark, span) else None
         return self._despite_a_verb(sentence, mark, span)
+
+    def _is_one_of_two(self, sentence: str, mark: Mark, span: Span) -> bool:
+        """In "Rash and fever was not seen" the verb is wrong, since a bare noun is no statement of its own."""
+        bare = (
+            mark.table == "absent"
+            and self._only_filler(sentence[: span[0]])
+            and not self.verb.search(sentence, 0, span[0])
+        )
+        return bare and bool(_AND_ANOTHER.fullmatch(sentence, span[1], mark.start))
 
     def _despite_a_verb(self, sentence: str, mark: Mark, span: Span) -> bool | None:
         """In "CT showed ascites and stones were not seen", the first thing may belong to the first verb alone."""
@@ -224,6 +241,8 @@ class Reach:
             ):
                 continue  # "no displaced, acute fracture" is one item
             following = sentence[joint.end() : limit].lstrip()
+            if _ITS_OWN_SUBJECT.match(following) and not _CONDITION.match(sentence, mark.start):
+                return None  # "Given his history of gout, we diagnosed a flare"
             verb = self.verb.search(following)
             listed = bool(OR.search(following, 0, verb.start() if verb else len(following)))
             listed = listed or (not verb and bool(self._listing.search(sentence, mark.start, mark.end)))
@@ -262,6 +281,8 @@ class Reach:
         if gap.count(":") > 1 and sentence[slice(*span)].split()[-1].lower() in gap.lower():
             return False  # "Extent of invasion: capsular invasion: none"
         *items, last = JOINT.split(gap.rstrip(" \t\r\n:=?-–—("))
+        if any(map(_ITS_VALUE.search, items)):
+            return False  # "hematuria, pH 7.1 and toxicology negative"
         if items and self.verb.search(sentence, *span):
             return False  # "Blood cultures grew E. coli and urine cultures were negative."
         if any(self.verb.search(item) for item in items) or self.verb.search(self._without_closing_filler(last)):

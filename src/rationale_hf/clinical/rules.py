@@ -20,6 +20,7 @@ _BENEATH = {"other person": ("asked", "absent", "uncertain"), "past": ("uncertai
 _AND_SO = spaced(r"(?<=\p{L}{3} )(?:[&+](?= \p{L})|(?:plus|(?:followed|accompanied) by)\b)", regex.I)
 _MOST_CUES = 4  # of one list, on one side of a mention
 _A_THRESHOLD = spaced(r" ?: (?:[\w-]+ )?(?:[<>≤≥]=?|above|below) ?-?\d", regex.I)  # as in a legend
+_NEXT_FIELD = spaced(r" ?: (?!Left|Right|Size|Type|Site|Location|Extent|Number|Grade)\p{Lu}[\p{L} ]{2,30}:")
 _YES = regex.compile(r"\s*:\s*(?:yes|present|positive)\b", regex.I)
 
 
@@ -162,7 +163,7 @@ class Grammar(Reach):
 
     def _has_a_strange_answer(self, sentence: str, span: Span) -> bool:
         """Whether it is a form's field, and no word of the answer says that something is there."""
-        if _A_THRESHOLD.match(sentence, span[1]):
+        if _A_THRESHOLD.match(sentence, span[1]) or _NEXT_FIELD.match(sentence, span[1]):
             return True
         answer = _SHORT_ANSWER.fullmatch(sentence, span[1])
         words = answer[1].split() if answer else []

@@ -88,6 +88,7 @@ class Sought:
         self.parts = {c for w in naming for c in w.concepts} - lexicon.broad - lexicon.opposites.keys()
         named = (lexicon.closure([wording.head]) for wording in self.meaning.named)
         self._is_device = any(not heads.isdisjoint(lexicon.lists["devices"]) for heads in named)
+        self.is_a_habit = not self.ever and not self.concepts.isdisjoint(lexicon.lists["habits"])
         self._procedure = Procedure(self.plain, self.meaning, lexicon, grammar)
         aged_too = any("chronic" in lexicon.closure(named.concepts) for named in self.meaning.named)
         self._may_be_over = not (self.ever or self.frame or aged_too or self._procedure.kinds & _DONE_FOR_GOOD)
@@ -157,7 +158,8 @@ class Sought:
         """Each place, whether it names only an organ, and whether that organ came from the lexicon."""
         compounds = self._grammar.cues.lists["scope", "compounds"]
         for span in self._literal.find(sentence.text, compounds) if self._literal else ():
-            yield span, not self._is_organ and self._grammar.is_site(sentence.text[slice(*span)]), False
+            if self.exact or not self._begins_in_another_organ(sentence, span):
+                yield span, not self._is_organ and self._grammar.is_site(sentence.text[slice(*span)]), False
         for token in () if sentence.concepts.isdisjoint(self._organs) else sentence.tokens:
             state = self._organs.get(token.word.concepts[0]) if token.role == "site" else None
             if state and (state in self._lexicon.lists["sizes"] or not _SIZE.search(sentence.text)):
@@ -166,6 +168,12 @@ class Sought:
                 )
                 if not (working or self.is_the_other(sentence.around(token).said)):
                     yield (token.word.start, token.word.end), True, True
+
+    def _begins_in_another_organ(self, sentence: Sentence, span: Span) -> bool:
+        """As "bladder wall" does in "gall bladder wall"."""
+        lexicon = self._lexicon
+        cut = ((w, concepts) for w, concepts in sentence.words.items() if w.start < span[0] < w.end < span[1])
+        return any(lexicon.apart(lexicon.concepts_in(sentence.text[span[0] : w.end]), concepts) for w, concepts in cut)
 
     def is_the_other(self, own: Concepts) -> bool:
         """As the lateral meniscus is, for a tear of the medial one."""

@@ -35,6 +35,7 @@ _SUBJECT = regex.compile(
 _IS_A_SUBJECT = regex.compile(r"(?:\s+and\s+(?:the\s+)?\w+)?\s+(?:is|are)\s+(?!invol|invad)", regex.I)
 _BESIDE = regex.compile(r"p(?:eri|ara)(?!met|cardi|tone|oste|neu?[ma])", regex.I)
 _BUT_NOT_THROUGH = regex.compile(r",?\s+but\s+not\s+(?:through|beyond),?", regex.I)
+_BUT_NOT = regex.compile(r"\bbut\s+not\s+(?:into\s+)?(?=the\b)", regex.I)
 _FOUND_IN = regex.compile(
     r"\s+(?:(?:is|was)\s+)?(?:\w+ly\s+|also\s+)?(?:present|seen|identified|found)\s+(?:with)?in\s+(?:the\s+)?(?:\w+\s+)?",
     regex.I,
@@ -103,7 +104,10 @@ def is_of_another_process(text: str, first: int, verb: int) -> bool:
 def _entered(sentence: Sentence, span: Span) -> Reached | None:
     text = sentence.text
     verb = _ENTERS.search(text, max(span[0] - _FURTHEST, 0), span[0])
-    if not verb or _SHORT_OF.search(_BUT_NOT_THROUGH.sub("", text[verb.end() : span[0]])):
+    if not verb:
+        return None
+    *spared, between = _BUT_NOT.split(_BUT_NOT_THROUGH.sub("", text[verb.end() : span[0]]))
+    if _SHORT_OF.search(between):
         return None
     if is_of_another_process(text, 0, verb.start()) or _IS_A_SUBJECT.match(text, span[1]):
         return None
@@ -112,7 +116,8 @@ def _entered(sentence: Sentence, span: Span) -> Reached | None:
         return None
     # In "invades the muscle of the bladder" and "into the fat around the rectum", the organ may only say which.
     owner = regex.search(r"\b(?:of|around)\s+(?:the\s+)?$", sentence.text[verb.end() : span[0]], regex.I)
-    return Reached(verb.span(), (verb.start(), span[1]), guessed=bool(owner) or verb[0].lower().startswith("invol"))
+    guessed = bool(owner) or verb[0].lower().startswith("invol")
+    return Reached(verb.span(), (verb.start(), span[1]), bool(spared), guessed)
 
 
 def _judged(text: str, span: Span) -> Reached | None:

@@ -44,6 +44,8 @@ _IS_NO_SUCH = spaced(
     r"|(?<=\b(?:eat\w* (?:or|and)|to|[ai]|soft|energy) )drink\w*(?! alcohol)"
     r"|drink(?:s|ing)?\b(?! ?(?:$|[.,;:)]|(?:n?or|and|for|since|per|a (?:day|week)|\w+ly|alcohol|beer|wine|spirits)\b))"
     r"|(?<=\b(?:stones?|calcul\w+|clots?|fragments?|worms?|tissue) (?:\w+ ){0,2})pass\w+ out"
+    r"|broke\b(?! (?:his|her|my|their|both|several|two|three|four|\d|an? (?:rib|bone)))"
+    r"|(?<=\b(?:cleaned|cleansed|prepped|swabbed|wiped|disinfected|fixed) (?:with|in) (?:\S+ )?)(?:alcohol|ethanol)"
     r"|f[ae]ll\w* (?:asleep|ill|sick|pregnant)|anxious to"
     r"|(?<=\b(?:last|this|next) )fall\b|fall in (?:\w+ ){0,2}(?:\w*globin|Hb|pressure|BP|counts?|levels?)\b"
     r"|smok\w+ (?:marijuana|cannabis|weed|crack|cocaine|meth|heroin)(?!\w* (?:and|or) (?:tobacco|cigar))"
@@ -82,7 +84,7 @@ _DESCRIBING = spaced(rf"\p{{L}}{{3,}}ly |\p{{L}}+-\p{{L}}|(?:{_LOOKS})\b", regex
 _MEASURE = regex.compile(rf"[cm]m|x|\p{{L}}{{3,}}ly|well|ill|thin|non|{_LOOKS}", regex.I)
 _SUBSTAGE = regex.compile(r"\d[a-c]\d?")  # stage 3a is stage 3
 _MOST_ADJECTIVES = 24  # so that an endless list costs no more than a long one
-_COPULA = regex.compile(r"is|are|was|were|remains?|appears?", regex.I)
+_COPULA = regex.compile(r"is|are|was|were|been|bec[ao]me|remains?|appears?", regex.I)
 
 
 @dataclass(eq=False, slots=True)

@@ -17,7 +17,9 @@ FUNCTION_WORDS = frozenset(["a", "an", "the", "of", "in", "on", "at", "to", "for
 _TOKEN = spaced(
     r"\p{L}(?:[&/]\p{L})+(?!\p{L})|[\p{L}\p{N}][\p{L}\p{N}\p{M}\p{Cf}]*+(?:['’]\p{L}++)?"
     # For a fracture, and not for a number or a heading.
-    r"|#(?= of (?![^:.]{0,40}:))|(?<=\p{L} )#(?= ?(?:$|[.,;]|(?:is|seen|noted|with)\b))"
+    r"|#(?= of (?![^:.]{0,40}:)| ?(?:NOF|neck of femur)\b)"
+    r"|(?<=[\p{L}:] )#(?= (?:distal|proximal|shaft|left|right) (?![^:.]{0,40}:))"
+    r"|(?<=\p{L} )#(?= ?(?:$|[.,;]|(?:is|seen|noted|with)\b))"
 )
 _ACRONYM = regex.compile(r"(\p{L}*\p{Lu}[\p{L}\d]*\p{Lu}\d*)(?:'?s)?")
 _OWN_CASE = regex.compile(r"\p{Ll}\p{Lu}")

@@ -10,6 +10,7 @@ from rationale_hf.values.wording import clause_of, pattern, phrases, stems
 
 _IDLE = r"{idle}|{affected}|{spared}|distance|clearance|resection|surgical|status"
 _CLAUSE = r";|\)\.|\bbut\b|(?<={affected}|{spared})(?:,|\s+and\b)"
+_EDGE = r"(?:margins?|resection\s+(?:edge|line)|stapled?\s+line)"
 _RADIAL = ("radial", "circumferential")
 _ANOTHER = (
     r"\b(?!(?:all|other|remaining|both|surgical|resection|excision|inked|final|the|{link}|{stop}|{preposition})\b)"
@@ -26,7 +27,7 @@ def named_margin(names: Sequence[str]) -> regex.Pattern | None:
         return None
     names, kinds = ([*names, "CRM"], [*kinds, *_RADIAL]) if _is_radial(names) else (names, kinds)
     short = phrases(tuple(name for name in names if name.isupper()))
-    return pattern(rf"{phrases(tuple(kinds)).pattern}(?:[\s()/]+\p{{L}}+){{0,2}}?[\s()]+margins?\b|{short.pattern}")
+    return pattern(rf"{phrases(tuple(kinds)).pattern}(?:[\s()/]+\p{{L}}+){{0,2}}?[\s()]+{_EDGE}\b|{short.pattern}")
 
 
 def is_of_another(names: Sequence[str], passages: Passages, span: Span) -> bool:

@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from copy import copy
 
+from rationale_hf.clinical.entries import Entry
+from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.matching import Matcher
 from rationale_hf.clinical.mentions import Footing, Mention
+from rationale_hf.clinical.rules import Grammar
 from rationale_hf.clinical.sought import Sought
 from rationale_hf.text.units import Span, touches
 from rationale_hf.values.candidates import Column
@@ -29,9 +32,15 @@ class Owner(Sought):
 
     in_fields = False  # a column reads those itself
 
+    def __init__(self, name: str, entry: Entry, lexicon: Lexicon, grammar: Grammar) -> None:
+        # A column of yes and no is a finding, which takes its likely kinds with a doubt.
+        self._takes_the_likely = not {"yes", "present"}.isdisjoint(map(str.casefold, entry.get("choices", ())))
+        super().__init__(name, entry, lexicon, grammar)
+
     def _narrowed(self, matcher: Matcher) -> Matcher:
         meaning = copy(matcher.meaning)
-        meaning.signs, meaning.wordings = [], [wording for wording in meaning.wordings if wording.table != "likely"]
+        meaning.signs = []
+        meaning.wordings = [w for w in meaning.wordings if w.table != "likely" or self._takes_the_likely]
         if any("lesion" in self._lexicon.closure([wording.head]) for wording in meaning.named):
             meaning.wordings = [wording for wording in meaning.wordings if wording.names_it]
         return Matcher(self._lexicon, meaning)

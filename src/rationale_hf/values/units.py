@@ -16,7 +16,7 @@ _PREFIXES = {
 _BASES = {
     "g|gms?|grs?(?!\\.? ?[\\dI])|gram(?:me)?s?": "gram", "l|lit(?:er|re)s?": "liter",
     "mol(?:e?s)?": "mole", "osm(?:ol)?": "osmole", "m|met(?:er|re)s?": "meter",
-    "i?u|(?:international )?units?": "activity", "eq|(?<=m)val|equiv(?:alents?)?": "equivalent",
+    "i?u|(?-i:UI)|(?:international )?units?": "activity", "eq|(?<=m)val|equiv(?:alents?)?": "equivalent",
 }  # fmt: skip
 _DEGREES = r"(?:[°º˚] ?|(?-i:o) ?|deg(?:rees?|\.)? ?)?"
 # Each spelling with Pint's name for it. The first that fits counts.

@@ -16,7 +16,7 @@ from rationale_hf.text.units import Span
 _STEM, _FEWEST_UNCASED = 6, 4  # letters
 _LONGEST_CASED = 2  # "Na" is sodium, and "na" is not
 _LAST_WORD = (
-    r"(?<=^(?-i:\p{Lu})\p{L}{2,}(?: (?-i:I+V?))?)\s+{scale}$"
+    r"(?<=^(?-i:\p{Lu})\p{L}{2,}(?: (?-i:I+V?))?)\s+(?:{scale}|category)$"
     r"|(?<=^(?-i:\p{Lu}{2,}))\s+(?:interval|duration|time|count|index)$"
 )
 _JOINT = regex.compile(

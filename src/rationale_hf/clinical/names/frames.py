@@ -31,7 +31,7 @@ _MAYBE, _SURE = r"(?:suspected|probable|possible)", r"(?:confirmed|proven|defini
 _STOP = "discontinuation|cessation"
 _PLACED = r"(?:placement|insertion|implantation)"
 _FRAMES = (
-    Frame(r"^(?:absent|absence of) (?=pulses?$)", polarity.of_an_absence, instead="peripheral pulse or "),
+    Frame(r"^(?:absent|absence of) (?=pulses?$)", polarity.of_an_absence, instead="peripheral pulse or pulse or "),
     Frame(r"^(?:absent|(?:absence|lack) of) ", polarity.of_an_absence, of=None),
     Frame(r"^negative for |(?<!triple|gram)[- ]negative$", polarity.of_a_negative_test, overruled=True),
     Frame(r"^negative |[- ]negative$", polarity.of_a_denial, overruled=True, instead="positive ", of=None),

@@ -100,7 +100,8 @@ class Caption:
         self._nouns = phrases((*aliases, *[words] * (bool(attributes) or not terms) * bool(plain)))
         scales = _SCALES & set(words.casefold().split()) or _SCALES  # "FIGO stage I" is no FIGO grade
         self._linked = pattern(_LINKED % "|".join(sorted(scales)) + f"|{_A_LATER_ONE}" * graded)
-        others = [other for other in known.exceptions if other.casefold() not in words.casefold()]
+        # The stage of a kidney disease is none of a tumour's, but is what "CKD stage" asks for.
+        others = [] if phrases(tuple(known.exceptions)).search(words) else known.exceptions
         self._exceptions = phrases((*entry["except"], *others))
 
     def before(self, passages: Passages, span: Span) -> Span | None:

@@ -21,7 +21,7 @@ _TABLES = {
     "hint": ("hints", r"(?<!\w)", r"(?!\w)"),
     "sign": ("signs", r"(?<=\w)", r"(?=$|[\s/,;.)])"),
     "eye": ("eyes", r"(?<!\w)", r"(?!\w)(?<!(?:\d ?(?:mc?g|ml)|drops?|tablets?|PO|median) ..)"),
-    "initial": ("initials", r"(?<![\w/]|\d ?)", r"(?=\.? \p{L}|(?<=\))[,:])"),
+    "initial": ("initials", r"(?<![\w/]|\d ?)", r"(?=\.? \p{L}|(?<=\))(?:[,:.]|$))"),
 }
 _PRECEDENCE = {"wording": 0, "numeral": 2}  # where two forms have the same words
 _REMEMBERED = 32  # texts

@@ -130,6 +130,8 @@ class Stances:
             told = (thing.span[1] - 1, thing.span[1]) if status == "absent" else thing.span
             if not (choice := self.by_ruling.get(status)) or facts.is_supposed(passages, told):
                 continue
+            if status == "absent" and choice.casefold() not in ("no", "none") and _is_untested(passages, thing):
+                continue
             measured = pattern(r"\W*\d+\s?%").match(passages.text, thing.span[1])  # "ER 90%, PR negative"
             unsure = _UNSURE.get(choice.casefold())
             plain = (not unsure or pattern(unsure).search(words)) and thing.ruling.caveat != "answer"
@@ -152,6 +154,11 @@ class Stances:
         for span in (m.span() for source in sources for m in pattern(rf"\b(?:{source})\b").finditer(passages.text)):
             if passages.status(passages.mention(self._key, span)) == "present":
                 yield Candidate(span, self.by_ruling["absent"], Tie.INFERRED).guessed(passages)
+
+
+def _is_untested(passages: Passages, thing: Mention) -> bool:
+    """ "HER2 not performed" is no result."""
+    return bool(passages.finder.grammar.cues.wording("{untested}").match(passages.text, thing.span[1]))
 
 
 def _is_denied_nearby(passages: Passages, span: Span) -> bool:

@@ -21,7 +21,9 @@ _SAID_OF = r"[^\S\n]*(?::\s*)?"
 _PLACED = r"\s+(?:in|within|of)\s+the\s+"
 _HOLDING = r"(?:(?:\s+\w+){1,2}\s+(?:shows|reveals|contains)|(?:\s+\w+){0,2},?\s+(?:there\s+)?is)\s+an?\s+[^;:]{0,50}"
 _ITS_OBJECT = r"(?:reach\w*|involv\w+|(?:\w+\s+){0,2}(?:at|to|on))\s+(?:the\s+|an?\s+)?(?:(?:[\w/()'’-]|:00)+\s+){0,5}$"
-_FOR_EACH = r"\s+for\s+(?:[\w-]+(?:,?\s+(?:and|or)\s+|,\s*|/))+"  # "positive for CK7, ER and PR"
+_FOR_EACH = (
+    r"(?:\s+for|(?<=express(?:ed)?))\s+(?:[\w-]+(?:,?\s+(?:and|or)\s+|,\s*|/))+"  # "positive for CK7, ER and PR"
+)
 _OF_EACH = r"\s+(?:(?:\w+\s+)?of\s+)?(?:(?-i:\p{L}*\p{Lu}{2})[\w-]*(?:,?\s+and\s+|,\s*|/))+"  # "loss of MLH1 and PMS2"
 _OPENS_ANOTHER = r"(?<=(?:\b(?:with|and)|,)\s)(?-i:\p{Ll})[\w-]+\s+(?:(?:\w+\s+)?of\s+)?(?-i:\p{L}*\p{Lu}{2})"
 _SPREAD_TO = r"\s+(?:\w+\s+){0,3}(?:in|to|involving)\s+(?:[\w/-]+\s+){0,4}"  # "metastatic carcinoma in 3 of 15 nodes"

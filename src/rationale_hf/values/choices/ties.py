@@ -212,12 +212,17 @@ def _stands_alone(passages: Passages, occurrence: Occurrence, things: Sequence[M
         return any(thing.span[1] == span[0] for thing in (things if span[1] - span[0] > 1 else short))
     if form == "eye":
         return bool(pattern("{ocular}").search(passages.text, *passages.around(span)))
-    if form == "initial" and passages.text[span[1]] in ",:":  # "Kidney (R), nephrectomy"
-        return any(t.role == "site" for _, t in list(passages.tokens(passages.around(span)[0], span[0]))[-1:])
+    if form == "initial" and passages.text[span[1] : span[1] + 1] in ",:.":
+        before = list(passages.tokens(passages.around(span)[0], span[0]))[-1:]  # "Kidney (R), nephrectomy"
+        return any(t.role == "site" or pattern("{specimen}").match(t.text) for _, t in before)
+    if passages.text[slice(*span)] == "RT":  # it is also a radiotherapy
+        form = "initial"
+        if not pattern(r"\.? \w").match(passages.text, span[1]):
+            return bool(pattern(r"(?<=(?:side|laterality)\W+)").match(passages.text, span[0]))
     if form == "initial" or passages.text[slice(*span)].lower() == "both":  # "both tumours" may be on one side
         following = (token for _, token in passages.tokens(span[1], passages.around(span)[1]))
         roles = ("site", "thing") if form == "initial" else ("site",)
-        return any(t.role in roles or pattern("{specimen}|lobes|sides").match(t.text) for t in islice(following, 2))
+        return any(t.role in roles or pattern("{specimen}|lobes|sides").match(t.text) for t in islice(following, 3))
     if form == "numeral" and pattern(_OUT_OF).match(passages.text, span[1]):  # "a 2/6 systolic murmur"
         return touches((span[1], span[1] + _LEAD), [thing.span for thing in things])
     if form == "numeral":  # "hemophilia A", but not "nodule 2"

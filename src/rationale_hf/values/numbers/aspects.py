@@ -19,6 +19,7 @@ _UNDER_MARGINS = (
     r"(?:[,;]|\s-)\s*[\w/-]+[\s:<>]+"
 )
 _UNDER_MARGINS += r"|\W*(?:[\w/]+\s+){1,3}margin[,:]\s+(?:\w+\s+)?\w+,\s+"
+_UNDER_MARGINS += r"|[^:]*\bmargins?\b[^.;]*\d\s?[cm]m\b[^.;\d]*[,;]\s+{bearing}\s+"
 _FROM_A_LESION = r"\s+from\s+the\s+(?:\w+\s+){0,2}{vague}"
 _ALONG_THE_INK = r"(?<=\b(?:ink|edge|margin)\s+over\s+(?:an?\s+\w+\s+of\s+)?)|(?<=\b(?:ink|edge|margin)\s+)over"
 _CALLED = r"[\s(]*(?:by\s+)?(?=Breslow)\p{L}+|\s*(?:in\s+(?:\w+\s+)?|of\s+(?:\w+\s+)?(?=invasion))?\p{L}+"

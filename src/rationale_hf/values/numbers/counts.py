@@ -20,7 +20,8 @@ from rationale_hf.values.wording import pattern, stems
 # As in "14 (14) left axillary nodes".
 _DESCRIBED = r"[\s)]*(?:\(\d+\)\s*)?(?:of\s+the\s+)?(?:(?!{preposition}|{stop})[\p{L}-]+[\s.]+){0,4}"
 _LABELLED = (
-    r"(?:[\s,]|\([^()]*\)|{affected}|{second}|{disease}|with|by|for|number|identified|found|(?:in\s+)?all(?:\s+\w+)?)*"
+    r"(?:[\s,]|:\s*(?=total)|(?<=total\s+)\d+,|\([^()]*\)|{affected}|{second}|{disease}"
+    r"|with|by|for|number|identified|found|(?:in\s+)?all(?:\s+\w+)?)*"
     r"(?:[:=|]|(?<={affected}|{second}|{disease}|(?:{affected}|{second})\s+{counted})\s|\s[-–]\s|\(n\s?=|\((?=$)|out\s+of|(?<=[\s(])[x×]|\([x×])[\s:]*"
 )
 _OF_THEM = (
@@ -192,7 +193,7 @@ class Counts(Numbers):
         after = next((noun for noun in nouns if noun[0] >= end), None)
         before = next((noun for noun in nouns[::-1] if noun[1] <= start), None)
         dated = regex.match(r"0\d/", text[start:end])
-        if dated or pattern(r"{numbered}[\s#]*$|#\s*$").search(text, max(first, start - _NEAR), start):
+        if dated or pattern(r"(?:{numbered}|{marker})[\s#]*$|#\s*$").search(text, max(first, start - _NEAR), start):
             return Link()
         if quantity.form == "single" and pattern(_NO_COUNT).match(text, start):
             return Link()
@@ -209,6 +210,8 @@ class Counts(Numbers):
         if link.tie and (pattern("{gross}").search(text, first, last) or (isolated and quantity.numbers[0])):
             return replace(link, tie=Tie.NEAR)
         # "Lymph nodes: 3 negative" may be one part's, and a label that says what is counted gives the whole.
+        if link.owner and text[slice(*link.owner)].lower() == "total":  # the nodes are named before it
+            link = replace(link, beside=(passages.spans[max(passages.index(start) - 1, 0)],))
         whole = link.owner and pattern("{affected}|{second}|number").search(text, first, start)
         return replace(link, tie=Tie.SAID) if link.tie == Tie.LABELLED and not whole else link
 

@@ -32,7 +32,10 @@ _ONLY_LATER = (
     r"(?:[\s:=,()~>→\p{Pd}#]|ha?emoly[sz]ed|;(?=\s*repeat)|(?<=\()\p{L}+\)|{link}|{changes}|{occasion}|\b(?:and|but|then|later|on|from|dx|repeat|day(?:\s+\w+)?)\b"
     r"|\b(?:after|before|following)(?:\s+(?!and\b)\p{L}+){1,2})*+"
 )
-_REPEATED = r"(?:an?\s+|the\s+)?(?:repeat|second|subsequent|follow-up)\s+(?:level|value|test|measurement)s?\b[^,;]*"
+_REPEATED = (
+    r"(?:an?\s+|the\s+)?(?:repeat|second|subsequent|follow-up)\s+(?:level|value|test|measurement)s?\b[^,;]*"
+    r"|(?:[\w ]{1,30},?\s+)?(?:it|this|the\s+(?:level|count|value))\s+(?:then\s+|later\s+)?(?:{link}\s+)+"
+)
 _TAKEN_AT = r"\b(?:on|at|after|by)\s+(?:(?:\w+\s+)?day\s+\d+|\d+\s+(?:hour|day|week|month|year)s?)\b"
 _TAKEN_AT += r"|\bv(?:ersion)? ?\d(?:\.\d)?\b(?: category)?"  # or by which edition of a score
 _TAKEN_AT += r"|(?<={changes}\s+)from\b"

@@ -36,6 +36,8 @@ _OF_A_CHILD = (
     rf"|(?<={_HAS})1?\d ?y[/.]?o\b"
 )
 _BENEATH_ITS_LIMIT = r"(?<=(?:\(|,|\bat)\s*)<"  # "undetectable (<0.01)"
+_HOW_LONG = r"['’]?s?[\s-]+(?:history|hx|duration|course)\b"
+_AT_ANOTHER_AGE = r"\b(?:ago|earlier|previously|since|history|(?:at|from)\s+(?:the\s+)?age)\b"
 _BEFORE_A_FIELD = r":| (?-i:(?:\p{Lu}\d){3})"  # or a code such as "E3V3M5", whose parts are never added up
 _CODE = r"(?:\p{L}\d++|\p{L}{2}\d(?!\d))(?![.,]\d)"
 _NEAR = 80  # characters
@@ -88,6 +90,10 @@ class Readings(Numbers):
                 tie = min(tie, Tie.NEAR)
             if tie > Tie.NEAR and self.scale.measure.settable and _is_a_setting(passages, quantity, owner):
                 tie = Tie.NEAR
+            if "age" in self.scale.measure.names and pattern(_HOW_LONG).match(text, quantity.span[1]):
+                continue
+            if self.is_picked and tie is Tie.INFERRED and owner and owner[1] <= passages.around(quantity.span)[0]:
+                tie = Tie.SAID  # "It rose to 210" is one more of the readings
             if tie > Tie.NEAR and self._is_only_points(text, quantity):
                 tie = Tie.NEAR
             if tie > Tie.INFERRED and owner and self._labels.is_narrowed(passages, owner):
@@ -111,7 +117,7 @@ class Readings(Numbers):
             beside = tuple(unit for thing in things if thing.span == owner for unit in passages.support(thing)[:-1])
             link = Link(tie, owner, unsure, beside)
             if candidate := self._candidate(passages, quantity, link, things, bool(labels or unnamed)):
-                yield self._despite_referral(passages, candidate)
+                yield self._despite_referral(passages, self._unless_too_late(passages, candidate, owner))
 
     def stand_ins(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         """ "No polyps" gives 0 for their number. A number beside words of the name may be its own."""
@@ -214,6 +220,12 @@ class Readings(Numbers):
             return replace(candidate, status="past")
         taken = replace(candidate, status="present", tie=Tie.INFERRED)
         return taken.doubted(Doubt.ASIDE, passages.report.words(candidate.span))
+
+    def _unless_too_late(self, passages: Passages, candidate: Candidate, owner: Span | None) -> Candidate:
+        """A "58-year-old whose disease was diagnosed years ago" was younger at its diagnosis."""
+        is_now = candidate.named and owner and passages.text[slice(*owner)].casefold() == "old"
+        dated = is_now and pattern(_AT_ANOTHER_AGE).search(passages.text, *passages.around(candidate.span))
+        return replace(candidate, named=False).guessed(passages) if dated else candidate
 
     def _is_only_points(self, text: str, quantity: Quantity) -> bool:
         """As the mitoses are in "tubules 3, nuclei 2, mitoses 2"."""

@@ -10,6 +10,7 @@ from rationale_hf.clinical.initials import shortened
 from rationale_hf.clinical.knowledge import Lexicon, Rewrite
 from rationale_hf.clinical.names.forms import other_forms
 from rationale_hf.clinical.ranges import Range
+from rationale_hf.clinical.spelling import is_english
 from rationale_hf.clinical.vocabulary import Concepts, Word
 
 ANY_ORGAN = "organ"  # in a key of the lexicon's exceptions
@@ -126,7 +127,9 @@ class Meaning:
         entries = [entry for entry in lexicon.entries if entry <= said]
         framing = lexicon.framing.difference(kept, *(entry for entry in entries if things <= entry)) if things else ()
         idle = lexicon.idle
-        if not things or not lexicon.lists["treatments"].isdisjoint(lexicon.closure(said)):
+        # "Tolvaptan therapy" is tolvaptan, but a "sleep medication" is no sleep.
+        a_drug = not things and any(not (word.known or is_english(text[word.start : word.end])) for word in words)
+        if a_drug or not lexicon.lists["treatments"].isdisjoint(lexicon.closure(said)):
             idle |= lexicon.treating
         if not lexicon.lists["tests"].isdisjoint(lexicon.closure(said)):  # a "CT scan" is a CT
             idle |= lexicon.concepts_in("scan study examination exam test procedure")

@@ -230,7 +230,7 @@ class Sought:
 
     def _goes_by_words(self, term: str) -> bool:
         """An organ, a symbol, or a phrase that the rules would cut in two."""
-        if self._lexicon.vocabulary.exactly(term) and " with " in term:
+        if self._lexicon.vocabulary.exactly(term) and (" with " in term or "&" in term):
             return False
         if self._grammar.is_site(term) and term not in self._own:
             return True

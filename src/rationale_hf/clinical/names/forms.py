@@ -64,6 +64,16 @@ _RELATED = (
         (r"high (.{4,}ar)ity", r"hyper\1"),
     ),
 )
+# A word that a name may have or lack, or for which another will do.
+_LOOSER = (
+    (r" receptor(?= (?:(?:ant)?agonist|blocker|inhibitor))", ""),
+    (r"(?<=respiratory|biliary|genital) tract", ""),
+    (r"(?<=\w )(?:antagonist|blocker|blockade)s?$", "inhibitor"),
+    (r"(?<=\w )(?:inhibitor|blocker|blockade)s?$", "antagonist"),
+    (r"(?<=\w )(?:disorder|derangement|imbalance|disturbance)s?$(?<=electrolyte \w+)", "abnormality"),
+    (r"^(?:infectious|infective) (?:disease|illness|process)e?s?$", "infection"),
+    (r"(?<=^(?-i:HIV|CMV|TB)) disease$", ""),
+)
 # The last word of each result must be a place.
 _PLACED = (
     (r"pneumo(.{5,})", r"air \1"),
@@ -86,6 +96,7 @@ _WHOLE = (
     (False, "kinds", r"(?|abnormal (.+)|(.+) (?:abnormal(?:ity|ities)?|disturbance|derangement))", r"high \1|low \1"),
     (False, "kinds", rf"(?|{_TROUBLE} (?:in |with )?(.+)|(.+) {_TROUBLE})", rf"{_LOST}|low \1|difficulty \1"),
     (False, "kinds", r"(.+) problems?", _LOST),
+    (False, "core", r"(.+) (?:therapy|treatment|medications?|drugs?|agents?|support|procedure)", r"\1"),
     (False, "likely", r"(.+) (?:(?:over)?expression|positivity)", r"positive \1"),
     (False, "likely", r"(?|loss of (.+)|(.+) (?:loss|deficiency))", r"low \1"),
     (False, "likely", r"(?:reduced|decreased|diminished|impaired) (.+)", rf"{_LOST}|difficulty \1"),
@@ -100,6 +111,9 @@ def other_forms(name: str, lexicon: Lexicon) -> Iterator[tuple[str, str]]:
             yield from ((before + form + after, "same") for form in rewritten(typed, _LEVELS))
             likely += (f for f in rewritten(typed, _PLACED) if lexicon.concepts_in(f.split()[-1]) <= lexicon.sites)
         yield from ((before + form + after, "likely") for form in likely)
+    for pattern, result in _LOOSER:
+        if (form := regex.sub(pattern, result, name, flags=regex.I)) != name and not lexicon.has_entry(name):
+            yield form, "same"
     if short := lexicon.short_forms.get(name.casefold()):
         yield short, "same"
     if (vessel := _OF_AN_ARTERY.fullmatch(name)) and lexicon.vocabulary.exactly(f"{vessel[1]} artery"):

@@ -97,7 +97,7 @@ def test_the_pathology_list_reads_other_organs(row):
 
 @pytest.mark.parametrize(
     ("name", "entry", "text", "quoted"),
-    [("IOP", {"unit": "mmHg"}, "The eye's pressure was 28 mmHg.", "28 mmHg"),
+    [("IAP", {"unit": "mmHg"}, "The abdomen's pressure was 28 mmHg.", "28 mmHg"),
      ("IOP", {"unit": "mmHg"}, "Blood pressure 120 mmHg.", None),
      ("liver stiffness", {"unit": "kPa"}, "Median stiffness 12 kPa, and 9 kPa in the spleen.", "12 kPa"),
      ("change", {}, "The nodule has progressed.", "nodule"),

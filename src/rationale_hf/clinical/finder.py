@@ -179,7 +179,7 @@ class Finder:
             changed = sought.meaning.ranges and any(is_a_change(sentence.text, part.word) for part in match.parts)
             # Of a change, only the value can say that it is the finding.
             described = match.wording.table != "terms" and sought.has_a_rival(sentence)
-            sign = listed or bool(changed) or described or places.is_misplaced(match)
+            sign = listed or bool(changed) or described or places.is_misplaced(index, match)
             if (placed := self._completed(name, match, index, places)) is None:
                 continue
             footing = max(placed.footing or Footing.TERM, Footing.SIGN if sign else match.footing, key=ORDER.index)

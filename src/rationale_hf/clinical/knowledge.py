@@ -72,6 +72,7 @@ class Lexicon:
         self.describing = self.sites | self.opposites.keys()
         self.ranges, self.borderline = self._ranges(tables["ranges"]), self._ranges(tables["borderline"])
         self.usually = {self._learn(name)[-1]: self._all(understood) for name, understood in tables["usually"].items()}
+        self.homes = {self._learn(name)[-1]: self._all(organ) for name, organ in tables["homes"].items()}
         self.rivals = {
             frozenset(self._learn(name)): list(map(self._learn, causes)) for name, causes in tables["rivals"].items()
         }

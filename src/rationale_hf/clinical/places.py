@@ -14,12 +14,15 @@ from rationale_hf.clinical.mentions import Footing, Report
 from rationale_hf.clinical.nesting import has_another
 from rationale_hf.clinical.phrases import Sentence
 from rationale_hf.clinical.spelling import stem
+from rationale_hf.clinical.subjects import subject_of
+from rationale_hf.clinical.tokens import concepts_of
 from rationale_hf.clinical.vocabulary import Concepts, stems
 
 # Shares of a report's words for places. It is about a region or an organ that has the first, and touches on one
 # that has the second. With the third, it is about little else.
 _ABOUT, _TOUCHES, _ONLY = 0.5, 0.25, 0.8
 _FURTHEST_STATEMENT, _SHORTEST_STORY = 30, 4
+_OUTSIDE = frozenset(["bone", "extracranial", "subcutaneous", "chest wall"])  # in an organ's region, and not in it
 _PERSON = regex.compile(r"\b(?:s?he|his|her(?![ -]?2)|the patient(?= (?:was|had|\w+ed)\b)|year[ -]old)\b", regex.I)
 
 
@@ -63,7 +66,9 @@ class Places:
             last = frozenset() if earlier is None else self._sentences[earlier].concepts & lexicon.sites
             sure, understood = self._suits(wanted, named), self._suits(wanted, named or last)
         if understood and sure:
-            return Placed()
+            # Nothing in the report says where it is about, and "postpartum bleeding" says something of its own.
+            unplaced = not self._counts[0] and self._is_modified(self._sentences[index], match)
+            return Placed(Footing.GUESS if unplaced else None)
         if match.wording.head in lexicon.lists["vague"] and not (match.bare and share >= _TOUCHES):
             return None
         earlier = self._earlier(index)
@@ -84,7 +89,27 @@ class Places:
         own = match.sited if match.wording.head in lexicon.lists["felt"] else match.names_a_disease
         return None if share < _TOUCHES or own else Placed(Footing.PART, denies=understood or not apart)
 
-    def is_misplaced(self, match: Match) -> bool:
+    def _is_modified(self, sentence: Sentence, match: Match) -> bool:
+        before = sentence.inside((0, match.span[0]))[-1:]
+        telling = any(t.phrase == match.head.phrase and t.role not in ("function", "qualifier") for t in before)
+        return telling and match.wording.head in self._lexicon.lists["anywhere"]
+
+    def is_misplaced(self, index: int, match: Match) -> bool:
+        return self._is_a_homonym(match) or self._is_away(self._sentences[index], match)
+
+    def _is_away(self, sentence: Sentence, match: Match) -> bool:
+        """Whether it is one organ's own finding, and is said of another part of the body, as in "orbital emphysema"."""
+        lexicon = self._lexicon
+        home = next((lexicon.homes[c] for part in match.parts if (c := part.word.concepts[0]) in lexicon.homes), None)
+        if not home:
+            return False
+        own = [token for token in sentence.around(match.head).own if token.role == "site" and token not in match.parts]
+        there = concepts_of(own or subject_of(sentence, match.head)[0])
+        regions = lexicon.regions(there)
+        far = (regions and regions.isdisjoint(lexicon.regions(home))) or not there.isdisjoint(_OUTSIDE)
+        return bool(far) and home.isdisjoint(there)
+
+    def _is_a_homonym(self, match: Match) -> bool:
         """Whether it rests on a word such as "ventricles" in a report that is about another organ which has them."""
         lexicon, wording = self._lexicon, match.wording
         sized = not wording.concepts.isdisjoint(lexicon.lists["sizes"])

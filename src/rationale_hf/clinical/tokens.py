@@ -10,6 +10,7 @@ import regex
 
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.rules import Grammar
+from rationale_hf.clinical.senses import is_no_such
 from rationale_hf.clinical.vocabulary import FUNCTION_WORDS, Concepts, Word
 from rationale_hf.text.spacing import spaced
 
@@ -23,7 +24,8 @@ _ONWARD = frozenset(
 # As in "its neck", "the head of the fibula" and "pancreatic head".
 _OF_AN_ORGAN = spaced(
     r"(?<=\b(?:its|\w+(?:al|ic|ar)(?<!\b(?:\w*lateral|normal|\w*traumatic))) )|\w+ of the"
-    r"|(?<=\b(?:gall ?bladder|GB|pancreas|aneurysm|fem(?:ur|oral))\b.{0,100} (?:in|at) (?:the )?)",
+    r"|(?<=\b(?:gall ?bladder|GB|pancreas|aneurysm|fem(?:ur|oral))\b.{0,100} (?:in|at) (?:the )?)"
+    r"|(?<=\b(?:is|are|was|were|been|c[ao]mes?|coming|went|go|goes|gone) )back",  # and no place at all
     regex.I,
 )
 _ITS_OWN = spaced(r"(?<=\bits (?:\w+ )?)root\b", regex.I)  # a meniscus has one too
@@ -32,40 +34,6 @@ _ONLY_A_DIRECTION = spaced(
     r"(?:radial|ulnar|femoral|tibial|fibular|humeral|calcaneal)(?:[ -]sided\b| (?:root|flap) tear"
     r"| (?:attachment|insertion|origin|aspect|side|base|footprint) of\b)"
     r"|(?:medial|lateral)(?:ly (?:displaced|flipped|extruded)| (?:aspect|side) of the (?:medial|lateral))",
-    regex.I,
-)
-_FAINT = r"(?:sound|respiration|pulse|signal|echo|enhancement)e?s?"
-# A word for a finding that names only a likeness or a technique, as in "enhanced CT". "Edema-like signal" is edema.
-_IS_NO_SUCH = spaced(
-    r"(?<=\b(?:pseudo|anti)-)|(?!o?edema)\w+-like\b|\w+[ -]weighted\b"
-    r"|\w+-(?:resistant|susceptible|sparing|shaped)\b|(?:weak|pale)(?:ly)? (?:\w+ )?(?:pulse|stool|cytopl|stain|posi)"
-    rf"|weak (?:\w+ )?{_FAINT}|(?<=\b{_FAINT} (?:is|are|was|were) (?:\w+ )?)weak"
-    # To drink is to drink alcohol only where nothing else is drunk.
-    r"|(?<=\b(?:eat\w* (?:or|and)|to|[ai]|soft|energy) )drink\w*(?! alcohol)"
-    r"|drink(?:s|ing)?\b(?! ?(?:$|[.,;:)]|(?:n?or|and|for|since|per|a (?:day|week)|\w+ly|alcohol|beer|wine|spirits)\b))"
-    r"|(?<=\b(?:stones?|calcul\w+|clots?|fragments?|worms?|tissue) (?:\w+ ){0,2})pass\w+ out"
-    r"|broke\b(?! (?:his|her|my|their|both|several|two|three|four|\d|an? (?:rib|bone)))"
-    r"|(?<=\b(?:cleaned|cleansed|prepped|swabbed|wiped|disinfected|fixed) (?:with|in) (?:\S+ )?)(?:alcohol|ethanol)"
-    r"|f[ae]ll\w* (?:asleep|ill|sick|pregnant)|anxious to"
-    r"|(?<=\b(?:last|this|next) )fall\b|fall in (?:\w+ ){0,2}(?:\w*globin|Hb|pressure|BP|counts?|levels?)\b"
-    r"|smok\w+ (?:marijuana|cannabis|weed|crack|cocaine|meth|heroin)(?!\w* (?:and|or) (?:tobacco|cigar))"
-    r"|(?<=\b(?:well|(?:adequate|normal|(?:sub)?optimal|physiological)(?:ly)?|contrast) )(?:opacifi|disten[dst])"
-    r"|(?<=\bDr\.? )(?-i:\p{Lu}\p{Ll})"
-    # A department.
-    r"|(?:neuro)?surgery (?:(?:was|is) )?(?:consult|recommend(?:s|ed(?= (?!by|for|in|to|and|but)\w))|following(?! \w))"
-    r"|(?<=\b(?:consult(?:ed)?|referr?(?:ed|al)? to|(?:seen|evaluated) by|(?:discussed|up) with) (?:\w+ )?)"
-    r"(?:\w+ )?(?:neuro)?surgery"
-    r"|infectious diseases? (?:(?:was|were|is) )?(?:consult|recommend|following|team|service)"
-    r"|on HD ?#?\d|TB:? \d+\.\d"  # a hospital day, and total bilirubin
-    r"|shocks? (?:(?:was|were) )?(?:delivered|advised)|shocked (?:with|at|once|twice|\w+ times)"
-    r"|(?<=\b(?:born|delivered) (?:\w+ ){1,6})gestation|(?<=\b(?:LC|GC|TOF|Vitek)[ /-](?:MS/)?)MS"
-    r"|paralytics?\b(?! ileus)|ligation-dependent|antiplatelet antibod"
-    r"|(?<=\b(?:A?ICD|defibrillator|DC|electric(?:al)?) )shock"
-    r"|(?<=\b(?:\w*globin|Hg?b|Hct|pressure|BP|counts?|levels?|platelets|sodium|creatinine|sats?) (?:had )?)"
-    r"(?<!(?:ground|same|multi)[ -]level )f[ae]ll"
-    r"|f[ae]ll\w* (?:to|by|from(?= \S+ (?:\S+ )?to \d)) \d"  # "creatinine fell to 98"
-    r"|(?:(?:non|contrast)[ -]?)?enhanced (?:(?!(?:on|in|at|by|after)\b)[\w-]+ ){0,2}?"
-    r"(?:CT|MRI?|T1|comput|magnetic|ultraso|US\b|scan|imag|stud|sequence|exam|radiogra|sonogra|angiogra|views?\b)",
     regex.I,
 )
 # "pT3 pN1 L1 V0 Pn1" says whether the tumour has invaded lymphatics, veins and nerves.
@@ -177,17 +145,10 @@ def words_of(text: str, lexicon: Lexicon) -> dict[Word, Concepts]:
         elif code := _AFTER_A_STAGE.match(text, word.start):
             (meant,) = {w.concepts for w in lexicon.vocabulary.words(_CODES[code["letter"]])}
             word = Word(word.start, word.end, meant, denies=meant if code["no"] else ())
-        elif _is_no_such(text, word, lexicon):
+        elif is_no_such(text, word, lexicon):
             word = word._replace(concepts=(f"like {word.concepts[-1]}",), known=False, denies=())
         words[word] = _concepts(word.concepts, word.known, text[word.start : word.end], lexicon)
     return words
-
-
-def _is_no_such(text: str, word: Word, lexicon: Lexicon) -> bool:
-    if word.concepts == ("kg",):  # "down to 300 mOsm/kg" is no loss of weight
-        return text[: word.start].endswith("/")
-    names = (word.denies or word.concepts[-1] in lexicon.things) and "like" not in word.concepts[-1].split()
-    return bool(names and _IS_NO_SUCH.match(text, word.start))
 
 
 def phrases_of(text: str, words: dict[Word, Concepts], lexicon: Lexicon, grammar: Grammar) -> list[Phrase]:

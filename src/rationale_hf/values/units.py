@@ -27,6 +27,11 @@ _SPELLINGS = {
     r"cm ?(?:of )?(?:h2o|water)": "cmH2O",
     r"kg ?h2o": "kilogram",
     r"wood units?|(?-i:WU)": "wood_unit",
+    r"dyn(?:es?)?[ ·⋅.*/-]?s(?:ec)?[ ·⋅./]?cm\^?[-−⁻]?[5⁵]": "dyne_resistance",
+    r"[µμu]kat": "microkatal_activity",
+    r"ppb": "part_per_billion",
+    r"logmar": "logmar",
+    r"mut(?:ations?)? ?(?:/|per) ?(?:mb|megabase)": "mutation_density",
     r"(?-i:Fr|FR)|french": "french",
     r"mci": "millicurie",
     r"mbq": "megabecquerel",
@@ -86,6 +91,8 @@ _SPELLINGS = {
 }
 _OWN: tuple[str, ...] = ("equivalent", "activity", "osmole", "pack_year", "high_power_field", "hounsfield")
 _OWN += ("millimole_per_mole", "sound_level", "wood_unit", "french", "effective_dose", "dioptre")
+_OWN += ("part_per_billion", "logmar", "mutation_density")
+_DEFINED = ("dyne_resistance = wood_unit / 80", "microkatal_activity = 60 * activity")
 _METRIC = f"(?:{'|'.join(filter(None, _PREFIXES))})?(?:{'|'.join(_BASES)})"
 _PLAIN = "|".join(list(_SPELLINGS)[: -len(_PREFIXES) * len(_BASES)])
 _ATOM = rf"(?P<atom>{_PLAIN}|{_METRIC})(?P<power>(?<=m)\^?[23²³](?![\d.]\d)|)"
@@ -102,9 +109,9 @@ _PER += (
 )
 _SCALE = (
     r"(?:[x×*]\s*)?10\s*(?:\^|\*\*?|e|\()?(?P<scale>[3-9³⁴-⁹]|12|¹²)\)?\s*(?=/|per|cells|copies|l[-−⁻]|(?<=[x×]\s*10\^?\d\s*)I?U/)"
-    r"|(?P<times>k|th(?:ou(?:sand)?)?|lakhs?|million|[x×*]\s*1,?000)\s*(?=/|per|cells|copies|I?U\b|units)"
+    r"|(?P<times>k|th(?:ou(?:sand)?)?|lakhs?|mill(?:ion)?|(?-i:M)(?=/[µμu]L)|[x×*]\s*1,?000)\s*(?=/|per|cells|copies|I?U\b|units)"
 )
-_POWERS = {"lakh": 5, "million": 6}  # the others are thousands
+_POWERS = {"lakh": 5, "million": 6, "mill": 6, "m": 6}  # the others are thousands
 # In "Na 140 Cl 100" and "T 37 HR 80", these begin the next measure.
 _NEXT_NAME = r"(?-i:C[lL]|Mg|H[rR])\W{0,3}\d"
 _UNIT = regex.compile(rf"(?!{_NEXT_NAME})(?:{_SCALE})?(?:(?:{_PER})+|(?P<top>{_ATOM})(?:{_PER})*)", regex.I)
@@ -195,4 +202,6 @@ def _registry() -> Any:
     registry: Any = pint.UnitRegistry(on_redefinition="ignore")
     for name in _OWN:
         registry.define(f"{name} = [{name}s]")
+    for definition in _DEFINED:
+        registry.define(definition)
     return registry

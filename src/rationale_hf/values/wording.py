@@ -16,12 +16,13 @@ from rationale_hf.text.units import Span
 _STEM, _FEWEST_UNCASED = 6, 4  # letters
 _LONGEST_CASED = 2  # "Na" is sodium, and "na" is not
 _LAST_WORD = (
-    r"(?<=^(?-i:\p{Lu})\p{L}{2,}(?: (?-i:I+V?))?)\s+(?:{scale}|category)$"
+    r"(?<=^(?-i:\p{Lu})\p{L}{2,}(?: (?-i:I+V?))?)\s+(?:{scale}|category|(?:skin )?type)$"
     r"|(?<=^(?-i:\p{Lu}{2,}))\s+(?:interval|duration|time|count|index)$"
 )
 _JOINT = regex.compile(
     r"^(?:\p{Lu}{2,}(?=\d)|(?i:anti|peri|para|non|pre|post|intra|extra|trans|sub|micro|macro|multi)(?=\p{Ll}{5}))"
 )
+_TWO_AUTHORS = regex.compile(r"(\p{Lu}\p{Ll}{5,})-\p{Lu}\p{Ll}+\b")  # "Clavien-Dindo grade" is also "Clavien"
 _SHORTEST_CLIPPED = 19  # characters
 
 
@@ -171,6 +172,7 @@ def _as_a_code(text: str) -> str:
 def names(texts: Sequence[str]) -> regex.Pattern:
     """As `phrases`. "Clark level" may lack its last word, and "NYHA" may be written out."""
     short = [pattern(_LAST_WORD).sub("", text) for text in texts]
+    short += [match[1] for text in texts if (match := _TWO_AUTHORS.match(text))]
     initials = (match[1] for text in short if (match := regex.fullmatch(r"(\p{L}\p{Lu}{2,5})(?: I+V?)?", text)))
     return either(phrases((*texts, *short)), *map(_spelt_out, initials))
 

@@ -26,12 +26,13 @@ from rationale_hf.values.wording import (
 )
 
 _LINKED = (
-    r"(?:[\s:=.#(\p{Pd}]|\([^()]{1,40}\)|\)|°|\d ?\+ ?\d(?= ?=)"
-    r"|\b(?:is|was|of|nuclear|category|group|overall|functional|physical|status|score|level|class)\b|%s)*"
+    r"(?:\bv(?:ersion ?)?\d(?:\.\d)?\b|[\s:=.#(\p{Pd}]|\([^()]{1,40}\)|\)|°|\d ?\+ ?\d(?= ?=)"
+    r"|\b(?:is|was|of|nuclear|category|group|overall|functional|physical|FC|PS|status|score|level|class)\b|%s)*"
 )
 _A_LATER_ONE = rf"(?=[\s:]+(?:\w+ )?(?:{{changes}}|was\b|\d|I+V?\b))(?:{UNTIL_NOW})(?:{{scale}}\s+)?"
 _EPONYM = r"(?-i:\p{Lu}[\p{Lu}\d -]+|\p{Lu}\p{L}+-\p{Lu}\p{L}+)"  # a term that names a scale: "NYHA", "Child-Pugh"
 _HAS_A_NAME = r"^(?!{attribute})(?-i:\p{Lu}\p{Lu}|\p{Lu}.*[ -]\p{Lu}\p{Ll}+ \p{Ll})"  # "Hunt and Hess grade"
+_AFTER_SOMEONE = r"(?!{grading})(?P<name>(?-i:\p{Lu}\p{Ll}{3,}))(?:-\p{L}+)? (?:{scale}|type)"  # "Killip class"
 _ITS_NAME = r"\b(?!{link}|{idle}|(?:functional|clinical|final|current|pathologic(?:al)?|and) )(?-i:\p{Lu}[\p{L}-]+) $"
 SPREAD = r"\b(?:inva|involv|exten[ds]|infiltrat)\w+"
 # Such a choice is not said of a thing further on.
@@ -91,7 +92,9 @@ class Caption:
             eponyms += pattern(r"^(?-i:\p{Lu}{4,})(?= (?!{attribute})\p{L}+$)").findall(words)
         eponyms += pattern(_A_GENES_TEST).findall(words)
         self._labels = either(phrases((words, *own, *known.hints)), names([words, *aliases, *eponyms]))
-        self._eponymous = any(map(pattern(_HAS_A_NAME).search, [words, *terms]))
+        named_after = pattern(_AFTER_SOMEONE).fullmatch(words) if self.is_vague or self.is_assumed else None
+        self.eponym = stem(named_after["name"]) if named_after else None
+        self._eponymous = bool(self.eponym) or any(map(pattern(_HAS_A_NAME).search, [words, *terms]))
         self._spoken = " ".join([words, *entry["terms"], *known.names]).casefold()
         self.stems = stems(words)
         self.first_word = stem((plain or words).split()[0])
@@ -119,7 +122,8 @@ class Caption:
     def is_another_scale(self, text: str, label: Span) -> bool:
         """Whether a bare label belongs to the name before it, as in "Killip class"."""
         name = pattern(_ITS_NAME).search(text, max(label[0] - _NEAR, 0), label[0])
-        return bool(name and self._eponymous and name[0].strip().casefold() not in self._spoken)
+        own = name and (name[0].strip().casefold() in self._spoken or (self.eponym and self.eponym.search(name[0])))
+        return bool(name and self._eponymous and not own)
 
     def is_hint(self, text: str, label: Span) -> bool:
         """Whether it stands in for the column's name, as "nuclear grade" does where there is no other."""

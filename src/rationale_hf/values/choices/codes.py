@@ -9,7 +9,7 @@ _ROMAN = {digit: roman for roman, digit in ARABIC.items()}
 _ROMAN_SIGNS = dict(zip("1234", "ⅠⅡⅢⅣ", strict=True))
 _SCANNED = {"2": r"(?-i:Il|ll)(?!-)", "3": r"(?-i:I[Il]l|IlI|lll)(?![ -]defined)"}
 _NUMERAL = regex.compile(r"(\d+|IV|V|I{1,3})([a-c]\d?)?", regex.I)
-_BEFORE_A_NUMERAL = r"(?:(?<![\w.]|\d,)|(?<=(?-i:\p{Lu}{3}))(?=\d))"  # or "CKD3"
+_BEFORE_A_NUMERAL = r"(?:(?<![\w.]|\d,)|(?<=(?-i:\p{Lu}{3}|\b(?:GG|PS)))(?=\d))"  # or "CKD3"
 _LETTER = regex.compile(r"[A-Ea-e]")
 _CODE = regex.compile(r"(?:y?[pc])?([TNM])(\d|is|x|a)([a-d]\d?|mi)?", regex.I)
 # A scan reads 0 as O and 1 as I or l. That is taken only inside a stage, since "NO" is also a word.
@@ -48,7 +48,7 @@ def numeral(choice: str) -> str:
         return rf"(?<!\w)(?-i:{choice}|{choice.upper()})\d?(?!\w)"
     number, letter = _NUMERAL.fullmatch(choice).groups()
     digit = ARABIC.get(number.upper(), number)
-    letter = letter or "(?:[a-c][12]?)?"
+    letter = letter or "(?:[a-c][12]?)?(?-i:[EX])?"
     forms = "|".join([digit, *filter(None, [_ROMAN.get(digit), _ROMAN_SIGNS.get(digit), _SCANNED.get(digit)])])
     return rf"{_BEFORE_A_NUMERAL}G?(?:{forms}){letter}(?!\w|[.,]\d|=\p{{L}}|\s*(?:%|[cm]m\b))"
 

@@ -43,6 +43,7 @@ class Occurrences:
         self._entry, self._lexicon, self.topics = entry, lexicon, topics(" ".join([name, *entry["terms"]]))
         # The lexicon has "raised" for "high", which holds of an amount and not of a grade.
         self._is_graded = bool(pattern(r"\b(?:grade|risk)\b").search(name))
+        self._is_roundabout = bool(pattern("{roundabout}").search(name)) and not entry.get("exact")
         self._searches = [(search, choice, form) for choice in entry["choices"] for search, form in self._of(choice)]
         self.find = lru_cache(_REMEMBERED)(self._find)  # a report is searched for its value, stand-ins and traces
 
@@ -70,7 +71,10 @@ class Occurrences:
         )
         if not self._entry.get("exact"):
             yield from self._further((choice, *alternatives, *own))
-        for text in (choice, *alternatives, *own):
+        roundabout = self._is_roundabout and any(further([choice], "about", topic) for topic in self.topics)
+        if roundabout:  # a "left hemiparesis" says nothing of the handedness, but a form's "Handedness: left" does
+            yield pattern(rf"(?<=(?:{{roundabout}})(?: status)?[\s:=-]+){regex.escape(choice)}\b"), "name"
+        for text in own if roundabout else (choice, *alternatives, *own):
             if codes.is_numeral(text):
                 yield regex.compile(codes.numeral(text), regex.I), "numeral"
             elif codes.is_code(text):
@@ -84,6 +88,7 @@ class Occurrences:
     def _further(self, texts: tuple[str, ...]) -> Iterator[tuple[regex.Pattern, str]]:
         for form, (table, before, after) in _TABLES.items():
             keys = [(table, topic) for topic in self.topics] if form == "topic" else [(table,)]
+            keys = [] if self._is_roundabout and form != "topic" else keys
             if sources := [source for key in keys for source in further(texts, *key)]:
                 yield pattern(rf"{before}(?:{'|'.join(sources)}){after}"), form
         for short in (short for text in texts for short in short_forms(text)):  # "PR" needs the column's name
@@ -100,11 +105,14 @@ class Occurrences:
     def _synonyms(self, text: str) -> list[str]:
         """The lexicon's words for an organ also name its parts, so only those count that begin as it does."""
         vocabulary = self._lexicon.vocabulary
-        if not (concepts := None if self._entry.get("exact") or self._is_graded else vocabulary.exactly(text)):
+        if self._entry.get("exact") or self._is_graded:
             return []
-        root = text[:_ROOT].casefold() if self._lexicon.sites.issuperset(concepts) else ""
+        concepts = vocabulary.exactly(text) or ()
+        root = text[:_ROOT].casefold() if concepts and self._lexicon.sites.issuperset(concepts) else ""
         written = {other.casefold() for choice, more in self._entry["choices"].items() for other in (choice, *more)}
-        same = (other for other in vocabulary.synonyms.get(concepts, []) if other[0] != "-")
+        meant = self._lexicon.concepts_in(text)
+        rewritten = (r.text for r in self._lexicon.rewrites_for(meant, ("same",)) if meant == set(r.meant))
+        same = [other for other in (*vocabulary.synonyms.get(concepts, []), *rewritten) if other[0] != "-"]
         return [other for other in same if other.casefold() not in written and other.casefold().startswith(root)]
 
 

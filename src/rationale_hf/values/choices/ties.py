@@ -115,6 +115,9 @@ class Ties:
         caption, text = self._caption, passages.text
         if self._variants.firmest(text, label) is Tie.NEAR:  # the pathological stage, for the clinical one
             return Tie.NEAR, None
+        unnamed = caption.eponym and not self._is_a_bare_scale and not caption.eponym.search(text)
+        if unnamed and is_bare(text, label):  # it may be any other scale's
+            return Tie.NEAR if subjects.describes_another(occurrence.span, label) else Tie.INFERRED, None
         sided = passages.concepts(occurrence.span) & self._sides  # a form's laterality is that of all that it describes
         if is_bare(text, label) and caption.subject and not (caption.is_vague or caption.known.of or sided):
             return subjects.of_label(label, caption.is_of_a_tumour)
@@ -193,7 +196,7 @@ class Ties:
 
 def _is_a_residue(passage: str) -> bool:
     """Elsewhere "R1" may be a block of tissue."""
-    return codes.has_stage(passage) or bool(pattern(r"residual (?:tumou?r|disease)").search(passage))
+    return codes.has_stage(passage) or bool(pattern(r"residual (?:tumou?r|disease)|R[01] resection").search(passage))
 
 
 def _is_a_precursors(text: str, span: Span) -> bool:
@@ -209,7 +212,8 @@ def _stands_alone(passages: Passages, occurrence: Occurrence, things: Sequence[M
     span, _, form = occurrence
     if form == "sign":  # "ER-", but not "MARGINS- none"
         short = (thing for thing in things if thing.span[1] - thing.span[0] <= _LONGEST_SIGNED)
-        return any(thing.span[1] == span[0] for thing in (things if span[1] - span[0] > 1 else short))
+        ends = (thing.span[1] for thing in (things if span[1] - span[0] > 1 else short))
+        return any(pattern(r"(?:/\w{2,4})*").fullmatch(passages.text, end, span[0]) for end in ends if end <= span[0])
     if form == "eye":
         return bool(pattern("{ocular}").search(passages.text, *passages.around(span)))
     if form == "initial" and passages.text[span[1] : span[1] + 1] in ",:.":

@@ -41,6 +41,7 @@ _TAKEN_AT += r"|\bv(?:ersion)? ?\d(?:\.\d)?\b(?: category)?"  # or by which edit
 _TAKEN_AT += r"|(?<={changes}\s+)from\b"
 _GAS = r"\d+ ?% (?:oxygen|O2|FiO2)\b"  # "SpO2 on 60% oxygen"
 _BREATHED, _BREATHED_ASIDE = rf"(?<=\bon ){_GAS}", rf"\bon {_GAS}"
+_NAMES_ANOTHER = r"-\p{Ll}+(?:ing|ed)\b|(?<=globulin|insulin|TSH|platelets?) (?:antibod|receptor)| binding\b"
 _ITS_KIND = r" ?\((\w+)\)"  # "bilirubin (direct)"
 _GLOSS = r"(?<=\p{L} \()\w+[;,] ?(?:normal|ref)"  # "creatinine (Cr; normal 0.6-1.2)"
 _NUMBERING = r"(?<={serial}\.?\s*#?)|(?<=\b(?:in|since)\s+)(?:19|20)\d\d\b"
@@ -83,7 +84,9 @@ class Labels:
         others = (*measure.exceptions, *whole.exceptions)
         self._exceptions = phrases((*exceptions, *(other for other in others if other.casefold() not in spoken)))
         unrelated = (m for m in measures().values() if not m.worded and m is not whole and m is not measure)
-        known = (name for other in unrelated for name in other.names)
+        # A "mean gradient" may be the aortic one. Only a routine measure keeps its name from a shorter column.
+        known = (n for m in unrelated for n in m.names if m.bare or measure.names or not self._names.search(n))
+        known = (name for name in known if not pattern("{derived}").search(name))  # those raise their own doubt
         self._others = phrases(tuple(name for name in known if name.casefold() not in spoken))
         hints = (hint for other in measures().values() if other.units for hint in other.hints)
         self._foreign_hints = phrases(tuple(hint for hint in hints if hint not in measure.hints))
@@ -112,7 +115,7 @@ class Labels:
     def _is_anothers(self, text: str, span: Span, excepted: Sequence[Span]) -> bool:
         """As the name is in "C-reactive protein", which is a measure of its own, and in "urine sodium"."""
         start, end = span
-        if any(left <= start < right for left, right in excepted) or pattern(r"-\p{Ll}+(?:ing|ed)\b").match(text, end):
+        if any(left <= start < right for left, right in excepted) or pattern(_NAMES_ANOTHER).match(text, end):
             return True
         if not self._is_of_a_sample and samples.is_named_before(text, start):
             return True

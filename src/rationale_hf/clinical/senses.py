@@ -1,0 +1,60 @@
+"""A finding's word that is used in another sense, as "fall" is in "last fall"."""
+
+import regex
+
+from rationale_hf.clinical.knowledge import Lexicon
+from rationale_hf.clinical.vocabulary import Word
+from rationale_hf.text.spacing import spaced
+
+_FAINT = r"(?:sound|respiration|pulse|signal|echo|enhancement)e?s?"
+# A word for a finding that names only a likeness or a technique, as in "enhanced CT". "Edema-like signal" is edema.
+_IS_NO_SUCH = spaced(
+    r"(?<=\b(?:pseudo|anti)-)|(?!o?edema)\w+-like\b|\w+[ -]weighted\b"
+    r"|\w+-(?:resistant|susceptible|sparing|shaped)\b|(?:weak|pale)(?:ly)? (?:\w+ )?(?:pulse|stool|cytopl|stain|posi)"
+    rf"|weak (?:\w+ )?{_FAINT}|(?<=\b{_FAINT} (?:is|are|was|were) (?:\w+ )?)weak"
+    # To drink is to drink alcohol only where nothing else is drunk.
+    r"|(?<=\b(?:eat\w* (?:or|and)|to|[ai]|soft|energy) )drink\w*(?! alcohol)"
+    r"|drink(?:s|ing)?\b(?! ?(?:$|[.,;:)]|(?:n?or|and|for|since|per|a (?:day|week)|\w+ly|alcohol|beer|wine|spirits)\b))"
+    r"|(?<=\b(?:stones?|calcul\w+|clots?|fragments?|worms?|tissue) (?:\w+ ){0,2})pass\w+ out"
+    r"|broke\b(?! (?:his|her|my|their|both|several|two|three|four|\d|an? (?:rib|bone)))"
+    r"|(?<=\b(?:cleaned|cleansed|prepped|swabbed|wiped|disinfected|fixed) (?:with|in) (?:\S+ )?)(?:alcohol|ethanol)"
+    r"|f[ae]ll\w* (?:asleep|ill|sick|pregnant)|anxious to"
+    r"|(?<=\b(?:last|this|next) )fall\b|fall in (?:\w+ ){0,2}(?:\w*globin|Hb|pressure|BP|counts?|levels?)\b"
+    r"|smok\w+ (?:marijuana|cannabis|weed|crack|cocaine|meth|heroin)(?!\w* (?:and|or) (?:tobacco|cigar))"
+    r"|(?<=\b(?:well|(?:adequate|normal|(?:sub)?optimal|physiological)(?:ly)?|contrast) )(?:opacifi|disten[dst])"
+    r"|(?<=\bDr\.? )(?-i:\p{Lu}\p{Ll})"
+    # A department.
+    r"|(?:neuro)?surgery (?:(?:was|is) )?(?:consult|recommend(?:s|ed(?= (?!by|for|in|to|and|but)\w))|following(?! \w))"
+    r"|(?<=\b(?:consult(?:ed)?|referr?(?:ed|al)? to|(?:seen|evaluated) by|(?:discussed|up) with) (?:\w+ )?)"
+    r"(?:\w+ )?(?:neuro)?surgery"
+    r"|infectious diseases? (?:(?:was|were|is) )?(?:consult|recommend|following|team|service)"
+    r"|on HD ?#?\d|TB:? \d+\.\d"  # a hospital day, and total bilirubin
+    r"|shocks? (?:(?:was|were) )?(?:delivered|advised)|shocked (?:with|at|once|twice|\w+ times)"
+    r"|(?<=\b(?:born|delivered) (?:\w+ ){1,6})gestation|(?<=\b(?:LC|GC|TOF|Vitek)[ /-](?:MS/)?)MS"
+    r"|paralytics?\b(?! ileus)|ligation-dependent|antiplatelet antibod"
+    r"|(?<=\b(?:A?ICD|defibrillator|DC|electric(?:al)?) )shock"
+    r"|(?<=\b(?:\w*globin|Hg?b|Hct|pressure|BP|counts?|levels?|platelets|sodium|creatinine|sats?) (?:had )?)"
+    r"(?<!(?:ground|same|multi)[ -]level )f[ae]ll"
+    r"|(?<=\b(?:veins?|sinus|kidneys?|ducts?|fistula|which|that) (?:\w+ly )?)drains?\b"
+    # A step of an operation.
+    r"|(?<=\b(?:CO2|establish\w+|creat\w+|insufflat\w+) (?:an? |the )?)pneumoperitoneum"
+    r"|pneumoperitoneum (?:\w+ ){0,3}(?:established|created|achieved|obtained|induced|maintained|released|evacuated)"
+    r"|(?<=\bflushed with )heparin|(?<=\d ?(?:J|joules?) )shock"
+    r"|(?<=\b(?:urine|stool|specimen|sample|data|cell) )collection(?! (?:in|around|within|measur))"
+    r"|collections? (?:time|date)|collections? of (?:\w+ )?(?:\w+cytes|cells|macrophages|gas|air)\b"
+    r"|atypical(?! (?:\w+ ){0,2}(?:cell|\w+cyte|nucle|mito|gland|hyperpl|prolif"
+    r"|epithel|lymphoid|feature|cytolog|\w+oma|nev))(?= \w)"
+    # A body's name.
+    r"|(?-i:Cancer (?:Society|Network|Institute|Control|Registry)|(?<=Committee on )Cancer)"
+    r"|f[ae]ll\w* (?:to|by|from(?= \S+ (?:\S+ )?to \d)) \d"  # "creatinine fell to 98"
+    r"|(?:(?:non|contrast)[ -]?)?enhanced (?:(?!(?:on|in|at|by|after)\b)[\w-]+ ){0,2}?"
+    r"(?:CT|MRI?|T1|comput|magnetic|ultraso|US\b|scan|imag|stud|sequence|exam|radiogra|sonogra|angiogra|views?\b)",
+    regex.I,
+)
+
+
+def is_no_such(text: str, word: Word, lexicon: Lexicon) -> bool:
+    if word.concepts == ("kg",):  # "down to 300 mOsm/kg" is no loss of weight
+        return text[: word.start].endswith("/")
+    names = (word.denies or word.concepts[-1] in lexicon.things) and "like" not in word.concepts[-1].split()
+    return bool(names and _IS_NO_SUCH.match(text, word.start))

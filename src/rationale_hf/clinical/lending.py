@@ -101,11 +101,8 @@ def _lent_forward(phrases: list[Phrase], head: Token) -> list[Token]:
             break
         if not (run := _waiting(phrase)):
             break
-        if (
-            any(token.text in ("a", "an") for token in later.tokens[:2])
-            and run[-1].role == "site"
-            and not run[-1].adjective
-        ):
+        anew = later.having("site") and any(token.text in ("a", "an") for token in later.tokens[:2])
+        if anew and run[-1].role == "site" and not run[-1].adjective:
             break  # "inguinal nodes and an umbilical hernia"
         lent = run + lent
         if len(run) < len(phrase.naming):

@@ -40,10 +40,8 @@ _IS_NO_SUCH = spaced(
     r"|(?<=\b(?:CO2|establish\w+|creat\w+|insufflat\w+) (?:an? |the )?)pneumoperitoneum"
     r"|pneumoperitoneum (?:\w+ ){0,3}(?:established|created|achieved|obtained|induced|maintained|released|evacuated)"
     r"|(?<=\bflushed with )heparin|(?<=\d ?(?:J|joules?) )shock"
-    r"|(?<=\b(?:urine|stool|specimen|sample|data|cell) )collection(?! (?:in|around|within|measur))"
+    r"|(?<=\b(?:urine|stool|specimen|sample|data) )collection(?! (?:in|around|within|measur))"
     r"|collections? (?:time|date)|collections? of (?:\w+ )?(?:\w+cytes|cells|macrophages|gas|air)\b"
-    r"|atypical(?! (?:\w+ ){0,2}(?:cell|\w+cyte|nucle|mito|gland|hyperpl|prolif"
-    r"|epithel|lymphoid|feature|cytolog|\w+oma|nev))(?= \w)"
     # A body's name.
     r"|(?-i:Cancer (?:Society|Network|Institute|Control|Registry)|(?<=Committee on )Cancer)"
     r"|f[ae]ll\w* (?:to|by|from(?= \S+ (?:\S+ )?to \d)) \d"  # "creatinine fell to 98"

@@ -25,7 +25,8 @@ _ONWARD = frozenset(
 _OF_AN_ORGAN = spaced(
     r"(?<=\b(?:its|\w+(?:al|ic|ar)(?<!\b(?:\w*lateral|normal|\w*traumatic))) )|\w+ of the"
     r"|(?<=\b(?:gall ?bladder|GB|pancreas|aneurysm|fem(?:ur|oral))\b.{0,100} (?:in|at) (?:the )?)"
-    r"|(?<=\b(?:is|are|was|were|been|c[ao]mes?|coming|went|go|goes|gone) )back",  # and no place at all
+    r"|(?<=\b(?:is|are|was|were|been|c[ao]mes?|coming|went|go|goes|gone) )"  # or no place at all
+    r"back(?=\s*(?:$|[.,;])| (?:to|on|in|at|again|and|with|yesterday|today)\b)",
     regex.I,
 )
 _ITS_OWN = spaced(r"(?<=\bits (?:\w+ )?)root\b", regex.I)  # a meniscus has one too

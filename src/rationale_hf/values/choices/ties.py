@@ -226,7 +226,8 @@ def _stands_alone(passages: Passages, occurrence: Occurrence, things: Sequence[M
     if form == "initial" or passages.text[slice(*span)].lower() == "both":  # "both tumours" may be on one side
         following = (token for _, token in passages.tokens(span[1], passages.around(span)[1]))
         roles = ("site", "thing") if form == "initial" else ("site",)
-        return any(t.role in roles or pattern("{specimen}|lobes|sides").match(t.text) for t in islice(following, 3))
+        nearest = islice(following, 3 if form == "initial" else 2)
+        return any(t.role in roles or pattern("{specimen}|lobes|sides").match(t.text) for t in nearest)
     if form == "numeral" and pattern(_OUT_OF).match(passages.text, span[1]):  # "a 2/6 systolic murmur"
         return touches((span[1], span[1] + _LEAD), [thing.span for thing in things])
     if form == "numeral":  # "hemophilia A", but not "nodule 2"

@@ -28,11 +28,8 @@ def dated(mention: Mention, report: Report, grammar: Grammar) -> Mention:
     """As in "pneumonia in 2015". The words do not say that it is over, as "history of" would."""
     says, right = grammar.cues.wording, mention.span[1]
     after = says("{dates}").match(report.text, right, min(mention.clause[1], right + _NEAR))
-    if (
-        after
-        or _GIVEN_UP.search(report.text, right, right + _NEAR)
-        or says("{formerly} $").search(_before(mention, report))
-    ):
+    after = after or _GIVEN_UP.search(report.text, right, right + _NEAR)
+    if after or says("{formerly} $").search(_before(mention, report)):
         return _with(mention, "dated")
     withdrawn = _is_withdrawn(mention, report) or _is_taken_back(mention, report, grammar)
     return _with(mention, "understood") if withdrawn else mention

@@ -20,7 +20,7 @@ _GOES_ON = spaced(
     r"|is (?:an? (?:\w+ )?)?(?:smok|drink)\w+)\b",
     regex.I,
 )
-_HABIT = regex.compile(r"smok|tobacco|cigar|pack|alcohol|etoh|drink|drank|drug|cocaine|heroin|marijuana", regex.I)
+_HABIT = regex.compile(r"smok|tob|cigar|pack|alcohol|etoh|drink|drank|drug|cocaine|heroin|marijuana", regex.I)
 _NEAR = 80  # characters after a mention
 
 

@@ -23,9 +23,8 @@ _SHARED_NOUN = regex.compile(
     r"abuse|misuse|dependence|deficienc(?:y|ies)|allerg(?:y|ies)|deformities|diseases", regex.I
 )
 _AS_BEFORE = ("unchanged", "stable")
-_NO_LIST = regex.compile(
-    r"on|in|to|at|by|social|occasional|rare|takes|taking|uses|drinks|smokes", regex.I
-)  # "on iron and B12 deficiency"
+# After one of these, a word is no item of such a list: "on iron, folate and B12 deficiency".
+_NO_LIST = regex.compile(r"on|in|to|at|by|social|occasional|rare|takes|taking|uses|drinks|smokes", regex.I)
 _LONGEST_LABEL = 2  # words before a colon
 _LONGEST_ITEM = 2  # words
 

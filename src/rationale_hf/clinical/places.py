@@ -14,7 +14,6 @@ from rationale_hf.clinical.mentions import Footing, Report
 from rationale_hf.clinical.nesting import has_another
 from rationale_hf.clinical.phrases import Sentence
 from rationale_hf.clinical.spelling import stem
-from rationale_hf.clinical.subjects import subject_of
 from rationale_hf.clinical.tokens import concepts_of
 from rationale_hf.clinical.vocabulary import Concepts, stems
 
@@ -23,6 +22,7 @@ from rationale_hf.clinical.vocabulary import Concepts, stems
 _ABOUT, _TOUCHES, _ONLY = 0.5, 0.25, 0.8
 _FURTHEST_STATEMENT, _SHORTEST_STORY = 30, 4
 _OUTSIDE = frozenset(["bone", "extracranial", "subcutaneous", "chest wall"])  # in an organ's region, and not in it
+_OVER = regex.compile(r"over\w*|under\w*|be(?:neath|low|hind)|along|between|project\w+", regex.I)
 _PERSON = regex.compile(r"\b(?:s?he|his|her(?![ -]?2)|the patient(?= (?:was|had|\w+ed)\b)|year[ -]old)\b", regex.I)
 
 
@@ -103,8 +103,10 @@ class Places:
         home = next((lexicon.homes[c] for part in match.parts if (c := part.word.concepts[0]) in lexicon.homes), None)
         if not home:
             return False
-        own = [token for token in sentence.around(match.head).own if token.role == "site" and token not in match.parts]
-        there = concepts_of(own or subject_of(sentence, match.head)[0])
+        own = sentence.phrases[match.head.phrase].tokens
+        if any(token.concepts & lexicon.lists["tests"] or _OVER.fullmatch(token.text) for token in own):
+            return False  # the other part is only what was imaged, or a landmark
+        there = concepts_of(token for token in own if token.role == "site" and token not in match.parts)
         regions = lexicon.regions(there)
         far = (regions and regions.isdisjoint(lexicon.regions(home))) or not there.isdisjoint(_OUTSIDE)
         return bool(far) and home.isdisjoint(there)

@@ -19,11 +19,8 @@ _ASKS_FOR_A_PLAN = regex.compile(
     r"\b(?:recommend|advis|plan(?:s|ned)?\b|schedul|order|refer|request|follow|need|indicat|candida[ct]|await|pending)",
     regex.I,
 )
-_ASKS_FOR_A_RESULT = regex.compile(
-    r"\b(?:(?:ab)?normal|positive|negative|elevated|raised|(?:high|low)(?![ -](?:dose|flow))|levels?|suspicious"
-    r"|failed)\b",
-    regex.I,
-)
+_ASKS_FOR_A_RESULT = regex.compile(r"\b(?:(?:ab)?normal|positive|negative|elevated|suspicious|failed)\b", regex.I)
+_ASKS_FOR_A_LEVEL = regex.compile(r"\b(?:high|low|raised|(?:in|de)creased|levels?|deficiency)\b", regex.I)
 _NEAR = 120  # characters on either side of a mention
 _WORD = r"(?!{verb}\b|{taken}\b)[\w/-]+"
 _ITEMS = rf"(?:(?:{_WORD} ){{0,3}}{_WORD}(?:,|,? and|,? or) )*"
@@ -45,7 +42,8 @@ _IS_ON = (
 _IS_OVER = "^{dates}|until|stopped|discontinued|in the past|previously"
 _FAILED = r"^(?: (?:into|in|of|the|\w+(?:al|ic|ct)|placement|insertion|{auxiliary}))* (?:failed|unsuccessful){end}"
 # The body's own, as against a drug.
-_IN_A_SAMPLE = r"(?:plasma|serum|urin(?:e|ary)|fasting)(?: (?:free|total|levels? of))?(?: [\w-]+(?:,|,? and))* $"
+_IN_A_SAMPLE = r"(?:plasma|serum|urin(?:e|ary)|fasting)(?: (?:free|total|levels? of))?(?: \w+ and)? $"
+_ITS_RESULT = r"(?: and \w+)?(?: (?:levels?|of|{auxiliary})|:)* (?:[<>]?\d[\d.]*|normal|high|low|elevated|raised)"
 _ITS_LEVEL = (
     r"-(?:produc|secret)ing"
     r"|(?: (?:was|is|of)|:)? [<>]?\d[\d.,]*(?: \([^()]*\))? ?(?:[pn]g|[pn]mol|(?:[µμu]|mc|mk)I?[UE])/[md]?l"
@@ -73,7 +71,7 @@ _MEASURED = (
         rf"(?:work-?up|tests|testing|labs)(?: [\w-]+){{0,9}},? including {_ITEMS}$",
         "(?!.*(?:positive|reactive|detected))",
     ),
-    (("treatments",), _IN_A_SAMPLE, ""),
+    (("treatments",), _IN_A_SAMPLE, _ITS_RESULT),
     (("treatments",), "", _ITS_LEVEL),
 )
 
@@ -86,7 +84,7 @@ class Procedure:
         self.kinds, self._grammar = set() if _ASKS_FOR_A_RESULT.search(name) else kinds, grammar
         self._plans, self._measured = (
             [(before, after) for kinds, before, after in table if not self.kinds.isdisjoint(kinds)]
-            for table in (_PLANS, _MEASURED)
+            for table in (_PLANS, () if _ASKS_FOR_A_LEVEL.search(name) else _MEASURED)
         )
         self._counts_a_plan = bool(_ASKS_FOR_A_PLAN.search(name))
 

@@ -281,7 +281,7 @@ class Reach:
         if gap.count(":") > 1 and sentence[slice(*span)].split()[-1].lower() in gap.lower():
             return False  # "Extent of invasion: capsular invasion: none"
         *items, last = JOINT.split(gap.rstrip(" \t\r\n:=?-–—("))
-        if any(map(_ITS_VALUE.search, items)):
+        if any(map(_ITS_VALUE.search, items[1:])):
             return False  # "hematuria, pH 7.1 and toxicology negative"
         if items and self.verb.search(sentence, *span):
             return False  # "Blood cultures grew E. coli and urine cultures were negative."

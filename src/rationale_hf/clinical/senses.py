@@ -36,6 +36,7 @@ _IS_NO_SUCH = spaced(
     r"|(?<=\b(?:\w*globin|Hg?b|Hct|pressure|BP|counts?|levels?|platelets|sodium|creatinine|sats?) (?:had )?)"
     r"(?<!(?:ground|same|multi)[ -]level )f[ae]ll"
     r"|(?<=\b(?:veins?|sinus|kidneys?|ducts?|fistula|which|that) (?:\w+ly )?)drains?\b"
+    r"|ground[ -]glass (?:echo|nucle|hepatocyte|matrix|cytoplasm)"
     # A step of an operation.
     r"|(?<=\b(?:CO2|establish\w+|creat\w+|insufflat\w+) (?:an? |the )?)pneumoperitoneum"
     r"|pneumoperitoneum (?:\w+ ){0,3}(?:established|created|achieved|obtained|induced|maintained|released|evacuated)"

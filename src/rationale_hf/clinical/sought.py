@@ -88,7 +88,7 @@ class Sought:
         self.parts = {c for w in naming for c in w.concepts} - lexicon.broad - lexicon.opposites.keys()
         named = (lexicon.closure([wording.head]) for wording in self.meaning.named)
         self._is_device = any(not heads.isdisjoint(lexicon.lists["devices"]) for heads in named)
-        self.is_a_habit = not self.ever and not self.concepts.isdisjoint(lexicon.lists["habits"])
+        self.is_a_habit = not self.ever and bool(own := self.concepts - {"abuse"}) and own <= lexicon.lists["habits"]
         self._procedure = Procedure(self.plain, self.meaning, lexicon, grammar)
         aged_too = any("chronic" in lexicon.closure(named.concepts) for named in self.meaning.named)
         self._may_be_over = not (self.ever or self.frame or aged_too or self._procedure.kinds & _DONE_FOR_GOOD)

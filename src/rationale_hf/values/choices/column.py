@@ -190,8 +190,8 @@ class Choices(Column):
 
     def _candidate(self, passages: Passages, occurrence: Occurrence, things: Sequence[Mention]) -> Candidate | None:
         span, choice, _ = occurrence
-        idle = occurrence.form != "topic" or "hand" not in self.name.casefold()
-        if (idle and pattern(_NO_CHOICE).match(passages.text, span[0])) or self._is_another_margins(passages, span):
+        idle = not self._occurrences.is_roundabout and pattern(_NO_CHOICE).match(passages.text, span[0])
+        if idle or self._is_another_margins(passages, span):
             return None
         if choice.casefold() in ("no", "none") and pattern(_DETERMINER).match(passages.text, span[0]):
             return None

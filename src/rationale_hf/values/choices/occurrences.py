@@ -43,7 +43,7 @@ class Occurrences:
         self._entry, self._lexicon, self.topics = entry, lexicon, topics(" ".join([name, *entry["terms"]]))
         # The lexicon has "raised" for "high", which holds of an amount and not of a grade.
         self._is_graded = bool(pattern(r"\b(?:grade|risk)\b").search(name))
-        self._is_roundabout = bool(pattern("{roundabout}").search(name)) and not entry.get("exact")
+        self.is_roundabout = bool(pattern("{roundabout}").search(name)) and not entry.get("exact")
         self._searches = [(search, choice, form) for choice in entry["choices"] for search, form in self._of(choice)]
         self.find = lru_cache(_REMEMBERED)(self._find)  # a report is searched for its value, stand-ins and traces
 
@@ -71,7 +71,7 @@ class Occurrences:
         )
         if not self._entry.get("exact"):
             yield from self._further((choice, *alternatives, *own))
-        roundabout = self._is_roundabout and any(further([choice], "about", topic) for topic in self.topics)
+        roundabout = self.is_roundabout and any(further([choice], "about", topic) for topic in self.topics)
         if roundabout:  # a "left hemiparesis" says nothing of the handedness, but a form's "Handedness: left" does
             yield pattern(rf"(?<=(?:{{roundabout}})(?: status)?[\s:=-]+){regex.escape(choice)}\b"), "name"
         for text in own if roundabout else (choice, *alternatives, *own):
@@ -88,7 +88,7 @@ class Occurrences:
     def _further(self, texts: tuple[str, ...]) -> Iterator[tuple[regex.Pattern, str]]:
         for form, (table, before, after) in _TABLES.items():
             keys = [(table, topic) for topic in self.topics] if form == "topic" else [(table,)]
-            keys = [] if self._is_roundabout and form != "topic" else keys
+            keys = [] if self.is_roundabout and form != "topic" else keys
             if sources := [source for key in keys for source in further(texts, *key)]:
                 yield pattern(rf"{before}(?:{'|'.join(sources)}){after}"), form
         for short in (short for text in texts for short in short_forms(text)):  # "PR" needs the column's name

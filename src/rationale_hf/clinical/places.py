@@ -66,9 +66,7 @@ class Places:
             last = frozenset() if earlier is None else self._sentences[earlier].concepts & lexicon.sites
             sure, understood = self._suits(wanted, named), self._suits(wanted, named or last)
         if understood and sure:
-            # Nothing in the report says where it is about, and "postpartum bleeding" says something of its own.
-            unplaced = not self._counts[0] and self._is_modified(self._sentences[index], match)
-            return Placed(Footing.GUESS if unplaced else None)
+            return Placed()
         if match.wording.head in lexicon.lists["vague"] and not (match.bare and share >= _TOUCHES):
             return None
         earlier = self._earlier(index)
@@ -88,11 +86,6 @@ class Places:
         # A pain with a place, and a disease such as gout, say what they are.
         own = match.sited if match.wording.head in lexicon.lists["felt"] else match.names_a_disease
         return None if share < _TOUCHES or own else Placed(Footing.PART, denies=understood or not apart)
-
-    def _is_modified(self, sentence: Sentence, match: Match) -> bool:
-        before = sentence.inside((0, match.span[0]))[-1:]
-        telling = any(t.phrase == match.head.phrase and t.role not in ("function", "qualifier") for t in before)
-        return telling and match.wording.head in self._lexicon.lists["anywhere"]
 
     def is_misplaced(self, index: int, match: Match) -> bool:
         return self._is_a_homonym(match) or self._is_away(self._sentences[index], match)

@@ -12,7 +12,7 @@ _ENDED = spaced(r"\b(?:ex|former(?:ly)?|reformed|quit(?:ted)?|stopped|gave up|us
 # With no object, it is said of the habit that was named last.
 _QUIT = spaced(
     r"(?<!\b(?:to|not|never|n[’']t) (?:\w+ )?)\b(?:quit(?:ted)?|gave up)"
-    r"(?= (?:\d|in|about|approximately|at|after|over|more|last|\w+ (?:years?|months?|decades?))\b|\W*$| \d)",
+    r"(?= (?:in|about|approximately|at|after|over|more|last|\w+ (?:years?|months?|decades?))\b|\W*$| \d)",
     regex.I,
 )
 _GOES_ON = spaced(

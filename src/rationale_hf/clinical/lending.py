@@ -151,9 +151,11 @@ def _extension(own: Phrase, head: Token, after: list[Phrase]) -> list[Token]:
 
 def _further_objects(own: Phrase, head: Token, after: list[Phrase]) -> list[Token]:
     """As in "loss of appetite and weight" and "trouble chewing and swallowing"."""
-    opening = " ".join(token.text for token in own.tokens[own.tokens.index(head) :])
     last = next((at for at, phrase in enumerate(after) if phrase.joint != "comma"), 0)
-    items = after[: last + 1] if after[last].joint == "and" and _GOVERNS.match(opening) else []
+    rest = own.tokens[own.tokens.index(head) :]
+    if after[last].joint != "and" or not _GOVERNS.match(" ".join(token.text for token in rest)):
+        return []
+    items = after[: last + 1]
     words = [token for phrase in items for token in phrase.naming]
     return words if len(words) == len(items) and all("abnormality" not in word.concepts for word in words) else []
 

@@ -149,12 +149,9 @@ class Reach:
 
     def _is_one_of_two(self, sentence: str, mark: Mark, span: Span) -> bool:
         """In "Rash and fever was not seen" the verb is wrong, since a bare noun is no statement of its own."""
-        bare = (
-            mark.table == "absent"
-            and self._only_filler(sentence[: span[0]])
-            and not self.verb.search(sentence, 0, span[0])
-        )
-        return bare and bool(_AND_ANOTHER.fullmatch(sentence, span[1], mark.start))
+        if mark.table != "absent" or not _AND_ANOTHER.fullmatch(sentence, span[1], mark.start):
+            return False
+        return self._only_filler(sentence[: span[0]]) and not self.verb.search(sentence, 0, span[0])
 
     def _despite_a_verb(self, sentence: str, mark: Mark, span: Span) -> bool | None:
         """In "CT showed ascites and stones were not seen", the first thing may belong to the first verb alone."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 import regex
 
 from rationale_hf.clinical.mentions import Mention, Report
-from rationale_hf.clinical.rules import Grammar
+from rationale_hf.clinical.rules import Grammar, Ruling
 from rationale_hf.text.spacing import spaced
 
 _NEAR = 100  # characters on either side of a mention
@@ -21,7 +21,7 @@ _GIVEN_UP = spaced(
     r"(?:stopped|discontinued) (?:taking )?(?:it|them|this|(?:all )?these)\b",
     regex.I,
 )
-_OF_IT = spaced(r"(?:it|this) (?=is|was|has|had|\w+ed\b)|(?=(?:now )?resolved\W*$)", regex.I)
+_OF_IT = spaced(r"(?:it|this|both|these|they) (?=is|are|was|were|ha[sdv]|\w+ed\b)|(?=(?:now )?resolved\W*$)", regex.I)
 
 
 def dated(mention: Mention, report: Report, grammar: Grammar) -> Mention:
@@ -29,10 +29,10 @@ def dated(mention: Mention, report: Report, grammar: Grammar) -> Mention:
     says, right = grammar.cues.wording, mention.span[1]
     after = says("{dates}").match(report.text, right, min(mention.clause[1], right + _NEAR))
     after = after or _GIVEN_UP.search(report.text, right, right + _NEAR)
+    taken_back = _is_taken_back(mention, report, grammar)
     if after or says("{formerly} $").search(_before(mention, report)):
-        return _with(mention, "dated")
-    withdrawn = _is_withdrawn(mention, report) or _is_taken_back(mention, report, grammar)
-    return _with(mention, "understood") if withdrawn else mention
+        return replace(mention, ruling=Ruling("past")) if taken_back else _with(mention, "dated")
+    return _with(mention, "understood") if taken_back or _is_withdrawn(mention, report) else mention
 
 
 def is_known(mention: Mention, report: Report, grammar: Grammar) -> bool:

@@ -17,11 +17,7 @@ _THEN_HEDGES = regex.compile(
 )
 BECAUSE = spaced(r"\w(?<!\bbe|ly|felt|thought|considered|been),? (?:(?:due|owing) to|2/2)\b", regex.I)
 OF_A_NOUN = regex.compile(r"(?:no|without)\b", regex.I)
-_ARRIVES = spaced(
-    r"\w (?:present(?:s|ed)|came|was (?:admitted|referred|brought)|p/w|c/o|here (?:for|with))\b"
-    r"|\b(?:history|hx|pmhx?|factors|comorbidities),? (?:transferred|referred|seen|brought|diagnosed)\b",
-    regex.I,
-)
+_ARRIVES = r"\w+,? {arrives}|(?:history|hx|pmhx?|factors|comorbidities),? (?:transferred|referred|seen|diagnosed)"
 _PLUS = spaced(r"\w (?:\+|[1-4]\+ )$")
 _UNABLE = spaced(r"\b(?:cannot|can[’']t|unable to|could not) \w+(?: \w+){0,3} $", regex.I)
 _OF_A_THING = spaced(r"(?<=\w,? )without\b|(?<=\b(?:with|with .{1,80} and) )no\b", regex.I)
@@ -30,6 +26,10 @@ _CLOSED_LIST = regex.compile(r"\bor\b[^,]*,", regex.I)
 _GOES_ON = regex.compile(r"\bor\b[^,]*,.*\bn?or\b", regex.I)
 _AFTER_DO = spaced(r"(?<=\b(?:do|does|did|could) )", regex.I)
 _OF_A_VERB = regex.compile(r"not|never|\w+n[’']t", regex.I)
+_AN_ACT = (
+    r" (?:been |able to )?(?:eat|drink|sleep|walk|stand|keep|mov|talk|speak|tolerat|feel\w* (?:well|good|right)"
+    r"|tak\w+ (?:his|her|the))[\w\s]*"
+)
 _AFTER_A_NOUN = (
     r"(?-i:(?=\p{Lu})(?<=\w \p{Ll}{4,}(?<!al|ic|ar|ous|ive|ed|ry|[ae]nt|ing)(?<!{leading}) ))(?!\w\b|\w+[’']s)"
 )
@@ -85,7 +85,7 @@ class Denials:
             or _PLUS.search(gap)  # "no fever +cough"
             or self._is_of_the_expected(cue, gap)
             or (self._is_an_attribute(sentence, mark) and self._concludes.search(gap))
-            or (OF_A_NOUN.match(cue) and _ARRIVES.search(gap))  # "A man with no history presented with pain"
+            or (OF_A_NOUN.match(cue) and self.cues.wording(_ARRIVES).search(gap))  # "with no history presented with"
             or (in_subject and self.has_own_verb(gap))  # "A man without diabetes developed an ulcer"
             or (cue == "without" and _CLOSED_LIST.search(gap) and self._is_an_item(sentence, mark))
             or (in_subject and _THEN_HEDGES.search(gap))  # "A nodule without calcification, suspicious for cancer"
@@ -109,6 +109,11 @@ class Denials:
         """Whether it only says what some abnormal thing lacks, as in "a lesion without washout"."""
         follows = _OF_A_THING.match(sentence, mark.start) and self._abnormal.search(sentence, 0, mark.start)
         return bool(follows and not self._generic.match(sentence, mark.end + 1))
+
+    def is_of_an_act(self, sentence: str, mark: Mark, comma: int) -> bool:
+        """Whether it has denied something that the patient does, as in "Not eating, fever since Monday"."""
+        verbal = _OF_A_VERB.fullmatch(sentence, mark.start, mark.end)
+        return bool(verbal and self.cues.wording(_AN_ACT).fullmatch(sentence, mark.end, comma))
 
     def may_be_spent(self, sentence: str, mark: Mark, gap: str) -> bool:
         """In "no heparin due to bleeding" the reason stands, and in "no pain due to the stent" it may not."""

@@ -22,6 +22,8 @@ _GOVERNS = regex.compile(
 _SHARED_NOUN = regex.compile(
     r"abuse|misuse|dependence|deficienc(?:y|ies)|allerg(?:y|ies)|deformities|diseases", regex.I
 )
+_SHOWS = regex.compile(r"show(?:s|ed)?|demonstrate[sd]?|reveal(?:s|ed)?|contains?|ha(?:s|ve|d)", regex.I)
+_SINGULAR = regex.compile(r"is|was|appears|remains", regex.I)
 _AS_BEFORE = ("unchanged", "stable")
 # After one of these, a word is no item of such a list: "on iron, folate and B12 deficiency".
 _NO_LIST = regex.compile(r"on|in|to|at|by|social|occasional|rare|takes|taking|uses|drinks|smokes", regex.I)
@@ -183,7 +185,7 @@ def _awaited_noun(own: Phrase, head: Token, after: list[Phrase]) -> list[Token]:
 def _listed(phrases: list[Phrase], head: Token) -> list[Token]:
     """As in "cysts in the liver and both kidneys", or "a fracture, probably acute"."""
     own, lent = phrases[head.phrase], list[Token]()
-    for phrase in phrases_after(phrases, head):
+    for phrase in _before_the_next_clause(own, phrases_after(phrases, head)):
         if phrase.joint not in (*LISTING, "cue") or phrase.having("thing", "state"):
             break
         ends = phrase.tokens[-1].text in _AS_BEFORE or _is_a_label(phrases, phrase)
@@ -203,6 +205,37 @@ def _listed(phrases: list[Phrase], head: Token) -> list[Token]:
             break
         lent += phrase.tokens
     return lent
+
+
+def _before_the_next_clause(own: Phrase, after: list[Phrase]) -> list[Phrase]:
+    """Less the subject of the next clause, as in "a cyst in the liver, and the spleen and kidneys are normal"."""
+    items = list(
+        takewhile(lambda phrase: phrase.joint in LISTING and phrase.only_places and not phrase.has_verb, after)
+    )
+    if not (last := next(iter(after[len(items) :]), None)) or not items:
+        return after
+    if last.joint == "verb" and _SHOWS.fullmatch(last.tokens[0].text):
+        last, said = items.pop(), own.has_verb
+    else:
+        named = last.joint in LISTING and (last.has_verb or bool(last.having("site"))) and not last.tokens[0].is_copula
+        said = named and (last.is_normal or (last.has_verb and own.has_verb))
+    if not said:
+        return after
+    several = last.joint == "and" and not any(_SINGULAR.fullmatch(token.text) for token in last.tokens)
+    if several and items and (items[-1].joint == "comma" or _has_the(items[-1]) or not _has_the(last)):
+        first = items.pop()
+        while first.joint == "comma" and not _has_the(first) and items and _may_open_a_list(items[-1]):
+            first = items.pop()
+    return items
+
+
+def _may_open_a_list(item: Phrase) -> bool:
+    """After a bare "and" it closes one, as in "enlarged liver and spleen, pancreas and kidneys normal"."""
+    return item.joint == "comma" or _has_the(item)
+
+
+def _has_the(phrase: Phrase) -> bool:
+    return any(token.text.lower() == "the" for token in phrase.tokens[:2])
 
 
 def _is_a_label(phrases: list[Phrase], phrase: Phrase) -> bool:

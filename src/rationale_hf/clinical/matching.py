@@ -9,7 +9,14 @@ import regex
 
 from rationale_hf.clinical.amounts import amounts_of
 from rationale_hf.clinical.conjuncts import is_crossed
-from rationale_hf.clinical.gaps import is_a_phrase, is_by_a_landmark, is_interrupted, is_of_a_lesion, takes_out_another
+from rationale_hf.clinical.gaps import (
+    is_a_phrase,
+    is_a_second_kind,
+    is_by_a_landmark,
+    is_interrupted,
+    is_of_a_lesion,
+    takes_out_another,
+)
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.lending import LISTING
 from rationale_hf.clinical.meaning import Meaning, Wording
@@ -172,7 +179,7 @@ class Matcher:
         unplaced = frozenset(missing & lexicon.sites)
         if unplaced and lexicon.apart(unplaced, concepts_of(t for t in sites if t is head or t not in parts)):
             return None
-        if is_of_a_lesion(sentence, head, wording.concepts, lexicon):
+        if is_of_a_lesion(sentence, head, wording.concepts, lexicon) or (unplaced and is_a_second_kind(sentence, head)):
             return None
         if wording.table != "terms" and takes_out_another(head, wording.concepts, lexicon):
             return None

@@ -41,6 +41,9 @@ class Sentence:
         self.concepts = frozenset().union(*self.words.values(), *(word.denies for word in self.words))
         self._around: dict[Token, Around] = {}
 
+    def reworded(self, text: str) -> "Sentence":
+        return Sentence(text, self.lexicon, self._grammar)
+
     @cached_property
     def phrases(self) -> list[Phrase]:
         """Most sentences name nothing that is sought, and are never cut."""

@@ -35,7 +35,12 @@ _IN_A_PHRASE = spaced(r"\b(?:in|of|with)(?! the\b)(?: \w+){1,2} $", regex.I)
 _CONDITION = spaced(r"(?:if|unless|should|in case|in the event)\b|.{0,12}\b(?:if|whether)\b", regex.I)
 _IN_A_RELATIVE = spaced(r"(?<=\b(?:that|which) (?:was|were) )", regex.I)
 _WHERE = spaced(r" (?:on|in|at) (?!(?:the )?(?:current|present|today|this|follow|later|subsequent))", regex.I)
-_AFTER_AND = spaced(r"(?<=\b(?:and|but) )", regex.I)
+# "Stones in the kidney, none in the ureter"
+_OF_THE_REST = spaced(
+    rf"(?<=\b(?:and|but) )none\b|(?<=, )none(?: (?:seen|identified))?(?:{_WHERE.pattern}(?!all\b)| with\b| within\b)"
+    r"|(?<=, )(?:negative|absent|nil|not seen) on the (?:left|right|other|contralateral)",
+    regex.I,
+)
 # "Most of the nodules have resolved", "Repeat it once the pneumonia has cleared"
 _NOT_YET_ALL = spaced(
     r"(?<=\b(?:(?:most|many|some|several|one|two) of (?:the|these|his|her)|until"
@@ -190,8 +195,7 @@ class Reach:
         """Whether the denial holds for one side, test or time, as in "is not seen on the right but is on the left"."""
         reduced = not self.verb.search(sentence, 0, mark.start) and self._main_verb.match(sentence, mark.end)
         reduced = reduced or (_IN_A_RELATIVE.match(sentence, mark.start) and _WHERE.match(sentence, mark.end))
-        added = _AFTER_AND.match(sentence, mark.start) and sentence[mark.start : mark.end].lower() == "none"
-        return bool(reduced or added or self._second_verb.search(sentence, mark.end))
+        return bool(reduced or _OF_THE_REST.match(sentence, mark.start) or self._second_verb.search(sentence, mark.end))
 
     def _is_the_predicate(self, sentence: str, mark: Mark) -> bool:
         """Whether all that stands before it is its subject, as in "A nodule with calcification was not seen"."""
@@ -205,7 +209,9 @@ class Reach:
         if mark.table == "other person":
             return self.persons.reaches(sentence, mark, span)
         if mark.table == "past" and (
-            _STILL.search(gap) or (_IN_THE_SUBJECT.match(sentence, mark.start) and self.denials.has_own_verb(gap))
+            _STILL.search(gap)
+            or self.cues.wording("{arrives}").search(gap)
+            or (_IN_THE_SUBJECT.match(sentence, mark.start) and self.denials.has_own_verb(gap))
         ):
             return None
         if mark.table != "absent" and self._found.search(gap) and not _CONDITION.match(sentence, mark.start):
@@ -252,6 +258,8 @@ class Reach:
                 not listed and mark.table == "absent" and self.verb.search(sentence, mark.end, joint.start())
             ):
                 return None
+            if not listed and joint[0] == "," and self.denials.is_of_an_act(sentence, mark, joint.start()):
+                return None
             if not listed and not AND.search(joint[0] + following) and self._single.match(sentence, mark.start):
                 return None
             firm = firm and listed
@@ -268,7 +276,7 @@ class Reach:
     def _reaches_back(self, sentence: str, mark: Mark, span: Span) -> bool:
         if self._placed.search(JOINT.split(sentence[: span[0]])[-1]):  # "edema around the mass has resolved"
             return False
-        gap = regex.sub(r"\([^()]*\)|^,\s+which\s[^,]*,", " ", sentence[span[1] : mark.start])
+        gap = regex.sub(r"\([^()]*\)|^,\s+which\s[^,]*,|,\s+however,", " ", sentence[span[1] : mark.start])
         if self._only_filler(gap) or (mark.table == "other person" and self._only_filler(self._seen.sub("", gap))):
             return True
         if mark.table == "asked" and not _AFTER_COLON.match(sentence, mark.start):

@@ -15,6 +15,8 @@ from rationale_hf.text.units import Span, touches, trim
 
 _LABELS_AN_ANSWER = regex.compile(r"\s*[:=?\t]|\s+[-–—]\s")
 _NO_CHANGE = spaced(r"(?:(?:do|does|did) not|not?|without)\s", regex.I)
+_NO_CHANGE_IN = spaced(rf"{_NO_CHANGE.pattern}.*(?<!growth) (?:in|of)", regex.I | regex.S)
+_BARE = spaced(r" (?!(?:the|its|his|her) ).*", regex.I | regex.S)
 _SHORT_ANSWER = spaced(r"\s*:\s*(\p{L}+(?: \p{L}+)?)[.\s]*")
 _BENEATH = {"other person": ("asked", "absent", "uncertain"), "past": ("uncertain",)}
 _AND_SO = spaced(r"(?<=\p{L}{3} )(?:[&+](?= \p{L})|(?:plus|(?:followed|accompanied) by)\b)", regex.I)
@@ -195,6 +197,12 @@ class Grammar(Reach):
         answered = _YES.match(sentence, span[1])
         if answered and all(mark.kind == "between" for mark, _ in reaching.get("uncertain", ())):
             reaching.pop("uncertain", None)  # "Lymphatic and/or vascular invasion: present"
+        hedges = [mark for mark, _ in reaching.get("uncertain", ())]
+        if hedges and all(_joins_the_unchanged(sentence, marks, mark) for mark in hedges):
+            del reaching["uncertain"]
+            # "No change in the hematoma or midline shift" may also deny the second.
+            if not reaching and any(_BARE.fullmatch(sentence, mark.end, span[0]) for mark in hedges):
+                return Ruling("present", True, site, "guarded")
         if self._graded_alternative(sentence, span, reaching):
             return Ruling("present", True, site, "alternatives")
         label = next((label for label in LABELS if label in reaching), None)
@@ -252,6 +260,14 @@ class Grammar(Reach):
         if not items or self._only_filler(last):
             return predicate or self._only_filler(gap) or not items
         return predicate and not any(self.verb.search(item) for item in items)
+
+
+def _joins_the_unchanged(sentence: str, marks: list[Mark], hedge: Mark) -> bool:
+    """Whether it is the "or" of "no change in the effusion or the atelectasis"."""
+    before = (mark for mark in marks if mark.end <= hedge.start and mark.table not in ("present", "state"))
+    last = max(before, key=lambda mark: mark.end, default=None)
+    unchanged = last and last.kind == "ignore" and _NO_CHANGE_IN.fullmatch(sentence, last.start, last.end)
+    return bool(unchanged and OR.fullmatch(sentence, hedge.start, hedge.end))
 
 
 def _nearest(marks: list[Mark], span: Span) -> list[Mark]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import regex
 
 from rationale_hf.clinical.mentions import Footing, Mention, Report
+from rationale_hf.clinical.rules import Ruling
 
 ORDER = list(Footing)
 _ITS_TITLE = regex.compile(r"(?: (?:use|history|status)|/\w+)?", regex.I)
@@ -14,7 +15,7 @@ _MARKS = 8  # blank characters between two lines
 
 
 def reconciled(report: Report, mentions: list[Mention]) -> list[Mention]:
-    return _with_the_referral(_without_wider(_without_topics(report, mentions)))
+    return _with_the_referral(_without_wider(_as_now(_without_topics(report, mentions))))
 
 
 def _without_topics(report: Report, mentions: list[Mention]) -> list[Mention]:
@@ -29,6 +30,15 @@ def _without_topics(report: Report, mentions: list[Mention]) -> list[Mention]:
         return start == first and bool(above_a_field or (repeated and _LABELS.match(report.text, end)))
 
     return [mention for mention in mentions if not is_topic(mention)]
+
+
+def _as_now(mentions: list[Mention]) -> list[Mention]:
+    """What is dated, and is denied further on, is over."""
+    denials = (m for m in mentions if m.footing is Footing.TERM and m.ruling == Ruling("absent") and not m.wider)
+    last = max((mention.span[0] for mention in denials), default=0)
+    return [
+        replace(m, ruling=Ruling("past")) if m.ruling.caveat == "dated" and m.span[1] < last else m for m in mentions
+    ]
 
 
 def _without_wider(mentions: list[Mention]) -> list[Mention]:

@@ -109,7 +109,9 @@ class Sought:
         self.spread, self.codes = Spread(lexicon, unqualified), Codes(lexicon, unqualified)
         self.urinalysis = Urinalysis(unqualified)
         self.measures, self.lacks = Measures(lexicon, self._matcher, self.ever), Lacks(self._matcher, grammar.cues)
-        self._telling = self._matcher.heads.union(*self.spread.places, self.measures.heads, self.lacks.heads)
+        self._telling = self._matcher.heads.union(
+            *self.spread.places, *self.spread.organs, self.measures.heads, self.lacks.heads
+        )
         # Reports repeat their sentences, and each is read again for verification.
         self.matches = lru_cache(_REMEMBERED)(self._matcher.matches)
         self.literal = lru_cache(_REMEMBERED)(lambda sentence: list(self._literal_anew(sentence)))

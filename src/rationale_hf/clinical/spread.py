@@ -11,6 +11,7 @@ from rationale_hf.clinical.meaning import Wording
 from rationale_hf.clinical.phrases import Sentence
 from rationale_hf.clinical.tokens import concepts_of
 from rationale_hf.clinical.vocabulary import Concepts
+from rationale_hf.text.spacing import spaced
 from rationale_hf.text.units import Span
 
 # The first of these need no tumour as their subject.
@@ -49,6 +50,12 @@ _VERDICT = regex.compile(
 _DISEASE = regex.compile(
     r"tumou?r|carcinoma|cancer|malignan|neoplas|melanoma|sarcoma|lymphoma|involvement|disease", regex.I
 )
+_EXTRA = regex.compile(r"extra-?(\w+) (?:extension|invasion|spread)", regex.I)
+_LEAVES = spaced(
+    r"\b(?:(?P<stays>(?<!\bnot )(?:confined|limited) (?:to|within))|(?:exten|spread|invad)\w* (?:beyond|outside(?: of)?))"
+    r" (?:the )?$",
+    regex.I,
+)
 _FURTHEST, _LONGEST_PLACE = 110, 3  # characters, and words
 
 
@@ -68,8 +75,16 @@ class Spread:
         places = dict.fromkeys(w.concepts - relations - {"tumor"} for w in naming if w.concepts & relations)
         self.places = [place for place in places if place and place.isdisjoint(lexicon.lists["worded"])]
         self._judged = lexicon.lists["judged"]
+        left = (_EXTRA.fullmatch(wording.text) for wording in wordings if wording.names_it)
+        organs = (lexicon.concepts_in(word[1]) & lexicon.sites for word in left if word)
+        self.organs = [
+            frozenset(organ) for organ in organs if organ
+        ]  # that it has left, as in "extrathyroidal extension"
 
     def within(self, sentence: Sentence) -> Iterator[Reached]:
+        for span in (span for organ in self.organs if organ <= sentence.concepts for span in _spans(sentence, organ)):
+            if said := _LEAVES.search(sentence.text, max(span[0] - _FURTHEST, 0), span[0]):
+                yield Reached(said.span(), (said.start(), span[1]), denied=bool(said["stays"]))
         for place in self.places:
             for span in _spans(sentence, place) if place <= sentence.concepts else ():
                 if not place.isdisjoint(self._judged):

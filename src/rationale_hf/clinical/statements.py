@@ -39,6 +39,13 @@ _VISIT = regex.compile(
     r"|(?:\w+ ){0,2}(?:exam(?:ination)?|vitals?|vital signs|lab(?:s|oratory)) )|\bnow presents\b",
     regex.I,
 )
+_TODAY = spaced(
+    r"^(?:(?:s?he|pt|(?:the )?patient) )?(?:now )?presents\b|\btoday (?:shows?|reveals?|with|for|s?he)\b", regex.I
+)
+_ADMITTED = spaced(
+    r"(?:s?he|pt|(?:the )?patient) (?:(?:was|is) admitted|presented) (?!.*\b(?:ago|last|previous\w*|(?:19|20)\d\d)\b)",
+    regex.I,
+)
 _LONGEST_REMNANT = 40  # characters
 
 
@@ -185,6 +192,8 @@ def _governed(
             return
         if index > first and "\n" not in text[start : units[index][0]] and _moves_on(heading, words, grammar):
             return
+        if index > first and heading.role in ("past", "other person") and _is_of_today(heading, words):
+            return
         if heading.role == "technical" and _SHOWS.search(words) and not heading.name.lower().startswith("compar"):
             return
         if heading.role in SETTING_ASIDE:
@@ -215,6 +224,11 @@ def _moves_on(heading: Heading, words: str, grammar: Grammar) -> bool:
     """In running prose no layout ends a history. A sentence about the visit does, or one that is about no relative."""
     own = heading.role == "other person" and grammar.verb.search(words) and not grammar.of_others.search(words)
     return bool(own or (heading.role in ("past", "other person") and _VISIT.search(words)))
+
+
+def _is_of_today(heading: Heading, words: str) -> bool:
+    """A history with lines of its own may tell of an earlier admission."""
+    return bool(_TODAY.search(words) or (not heading.alone and _ADMITTED.match(words)))
 
 
 def _ended(text: str, statement: Statement) -> list[Statement]:

@@ -13,6 +13,7 @@ from rationale_hf.text.spacing import spaced
 _FURTHEST_SUBJECT = 24  # phrases
 _RESPECT = regex.compile(r"sized?|dimensions?|shape|contours?|outline|span|position", regex.I)
 _UNLIKE = spaced(r"(?<=\bunlike )", regex.I)
+_NONE_OF_THEM = spaced(r"(?<=(?:,|and|but) )none\b", regex.I)  # "stones, none in the duct"
 _PRESSING = frozenset(["mass effect", "effacement", "compression"])
 _HOLDING = regex.compile(r"(?:contain|show|demonstrat)ing\b", regex.I)
 # After a comma, these words say more of the thing before it.
@@ -45,6 +46,8 @@ def _subject(sentence: Sentence, head: Token) -> tuple[list[Token], bool]:
         # In "a collection containing gas in the liver", the place is likely both things'.
         holds = phrase.joint == "with" or _HOLDING.match(sentence.text, phrase.tokens[0].word.start)
         if phrase.joint in ("stop", "place") or (things and phrase.joint not in LISTING and not holds):
+            break
+        if _NONE_OF_THEM.match(sentence.text, phrase.tokens[0].word.start):
             break
         if any(not _PRESSING.isdisjoint(token.word.concepts) for token in things):
             break  # "A hematoma with mass effect on the ventricle."

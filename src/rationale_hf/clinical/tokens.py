@@ -21,6 +21,7 @@ _PREPOSITIONS = frozenset(
 _ONWARD = frozenset(
     ["reaching", "extending", "crossing", "entering", "towards", "toward", "through", "across", "beyond"]
 )
+_BY_A_LANDMARK = spaced(r"(?:beneath|below|under(?:lying)?|above|overlying) an? ", regex.I)
 # As in "its neck", "the head of the fibula" and "pancreatic head".
 _OF_AN_ORGAN = spaced(
     r"(?<=\b(?:its|\w+(?:al|ic|ar)(?<!\b(?:\w*lateral|normal|\w*traumatic))) )|\w+ of the"
@@ -95,7 +96,7 @@ class Phrase:
 
     @property
     def is_normal(self) -> bool:
-        return any(token.text.lower() in ("normal", "unremarkable", "intact") for token in self.tokens)
+        return any(token.text.lower() in ("normal", "unremarkable", "intact", "patent") for token in self.tokens)
 
     @property
     def only_places(self) -> bool:
@@ -170,7 +171,9 @@ def phrases_of(text: str, words: dict[Word, Concepts], lexicon: Lexicon, grammar
         if joints and not (describes and phrases[-1].only_describes):
             phrases.append(Phrase(max(joints, key=grammar.JOINTS.index)))
             chunk = 0
-        chunk += typed.lower() in _PREPOSITIONS or typed.lower() in _ONWARD
+        chunk += (
+            typed.lower() in _PREPOSITIONS or typed.lower() in _ONWARD or bool(_BY_A_LANDMARK.match(text, word.start))
+        )
         idle = typed.lower() in FUNCTION_WORDS or word.start in cued or grammar.is_filler(typed)
         role = _role(word.concepts, word.known, word.denies, idle, lexicon)
         phrases[-1].tokens.append(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import regex
 
+from rationale_hf.clinical.ellipses import completed
 from rationale_hf.clinical.headings import Headings
 from rationale_hf.clinical.mentions import Footing, Mention
 from rationale_hf.clinical.phrases import Sentence
@@ -82,6 +83,16 @@ def by_lacks(search: Search) -> Iterator[Mention]:
         yield replace(mention.read_as("present") if affirmed else mention, footing=Footing.SCATTERED)
 
 
+def by_ellipsis(search: Search) -> Iterator[Mention]:
+    for start, gap, sentence in completed(search.sentence):
+        phrases = [token.phrase for token in sentence.inside((start, gap))]
+        for match, sign in search.sought.matches(sentence):
+            if match.whole and not sign and match.head.word.start >= gap and match.head.phrase in phrases:
+                mention = search.mention((min(start, match.span[0]), match.span[1]))
+                affirmed = mention.ruling.label == "present"  # no model is asked, since it would follow the denial
+                yield replace(mention.read_as("present") if affirmed else mention, footing=match.footing)
+
+
 def by_urine(search: Search) -> Iterator[Mention]:
     if not search.sought.urinalysis.may_be_in(search.sentence.text):
         return
@@ -95,4 +106,4 @@ def by_urine(search: Search) -> Iterator[Mention]:
         yield replace(mention, footing=Footing.SIGN if says == "faint" else Footing.KIND)
 
 
-WAYS = (by_words, by_measures, by_spread, by_lacks, by_urine)
+WAYS = (by_words, by_measures, by_spread, by_lacks, by_ellipsis, by_urine)

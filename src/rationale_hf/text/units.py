@@ -33,6 +33,7 @@ _UNIT = r"(?:[\d/] ?(?:h|hr|min|sec|s|d|g|L|l)|(?:°|\d\d\.\d ?)[CF])"
 _BEGINS = r"(?=\s+(?:\p{Lu}\p{Ll}|A \p{Ll}|\p{Lu}{4,}:))"
 _MISSED_CUT = regex.compile(
     r"(?<=:[ \t]*(?:No|NO|no))\.(?=\s+(?:\p{Lu}|\d[\d.]* (?!is\b|and\b)\p{L}))"  # Effusion: No. Edema: Yes.
+    r"|(?<=\? ?No|\w no)\.(?=\s+\p{Lu}(?:\p{Ll}|\p{L}+:))"  # Fever? No. Headache began at noon.
     r"|(?<=\p{Ll}{3})\.(?=\p{Lu}\p{Ll}+\s)"  # no infarct.The ventricles
     r"|(?<=\b(?:[Hh]epatitis|[Vv]itamin|[Tt]ype|[Gg]roup|[Ss]tage|[Cc]lass|Figure) \p{Lu})\.(?=\s+\p{Lu})"
     # The splitter takes the ends of "Denies LOC.", "for 24 h.", "No n/v." and "(5 g)." for abbreviations of its own.

@@ -133,6 +133,15 @@ def _without_benign(passages: Passages, things: list[Mention]) -> list[Mention]:
     return [thing for thing in things if thing not in benign]
 
 
+def or_its_masses(passages: Passages, things: Sequence[Mention], key: str) -> Sequence[Mention]:
+    """A scan calls the tumour only a mass. An adenoma in another organ is then not the tumour."""
+    if any(thing.footing is not Footing.KIND or "cancer" in passages.concepts(thing.span) for thing in things):
+        return things
+    masses = [passages.mention(key, mass.span()) for mass in pattern("{vague}").finditer(passages.text)]
+    apart = [mass for mass in masses if all(passages.are_apart(mass.span, thing.span) for thing in things)]
+    return apart if passages.affirmed(apart) or not things else things
+
+
 def _is_denied_of_a_part(passages: Passages, thing: Mention) -> bool:
     """ "The margins are free of tumour" speaks of no further tumour."""
     denied = thing.ruling.label == "absent"

@@ -21,7 +21,14 @@ _EARLIER = (
     r"|(?:\(|(?<=\d ?[cm]m),)\s*was\s+"
     r"|\b(?:baseline|usual)\s+\w+(?:\s+\w+)?\s+is\s+(?:\w+\s+)?)$"
 )
-_UNCHANGED = r"\b(?:at|to)\s+(?:\S+\s+){1,2}baseline\s+(?:of\s+)?$"  # "creatinine is at her baseline of 1.6"
+# What is only compared with an earlier time: "at her baseline of 1.6", "larger than previously, measuring 12 mm"
+_THAT_TIME = r"(?:(?:on|in|at)\s+)?(?:(?:the|his|her)\s+)?(?:prior|previous(?:ly)?|baseline|before)(?:\s+{study})?"
+_UNCHANGED = (
+    r"\b(?:at|to)\s+(?:\S+\s+){1,2}baseline\s+(?:of\s+)?$"
+    rf"|\b(?:(?:unchanged|stable|similar)\s+(?:in\s+size\s+)?(?:from|since|(?:compared\s+)?(?:to|with))|at)\s+{_THAT_TIME}"
+    r",?\s+(?:(?:at|measuring)\s+)?$"
+    rf"|\b(?:than|since|above|below)\s+{_THAT_TIME}(?:,\s+measuring|,?\s+at)\s+$"
+)
 _AT_BIRTH = (
     r"\b(?:(?:was|been) born|delivered|gave birth|(?:section|delivery) of an?)\b[^;]{0,80}\bweigh\w+\s+(?:of\s+)?$"
 )
@@ -31,7 +38,7 @@ _LONG_BEFORE = (
 )
 _THEN = r"(?<=[cm]m)\s*(?:->|→)\s*(?=[\d.x ]+[cm]m\b)|"
 _THEN += r"\s*(?:in\s+(?:\w+\s+)?{size}\s*)?{then}(?![\s:(]*(?:measur\w+\s*)?\d)"
-_NOW = r"\b(?:now|currently|today)\b[^\d,;]*$|\bcurrent\s+\w+(?:\s+is)?[\s:]+$"
+_NOW = r"\b(?:now|currently|today|this morning|latest|most recent)\b[^\d,;]*$|\b(?:current\s+\w+|Tcurrent|correct\s+(?:\w+\s+)?size)(?:\s+is)?[\s:]+$"
 _NOW_AFTER = r"\s*(?:now|today|this (?:morning|afternoon|evening))\b"
 _OPENING = (
     r"\W*(?:(?:on|at|by)\s+(?:\w+\s+){0,2})?{times}(?:\s+day\s+\w+)?,"
@@ -48,7 +55,7 @@ _AT_A_MOMENT = r"\s*(?:\(|(?:on|at|by|after)\s)\s*" + _MOMENT
 _YEAR = r"(?:\p{L}{3,9}\.?\s+(?:of\s+)?|\d\d?/)?(?P<year>(?:19|20)\d\d)\b"
 _YEAR += r"(?![./-]\d| ?\p{L}*/| ?(?:m?g|ml|I?U|units|hours)\b)"
 _DAY = r"(?:\d\d?[/.]\d\d?[/.]|\d\d? \p{L}{3,9} |\p{L}{3,9} \d\d?, )(?P<year>(?:19|20)\d\d)\b"
-_STILL_THEN = r"(?:(?!{now}|\b(?:since|then|later|compar\w+)\b|(?:19|20)\d\d)[^;])*$"
+_STILL_THEN = r"(?:(?!{now}|\b(?:since|then|later|compar\w+)\b|(?<=,\s){changes}\s+to\b|(?:19|20)\d\d)[^;])*$"
 # Each pair stands before a value and after it.
 _IN_A_YEAR = (
     rf"(?:\bin\s+|(?<!(?:since|{{earlier}})\s+(?:\w+\s+)?){{study}}\s+(?:from\s+|of\s+|\()?){_YEAR}{_STILL_THEN}",

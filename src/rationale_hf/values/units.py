@@ -59,7 +59,7 @@ _SPELLINGS = {
     r"lbs?|pounds?": "pound",
     r"oz|ounces?": "ounce",
     r"kgs|kilos?": "kilogram",
-    r"inch(?:es)?|in(?=\s*(?:$|[.,;)]|tall))": "inch",
+    r"inch(?:es)?|in(?=\s*(?:$|[.,;)]|tall|\(\d|(?:wt|weight|bmi)\b))": "inch",
     r"ft|feet|foot": "foot",
     r"(?:square|sq\.?) ?(?:mm|millimet(?:er|re)s?)": "(millimeter**2)",
     r"cms|crn": "centimeter",  # a scan may read "m" as "rn"

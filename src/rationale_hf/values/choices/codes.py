@@ -63,7 +63,7 @@ def code(choice: str) -> str:
     # "PNI" and "PMI" are also abbreviations, unless another category in capitals stands beside them.
     no_word = rf"(?!(?<=P)(?<!P{other}[\s,]*P).[OI]\b(?!{_JOINT}(?!T){other}(?!\p{{Ll}}{{2}})| ?\(\d+/))"
     misread = rf"{_IN_STAGE}{no_word}{letter}{apart}(?:{_MISREAD.get(number, number)}|(?i:{number}))"
-    misread += rf"|(?<!\p{{L}}){letter}[ -](?i:stage|category):? ?{number}"
+    misread += rf"|(?<!\p{{L}})(?:y?p)?{letter}[ -](?i:stage|category):? ?{number}"
     if number.upper() == "X":
         misread += rf"|(?<=\(y?p){letter}\) ?: ?(?i:cannot be (?:assess|evaluat|determin)ed)"
     # This spares the slow look behind at nearly every position.

@@ -22,7 +22,7 @@ from rationale_hf.values.choices.subjects import Subjects
 from rationale_hf.values.choices.ties import Ties
 from rationale_hf.values.margins import is_of_another, named_margin
 from rationale_hf.values.passages import Passages
-from rationale_hf.values.things import partly_named, primary
+from rationale_hf.values.things import or_its_masses, partly_named, primary
 from rationale_hf.values.wording import pattern
 
 # "It was left in place", "two nodes, both hilar", "the controls were positive"
@@ -83,10 +83,10 @@ class Choices(Column):
         things = [thing for thing in things if not self._is_another_margins(passages, thing.span)]
         if self._caption.is_of_a_tumour:
             things = primary(passages, things, " ".join([self.name, *self.entry["terms"]]))
+        if self._caption.has_sides and (self.assumes_its_subject or (things and self._caption.is_of_a_tumour)):
+            things = or_its_masses(passages, things, self.key)
         if not self.assumes_its_subject:
             return self._of(passages, things)
-        if self._caption.has_sides and not things:  # a scan calls it only a mass
-            things = [passages.mention(self.key, mass.span()) for mass in pattern("{vague}").finditer(passages.text)]
         found = list(self._of(passages, things)) if things else []
         tied = passages.affirmed(things) and any(candidate.holds and candidate.tie > Tie.NEAR for candidate in found)
         if tied or (self._caption.has_sides and passages.affirmed(things) and is_in_the_midline(passages, things)):

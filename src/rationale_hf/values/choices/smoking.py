@@ -29,7 +29,7 @@ _NOT_SINCE = (
     r"|(?:\bnot|n['’]t)\s+smoke\s+any\s*(?:more|longer)"
     r"|\b(?:non-?smoker|no (?:tobacco|smoking|cigarettes)(?: use)?)\s+"
     r"(?:(?:for|x) ?(?:the (?:past|last) )?\w+ (?:y|mo)|since \d)"
-    r"|\bnon-?smoker\b[^.;]*(?<![\d.])[1-9]\d*[ -]pack"
+    r"|:\s*no\W+(?:quit|stopped|gave up)\b|\bnon-?smoker\b[^.;]*(?<![\d.])[1-9]\d*[ -]pack"
 )
 _AND_AGAIN = (
     r"[^.;]{0,50}?(?:\bbut|\bwho|\band|,)\s+(?:(?:has|had|s?he|is|then|\w+ly)\s+)*"

@@ -33,6 +33,7 @@ _DENIED = (
 _THEN_GAVE_UP = (
     r"(?<=ed)[^.;]{0,60}?(?:\bbut|\band|,)\s+(?:had\s+|has\s+)?"
     r"(?:quit|stopped|gave (?:it )?up)\s+(?:in\b|\d|\w+\s+years)"
+    r"|(?<=ed)[^.;]{0,30}?\buntil\s+(?:his|her)\s+(?!(?:\w+\s+)?(?:admission|presentation|arrival))"
 )
 _AN_OLD_OPERATION = (
     r"(?<=\b(?:previous|prior|past|remote)\s+)(?:\w+ectomy|ca?esar|c[ -]section|LSCS|vaginal (?:deliver|birth))"

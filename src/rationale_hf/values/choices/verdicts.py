@@ -34,8 +34,8 @@ _NOT_CLEAR = r"(?<=\b(?:can)?not\s+(?:\w+ly\s+|be\s+\w+ed\s+(?:as\s+)?)?)(?:{spa
 _UNCONFIRMED = r"\s+(?:\w+\s+)?margins?\s+(?:\w+\s+|can)not\s+(?:be\s+)?(?:confirmed|guaranteed|ensured)"
 _NOT_ACHIEVED = r"\s+(?:\w+\s+)?margins?\s+\w+\s+not\s+(?:be\s+)?(?:achieved|obtained)"
 _DIAGNOSED = (
-    r"\bmargins?(?:\s+of\s+resection)?(?:(?:,[\w\s,#]{0,30}|\s*\([^()]*\))?:[\s-]*|\s+(?:shows?|reveals?|contains?|with)\s+)"
-    r"(?P<said>(?P<none>no\s+)?(?:[\p{L}-]+\s+){0,4}?{disease})"
+    r"\bmargins?(?:\s+of\s+resection)?(?:(?:,[\w\s,#]{0,30}|\s*\([^()]*\))?:[\s-]*|,\s+(?=no\s)|\s+(?:shows?|reveals?|contains?|with)\s+)"
+    r"(?P<said>(?P<none>no\s+)?(?:[\p{L}-]+\s+){0,4}?(?:{disease}|(?(none)malignancy|(?!))))"
     r"|(?P<none>\bno\s+(?:\w+\s+)?)?{disease}\s+(?:\w+\s+){0,2}?(?P<none>not\s+)?"
     r"(?P<said>(?:abut|touch|invad)\w+|infiltrates(?:\s+in)?|(?:extend\w+\s+into|(?:present|seen|found|noted|identified)\s+(?:at|in|within)))"
     r"\s+(?:the\s+)?(?:(?!{preposition}|{stop}|{object}|the\b)[\w-]+\s+){0,3}(?<!invasive\s)margin"

@@ -32,9 +32,15 @@ _ONLY_LATER = (
     r"(?:[\s:=,()~>→\p{Pd}#]|ha?emoly[sz]ed|;(?=\s*repeat)|(?<=\()\p{L}+\)|{link}|{changes}|{occasion}|\b(?:and|but|then|later|on|from|dx|repeat|day(?:\s+\w+)?)\b"
     r"|\b(?:after|before|following)(?:\s+(?!and\b)\p{L}+){1,2})*+"
 )
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:r?uary|ch|il|e|y|ust|t?ember|ober|t)?\b"
+_DATE = rf"(?:\d\d?[ -])?{_MONTH}(?:[ -]\d\d?,)?(?:[ -]\d{{4}})?|\d\d?/\d\d?/\d{{2,4}}|(?:\d\d?/)?(?:19|20)\d\d"
+_DATED = rf"\((?:{_DATE})\)|\b(?:in|on) (?:{_DATE})|\b(?:last|\w+ (?=\w+ ago)) ?(?:week|month|year)s?\b(?: ago)?"
+_ITS_PAST = r"^, which [^,;]*\d[^,;]*,(?= (?:is|was|has)\b)"  # "creatinine, which was 1.6 last year, is"
 _REPEATED = (
     r"(?:an?\s+|the\s+)?(?:repeat|second|subsequent|follow-up)\s+(?:level|value|test|measurement)s?\b[^,;]*"
-    r"|(?:[\w ]{1,30},?\s+)?(?:it|this|the\s+(?:level|count|value))\s+(?:then\s+|later\s+)?(?:{link}\s+)+"
+    r"|(?:[\w '’]{1,30},?\s+)?(?:it|this|the\s+(?:level|count|value))\s+(?:then\s+|later\s+)?(?:(?:{link}|{changes}|since)\s+)+"
+    r"|(?:now|currently|actual|(?:today|this\s+morning)(?:['’]s\s+(?:{study}|\w+))?|(?:the\s+)?(?:latest|most\s+recent)"
+    r"|repeat\s+{study}(?:\s+today)?)[\s,:]+(?:(?:{link}|s?he)\s+)*"
 )
 _TAKEN_AT = r"\b(?:on|at|after|by)\s+(?:(?:\w+\s+)?day\s+\d+|\d+\s+(?:hour|day|week|month|year)s?)\b"
 _TAKEN_AT += r"|\bv(?:ersion)? ?\d(?:\.\d)?\b(?: category)?"  # or by which edition of a score
@@ -249,12 +255,13 @@ class Labels:
             gap = regex.sub(r"^\s?/\s?\p{L}+(?:\s\p{L}+(?=[,:]?\s*$))?", "", gap)
         if pattern(_BREATHED).match(text, start):
             return Tie.NONE
-        gap = pattern(_BREATHED_ASIDE).sub(" ", gap)
+        gap = pattern(f"{_BREATHED_ASIDE}|{_ITS_PAST}").sub(" ", gap)
         if pattern(r"(?<=\p{L})\d[\s:]").match(text, right, start):  # IgG4 is not IgG
             return Tie.NONE
         # A table may have a name and its number on lines of their own.
         if left < first and gap.strip(" \t\r\n:|"):
-            again = fits and quantity.unit and pattern(_REPEATED).fullmatch(text, first, start)
+            suits = fits if quantity.unit else quantity.form == "ratio"
+            again = suits and pattern(_REPEATED).fullmatch(text, first, start)
             return Tie.INFERRED if again and not self._others.search(gap) else Tie.NONE
         if quantity.spelt and not (fits and (quantity.unit or pattern(_ENDS).match(text, quantity.span[1]))):
             return Tie.NONE
@@ -336,9 +343,10 @@ def _sharing_their_noun(texts: Sequence[str]) -> regex.Pattern:
 
 def _is_read_again(text: str, start: int, quantity: Quantity) -> bool:
     """Whether only earlier readings and words of time stand between here and the number, which has no noun after it."""
-    earlier = quantities_in(text, start, quantity.span[0])
+    dates = [date.span() for date in pattern(_DATED).finditer(text, start, quantity.span[0])]
+    earlier = [other for other in quantities_in(text, start, quantity.span[0]) if not touches(other.span, dates)]
     edges = [start, *(edge for other in earlier for edge in other.span), quantity.span[0]]
-    gaps = [text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True)]
+    gaps = [pattern(_DATED).sub("", text[a:b]) for a, b in zip(edges[::2], edges[1::2], strict=True)]
     alike = any(other.unit in (None, quantity.unit) or not quantity.unit for other in earlier[:1])
     alike = alike and (bool(earlier[0].unit) or all(other.unit != "percent" for other in earlier))
     converted = gaps[-1].strip() in ("(", "")  # "37 °C (98.6 °F)"

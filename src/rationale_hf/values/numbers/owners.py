@@ -33,6 +33,9 @@ _SECOND_VERB = (
     r"\s+(?:is|was|\p{L}{3,}(?:[^s]s|ed)(?=\s+(?:the|an?|from|in|into|to)\b))"
     r"\s+(?:(?!which|that|{object})[^;])*\band\s+"
 )
+# "A mass that abuts the pleura and measures"
+_IN_ITS_CLAUSE = r",?\s+(?:that|which)\s+(?:(?!which|that|{object})[^;,])*\band\s+{finite}\s*" + HEDGES
+_AS_A_VERB = r"\p{L}+(?:[^su]s|ing)\s+the\b"  # "the tumour obstructs the bronchus"
 _NEW_PHRASE = r"\bwhich\s+(?=the)|[,:](?!\s*\w+(?:ed|ar|ic|al)\b)|\b(?:is|are)\s+an?\b"
 _ITEM = r"(?r);|\.\s+(?=-)"
 _SIZE_LABEL = r"(?:[\s:=.,-]|\([^()]*\)|{size}|{idle}|is|invasive|component|(?:multi|uni)focal|contiguous|focus)*"
@@ -216,6 +219,9 @@ class Owners:
             and pattern(_SECOND_VERB).fullmatch(text, groups[0][1].span[1], finite.start())
         ):
             return self._checked(tie, groups[0][1].span)
+        for _, noun in groups:
+            if noun.role == "own" and pattern(_IN_ITS_CLAUSE).fullmatch(text, noun.span[1], start):
+                return self._checked(tie, noun.span)
         for at, (opening, noun) in reversed(list(enumerate(groups))):
             if noun.role == "own" and pattern(_SIZE_LABEL).fullmatch(text, noun.span[1], start):
                 sized = pattern("{size}").search(text, max(noun.span[0] - _LEAD, first), start)
@@ -279,7 +285,8 @@ class Owners:
         words += pattern(_ITS_OFFSHOOT).findall(self._text[owner[1] : owner[1] + _LEAD])
         words += pattern(_ITS_BED).findall(self._text, self._passages.around(owner)[0], owner[0])
         words += pattern(_OF_TISSUE).findall(self._text[owner[1] : owner[1] + 2 * _LEAD])
-        return (Tie.NEAR if any(word.casefold() not in self._asked for word in words) else tie), owner
+        asked = f"{self._asked} metastasis metastases" if "lesion" in self._asked else self._asked
+        return (Tie.NEAR if any(word.casefold() not in asked for word in words) else tie), owner
 
     def _nouns(self, start: int, end: int) -> list[_Noun]:
         things = self._things[bisect_left(self._things, (start, 0)) : bisect_left(self._things, (end, 0))]
@@ -290,6 +297,7 @@ class Owners:
             _Noun(span, "site" if token.role == "site" else "rival")
             for span, token in self._passages.tokens(start, end)
             if token.role in ("thing", "site") and not token.adjective and not pattern(_NO_NOUN).fullmatch(token.text)
+            if token.role == "site" or not pattern(_AS_A_VERB).match(self._text, span[0])
         ]
         for other in (other for other in others if not pattern(_A_LUMP).match(self._text, other.span[0])):
             if all(other.span[1] <= noun.span[0] or noun.span[1] <= other.span[0] for noun in nouns):

@@ -19,7 +19,7 @@ from rationale_hf.values.units import convert, is_extent
 from rationale_hf.values.wording import aspects, entries_of, is_organ, pattern, phrases
 
 _CALLED_A_SIZE = (
-    r"(?:\G|[,;]|\bwith|\btumou?r)\W*(?:\d\d?[.)]\s*)?(?:(?:{idle}|maximal|orthogonal)\s+)*(?:size|diameter|dimension)s?"
+    r"(?:\G|[,;]|\bwith|\btumou?r|\bcorrect)\W*(?:\d\d?[.)]\s*)?(?:(?:{idle}|maximal|orthogonal)\s+)*(?:size|diameter|dimension)s?"
     r"(?:\s+(?:of|is)\s+|\s*[:=-]\s*(?:[^\d:]{0,20}largest[^\d:]{0,25})?|\s+)$"
 )
 _SEGMENT_AFTER = r"[\s.]*(?:long[\s.]+|in\s+length[\s.]+)?(?:segment|portion|length)\s+of\b"
@@ -41,6 +41,7 @@ _DENYING = r"\b(?:not?|without|never)\b[^,;\n]*$"
 _A_TUMOURS_SIZE = r"(?:{idle} )*(?:{disease} )?(?:size|diameter|dimension)(?: of (?:the )?{disease})?"
 _CORES, _ONLY_OF_THE_PROSTATE = r"\bcores?\b|\bneedle\s+biops", r"(?s)(?!.*prostatectomy).*(?:prostat|Gleason)"
 _IN_A_CORE = r"\b(?:in|of|involving)\s+(?:(?!{preposition})[\w./]+\s+){0,3}cores?\b(?!\s+(?:of|biops|needle))"
+_CORRECTED = r"(?<=\bcorrect\s+size\W+(?:is\s+)?)"
 _FLUIDS = {"effusion", "collection", "subdural"}
 _FURTHEST = 300  # characters
 
@@ -110,7 +111,8 @@ class Sizes(Numbers):
             bare = quantity.unit is None and quantity.form != "ratio" and not quantity.spelt
             tie, owner = owners.of(quantity) if bare or self.scale.converted(quantity) else (Tie.NONE, None)
             link = Link(tie, owner, bool(tie) and (self._names_no_thing or owners.is_unsure(quantity, owner)))
-            if tie < Tie.LABELLED and passages.in_conclusion(quantity.span[0]):
+            corrected = pattern(_CORRECTED).match(passages.text, quantity.span[0])
+            if tie < Tie.LABELLED and (corrected or passages.in_conclusion(quantity.span[0])):
                 thing = self._called_a_size(passages, quantity, things)
                 link = Link(Tie.LABELLED, thing) if thing else link
             link = self._listed(passages, quantity) or link
@@ -118,7 +120,13 @@ class Sizes(Numbers):
                 link = Link(Tie.NEAR, link.owner)
             if candidate := self._candidate(passages, quantity, link, things, bool(things) or not self._is_weight):
                 weaker = self._aspect == "distance" and self._is_second_best(passages, quantity)
+                weaker = weaker or self._is_only_a_cyst(passages, link.owner)
                 yield replace(candidate, second_best=True) if weaker else candidate
+
+    def _is_only_a_cyst(self, passages: Passages, owner: Span | None) -> bool:
+        """It is a lesion, but not the one that is meant where the report has another."""
+        asked = "cyst" in " ".join([self.name, *self.entry["terms"]]).casefold()
+        return bool(owner and not asked and pattern(r"(?:simple\s+)?cysts?").fullmatch(passages.text, *owner))
 
     def _listed(self, passages: Passages, quantity: Quantity) -> Link | None:
         """In a list of margins, only the heading has that word."""

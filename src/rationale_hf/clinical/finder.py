@@ -180,7 +180,8 @@ class Finder:
             # Of a change, only the value can say that it is the finding.
             described = match.wording.table != "terms" and sought.has_a_rival(sentence)
             sign = listed or bool(changed) or described or places.is_misplaced(index, match)
-            if (placed := self._completed(name, match, index, places)) is None:
+            placed = self._completed(name, match, index, places)
+            if placed is None or places.is_of_another_field(index, match):
                 continue
             footing = max(placed.footing or Footing.TERM, Footing.SIGN if sign else match.footing, key=ORDER.index)
             telling = len(match.parts) > 1 or sought.meaning.is_about(match.wording)

@@ -122,7 +122,8 @@ def _answers(own: Phrase, head: Token, after: list[Phrase]) -> list[Token]:
     """As in "Allergies: latex, penicillin"."""
     if after[0].joint != "colon" or len(own.tokens) > _LONGEST_LABEL:
         return []
-    answers = [after[0], *takewhile(lambda phrase: phrase.joint in LISTING, after[1:])]
+    closed = after[0].tokens[0].text.lower() in ("yes", "present")
+    answers = [after[0], *takewhile(lambda phrase: phrase.joint in LISTING and not closed, after[1:])]
     return [token for phrase in answers for token in phrase.tokens]
 
 
@@ -215,7 +216,8 @@ def _before_the_next_clause(own: Phrase, after: list[Phrase]) -> list[Phrase]:
     if not (last := next(iter(after[len(items) :]), None)) or not items:
         return after
     if last.joint == "verb" and _SHOWS.fullmatch(last.tokens[0].text):
-        last, said = items.pop(), own.has_verb
+        last = items.pop()
+        said = own.has_verb or own.joint in ("verb", "cue") or _has_the(last) or own.joint == "colon"
     else:
         named = last.joint in LISTING and (last.has_verb or bool(last.having("site"))) and not last.tokens[0].is_copula
         said = named and (last.is_normal or (last.has_verb and own.has_verb))
@@ -254,7 +256,7 @@ def _waiting(phrase: Phrase) -> list[Token]:
     """The words at its end that wait for the next phrase's noun, unless they have said something of their own."""
     run = list(takewhile(_modifies, reversed(phrase.tokens)))[::-1]
     rest = phrase.tokens[: len(phrase.tokens) - len(run)]
-    if not run or (rest and rest[-1].is_copula and rest[0].text.lower() != "there"):
+    if not run or phrase.is_normal or (rest and rest[-1].is_copula and rest[0].text.lower() != "there"):
         return []
     placed = any(token.role in ("thing", "state") for token in rest) or (
         run[-1].role == "site" and phrase.having("state")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import regex
 
+from rationale_hf.clinical.gaps import is_a_second_kind
 from rationale_hf.clinical.headings import Headings
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.matching import Match
@@ -89,6 +90,12 @@ class Places:
 
     def is_misplaced(self, index: int, match: Match) -> bool:
         return self._is_a_homonym(match) or self._is_away(self._sentences[index], match)
+
+    def is_of_another_field(self, index: int, match: Match) -> bool:
+        """As "Pleural invasion is seen" is, below "Vascular invasion: no"."""
+        above = (self._headings.meant(name) for _, name in self._report.statements[index].headings[:1])
+        own = self._report.statements[index].units[0] in dict(self._report.statements[index].headings)
+        return not (match.whole or own) and any(is_a_second_kind(self._sentences[index], match.head, h) for h in above)
 
     def _is_away(self, sentence: Sentence, match: Match) -> bool:
         """Whether it is one organ's own finding, and is said of another part of the body, as in "orbital emphysema"."""

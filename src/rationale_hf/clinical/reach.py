@@ -19,15 +19,17 @@ JOINT = regex.compile(r",(?!\d)(?:\s*(?:and/or|and|n?or)\b)?|\b(?:and/or|and|n?o
 OR = regex.compile(r"\bn?or\b|(?<=\p{L}{3})/(?=\p{L}{3})", regex.I)
 AND = regex.compile(r"\band\b", regex.I)
 _ADJECTIVE = regex.compile(
-    r"(?<=\p{L}{2})(?:turator|[^e]al|[^r]eal|[hgpsn]eal|ic|[lb]ar|ous|ive|[ao]ry|[^e]ed|(?:l|k|z|ch|tt)y|ior|ac)$|^\d",
+    r"(?<=\p{L}{2})(?:turator|[^e]al|[^r]eal|[hgpsn]eal|ic|[lb]ar|ous|ive|[ao]ry|[^e]ed|(?:(?<!mega|anoma)l|k|z|ch|tt)y|ior|ac)$|^\d",
     regex.I,
 )
-_NO_ADJECTIVES = ("the", "a", "an", "ovary", "canal")
+_NO_ADJECTIVE = regex.compile(r"\b(?:the|ovary|canal)$|^an?$", regex.I)
 _PLURAL = regex.compile(r"\b(?:are|were|could)\b", regex.I)
 _SINGULAR = regex.compile(r"\b(?:is|was|has)\b", regex.I)
 _COLON = regex.compile(r"\s*:")
+YES = regex.compile(r"\s*:\s*(?:yes|present|positive)\b", regex.I)
 _IN_THE_SUBJECT = spaced(r"(?<=\b(?:with|without|and no) (?:\w+ ){0,4})", regex.I)
 _NUMBER = regex.compile(r"\d+|one|two|three|four|five|six|seven|eight|nine", regex.I)
+_A_SECOND_CLAUSE = regex.compile(r"[^,]*,\s+and\b", regex.I)
 _SECOND_VERB = spaced(r"\band (?:ha[sd]|have|was|is)\b", regex.I)
 _STILL = spaced(r"\b(?:takes|is (?:taking|on)|currently|now|still)\b", regex.I)
 _SUBJECT = spaced(r"([^,;]*) (?:is|are|was|were) ", regex.I)
@@ -37,7 +39,7 @@ _IN_A_RELATIVE = spaced(r"(?<=\b(?:that|which) (?:was|were) )", regex.I)
 _WHERE = spaced(r" (?:on|in|at) (?!(?:the )?(?:current|present|today|this|follow|later|subsequent))", regex.I)
 # "Stones in the kidney, none in the ureter"
 _OF_THE_REST = spaced(
-    rf"(?<=\b(?:and|but) )none\b|(?<=, )none(?: (?:seen|identified))?(?:{_WHERE.pattern}(?!all\b)| with\b| within\b)"
+    rf"(?<=\b(?:and|but) )none\b|(?<=, )none(?: (?:seen|identified))?(?:{_WHERE.pattern}(?!all\b|(?:the )?(?:last|past|recent))| with\b| within\b)"
     r"|(?<=, )(?:negative|absent|nil|not seen) on the (?:left|right|other|contralateral)",
     regex.I,
 )
@@ -94,7 +96,7 @@ class Reach:
             "(?-i:[AB])(?= $)",  # as in "hepatitis B vaccine"
         )
         self._adjective = cues.pattern("{opener}", "{weak_opener}", "acute", "subacute", "upper", "lower", "more")
-        modifiers = r"(?:(?!(?:n?or|and|to|of|for|suggest\w*|with|as|{found})\b)[\w.-]+ ){0,6}$"
+        modifiers = r"(?:(?!(?:n?or|and|to|of|for|suggest\w*|with|as|but|{found})\b)[\w.-]+ ){0,6}$"
         self._granted = cues.pattern(r"\w+(?<!that) {definite} " + modifiers, "{place} " + modifiers)
         self._placed = cues.pattern(r"\w+ {place} " + modifiers)
         self._owning = cues.pattern(r"(?:\w+(?<!{itself}) of|(?:work-?up|evaluation) for) {definite} " + modifiers)
@@ -110,7 +112,7 @@ class Reach:
 
     def _is_adjective(self, word: str) -> bool:
         """By its ending, or because it is among the words that open a statement."""
-        return bool(_ADJECTIVE.search(word) or self._adjective.fullmatch(word)) and word.lower() not in _NO_ADJECTIVES
+        return bool(_ADJECTIVE.search(word) or self._adjective.fullmatch(word)) and not _NO_ADJECTIVE.search(word)
 
     def _reaches(self, sentence: str, marks: list[Mark], mark: Mark, span: Span, site: bool) -> bool | None:
         """None if the cue does not reach the span; else whether it does so beyond doubt."""
@@ -156,7 +158,7 @@ class Reach:
         """In "Rash and fever was not seen" the verb is wrong, since a bare noun is no statement of its own."""
         if mark.table != "absent" or not _AND_ANOTHER.fullmatch(sentence, span[1], mark.start):
             return False
-        return self._only_filler(sentence[: span[0]]) and not self.verb.search(sentence, 0, span[0])
+        return self._only_filler(sentence[: span[0]]) and not self.verb.search(sentence, 0, span[1])
 
     def _despite_a_verb(self, sentence: str, mark: Mark, span: Span) -> bool | None:
         """In "CT showed ascites and stones were not seen", the first thing may belong to the first verb alone."""
@@ -206,6 +208,10 @@ class Reach:
         gap = sentence[mark.end : span[0]]
         if _COLON.match(sentence, span[1]) and _AFTER_COLON.match(sentence, mark.start):
             return None  # "Fracture: no, effusion: small"
+        if gap.startswith(",") and any(m[:3] == mark[:3] and m.kind == "after" for m in marks):
+            return None  # "A fracture is suspected, an effusion is seen"
+        if YES.match(sentence, span[1]) and mark.table not in FAR_REACHING and "," in gap:
+            return None  # "No fever, cough: yes"
         if mark.table == "other person":
             return self.persons.reaches(sentence, mark, span)
         if mark.table == "past" and (
@@ -286,6 +292,8 @@ class Reach:
         if gap.count(":") > 1 and sentence[slice(*span)].split()[-1].lower() in gap.lower():
             return False  # "Extent of invasion: capsular invasion: none"
         *items, last = JOINT.split(gap.rstrip(" \t\r\n:=?-–—("))
+        if YES.match(gap) and items[1:]:
+            return False  # "Fracture: yes, the effusion has resolved"
         if any(map(_ITS_VALUE.search, items[1:])):
             return False  # "hematuria, pH 7.1 and toxicology negative"
         if items and self.verb.search(sentence, *span):
@@ -299,6 +307,8 @@ class Reach:
             return len(items) <= 1 or bool(OR.search(gap) or AND.search(gap))
         joint = JOINT.findall(gap.rstrip(" \t\r\n:=?-–—("))[-1]
         verb = f"{last} {sentence[mark.start : mark.end]}"
+        if _A_SECOND_CLAUSE.match(gap) and "," not in sentence[: span[0]] and not _PLURAL.search(verb):
+            return False  # "Mild edema, and an effusion not seen"
         listed = len(items) > 1 or (subject and sentence.count(",", 0, span[0]) > 1)
         if self._is_the_predicate(sentence, mark) and _IN_A_PHRASE.search(sentence[: mark.start].rpartition(joint)[0]):
             return not self._opener.match(last.strip())  # "A node of abnormal size and shape was not seen"

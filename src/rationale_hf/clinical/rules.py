@@ -9,7 +9,7 @@ import regex
 
 from rationale_hf.clinical.cues import LABELS, Cues, Mark
 from rationale_hf.clinical.guarded import Guarded
-from rationale_hf.clinical.reach import AND, FAR_REACHING, JOINT, OR, REACH, Reach
+from rationale_hf.clinical.reach import AND, FAR_REACHING, JOINT, OR, REACH, YES, Reach
 from rationale_hf.text.spacing import spaced
 from rationale_hf.text.units import Span, touches, trim
 
@@ -23,7 +23,6 @@ _AND_SO = spaced(r"(?<=\p{L}{3} )(?:[&+](?= \p{L})|(?:plus|(?:followed|accompani
 _MOST_CUES = 4  # of one list, on one side of a mention
 _A_THRESHOLD = spaced(r" ?: (?:[\w-]+ )?(?:[<>≤≥]=?|above|below) ?-?\d", regex.I)  # as in a legend
 _NEXT_FIELD = spaced(r" ?: (?!Left|Right|Size|Type|Site|Location|Extent|Number|Grade)\p{Lu}[\p{L} ]{2,30}:")
-_YES = regex.compile(r"\s*:\s*(?:yes|present|positive)\b", regex.I)
 
 
 @dataclass(frozen=True)
@@ -194,7 +193,7 @@ class Grammar(Reach):
                 reaching.setdefault(mark.table, []).append((mark, firm))
         if "absent" in reaching and self._hedges_the_negation(sentence, marks, reaching["absent"][0][0]):
             reaching["uncertain"] = reaching.pop("absent")
-        answered = _YES.match(sentence, span[1])
+        answered = YES.match(sentence, span[1])
         if answered and all(mark.kind == "between" for mark, _ in reaching.get("uncertain", ())):
             reaching.pop("uncertain", None)  # "Lymphatic and/or vascular invasion: present"
         hedges = [mark for mark, _ in reaching.get("uncertain", ())]
@@ -235,7 +234,8 @@ class Grammar(Reach):
     def _hedges_the_negation(self, sentence: str, marks: list[Mark], negation: Mark) -> bool:
         """As in "has probably resolved"."""
         hedges = (m for m in marks if (m.table, m.kind) == ("uncertain", "before") and m.end <= negation.start)
-        return any(self._only_filler(sentence[mark.end : negation.start]) for mark in hedges)
+        gaps = (sentence[mark.end : negation.start] for mark in hedges)
+        return any({",", ";"}.isdisjoint(gap) and self._only_filler(gap) for gap in gaps)
 
     def _describes(self, sentence: str, marks: list[Mark], state: Mark, span: Span, site: bool) -> bool:
         ahead = state.end <= span[0]

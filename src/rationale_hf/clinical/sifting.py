@@ -11,6 +11,7 @@ from rationale_hf.clinical.rules import Ruling
 ORDER = list(Footing)
 _ITS_TITLE = regex.compile(r"(?: (?:use|history|status)|/\w+)?", regex.I)
 _LABELS = regex.compile(f"{_ITS_TITLE.pattern}:", regex.I)
+_UNANSWERED = regex.compile(rf"{_LABELS.pattern}(?!\s*(?:yes|present)\b)", regex.I)
 _MARKS = 8  # blank characters between two lines
 
 
@@ -27,7 +28,7 @@ def _without_topics(report: Report, mentions: list[Mention]) -> list[Mention]:
         (start, end), (first, last) = mention.span, mention.statement.span
         repeated = bisect_left(starts, end) < bisect_left(starts, last)
         above_a_field = _ITS_TITLE.fullmatch(report.text, end, last) and fields & {*range(last, last + _MARKS)}
-        return start == first and bool(above_a_field or (repeated and _LABELS.match(report.text, end)))
+        return start == first and bool(above_a_field or (repeated and _UNANSWERED.match(report.text, end)))
 
     return [mention for mention in mentions if not is_topic(mention)]
 

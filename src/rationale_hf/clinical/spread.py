@@ -52,8 +52,8 @@ _DISEASE = regex.compile(
 )
 _EXTRA = regex.compile(r"extra-?(\w+) (?:extension|invasion|spread)", regex.I)
 _LEAVES = spaced(
-    r"\b(?:(?P<stays>(?<!\bnot )(?:confined|limited) (?:to|within))|(?:exten|spread|invad)\w* (?:beyond|outside(?: of)?))"
-    r" (?:the )?$",
+    r"\b(?:(?P<stays>(?<!\bnot )(?:confined|limited) (?:to|within))"
+    r"|(?:exten|spread|invad)\w* (?:beyond|outside(?: of)?)) (?:the )?$",
     regex.I,
 )
 _FURTHEST, _LONGEST_PLACE = 110, 3  # characters, and words

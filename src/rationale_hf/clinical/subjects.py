@@ -14,6 +14,7 @@ _FURTHEST_SUBJECT = 24  # phrases
 _RESPECT = regex.compile(r"sized?|dimensions?|shape|contours?|outline|span|position", regex.I)
 _UNLIKE = spaced(r"(?<=\bunlike )", regex.I)
 _NONE_OF_THEM = spaced(r"(?<=(?:,|and|but) )none\b", regex.I)  # "stones, none in the duct"
+_THERE_IS = spaced(r"(?:,|\band) there (?:is|are|was|were)\b", regex.I)
 _PRESSING = frozenset(["mass effect", "effacement", "compression"])
 _HOLDING = regex.compile(r"(?:contain|show|demonstrat)ing\b", regex.I)
 # After a comma, these words say more of the thing before it.
@@ -47,7 +48,7 @@ def _subject(sentence: Sentence, head: Token) -> tuple[list[Token], bool]:
         holds = phrase.joint == "with" or _HOLDING.match(sentence.text, phrase.tokens[0].word.start)
         if phrase.joint in ("stop", "place") or (things and phrase.joint not in LISTING and not holds):
             break
-        if _NONE_OF_THEM.match(sentence.text, phrase.tokens[0].word.start):
+        if _NONE_OF_THEM.match(sentence.text, phrase.tokens[0].word.start) or _is_a_new_clause(sentence, head, phrase):
             break
         if any(not _PRESSING.isdisjoint(token.word.concepts) for token in things):
             break  # "A hematoma with mass effect on the ventricle."
@@ -59,6 +60,11 @@ def _subject(sentence: Sentence, head: Token) -> tuple[list[Token], bool]:
         if phrase.having("site"):
             break
     return _earlier_subject(sentence, head, ([], True))
+
+
+def _is_a_new_clause(sentence: Sentence, head: Token, phrase: Phrase) -> bool:
+    """As in "The duct shows no stone and there is a stone in the kidney"."""
+    return bool(_THERE_IS.search(sentence.text, head.word.end, phrase.tokens[-1].word.end))
 
 
 def _listed_after(sentence: Sentence, phrase: Phrase) -> Iterator[Token]:

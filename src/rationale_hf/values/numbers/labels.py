@@ -38,7 +38,8 @@ _DATED = rf"\((?:{_DATE})\)|\b(?:in|on) (?:{_DATE})|\b(?:last|\w+ (?=\w+ ago)) ?
 _ITS_PAST = r"^, which [^,;]*\d[^,;]*,(?= (?:is|was|has)\b)"  # "creatinine, which was 1.6 last year, is"
 _REPEATED = (
     r"(?:an?\s+|the\s+)?(?:repeat|second|subsequent|follow-up)\s+(?:level|value|test|measurement)s?\b[^,;]*"
-    r"|(?:[\w '’]{1,30},?\s+)?(?:it|this|the\s+(?:level|count|value))\s+(?:then\s+|later\s+)?(?:(?:{link}|{changes}|since)\s+)+"
+    r"|(?:[\w '’]{1,30},?\s+)?(?:it|this|the\s+(?:level|count|value))\s+"
+    r"(?:then\s+|later\s+)?(?:(?:{link}|{changes}|since)\s+)+"
     r"|(?:now|currently|actual|(?:today|this\s+morning)(?:['’]s\s+(?:{study}|\w+))?|(?:the\s+)?(?:latest|most\s+recent)"
     r"|repeat\s+{study}(?:\s+today)?)[\s,:]+(?:(?:{link}|s?he)\s+)*"
 )

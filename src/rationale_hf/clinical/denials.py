@@ -18,6 +18,9 @@ _THEN_HEDGES = regex.compile(
 BECAUSE = spaced(r"\w(?<!\bbe|ly|felt|thought|considered|been),? (?:(?:due|owing) to|2/2)\b", regex.I)
 OF_A_NOUN = regex.compile(r"(?:no|without)\b", regex.I)
 _ARRIVES = r"\w+,? {arrives}|(?:history|hx|pmhx?|factors|comorbidities),? (?:transferred|referred|seen|diagnosed)"
+_CONCEDES = regex.compile(r"(?:al)?though\b|whil(?:e|st)\b|despite\b", regex.I)
+_A_NEW_SUBJECT = spaced(r"\w{4}(?<!with|from|within|into|suggest|show|ing|ate|reveal) (?:an?|the) ", regex.I)
+_WITHOUT = spaced(r"^ \w+(?: \w+){0,3} without $", regex.I)
 _PLUS = spaced(r"\w (?:\+|[1-4]\+ )$")
 _UNABLE = spaced(r"\b(?:cannot|can[’']t|unable to|could not) \w+(?: \w+){0,3} $", regex.I)
 _OF_A_THING = spaced(r"(?<=\w,? )without\b|(?<=\b(?:with|with .{1,80} and) )no\b", regex.I)
@@ -82,6 +85,8 @@ class Denials:
         in_subject = cue.startswith(("without", "absence", "lack of")) or _AFTER_WITH.match(sentence, mark.start)
         return bool(
             self._moves_on.search(gap)
+            or self._ends_its_clause(sentence, mark, gap)
+            or (cue.endswith(("not", "unable")) and _WITHOUT.search(gap))  # "She could not walk without pain"
             or _PLUS.search(gap)  # "no fever +cough"
             or self._is_of_the_expected(cue, gap)
             or (self._is_an_attribute(sentence, mark) and self._concludes.search(gap))
@@ -92,6 +97,11 @@ class Denials:
             or (cue.startswith(("not", "unable", "cannot", "could not")) and BECAUSE.search(gap))
             or (cue == "not" and _AFTER_COPULA.match(sentence, mark.start) and self._explains.search(gap))
         )
+
+    def _ends_its_clause(self, sentence: str, mark: Mark, gap: str) -> bool:
+        """With no comma, as in "Although there is no dislocation a fracture is seen"."""
+        opened = _CONCEDES.match(sentence) and "," not in sentence
+        return bool(opened and (_A_NEW_SUBJECT.search(gap) or self.has_own_verb(gap)))
 
     def _is_an_item(self, sentence: str, mark: Mark) -> bool:
         """Whether it speaks of one item of a list, as in "fever, a goiter without bruit or nodes, and a rash"."""

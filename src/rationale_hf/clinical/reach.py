@@ -30,6 +30,8 @@ YES = regex.compile(r"\s*:\s*(?:yes|present|positive)\b", regex.I)
 _IN_THE_SUBJECT = spaced(r"(?<=\b(?:with|without|and no) (?:\w+ ){0,4})", regex.I)
 _NUMBER = regex.compile(r"\d+|one|two|three|four|five|six|seven|eight|nine", regex.I)
 _A_SECOND_CLAUSE = regex.compile(r"[^,]*,\s+and\b", regex.I)
+_REST_OF_A_LIST = regex.compile(r"^(?:,|\s+(?:and|or)\b)[^():]*\)")  # "Complications (bleeding, infection): none"
+_ITS_COMPLICATION = spaced(r",? (?:complicated by|c/b) .*[,(]", regex.I)  # "pneumonia c/b AKI, now resolved"
 _SECOND_VERB = spaced(r"\band (?:ha[sd]|have|was|is)\b", regex.I)
 _STILL = spaced(r"\b(?:takes|is (?:taking|on)|currently|now|still)\b", regex.I)
 _SUBJECT = spaced(r"([^,;]*) (?:is|are|was|were) ", regex.I)
@@ -45,7 +47,7 @@ _OF_THE_REST = spaced(
 )
 # "Most of the nodules have resolved", "Repeat it once the pneumonia has cleared"
 _NOT_YET_ALL = spaced(
-    r"(?<=\b(?:(?:most|many|some|several|one|two) of (?:the|these|his|her)|until"
+    r"(?<=\b(?:(?:most|many|some|several|one|two) of (?:the|these|his|her)|^some|until"
     r"|once(?! daily|(?: [\w-]+){1,4} (?:was|were|had)\b)) (?:[\w-]+ ){0,3})",
     regex.I,
 )
@@ -283,6 +285,9 @@ class Reach:
         if self._placed.search(JOINT.split(sentence[: span[0]])[-1]):  # "edema around the mass has resolved"
             return False
         gap = regex.sub(r"\([^()]*\)|^,\s+which\s[^,]*,|,\s+however,", " ", sentence[span[1] : mark.start])
+        gap = _REST_OF_A_LIST.sub(" ", gap)
+        if _ITS_COMPLICATION.match(gap):
+            return False
         if self._only_filler(gap) or (mark.table == "other person" and self._only_filler(self._seen.sub("", gap))):
             return True
         if mark.table == "asked" and not _AFTER_COLON.match(sentence, mark.start):

@@ -20,6 +20,7 @@ _BARE = spaced(r" (?!(?:the|its|his|her) ).*", regex.I | regex.S)
 _SHORT_ANSWER = spaced(r"\s*:\s*(\p{L}+(?: \p{L}+)?)[.\s]*")
 _BENEATH = {"other person": ("asked", "absent", "uncertain"), "past": ("uncertain",)}
 _AND_SO = spaced(r"(?<=\p{L}{3} )(?:[&+](?= \p{L})|(?:plus|(?:followed|accompanied) by)\b)", regex.I)
+_ALL_BUT = spaced(r"all but (?:one|two|three|\d+)\b", regex.I)
 _MOST_CUES = 4  # of one list, on one side of a mention
 _A_THRESHOLD = spaced(r" ?: (?:[\w-]+ )?(?:[<>≤≥]=?|above|below) ?-?\d", regex.I)  # as in a legend
 _NEXT_FIELD = spaced(r" ?: (?!Left|Right|Size|Type|Site|Location|Extent|Number|Grade)\p{Lu}[\p{L} ]{2,30}:")
@@ -71,7 +72,7 @@ class Grammar(Reach):
         denied = (self._is_the_change, self._is_in_a_denial, self._is_as_ever)
         if ruling.label == "present" and not site and any(is_so(sentence, span) for is_so in denied):
             return Ruling("absent")
-        if ruling.label == "absent" and not site and self._elsewhere.match(sentence, span[1]):
+        if ruling.label == "absent" and not site and self._is_denied_in_part(sentence, span):
             return Ruling("present", True, site, "understood")
         if ruling.label in ("present", "uncertain") and self._is_general(sentence):
             return Ruling("asked", True, site)
@@ -157,6 +158,9 @@ class Grammar(Reach):
     def is_sound(self, words: str) -> bool:
         """Whether they call something normal."""
         return bool(self.cues.lists["state", "normal"].search(words))
+
+    def _is_denied_in_part(self, sentence: str, span: Span) -> bool:
+        return bool(self._elsewhere.match(sentence, span[1]) or _ALL_BUT.match(sentence))
 
     def _is_general(self, sentence: str) -> bool:
         lists = self.cues.lists

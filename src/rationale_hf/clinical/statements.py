@@ -21,6 +21,7 @@ _LABELLED = regex.compile(rf"{ITEM.pattern}|\p{{Lu}}[\p{{L}} /]{{1,30}} [-–—
 _MARKER = regex.compile(r"(?P<bullet>[-*•·–])|\(?(?:(?P<number>\d{1,2})|(?P<letter>\p{L}))[.)] ")
 # These parts are the first report's, although an addendum may be printed above them.
 _ORIGINAL = regex.compile(r"gross|macroscopic|history", regex.I)
+_FIRST_ITEM = regex.compile(r"[^:]*:\s*\(?1[.)] ")
 _RULED = regex.compile(r"[\W_]+")
 _SHORT_ANSWER = spaced(
     r"(?:(?P<plain>yes|no|none|nil|absent|present|not (?:seen|identified|present))"
@@ -40,7 +41,9 @@ _VISIT = regex.compile(
     regex.I,
 )
 _TODAY = spaced(
-    r"^(?:(?:s?he|pt|(?:the )?patient) )?(?:now )?presents\b|\btoday (?:shows?|reveals?|with|for|s?he)\b", regex.I
+    r"^s?he (?:her|him)self\b|"
+    r"^(?:(?:s?he|pt|(?:the )?patient) )?(?:now )?presents\b|\btoday (?:shows?|reveals?|with|for|s?he)\b",
+    regex.I,
 )
 _ADMITTED = spaced(
     r"(?:s?he|pt|(?:the )?patient) (?:(?:was|is) admitted|presented) (?!.*\b(?:ago|last|previous\w*|(?:19|20)\d\d)\b)",
@@ -185,6 +188,7 @@ def _governed(
     start, end = units[first][0], units[after.unit][0] if after else len(text.rstrip())
     marked = reported or closed or bool(BLANK_LINE.search(text, start, end))
     line_end = text.find("\n", start, end)
+    numbered = not heading.alone and _FIRST_ITEM.match(text, *units[heading.unit])
     for index in body:
         words = text[slice(*units[index])]
         listed = heading.role in ("past", "other person") and bool(ITEM.match(words) or not grammar.reports(words))
@@ -206,8 +210,8 @@ def _governed(
                 ("allergy", "allergies")
             )
             yield index, Statement(units[index], (index,), Ruling(label), heading.name, distant, body_start)
-        elif heading.alone and index > heading.unit:  # "No evidence of:" above a list
-            listed = _marker(words) == _marker(text[slice(*units[first])])
+        elif (heading.alone or numbered) and index > heading.unit:  # "No evidence of:" before a list
+            listed = _marker(words) == ("number" if numbered else _marker(text[slice(*units[first])]))
             told = grammar.verb.search(words) and not (cue.label == "asked" and _marker(words))
             if not listed or told or grammar.cues.lists["present", "before"].match(words):
                 return

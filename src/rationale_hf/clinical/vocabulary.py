@@ -66,6 +66,7 @@ _NO_FINDING_AFTER = spaced(
 )
 _AFEBRILE = spaced(r"AF ?[,/&] ?(?:VSS?|HDS|NAD)\b|(?<=\b(?:VS|[Vv]itals|T|[Tt]emp): ?)AF\b")
 _FINDING_BEFORE = spaced(
+    r"(?<=MR|TR|AR|AI) [1-4]\+|(?<=AF|VT) (?:1?\d\d(?:-\d+)?(?:s| ?bpm)?(?![.,]?\d| ?(?:ml|cc|%))|\d beats)\b|"
     r"\s*(?:$|[^\w\s:-]|:\s*(?:yes|no|none|present|absent)\b|[:-]\s*(?:posi|nega)tive\b|-(?![\w ])"
     r"|(?<=# ?\w+ ?)[:-]"  # an item of a problem list
     r"|(?<=DM ?)(?:[12]|II?)\b|x ?\d"
@@ -74,7 +75,7 @@ _FINDING_BEFORE = spaced(
     # What a disease does, and what is done about it.
     r"|(?:flares?|exacerbations?|relapses?|recurrence|episodes?|admissions?|ablation|jet|(?:un|\w+ )?controlled|due to"
     r"|secondary to|(?<=PE ?)confirmed|worse\w*|radiating|awaiting|requiring|complicated|c/b|f/u)\b"
-    r"|(?<!MR ?)(?:last (?:year|month|week)|(?:19|20)\d\d\b(?![-/.]\d))"
+    r"|(?<!MR ?)(?:(?:after|following|despite|during)\b|last (?:year|month|week)|(?:19|20)\d\d\b(?![-/.]\d))"
     r"|(?<!(?:posi|nega)tive \w+ )(?:posi|nega)tive\b(?! (?-i:\p{Lu}{2})))",
     regex.I,
 )

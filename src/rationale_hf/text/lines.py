@@ -24,7 +24,8 @@ OPENER = (
 _RULE = r"[ \t]*[-=_*~—─]{3,}[ \t\r]*"
 _ITEM = r"[-*•·–—>](?:[ \t]|\p{L}|\d+(?:\.\d+)? ?[cm]m)|\(?\d{1,2}[.)](?:[ \t]+\D|\p{L})|\[[ xX+-]?\]|\([ xX]\)|[☐☑☒✓]"
 _PART = r"\(?\p{Lu}\d?[.)][ \t]+\p{Lu}[^\n.:]{2,120}:"  # "B. Colon, biopsy:"
-_ANSWER = r" {0,40}(?:[:=?\t]|[-–] )[ \t]{0,40}(?i:yes|no|none|negative|positive|absent|present)\.?[ \t\r]{0,80}$"
+_ANSWER = r" {0,40}(?:[:=?\t]|[-–] |\.{4,80}+)[ \t]{0,40}"
+_ANSWER += r"(?i:yes|no|none|negative|positive|absent|present|not identified)\.?[ \t\r]{0,80}$"
 _MARKED = r"[ \t]*(?:#{2,4} \p{Lu}[\p{L} /&]{1,40}|[=*_~\[<-]{1,9} ?\p{Lu}[\p{L} /&]{1,40}:? ?[=*_~\]>-]{1,9})[ \t\r]*"
 _ALWAYS = regex.compile(
     r"\u2029|\n(?=[ \t]*+\|)|\n(?<=\|[ \t\r]*\n)"  # a table's rows
@@ -124,6 +125,7 @@ _ROW = rf"(?!(?i:{_LEADS_ON})\b)[\p{{L}}-]{{2,}}(?: (?!(?i:{_LEADS_ON})\b)[\p{{L
 _NEXT_FIELD = regex.compile(
     r"(?=\p{Lu})(?:(?<=: (?i:yes|present|absent|none|normal|NKDA|not (?:identified|present|seen)) +)"
     rf"(?!(?i:{_LEADS_ON})\b)\p{{L}}+(?: \p{{L}}+){{0,2}}"
+    r"|(?<=: [YN] +)\p{L}+(?: \p{L}+){0,2}(?= ?: [YN]\b)"
     r"|(?<=: (?i:no|negative|positive) +)\p{L}+(?: \p{Ll}+){0,2}(?= ?: \D)"
     r"|(?<=\p{L}: (?:\p{Lu}\p{Ll}+(?: \p{Ll}+){0,2})?, +)\p{L}+(?: \p{L}+){0,2}) ?: "
     # Or a table, which has no colons: "Venous invasion Present Perineural invasion Absent".

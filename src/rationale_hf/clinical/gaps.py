@@ -7,7 +7,7 @@ import regex
 
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.phrases import Sentence
-from rationale_hf.clinical.tokens import Token, concepts_of
+from rationale_hf.clinical.tokens import LANDMARK, Token, concepts_of
 from rationale_hf.clinical.vocabulary import Concepts
 
 # Words that only relate or count others, and so bring in no other thing.
@@ -15,9 +15,6 @@ _LINKING = regex.compile(
     r"\w{1,3}|over|under|about|above|below|around|between|through(?:out)?|across|along|within|into|from|down|each|both"
     r"|more|most|less|some|many|three|four|five|first|second|third|\w+th|found|like",
     regex.I,
-)
-_LANDMARK = regex.compile(
-    r"above|below|beneath|under|between|inseparable|deform(?:s|ing)|overl(?:ying|ies)|project(?:s|ing|ed)", regex.I
 )
 _OUTSIDE = regex.compile(r"around|surround(?:s|ing|ed)|outside", regex.I)
 _OF_A_MEASURE = regex.compile(r"(?:level|count|concentration|value|reading|ratio|index|test|result)s?", regex.I)
@@ -122,7 +119,7 @@ def is_by_a_landmark(sentence: Sentence, head: Token, parts: Sequence[Token], le
     """
     gaps = [(b, sentence.inside((a.word.end, b.word.start))) for a, b in pairwise(parts) if "site" in (a.role, b.role)]
     outside = _is_focal(head, lexicon) and any(_OUTSIDE.fullmatch(token.text) for _, gap in gaps for token in gap)
-    return outside or any(_LANDMARK.fullmatch(token.text) for b, gap in gaps if b.role == "site" for token in gap)
+    return outside or any(LANDMARK.fullmatch(token.text) for b, gap in gaps if b.role == "site" for token in gap)
 
 
 def _is_focal(token: Token, lexicon: Lexicon) -> bool:

@@ -11,8 +11,9 @@ from rationale_hf.text.spacing import spaced
 _ENDED = spaced(r"\b(?:ex|former(?:ly)?|reformed|quit(?:ted)?|stopped|gave up|used to)\b", regex.I)
 # With no object, it is said of the habit that was named last.
 _QUIT = spaced(
-    r"(?<!\b(?:to|not|never|n[’']t) (?:\w+ )?)\b(?:quit(?:ted)?|gave up)"
-    r"(?= (?:in|about|approximately|at|after|over|more|last|\w+ (?:years?|months?|decades?))\b|\W*$| \d)",
+    r"(?<!\b(?:to|not|never|n[’']t) (?:\w+ )?)\b(?:quit(?:ted)?|gave (?:it )?up|(?<=(?:but|and|,) (?:ha[sd] )?)stopped)"
+    r"(?= (?:in|about|approximately|at|after|over|more|last|\w+ (?:years?|months?|decades?))\b|\W*$| \d)"
+    r"|(?<=(?:smoked|drank) [^.;]{0,30})until (?:his|her) (?!(?:\w+ )?(?:admission|presentation|arrival))",
     regex.I,
 )
 _GOES_ON = spaced(

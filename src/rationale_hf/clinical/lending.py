@@ -38,7 +38,7 @@ def own_words(phrases: list[Phrase], head: Token) -> list[Token]:
     near = tokens[max(at - _NEAREST_WORDS, 0) : at + _NEAREST_WORDS]
     subject, predicate = _denied_clause(phrases, head.phrase - 2, 0), _denied_clause(phrases, head.phrase, 2)
     subject = subject or _subject_of_a_cue(phrases, head) or _second_predicate(phrases, head.phrase - 1, 0)
-    subject = subject or _earlier_items(phrases, head)
+    subject = subject or _earlier_items(phrases, head) or _noun_of_a_letter(phrases, head)
     predicate = predicate or _second_predicate(phrases, head.phrase, 1)
     return [*(subject or _lent_forward(phrases, head)), *near, *(predicate or _lent_back(phrases, head))]
 
@@ -70,24 +70,31 @@ def _subject_of_a_cue(phrases: list[Phrase], head: Token) -> list[Token]:
 
 
 def _earlier_items(phrases: list[Phrase], head: Token) -> list[Token]:
-    """As in "alcohol, tobacco and cocaine abuse" and "hepatitis A, B and C"."""
+    """As in "alcohol, tobacco and cocaine abuse"."""
     own, lent = phrases[head.phrase], list[Token]()
     shares = _SHARED_NOUN.fullmatch(head.text) and own.joint == "and" and head in own.naming[1 : _LONGEST_ITEM + 1]
-    lettered = _LETTER.fullmatch(head.text)
-    if lettered and any(token.is_noun and "virus" not in token.concepts for token in own.tokens if token is not head):
-        return []
-    for index in phrases_before(head, _NEAREST_PHRASES) if shares or lettered else ():
-        tokens = phrases[index].tokens
-        if phrases[index + 1].joint not in LISTING or (lettered and not _LETTER.fullmatch(tokens[-1].text)):
+    for tokens in _items_before(phrases, head) if shares else ():
+        if any(_NO_LIST.fullmatch(token.text) for token in tokens[-2:-1]):
             break
-        if lettered and len(tokens) > 1:
-            return tokens[-2:-1]
-        if shares and any(_NO_LIST.fullmatch(token.text) for token in tokens[-2:-1]):
-            break
-        lent += tokens[-1:] if shares else []
+        lent += tokens[-1:]
         if len(tokens) > 1:
             break
     return [*lent, *_lent_forward(phrases, head)] if lent else []
+
+
+def _noun_of_a_letter(phrases: list[Phrase], head: Token) -> list[Token]:
+    """As in "hepatitis A, B and C"."""
+    others = (token for token in phrases[head.phrase].tokens if token is not head)
+    if not _LETTER.fullmatch(head.text) or any(token.is_noun and "virus" not in token.concepts for token in others):
+        return []
+    lettered = takewhile(lambda tokens: _LETTER.fullmatch(tokens[-1].text), _items_before(phrases, head))
+    return next((tokens[-2:-1] for tokens in lettered if len(tokens) > 1), [])
+
+
+def _items_before(phrases: list[Phrase], head: Token) -> Iterator[list[Token]]:
+    """Those of its list, from the nearest."""
+    listed = takewhile(lambda index: phrases[index + 1].joint in LISTING, phrases_before(head, _NEAREST_PHRASES))
+    return (phrases[index].tokens for index in listed)
 
 
 def _lent_forward(phrases: list[Phrase], head: Token) -> list[Token]:

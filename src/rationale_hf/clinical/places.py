@@ -15,7 +15,7 @@ from rationale_hf.clinical.mentions import Footing, Report
 from rationale_hf.clinical.nesting import has_another
 from rationale_hf.clinical.phrases import Sentence
 from rationale_hf.clinical.spelling import stem
-from rationale_hf.clinical.tokens import concepts_of
+from rationale_hf.clinical.tokens import LANDMARK, concepts_of
 from rationale_hf.clinical.vocabulary import Concepts, stems
 
 # Shares of a report's words for places. It is about a region or an organ that has the first, and touches on one
@@ -23,7 +23,7 @@ from rationale_hf.clinical.vocabulary import Concepts, stems
 _ABOUT, _TOUCHES, _ONLY = 0.5, 0.25, 0.8
 _FURTHEST_STATEMENT, _SHORTEST_STORY = 30, 4
 _OUTSIDE = frozenset(["bone", "extracranial", "subcutaneous", "chest wall"])  # in an organ's region, and not in it
-_OVER = regex.compile(r"over\w*|under\w*|be(?:neath|low|hind)|along|between|project\w+", regex.I)
+_OVER = regex.compile(rf"{LANDMARK.pattern}|over|underlying|behind|along", regex.I)
 _PERSON = regex.compile(r"\b(?:s?he|his|her(?![ -]?2)|the patient(?= (?:was|had|\w+ed)\b)|year[ -]old)\b", regex.I)
 
 

@@ -41,7 +41,9 @@ _IN_A_RELATIVE = spaced(r"(?<=\b(?:that|which) (?:was|were) )", regex.I)
 _WHERE = spaced(r" (?:on|in|at) (?!(?:the )?(?:current|present|today|this|follow|later|subsequent))", regex.I)
 # "Stones in the kidney, none in the ureter"
 _OF_THE_REST = spaced(
-    rf"(?<=\b(?:and|but) )none\b|(?<=, )none(?: (?:seen|identified))?(?:{_WHERE.pattern}(?!all\b|(?:the )?(?:last|past|recent))| with\b| within\b)"
+    r"(?<=\b(?:and|but) )none\b"
+    rf"|(?<=, )none(?: (?:seen|identified))?(?:{_WHERE.pattern}(?!all\b|(?:the )?(?:last|past|recent))"
+    r"| with\b| within\b)"
     r"|(?<=, )(?:negative|absent|nil|not seen) on the (?:left|right|other|contralateral)",
     regex.I,
 )

@@ -21,7 +21,13 @@ _PREPOSITIONS = frozenset(
 _ONWARD = frozenset(
     ["reaching", "extending", "crossing", "entering", "towards", "toward", "through", "across", "beyond"]
 )
-_BY_A_LANDMARK = spaced(r"(?:beneath|below|under(?:lying)?|above|overlying) an? ", regex.I)
+# After one of these, a place is only near the thing.
+LANDMARK = regex.compile(
+    r"above|below|beneath|under(?:lying(?= an? ))?|between|inseparable|deform(?:s|ing)|overl(?:ying|ies)"
+    r"|project(?:s|ing|ed)",
+    regex.I,
+)
+_BY_ANOTHER_THING = spaced(rf"(?:{LANDMARK.pattern}) an? ", regex.I)
 # As in "its neck", "the head of the fibula" and "pancreatic head".
 _OF_AN_ORGAN = spaced(
     r"(?<=\b(?:its|\w+(?:al|ic|ar)(?<!\b(?:\w*lateral|normal|\w*traumatic))) )|\w+ of the"
@@ -172,7 +178,9 @@ def phrases_of(text: str, words: dict[Word, Concepts], lexicon: Lexicon, grammar
             phrases.append(Phrase(max(joints, key=grammar.JOINTS.index)))
             chunk = 0
         chunk += (
-            typed.lower() in _PREPOSITIONS or typed.lower() in _ONWARD or bool(_BY_A_LANDMARK.match(text, word.start))
+            typed.lower() in _PREPOSITIONS
+            or typed.lower() in _ONWARD
+            or bool(_BY_ANOTHER_THING.match(text, word.start))
         )
         idle = typed.lower() in FUNCTION_WORDS or word.start in cued or grammar.is_filler(typed)
         role = _role(word.concepts, word.known, word.denies, idle, lexicon)

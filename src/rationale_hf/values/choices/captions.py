@@ -26,7 +26,7 @@ from rationale_hf.values.wording import (
 )
 
 _LINKED = (
-    r"(?:\bv(?:ersion ?)?\d(?:\.\d)?\b|[\s:=.#(\p{Pd}]|\([^()]{1,40}\)|\)|°|\d ?\+ ?\d(?= ?=)"
+    r"(?:{edition}|[\s:=.#(\p{Pd}]|\([^()]{1,40}\)|\)|°|\d ?\+ ?\d(?= ?=)"
     r"|\b(?:is|was|of|nuclear|category|group|overall|functional|physical|FC|PS|status|score|level|class)\b|%s)*"
 )
 _A_LATER_ONE = rf"(?=[\s:]+(?:\w+ )?(?:{{changes}}|was\b|\d|I+V?\b))(?:{UNTIL_NOW})(?:{{scale}}\s+)?"

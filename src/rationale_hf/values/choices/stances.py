@@ -29,12 +29,6 @@ _DENIED = (
     r"(?:(?:an?|been|\w+ly|further|longer|(?:evidence|signs?)\s+of"
     r"|(?:meet|fulfil+)(?:\s+the)?\s+criteria\s+(?:for|of)(?:\s+grade)?)\s+){0,2}$"
 )
-# "He smoked for 20 years but stopped in 2005."
-_THEN_GAVE_UP = (
-    r"(?<=ed)[^.;]{0,60}?(?:\bbut|\band|,)\s+(?:had\s+|has\s+)?"
-    r"(?:quit|stopped|gave (?:it )?up)\s+(?:in\b|\d|\w+\s+years)"
-    r"|(?<=ed)[^.;]{0,30}?\buntil\s+(?:his|her)\s+(?!(?:\w+\s+)?(?:admission|presentation|arrival))"
-)
 _AN_OLD_OPERATION = (
     r"(?<=\b(?:previous|prior|past|remote)\s+)(?:\w+ectomy|ca?esar|c[ -]section|LSCS|vaginal (?:deliver|birth))"
 )
@@ -120,8 +114,6 @@ class Stances:
             if status == "present" and self._asks_for_a_finding:  # a normal appendix is there, and appendicitis is not
                 status = thing.ruling.label
             status = thing.ruling.beneath or status if status == "past" else status  # "History: non-smoker"
-            if status == "present" and pattern(_THEN_GAVE_UP).match(passages.text, thing.span[1]):
-                status = "past"
             if status == "past" and "past" not in self.by_ruling and "present" in self.by_ruling:
                 lasts = pattern(_LASTING).fullmatch(self._name) and not pattern("{passing}").search(words)
                 status = "present" if lasts and thing.ruling.caveat != "resolved" else status

@@ -44,7 +44,7 @@ _REPEATED = (
     r"|repeat\s+{study}(?:\s+today)?)[\s,:]+(?:(?:{link}|s?he)\s+)*"
 )
 _TAKEN_AT = r"\b(?:on|at|after|by)\s+(?:(?:\w+\s+)?day\s+\d+|\d+\s+(?:hour|day|week|month|year)s?)\b"
-_TAKEN_AT += r"|\bv(?:ersion)? ?\d(?:\.\d)?\b(?: category)?"  # or by which edition of a score
+_TAKEN_AT += r"|{edition}(?: category)?"
 _TAKEN_AT += r"|(?<={changes}\s+)from\b"
 _GAS = r"\d+ ?% (?:oxygen|O2|FiO2)\b"  # "SpO2 on 60% oxygen"
 _BREATHED, _BREATHED_ASIDE = rf"(?<=\bon ){_GAS}", rf"\bon {_GAS}"

@@ -11,7 +11,10 @@ NEIGHBOURS = [
     [("gastric ulcer", "stomach", "ulcer"), ("duodenal ulcer", "duodenum", "ulcer")],
     [("thyroid nodule", "thyroid", "nodule"), ("adrenal nodule", "left adrenal", "nodule")],
     [("liver metastasis", "liver", "metastasis"), ("bone metastasis", "bone", "metastasis")],
-    [("mitral regurgitation", "mitral valve", "regurgitation"), ("aortic regurgitation", "aortic valve", "regurgitation")],
+    [
+        ("mitral regurgitation", "mitral valve", "regurgitation"),
+        ("aortic regurgitation", "aortic valve", "regurgitation"),
+    ],
 ]
 CLAUSES = [
     ("{name} is present", "present"),

@@ -11,9 +11,16 @@ from rationale_hf.text.units import Span
 
 _AFTER_COPULA = regex.compile(r"(?<=\b(?:is|are|was|were)\s+)", regex.I)
 _RELATIVE = regex.compile(r"\b(?:which|who|that|when|where)\b|\(", regex.I)
-_AFTER_WITH = spaced(r"(?<=\bwith (?:(?:[\w-]+ ){1,3}and )?)no\b", regex.I)
+_IN_A_SUBJECT = spaced(
+    r"(?<=\bwith (?:(?:[\w-]+ ){1,3}and )?)no\b|(?<=\b(?:that|which) (?:do|does|did) )not\b", regex.I
+)
+# "Diverticulosis without diverticulitis, steatosis, and a small hernia"
+_AMONG_FINDINGS = spaced(
+    r"without (?!.*\bn?or\b)[^,]*,(?:.*\band (?:an?|mild|small) |(?: \w+){1,3} without |(?<=\b(?:history of|h/o) .*))",
+    regex.I,
+)
 _THEN_HEDGES = regex.compile(
-    r",\s*(?:\w+ly\s+)?\w+(?:ous|ing|some|ful|able|ive|ate)\s+(?:for|(?<=ive\s+)of)\b", regex.I
+    r",\s*(?:\w+ly\s+)?\w+(?:ous|ing|some|ful|able|ive|ate)\s+(?:for|(?<=ive\s+)of)\b|,\s*favou?ring\b", regex.I
 )
 BECAUSE = spaced(r"\w(?<!\bbe|ly|felt|thought|considered|been),? (?:(?:due|owing) to|2/2)\b", regex.I)
 OF_A_NOUN = regex.compile(r"(?:no|without)\b", regex.I)
@@ -31,7 +38,7 @@ _AFTER_DO = spaced(r"(?<=\b(?:do|does|did|could) )", regex.I)
 _OF_A_VERB = regex.compile(r"not|never|\w+n[’']t", regex.I)
 _AN_ACT = (
     r" (?:been |able to )?(?:eat|drink|sleep|walk|stand|keep|mov|talk|speak|tolerat|feel\w* (?:well|good|right)"
-    r"|tak\w+ (?:his|her|the))[\w\s]*"
+    r"|tak\w+ (?:his|her|the)|(?<=never )(?:smok|drank|used))[\w\s]*"
 )
 _AFTER_A_NOUN = (
     r"(?-i:(?=\p{Lu})(?<=\w \p{Ll}{4,}(?<!al|ic|ar|ous|ive|ed|ry|[ae]nt|ing)(?<!{leading}) ))(?!\w\b|\w+[’']s)"
@@ -82,9 +89,10 @@ class Denials:
             return True
         if gap.isspace():
             return False
-        in_subject = cue.startswith(("without", "absence", "lack of")) or _AFTER_WITH.match(sentence, mark.start)
+        in_subject = cue.startswith(("without", "absence", "lack of")) or _IN_A_SUBJECT.match(sentence, mark.start)
         return bool(
             self._moves_on.search(gap)
+            or ("," in gap and _AMONG_FINDINGS.match(sentence, mark.start))
             or self._ends_its_clause(sentence, mark, gap)
             or (cue.endswith(("not", "unable")) and _WITHOUT.search(gap))  # "She could not walk without pain"
             or _PLUS.search(gap)  # "no fever +cough"

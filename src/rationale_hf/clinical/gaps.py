@@ -89,11 +89,13 @@ def is_of_a_lesion(sentence: Sentence, head: Token, wanted: Concepts, lexicon: L
 
 def is_a_second_kind(sentence: Sentence, head: Token, heading: Concepts) -> bool:
     """As in "Vascular invasion: absent, capsular invasion: present", where the second takes no place from the first."""
-    if (noun := head.word.concepts[-1]) not in sentence.lexicon.lists["relations"]:
+    if not (noun := next((c for c in head.word.concepts if c in sentence.lexicon.lists["relations"]), None)):
         return False
     tokens = sentence.phrases[head.phrase].tokens
     described = any(token.role != "qualifier" and token.adjective for token in tokens[: tokens.index(head)][-1:])
-    return described and (noun in heading or sentence.having[noun][0].phrase < head.phrase)
+    return (described or len(head.word.concepts) > 1) and (
+        noun in heading or sentence.having[noun][0].phrase < head.phrase
+    )
 
 
 def takes_out_another(head: Token, wanted: Concepts, lexicon: Lexicon) -> bool:

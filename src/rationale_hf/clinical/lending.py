@@ -38,7 +38,12 @@ def own_words(phrases: list[Phrase], head: Token) -> list[Token]:
     near = tokens[max(at - _NEAREST_WORDS, 0) : at + _NEAREST_WORDS]
     subject, predicate = _denied_clause(phrases, head.phrase - 2, 0), _denied_clause(phrases, head.phrase, 2)
     subject = subject or _subject_of_a_cue(phrases, head) or _second_predicate(phrases, head.phrase - 1, 0)
-    subject = subject or _earlier_items(phrases, head) or _noun_of_a_letter(phrases, head)
+    subject = (
+        subject
+        or _first_of_two_places(phrases, head)
+        or _earlier_items(phrases, head)
+        or _noun_of_a_letter(phrases, head)
+    )
     predicate = predicate or _second_predicate(phrases, head.phrase, 1)
     return [*(subject or _lent_forward(phrases, head)), *near, *(predicate or _lent_back(phrases, head))]
 
@@ -67,6 +72,19 @@ def _subject_of_a_cue(phrases: list[Phrase], head: Token) -> list[Token]:
     subject = phrases[head.phrase - 1].tokens[-_NEAREST_WORDS:] if passive else []
     paired = subject and head.phrase > 1 and phrases[head.phrase - 1].joint == "and"
     return [*phrases[head.phrase - 2].tokens, *subject] if paired and phrases[head.phrase - 2].only_places else subject
+
+
+def _first_of_two_places(phrases: list[Phrase], head: Token) -> list[Token]:
+    """As in "Lesions in the liver and spleen are consistent with metastases"."""
+    own, opening = phrases[head.phrase], phrases[0]
+    subject = list(takewhile(lambda token: not token.is_copula, own.tokens[: own.tokens.index(head)]))
+    verb = own.tokens[len(subject)].text.lower()
+    placed = all(token.role in ("site", "qualifier", "function") for token in subject) and verb in ("are", "were")
+    return (
+        opening.located
+        if (head.phrase, own.joint) == (1, "and") and placed and not opening.has_verb and not head.adjective
+        else []
+    )
 
 
 def _earlier_items(phrases: list[Phrase], head: Token) -> list[Token]:
@@ -293,4 +311,4 @@ def _lacks_its_noun(tokens: list[Token]) -> bool:
 
 def is_shared(token: Token) -> bool:
     """An adjective of place that ends a phrase belongs to the next phrase's noun."""
-    return token.role == "site" and token.adjective
+    return token.role == "site" and token.adjective and token.text.lower() != "adrenal"  # which is a noun too

@@ -172,6 +172,8 @@ class Matcher:
                 parts.add(min(having, key=lambda token: abs(token.word.start - head.word.start)))
             else:
                 missing.add(concept)
+        if any(t.phrase != head.phrase and t.role == "thing" and wording.concepts <= t.concepts for t in parts):
+            return None  # that word says it all, as "DCIS" does beside "carcinoma"
         if not missing <= lexicon.describing and not self._stands_alone(wording, head, describing):
             return None
         if _opposed(lexicon, missing, said) or (len(parts) > 2 and is_crossed(sentence, head, list(parts), lexicon)):

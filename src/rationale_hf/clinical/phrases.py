@@ -21,6 +21,8 @@ _SOURCE = regex.compile(r"primary|origin", regex.I)
 _OVER_THE_BRAIN = frozenset(["scalp", "soft tissue"])
 _TAKES_AN_OBJECT = spaced(r"(?<=[^i]s|ed|ing) (?:the|both)\b", regex.I)
 _ARTICLE = spaced(r"(?<=\b(?:the|an?) (?:\w+ly )?)", regex.I)
+_INTO = spaced(r"\b(?:extend|propagat|ruptur)\w+ (?:\w+ly )?into ", regex.I)
+_HAS_SPREAD = spaced(r",? (?:metastatic|metastasi[sz]ed) to ", regex.I)
 _OF = spaced(r" of (?:the )?(?:left |right )?", regex.I)
 _DOING = spaced(r"\b(?:on|by) \w+ing (?:the|his|her) ", regex.I)
 
@@ -91,6 +93,8 @@ class Sentence:
         if "metastasis" in head.word.concepts:
             origins = _origins(head, own)
             named = [token for token in named if token not in origins]
+        elif "cancer" in head.concepts and _HAS_SPREAD.match(self.text, head.word.end):
+            named = [token for token in named if token.word.start <= head.word.start]
         if any(token.word.end + 1 == head.word.start for token in named):
             named = [token for token in named if not self._is_placing_another(token, head)]
         inside = [token for token in named if token.phrase == head.phrase]
@@ -118,6 +122,8 @@ class Sentence:
         if nearest.text.lower() in self.lexicon.lists["shared"]:  # "the splenic hilum", "the spine of the scapula"
             kept.update(token for token in inside if self._is_its_owner(token, nearest))
         kept.update(after if head.concepts & self.lexicon.lists["radiating"] else ())
+        if head.concepts & self.lexicon.lists["spreading"] and (onward := _INTO.search(self.text, head.word.end)):
+            kept.update(token for token in after if token.word.start >= onward.end())
         return [token for token in named if token not in inside or token in kept]
 
     def _is_its_owner(self, organ: Token, part: Token) -> bool:

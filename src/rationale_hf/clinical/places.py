@@ -24,6 +24,7 @@ _ABOUT, _TOUCHES, _ONLY = 0.5, 0.25, 0.8
 _FURTHEST_STATEMENT, _SHORTEST_STORY = 30, 4
 _OUTSIDE = frozenset(["bone", "extracranial", "subcutaneous", "chest wall"])  # in an organ's region, and not in it
 _OVER = regex.compile(rf"{LANDMARK.pattern}|over|underlying|behind|along", regex.I)
+_A_PATIENT = regex.compile(r"s?he\b", regex.I)
 _PERSON = regex.compile(r"\b(?:s?he|his|her(?![ -]?2)|the patient(?= (?:was|had|\w+ed)\b)|year[ -]old)\b", regex.I)
 
 
@@ -67,7 +68,8 @@ class Places:
             last = frozenset() if earlier is None else self._sentences[earlier].concepts & lexicon.sites
             sure, understood = self._suits(wanted, named), self._suits(wanted, named or last)
         if understood and sure:
-            return Placed()
+            told = not self._counts[0] and _A_PATIENT.match(self._sentences[index].text)  # "She had heavy bleeding."
+            return Placed(Footing.GUESS if told and match.wording.head in lexicon.lists["anywhere"] else None)
         if match.wording.head in lexicon.lists["vague"] and not (match.bare and share >= _TOUCHES):
             return None
         earlier = self._earlier(index)

@@ -83,6 +83,21 @@ _ITS_OWN_SUBJECT = spaced(
 )
 _ITS_OWN = regex.compile(r"\b(?:which|that)\b|[:(]", regex.I)
 ASIDE = regex.compile(r"\([^()]*\)")
+_ITS_VERDICT = spaced(rf"{YES.pattern}|:? (?:positive|mild|moderate|severe)(?= ?(?:$|[.,;)]))", regex.I)
+_IN_A_NEW_ITEM = regex.compile(r"(?:,|\((?!.*\)))(?!.*\bn?or\b)", regex.I)
+_AND_SO_IT_IS = spaced(
+    r":? (?:is )?(?:yes|present|positive|identified|mild|moderate|severe|[\d.]+ ?[cm]m)(?:,| and\b| \()"
+    r"(?!.*\b(?:are|were|have)\b)",
+    regex.I,
+)
+_LIMITED_BY = r"^.{0,40}\b(?:assess|evaluate|exclude|rule out) (?:due to|because of|owing to|in the presence of) "
+# From just before a cue of such a table: what shows that it has had its object.
+_ENDED = {
+    "uncertain": spaced(
+        rf"^, [^,]*, and (?!.*\b(?:less|also|possib))|{_LIMITED_BY}", regex.I
+    ),  # ", probably a cyst, and"
+    "asked": spaced(rf"^..to prevent [^,]* and \w+ for |{_LIMITED_BY}", regex.I),
+}
 _AFTER_COLON = regex.compile(r"(?<=:\s*)")
 
 
@@ -214,8 +229,10 @@ class Reach:
             return None  # "Fracture: no, effusion: small"
         if gap.startswith(",") and any(m[:3] == mark[:3] and m.kind == "after" for m in marks):
             return None  # "A fracture is suspected, an effusion is seen"
-        if YES.match(sentence, span[1]) and mark.table not in FAR_REACHING and "," in gap:
-            return None  # "No fever, cough: yes"
+        if _after_or_at(_ITS_VERDICT, sentence, span) and mark.table not in FAR_REACHING and _IN_A_NEW_ITEM.search(gap):
+            return None  # "No fever, cough: yes", "No stenosis, regurgitation mild"
+        if mark.table in _ENDED and _ENDED[mark.table].search(sentence[max(mark.start - 2, 0) : span[0]]):
+            return None
         if mark.table == "other person":
             return self.persons.reaches(sentence, mark, span)
         if mark.table == "past" and (
@@ -299,7 +316,8 @@ class Reach:
         if gap.count(":") > 1 and sentence[slice(*span)].split()[-1].lower() in gap.lower():
             return False  # "Extent of invasion: capsular invasion: none"
         *items, last = JOINT.split(gap.rstrip(" \t\r\n:=?-–—("))
-        if YES.match(gap) and items[1:]:
+        said = _after_or_at(_AND_SO_IT_IS, sentence[: mark.start], span)
+        if said and not self._only_filler(JOINT.split(sentence[said.end() : mark.start])[0]):
             return False  # "Fracture: yes, the effusion has resolved"
         if any(map(_ITS_VALUE.search, items[1:])):
             return False  # "hematuria, pH 7.1 and toxicology negative"
@@ -361,6 +379,11 @@ class Reach:
         """Where its cues and verbs begin."""
         cues = (mark.start for mark in self.cues.marks(sentence) if mark.table not in ("present", "state"))
         return sorted([*cues, *(verb.start() for verb in self.verb.finditer(sentence))])
+
+
+def _after_or_at(verdict: regex.Pattern, sentence: str, span: Span) -> regex.Match | None:
+    """A column's choice is itself the verdict."""
+    return verdict.match(sentence, span[1]) or verdict.match(sentence, max(span[0] - 1, 0))
 
 
 def _is_its_subject(sentence: str, mark: Mark, span: Span) -> bool:

@@ -14,7 +14,8 @@ _IS_NO_SUCH = spaced(
     rf"|weak (?:\w+ )?{_FAINT}|(?<=\b{_FAINT} (?:is|are|was|were) (?:\w+ )?)weak"
     # To drink is to drink alcohol only where nothing else is drunk.
     r"|(?<=\b(?:eat\w* (?:or|and)|to|[ai]|soft|energy) )drink\w*(?! alcohol)"
-    r"|drink(?:s|ing)?\b(?! ?(?:$|[.,;:)]|(?:n?or|and|for|since|per|a (?:day|week)|\w+ly|alcohol|beer|wine|spirits)\b))"
+    r"|(?<!(?:stopped|quit) )drink(?:s|ing)?\b(?! ?(?:$|[.,;:)]|(?:n?or|and|for|since|per|a (?:day|week)"
+    r"|\w+ly|alcohol|beer|wine|spirits)\b))"
     r"|(?<=\b(?:stones?|calcul\w+|clots?|fragments?|worms?|tissue) (?:\w+ ){0,2})pass\w+ out"
     r"|broke\b(?! (?:his|her|my|their|both|several|two|three|four|\d|an? (?:rib|bone)))"
     r"|(?<=\b(?:cleaned|cleansed|prepped|swabbed|wiped|disinfected|fixed) (?:with|in) (?:\S+ )?)(?:alcohol|ethanol)"
@@ -42,7 +43,8 @@ _IS_NO_SUCH = spaced(
     r"|pneumoperitoneum (?:\w+ ){0,3}(?:established|created|achieved|obtained|induced|maintained|released|evacuated)"
     r"|(?<=\bflushed with )heparin|(?<=\d ?(?:J|joules?) )shock"
     r"|(?<=\b(?:urine|stool|specimen|sample|data) )collection(?! (?:in|around|within|measur))"
-    r"|collections? (?:time|date)|collections? of (?:\w+ )?(?:\w+cytes|cells|macrophages|gas|air)\b"
+    r"|collections? (?:time|date|tubes?|was (?:performed|done))"
+    r"|collections? of (?:\w+ )?(?:\w+cytes|cells|macrophages|gas|air)\b"
     # A body's name.
     r"|(?-i:Cancer (?:Society|Network|Institute|Control|Registry)|(?<=Committee on )Cancer)"
     r"|f[ae]ll\w* (?:to|by|from(?= \S+ (?:\S+ )?to \d)) \d"  # "creatinine fell to 98"

@@ -7,16 +7,22 @@ import regex
 
 from rationale_hf.clinical.mentions import Footing, Mention, Report
 from rationale_hf.clinical.rules import Ruling
+from rationale_hf.text.spacing import spaced
 
 ORDER = list(Footing)
 _ITS_TITLE = regex.compile(r"(?: (?:use|history|status)|/\w+)?", regex.I)
 _LABELS = regex.compile(f"{_ITS_TITLE.pattern}:", regex.I)
 _UNANSWERED = regex.compile(rf"{_LABELS.pattern}(?!\s*(?:yes|present)\b)", regex.I)
+_MAY_BE = spaced(
+    r"(?:(?!\band\b)[^.;,]){0,40},? (?:(?:may|could|might) (?:represent|reflect|indicate)"
+    r"|(?:concerning|suspicious|worrisome) for|suggest(?:s|ing|ive of)) (?:early |acute |mild )?",
+    regex.I,
+)
 _MARKS = 8  # blank characters between two lines
 
 
 def reconciled(report: Report, mentions: list[Mention]) -> list[Mention]:
-    return _with_the_referral(_without_wider(_as_now(_without_topics(report, mentions))))
+    return _with_the_referral(_without_wider(_as_now(_as_concluded(report, _without_topics(report, mentions)))))
 
 
 def _without_topics(report: Report, mentions: list[Mention]) -> list[Mention]:
@@ -31,6 +37,18 @@ def _without_topics(report: Report, mentions: list[Mention]) -> list[Mention]:
         return start == first and bool(above_a_field or (repeated and _UNANSWERED.match(report.text, end)))
 
     return [mention for mention in mentions if not is_topic(mention)]
+
+
+def _as_concluded(report: Report, mentions: list[Mention]) -> list[Mention]:
+    """In "Periappendiceal inflammation, concerning for appendicitis", the description is no surer than the name."""
+    named = [m for m in mentions if (m.footing, m.ruling.label) == (Footing.TERM, "uncertain")]
+
+    def leads_to(mention: Mention, name: Mention) -> bool:
+        described = " " in mention.subject and not mention.subject.lower().endswith(name.subject.lower())
+        return described and bool(_MAY_BE.fullmatch(report.text, mention.span[1], name.span[0]))
+
+    hedged = [m for m in mentions if m.ruling.label == "present" and any(leads_to(m, name) for name in named)]
+    return [replace(m, ruling=Ruling("uncertain")) if m in hedged else m for m in mentions]
 
 
 def _as_now(mentions: list[Mention]) -> list[Mention]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import takewhile
 
 import regex
 
@@ -15,6 +16,7 @@ _RESPECT = regex.compile(r"sized?|dimensions?|shape|contours?|outline|span|posit
 _UNLIKE = spaced(r"(?<=\bunlike )", regex.I)
 _NONE_OF_THEM = spaced(r"(?<=(?:,|and|but) )none\b", regex.I)  # "stones, none in the duct"
 _THERE_IS = spaced(r"(?:,|\band) there (?:is|are|was|were)\b", regex.I)
+_WHICH_IS = spaced(r"(?<=, which (?:is|are|was|were|appears?) (?:\w+ly )?)", regex.I)
 _PRESSING = frozenset(["mass effect", "effacement", "compression"])
 _HOLDING = regex.compile(r"(?:contain|show|demonstrat)ing\b", regex.I)
 # After a comma, these words say more of the thing before it.
@@ -42,6 +44,10 @@ def subject_of(sentence: Sentence, head: Token) -> tuple[list[Token], bool]:
 
 
 def _subject(sentence: Sentence, head: Token) -> tuple[list[Token], bool]:
+    if head.adjective and head.phrase > 1 and _WHICH_IS.match(sentence.text, head.word.start):
+        before = sentence.phrases[head.phrase - 2]
+        if before.tokens[-1].role == "site":  # "The prostate indents the bladder, which is thickened."
+            return list(takewhile(lambda token: token.role != "function", reversed(before.tokens))), True
     for phrase in phrases_after(sentence.phrases, head):  # "Cysts and stones are seen in the left kidney."
         things = [token for token in phrase.having("thing") if not (phrase.joint == "verb" and token.adjective)]
         # In "a collection containing gas in the liver", the place is likely both things'.
@@ -123,4 +129,11 @@ def _with_list(sentence: Sentence, index: int) -> list[Token]:
             break
         index -= 1
         tokens = sentence.placing(sentence.phrases[index]) + tokens
+    opening, listed = sentence.phrases[index - 1], index and sentence.phrases[index].joint == "and"
+    if listed and opening.located and opening.having("thing", "other") and _has_no_verb_yet(sentence, index):
+        return sentence.placing(opening) + tokens  # "Lesions in the liver and spleen are"
     return tokens
+
+
+def _has_no_verb_yet(sentence: Sentence, index: int) -> bool:
+    return not any(p.has_verb or p.is_normal or p.joint in ("verb", "cue") for p in sentence.phrases[:index])

@@ -54,6 +54,15 @@ _AS_A_TREATMENT = spaced(
     r"|\w+(?= and chemo))\b(?! (?:exposure|dose|onc))",
     regex.I,
 )
+_OF_A_MOOD = spaced(
+    r"(?<=\b(?:(?:s?he|patient|I) (?:is|was|am|has been|became)|fe(?:els?|lt|eling)) (?:\w+ly |very |more )?)depressed",
+    regex.I,
+)
+# A word's concepts, where it has another sense, and the concept of that sense.
+_SENSES: dict[tuple[str, ...], tuple[regex.Pattern, str]] = {
+    ("radiation",): (_AS_A_TREATMENT, "radiotherapy"),
+    ("low",): (_OF_A_MOOD, "depression"),
+}
 _CODES = {"L": "LVI", "V": "LVI", "Pn": "PNI"}
 _LOOKS = r"solid|firm|soft|hard|rubbery|friable|tan|white|gr[ae]y|pink|red|yellow|brown"
 _DESCRIBING = spaced(rf"\p{{L}}{{3,}}ly |\p{{L}}+-\p{{L}}|(?:{_LOOKS})\b", regex.I)  # "partly cystic", "thick-walled"
@@ -148,8 +157,8 @@ def words_of(text: str, lexicon: Lexicon) -> dict[Word, Concepts]:
             word = word._replace(concepts=(f"toward {word.concepts[0]}",), known=False)
         elif text[word.start] in "lLrR" and _ONE_OF_BOTH.match(text, word.start):
             word = Word(word.start, word.end, ("bilateral",))
-        elif word.concepts == ("radiation",) and _AS_A_TREATMENT.match(text, word.start):
-            word = word._replace(concepts=("radiotherapy",), known=True)
+        elif (sense := _SENSES.get(word.concepts)) and sense[0].match(text, word.start):
+            word = word._replace(concepts=(sense[1],), known=True)
         elif code := _AFTER_A_STAGE.match(text, word.start):
             (meant,) = {w.concepts for w in lexicon.vocabulary.words(_CODES[code["letter"]])}
             word = Word(word.start, word.end, meant, denies=meant if code["no"] else ())
@@ -208,6 +217,6 @@ def _role(concepts: tuple[str, ...], known: bool, denies: tuple[str, ...], idle:
         "qualifier": concept in lexicon.opposites or bool(denies),
         "function": idle and not known,
         "state": concept in lexicon.lists["states"] and len(concepts) == 1,
-        "thing": known and concept in lexicon.things,
+        "thing": known and concept in lexicon.things and concept not in lexicon.lists["pointing"],
     }
     return next((role for role, holds in roles.items() if holds), "other")

@@ -67,7 +67,8 @@ _NO_FINDING_AFTER = spaced(
 _AFEBRILE = spaced(r"AF ?[,/&] ?(?:VSS?|HDS|NAD)\b|(?<=\b(?:VS|[Vv]itals|T|[Tt]emp): ?)AF\b")
 _FINDING_BEFORE = spaced(
     r"(?<=MR|TR|AR|AI) [1-4]\+|(?<=AF|VT) (?:1?\d\d(?:-\d+)?(?:s| ?bpm)?(?![.,]?\d| ?(?:ml|cc|%))|\d beats)\b|"
-    r"\s*(?:$|[^\w\s:-]|:\s*(?:yes|no|none|present|absent)\b|[:-]\s*(?:posi|nega)tive\b|-(?![\w ])"
+    r"\s*(?:$|[^\w\s:-]|:\s*(?:yes|no|none|present|absent)\b|:? ?(?:trace|mild|moderate|severe)\b(?= ?(?:$|[.,;)]))"
+    r"|[:-]\s*(?:posi|nega)tive\b|-(?![\w ])"
     r"|(?<=# ?\w+ ?)[:-]"  # an item of a problem list
     r"|(?<=DM ?)(?:[12]|II?)\b|x ?\d"
     r"|(?:and|or|but|with|w|without|RVR|in|on|at|is|was|are|has|had"

@@ -26,11 +26,16 @@ _ITEM = r"[-*•·–—>](?:[ \t]|\p{L}|\d+(?:\.\d+)? ?[cm]m)|\(?\d{1,2}[.)](?:
 _PART = r"\(?\p{Lu}\d?[.)][ \t]+\p{Lu}[^\n.:]{2,120}:"  # "B. Colon, biopsy:"
 _ANSWER = r" {0,40}(?:[:=?\t]|[-–] |\.{4,80}+)[ \t]{0,40}"
 _ANSWER += r"(?i:yes|no|none|negative|positive|absent|present|not identified)\.?[ \t\r]{0,80}$"
+_VERDICT = r"(?<!(?:is|are|was|were|and|or) )(?:absent|present|pending)"
+_VERDICT += r"|(?<=\p{Lu}{2}\d?:? )(?:positive|negative)|(?<=is )noted"
 _MARKED = r"[ \t]*(?:#{2,4} \p{Lu}[\p{L} /&]{1,40}|[=*_~\[<-]{1,9} ?\p{Lu}[\p{L} /&]{1,40}:? ?[=*_~\]>-]{1,9})[ \t\r]*"
 _ALWAYS = regex.compile(
     r"\u2029|\n(?=[ \t]*+\|)|\n(?<=\|[ \t\r]*\n)"  # a table's rows
     rf"|\n(?<=^(?:{_RULE}|{_MARKED}|{BARE_HEADING}|.{{1,60}}{_ANSWER})\n)(?![ \t]*for )|\n(?=(?:{_RULE}|{_MARKED})$)"
     r"|\n(?<=^[\p{L} /]{1,40}(?: +|\.{3,}|\r?\n)(?:Yes|No)[ \t\r]*\n)(?=[ \t]*+\p{Lu})"
+    # A verdict ends its line, and two spaces after one stand for a line break.
+    rf"|(?<=\w:? (?:{_VERDICT}))(?: ?\r?\n|  +)(?=\p{{Lu}})(?!(?i:for|in|at|on|to|and|or)\b)"
+    r"|(?<=\p{Ll})  +(?=\p{Lu}[\p{L}\d]+(?: \p{Ll}+){0,2}: )"
     r"|\n(?<=(?:[\[(][ xX✓]?[\])]|[☐☑☒]) ?(?i:no)[ \t\r]*\n)"  # the last of a form's boxes
     rf"|\n(?<=^{HEADER} *\S.{{0,60}}\n)(?=\p{{Lu}}[\p{{Lu}} /&]{{3,30}}\r?\n[ \t]*+\p{{Lu}}\p{{Ll}}[\p{{L}} ]*: )",
     regex.MULTILINE,

@@ -38,7 +38,7 @@ _LONG_BEFORE = (
 )
 _THEN = r"(?<=[cm]m)\s*(?:->|→)\s*(?=[\d.x ]+[cm]m\b)|"
 _THEN += r"\s*(?:in\s+(?:\w+\s+)?{size}\s*)?{then}(?![\s:(]*(?:measur\w+\s*)?\d)"
-_NOW = r"\b(?:now|currently|today|this morning|latest|most recent)\b[^\d,;]*$"
+_NOW = r"\b(?:now|currently|today|this morning|(?:latest|most recent)(?= \w+ is))\b[^\d,;]*$"
 _NOW += r"|\b(?:current\s+\w+|Tcurrent|correct\s+(?:\w+\s+)?size)(?:\s+is)?[\s:]+$"
 _NOW_AFTER = r"\s*(?:now|today|this (?:morning|afternoon|evening))\b"
 _OPENING = (

@@ -30,6 +30,9 @@ _SPREAD_TO = r"\s+(?:\w+\s+){0,3}(?:in|to|involving)\s+(?:[\w/-]+\s+){0,4}"  # "
 _FOUND_IN = r"(?:,[\w\s#,]{0,40})?:\s*|\s+(?:with|shows?|contains?)\s+"  # "Node, level 4: metastatic carcinoma"
 _FOR_ANOTHER = r"\s+for\s+(?![DL]?CIS|[BHRST]CC)(?-i:\p{Lu}{2,4}\d*|\p{L}+\d+)\b"
 _LISTED = r"(?:(?:,\s*[\w-]+)*(?:,?\s+and\s+|/)[\w-]+)+\s*(?::|are|were)?\s*(?:(?:both|all)\s+)?"
+_A_VERDICT = "positive|negative|present|absent|none|mild|moderate|severe"
+_ANSWERED = rf"[ :-]+(?:is )?(?:pending|not (?:performed|done)|identified|{_A_VERDICT})\b"
+_THEN_ANOTHER = r"[,(\n]\s*(?!{hybridized}|IHC|\w+ly\b|{scale})(?:\w+ \w+(?:ion|sis|ax)|(?-i:\p{Lu}{2})[\w-]*)[ :-]+$"
 _ENDS = r"\s*(?:$|[^\w\s-]|(?:and|but|in|by|with)\b)"
 _PRONOUN = r"\W*(?:it|this)\s+(?:is|has|was|appears|shows|lies)\b"
 # The way that something has moved, a landmark and the ink have a side that is not the thing's.
@@ -222,11 +225,20 @@ class Subjects:
             return Tie.NEAR, adjacent  # nothing else is there that it could be said of
         return Tie.NONE, None
 
+    def _has_its_own_answer(self, span: Span, thing: Mention, gap: str) -> bool:
+        """As HER2 has in "ER positive, HER2 pending", so that a verdict in another clause is not its own."""
+        text = self._passages.text
+        if not pattern(_A_VERDICT).fullmatch(text, *span) or not pattern(_ANSWERED).match(text, thing.span[1]):
+            return False
+        return bool(pattern(r"[,(\n]").search(gap) if span < thing.span else pattern(_THEN_ANOTHER).search(gap))
+
     def _in_sentence(self, span: Span, thing: Mention) -> Tie:
         passages, ahead = self._passages, span[0] < thing.span[0]
         start, end = (span[1], thing.span[0]) if ahead else (thing.span[1], span[0])
         gap = passages.text[start:end]
         between = [token for _, token in passages.tokens(start, end)] if start < end else []
+        if self._has_its_own_answer(span, thing, gap):
+            return Tie.NONE
         if ahead and pattern(f"{_FOR_EACH}|{_OF_EACH}").fullmatch(gap) and not self._is_a_side(span):
             return Tie.SAID
         if not ahead and pattern(_OPENS_ANOTHER).match(passages.text, span[0]) and not self._is_a_side(span):

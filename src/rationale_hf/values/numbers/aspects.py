@@ -23,6 +23,7 @@ _UNDER_MARGINS += r"|[^:]*\bmargins?\b[^.;]*\d\s?[cm]m\b[^.;\d]*[,;]\s+{bearing}
 _FROM_A_LESION = r"\s+from\s+the\s+(?:\w+\s+){0,2}{vague}"
 _ALONG_THE_INK = r"(?<=\b(?:ink|edge|margin)\s+over\s+(?:an?\s+\w+\s+of\s+)?)|(?<=\b(?:ink|edge|margin)\s+)over"
 _CALLED = r"[\s(]*(?:by\s+)?(?=Breslow)\p{L}+|\s*(?:in\s+(?:\w+\s+)?|of\s+(?:\w+\s+)?(?=invasion))?\p{L}+"
+_AS_LARGE_AS = r"(?<=\b(?:in {size}|stable|unchanged|enlarged|dilated|(?:prior|previous)(?: {study})?|before) at )"
 _SIDES = r"\b(?:left|right)\b"
 _CLAUSE = r"[,;]\s|\b(?:and|but)\b"
 _NEAR = 60  # characters
@@ -68,6 +69,8 @@ class Aspects:
             return None
         if pattern(_ALONG_THE_INK).match(text, start):
             return "along the ink"
+        if pattern(_AS_LARGE_AS).match(text, start):
+            return None
         before = pattern(_FRESH_START).split(text[max(first, start - 2 * _NEAR) : start])[-1]
         if pattern(_UNDER_MARGINS).fullmatch(text, first, start):
             return "distance"

@@ -15,7 +15,7 @@ from rationale_hf.values.numbers.column import Link, Numbers
 from rationale_hf.values.numbers.scales import Scale
 from rationale_hf.values.passages import Passages
 from rationale_hf.values.quantities import Quantity, quantities_in
-from rationale_hf.values.wording import pattern, stems
+from rationale_hf.values.wording import clause_of, pattern, stems
 
 # As in "14 (14) left axillary nodes".
 _DESCRIBED = r"[\s)]*(?:\(\d+\)\s*)?(?:of\s+the\s+)?(?:(?!{preposition}|{stop})[\p{L}-]+[\s.]+){0,4}"
@@ -57,6 +57,8 @@ _THEN_DENIED = r"(?:\s+(?:\w+\s+){0,2}nodes)?(?:(?!{part})[^;()]){0,30}?(?<=(?:[
 _AMONG = r"(?:\b(?:out|none|any|total)\s+of|(?<!\w\s*)of)\s+(?:the\s+)?$"
 _SPREAD = r"\b(?:micro|macro)?metasta\w+|(?<=nodes?\b.{0,30})\b(?:involved|positive)\b(?=\s+(?:by|for))"
 _OF_ANY_GROUP = r"{counted}|{affected}|{second}|{disease}|\b(?:lymph|regional|with|all)\b"
+_NEXT_GROUP = r"[,;\n]|\b(?:and|but|while)\b"
+_A_GROUP = r"\b(?!regional|total|additional)\w+(?:al|ic|ar|ary|or|nel)\s+(?:lymph\s+)?nodes?\b"
 _ISOLATED = r"(?!.*metasta).*\b(?:isolated\s+tumou?r\s+cells|ITCs?\b)"  # which make no node positive
 _CLAUSE_END = r";|\b(?:but|although|whereas)\b"
 _NEW_PART = r"(?:^|[.:]\s+|\n\s*)(?:(?:part|specimen)\s+)?(?-i:[B-Z]|[2-9])\s?[.):]\s"
@@ -128,7 +130,10 @@ class Counts(Numbers):
         if not self._group:
             return candidate
         passage = passages.around(candidate.span)
-        if all(word.search(passages.text, *passage) for word in self._group):
+        clause = clause_of(_NEXT_GROUP, passages.text, candidate.span, *passage)
+        passage = clause if pattern(_A_GROUP).search(passages.text, *clause) else passage
+        words = pattern(r"non-?\s?\w+").sub("", passages.text[slice(*passage)]) if "non" not in self.name else ""
+        if all(word.search(words or passages.text[slice(*passage)]) for word in self._group):
             return replace(candidate, named=True)
         if passages.sites(candidate.span) - {"lymph node"} or pattern("sentinel").search(passages.text, *passage):
             return replace(candidate, tie=min(candidate.tie, Tie.NEAR))

@@ -234,7 +234,7 @@ class Labels:
     def _is_value_first(self, text: str, quantity: Quantity, label: Span) -> bool:
         """In "133 mmol/L sodium, 3.2 mmol/L potassium", each name follows its number."""
         following = pattern(r"\s+(?:\p{L}+ed\s+)?").match(text, quantity.span[1])
-        if not following or "," not in text[label[1] : quantity.span[0]]:
+        if not following or not pattern(r"[,;\n]|\b(?:with|and)\b").search(text, label[1], quantity.span[0]):
             return False
         led = pattern(r"(?<=\d\s?[%°]\s+(?:\p{L}+\s+)?)").match(text, label[0])
         led = led or any(other.unit == quantity.unit for other in quantities_in(text, *label) if other.unit)
@@ -272,11 +272,13 @@ class Labels:
             return Tie.INFERRED if reached and start < reached.end() else Tie.NONE
         if not fits and quantity.unit and _is_aside(quantity, gap):
             return Tie.NONE
-        if brief and (
-            not regex.fullmatch(_AFTER_A_LETTER % ("," * (fits and bool(quantity.unit))), gap) or quantity.bound
+        if (
+            brief
+            and not (fits and quantity.unit and gap.strip() and pattern(r"(?: {link})+ ").fullmatch(gap))
+            and (not regex.fullmatch(_AFTER_A_LETTER % ("," * (fits and bool(quantity.unit))), gap) or quantity.bound)
         ):
             return Tie.NONE
-        if self._others.search(regex.sub(r"\([^()]*\)", "", gap)):
+        if self._others.search(regex.sub(r"\([^()]*\)|\bTO BE\b", "", gap)):
             return Tie.NONE
         numbered = pattern(_NUMBERING).match(text, start) and role == "name" and gap.strip()
         if not quantity.unit and (numbered or pattern(_EDITION).match(text, start)):

@@ -23,7 +23,7 @@ _ARTICLE = (
     r"(?:(?!{measures}|{preposition}|{stop}|{object}|large(?:st|r)\s+$)[\p{L}-]+,?\s+){0,4}$"
 )
 _NOUN_PHRASE = (
-    r"(?:[\s,/-]*(?!{preposition}|{stop}|{object}|{measures})\p{L}+"
+    r"(?!,\s+(?:the|an?|while|whereas)\b)(?:[\s,/-]*(?!{preposition}|{stop}|{object}|{measures})\p{L}+"
     r"|(?<=grade)\s+\d\b|(?<={colour}|\w{3}(?:ic|ed|ar|ous|ery))\s+(?:to|and)\b(?!\s+(?:the|an?)\b)|(?<=area|focus|region)\s+of\b){1,12}"
 )
 # A verb of the sentence's own subject, as against one of the noun before "which".
@@ -31,7 +31,7 @@ _FINITE = r"(?<!(?:that|which)\s+(?:\w+ly\s+|now\s+)?|(?:that|which)\b[^,]*\band
 # "The mass is hard and measures", "A tumour occupies the lip and measures"
 _SECOND_VERB = (
     r"\s+(?:is|was|\p{L}{3,}(?:[^s]s|ed)(?=\s+(?:the|an?|from|in|into|to)\b))"
-    r"\s+(?:(?!which|that|{object})[^;])*\band\s+"
+    r"\s+(?:(?!which|that|while|whereas|, the|{object})[^;])*\band\s+"
 )
 # "A mass that abuts the pleura and measures"
 _IN_ITS_CLAUSE = r",?\s+(?:that|which)\s+(?:(?!which|that|{object})[^;,])*\band\s+{finite}\s*" + HEDGES

@@ -12,11 +12,13 @@ from rationale_hf.text.units import Span
 _AFTER_COPULA = regex.compile(r"(?<=\b(?:is|are|was|were)\s+)", regex.I)
 _RELATIVE = regex.compile(r"\b(?:which|who|that|when|where)\b|\(", regex.I)
 _IN_A_SUBJECT = spaced(
-    r"(?<=\bwith (?:(?:[\w-]+ ){1,3}and )?)no\b|(?<=\b(?:that|which) (?:do|does|did) )not\b", regex.I
+    r"(?<=\bwith (?:(?:[\w-]+ ){1,3}and )?)no\b|(?<=\b(?:that|which) (?:do|does|did) )not (?!appear|look"
+    r"|seem|represent)",
+    regex.I,
 )
 # "Diverticulosis without diverticulitis, steatosis, and a small hernia"
 _AMONG_FINDINGS = spaced(
-    r"without (?!.*\bn?or\b)[^,]*,(?:.*\band (?:an?|mild|small) |(?: \w+){1,3} without |(?<=\b(?:history of|h/o) .*))",
+    r"without (?!.*\bn?or\b)[^,]*,(?:.*\band (?:an?|mild|small) (?!normal)|(?: \w+){1,3} without )",
     regex.I,
 )
 _THEN_HEDGES = regex.compile(
@@ -36,10 +38,7 @@ _CLOSED_LIST = regex.compile(r"\bor\b[^,]*,", regex.I)
 _GOES_ON = regex.compile(r"\bor\b[^,]*,.*\bn?or\b", regex.I)
 _AFTER_DO = spaced(r"(?<=\b(?:do|does|did|could) )", regex.I)
 _OF_A_VERB = regex.compile(r"not|never|\w+n[’']t", regex.I)
-_AN_ACT = (
-    r" (?:been |able to )?(?:eat|drink|sleep|walk|stand|keep|mov|talk|speak|tolerat|feel\w* (?:well|good|right)"
-    r"|tak\w+ (?:his|her|the)|(?<=never )(?:smok|drank|used))[\w\s]*"
-)
+_AN_ACT = r" (?:been |able to )?(?:eat|sleep|walk|stand|keep|mov|talk|speak|feel\w* well|tak\w+ (?:his|her) med)[\w\s]*"
 _AFTER_A_NOUN = (
     r"(?-i:(?=\p{Lu})(?<=\w \p{Ll}{4,}(?<!al|ic|ar|ous|ive|ed|ry|[ae]nt|ing)(?<!{leading}) ))(?!\w\b|\w+[’']s)"
 )
@@ -108,7 +107,7 @@ class Denials:
 
     def _ends_its_clause(self, sentence: str, mark: Mark, gap: str) -> bool:
         """With no comma, as in "Although there is no dislocation a fracture is seen"."""
-        opened = _CONCEDES.match(sentence) and "," not in sentence
+        opened = _CONCEDES.match(sentence) and "," not in sentence and OF_A_NOUN.match(sentence, mark.start)
         return bool(opened and (_A_NEW_SUBJECT.search(gap) or self.has_own_verb(gap)))
 
     def _is_an_item(self, sentence: str, mark: Mark) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import takewhile
+from itertools import islice, takewhile
 
 import regex
 
@@ -13,6 +13,8 @@ from rationale_hf.text.spacing import spaced
 _DENIAL = spaced(r"(?<=\p{L})(?:(?:,| and|,? but) not?|(?:,? but)? without)(?: any| significant)? ", regex.I)
 _DEGREE = regex.compile(r"mild|moderate|severe", regex.I)  # no organ is so
 _GRADE = regex.compile(rf"{_DEGREE.pattern}|small|large|trace|minimal|marked|central|[\d.]+|[cm]m", regex.I)
+_A_PREDICATE = spaced(r"(?<!there )\b(?:is|are|was|were)\b[^,;]*$", regex.I)
+_MOST_DENIALS = 6  # so that an endless sentence costs no more than a long one
 
 
 @lru_cache(2**8)
@@ -23,9 +25,11 @@ def completed(sentence: Sentence) -> list[tuple[int, int, Sentence]]:
 
 def _completed(sentence: Sentence) -> Iterator[tuple[int, int, Sentence]]:
     text, sides = sentence.text, sentence.lexicon.lists["sides"]
-    for denial in _DENIAL.finditer(text):
+    for denial in islice(_DENIAL.finditer(text), _MOST_DENIALS):
         before, after = sentence.inside((0, denial.start())), sentence.inside((denial.end(), len(text)))
         if not (before and after and _awaits_its_noun(sentence, last := before[-1])):
+            continue
+        if _A_PREDICATE.search(text, 0, denial.start()):
             continue
         sided = last.word.concepts[0] in sides and last.role != "site"
         run = list(takewhile(lambda token: token.role in ("site", "qualifier"), after))

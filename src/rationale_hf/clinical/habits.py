@@ -13,7 +13,7 @@ _ENDED = spaced(r"\b(?:ex|former(?:ly)?|reformed|quit(?:ted)?|stopped|gave up|us
 _QUIT = spaced(
     r"(?<!\b(?:to|not|never|n[’']t) (?:\w+ )?)\b(?:quit(?:ted)?|gave (?:it )?up|(?<=(?:but|and|,) (?:ha[sd] )?)stopped)"
     r"(?= (?:in|about|approximately|at|after|over|more|last|\w+ (?:years?|months?|decades?))\b|\W*$| \d)"
-    r"|(?<=(?:smoked|drank) [^.;]{0,30})until (?:his|her) (?!(?:\w+ )?(?:admission|presentation|arrival))",
+    r"|(?<=smoked [^.;]{0,30})until (?:his|her) (?!(?:\w+ )?(?:admission|presentation|arrival))",
     regex.I,
 )
 _GOES_ON = spaced(

@@ -148,7 +148,10 @@ def _answers(own: Phrase, head: Token, after: list[Phrase]) -> list[Token]:
     if after[0].joint != "colon" or len(own.tokens) > _LONGEST_LABEL:
         return []
     closed = after[0].tokens[0].text.lower() in ("yes", "present")
-    answers = [after[0], *takewhile(lambda phrase: phrase.joint in LISTING and not closed, after[1:])]
+    answers = [
+        after[0],
+        *takewhile(lambda phrase: phrase.joint in LISTING and not (closed and _has_the(phrase)), after[1:]),
+    ]
     return [token for phrase in answers for token in phrase.tokens]
 
 
@@ -227,7 +230,7 @@ def _listed(phrases: list[Phrase], head: Token) -> list[Token]:
         listed = own.tokens[-1].chunk > head.chunk or (phrase.only_places and not anew)
         # A list of places may go on to its noun, as in "in the hilar, paratracheal and subcarinal nodes".
         again = phrase.tokens[0].chunk > 0 or is_shared((lent or own.tokens)[-1]) or phrase is phrases[-1]
-        if phrase.joint == "cue" or not listed or (is_shared(phrase.tokens[-1]) and not again):
+        if phrase.joint == "cue" or not listed or (_awaits_a_noun(phrase.tokens) and not again):
             break
         lent += phrase.tokens
     return lent
@@ -249,7 +252,7 @@ def _before_the_next_clause(own: Phrase, after: list[Phrase]) -> list[Phrase]:
     if not said:
         return after
     several = last.joint == "and" and not any(_SINGULAR.fullmatch(token.text) for token in last.tokens)
-    if several and items and (items[-1].joint == "comma" or _has_the(items[-1]) or not _has_the(last)):
+    if several and items and (_has_the(items[-1]) or not _has_the(last)):
         first = items.pop()
         while first.joint == "comma" and not _has_the(first) and items and _may_open_a_list(items[-1]):
             first = items.pop()
@@ -286,7 +289,7 @@ def _waiting(phrase: Phrase) -> list[Token]:
     placed = any(token.role in ("thing", "state") for token in rest) or (
         run[-1].role == "site" and phrase.having("state")
     )
-    return [] if placed and not is_shared(run[-1]) else run
+    return [] if placed and not _awaits_a_noun(run) else run
 
 
 def _is_a_pair(second: Phrase) -> bool:
@@ -311,4 +314,11 @@ def _lacks_its_noun(tokens: list[Token]) -> bool:
 
 def is_shared(token: Token) -> bool:
     """An adjective of place that ends a phrase belongs to the next phrase's noun."""
-    return token.role == "site" and token.adjective and token.text.lower() != "adrenal"  # which is a noun too
+    return token.role == "site" and token.adjective
+
+
+def _awaits_a_noun(tokens: list[Token]) -> bool:
+    """ "The left adrenal" is a noun itself."""
+    return is_shared(tokens[-1]) and not (
+        tokens[-1].text.lower() == "adrenal" and tokens[-2:-1] and tokens[-2].role == "qualifier"
+    )

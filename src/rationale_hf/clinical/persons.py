@@ -8,8 +8,7 @@ from rationale_hf.text.units import Span
 
 _THE_PATIENT = regex.compile(r"\b(?:patient|s?he)\b", regex.I)
 _AND_HAS = spaced(r"[\s,]*and (?:ha[sd]|is|was)\b", regex.I)
-_BORN = regex.compile(r"\b(?:born|delivered)\b", regex.I)
-_OF_THE_CHILD = spaced(r"(?<!who )\b(?:was|were|developed|had)\b|\b(?:infant|baby|neonate)\b", regex.I)
+_OF_THE_CHILD = spaced(r"(?<!who .*)\b(?:was|were|developed|had)\b|\b(?:infant|baby|neonate)\b", regex.I)
 _NO_VERB = regex.compile(r"\W*(?:\w+(?<!s|ed)\W*)?")
 _MEN, _WOMEN = (
     "father|dad|brother|son|uncle|husband|grandfather",
@@ -24,6 +23,7 @@ class Persons:
     def __init__(self, cues: Cues) -> None:
         self._relative, self._kin = cues.wording("{relative}"), cues.wording("{kin}|famil\\w+|fhx?")
         self._owns, self._attends = cues.wording("{owns}"), cues.wording("{attends}")
+        self._born = cues.wording(r"(?<={born_to})\w+")
         self._bystander = cues.wording(r"{bystander}(?:[’']s)?(?: \w+){0,2} {owns}(?: \w+){0,3} $")
 
     def is_kin(self, sentence: str, mark: Mark) -> bool:
@@ -33,7 +33,7 @@ class Persons:
         """For a cue before the finding. None if it is the patient's; else whether it is the other's beyond doubt."""
         gap = sentence[mark.end : span[0]]
         anew = _AND_HAS.match(gap) and sentence[mark.start : mark.end].lower().endswith("history")
-        anew = anew or (_BORN.search(sentence, 0, mark.start) and _OF_THE_CHILD.search(gap))
+        anew = anew or (self._born.match(sentence, mark.start) and _OF_THE_CHILD.search(sentence[mark.start : span[0]]))
         if anew or _THE_PATIENT.search(gap):
             return None
         if not self._relative.fullmatch(sentence, mark.start, mark.end):

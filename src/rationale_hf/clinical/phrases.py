@@ -22,7 +22,7 @@ _OVER_THE_BRAIN = frozenset(["scalp", "soft tissue"])
 _TAKES_AN_OBJECT = spaced(r"(?<=[^i]s|ed|ing) (?:the|both)\b", regex.I)
 _ARTICLE = spaced(r"(?<=\b(?:the|an?) (?:\w+ly )?)", regex.I)
 _INTO = spaced(r"\b(?:extend|propagat|ruptur)\w+ (?:\w+ly )?into ", regex.I)
-_HAS_SPREAD = spaced(r",? (?:metastatic|metastasi[sz]ed) to ", regex.I)
+_HAS_SPREAD = spaced(r",? (?:metastatic|metastasi[sz]ed) to (?!.*primary)", regex.I)
 _OF = spaced(r" of (?:the )?(?:left |right )?", regex.I)
 _DOING = spaced(r"\b(?:on|by) \w+ing (?:the|his|her) ", regex.I)
 

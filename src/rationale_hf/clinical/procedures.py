@@ -31,6 +31,7 @@ _ITEM = r"\w[\w.\s-]{0,24}?"
 # In "HIV, CD4 and viral load pending", the germ is known.
 _LISTED = rf"(?:(?:, {_ITEM})*,? and {_ITEM}|(?:, {_ITEM}){{2,}})(?<!(?:cultur|sensitiv)\w+|viral load)"
 _NEGATIVE = rf"^{_REST}(?::| {{auxiliary}}| came back)* (?:\w+ly )?neg(?:ative)?"
+_TESTED_NEGATIVE = rf"^(?:{_LISTED}| screen| test| swab)? (?:was|were) (?:{{sampled}}|performed|done){{then_negative}}"
 _FOUND_NOTHING = rf"^{_REST}: (?:no|without) {{result}}"
 _WAS_DONE = r"^,? (?:which|that) (?:showed|revealed|demonstrated|confirmed|was (?:performed|done|(?:ab)?normal))"
 _ITS_EFFECTS = r"effects? of (?:[\w-]+ ){0,2}[\w-]+$"
@@ -93,6 +94,8 @@ class Procedure:
         before, after = report.text[max(start, left - _NEAR) : left], report.text[right : min(end, right + _NEAR)]
         if mention.ruling.label == "absent" and self.kinds == {"catching"} and self._says("^{untested}", after):
             return replace(mention, ruling=Ruling("asked"))
+        if mention.ruling.label == "present" and self.kinds == {"catching"} and self._says(_TESTED_NEGATIVE, after):
+            return mention.read_as("absent")
         if mention.ruling.label == "absent" and not mention.ruling.site:
             return self._by_its_result(mention, before + report.text[left:right], after)
         if mention.ruling.label == "asked" and not self.kinds.isdisjoint(_ACTS) and self._says(_WAS_DONE, after):

@@ -31,7 +31,9 @@ _IN_THE_SUBJECT = spaced(r"(?<=\b(?:with|without|and no) (?:\w+ ){0,4})", regex.
 _NUMBER = regex.compile(r"\d+|one|two|three|four|five|six|seven|eight|nine", regex.I)
 _A_SECOND_CLAUSE = regex.compile(r"[^,]*,\s+and\b", regex.I)
 _REST_OF_A_LIST = regex.compile(r"^(?:,|\s+(?:and|or)\b)[^():]*\)")  # "Complications (bleeding, infection): none"
-_ITS_COMPLICATION = spaced(r",? (?:complicated by|c/b) .*[,(]", regex.I)  # "pneumonia c/b AKI, now resolved"
+_COMPLICATED = spaced(r",? (?:complicated by|c/b) ", regex.I)
+_ITS_COMPLICATION = spaced(rf"{_COMPLICATED.pattern}[^()]*(?:, which |\()", regex.I)  # "sepsis c/b AKI (resolved)"
+_IS_STATED = regex.compile(r"[^,]*\b(?:mild|moderate|severe|small|stable|is|are|has|be|shows)\b[^,]*", regex.I)
 _SECOND_VERB = spaced(r"\band (?:ha[sd]|have|was|is)\b", regex.I)
 _STILL = spaced(r"\b(?:takes|is (?:taking|on)|currently|now|still)\b", regex.I)
 _SUBJECT = spaced(r"([^,;]*) (?:is|are|was|were) ", regex.I)
@@ -49,7 +51,7 @@ _OF_THE_REST = spaced(
 )
 # "Most of the nodules have resolved", "Repeat it once the pneumonia has cleared"
 _NOT_YET_ALL = spaced(
-    r"(?<=\b(?:(?:most|many|some|several|one|two) of (?:the|these|his|her)|^some|until"
+    r"(?<=\b(?:(?:most|many|some|several|one|two) of (?:the|these|his|her)|^some(?=.*others)|until"
     r"|once(?! daily|(?: [\w-]+){1,4} (?:was|were|had)\b)) (?:[\w-]+ ){0,3})",
     regex.I,
 )
@@ -86,7 +88,7 @@ ASIDE = regex.compile(r"\([^()]*\)")
 _ITS_VERDICT = spaced(rf"{YES.pattern}|:? (?:positive|mild|moderate|severe)(?= ?(?:$|[.,;)]))", regex.I)
 _IN_A_NEW_ITEM = regex.compile(r"(?:,|\((?!.*\)))(?!.*\bn?or\b)", regex.I)
 _AND_SO_IT_IS = spaced(
-    r":? (?:is )?(?:yes|present|positive|identified|mild|moderate|severe|[\d.]+ ?[cm]m)(?:,| and\b| \()"
+    r":? (?:is )?(?:yes|present|positive|identified|mild|moderate|severe|[\d.]+ ?[cm]m)(?:,| and\b| \((?!.*\)))"
     r"(?!.*\b(?:are|were|have)\b)",
     regex.I,
 )
@@ -94,7 +96,7 @@ _LIMITED_BY = r"^.{0,40}\b(?:assess|evaluate|exclude|rule out) (?:due to|because
 # From just before a cue of such a table: what shows that it has had its object.
 _ENDED = {
     "uncertain": spaced(
-        rf"^, [^,]*, and (?!.*\b(?:less|also|possib))|{_LIMITED_BY}", regex.I
+        rf"^, (?:\w+ly|thought|felt) [^,]*, and (?!.*\b(?:less|also|possib))|{_LIMITED_BY}", regex.I
     ),  # ", probably a cyst, and"
     "asked": spaced(rf"^..to prevent [^,]* and \w+ for |{_LIMITED_BY}", regex.I),
 }
@@ -181,6 +183,8 @@ class Reach:
 
     def _despite_a_verb(self, sentence: str, mark: Mark, span: Span) -> bool | None:
         """In "CT showed ascites and stones were not seen", the first thing may belong to the first verb alone."""
+        if _COMPLICATED.match(sentence, span[1], mark.start):
+            return False  # "Cirrhosis complicated by encephalopathy, now resolved"
         joints = JOINT.findall(sentence, span[1], mark.start)
         shown = joints and self._showing.search(sentence, 0, span[0])
         if not shown or not self.verb.search(JOINT.split(sentence[span[1] : mark.end])[-1]):
@@ -305,7 +309,7 @@ class Reach:
             return False
         gap = regex.sub(r"\([^()]*\)|^,\s+which\s[^,]*,|,\s+however,", " ", sentence[span[1] : mark.start])
         gap = _REST_OF_A_LIST.sub(" ", gap)
-        if _ITS_COMPLICATION.match(gap):
+        if _ITS_COMPLICATION.match(sentence, span[1], mark.start):
             return False
         if self._only_filler(gap) or (mark.table == "other person" and self._only_filler(self._seen.sub("", gap))):
             return True
@@ -332,7 +336,7 @@ class Reach:
             return len(items) <= 1 or bool(OR.search(gap) or AND.search(gap))
         joint = JOINT.findall(gap.rstrip(" \t\r\n:=?-–—("))[-1]
         verb = f"{last} {sentence[mark.start : mark.end]}"
-        if _A_SECOND_CLAUSE.match(gap) and "," not in sentence[: span[0]] and not _PLURAL.search(verb):
+        if _A_SECOND_CLAUSE.match(gap) and _IS_STATED.fullmatch(sentence, 0, span[0]) and not _PLURAL.search(verb):
             return False  # "Mild edema, and an effusion not seen"
         listed = len(items) > 1 or (subject and sentence.count(",", 0, span[0]) > 1)
         if self._is_the_predicate(sentence, mark) and _IN_A_PHRASE.search(sentence[: mark.start].rpartition(joint)[0]):

@@ -201,11 +201,8 @@ class Grammar(Reach):
         if answered and all(mark.kind == "between" for mark, _ in reaching.get("uncertain", ())):
             reaching.pop("uncertain", None)  # "Lymphatic and/or vascular invasion: present"
         hedges = [mark for mark, _ in reaching.get("uncertain", ())]
-        if hedges and all(_joins_the_unchanged(sentence, marks, mark) for mark in hedges):
+        if hedges and all(_joins_the_unchanged(sentence, marks, mark, span) for mark in hedges):
             del reaching["uncertain"]
-            # "No change in the hematoma or midline shift" may also deny the second.
-            if not reaching and any(_BARE.fullmatch(sentence, mark.end, span[0]) for mark in hedges):
-                return Ruling("present", True, site, "guarded")
         if self._graded_alternative(sentence, span, reaching):
             return Ruling("present", True, site, "alternatives")
         label = next((label for label in LABELS if label in reaching), None)
@@ -266,8 +263,10 @@ class Grammar(Reach):
         return predicate and not any(self.verb.search(item) for item in items)
 
 
-def _joins_the_unchanged(sentence: str, marks: list[Mark], hedge: Mark) -> bool:
-    """Whether it is the "or" of "no change in the effusion or the atelectasis"."""
+def _joins_the_unchanged(sentence: str, marks: list[Mark], hedge: Mark, span: Span) -> bool:
+    """As in "no change in the effusion or the atelectasis". With no article, the second may be denied."""
+    if _BARE.fullmatch(sentence, hedge.end, max(span[0], hedge.end)):
+        return False
     before = (mark for mark in marks if mark.end <= hedge.start and mark.table not in ("present", "state"))
     last = max(before, key=lambda mark: mark.end, default=None)
     unchanged = last and last.kind == "ignore" and _NO_CHANGE_IN.fullmatch(sentence, last.start, last.end)

@@ -14,7 +14,7 @@ _IS_NO_SUCH = spaced(
     rf"|weak (?:\w+ )?{_FAINT}|(?<=\b{_FAINT} (?:is|are|was|were) (?:\w+ )?)weak"
     # To drink is to drink alcohol only where nothing else is drunk.
     r"|(?<=\b(?:eat\w* (?:or|and)|to|[ai]|soft|energy) )drink\w*(?! alcohol)"
-    r"|(?<!(?:stopped|quit) )drink(?:s|ing)?\b(?! ?(?:$|[.,;:)]|(?:n?or|and|for|since|per|a (?:day|week)"
+    r"|drink(?:s|ing)?\b(?! ?(?:$|\w+ \w+ ago|[.,;:)]|(?:n?or|and|for|since|per|a (?:day|week)"
     r"|\w+ly|alcohol|beer|wine|spirits)\b))"
     r"|(?<=\b(?:stones?|calcul\w+|clots?|fragments?|worms?|tissue) (?:\w+ ){0,2})pass\w+ out"
     r"|broke\b(?! (?:his|her|my|their|both|several|two|three|four|\d|an? (?:rib|bone)))"

@@ -22,7 +22,7 @@ _MARKS = 8  # blank characters between two lines
 
 
 def reconciled(report: Report, mentions: list[Mention]) -> list[Mention]:
-    return _with_the_referral(_without_wider(_as_now(_as_concluded(report, _without_topics(report, mentions)))))
+    return _with_the_referral(_without_wider(_as_concluded(report, _without_topics(report, mentions))))
 
 
 def _without_topics(report: Report, mentions: list[Mention]) -> list[Mention]:
@@ -49,15 +49,6 @@ def _as_concluded(report: Report, mentions: list[Mention]) -> list[Mention]:
 
     hedged = [m for m in mentions if m.ruling.label == "present" and any(leads_to(m, name) for name in named)]
     return [replace(m, ruling=Ruling("uncertain")) if m in hedged else m for m in mentions]
-
-
-def _as_now(mentions: list[Mention]) -> list[Mention]:
-    """What is dated, and is denied further on, is over."""
-    denials = (m for m in mentions if m.footing is Footing.TERM and m.ruling == Ruling("absent") and not m.wider)
-    last = max((mention.span[0] for mention in denials), default=0)
-    return [
-        replace(m, ruling=Ruling("past")) if m.ruling.caveat == "dated" and m.span[1] < last else m for m in mentions
-    ]
 
 
 def _without_wider(mentions: list[Mention]) -> list[Mention]:

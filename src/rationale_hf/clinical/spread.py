@@ -83,7 +83,8 @@ class Spread:
 
     def within(self, sentence: Sentence) -> Iterator[Reached]:
         for span in (span for organ in self.organs if organ <= sentence.concepts for span in _spans(sentence, organ)):
-            if said := _LEAVES.search(sentence.text, max(span[0] - _FURTHEST, 0), span[0]):
+            said = _LEAVES.search(sentence.text, max(span[0] - _FURTHEST, 0), span[0])
+            if said and (said["stays"] or "mass" in sentence.concepts):
                 yield Reached(said.span(), (said.start(), span[1]), denied=bool(said["stays"]))
         for place in self.places:
             for span in _spans(sentence, place) if place <= sentence.concepts else ():

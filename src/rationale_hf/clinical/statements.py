@@ -46,7 +46,8 @@ _TODAY = spaced(
     regex.I,
 )
 _ADMITTED = spaced(
-    r"(?:s?he|pt|(?:the )?patient) (?:(?:was|is) admitted|presented) (?!.*\b(?:ago|last|previous\w*|(?:19|20)\d\d)\b)",
+    r"(?:s?he|pt|(?:the )?patient) (?:(?:was|is) admitted|presented) (?!.*\b(?:ago|last|previous\w*"
+    r"|in (?-i:\p{Lu})\w+|\d{4})\b)",
     regex.I,
 )
 _LONGEST_REMNANT = 40  # characters
@@ -232,7 +233,7 @@ def _moves_on(heading: Heading, words: str, grammar: Grammar) -> bool:
 
 def _is_of_today(heading: Heading, words: str) -> bool:
     """A history with lines of its own may tell of an earlier admission."""
-    return bool(_TODAY.search(words) or (not heading.alone and _ADMITTED.match(words)))
+    return bool(_TODAY.search(words) or (heading.role == "past" and not heading.alone and _ADMITTED.match(words)))
 
 
 def _ended(text: str, statement: Statement) -> list[Statement]:

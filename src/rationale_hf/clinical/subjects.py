@@ -46,7 +46,8 @@ def subject_of(sentence: Sentence, head: Token) -> tuple[list[Token], bool]:
 def _subject(sentence: Sentence, head: Token) -> tuple[list[Token], bool]:
     if head.adjective and head.phrase > 1 and _WHICH_IS.match(sentence.text, head.word.start):
         before = sentence.phrases[head.phrase - 2]
-        if before.tokens[-1].role == "site":  # "The prostate indents the bladder, which is thickened."
+        if before.tokens[-1].role == "site" and not before.located and "lymph node" not in sentence.concepts:
+            # "The prostate indents the bladder, which is thickened."
             return list(takewhile(lambda token: token.role != "function", reversed(before.tokens))), True
     for phrase in phrases_after(sentence.phrases, head):  # "Cysts and stones are seen in the left kidney."
         things = [token for token in phrase.having("thing") if not (phrase.joint == "verb" and token.adjective)]

@@ -66,7 +66,7 @@ _NO_FINDING_AFTER = spaced(
 )
 _AFEBRILE = spaced(r"AF ?[,/&] ?(?:VSS?|HDS|NAD)\b|(?<=\b(?:VS|[Vv]itals|T|[Tt]emp): ?)AF\b")
 _FINDING_BEFORE = spaced(
-    r"(?<=MR|TR|AR|AI) [1-4]\+|(?<=AF|VT) (?:1?\d\d(?:-\d+)?(?:s| ?bpm)?(?![.,]?\d| ?(?:ml|cc|%))|\d beats)\b|"
+    r"(?<=MR|TR|AR|AI) [1-4]\+|(?<=AF) (?:1\d\d(?:-\d+|s)?(?![./]?\d)|\d+ ?bpm)\b|(?<=VT) \d+ beats|"
     r"\s*(?:$|[^\w\s:-]|:\s*(?:yes|no|none|present|absent)\b|:? ?(?:trace|mild|moderate|severe)\b(?= ?(?:$|[.,;)]))"
     r"|[:-]\s*(?:posi|nega)tive\b|-(?![\w ])"
     r"|(?<=# ?\w+ ?)[:-]"  # an item of a problem list
@@ -76,7 +76,8 @@ _FINDING_BEFORE = spaced(
     # What a disease does, and what is done about it.
     r"|(?:flares?|exacerbations?|relapses?|recurrence|episodes?|admissions?|ablation|jet|(?:un|\w+ )?controlled|due to"
     r"|secondary to|(?<=PE ?)confirmed|worse\w*|radiating|awaiting|requiring|complicated|c/b|f/u)\b"
-    r"|(?<!MR ?)(?:(?:after|following|despite|during)\b|last (?:year|month|week)|(?:19|20)\d\d\b(?![-/.]\d))"
+    r"|(?<=(?:AF|VT|MI) ?)(?:after|following|despite)\b|(?<!MR ?)(?:last (?:year|month|week)|(?:19"
+    r"|20)\d\d\b(?![-/.]\d))"
     r"|(?<!(?:posi|nega)tive \w+ )(?:posi|nega)tive\b(?! (?-i:\p{Lu}{2})))",
     regex.I,
 )

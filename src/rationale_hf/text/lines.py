@@ -26,8 +26,8 @@ _ITEM = r"[-*•·–—>](?:[ \t]|\p{L}|\d+(?:\.\d+)? ?[cm]m)|\(?\d{1,2}[.)](?:
 _PART = r"\(?\p{Lu}\d?[.)][ \t]+\p{Lu}[^\n.:]{2,120}:"  # "B. Colon, biopsy:"
 _ANSWER = r" {0,40}(?:[:=?\t]|[-–] |\.{4,80}+)[ \t]{0,40}"
 _ANSWER += r"(?i:yes|no|none|negative|positive|absent|present|not identified)\.?[ \t\r]{0,80}$"
-_VERDICT = r"(?<!(?:is|are|was|were|and|or) )(?:absent|present|pending)"
-_VERDICT += r"|(?<=\p{Lu}{2}\d?:? )(?:positive|negative)|(?<=is )noted"
+_VERDICT = r"(?<!(?:is|are|was|were|and|or|the) )(?:absent|present|pending)"
+_VERDICT += r"|(?<=(?<!\p{Ll} )\b\p{Lu}{2,4}\d?:? )(?:positive|negative)|(?<=is )noted"
 _MARKED = r"[ \t]*(?:#{2,4} \p{Lu}[\p{L} /&]{1,40}|[=*_~\[<-]{1,9} ?\p{Lu}[\p{L} /&]{1,40}:? ?[=*_~\]>-]{1,9})[ \t\r]*"
 _ALWAYS = regex.compile(
     r"\u2029|\n(?=[ \t]*+\|)|\n(?<=\|[ \t\r]*\n)"  # a table's rows

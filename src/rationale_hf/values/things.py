@@ -138,8 +138,9 @@ def or_its_masses(passages: Passages, things: Sequence[Mention], key: str) -> Se
     if any(thing.footing is not Footing.KIND or "cancer" in passages.concepts(thing.span) for thing in things):
         return things
     masses = [passages.mention(key, mass.span()) for mass in pattern("{vague}").finditer(passages.text)]
-    apart = [mass for mass in masses if all(passages.are_apart(mass.span, thing.span) for thing in things)]
-    return apart if passages.affirmed(apart) or not things else things
+    large = (mass for mass in masses if passages.report.words(mass.span).lower() == "mass")
+    apart = [mass for mass in large if all(passages.are_apart(mass.span, thing.span) for thing in things)]
+    return masses if not things else apart if passages.affirmed(apart) else things
 
 
 def _is_denied_of_a_part(passages: Passages, thing: Mention) -> bool:

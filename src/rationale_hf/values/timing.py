@@ -25,7 +25,8 @@ _EARLIER = (
 _THAT_TIME = r"(?:(?:on|in|at)\s+)?(?:(?:the|his|her)\s+)?(?:prior|previous(?:ly)?|baseline|before)(?:\s+{study})?"
 _UNCHANGED = (
     r"\b(?:at|to)\s+(?:\S+\s+){1,2}baseline\s+(?:of\s+)?$"
-    rf"|\b(?:(?:unchanged|stable|similar)\s+(?:in\s+size\s+)?(?:from|since|(?:compared\s+)?(?:to|with))|at)\s+{_THAT_TIME}"
+    rf"|\b(?:(?:unchanged|stable|similar)\s+(?:in\s+size\s+)?(?:from|since|(?:compared\s+)?(?:to|with))"
+    rf"|is at)\s+{_THAT_TIME}"
     r",?\s+(?:(?:at|measuring)\s+)?$"
     rf"|\b(?:than|since|above|below)\s+{_THAT_TIME}(?:,\s+measuring|,?\s+at)\s+$"
 )

@@ -131,7 +131,8 @@ class Counts(Numbers):
             return candidate
         passage = passages.around(candidate.span)
         clause = clause_of(_NEXT_GROUP, passages.text, candidate.span, *passage)
-        passage = clause if pattern(_A_GROUP).search(passages.text, *clause) else passage
+        groups = [group.span() for group in pattern(_A_GROUP).finditer(passages.text, *passage)]
+        passage = clause if len(groups) > 1 and touches(clause, groups) else passage
         words = pattern(r"non-?\s?\w+").sub("", passages.text[slice(*passage)]) if "non" not in self.name else ""
         if all(word.search(words or passages.text[slice(*passage)]) for word in self._group):
             return replace(candidate, named=True)

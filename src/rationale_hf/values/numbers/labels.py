@@ -40,9 +40,12 @@ _REPEATED = (
     r"(?:an?\s+|the\s+)?(?:repeat|second|subsequent|follow-up)\s+(?:level|value|test|measurement)s?\b[^,;]*"
     r"|(?:[\w '’]{1,30},?\s+)?(?:it|this|the\s+(?:level|count|value))\s+"
     r"(?:then\s+|later\s+)?(?:(?:{link}|{changes}|since)\s+)+"
-    r"|(?:now|currently|actual|(?:today|this\s+morning)(?:['’]s\s+(?:{study}|\w+))?|(?:the\s+)?(?:latest|most\s+recent)"
+)
+_AS_IT_IS_NOW = (
+    r"(?:now|currently|actual|(?:today|this\s+morning)(?:['’]s\s+(?:{study}|\w+))?|(?:the\s+)?(?:latest|most\s+recent)"
     r"|repeat\s+{study}(?:\s+today)?)[\s,:]+(?:(?:{link}|s?he)\s+)*"
 )
+_NO_NOUN = r"\s*(?:$|[^\w\s]|{link}|\b(?:and|but|on|after|by|with|following|over|within)\b)"
 _TAKEN_AT = r"\b(?:on|at|after|by)\s+(?:(?:\w+\s+)?day\s+\d+|\d+\s+(?:hour|day|week|month|year)s?)\b"
 _TAKEN_AT += r"|{edition}(?: category)?"
 _TAKEN_AT += r"|(?<={changes}\s+)from\b"
@@ -262,7 +265,10 @@ class Labels:
         # A table may have a name and its number on lines of their own.
         if left < first and gap.strip(" \t\r\n:|"):
             suits = fits if quantity.unit else quantity.form == "ratio"
-            again = suits and pattern(_REPEATED).fullmatch(text, first, start)
+            bare = passages.index(left) + 1 == passages.index(start) and pattern(_NO_NOUN).match(text, quantity.span[1])
+            again = suits and pattern(f"{_REPEATED}|{_AS_IT_IS_NOW}" if bare else _REPEATED).fullmatch(
+                text, first, start
+            )
             return Tie.INFERRED if again and not self._others.search(gap) else Tie.NONE
         if quantity.spelt and not (fits and (quantity.unit or pattern(_ENDS).match(text, quantity.span[1]))):
             return Tie.NONE
@@ -353,9 +359,7 @@ def _is_read_again(text: str, start: int, quantity: Quantity) -> bool:
     alike = any(other.unit in (None, quantity.unit) or not quantity.unit for other in earlier[:1])
     alike = alike and (bool(earlier[0].unit) or all(other.unit != "percent" for other in earlier))
     converted = gaps[-1].strip() in ("(", "")  # "37 °C (98.6 °F)"
-    free = pattern(r"\s*(?:$|[^\w\s]|{link}|\b(?:and|but|on|after|by|with|following|over|within)\b)").match(
-        text, quantity.span[1]
-    )
+    free = pattern(_NO_NOUN).match(text, quantity.span[1])
     ranged = quantity.form == "range" or (quantity.bound and "(" in gaps[-1])
     return bool(alike and free and not (converted or ranged) and pattern(_ONLY_LATER).fullmatch("#".join(gaps)))
 

@@ -6,9 +6,9 @@ from itertools import takewhile
 
 import regex
 
-from rationale_hf.clinical.tokens import Phrase, Token
+from rationale_hf.clinical.clauses import before_the_next_clause
+from rationale_hf.clinical.tokens import LISTING, Phrase, Token
 
-LISTING = ("and", "comma")
 PLACES_IT = regex.compile(r"(?:involv|affect)(?:es|s|ing)", regex.I)
 # How far words may stand from their head, so that an endless sentence costs no more than a long one.
 _NEAREST_WORDS, _NEAREST_PHRASES = 24, 6
@@ -22,8 +22,6 @@ _GOVERNS = regex.compile(
 _SHARED_NOUN = regex.compile(
     r"abuse|misuse|dependence|deficienc(?:y|ies)|allerg(?:y|ies)|deformities|diseases", regex.I
 )
-_SHOWS = regex.compile(r"show(?:s|ed)?|demonstrate[sd]?|reveal(?:s|ed)?|contains?|ha(?:s|ve|d)", regex.I)
-_SINGULAR = regex.compile(r"is|was|appears|remains", regex.I)
 _AS_BEFORE = ("unchanged", "stable")
 # After one of these, a word is no item of such a list: "on iron, folate and B12 deficiency".
 _NO_LIST = regex.compile(r"on|in|to|at|by|social|occasional|rare|takes|taking|uses|drinks|smokes", regex.I)
@@ -38,12 +36,8 @@ def own_words(phrases: list[Phrase], head: Token) -> list[Token]:
     near = tokens[max(at - _NEAREST_WORDS, 0) : at + _NEAREST_WORDS]
     subject, predicate = _denied_clause(phrases, head.phrase - 2, 0), _denied_clause(phrases, head.phrase, 2)
     subject = subject or _subject_of_a_cue(phrases, head) or _second_predicate(phrases, head.phrase - 1, 0)
-    subject = (
-        subject
-        or _first_of_two_places(phrases, head)
-        or _earlier_items(phrases, head)
-        or _noun_of_a_letter(phrases, head)
-    )
+    subject = subject or _first_of_two_places(phrases, head)
+    subject = subject or _earlier_items(phrases, head) or _noun_of_a_letter(phrases, head)
     predicate = predicate or _second_predicate(phrases, head.phrase, 1)
     return [*(subject or _lent_forward(phrases, head)), *near, *(predicate or _lent_back(phrases, head))]
 
@@ -77,14 +71,11 @@ def _subject_of_a_cue(phrases: list[Phrase], head: Token) -> list[Token]:
 def _first_of_two_places(phrases: list[Phrase], head: Token) -> list[Token]:
     """As in "Lesions in the liver and spleen are consistent with metastases"."""
     own, opening = phrases[head.phrase], phrases[0]
-    subject = list(takewhile(lambda token: not token.is_copula, own.tokens[: own.tokens.index(head)]))
-    verb = own.tokens[len(subject)].text.lower()
-    placed = all(token.role in ("site", "qualifier", "function") for token in subject) and verb in ("are", "were")
-    return (
-        opening.located
-        if (head.phrase, own.joint) == (1, "and") and placed and not opening.has_verb and not head.adjective
-        else []
-    )
+    if (head.phrase, own.joint) != (1, "and") or opening.has_verb or head.adjective:
+        return []
+    subject = list(takewhile(lambda token: token is not head and not token.is_copula, own.tokens))
+    placed = all(token.role in ("site", "qualifier", "function") for token in subject)
+    return opening.located if placed and own.tokens[len(subject)].text.lower() in ("are", "were") else []
 
 
 def _earlier_items(phrases: list[Phrase], head: Token) -> list[Token]:
@@ -148,10 +139,8 @@ def _answers(own: Phrase, head: Token, after: list[Phrase]) -> list[Token]:
     if after[0].joint != "colon" or len(own.tokens) > _LONGEST_LABEL:
         return []
     closed = after[0].tokens[0].text.lower() in ("yes", "present")
-    answers = [
-        after[0],
-        *takewhile(lambda phrase: phrase.joint in LISTING and not (closed and _has_the(phrase)), after[1:]),
-    ]
+    rest = takewhile(lambda phrase: phrase.joint in LISTING and not (closed and phrase.is_definite), after[1:])
+    answers = [after[0], *rest]
     return [token for phrase in answers for token in phrase.tokens]
 
 
@@ -214,7 +203,7 @@ def _awaited_noun(own: Phrase, head: Token, after: list[Phrase]) -> list[Token]:
 def _listed(phrases: list[Phrase], head: Token) -> list[Token]:
     """As in "cysts in the liver and both kidneys", or "a fracture, probably acute"."""
     own, lent = phrases[head.phrase], list[Token]()
-    for phrase in _before_the_next_clause(own, phrases_after(phrases, head)):
+    for phrase in before_the_next_clause(own, phrases_after(phrases, head)):
         if phrase.joint not in (*LISTING, "cue") or phrase.having("thing", "state"):
             break
         ends = phrase.tokens[-1].text in _AS_BEFORE or _is_a_label(phrases, phrase)
@@ -234,38 +223,6 @@ def _listed(phrases: list[Phrase], head: Token) -> list[Token]:
             break
         lent += phrase.tokens
     return lent
-
-
-def _before_the_next_clause(own: Phrase, after: list[Phrase]) -> list[Phrase]:
-    """Less the subject of the next clause, as in "a cyst in the liver, and the spleen and kidneys are normal"."""
-    items = list(
-        takewhile(lambda phrase: phrase.joint in LISTING and phrase.only_places and not phrase.has_verb, after)
-    )
-    if not (last := next(iter(after[len(items) :]), None)) or not items:
-        return after
-    if last.joint == "verb" and _SHOWS.fullmatch(last.tokens[0].text):
-        last = items.pop()
-        said = own.has_verb or own.joint in ("verb", "cue") or _has_the(last) or own.joint == "colon"
-    else:
-        named = last.joint in LISTING and (last.has_verb or bool(last.having("site"))) and not last.tokens[0].is_copula
-        said = named and (last.is_normal or (last.has_verb and own.has_verb))
-    if not said:
-        return after
-    several = last.joint == "and" and not any(_SINGULAR.fullmatch(token.text) for token in last.tokens)
-    if several and items and (_has_the(items[-1]) or not _has_the(last)):
-        first = items.pop()
-        while first.joint == "comma" and not _has_the(first) and items and _may_open_a_list(items[-1]):
-            first = items.pop()
-    return items
-
-
-def _may_open_a_list(item: Phrase) -> bool:
-    """After a bare "and" it closes one, as in "enlarged liver and spleen, pancreas and kidneys normal"."""
-    return item.joint == "comma" or _has_the(item)
-
-
-def _has_the(phrase: Phrase) -> bool:
-    return any(token.text.lower() == "the" for token in phrase.tokens[:2])
 
 
 def _is_a_label(phrases: list[Phrase], phrase: Phrase) -> bool:
@@ -319,6 +276,5 @@ def is_shared(token: Token) -> bool:
 
 def _awaits_a_noun(tokens: list[Token]) -> bool:
     """ "The left adrenal" is a noun itself."""
-    return is_shared(tokens[-1]) and not (
-        tokens[-1].text.lower() == "adrenal" and tokens[-2:-1] and tokens[-2].role == "qualifier"
-    )
+    sided = any(token.role == "qualifier" for token in tokens[-2:-1])
+    return is_shared(tokens[-1]) and not (sided and tokens[-1].text.lower() == "adrenal")

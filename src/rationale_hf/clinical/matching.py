@@ -18,13 +18,12 @@ from rationale_hf.clinical.gaps import (
     takes_out_another,
 )
 from rationale_hf.clinical.knowledge import Lexicon
-from rationale_hf.clinical.lending import LISTING
 from rationale_hf.clinical.meaning import Meaning, Wording
 from rationale_hf.clinical.mentions import Footing
 from rationale_hf.clinical.partners import partners
 from rationale_hf.clinical.phrases import Sentence
 from rationale_hf.clinical.subjects import subject_of
-from rationale_hf.clinical.tokens import Token, concepts_of
+from rationale_hf.clinical.tokens import LISTING, Token, concepts_of
 from rationale_hf.clinical.vocabulary import Concepts
 from rationale_hf.text.spacing import spaced
 from rationale_hf.text.units import Span

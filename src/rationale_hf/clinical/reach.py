@@ -92,12 +92,11 @@ _AND_SO_IT_IS = spaced(
     r"(?!.*\b(?:are|were|have)\b)",
     regex.I,
 )
+_BETWEEN_COMMAS = r"^, (?:\w+ly|thought|felt) [^,]*, and (?!.*\b(?:less|also|possib))"  # ", probably a cyst, and"
 _LIMITED_BY = r"^.{0,40}\b(?:assess|evaluate|exclude|rule out) (?:due to|because of|owing to|in the presence of) "
 # From just before a cue of such a table: what shows that it has had its object.
 _ENDED = {
-    "uncertain": spaced(
-        rf"^, (?:\w+ly|thought|felt) [^,]*, and (?!.*\b(?:less|also|possib))|{_LIMITED_BY}", regex.I
-    ),  # ", probably a cyst, and"
+    "uncertain": spaced(f"{_BETWEEN_COMMAS}|{_LIMITED_BY}", regex.I),
     "asked": spaced(rf"^..to prevent [^,]* and \w+ for |{_LIMITED_BY}", regex.I),
 }
 _AFTER_COLON = regex.compile(r"(?<=:\s*)")

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from dataclasses import replace
+from itertools import pairwise
 
 import regex
 
@@ -41,14 +42,15 @@ def _without_topics(report: Report, mentions: list[Mention]) -> list[Mention]:
 
 def _as_concluded(report: Report, mentions: list[Mention]) -> list[Mention]:
     """In "Periappendiceal inflammation, concerning for appendicitis", the description is no surer than the name."""
-    named = [m for m in mentions if (m.footing, m.ruling.label) == (Footing.TERM, "uncertain")]
 
-    def leads_to(mention: Mention, name: Mention) -> bool:
+    def is_only_a_sign(mention: Mention, name: Mention) -> bool:
+        if (mention.ruling.label, name.ruling.label, name.footing) != ("present", "uncertain", Footing.TERM):
+            return False
         described = " " in mention.subject and not mention.subject.lower().endswith(name.subject.lower())
         return described and bool(_MAY_BE.fullmatch(report.text, mention.span[1], name.span[0]))
 
-    hedged = [m for m in mentions if m.ruling.label == "present" and any(leads_to(m, name) for name in named)]
-    return [replace(m, ruling=Ruling("uncertain")) if m in hedged else m for m in mentions]
+    hedged = {a.span for a, b in pairwise(sorted(mentions, key=lambda m: m.span)) if is_only_a_sign(a, b)}
+    return [replace(m, ruling=Ruling("uncertain")) if m.span in hedged else m for m in mentions]
 
 
 def _without_wider(mentions: list[Mention]) -> list[Mention]:

@@ -6,9 +6,9 @@ from itertools import takewhile
 
 import regex
 
-from rationale_hf.clinical.lending import LISTING, is_shared, phrases_after, phrases_before
+from rationale_hf.clinical.lending import is_shared, phrases_after, phrases_before
 from rationale_hf.clinical.phrases import Sentence
-from rationale_hf.clinical.tokens import Phrase, Token
+from rationale_hf.clinical.tokens import LISTING, Phrase, Token
 from rationale_hf.text.spacing import spaced
 
 _FURTHEST_SUBJECT = 24  # phrases

@@ -14,6 +14,7 @@ from rationale_hf.clinical.senses import is_no_such
 from rationale_hf.clinical.vocabulary import FUNCTION_WORDS, Concepts, Word
 from rationale_hf.text.spacing import spaced
 
+LISTING = ("and", "comma")  # the joints between the items of a list
 _PREPOSITIONS = frozenset(
     ["in", "within", "at", "to", "from", "on", "into", "of", "throughout", "involving", "along", "over", "affecting"]
 )
@@ -112,6 +113,10 @@ class Phrase:
     @property
     def is_normal(self) -> bool:
         return any(token.text.lower() in ("normal", "unremarkable", "intact", "patent") for token in self.tokens)
+
+    @property
+    def is_definite(self) -> bool:
+        return any(token.text.lower() == "the" for token in self.tokens[:2])
 
     @property
     def only_places(self) -> bool:

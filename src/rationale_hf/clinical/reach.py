@@ -88,8 +88,8 @@ ASIDE = regex.compile(r"\([^()]*\)")
 _ITS_VERDICT = spaced(rf"{YES.pattern}|:? (?:positive|mild|moderate|severe)(?= ?(?:$|[.,;)]))", regex.I)
 _IN_A_NEW_ITEM = regex.compile(r"(?:,|\((?!.*\)))(?!.*\bn?or\b)", regex.I)
 _AND_SO_IT_IS = spaced(
-    r":? (?:is )?(?:yes|present|positive|identified|mild|moderate|severe|[\d.]+ ?[cm]m)(?:,| and\b| \((?!.*\)))"
-    r"(?!.*\b(?:are|were|have)\b)",
+    r":? (?:is )?(?:yes|present|positive|identified|mild|moderate|severe|[\d.]+ ?[cm]m)"
+    r"(?:,? and\b|,| \((?!.*\)))(?!.*\b(?:are|were|have)\b)",
     regex.I,
 )
 _BETWEEN_COMMAS = r"^, (?:\w+ly|thought|felt) [^,]*, and (?!.*\b(?:less|also|possib))"  # ", probably a cyst, and"

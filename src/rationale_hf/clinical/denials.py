@@ -12,8 +12,8 @@ from rationale_hf.text.units import Span
 _AFTER_COPULA = regex.compile(r"(?<=\b(?:is|are|was|were)\s+)", regex.I)
 _RELATIVE = regex.compile(r"\b(?:which|who|that|when|where)\b|\(", regex.I)
 _IN_A_SUBJECT = spaced(
-    r"(?<=\bwith (?:(?:[\w-]+ ){1,3}and )?)no\b|(?<=\b(?:that|which) (?:do|does|did) )not (?!appear|look"
-    r"|seem|represent)",
+    r"(?<=\bwith (?:(?:[\w-]+ ){1,3}and )?)no\b"
+    r"|(?<=\b(?:that|which) (?:do|does|did) )not (?!appear|look|seem|represent)",
     regex.I,
 )
 # "Diverticulosis without diverticulitis, steatosis, and a small hernia"

@@ -87,7 +87,7 @@ def is_of_a_lesion(sentence: Sentence, head: Token, wanted: Concepts, lexicon: L
     return bool(noun and (_is_focal(noun, lexicon) or (head.role, noun.role) == ("qualifier", "thing")))
 
 
-def is_a_second_kind(sentence: Sentence, head: Token, heading: Concepts) -> bool:
+def is_a_second_kind(sentence: Sentence, head: Token, heading: Concepts = frozenset()) -> bool:
     """As in "Vascular invasion: absent, capsular invasion: present", where the second takes no place from the first."""
     if not (noun := next((c for c in head.word.concepts if c in sentence.lexicon.lists["relations"]), None)):
         return False

@@ -180,9 +180,7 @@ class Matcher:
         unplaced = frozenset(missing & lexicon.sites)
         if unplaced and lexicon.apart(unplaced, concepts_of(t for t in sites if t is head or t not in parts)):
             return None
-        if is_of_a_lesion(sentence, head, wording.concepts, lexicon) or (
-            missing and is_a_second_kind(sentence, head, frozenset())
-        ):
+        if is_of_a_lesion(sentence, head, wording.concepts, lexicon) or (missing and is_a_second_kind(sentence, head)):
             return None
         if wording.table != "terms" and takes_out_another(head, wording.concepts, lexicon):
             return None

@@ -95,9 +95,10 @@ class Places:
 
     def is_of_another_field(self, index: int, match: Match) -> bool:
         """As "Pleural invasion is seen" is, below "Vascular invasion: no"."""
-        above = (self._headings.meant(name) for _, name in self._report.statements[index].headings[:1])
-        own = self._report.statements[index].units[0] in dict(self._report.statements[index].headings)
-        return not (match.whole or own) and any(is_a_second_kind(self._sentences[index], match.head, h) for h in above)
+        statement = self._report.statements[index]
+        if match.whole or not statement.headings or statement.units[0] in dict(statement.headings):
+            return False
+        return is_a_second_kind(self._sentences[index], match.head, self._headings.meant(statement.headings[0][1]))
 
     def _is_away(self, sentence: Sentence, match: Match) -> bool:
         """Whether it is one organ's own finding, and is said of another part of the body, as in "orbital emphysema"."""

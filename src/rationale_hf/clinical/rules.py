@@ -15,8 +15,8 @@ from rationale_hf.text.units import Span, touches, trim
 
 _LABELS_AN_ANSWER = regex.compile(r"\s*[:=?\t]|\s+[-–—]\s")
 _NO_CHANGE = spaced(r"(?:(?:do|does|did) not|not?|without)\s", regex.I)
-_NO_CHANGE_IN = spaced(rf"{_NO_CHANGE.pattern}.*(?<!growth) (?:in|of)", regex.I | regex.S)
-_BARE = spaced(r" (?!(?:the|its|his|her) ).*", regex.I | regex.S)
+_NO_CHANGE_IN = spaced(rf"{_NO_CHANGE.pattern}.*(?<!growth) (?:in|of)", regex.I)
+_BARE = spaced(r" (?!(?:the|its|his|her) ).*", regex.I)
 _SHORT_ANSWER = spaced(r"\s*:\s*(\p{L}+(?: \p{L}+)?)[.\s]*")
 _BENEATH = {"other person": ("asked", "absent", "uncertain"), "past": ("uncertain",)}
 _AND_SO = spaced(r"(?<=\p{L}{3} )(?:[&+](?= \p{L})|(?:plus|(?:followed|accompanied) by)\b)", regex.I)

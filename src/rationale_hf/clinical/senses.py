@@ -52,6 +52,27 @@ _IS_NO_SUCH = spaced(
     r"(?:CT|MRI?|T1|comput|magnetic|ultraso|US\b|scan|imag|stud|sequence|exam|radiogra|sonogra|angiogra|views?\b)",
     regex.I,
 )
+_AS_A_TREATMENT = spaced(
+    r"(?:(?<=\b(?:completed|finished|started|s/p|post"
+    r"|(?:chemo\w*|surgery|\w+ectomy),? (?:and|or|with|followed by)) )\w+"
+    r"|\w+(?= and chemo))\b(?! (?:exposure|dose|onc))",
+    regex.I,
+)
+_OF_A_MOOD = spaced(
+    r"(?<=\b(?:(?:s?he|patient|I) (?:is|was|am|has been|became)|fe(?:els?|lt|eling)) (?:\w+ly |very |more )?)depressed",
+    regex.I,
+)
+# A word's concepts, where it has another sense, and the concept of that sense.
+_SENSES: dict[tuple[str, ...], tuple[regex.Pattern, str]] = {
+    ("radiation",): (_AS_A_TREATMENT, "radiotherapy"),
+    ("low",): (_OF_A_MOOD, "depression"),
+}
+
+
+def other_sense(text: str, word: Word) -> str | None:
+    """The concept that it stands for here, if that is not its usual one."""
+    sense = _SENSES.get(word.concepts)
+    return sense[1] if sense and sense[0].match(text, word.start) else None
 
 
 def is_no_such(text: str, word: Word, lexicon: Lexicon) -> bool:

@@ -77,9 +77,7 @@ class Spread:
         self._judged = lexicon.lists["judged"]
         left = (_EXTRA.fullmatch(wording.text) for wording in wordings if wording.names_it)
         organs = (lexicon.concepts_in(word[1]) & lexicon.sites for word in left if word)
-        self.organs = [
-            frozenset(organ) for organ in organs if organ
-        ]  # that it has left, as in "extrathyroidal extension"
+        self.organs = [organ for organ in organs if organ]  # that it has left, as in "extrathyroidal extension"
 
     def within(self, sentence: Sentence) -> Iterator[Reached]:
         for span in (span for organ in self.organs if organ <= sentence.concepts for span in _spans(sentence, organ)):

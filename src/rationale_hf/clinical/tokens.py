@@ -10,7 +10,7 @@ import regex
 
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.rules import Grammar
-from rationale_hf.clinical.senses import is_no_such
+from rationale_hf.clinical.senses import is_no_such, other_sense
 from rationale_hf.clinical.vocabulary import FUNCTION_WORDS, Concepts, Word
 from rationale_hf.text.spacing import spaced
 
@@ -49,21 +49,6 @@ _ONLY_A_DIRECTION = spaced(
 _AFTER_A_STAGE = spaced(r"(?<letter>L|V|Pn)(?:(?<no>0)|1)\b(?<=\by?p[TN] ?[\dXx][^.]{0,60})")
 _SIDE, _MORE = r"\b(?:left|right|[LR]t?)\b", r"(?: ?[<>]+ ?| (?:\w+ly |much )?(?:greater|more|worse|larger) than )"
 _ONE_OF_BOTH = regex.compile(rf"{_SIDE}{_MORE}{_SIDE}|(?<={_SIDE}{_MORE}){_SIDE}", regex.I)  # "left greater than right"
-_AS_A_TREATMENT = spaced(
-    r"(?:(?<=\b(?:completed|finished|started|s/p|post"
-    r"|(?:chemo\w*|surgery|\w+ectomy),? (?:and|or|with|followed by)) )\w+"
-    r"|\w+(?= and chemo))\b(?! (?:exposure|dose|onc))",
-    regex.I,
-)
-_OF_A_MOOD = spaced(
-    r"(?<=\b(?:(?:s?he|patient|I) (?:is|was|am|has been|became)|fe(?:els?|lt|eling)) (?:\w+ly |very |more )?)depressed",
-    regex.I,
-)
-# A word's concepts, where it has another sense, and the concept of that sense.
-_SENSES: dict[tuple[str, ...], tuple[regex.Pattern, str]] = {
-    ("radiation",): (_AS_A_TREATMENT, "radiotherapy"),
-    ("low",): (_OF_A_MOOD, "depression"),
-}
 _CODES = {"L": "LVI", "V": "LVI", "Pn": "PNI"}
 _LOOKS = r"solid|firm|soft|hard|rubbery|friable|tan|white|gr[ae]y|pink|red|yellow|brown"
 _DESCRIBING = spaced(rf"\p{{L}}{{3,}}ly |\p{{L}}+-\p{{L}}|(?:{_LOOKS})\b", regex.I)  # "partly cystic", "thick-walled"
@@ -162,8 +147,8 @@ def words_of(text: str, lexicon: Lexicon) -> dict[Word, Concepts]:
             word = word._replace(concepts=(f"toward {word.concepts[0]}",), known=False)
         elif text[word.start] in "lLrR" and _ONE_OF_BOTH.match(text, word.start):
             word = Word(word.start, word.end, ("bilateral",))
-        elif (sense := _SENSES.get(word.concepts)) and sense[0].match(text, word.start):
-            word = word._replace(concepts=(sense[1],), known=True)
+        elif sense := other_sense(text, word):
+            word = word._replace(concepts=(sense,), known=True)
         elif code := _AFTER_A_STAGE.match(text, word.start):
             (meant,) = {w.concepts for w in lexicon.vocabulary.words(_CODES[code["letter"]])}
             word = Word(word.start, word.end, meant, denies=meant if code["no"] else ())

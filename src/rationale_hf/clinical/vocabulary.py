@@ -76,8 +76,8 @@ _FINDING_BEFORE = spaced(
     # What a disease does, and what is done about it.
     r"|(?:flares?|exacerbations?|relapses?|recurrence|episodes?|admissions?|ablation|jet|(?:un|\w+ )?controlled|due to"
     r"|secondary to|(?<=PE ?)confirmed|worse\w*|radiating|awaiting|requiring|complicated|c/b|f/u)\b"
-    r"|(?<=(?:AF|VT|MI) ?)(?:after|following|despite)\b|(?<!MR ?)(?:last (?:year|month|week)|(?:19"
-    r"|20)\d\d\b(?![-/.]\d))"
+    r"|(?<=(?:AF|VT|MI) ?)(?:after|following|despite)\b"
+    r"|(?<!MR ?)(?:last (?:year|month|week)|(?:19|20)\d\d\b(?![-/.]\d))"
     r"|(?<!(?:posi|nega)tive \w+ )(?:posi|nega)tive\b(?! (?-i:\p{Lu}{2})))",
     regex.I,
 )

@@ -79,8 +79,7 @@ def by_spread(search: Search) -> Iterator[Mention]:
 
 def by_lacks(search: Search) -> Iterator[Mention]:
     for mention in map(search.mention, search.sought.lacks.within(search.sentence)):
-        affirmed = mention.ruling.label == "present"  # no model is asked, since it would see only the denial
-        yield replace(mention.read_as("present") if affirmed else mention, footing=Footing.SCATTERED)
+        yield _despite_a_denial(mention, Footing.SCATTERED)
 
 
 def by_ellipsis(search: Search) -> Iterator[Mention]:
@@ -88,9 +87,12 @@ def by_ellipsis(search: Search) -> Iterator[Mention]:
         phrases = [token.phrase for token in sentence.inside((start, gap))]
         for match, sign in search.sought.matches(sentence):
             if match.whole and not sign and match.head.word.start >= gap and match.head.phrase in phrases:
-                mention = search.mention((min(start, match.span[0]), match.span[1]))
-                affirmed = mention.ruling.label == "present"  # no model is asked, since it would follow the denial
-                yield replace(mention.read_as("present") if affirmed else mention, footing=match.footing)
+                yield _despite_a_denial(search.mention((min(start, match.span[0]), match.span[1])), match.footing)
+
+
+def _despite_a_denial(mention: Mention, footing: Footing) -> Mention:
+    """If it is affirmed, no model is asked, since it would follow the denial among these words."""
+    return replace(mention.read_as("present") if mention.ruling.label == "present" else mention, footing=footing)
 
 
 def by_urine(search: Search) -> Iterator[Mention]:

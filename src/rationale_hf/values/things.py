@@ -137,10 +137,12 @@ def or_its_masses(passages: Passages, things: Sequence[Mention], key: str) -> Se
     """A scan calls the tumour only a mass. An adenoma in another organ is then not the tumour."""
     if any(thing.footing is not Footing.KIND or "cancer" in passages.concepts(thing.span) for thing in things):
         return things
-    masses = [passages.mention(key, mass.span()) for mass in pattern("{vague}").finditer(passages.text)]
-    large = (mass for mass in masses if passages.report.words(mass.span).lower() == "mass")
-    apart = [mass for mass in large if all(passages.are_apart(mass.span, thing.span) for thing in things)]
-    return masses if not things else apart if passages.affirmed(apart) else things
+    spans = [mass.span() for mass in pattern("{vague}").finditer(passages.text)]
+    if not things:
+        return [passages.mention(key, span) for span in spans]
+    masses = (span for span in spans if passages.report.words(span).lower() == "mass")
+    apart = [passages.mention(key, span) for span in masses if all(passages.are_apart(span, t.span) for t in things)]
+    return apart if passages.affirmed(apart) else things
 
 
 def _is_denied_of_a_part(passages: Passages, thing: Mention) -> bool:

@@ -236,9 +236,9 @@ class Subjects:
         passages, ahead = self._passages, span[0] < thing.span[0]
         start, end = (span[1], thing.span[0]) if ahead else (thing.span[1], span[0])
         gap = passages.text[start:end]
-        between = [token for _, token in passages.tokens(start, end)] if start < end else []
         if self._has_its_own_answer(span, thing, gap):
             return Tie.NONE
+        between = [token for _, token in passages.tokens(start, end)] if start < end else []
         if ahead and pattern(f"{_FOR_EACH}|{_OF_EACH}").fullmatch(gap) and not self._is_a_side(span):
             return Tie.SAID
         if not ahead and pattern(_OPENS_ANOTHER).match(passages.text, span[0]) and not self._is_a_side(span):

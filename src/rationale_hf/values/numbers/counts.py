@@ -133,8 +133,9 @@ class Counts(Numbers):
         clause = clause_of(_NEXT_GROUP, passages.text, candidate.span, *passage)
         groups = [group.span() for group in pattern(_A_GROUP).finditer(passages.text, *passage)]
         passage = clause if len(groups) > 1 and touches(clause, groups) else passage
-        words = pattern(r"non-?\s?\w+").sub("", passages.text[slice(*passage)]) if "non" not in self.name else ""
-        if all(word.search(words or passages.text[slice(*passage)]) for word in self._group):
+        words = passages.text[slice(*passage)]
+        words = words if "non" in self.name else pattern(r"non-?\s?\w+").sub("", words)
+        if all(word.search(words) for word in self._group):
             return replace(candidate, named=True)
         if passages.sites(candidate.span) - {"lymph node"} or pattern("sentinel").search(passages.text, *passage):
             return replace(candidate, tie=min(candidate.tie, Tie.NEAR))

@@ -264,11 +264,10 @@ class Labels:
             return Tie.NONE
         # A table may have a name and its number on lines of their own.
         if left < first and gap.strip(" \t\r\n:|"):
-            suits = fits if quantity.unit else quantity.form == "ratio"
+            if not (fits if quantity.unit else quantity.form == "ratio"):
+                return Tie.NONE
             bare = passages.index(left) + 1 == passages.index(start) and pattern(_NO_NOUN).match(text, quantity.span[1])
-            again = suits and pattern(f"{_REPEATED}|{_AS_IT_IS_NOW}" if bare else _REPEATED).fullmatch(
-                text, first, start
-            )
+            again = pattern(f"{_REPEATED}|{_AS_IT_IS_NOW}" if bare else _REPEATED).fullmatch(text, first, start)
             return Tie.INFERRED if again and not self._others.search(gap) else Tie.NONE
         if quantity.spelt and not (fits and (quantity.unit or pattern(_ENDS).match(text, quantity.span[1]))):
             return Tie.NONE

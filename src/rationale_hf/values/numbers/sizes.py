@@ -74,6 +74,7 @@ class Sizes(Numbers):
         self._is_any_margin = "margin" in words.casefold() and not self._margins
         whole += ["clearance"] * self._is_any_margin
         super().__init__(name, scale, lexicon, attributes, whole)
+        self._asked = " ".join([self.name, *self.entry["terms"]])
         self._names_no_thing = not terms and bool(pattern(_ONLY_A_SIZE).fullmatch(scale.measured))
         if self._names_no_thing:
             self.subject, *others = entries_of("sizable")
@@ -106,7 +107,7 @@ class Sizes(Numbers):
                 for t in things
                 if t.footing is Footing.TERM or not passages.concepts(t.span) & passages.finder.lexicon.things
             ]
-        owners = Owners(passages, things, self._aspect, " ".join([self.name, *self.entry["terms"]]))
+        owners = Owners(passages, things, self._aspect, self._asked)
         for quantity in quantities(passages.text):
             bare = quantity.unit is None and quantity.form != "ratio" and not quantity.spelt
             tie, owner = owners.of(quantity) if bare or self.scale.converted(quantity) else (Tie.NONE, None)
@@ -125,7 +126,7 @@ class Sizes(Numbers):
 
     def _is_only_a_cyst(self, passages: Passages, owner: Span | None) -> bool:
         """It is a lesion, but not the one that is meant where the report has another."""
-        asked = "cyst" in " ".join([self.name, *self.entry["terms"]]).casefold()
+        asked = "cyst" in self._asked.casefold()
         return bool(owner and not asked and pattern(r"(?:simple\s+)?cysts?").fullmatch(passages.text, *owner))
 
     def _listed(self, passages: Passages, quantity: Quantity) -> Link | None:

@@ -19,6 +19,7 @@ Rules = dict[str, dict[str, list[str]]]
 Key = tuple[str, str]  # a table of cues.toml, and a list in it
 
 LABELS = ("other person", "asked", "absent", "past", "uncertain", "present")  # where several apply, the first counts
+FAR_REACHING = ("other person", "asked", "past")  # these pass "with" and "which"
 
 # No cue starts or ends inside a word.
 _EDGE = r"(?:(?<!\w)|(?!\w))"

@@ -7,9 +7,10 @@ from functools import lru_cache
 
 import regex
 
-from rationale_hf.clinical.cues import LABELS, Cues, Mark
+from rationale_hf.clinical.cues import FAR_REACHING, LABELS, Cues, Mark
 from rationale_hf.clinical.guarded import Guarded
-from rationale_hf.clinical.reach import AND, FAR_REACHING, JOINT, OR, REACH, YES, Reach
+from rationale_hf.clinical.reach import REACH, Reach
+from rationale_hf.clinical.syntax import AND, JOINT, OR, YES
 from rationale_hf.text.spacing import spaced
 from rationale_hf.text.units import Span, touches, trim
 
@@ -236,21 +237,21 @@ class Grammar(Reach):
         """As in "has probably resolved"."""
         hedges = (m for m in marks if (m.table, m.kind) == ("uncertain", "before") and m.end <= negation.start)
         gaps = (sentence[mark.end : negation.start] for mark in hedges)
-        return any({",", ";"}.isdisjoint(gap) and self._only_filler(gap) for gap in gaps)
+        return any({",", ";"}.isdisjoint(gap) and self.only_filler(gap) for gap in gaps)
 
     def _describes(self, sentence: str, marks: list[Mark], state: Mark, span: Span, site: bool) -> bool:
         ahead = state.end <= span[0]
         start, end = (state.end, span[0]) if ahead else (span[1], state.start)
         gap, predicate = sentence[start:end], bool(self._ends_phrase.match(sentence, state.end))
         if not site:  # an organ that the cues do not list is known by being called normal
-            said = not gap.strip() if ahead else predicate and not self._is_owner(sentence, span)
-            return state.kind != "abnormal" and self._only_filler(gap) and said
+            said = not gap.strip() if ahead else predicate and not self.is_owner(sentence, span)
+            return state.kind != "abnormal" and self.only_filler(gap) and said
         if self._barred(sentence, marks, state, start, end):
             return False
         *items, last = JOINT.split(gap)
         if state.kind == "abnormal" and (ahead or not predicate):  # "a large mass behind the heart" is no large heart
             return (
-                self._only_filler(AND.sub("", self.cues.lists["scope", "sites"].sub("", self._adjective.sub("", gap))))
+                self.only_filler(AND.sub("", self.cues.lists["scope", "sites"].sub("", self.adjective.sub("", gap))))
                 and "," not in gap
                 and not (items and regex.match(r"\s*(?:and|the)\b", last if not ahead else gap))
             )
@@ -258,8 +259,8 @@ class Grammar(Reach):
             # "Normal valves, mild dysfunction and a raised pressure" is no list of normal things.
             anew = any(self._degree.match(item.strip().replace("ly ", " ")) for item in (*items[1:], last))
             return not self.verb.search(gap) and (not items or (state.kind == "normal" and not (predicate or anew)))
-        if not items or self._only_filler(last):
-            return predicate or self._only_filler(gap) or not items
+        if not items or self.only_filler(last):
+            return predicate or self.only_filler(gap) or not items
         return predicate and not any(self.verb.search(item) for item in items)
 
 

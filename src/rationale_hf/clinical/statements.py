@@ -9,8 +9,8 @@ import regex
 from rationale_hf.clinical.headings import ITEM, LATER_HEADING, SETTING_ASIDE, Heading, Headings
 from rationale_hf.clinical.nesting import parents, specimens
 from rationale_hf.clinical.persons import goes_on_with_another
-from rationale_hf.clinical.reach import ASIDE
 from rationale_hf.clinical.rules import Grammar, Ruling
+from rationale_hf.clinical.syntax import ASIDE
 from rationale_hf.clinical.titles import titles
 from rationale_hf.text.lines import BLANK_LINE
 from rationale_hf.text.spacing import spaced

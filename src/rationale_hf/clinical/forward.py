@@ -92,7 +92,7 @@ class Forward:
         firm = True
         for joint in JOINT.finditer(clause, mark.end, span[0]):
             following = clause[joint.end() :].lstrip()
-            if self._divides_nothing(clause[mark.end : joint.start()], joint[0], following):
+            if self._divides_nothing(clause, mark, joint, following):
                 continue
             if _ITS_OWN_SUBJECT.match(following) and not _CONDITION.match(clause, mark.start):
                 return None  # "Given his history of gout, we diagnosed a flare"
@@ -102,12 +102,13 @@ class Forward:
             firm = firm and listed
         return firm
 
-    def _divides_nothing(self, words: str, joint: str, following: str) -> bool:
+    def _divides_nothing(self, clause: str, mark: Mark, joint: regex.Match, following: str) -> bool:
         """An "or" never ends a cue, and "no displaced, acute fracture" is one item."""
-        syntax, before = self._syntax, words.replace(",", " ").split()
-        if OR.search(joint) or not before or (joint.startswith(":") and "following" in before[-2:]):
+        syntax, before = self._syntax, clause[mark.end : joint.start()].replace(",", " ").split()
+        if OR.search(joint[0]) or not before or (joint[0].startswith(":") and "following" in before[-2:]):
             return True
-        described = joint.strip() == "," and len(before) < 4 and all(map(syntax.is_adjective, before))
+        verbal = clause[mark.start : mark.end].lower() == "never"  # "never smoked" has no adjective
+        described = joint[0].strip() == "," and not verbal and len(before) < 4 and all(map(syntax.is_adjective, before))
         return described and not (syntax.opener.match(following) or syntax.verb.match(following))
 
     def _is_a_list(self, clause: str, mark: Mark, following: str) -> bool:

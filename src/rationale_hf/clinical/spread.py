@@ -37,8 +37,9 @@ _IS_A_SUBJECT = regex.compile(r"(?:\s+and\s+(?:the\s+)?\w+)?\s+(?:is|are)\s+(?!i
 _BESIDE = regex.compile(r"p(?:eri|ara)(?!met|cardi|tone|oste|neu?[ma])", regex.I)
 _BUT_NOT_THROUGH = regex.compile(r",?\s+but\s+not\s+(?:through|beyond),?", regex.I)
 _BUT_NOT = regex.compile(r"\bbut\s+not\s+(?:into\s+)?(?=the\b)", regex.I)
+_SPARES = spaced(r"\b(?P<verb>spar(?:es|ing)) the (?:(?:\w+,? ){1,3}and (?:the )?)?$", regex.I)
 _FOUND_IN = regex.compile(
-    r"\s+(?:(?:is|was)\s+)?(?:\w+ly\s+|also\s+)?(?:present|seen|identified|found)\s+(?:with)?in\s+(?:the\s+)?(?:\w+\s+)?",
+    r"(?:\s+thrombus)?\s+(?:(?:is|was)\s+)?(?:\w+ly\s+|also\s+)?(?:present|seen|identified|found)\s+(?:with)?in\s+(?:the\s+)?(?:\w+\s+)?",
     regex.I,
 )
 _VERDICT = regex.compile(
@@ -91,6 +92,8 @@ class Spread:
                     yield from [verdict] if verdict and verdict.denied else ()
                 elif reached := _entered(sentence, span) or _judged(sentence.text, span) or _found_in(sentence, span):
                     yield reached
+                elif said := _SPARES.search(sentence.text, max(span[0] - _FURTHEST, 0), span[0]):
+                    yield Reached(said.span("verb"), (said.start(), span[1]), denied=True)
 
 
 def _spans(sentence: Sentence, place: Concepts) -> Iterator[Span]:

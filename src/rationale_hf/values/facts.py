@@ -93,5 +93,5 @@ def is_ticked(text: str, span: Span) -> bool | None:
     """None if it has no box. The boxes stand after their options if one ends the line."""
     trailing = pattern(rf"[^\n]*(?<=\w ?){_BOX}(?<!_)[ .]*(?:\n|$)").match(text, span[1], span[1] + 120)
     box = pattern(rf" ?{_BOX}").match(text, span[1]) if trailing else None
-    box = box or pattern(rf"(?r){_BOX}\s*(?:\w+:\s*)?").match(text, max(span[0] - 30, 0), span[0])
+    box = box or pattern(rf"(?r){_BOX}\s*|(?<!:\s*_*){_BOX}\s*\w+:\s*").match(text, max(span[0] - 30, 0), span[0])
     return bool(box["x"]) if box else None

@@ -10,7 +10,9 @@ from rationale_hf.values.wording import clause_of, pattern, phrases, stems
 
 _IDLE = r"{idle}|{affected}|{spared}|distance|clearance|resection|surgical|status"
 _CLAUSE = r";|\)\.|\bbut\b|(?<={affected}|{spared})(?:,|\s+and\b)"
-_EDGE = r"(?:margins?|resection\s+(?:edge|line)|stapled?\s+line)"
+_ITS_NOUN = r"(?:[\s()/]+\p{L}+){0,2}?[\s()]+(?:margins?|{cut}|stapled?\s+line)\b"
+# "7 cm from the proximal and 4 cm from the distal margin"
+_SHARES_ITS_NOUN = rf"(?=,?\s+(?:and\s+)?[\d.]+\s?[cm]m\s+from\s+the{_ITS_NOUN})"
 _RADIAL = ("radial", "circumferential")
 _ANOTHER = (
     r"\b(?!(?:all|other|remaining|both|surgical|resection|excision|inked|final|the|{link}|{stop}|{preposition})\b)"
@@ -27,7 +29,7 @@ def named_margin(names: Sequence[str]) -> regex.Pattern | None:
         return None
     names, kinds = ([*names, "CRM"], [*kinds, *_RADIAL]) if _is_radial(names) else (names, kinds)
     short = phrases(tuple(name for name in names if name.isupper()))
-    return pattern(rf"{phrases(tuple(kinds)).pattern}(?:[\s()/]+\p{{L}}+){{0,2}}?[\s()]+{_EDGE}\b|{short.pattern}")
+    return pattern(rf"{phrases(tuple(kinds)).pattern}(?:{_ITS_NOUN}|{_SHARES_ITS_NOUN})|{short.pattern}")
 
 
 def is_of_another(names: Sequence[str], passages: Passages, span: Span) -> bool:

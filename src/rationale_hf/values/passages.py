@@ -19,7 +19,7 @@ from rationale_hf.values.wording import pattern
 
 _OPEN = (
     r"\b(?:the|of|to|in|from|and|with|than|is|by|measures|measuring|sized|max|approx(?:imately)?"
-    r"|grade(?=\.\s+(?:\d|I+\b))|(?-i:a|an))|\d ?x|,| -"
+    r"|grade(?=\.\s+(?:\d|I+\b))|(?:temp|wt|ht|resp|creat|vol|diam)(?=\. \d+(?![.)] ))|(?-i:a|an))|\d ?x|,| -"
 )
 _STRAY_STOP = regex.compile(
     rf"\.(?=\s+(?:(?-i:\p{{Ll}}(?!\p{{Lu}}|[.)]))|[cm]m\b|from\b|x\s*\d))|(?<={_OPEN})\.(?=\s)", regex.I

@@ -209,8 +209,8 @@ def halved(text: str, name: Span, quantity: Quantity) -> Quantity | None:
     if pattern("{scale}").search(text, name[0], quantity.span[0]):  # "WHO/ISUP grade 3/4"
         return None
     joint = r"\s?/\s?" + "|-" * (quantity.unit == "milligram")  # two drugs in one tablet
-    second = bool(pattern(rf"(?<=\p{{L}}(?:{joint}))").match(text, name[0]))
-    if not (second or pattern(r"\s?/\s?\p{L}").match(text, name[1])):
+    second = bool(pattern(rf"(?<=\p{{L}}[+⁺]?(?:{joint}))").match(text, name[0]))
+    if not (second or pattern(r"[+⁺]?\s?/\s?\p{L}").match(text, name[1])):
         return None
     return replace(quantity, numbers=(quantity.numbers[second],), units=quantity.units[-1:], form="single")
 

@@ -77,6 +77,12 @@ _AN_EARLIER_SPECIMEN = (
     r"\b(?:previous|prior(?!\s+to)|earlier)\s+(?:\w+\s+){0,2}?{specimen}(?:\s*\([^()]*\))?\s+(?:\w+ly\s+|had\s+)?"
     rf"(?:show|reveal|demonstrat|contain|was\s+(?:reported|diagnosed|positive))\w*{_STILL_THEN}"
 )
+_RESULTS = (
+    r"(?:(?:physical|pertinent|lab) )?(?:exam(?:ination)?|lab(?:s|oratory \w+)|vitals|vital signs|results|bloods)"
+)
+_TITLE = rf"(?rm)^[^\w\n]*(?P<it>{{times}} {_RESULTS}|{_RESULTS} (?:(?:on|at|upon) )?{{times}})(?=[^\w\n]*$)"
+_ANOTHER_PART = r"(?m)\b(?:was|were|s?he)\b|^[^\n\d]*\b(?:exam\w*|labs|results|course|plan|med\w+|imaging)[^\w\n]*$"
+_FURTHEST_TITLE = 1500  # characters
 _MOST_DATES = 10  # of one year, that are searched for the presentation
 _PRESENTED = r"\b(?:present(?:s|ed|ation)|admitted|admission|referred|hospitali[sz]ed)\b"
 _HOURS = {"h": 1, "d": 24, "p": 24, "w": 7 * 24, "m": 730, "y": 12 * 730}  # by the unit's first letter
@@ -132,6 +138,14 @@ def occasion(passages: Passages, span: Span) -> str:
     opening = pattern(_OPENING).match(text, first, span[0])
     opening = None if opening and times_in(own) else opening
     return f"{heading[0] if heading else line} {opening[0] if opening else ''} {own}".strip()
+
+
+def title(passages: Passages, span: Span) -> Span | None:
+    """The last line such as "DISCHARGE LABS" above it, unless prose or another part of the note has begun since."""
+    found = pattern(_TITLE).search(passages.text, max(span[0] - _FURTHEST_TITLE, 0), span[0])
+    return (
+        found.span("it") if found and not pattern(_ANOTHER_PART).search(passages.text, found.end(), span[0]) else None
+    )
 
 
 def _hours(moment: regex.Match) -> int:

@@ -28,6 +28,8 @@ _IS_REACHED = (
 _SHORT_OF = (
     r"\b(?:not?|without|free|spar\w+|short|within|from|overlying|underlying|beneath|near|abut\w*|approach\w*|up\s+to)\b"
 )
+_IS_SPARED = r"(?:\s+(?:is|was|are|were|remains))?\s+(?:\w+ly\s+)?(?:(?:tumou?r-)?{spared}|intact|spared|not\s+\w+ed)\b"
+_IS_SPARED += r"(?!\s+(?:\w+\s+)?margin)"
 _NOT_THROUGH = r"\b(?:but|and)\s+not\s+(?:through|beyond)\b"
 _INVADES = r"\b(?:invad|infiltrat|penetrat)(?:es?|ing(?=\s+(?:the|into|through)))\b"
 _FURTHER = r"[\s,]*(?:and\s+(?:\w+\s+){0,2})?(?:in)?to\s(?!within)"
@@ -70,6 +72,8 @@ class Depths(Choices):
             return replace(candidate, tie=Tie.NONE)
         if candidate.tie is Tie.LABELLED:
             return candidate
+        if pattern(_IS_SPARED).match(text, end):
+            return replace(candidate, tie=Tie.NONE)
         verb = pattern(_REACHES).search(text, first, start)
         lead = pattern(_NOT_THROUGH).sub("", text[verb.end() : start]) if verb else ""
         if not (pattern(_IS_REACHED).match(text, end) or (verb and not pattern(f"{_SHORT_OF}|;").search(lead))):

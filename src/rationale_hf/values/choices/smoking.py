@@ -37,6 +37,7 @@ _AND_AGAIN = (
     r"|back to [\w ]{0,12}(?:pack|cig|smok))"
     r"(?![^.;]*\b(?:quit|stopped))"
 )
+_NOT_SMOKED = r"(?<=\b(?:smokeless|chewing)\s+(?:tobacco(?:\s+(?:use|status))?[\s:-]+)?)"
 _STATES = ("never", "former", "current")
 
 
@@ -73,7 +74,7 @@ class Smoking(Choices):
     def candidates(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         """A column that is named only "smoker" does not say on which side one who has stopped belongs."""
         denied = [thing.span for thing in things if thing.ruling.label == "absent" and thing.ruling.firm]
-        found = [c for c in super().candidates(passages, things) if not _is_unknown(passages, c)]
+        found = [c for c in super().candidates(passages, things) if not _says_nothing(passages, c)]
         found = [_as_it_went_on(passages, c) for c in found]
         stopped = {passages.index(c.span[0]) for c in found if c.value == "former" and c.holds}
         # "A pack a day" says how much, also of someone who has stopped.
@@ -89,8 +90,9 @@ class Smoking(Choices):
                 yield candidate
 
 
-def _is_unknown(passages: Passages, candidate: Candidate) -> bool:
-    return bool(pattern(UNKNOWN).match(passages.text, candidate.span[1]))
+def _says_nothing(passages: Passages, candidate: Candidate) -> bool:
+    start, end = candidate.span
+    return bool(pattern(UNKNOWN).match(passages.text, end) or pattern(_NOT_SMOKED).match(passages.text, start))
 
 
 def _as_it_went_on(passages: Passages, candidate: Candidate) -> Candidate:

@@ -20,8 +20,8 @@ _TOLD += r"(?:(?:present|identified|seen)\W+(?:and|but)?\s*(?:is\s+|are\s+)?)?"
 _MUSCLE = r"(?:detrusor(?: muscle)?|muscle)(?= \w+$)"
 _A_PART = r"(?:,[\w\s,]{0,30})?:[^.;]*?{disease}"
 _VERDICT = (
-    r"(?:on both sides\s+|\w+ly\s+)?(?:(?P<absent>not\s+(?:invad|involv|infiltrat)ed|uninvolved|negative|benign|free"
-    r"|(?:[\w\s]{1,30}\swith\s+)?no\s+(?:evidence\s+of\s+)?{disease})|invaded|involved|infiltrated|positive"
+    r"(?:on both sides\s+|\w+ly\s+)?(?:(?P<absent>not\s+(?:invad|involv|infiltrat)ed|uninvolved|negative|benign"
+    r"|(?:tumou?r-)?free|spared|(?:(?:[\w\s]{1,30}\swith\s+)?no|without)\s+(?:evidence\s+of\s+)?{disease})|invaded|involved|infiltrated|positive"
     r"|(?:(?:with|shows?|contains?)\s+)?metasta\w+)\b"
 )
 

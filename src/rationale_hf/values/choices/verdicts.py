@@ -151,7 +151,7 @@ class Verdicts(Choices):
             asked = " ".join([self.name, *self.entry["terms"]])
             another = text[slice(*span)] != "R1" and is_by_another(passages, span, asked, True)
             if self._margin and not is_named(self._margin, text[first:last]):  # it may be any other that is involved
-                candidate = candidate.guessed(passages)
+                another, candidate = another or text[slice(*span)] == "R1", candidate.guessed(passages)
             return replace(candidate, tie=Tie.NEAR) if another else candidate
         if pattern(f"{_EXCEPTED}|{_UNCONFIRMED}").match(text, span[1], last):
             return replace(candidate, tie=Tie.NEAR)

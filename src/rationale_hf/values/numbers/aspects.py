@@ -10,7 +10,8 @@ HEDGES = r"(?:(?:about|approx\w*|up\s+to|at\s+least|now|only|roughly|around|\w+l
 
 # No word before one of these says what aspect of a thing the number gives.
 _FRESH_START = (
-    r"\d\s*[cm]m|[;,]|\band\b|{size}(?!\s+of\s+invasion)|\ban?\b(?=[\s\w]{0,20}$)(?!.*\bof\b)"
+    r"\d\s*[cm]m|;|,(?<!\([^()\d]*(?<!full.)(?:depth|thickness|distance),(?=\s*$))"  # "(wall thickness, 4 mm)"
+    r"|\band\b|{size}(?!\s+of\s+invasion)|\ban?\b(?=[\s\w]{0,20}$)(?!.*\bof\b)"
     r"|{measures}(?<!(?:{aspects.depth}|{aspects.circumference}|distance|(?<!with.*)margin)\W+\w+)"
 )
 # "Margins: anterior 5 mm, posterior 2 mm"
@@ -20,7 +21,8 @@ _UNDER_MARGINS = (
 )
 _UNDER_MARGINS += r"|\W*(?:[\w/]+\s+){1,3}margin[,:]\s+(?:\w+\s+)?\w+,\s+"
 _UNDER_MARGINS += r"|[^:]*\bmargins?\b[^.;]*\d\s?[cm]m\b[^.;\d]*[,;]\s+{bearing}\s+"
-_FROM_A_LESION = r"\s+from\s+the\s+(?:\w+\s+){0,2}{vague}"
+_FROM_NO_MARGIN = r"\s+from\s+the\s+(?:\w+\s+){0,2}{vague}"
+_FROM_NO_MARGIN += r"|\s+(?:beneath|below|under(?:neath)?|deep\s+to)\s+the\b(?![^,;.]*\b(?:margin|edge|ink))"
 _ALONG_THE_INK = r"(?<=\b(?:ink|edge|margin)\s+over\s+(?:an?\s+\w+\s+of\s+)?)|(?<=\b(?:ink|edge|margin)\s+)over"
 _CALLED = r"[\s(]*(?:by\s+)?(?=Breslow)\p{L}+|\s*(?:in\s+(?:\w+\s+)?|of\s+(?:\w+\s+)?(?=invasion))?\p{L}+"
 _AS_LARGE_AS = r"(?<=\b(?:in {size}|stable|unchanged|enlarged|dilated|(?:prior|previous)(?: {study})?|before) at )"
@@ -86,8 +88,8 @@ class Aspects:
         """In "1 mm from the side margin and 4 mm from the deep margin", each has the margin of its own clause."""
         clause = clause_of(_CLAUSE, self._text, quantity.span, first, last)
         named = self._a_margin.search(self._text, *clause)
-        between_lesions = pattern(_FROM_A_LESION).match(self._text, quantity.span[1])
-        return bool(named or between_lesions) and not touches(clause, self._things)
+        elsewhere = pattern(_FROM_NO_MARGIN).match(self._text, quantity.span[1])
+        return bool(named or elsewhere) and not touches(clause, self._things)
 
 
 def aspect_in(text: str, *span: int) -> str | None:

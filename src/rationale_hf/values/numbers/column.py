@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import regex
 
@@ -46,6 +46,7 @@ _ADVISED = (
     r"\s*(?:\w+\s+)?(?:is|are)\s+(?:recommended|advised|planned)"
     r"|\s+(?:(?:is|was|as)\s+(?:\w+\s+)?)?(?<!\b(?:at|on|to|above|below|within|under|over)\s+)(?:goal|target)\s*(?:$|[.,;)])"
 )
+_GOALS = r"\W*(?:(?:keep|maintain|aim for)\s|(?:goal|target)s\s*:)(?:(?!{now}|\b(?:was|were|is|ha[sd]|been)\b)[^;])*$"
 _OWN_CLAUSE = r";|,\s(?!(?:\w+ )?SUV\w*\W*(?:\d|$))|(?<=\d[^()]{0,12})\("
 _OWN_CLAUSE += r"|\b(?:and|but|than|above|below|versus|vs|compared|similar|exceed\w+|\w+s? that of)\b"
 _AFTER_RESULT = r"(?<=\d[\s/]?[\p{L}/%]{0,8}\s*[(\[]\s*)"  # "94 mg/dL (70-99 mg/dL)"
@@ -112,6 +113,8 @@ class Numbers(Column):
             return None
         if fits and (short := self._outright.search(passages.text, max(span[0] - _NEAR, 0), span[0])):
             link = Link(Tie.LABELLED, short.span())
+        if link.owner and self._occasion.is_asked and (title := timing.title(passages, span)):
+            link = replace(link, beside=(*link.beside, title))
         occasion = " ".join([timing.occasion(passages, span), *map(passages.report.words, link.beside)])
         on_time = self._occasion.is_at_its_moment(passages, span)
         asked, tie = bool(on_time) or self._occasion.is_in(occasion), link.tie
@@ -274,6 +277,8 @@ class Numbers(Column):
             return True
         if facts.is_a_rule(passages, span, bool(quantity.bound)):
             return True
+        if (quantity.bound or quantity.form == "range") and pattern(_GOALS).match(passages.text, first, span[0]):
+            return not pattern("goal|target").search(self.name)
         reference = pattern(_REFERENCE).search(passages.text, max(first, span[0] - _NEAR), span[0])
         asked = reference and regex.split(r"\W+", reference[0].casefold())[0] in self.name.casefold().split()
         if reference and not (asked or (self._is_a_change and pattern("{difference}").match(reference[0]))):

@@ -18,7 +18,7 @@ from rationale_hf.values.wording import Measure, either, measures, names, patter
 Label = tuple[Span, str]  # with "name", or "hint" for one that needs a unit that fits
 
 _LINKED = (
-    r"(?:['’]s\b|^(?:2?\+\+?|(?: ?\(\w+\)|\))?;(?= ?$))|\([^()]{1,40}\)(?:/(?=\())?|\[[^\[\]]{1,40}\]"
+    r"(?:['’]s\b|^(?:2?\+\+?|(?: ?\(\w+\)|\))?;(?= ?$))|\((?:[^()]{1,40}|[^()\d]{1,90})\)(?:/(?=\())?|\[[^\[\]]{1,40}\]"
     r"|[\s:=,|+⁺⁻−~≈*.\p{Pd}(\[)\]]|{link}|group)*+"
 )
 _WITHOUT_KIND = r"^(?-i:\p{Ll}.+)(?= (?:score|time)$)|^.+(?=(?: %)? predicted$)"  # "pain 8/10", for the pain score

@@ -35,6 +35,13 @@ _OF_A_CHILD = (
     rf"|(?<={_HAS})\S+(?:[\s-]+(?:year|month|week|day)s?)?[\s-]+old\s+(?:\w+\s+)?{{offspring}}"
     rf"|(?<={_HAS})1?\d ?y[/.]?o\b"
 )
+_OF_A_WOMAN = r"(?:(?!{newborn}|{offspring}|\bborn\b)[^.]){0,80}\b(?:woman|lady|\w*gravida|(?-i:G\d))"
+_OF_A_BABY = (
+    r"\b(?:the|her|an?)\s+(?:\w+\s+)?(?P<words>baby|infant|newborn|neonate)\b(?:(?!\b(?:her|she|\w*mother))[^;])*$"
+)
+_HIGHEST_EVER = r"\b(?:history|years)\b[^;]*\b(?P<words>highest|maximum)\s+(?:\w+\s+)?$"
+_OF_A_PATIENT = r"\b(?:s?he|his|her|patient|was|were|had)\b"
+_DEFINING = r"(?P<words>obes\w+|overweight|\w+(?:tension|emia|penia))\s*\($"  # "obesity (BMI > 30)"
 _BENEATH_ITS_LIMIT = r"(?<=(?:\(|,|\bat)\s*)<"  # "undetectable (<0.01)"
 _HOW_LONG = r"['’]?s?[\s-]+(?:history|hx|duration|course)\b"
 _AT_ANOTHER_AGE = r"\b(?:ago|earlier|previously|since|history|(?:at|from)\s+(?:the\s+)?age)\b"
@@ -117,7 +124,8 @@ class Readings(Numbers):
             beside = tuple(unit for thing in things if thing.span == owner for unit in passages.support(thing)[:-1])
             link = Link(tie, owner, unsure, beside)
             if candidate := self._candidate(passages, quantity, link, things, bool(labels or unnamed)):
-                yield self._despite_referral(passages, self._unless_too_late(passages, candidate, owner))
+                candidate = self._despite_referral(passages, self._unless_too_late(passages, candidate, owner))
+                yield self._unless_by_the_way(passages, candidate, owner)
 
     def stand_ins(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Candidate]:
         """ "No polyps" gives 0 for their number. A number beside words of the name may be its own."""
@@ -227,6 +235,18 @@ class Readings(Numbers):
         dated = is_now and pattern(_AT_ANOTHER_AGE).search(passages.text, *passages.around(candidate.span))
         return replace(candidate, named=False).guessed(passages) if dated else candidate
 
+    def _unless_by_the_way(self, passages: Passages, candidate: Candidate, owner: Span | None) -> Candidate:
+        """It counts only where there is no other if it is a woman's baby's, a definition's or the highest ever."""
+        if not owner or candidate.tie <= Tie.NEAR or candidate.named or self.is_picked:
+            return candidate
+        text, (first, last) = passages.text, passages.around(owner)
+        babys = not self._is_of_another_person and pattern(_OF_A_BABY).search(text, first, owner[0])
+        aside = babys if babys and pattern(_OF_A_WOMAN).match(text) else None
+        aside = aside or pattern(_HIGHEST_EVER).search(text, first, owner[0])
+        if candidate.bound and not pattern(_OF_A_PATIENT).search(text, first, last):
+            aside = aside or pattern(_DEFINING).search(text, first, owner[0])
+        return replace(candidate, second_best=True).doubted(Doubt.ASIDE, aside["words"]) if aside else candidate
+
     def _is_only_points(self, text: str, quantity: Quantity) -> bool:
         """As the mitoses are in "tubules 3, nuclei 2, mitoses 2"."""
         (start, end), sources = quantity.span, self.scale.measure.points_near
@@ -279,7 +299,8 @@ def _whose(passages: Passages, span: Span, owner: Span) -> str | None:
     """By the person beside it: "her 60-year-old mother" is another, and "a 34-year-old mother of two" is not."""
     cues, text = passages.finder.grammar.cues, passages.text
     start, end = min(span[0], owner[0]), max(span[1], owner[1])
-    if cues.pattern(r"[\s,-]*{relative} of").match(text, end) and pattern(r"(?<=\ban? )").match(text, start):
+    herself = pattern(r"(?<=\ban? |\baged )").match
+    if cues.pattern(r"[\s,-]*{relative} of").match(text, end) and any(herself(text, at) for at in (start, span[0])):
         return "present"
     after = cues.pattern(r"[\s,-]*{relative}").match(text, end)
     before = cues.pattern(r"(?<={relative},? (?:who is )?)\w+").match(text, owner[0])

@@ -9,7 +9,7 @@ from rationale_hf.values.passages import Passages
 from rationale_hf.values.quantities import Quantity, quantities, quantities_in
 from rationale_hf.values.wording import pattern
 
-_NAME = r"\p{L}[\p{L}\d]*"
+_NAME = r"\p{L}[\p{L}\d]*(?:[+⁺]|-(?![\w.]))?"
 _NUMBER = r"(?P<number>-?\d+(?:\.\d+)?(?: ?[\p{L}%°]+(?:/\p{L}+)?(?= ?/ ?-?\d))?)"
 _RUN = (
     rf"(?<=(?:(?P<before>{_NAME}) ?/ ?)*)[^/\s]+(?: ?/ ?(?P<after>{_NAME}))*+"

@@ -16,10 +16,11 @@ _RESULT = r"(?!\W*{blood}(?! *[\d+]| +(?:neg|pos|trace)))[^\n]{1,60}\n"
 _ABOVE = r"(?r)(?<![^\n])[^\w\n]*" + _TITLE + r"(?:[^\w\n]|{titles})*\n(?:" + _RESULT + r"){0,10}[^\w\n]*"
 # "The CSF was turbid. Protein was 220 mg/dL and glucose 18 mg/dL."
 _TAPPED = (
-    r"\W*(?:the\s+|an?\s+)?(?P<sample>{samples.spinal}|(?:{samples.pleural}|{samples.ascitic}|{samples.joint})\s+fluid)"
-    rf"\s+(?:was|is)\s+(?:(?!{_ENDS})[^\d])*"
+    r"\W*(?:the\s+|an?\s+)?(?:diagnostic\s+)?"
+    r"(?P<sample>{samples.spinal}|(?:{samples.pleural}|{samples.ascitic}|{samples.joint})(?:\s+fluid|(?<=centesis)))"
+    rf"\s+(?:was|is|yielded|revealed|showed)\s+(?:(?!{_ENDS})[^\d]|\d+\s?m?l\b)*"
 )
-_GOES_ON = rf"(?:(?:its|the)\s+)?(?:(?:protein|glucose|albumin|LDH|WBC)\b(?:(?!{_ENDS})[\s\S])*)?"
+_GOES_ON = rf"(?:(?:its|the)\s+)?(?:(?:protein|glucose|albumin|LDH|WBC|white.cell)\b(?:(?!{_ENDS})[\s\S])*)?"
 _FURTHEST = 700  # characters
 
 

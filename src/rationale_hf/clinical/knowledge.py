@@ -45,6 +45,7 @@ class Lexicon:
         self.concepts_in = lru_cache(2**14)(self._concepts_in)
         self.rewrites: list[Rewrite] = []
         self.entries: set[Concepts] = set()  # the findings that have wordings, kinds or signs
+        self.borrowed: set[str] = set()  # words that are known only from a phrase of `phrases` or `narrower`
         self.implied = cache(self._implied)
         self._closure = lru_cache(2**14)(lambda concepts: frozenset().union(*map(self.implied, concepts)))
         for concept, others in tables["words"].items():
@@ -61,12 +62,7 @@ class Lexicon:
         self.short_forms = {long.casefold(): short for short, (long,) in tables["abbreviations"].items()}
         self.vocabulary.places = self.sites
         for word in [concepts[0] for concepts in self.vocabulary.synonyms if len(concepts) == 1]:
-            # A thyroidectomy is surgery, and is of the thyroid. Gastroenteritis is no gastritis, though.
-            parts = self.vocabulary.roots.compound(word) or ()
-            if implied := (*self.vocabulary.endings_of(word), *(parts if len(parts) == 2 else ())):
-                self._implies[word].update(implied)
-            if len(parts) == 2 and parts[-1] == "removal":  # and a gastric resection is a gastrectomy
-                self.rewrites.append(Rewrite((word,), parts, "kinds", f"{parts[0]} resection", close=True))
+            self._add_roots(word)
         self.opposites = {c: frozenset() for c in self.lists["qualifiers"]} | self.opposites
         self.incomplete = (self.lists["vague"] | self.lists["needing"] | self.lists["relations"]) - self.lists["harms"]
         self.describing = self.sites | self.opposites.keys()
@@ -211,12 +207,14 @@ class Lexicon:
             yield from (whole, *parts)
 
     def _add_wordings(self, table: str, name: str, wordings: list[str], close: bool) -> None:
+        for text in (name, *wordings) if close else ():
+            self.borrowed.update(self.vocabulary.borrow(text))
         meant = self._learn(name)
         self.entries.add(frozenset(meant))
         for text in wordings:
             if table == "same" and " " not in text and not self.vocabulary.exactly(text):
                 self.vocabulary.add(text, meant)  # one word for them all, as "nephrolithiasis" is
-            elif len(said := self._learn(text)) == 1 and table == "kinds":
+            elif len(said := self._learn(text)) == 1 and table == "kinds" and self._is_a(said[0], meant, close):
                 self._implies[said[0]].update(meant)
                 self._compounds[said[0]].append(meant)
             else:
@@ -224,6 +222,23 @@ class Lexicon:
                 if table == "same":
                     self.entries.add(frozenset(said))
                     self.rewrites.append(Rewrite(said, meant, table, name, True))
+
+    def _is_a(self, word: str, meant: tuple[str, ...], close: bool) -> bool:
+        """Whether it takes on all these concepts. A fever counts as an "abnormal vital sign", and is itself no sign."""
+        return not close or len(meant) == 1 or word in self.borrowed
+
+    def _add_roots(self, word: str) -> None:
+        """A thyroidectomy is surgery, and is of the thyroid. Gastroenteritis is no gastritis, though.
+
+        A borrowed word has no entry of its own, and keeps all that its parts say.
+        """
+        roots = self.vocabulary.roots
+        parts = roots.compound(word) or ()
+        kept = roots.meant(word) if word in self.borrowed else parts if len(parts) == 2 else None
+        if implied := (*self.vocabulary.endings_of(word), *(kept or ())):
+            self._implies[word].update(implied)
+        if len(parts) == 2 and parts[-1] == "removal":  # and a gastric resection is a gastrectomy
+            self.rewrites.append(Rewrite((word,), parts, "kinds", f"{parts[0]} resection", close=True))
 
     def _add_abbreviation(self, concept: str, long: str) -> None:
         """Each finds the other. The words of the long form do not become known, nor findings of their own."""

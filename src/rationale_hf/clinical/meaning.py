@@ -66,10 +66,7 @@ class Meaning:
         meant = (key for key in lexicon.ranges if set(key) in naming or set(key) - lexicon.sites in things)
         self.ranges = [entry for key in meant for entry in lexicon.ranges[key]]
         self.near_ranges = [entry for entry in self._near_ranges(naming, things) if entry not in self.ranges]
-        typed = [(text, word) for text in terms for word in self._words(text)]
-        self.unknown = list(
-            dict.fromkeys(text[w.start : w.end] for text, w in typed if not (w.known or w.concepts[0].isdecimal()))
-        )
+        self.unknown = list(dict.fromkeys(word for text in terms for word in self._unknown(text)))
 
     def is_about(self, wording: Wording) -> bool:
         """Whether it has the name's own noun, or a narrower or wider one."""
@@ -141,6 +138,13 @@ class Meaning:
         telling = [word for word in words if not idle.issuperset(word.concepts)]
         return telling if any(not lexicon.describing.issuperset(word.concepts) for word in telling) else words
 
+    def _unknown(self, text: str) -> Iterator[str]:
+        """To know "dog bite" is not to know what a dog is."""
+        lexicon, words = self._lexicon, self._words(text)
+        passing = () if lexicon.has_entry(text) else lexicon.borrowed
+        unknown = (word for word in words if not word.known or word.concepts[0] in passing)
+        return (text[word.start : word.end] for word in unknown if not word.concepts[0].isdecimal())
+
     def _near_ranges(self, naming: list[Concepts], things: list[Concepts]) -> Iterator[Range]:
         """Its borderline values, and the ranges of its signs and of the kinds that the lexicon lists for it."""
         lexicon, near = self._lexicon, [wording.concepts for wording in (*self.wordings, *self.signs)]
@@ -196,12 +200,16 @@ class Meaning:
         most, done = len(kept) + MOST_WORDINGS, 0
         while done < len(kept) < most:
             for new in self._rewritten([kept[done]], tables):
-                said = self._lexicon.closure(new.concepts)
-                firm = (old for old in kept if new.together or not old.together)
-                if not any(said >= old.concepts and (old.names_it or not new.names_it) for old in firm):
+                if not any(self._makes_needless(old, new) for old in kept):
                     kept.append(new)
             done += 1
         return kept
+
+    def _makes_needless(self, old: Wording, new: Wording) -> bool:
+        """What a phrase's words imply may not be found of each other, as the eye is not of "cataract surgery"."""
+        if (old.together and not new.together) or (new.names_it and not old.names_it):
+            return False
+        return (new.concepts if len(new.together) > 1 else self._lexicon.closure(new.concepts)) >= old.concepts
 
     def _rewritten(self, wordings: Iterable[Wording], tables: tuple[str, ...]) -> Iterator[Wording]:
         for wording in wordings:

@@ -164,6 +164,14 @@ class Vocabulary:
                 self.add(text[word.start : word.end], (text[word.start : word.end],))
         return tuple(dict.fromkeys(c for word in self.wording(text, correcting=False) for c in word.concepts))
 
+    def borrow(self, text: str) -> Iterator[str]:
+        """Before a phrase is learned: its words that will be new. Another form of a known word is made that word."""
+        for typed in (text[w.start : w.end] for w in self.wording(text, correcting=False) if not w.known):
+            if base := self._base(typed):
+                self.add(typed, base)
+            else:
+                yield typed
+
     def wording(self, text: str, correcting: bool = True) -> list[Word]:
         """The words of a name or a term that carry meaning. There, "pe" is as good as "PE"."""
         words: list[Word] = []
@@ -321,7 +329,7 @@ class Vocabulary:
             return Word(start, end, (self._unlisted(token),), False)
         if (operation := _AFTER_AN_OPERATION.fullmatch(token)) and (concepts := self._known(operation[1])):
             return Word(start, end, concepts)
-        if base := next(filter(None, map(self._exact.get, bases(token))), None):
+        if base := self._base(token):
             return Word(start, end, base)
         if meant := self._slips.meant(spelt(token)) or self._slips.meant(spelt(token).rstrip("s")):
             return Word(start, end, self._exact[meant], misspelt=True)
@@ -329,6 +337,9 @@ class Vocabulary:
             return Word(start, end, parts)
         kind = self.endings_of(token)
         return Word(start, end, (self._unlisted(token), *kind), bool(kind))
+
+    def _base(self, token: str) -> tuple[str, ...] | None:
+        return next(filter(None, map(self._exact.get, bases(token))), None)
 
     def _unlisted(self, token: str) -> str:
         """The concept of a word that has no entry. It must not become one that has."""

@@ -37,6 +37,7 @@ Named = dict[str, list[Mention]]  # each finding's mentions in one report
 
 _REMEMBERED_SENTENCES, _REMEMBERED_UNITS = 2**14, 2**16
 _OF_THE_REST = spaced(r"(?<=\b(?:other|further|additional) (?:\w+ ){0,2})", regex.I)  # "no other fracture"
+_IS_CLEAR = spaced(r"\b(?:negative for|free of)\b|\b(?:in|within) (?:\w+ ){0,3}node|nodes? (?:with|show)", regex.I)
 
 
 class Source(Protocol):
@@ -203,15 +204,18 @@ class Finder:
                 and placed.denies
                 and not (match.unplaced and _OF_THE_REST.match(sentence.text, match.span[0]))
             )
-            if denied_in_part and whole and not self._says_too_little(sought, match):
-                yield replace(
-                    mention, wider=bool(match.unsaid) and "tumor" in match.head.concepts
-                )  # "No fracture" denies a fracture of the rib
+            if denied_in_part and whole and not self._says_too_little(sought, match, sentence):
+                # "No fracture" denies a fracture of the rib, but "Excision: no tumour" states no hysterectomy.
+                if sought.reread(mention, report).ruling.label == "absent":
+                    yield replace(mention, wider=bool(match.unsaid) and "tumor" in match.head.concepts)
             elif footing.counts or mention.ruling.label in ANSWERS[:2]:
                 yield mention if footing is mention.footing else replace(mention, footing=footing)
 
-    def _says_too_little(self, sought: Sought, match: Match) -> bool:
+    def _says_too_little(self, sought: Sought, match: Match, sentence: Sentence) -> bool:
         """ "No disease", "no loss" and "no invasion" deny none in particular."""
+        judged = (self.lexicon.lists["judged"] & sentence.concepts) - self.lexicon.closure(match.wording.concepts)
+        if judged and "tumor" in match.head.concepts and _IS_CLEAR.search(sentence.text):
+            return True  # nodes or margins that are free of a cancer say nothing of the rest
         lacking = match.unplaced or match.unsaid - self.lexicon.describing
         heads = {match.wording.head, *(named.head for named in sought.meaning.named)}
         if match.wording.head in sought.lacks.heads:

@@ -17,6 +17,7 @@ _LINKING = regex.compile(
     regex.I,
 )
 _OUTSIDE = regex.compile(r"around|surround(?:s|ing|ed)|outside", regex.I)
+_INVADES = regex.compile(r"invad(?:es|ing)|infiltrates|extend(?:s|ing)", regex.I)
 _OF_A_MEASURE = regex.compile(r"(?:level|count|concentration|value|reading|ratio|index|test|result)s?", regex.I)
 _IN_BRACKETS = regex.compile(r"[^()]{0,30}\)")
 _ASIDE = regex.compile(r"\w+ly|very|left|right|both|bilateral|his|her|bright|dark|red|fresh|some|\d+", regex.I)
@@ -121,6 +122,10 @@ def is_by_a_landmark(sentence: Sentence, head: Token, parts: Sequence[Token], le
     """
     gaps = [(b, sentence.inside((a.word.end, b.word.start))) for a, b in pairwise(parts) if "site" in (a.role, b.role)]
     outside = _is_focal(head, lexicon) and any(_OUTSIDE.fullmatch(token.text) for _, gap in gaps for token in gap)
+    # "The carcinoma invades the bladder" may be another organ's.
+    onward = (token for b, gap in gaps if b.role == "site" for token in gap)
+    if "cancer" in head.concepts and any(_INVADES.fullmatch(token.text) for token in onward):
+        return True
     return outside or any(LANDMARK.fullmatch(token.text) for b, gap in gaps if b.role == "site" for token in gap)
 
 

@@ -159,7 +159,7 @@ class Sentence:
         if not inside:
             return True
         unknown = (t for t in self.tokens if t.role == "other" and not t.word.known and _WORD.match(t.text))
-        for token in (token for token in unknown if token not in inside and not self._grammar.affirms(token.text)):
+        for token in (token for token in unknown if token not in inside and not self.affirms(token)):
             tokens = self.phrases[token.phrase].tokens
             before = tokens[: tokens.index(token)]
             describes = token.adjective and token is not tokens[-1] and tokens[len(before) + 1].role != "function"
@@ -171,6 +171,10 @@ class Sentence:
             if not (describes or places):
                 return True
         return False
+
+    def affirms(self, token: Token) -> bool:
+        """Whether it is a word such as "small", which only says how much there is."""
+        return bool(self._grammar.affirms(token.text))
 
     def placing(self, phrase: Phrase) -> list[Token]:
         """Its sites with their sides, or else the findings that can be in one organ only."""

@@ -68,7 +68,9 @@ class Places:
             last = frozenset() if earlier is None else self._sentences[earlier].concepts & lexicon.sites
             sure, understood = self._suits(wanted, named), self._suits(wanted, named or last)
         if understood and sure:
-            told = not self._counts[0] and _A_PATIENT.match(self._sentences[index].text)  # "She had heavy bleeding."
+            # With no place at all: "She had heavy bleeding", "Postpartum hemorrhage".
+            sentence = self._sentences[index]
+            told = not self._counts[0] and (_A_PATIENT.match(sentence.text) or _is_of_a_kind(sentence, match))
             return Placed(Footing.GUESS if told and match.wording.head in lexicon.lists["anywhere"] else None)
         if match.wording.head in lexicon.lists["vague"] and not (match.bare and share >= _TOUCHES):
             return None
@@ -189,3 +191,10 @@ class Places:
         regions = self._lexicon.lists["regions"]
         placed = [cs for sentence in self._sentences for cs in sentence.words.values() if not regions.isdisjoint(cs)]
         return len(placed), Counter(concept for concepts in placed for concept in concepts)
+
+
+def _is_of_a_kind(sentence: Sentence, match: Match) -> bool:
+    """Whether the word before its noun may say where it is, since that is no size, age or side."""
+    before = sentence.inside((0, match.head.word.start))[-1:] if match.wording.names_it else []
+    own = (token for token in before if token.phrase == match.head.phrase and token not in match.parts)
+    return any(token.role in ("other", "thing") and not sentence.affirms(token) for token in own)

@@ -28,8 +28,8 @@ _IS_NO_SUCH = spaced(
     r"|(?:neuro)?surgery (?:(?:was|is) )?(?:consult|recommend(?:s|ed(?= (?!by|for|in|to|and|but)\w))|following(?! \w))"
     r"|(?<=\b(?:consult(?:ed)?|referr?(?:ed|al)? to|(?:seen|evaluated) by|(?:discussed|up) with) (?:\w+ )?)"
     r"(?:\w+ )?(?:neuro)?surgery"
-    r"|infectious diseases? (?:(?:was|were|is) )?(?:consult|recommend|following|team|service)"
-    r"|on HD ?#?\d|TB:? \d+\.\d"  # a hospital day, and total bilirubin
+    r"|infectious diseases? (?:(?:was|were|is) )?(?:consult|recommend|following|team|service|d(?:ept|epartment|ivision)|unit|ward)"
+    r"|on HD ?#?\d|TB(?::| of| was)? \d+\.\d"  # a hospital day, and total bilirubin
     r"|shocks? (?:(?:was|were) )?(?:delivered|advised)|shocked (?:with|at|once|twice|\w+ times)"
     r"|(?<=\b(?:born|delivered) (?:\w+ ){1,6})gestation|(?<=\b(?:LC|GC|TOF|Vitek)[ /-](?:MS/)?)MS"
     r"|paralytics?\b(?! ileus)|ligation-dependent|antiplatelet antibod"
@@ -45,6 +45,8 @@ _IS_NO_SUCH = spaced(
     r"|(?<=\b(?:urine|stool|specimen|sample|data) )collection(?! (?:in|around|within|measur))"
     r"|collections? (?:time|date|tubes?|was (?:performed|done))"
     r"|collections? of (?:\w+ )?(?:\w+cytes|cells|macrophages|gas|air)\b"
+    r"|(?<=\b(?:images?|data|slices) (?:\w+ ){0,2}|\b(?:3-?D|multiplanar|MIP|coronal|sagittal|CT) )reconstruct"
+    r"|Bloom(?:[ -]| and )Richardson|myxomatous (?:\w+ )?(?:degen|valv|leaflet|chang)"
     # A body's name.
     r"|(?-i:Cancer (?:Society|Network|Institute|Control|Registry)|(?<=Committee on )Cancer)"
     r"|f[ae]ll\w* (?:to|by|from(?= \S+ (?:\S+ )?to \d)) \d"  # "creatinine fell to 98"

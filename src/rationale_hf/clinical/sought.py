@@ -41,7 +41,8 @@ _SIZE = regex.compile(r"\b(?:size|sized|cali(?:ber|bre)|diameter|dimensions?|len
 # That an organ works well says nothing of how it looks.
 _OF_ITS_WORK = regex.compile(
     r" (?:(?:and|or) \w+ )?(?:(?:synthetic|systolic|diastolic) )?(?:function\w*|sounds?|tones|hormones?|enzymes|tests?"
-    r"|panel|profile|markers|auscultation|ejection|action|axis|rate|rhythm|output|habits?|movements?)\b",
+    r"|panel|profile|markers|auscultation|ejection|action|axis|rate|rhythm|output|habits?|movements?"
+    r"|catheteri[sz]ation|monitor\w*|angiogra\w+)\b",
     regex.I,
 )
 
@@ -98,6 +99,8 @@ class Sought:
             if wording.names_it and wording.head in lexicon.lists["states"] | lexicon.lists["harms"]
             for site in wording.concepts & lexicon.sites
             if len(wording.concepts & lexicon.sites) == 1
+            # A clot is in an organ's vessels, which are not seen with it.
+            if wording.head != "thrombosis" or site not in lexicon.lists["viscera"]
         }
         # "The rotator cuff is intact" denies a tear of each of its tendons.
         torn = {site: state for site, state in self._organs.items() if "injury" in lexicon.implied(state)}

@@ -64,7 +64,11 @@ _LONGEST = 6  # words in one entry
 _NO_FINDING_AFTER = spaced(
     r"(?<=(?:\b(?:on|by|in|at|in the|the patient|altered|(?<!\b(?:type|grade|stage) )\d+ ?%?))\s*)", regex.I
 )
-_AFEBRILE = spaced(r"AF ?[,/&] ?(?:VSS?|HDS|NAD)\b|(?<=\b(?:VS|[Vv]itals|T|[Tt]emp): ?)AF\b")
+# Afebrile, and a state in a maker's address.
+_IN_ANOTHER_SENSE = spaced(
+    r"AF ?[,/&] ?(?:VSS?|HDS|NAD)\b|(?<=\b(?:VS|[Vv]itals|T|[Tt]emp): ?)AF\b"
+    r"|\w\w,? (?:USA|United States)\b|(?<=\([^()]*\p{Lu}\w+\.?, (?:\p{Lu}\p{Ll}+ )?\p{Lu}\p{Ll}+, )(?:CA|MI|MS|AR)\)"
+)
 _FINDING_BEFORE = spaced(
     r"(?<=MR|TR|AR|AI) [1-4]\+|(?<=AF) (?:1\d\d(?:-\d+|s)?(?![./]?\d)|\d+ ?bpm)\b|(?<=VT) \d+ beats|"
     r"\s*(?:$|[^\w\s:-]|:\s*(?:yes|no|none|present|absent)\b|:? ?(?:trace|mild|moderate|severe)\b(?= ?(?:$|[.,;)]))"
@@ -230,7 +234,7 @@ class Vocabulary:
             return True
         if typed in self._ambiguous and self.places.issuperset(word.concepts):
             return True  # a place states no finding by itself
-        if _AFEBRILE.match(text, word.start):
+        if _IN_ANOTHER_SENSE.match(text, word.start):
             return False
         if _AS_A_DRUG.match(text, word.start):
             return True

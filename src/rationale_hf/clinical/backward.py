@@ -59,6 +59,9 @@ _AND_SO_IT_IS = spaced(
     r"(?:,? and\b|,| \((?!.*\)))(?!.*\b(?:are|were|have)\b)",
     regex.I,
 )
+_ITS_ATTRIBUTE = r"^(?:the )?(?:\w+ )?{attribute} of " + MODIFIERS
+# For each table, the subject that keeps its cues from the finding: "The source of bleeding was not found".
+_OF_IT = {"uncertain": _ITS_ATTRIBUTE, "asked": _ITS_ATTRIBUTE, "absent": r"^the (?:\w+ )?{cause} of " + MODIFIERS}
 _AN_ASIDE = spaced(r"\([^()]*\)|^, which [^,]*,|, however,")
 _BEFORE_AN_ANSWER = " \t\r\n:=?-–—("
 
@@ -82,6 +85,8 @@ class Backward:
     def reaches(self, sentence: str, mark: Mark, span: Span, site: bool) -> bool | None:
         """None if it does not reach the span; else whether it does so beyond doubt."""
         if mark.table == "absent" and self._is_spared(sentence, mark, span, site):
+            return None
+        if mark.table in _OF_IT and self._syntax.cues.wording(_OF_IT[mark.table]).search(sentence, 0, span[0]):
             return None
         if not self._reaches_back(sentence, mark, span):
             return False if self._is_one_of_two(sentence, mark, span) else None

@@ -29,7 +29,7 @@ _LIMITED_BY = r"^.{0,40}\b(?:assess|evaluate|exclude|rule out) (?:due to|because
 # From just before a cue of such a table: what shows that it has had its object.
 _ENDED = {
     "uncertain": spaced(f"{_BETWEEN_COMMAS}|{_LIMITED_BY}", regex.I),
-    "asked": spaced(rf"^..to prevent [^,]* and \w+ for |{_LIMITED_BY}", regex.I),
+    "asked": spaced(rf"^..to prevent [^,]* and \w+ for |\w because of |{_LIMITED_BY}", regex.I),
 }
 
 
@@ -39,6 +39,8 @@ class Forward:
         self._granted = cues.pattern(r"\w+(?<!that) {definite} " + MODIFIERS, "{place} " + MODIFIERS)
         self._found = cues.pattern(r"(?<=\w(?<!\b(?:that|which|who|have|has|be|been|as))[,)]? ){found}")
         self._occasion = cues.pattern(r"\w+(?<!ed|ly|longer|ence|ency|ance) (?:on|{occasion}) " + MODIFIERS)
+        self._behaves = cues.pattern(r"(?:\w+ly )?{behaves}")
+        self._goes_on = cues.wording(r"\w+ and (?:s?he|they|(?:\w+ly )?(?:{behaves}|{verb}))")
         self._listing, self._single = cues.pattern("{listing}"), cues.pattern("{single}")
 
     def reaches_next(self, sentence: str, mark: Mark, span: Span) -> bool:
@@ -49,6 +51,7 @@ class Forward:
             and not BECAUSE.search(sentence, start - 1, end)
             and len(sentence[start:end].split()) <= 3
             and "," not in sentence[start:end]
+            and not self._goes_on.search(sentence, start, span[1])
             and not (mark.table == "absent" and self._syntax.cues.wording(_FOR_WHAT).search(sentence, start, end))
         )
 
@@ -133,7 +136,8 @@ class Forward:
             measured = _MEASURED.search(item) and not OR.search(following)
             return mark.table == "absent" and bool(syntax.opener.match(following) or measured)
         affirmed = syntax.cues.lists["present", "after"].search(item) or regex.search(r"\bpresent\b", item, regex.I)
-        return bool(syntax.opener.match(item) or syntax.weak_opener.match(item) or syntax.verb.search(item) or affirmed)
+        opens = any(words.match(item) for words in (syntax.opener, syntax.weak_opener, self._behaves))
+        return bool(opens or syntax.verb.search(item) or affirmed)
 
 
 def _is_a_new_field(sentence: str, marks: list[Mark], mark: Mark, span: Span) -> bool:

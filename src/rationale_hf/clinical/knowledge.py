@@ -45,6 +45,7 @@ class Lexicon:
         self.concepts_in = lru_cache(2**14)(self._concepts_in)
         self.rewrites: list[Rewrite] = []
         self.entries: set[Concepts] = set()  # the findings that have wordings, kinds or signs
+        self._defined: set[Concepts] = set()  # those of them that have more than `phrases` and `narrower`
         self.borrowed: set[str] = set()  # words that are known only from a phrase of `phrases` or `narrower`
         self.implied = cache(self._implied)
         self._closure = lru_cache(2**14)(lambda concepts: frozenset().union(*map(self.implied, concepts)))
@@ -118,6 +119,10 @@ class Lexicon:
 
     def has_entry(self, name: str) -> bool:
         return self.concepts_in(name) in self.entries
+
+    def is_defined(self, name: str) -> bool:
+        """Whether its entry takes the place of the wordings that follow from its words, and does not only add some."""
+        return self.concepts_in(name) in self._defined
 
     def names_a_thing(self, name: str) -> bool:
         """As against only a place, a quality or words that are not known."""
@@ -211,6 +216,7 @@ class Lexicon:
             self.borrowed.update(self.vocabulary.borrow(text))
         meant = self._learn(name)
         self.entries.add(frozenset(meant))
+        self._defined.update(() if close else [frozenset(meant)])
         for text in wordings:
             if table == "same" and " " not in text and not self.vocabulary.exactly(text):
                 self.vocabulary.add(text, meant)  # one word for them all, as "nephrolithiasis" is
@@ -221,6 +227,7 @@ class Lexicon:
                 self.rewrites.append(Rewrite(meant, said, table, text, close=close))
                 if table == "same":
                     self.entries.add(frozenset(said))
+                    self._defined.update(() if close else [frozenset(said)])
                     self.rewrites.append(Rewrite(said, meant, table, name, True))
 
     def _is_a(self, word: str, meant: tuple[str, ...], close: bool) -> bool:

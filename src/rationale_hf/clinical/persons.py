@@ -6,8 +6,8 @@ from rationale_hf.clinical.cues import Cues, Mark
 from rationale_hf.text.spacing import spaced
 from rationale_hf.text.units import Span
 
-_THE_PATIENT = regex.compile(r"\b(?:patient|s?he)\b", regex.I)
-_AND_HAS = spaced(r"[\s,]*and (?:ha[sd]|is|was)\b", regex.I)
+_THE_PATIENT = regex.compile(r"\b(?:patient|s?he|personal\s+history)\b", regex.I)
+_AND_HAS = spaced(r"[\s,]*and (?:ha[sd]|is|was)\b|(?:(?!who)[^,])*\band (?:was diagnosed|suffers)\b", regex.I)
 _OF_THE_CHILD = spaced(r"(?<!who .*)\b(?:was|were|developed|had)\b|\b(?:infant|baby|neonate)\b", regex.I)
 _NO_VERB = regex.compile(r"\W*(?:\w+(?<!s|ed)\W*)?")
 _MEN, _WOMEN = (

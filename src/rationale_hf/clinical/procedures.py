@@ -34,6 +34,7 @@ _NEGATIVE = rf"^{_REST}(?::| {{auxiliary}}| came back)* (?:\w+ly )?neg(?:ative)?
 _TESTED_NEGATIVE = rf"^(?:{_LISTED}| screen| test| swab)? (?:was|were) (?:{{sampled}}|performed|done){{then_negative}}"
 _FOUND_NOTHING = rf"^{_REST}: (?:no|without) {{result}}"
 _WAS_DONE = r"^,? (?:which|that) (?:showed|revealed|demonstrated|confirmed|was (?:performed|done|(?:ab)?normal))"
+_TO_PREVENT = r"^ (?:prophylaxis|cover(?:age)?) (?:was|were|is) (?:\w+ly )?(?:given|started|administered|continued)"
 _ITS_EFFECTS = r"effects? of (?:[\w-]+ ){0,2}[\w-]+$"
 
 _IS_ON = (
@@ -99,6 +100,8 @@ class Procedure:
         if mention.ruling.label == "absent" and not mention.ruling.site:
             return self._by_its_result(mention, before + report.text[left:right], after)
         if mention.ruling.label == "asked" and not self.kinds.isdisjoint(_ACTS) and self._says(_WAS_DONE, after):
+            return mention.read_as("present")
+        if mention.ruling.label == "asked" and "treatments" in self.kinds and self._says(_TO_PREVENT, after):
             return mention.read_as("present")
         if mention.ruling == Ruling("past", mention.ruling.firm) and self._goes_on(before, after):
             return mention.read_as("present").doubted()

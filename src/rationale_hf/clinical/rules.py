@@ -22,6 +22,12 @@ _SHORT_ANSWER = spaced(r"\s*:\s*(\p{L}+(?: \p{L}+)?)[.\s]*")
 _BENEATH = {"other person": ("asked", "absent", "uncertain"), "past": ("uncertain",)}
 _AND_SO = spaced(r"(?<=\p{L}{3} )(?:[&+](?= \p{L})|(?:plus|(?:followed|accompanied) by)\b)", regex.I)
 _ALL_BUT = spaced(r"all but (?:one|two|three|\d+)\b", regex.I)
+# "There is peripheral but no central enhancement"
+_ONLY_ONE_KIND = spaced(
+    r"(?<=\b(?:there (?:is|are|was|were)|shows?|with) (?:an? )?(?P<other>(?!material|signal)\w+),? but not? "
+    r"(?:left|right|acute|new|central|peripheral|internal|(?:intra|extra)\w+) )",
+    regex.I,
+)
 _MOST_CUES = 4  # of one list, on one side of a mention
 _A_THRESHOLD = spaced(r" ?: (?:[\w-]+ )?(?:[<>≤≥]=?|above|below) ?-?\d", regex.I)  # as in a legend
 _NEXT_FIELD = spaced(r" ?: (?!Left|Right|Size|Type|Site|Location|Extent|Number|Grade)\p{Lu}[\p{L} ]{2,30}:")
@@ -161,6 +167,9 @@ class Grammar(Reach):
         return bool(self.cues.lists["state", "normal"].search(words))
 
     def _is_denied_in_part(self, sentence: str, span: Span) -> bool:
+        one_kind = _ONLY_ONE_KIND.match(sentence, span[0])
+        if one_kind and (self.is_adjective(one_kind["other"]) or one_kind["other"].endswith("oid")):
+            return True
         return bool(self._elsewhere.match(sentence, span[1]) or _ALL_BUT.match(sentence))
 
     def _is_general(self, sentence: str) -> bool:

@@ -28,7 +28,7 @@ _IS_NO_SUCH = spaced(
     r"|(?:neuro)?surgery (?:(?:was|is) )?(?:consult|recommend(?:s|ed(?= (?!by|for|in|to|and|but)\w))|following(?! \w))"
     r"|(?<=\b(?:consult(?:ed)?|referr?(?:ed|al)? to|(?:seen|evaluated) by|(?:discussed|up) with) (?:\w+ )?)"
     r"(?:\w+ )?(?:neuro)?surgery"
-    r"|infectious diseases? (?:(?:was|were|is) )?(?:consult|recommend|following|team|service|d(?:ept|epartment|ivision)|unit|ward)"
+    r"|infectious diseases? (?:(?:was|were|is) )?(?:consult|recommend|following|team|service|dep|division|unit|ward)"
     r"|on HD ?#?\d|TB(?::| of| was)? \d+\.\d"  # a hospital day, and total bilirubin
     r"|shocks? (?:(?:was|were) )?(?:delivered|advised)|shocked (?:with|at|once|twice|\w+ times)"
     r"|(?<=\b(?:born|delivered) (?:\w+ ){1,6})gestation|(?<=\b(?:LC|GC|TOF|Vitek)[ /-](?:MS/)?)MS"

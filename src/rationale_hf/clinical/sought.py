@@ -9,7 +9,7 @@ import regex
 from rationale_hf.clinical.codes import Codes
 from rationale_hf.clinical.dated import dated, is_known
 from rationale_hf.clinical.entries import Entry
-from rationale_hf.clinical.granted import granted
+from rationale_hf.clinical.granted import as_a_reason, granted
 from rationale_hf.clinical.guarded import is_discussed
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.lacks import Lacks
@@ -22,6 +22,7 @@ from rationale_hf.clinical.names.composites import Pair
 from rationale_hf.clinical.names.parsing import Parts, taken_apart
 from rationale_hf.clinical.names.tidying import Name, tidied
 from rationale_hf.clinical.phrases import Sentence
+from rationale_hf.clinical.pressing import MASS_EFFECT
 from rationale_hf.clinical.procedures import Procedure
 from rationale_hf.clinical.rules import Grammar, Ruling
 from rationale_hf.clinical.spread import Spread
@@ -89,6 +90,7 @@ class Sought:
         self.parts = {c for w in naming for c in w.concepts} - lexicon.broad - lexicon.opposites.keys()
         named = (lexicon.closure([wording.head]) for wording in self.meaning.named)
         self._is_device = any(not heads.isdisjoint(lexicon.lists["devices"]) for heads in named)
+        self._is_a_complaint = lexicon.names_one_of("complaints", plain)
         self.is_a_habit = not self.ever and bool(own := self.concepts - {"abuse"}) and own <= lexicon.lists["habits"]
         self._procedure = Procedure(self.plain, self.meaning, lexicon, grammar)
         aged_too = any("chronic" in lexicon.closure(named.concepts) for named in self.meaning.named)
@@ -113,7 +115,11 @@ class Sought:
         self.urinalysis = Urinalysis(unqualified)
         self.measures, self.lacks = Measures(lexicon, self._matcher, self.ever), Lacks(self._matcher, grammar.cues)
         self._telling = self._matcher.heads.union(
-            *self.spread.places, *self.spread.organs, self.measures.heads, self.lacks.heads
+            *self.spread.places,
+            *self.spread.organs,
+            self.measures.heads,
+            self.lacks.heads,
+            lexicon.lists["bulky"] if self.concepts == {MASS_EFFECT} else (),
         )
         # Reports repeat their sentences, and each is read again for verification.
         self.matches = lru_cache(_REMEMBERED)(self._matcher.matches)
@@ -220,6 +226,8 @@ class Sought:
     def reread(self, mention: Mention, report: Report) -> Mention:
         """By what kind of thing the finding is, which the cues do not know."""
         mention = self._procedure.read(mention, report) if self._procedure.kinds else mention
+        if not (self.frame or self._procedure.kinds):
+            mention = as_a_reason(mention, report, self._grammar.cues, self._is_a_complaint)
         ruling = mention.ruling
         if self.ever and ruling.caveat == "known" and is_known(mention, report, self._grammar):
             return replace(mention, ruling=Ruling("present", caveat="earlier"))

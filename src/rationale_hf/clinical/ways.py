@@ -10,6 +10,7 @@ from rationale_hf.clinical.ellipses import completed
 from rationale_hf.clinical.headings import Headings
 from rationale_hf.clinical.mentions import Footing, Mention
 from rationale_hf.clinical.phrases import Sentence
+from rationale_hf.clinical.pressing import MASS_EFFECT, pressings
 from rationale_hf.clinical.rules import Ruling
 from rationale_hf.clinical.sought import Sought
 from rationale_hf.clinical.statements import Statement
@@ -95,6 +96,12 @@ def _despite_a_denial(mention: Mention, footing: Footing) -> Mention:
     return replace(mention.read_as("present") if mention.ruling.label == "present" else mention, footing=footing)
 
 
+def by_pressing(search: Search) -> Iterator[Mention]:
+    spans = pressings(search.sentence) if search.sought.concepts == {MASS_EFFECT} else ()
+    mentions = (replace(search.mention(span), footing=Footing.KIND) for span in spans)
+    return (mention for mention in mentions if mention.ruling.label != "absent")  # it may press on something else
+
+
 def by_urine(search: Search) -> Iterator[Mention]:
     if not search.sought.urinalysis.may_be_in(search.sentence.text):
         return
@@ -108,4 +115,4 @@ def by_urine(search: Search) -> Iterator[Mention]:
         yield replace(mention, footing=Footing.SIGN if says == "faint" else Footing.KIND)
 
 
-WAYS = (by_words, by_measures, by_spread, by_lacks, by_ellipsis, by_urine)
+WAYS = (by_words, by_measures, by_spread, by_lacks, by_ellipsis, by_pressing, by_urine)

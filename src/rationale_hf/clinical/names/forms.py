@@ -112,7 +112,7 @@ def other_forms(name: str, lexicon: Lexicon) -> Iterator[tuple[str, str]]:
             likely += (f for f in rewritten(typed, _PLACED) if lexicon.concepts_in(f.split()[-1]) <= lexicon.sites)
         yield from ((before + form + after, "likely") for form in likely)
     for pattern, result in _LOOSER:
-        if (form := regex.sub(pattern, result, name, flags=regex.I)) != name and not lexicon.has_entry(name):
+        if (form := regex.sub(pattern, result, name, flags=regex.I)) != name and not lexicon.is_defined(name):
             yield form, "same"
     if short := lexicon.short_forms.get(name.casefold()):
         yield short, "same"
@@ -120,9 +120,9 @@ def other_forms(name: str, lexicon: Lexicon) -> Iterator[tuple[str, str]]:
         yield f"{vessel[1]} artery {vessel[2]}", "same"
     if named := _EPONYM.fullmatch(name):
         yield from _alone(named[1], lexicon)
-    if not lexicon.has_entry(name):
+    if not lexicon.is_defined(name):
         yield from ((form, "same") for form in _reordered(name, lexicon))
-        yield from _of_the_whole(name, lexicon)
+        yield from (form for form in _of_the_whole(name, lexicon) if form[1] != "core" or not lexicon.has_entry(name))
 
 
 def _alone(word: str, lexicon: Lexicon) -> Iterator[tuple[str, str]]:

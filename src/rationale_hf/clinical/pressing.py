@@ -1,0 +1,39 @@
+"""A mass effect, which a report more often tells than names: "the cyst displaces the uterus"."""
+
+from collections.abc import Iterable, Iterator
+
+import regex
+
+from rationale_hf.clinical.phrases import Sentence
+from rationale_hf.clinical.tokens import Token
+from rationale_hf.text.spacing import spaced
+from rationale_hf.text.units import Span
+
+MASS_EFFECT = "mass effect"
+
+_PRESSES = spaced(
+    r"\b(?:(?:displac|compress|effac|indent|deform|distort|flatten|splay|push|deviat)"
+    r"(?:(?:e?s|ing)(?= (?:\w+ly |on |upon )?(?:the|both|adjacent|surrounding|neighbou?ring)\b)"
+    r"|(?P<passive>ed)(?= (?:\w+ly |to the \w+ )?by\b))"
+    r"|(?<=\b(?:caus(?:es|ing)|produc(?:es|ing)|result(?:s|ing) in|with) (?:\w+ ){0,2})"
+    r"(?:displacement|compression|effacement|deviation|bowing)(?= of\b| ?[.,;]| ?$))",
+    regex.I,
+)
+_FURTHEST_SUBJECT, _FURTHEST_AGENT = 150, 50  # characters
+
+
+def pressings(sentence: Sentence) -> Iterator[Span]:
+    """The words that say that something which takes up room does so to its neighbour."""
+    for said in _PRESSES.finditer(sentence.text):
+        start, end = said.span()
+        if said["passive"]:
+            agents = _things(sentence.inside((end, end + _FURTHEST_AGENT)))[:1]
+        else:
+            agents = _things(sentence.inside((max(start - _FURTHEST_SUBJECT, 0), start)))
+        lists = sentence.lexicon.lists
+        if any(token.concepts & lists["bulky"] for token in agents) and sentence.concepts.isdisjoint(lists["harms"]):
+            yield start, end
+
+
+def _things(tokens: Iterable[Token]) -> list[Token]:
+    return [token for token in tokens if token.role == "thing" and token.is_noun]

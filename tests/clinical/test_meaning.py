@@ -7,7 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rationale_hf.clinical.finder import Finder
 from rationale_hf.clinical.knowledge import lexicon_with, shipped
+from rationale_hf.clinical.meaning import Meaning
 from rationale_hf.data.findings import SHIPPED, load_findings
 from rationale_hf.findings.flow import UnknownNameWarning
 from rationale_hf.pipeline import flow_of
@@ -151,3 +153,18 @@ def test_the_lexicon_knows_every_word_of_a_shipped_list(listed):
 def test_a_wrapped_line_or_a_second_space_changes_no_answer(text, finding, answer, space):
     (prediction,) = rules_alone()(text.replace("_", space), findings=[finding])
     assert prediction["label"] == answer
+
+
+def test_a_phrase_borrows_no_word_that_the_rules_pass_over():
+    """A word that the lexicon knows is no longer skipped, so "autopsy showed" would change every "showed"."""
+    finder = Finder()
+    verbs = {word for word in finder.lexicon.borrowed if finder.grammar.verb.fullmatch(word)}
+    assert verbs == {"measures"}  # a noun too, in "palliative measures"
+    assert finder.lexicon.borrowed.isdisjoint(["negative", "absent", "no", "not", "without", "risk"])
+
+
+def test_a_borrowed_word_keeps_its_roots_and_is_unknown_in_another_name():
+    lexicon = Finder().lexicon
+    assert "elastofibroma" in lexicon.borrowed and answer("There is an elastofibroma.", ["tumor"]) == "present"
+    assert Meaning(lexicon, "dog", ["dog"], []).unknown == ["dog"]
+    assert Meaning(lexicon, "animal bite", ["animal bite"], []).unknown == []

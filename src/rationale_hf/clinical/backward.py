@@ -59,9 +59,12 @@ _AND_SO_IT_IS = spaced(
     r"(?:,? and\b|,| \((?!.*\)))(?!.*\b(?:are|were|have)\b)",
     regex.I,
 )
-_ITS_ATTRIBUTE = r"^(?:the )?(?:\w+ )?{attribute} of " + MODIFIERS
+_ITS = r"^the (?:(?:full|exact|precise|true) )?NOUN of (?!.*\b{verb}\b)" + MODIFIERS
 # For each table, the subject that keeps its cues from the finding: "The source of bleeding was not found".
-_OF_IT = {"uncertain": _ITS_ATTRIBUTE, "asked": _ITS_ATTRIBUTE, "absent": r"^the (?:\w+ )?{cause} of " + MODIFIERS}
+_OF_IT = {
+    table: _ITS.replace("NOUN", noun)
+    for table, noun in (("uncertain", "{attribute}"), ("asked", "{attribute}"), ("absent", "{cause}"))
+}
 _AN_ASIDE = spaced(r"\([^()]*\)|^, which [^,]*,|, however,")
 _BEFORE_AN_ANSWER = " \t\r\n:=?-–—("
 

@@ -29,7 +29,7 @@ _LIMITED_BY = r"^.{0,40}\b(?:assess|evaluate|exclude|rule out) (?:due to|because
 # From just before a cue of such a table: what shows that it has had its object.
 _ENDED = {
     "uncertain": spaced(f"{_BETWEEN_COMMAS}|{_LIMITED_BY}", regex.I),
-    "asked": spaced(rf"^..to prevent [^,]* and \w+ for |\w because of |{_LIMITED_BY}", regex.I),
+    "asked": spaced(rf"^..to prevent [^,]* and \w+ for |{_LIMITED_BY}", regex.I),
 }
 
 
@@ -126,6 +126,8 @@ class Forward:
         """Where nothing shows that the joint is one of a list."""
         if mark.table == "absent" and self._syntax.verb.search(clause, mark.end, joint.start()):
             return False
+        if AND.search(joint[0]) and self._behaves.match(clause[joint.end() :].lstrip()):
+            return False
         if joint[0] == "," and self._denials.is_of_an_act(clause, mark, joint.start()):
             return False
         return bool(AND.search(joint[0] + clause[joint.end() :].lstrip())) or not self._single.match(clause, mark.start)
@@ -136,8 +138,7 @@ class Forward:
             measured = _MEASURED.search(item) and not OR.search(following)
             return mark.table == "absent" and bool(syntax.opener.match(following) or measured)
         affirmed = syntax.cues.lists["present", "after"].search(item) or regex.search(r"\bpresent\b", item, regex.I)
-        opens = any(words.match(item) for words in (syntax.opener, syntax.weak_opener, self._behaves))
-        return bool(opens or syntax.verb.search(item) or affirmed)
+        return bool(syntax.opener.match(item) or syntax.weak_opener.match(item) or syntax.verb.search(item) or affirmed)
 
 
 def _is_a_new_field(sentence: str, marks: list[Mark], mark: Mark, span: Span) -> bool:

@@ -4,20 +4,17 @@ from rationale_hf.clinical.cues import Cues
 from rationale_hf.clinical.mentions import Mention, Report
 
 _NEAR = 60  # characters on either side of a mention
-_DESCRIBED = r"(?:(?!possible|suspected|any|signs?|symptoms?|risk|future|recurrence|probable|potential)[\w-]+ ){0,3}$"
-_SENT = r"(?:referred|presented|presents|admitted|came|seen|consulted)(?: \w+){0,4} for(?: an?| the| further)?"
-_INQUIRY = r"(?:evaluation|investigation|assessment|work[ -]?up)"
+_DESCRIBED = r"(?:(?!possible|probable|suspected|any|signs?|symptoms?|risk|recurrence)[\w-]+ ){0,3}$"
 _LOOKED_INTO = (
-    r"(?:(?:was|were|been|being) (?:evaluated|investigated|assessed|worked up) for"
-    rf"|(?:{_SENT}|(?:during|part of)(?: an?| the)?) {_INQUIRY} (?:of|for)) {_DESCRIBED}"
+    r"(?:(?:was|were|been|being) (?:evaluated|investigated|worked up) for"
+    r"|(?:(?:referred|present(?:s|ed)|admitted|came|seen|consulted)(?: \w+){0,4} for|during|part of)"
+    r"(?: an?| the| further)? (?:evaluation|investigation|assessment|work[ -]?up) (?:of|for)) "
 )
-_TESTED_FOR = r"^(?!.*(?:review|screen|ROS|history|exam|negative|positive)).* for " + _DESCRIBED
-_IN_VAIN = r"^(?:, which)? (?:was|were) (?:negative|normal|unremarkable|unrevealing)"
-# By what the cues say of a mention and whether it is a complaint: what must stand before and after it.
+_TESTED_FOR = r"(?:CT|MRI|ultrasound|radiographs?|x-rays?|\w+scopy|cultures?|stress test)(?: (?!neg|pos)\w+){0,2} for "
+# By what the cues say of a complaint: what must stand before and after it.
 _REASONS = {
-    ("asked", False): (rf"{_SENT} {_INQUIRY} of {_DESCRIBED}", ""),
-    ("asked", True): (_LOOKED_INTO, ""),
-    ("absent", True): (_TESTED_FOR, _IN_VAIN),
+    "asked": (_LOOKED_INTO + _DESCRIBED, r"^(?!.*\b(?:denie[sd]|none)\b)"),
+    "absent": (_TESTED_FOR + _DESCRIBED, r"^(?:, which)? (?:was|were) (?:negative|normal|unremarkable|unrevealing)"),
 }
 
 
@@ -31,11 +28,11 @@ def granted(mention: Mention, report: Report, cues: Cues, ever: bool, device: bo
     return mention.read_as("present").doubted() if stands or was else mention
 
 
-def as_a_reason(mention: Mention, report: Report, cues: Cues, complaint: bool) -> Mention:
-    """A test is done for a disease that may be there, but for a `complaint` that is."""
+def as_a_complaint(mention: Mention, report: Report, cues: Cues) -> Mention:
+    """A test is done for a disease that may be there, but for a complaint that is."""
     (start, end), (left, right) = mention.statement.span, mention.span
     before, after = report.text[max(start, left - 2 * _NEAR) : left], report.text[right : min(end, right + _NEAR)]
-    reason = _REASONS.get((mention.ruling.label, complaint))
+    reason = _REASONS.get(mention.ruling.label)
     if not reason or mention.statement.ruling:
         return mention
     stands = cues.wording(reason[0]).search(before) and cues.wording(reason[1]).search(after)

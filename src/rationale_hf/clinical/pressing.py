@@ -12,26 +12,28 @@ from rationale_hf.text.units import Span
 MASS_EFFECT = "mass effect"
 
 _PRESSES = spaced(
-    r"\b(?:(?:displac|compress|effac|indent|deform|distort|flatten|splay|push|deviat)"
-    r"(?:(?:e?s|ing)(?= (?:\w+ly |on |upon )?(?:the|both|adjacent|surrounding|neighbou?ring)\b)"
+    r"\b(?<!\b(?:by|after|on) )(?:displac|compress|effac|indent|deform|distort|flatten|splay|push|deviat)"
+    r"(?:(?:e?s|ing)(?= (?:\w+ly |on |upon )?(?:the(?! image)|both|adjacent|surrounding|neighbou?ring)\b)"
     r"|(?P<passive>ed)(?= (?:\w+ly |to the \w+ )?by\b))"
-    r"|(?<=\b(?:caus(?:es|ing)|produc(?:es|ing)|result(?:s|ing) in|with) (?:\w+ ){0,2})"
-    r"(?:displacement|compression|effacement|deviation|bowing)(?= of\b| ?[.,;]| ?$))",
+    r"|(?<=\b(?:caus(?:es|ing)|produc(?:es|ing)|result(?:s|ing) in) (?:\w+ ){0,2})"
+    r"(?:displacement|compression|effacement|deviation|bowing)(?= of\b| ?[.,;]| ?$)",
     regex.I,
 )
+_ANOTHER_SUBJECT = spaced(r"(?r);|\b(?:and|but|while) (?=(?:(?!\w+ly |also |it )\w+ ){1,3}$)", regex.I)
 _FURTHEST_SUBJECT, _FURTHEST_AGENT = 150, 50  # characters
 
 
 def pressings(sentence: Sentence) -> Iterator[Span]:
     """The words that say that something which takes up room does so to its neighbour."""
-    for said in _PRESSES.finditer(sentence.text):
+    lists = sentence.lexicon.lists
+    for said in _PRESSES.finditer(sentence.text) if sentence.concepts.isdisjoint(lists["harms"]) else ():
         start, end = said.span()
         if said["passive"]:
             agents = _things(sentence.inside((end, end + _FURTHEST_AGENT)))[:1]
         else:
-            agents = _things(sentence.inside((max(start - _FURTHEST_SUBJECT, 0), start)))
-        lists = sentence.lexicon.lists
-        if any(token.concepts & lists["bulky"] for token in agents) and sentence.concepts.isdisjoint(lists["harms"]):
+            anew = _ANOTHER_SUBJECT.search(sentence.text, 0, start)
+            agents = _things(sentence.inside((max(start - _FURTHEST_SUBJECT, anew.end() if anew else 0), start)))
+        if any(token.concepts & lists["bulky"] for token in agents):
             yield start, end
 
 

@@ -168,7 +168,7 @@ class Grammar(Reach):
 
     def _is_denied_in_part(self, sentence: str, span: Span) -> bool:
         one_kind = _ONLY_ONE_KIND.match(sentence, span[0])
-        if one_kind and (self.is_adjective(one_kind["other"]) or one_kind["other"].endswith("oid")):
+        if one_kind and self.is_adjective(one_kind["other"]):
             return True
         return bool(self._elsewhere.match(sentence, span[1]) or _ALL_BUT.match(sentence))
 

@@ -29,7 +29,7 @@ _IS_NO_SUCH = spaced(
     r"|(?<=\b(?:consult(?:ed)?|referr?(?:ed|al)? to|(?:seen|evaluated) by|(?:discussed|up) with) (?:\w+ )?)"
     r"(?:\w+ )?(?:neuro)?surgery"
     r"|infectious diseases? (?:(?:was|were|is) )?(?:consult|recommend|following|team|service|dep|division|unit|ward)"
-    r"|on HD ?#?\d|TB(?::| of| was)? \d+\.\d"  # a hospital day, and total bilirubin
+    r"|on HD ?#?\d|TB(?::| of| was)? \d+\.\d(?! ?(?:y|mo))"  # a hospital day, and total bilirubin
     r"|shocks? (?:(?:was|were) )?(?:delivered|advised)|shocked (?:with|at|once|twice|\w+ times)"
     r"|(?<=\b(?:born|delivered) (?:\w+ ){1,6})gestation|(?<=\b(?:LC|GC|TOF|Vitek)[ /-](?:MS/)?)MS"
     r"|paralytics?\b(?! ileus)|ligation-dependent|antiplatelet antibod"
@@ -46,7 +46,7 @@ _IS_NO_SUCH = spaced(
     r"|collections? (?:time|date|tubes?|was (?:performed|done))"
     r"|collections? of (?:\w+ )?(?:\w+cytes|cells|macrophages|gas|air)\b"
     r"|(?<=\b(?:images?|data|slices) (?:\w+ ){0,2}|\b(?:3-?D|multiplanar|MIP|coronal|sagittal|CT) )reconstruct"
-    r"|Bloom(?:[ -]| and )Richardson|myxomatous (?:\w+ )?(?:degen|valv|leaflet|chang)"
+    r"|Bloom(?:[ -]| and )Richardson"
     # A body's name.
     r"|(?-i:Cancer (?:Society|Network|Institute|Control|Registry)|(?<=Committee on )Cancer)"
     r"|f[ae]ll\w* (?:to|by|from(?= \S+ (?:\S+ )?to \d)) \d"  # "creatinine fell to 98"

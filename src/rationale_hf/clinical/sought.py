@@ -9,7 +9,7 @@ import regex
 from rationale_hf.clinical.codes import Codes
 from rationale_hf.clinical.dated import dated, is_known
 from rationale_hf.clinical.entries import Entry
-from rationale_hf.clinical.granted import as_a_reason, granted
+from rationale_hf.clinical.granted import as_a_complaint, granted
 from rationale_hf.clinical.guarded import is_discussed
 from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.lacks import Lacks
@@ -90,7 +90,7 @@ class Sought:
         self.parts = {c for w in naming for c in w.concepts} - lexicon.broad - lexicon.opposites.keys()
         named = (lexicon.closure([wording.head]) for wording in self.meaning.named)
         self._is_device = any(not heads.isdisjoint(lexicon.lists["devices"]) for heads in named)
-        self._is_a_complaint = lexicon.names_one_of("complaints", plain)
+        self._is_a_complaint = not self.frame and lexicon.names_one_of("complaints", plain)
         self.is_a_habit = not self.ever and bool(own := self.concepts - {"abuse"}) and own <= lexicon.lists["habits"]
         self._procedure = Procedure(self.plain, self.meaning, lexicon, grammar)
         aged_too = any("chronic" in lexicon.closure(named.concepts) for named in self.meaning.named)
@@ -226,8 +226,7 @@ class Sought:
     def reread(self, mention: Mention, report: Report) -> Mention:
         """By what kind of thing the finding is, which the cues do not know."""
         mention = self._procedure.read(mention, report) if self._procedure.kinds else mention
-        if not (self.frame or self._procedure.kinds):
-            mention = as_a_reason(mention, report, self._grammar.cues, self._is_a_complaint)
+        mention = as_a_complaint(mention, report, self._grammar.cues) if self._is_a_complaint else mention
         ruling = mention.ruling
         if self.ever and ruling.caveat == "known" and is_known(mention, report, self._grammar):
             return replace(mention, ruling=Ruling("present", caveat="earlier"))

@@ -67,7 +67,7 @@ _NO_FINDING_AFTER = spaced(
 # Afebrile, and a state in a maker's address.
 _IN_ANOTHER_SENSE = spaced(
     r"AF ?[,/&] ?(?:VSS?|HDS|NAD)\b|(?<=\b(?:VS|[Vv]itals|T|[Tt]emp): ?)AF\b"
-    r"|\w\w,? (?:USA|United States)\b|(?<=\([^()]*\p{Lu}\w+\.?, (?:\p{Lu}\p{Ll}+ )?\p{Lu}\p{Ll}+, )(?:CA|MI|MS|AR)\)"
+    r"|\w\w,? (?:USA|United States)\b|(?<=\([^()]*\p{Lu}\w+\.?, (?:\p{Lu}\p{Ll}+ )?\p{Lu}\p{Ll}+, )CA\)"
 )
 _FINDING_BEFORE = spaced(
     r"(?<=MR|TR|AR|AI) [1-4]\+|(?<=AF) (?:1\d\d(?:-\d+|s)?(?![./]?\d)|\d+ ?bpm)\b|(?<=VT) \d+ beats|"

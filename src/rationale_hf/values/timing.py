@@ -81,7 +81,8 @@ _RESULTS = (
     r"(?:(?:physical|pertinent|lab) )?(?:exam(?:ination)?|lab(?:s|oratory \w+)|vitals|vital signs|results|bloods)"
 )
 _TITLE = rf"(?rm)^[^\w\n]*(?P<it>{{times}} {_RESULTS}|{_RESULTS} (?:(?:on|at|upon) )?{{times}})(?=[^\w\n]*$)"
-_ANOTHER_PART = r"(?m)\b(?:was|were|s?he)\b|^[^\n\d]*\b(?:exam\w*|labs|results|course|plan|med\w+|imaging)[^\w\n]*$"
+_ANOTHER_PART = r"(?m)\b(?:was|were|s?he)\b"
+_ANOTHER_PART += r"|^[^\n\d]*(?:\b(?:exam\w*|labs|results|course|plan|med\w+|imaging)|{times})[^\w\n]*$"
 _FURTHEST_TITLE = 1500  # characters
 _MOST_DATES = 10  # of one year, that are searched for the presentation
 _PRESENTED = r"\b(?:present(?:s|ed|ation)|admitted|admission|referred|hospitali[sz]ed)\b"
@@ -142,6 +143,8 @@ def occasion(passages: Passages, span: Span) -> str:
 
 def title(passages: Passages, span: Span) -> Span | None:
     """The last line such as "DISCHARGE LABS" above it, unless prose or another part of the note has begun since."""
+    if times_in(occasion(passages, span)):
+        return None  # its own words say when
     found = pattern(_TITLE).search(passages.text, max(span[0] - _FURTHEST_TITLE, 0), span[0])
     return (
         found.span("it") if found and not pattern(_ANOTHER_PART).search(passages.text, found.end(), span[0]) else None

@@ -201,8 +201,6 @@ class Choices(Column):
         if not (tied := self._ties.of(passages, occurrence, things)):
             return None
         tie, thing, label = tied
-        if thing and not label and _denies_another(passages, span, thing):
-            return None
         status = self._stances.of(passages, occurrence, thing) if tie else "present"
         if (ticked := facts.is_ticked(passages.text, span)) is not None and tie:
             tie, status = (Tie.LABELLED, "present") if ticked else (tie, "absent")
@@ -241,10 +239,3 @@ class Choices(Column):
 
     def _is_another_margins(self, passages: Passages, span: Span) -> bool:
         return bool(self._margin) and is_of_another(self._margin, passages, span)
-
-
-def _denies_another(passages: Passages, span: Span, thing: Mention) -> bool:
-    """As in "Extensive PNI, vascular invasion absent", where the rules have seen that the denial stops short."""
-    between = passages.text[min(span[1], thing.span[1]) : max(span[0], thing.span[0])]
-    denial = pattern(r"absent|not (?:identified|seen|present)").fullmatch(passages.text, *span)
-    return bool(denial and thing.ruling.label == "present" and pattern(r"[,\n]\W*\p{L}").search(between))

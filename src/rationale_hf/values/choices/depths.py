@@ -28,7 +28,9 @@ _IS_REACHED = (
 _SHORT_OF = (
     r"\b(?:not?|without|free|spar\w+|short|within|from|overlying|underlying|beneath|near|abut\w*|approach\w*|up\s+to)\b"
 )
-_IS_SPARED = r"(?:\s+(?:is|was|are|were|remains))?\s+(?:\w+ly\s+)?(?:(?:tumou?r-)?{spared}|intact|spared|not\s+\w+ed)\b"
+_IS_SPARED = (
+    r"(?:\s+(?:is|was|are|were|remains))?\s+(?:\w+ly\s+)?(?:(?:tumou?r-)?{spared}|intact|spared|(?<=s\s)not\s+\w+ed)\b"
+)
 _IS_SPARED += r"(?!\s+(?:\w+\s+)?margin)"
 _NOT_THROUGH = r"\b(?:but|and)\s+not\s+(?:through|beyond)\b"
 _INVADES = r"\b(?:invad|infiltrat|penetrat)(?:es?|ing(?=\s+(?:the|into|through)))\b"

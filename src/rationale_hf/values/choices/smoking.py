@@ -37,7 +37,7 @@ _AND_AGAIN = (
     r"|back to [\w ]{0,12}(?:pack|cig|smok))"
     r"(?![^.;]*\b(?:quit|stopped))"
 )
-_NOT_SMOKED = r"(?<=\b(?:smokeless|chewing)\s+(?:tobacco(?:\s+(?:use|status))?[\s:-]+)?)"
+_NOT_SMOKED = r"(?<=\b(?:smokeless|chewing)\s+(?:tobacco(?:\s+(?:use|status))?:[^\S\n]*)?)"
 _STATES = ("never", "former", "current")
 
 
@@ -92,7 +92,7 @@ class Smoking(Choices):
 
 def _says_nothing(passages: Passages, candidate: Candidate) -> bool:
     start, end = candidate.span
-    return bool(pattern(UNKNOWN).match(passages.text, end) or pattern(_NOT_SMOKED).match(passages.text, start))
+    return bool(pattern(UNKNOWN).match(passages.text, end) or pattern(_NOT_SMOKED).match(passages.report.text, start))
 
 
 def _as_it_went_on(passages: Passages, candidate: Candidate) -> Candidate:

@@ -174,7 +174,7 @@ class Counts(Numbers):
             if _is_whole(quantity)
             if (link := self._link(passages, quantity, nouns)).tie
         ]
-        ratios = _as_a_total([pair for pair in linked if pair[0].form == "ratio"])
+        ratios = _as_a_total(text, [pair for pair in linked if pair[0].form == "ratio"])
         singles = [pair for pair in linked if self._is_affected(passages, *pair) != self.scale.second]
         # "13 of 15 nodes are free of tumour" counts the others.
         spared = [] if self.scale.second else [q for q, _ in ratios if q.numbers[0] and _is_spared(passages, q)]
@@ -267,11 +267,14 @@ class Counts(Numbers):
         return "present" if status in ("absent", "uncertain") else status
 
 
-def _as_a_total(ratios: list[tuple[Quantity, Link]]) -> list[tuple[Quantity, Link]]:
-    """The one that the others add up to, as in "2 of 9 nodes (level I 0/4, level II 2/5)". Else all."""
-    halves = tuple(sum(quantity.numbers[at] for quantity, _ in ratios) / 2 for at in (0, 1))
-    totals = [pair for pair in ratios if pair[0].numbers == halves]
-    return totals if len(totals) == 1 else ratios
+def _as_a_total(text: str, ratios: list[tuple[Quantity, Link]]) -> list[tuple[Quantity, Link]]:
+    """Only the first, if those in its brackets add up to it: "2 of 9 nodes (level I 0/4, level II 2/5)"."""
+    if len(ratios) < 2:
+        return ratios
+    first, *parts = (quantity for quantity, _ in ratios)
+    summed = first.numbers == tuple(sum(part.numbers[at] for part in parts) for at in (0, 1))
+    inside = pattern(r"[^()]*\([^()]*").fullmatch(text, first.span[1], parts[-1].span[0])
+    return ratios[:1] if summed and inside else ratios
 
 
 def _differ(passages: Passages, *spans: Span) -> bool:

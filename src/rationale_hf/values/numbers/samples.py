@@ -17,7 +17,8 @@ _ABOVE = r"(?r)(?<![^\n])[^\w\n]*" + _TITLE + r"(?:[^\w\n]|{titles})*\n(?:" + _R
 # "The CSF was turbid. Protein was 220 mg/dL and glucose 18 mg/dL."
 _TAPPED = (
     r"\W*(?:the\s+|an?\s+)?(?:diagnostic\s+)?"
-    r"(?P<sample>{samples.spinal}|(?:{samples.pleural}|{samples.ascitic}|{samples.joint})(?:\s+fluid|(?<=centesis)))"
+    r"(?P<sample>{samples.spinal}|(?:{samples.pleural}|{samples.ascitic}|{samples.joint})"
+    r"(?:\s+fluid|(?<=centesis)(?!\s+(?:was|is)\b)))"
     rf"\s+(?:was|is|yielded|revealed|showed)\s+(?:(?!{_ENDS})[^\d]|\d+\s?m?l\b)*"
 )
 _GOES_ON = rf"(?:(?:its|the)\s+)?(?:(?:protein|glucose|albumin|LDH|WBC|white.cell)\b(?:(?!{_ENDS})[\s\S])*)?"

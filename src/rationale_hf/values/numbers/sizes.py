@@ -44,7 +44,6 @@ _IN_A_CORE = r"\b(?:in|of|involving)\s+(?:(?!{preposition})[\w./]+\s+){0,3}cores
 _CORRECTED = r"(?<=\bcorrect\s+size\W+(?:is\s+)?)"
 _DESCRIBING = r"(?:(?!{preposition}|{stop}|{object})[\w.-]+,?\s+){0,8}?"
 _FORMING = rf",?\s+(?:forming|forms|present(?:ing|s)\s+as)\s+an?\s+{_DESCRIBING}(?P<it>mass|nodule|lesion)\b"
-_INCIDENTAL = rf"(?<=\b(?P<kind>incidental)\s+{_DESCRIBING})"
 _FLUIDS = {"effusion", "collection", "subdural"}
 _FURTHEST = 300  # characters
 
@@ -125,7 +124,7 @@ class Sizes(Numbers):
                 link = Link(Tie.NEAR, link.owner)
             if candidate := self._candidate(passages, quantity, link, things, bool(things) or not self._is_weight):
                 weaker = self._aspect == "distance" and self._is_second_best(passages, quantity)
-                weaker = weaker or self._is_a_lesser_one(passages, link.owner)
+                weaker = weaker or self._is_only_a_cyst(passages, link.owner)
                 yield replace(candidate, second_best=True) if weaker else candidate
 
     def _formed(self, passages: Passages, things: Sequence[Mention]) -> Iterator[Mention]:
@@ -135,13 +134,10 @@ class Sizes(Numbers):
             if mass and not touches(mass.span("it"), [other.span for other in things]):
                 yield replace(thing, span=mass.span("it"))
 
-    def _is_a_lesser_one(self, passages: Passages, owner: Span | None) -> bool:
-        """A cyst or an incidental tumour is a lesion, but not the one that is meant where the report has another."""
-        if not owner:
-            return False
-        cyst = pattern(r"(?:simple\s+)?(?P<kind>cyst)s?").fullmatch(passages.text, *owner)
-        lesser = cyst or pattern(_INCIDENTAL).match(passages.text, owner[0])
-        return bool(lesser and lesser["kind"].casefold() not in self._asked.casefold())
+    def _is_only_a_cyst(self, passages: Passages, owner: Span | None) -> bool:
+        """It is a lesion, but not the one that is meant where the report has another."""
+        asked = "cyst" in self._asked.casefold()
+        return bool(owner and not asked and pattern(r"(?:simple\s+)?cysts?").fullmatch(passages.text, *owner))
 
     def _listed(self, passages: Passages, quantity: Quantity) -> Link | None:
         """In a list of margins, only the heading has that word."""

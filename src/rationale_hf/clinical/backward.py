@@ -59,12 +59,9 @@ _AND_SO_IT_IS = spaced(
     r"(?:,? and\b|,| \((?!.*\)))(?!.*\b(?:are|were|have)\b)",
     regex.I,
 )
-_ITS = r"^the (?:(?:full|exact|precise|true) )?NOUN of (?!.*\b{verb}\b)" + MODIFIERS
+_ITS = r"^the (?:(?:full|exact|precise|true) )?%s of (?!.*\b{verb}\b)" + MODIFIERS
 # For each table, the subject that keeps its cues from the finding: "The source of bleeding was not found".
-_OF_IT = {
-    table: _ITS.replace("NOUN", noun)
-    for table, noun in (("uncertain", "{attribute}"), ("asked", "{attribute}"), ("absent", "{cause}"))
-}
+_OF_IT = {"uncertain": _ITS % "{attribute}", "asked": _ITS % "{attribute}", "absent": _ITS % "{cause}"}
 _AN_ASIDE = spaced(r"\([^()]*\)|^, which [^,]*,|, however,")
 _BEFORE_AN_ANSWER = " \t\r\n:=?-–—("
 

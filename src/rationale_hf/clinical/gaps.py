@@ -118,15 +118,14 @@ def _described(adjective: Token, tokens: list[Token]) -> Token | None:
 def is_by_a_landmark(sentence: Sentence, head: Token, parts: Sequence[Token], lexicon: Lexicon) -> bool:
     """Whether its place is only one that it lies near, as in "an abscess above the bladder".
 
-    An inflammation around an organ is usually that organ's, and a mass around it is not.
+    An inflammation around an organ is usually that organ's, and a mass around it is not. A cancer that invades an
+    organ may be another's.
     """
     gaps = [(b, sentence.inside((a.word.end, b.word.start))) for a, b in pairwise(parts) if "site" in (a.role, b.role)]
     outside = _is_focal(head, lexicon) and any(_OUTSIDE.fullmatch(token.text) for _, gap in gaps for token in gap)
-    # "The carcinoma invades the bladder" may be another organ's.
-    onward = (token for b, gap in gaps if b.role == "site" for token in gap)
-    if "cancer" in head.concepts and any(_INVADES.fullmatch(token.text) for token in onward):
-        return True
-    return outside or any(LANDMARK.fullmatch(token.text) for b, gap in gaps if b.role == "site" for token in gap)
+    leading = [token.text for b, gap in gaps if b.role == "site" for token in gap]
+    invades = "cancer" in head.concepts and any(map(_INVADES.fullmatch, leading))
+    return outside or invades or any(map(LANDMARK.fullmatch, leading))
 
 
 def _is_focal(token: Token, lexicon: Lexicon) -> bool:

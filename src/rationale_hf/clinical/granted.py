@@ -30,10 +30,10 @@ def granted(mention: Mention, report: Report, cues: Cues, ever: bool, device: bo
 
 def as_a_complaint(mention: Mention, report: Report, cues: Cues) -> Mention:
     """A test is done for a disease that may be there, but for a complaint that is."""
-    (start, end), (left, right) = mention.statement.span, mention.span
-    before, after = report.text[max(start, left - 2 * _NEAR) : left], report.text[right : min(end, right + _NEAR)]
     reason = _REASONS.get(mention.ruling.label)
     if not reason or mention.statement.ruling:
         return mention
+    (start, end), (left, right) = mention.statement.span, mention.span
+    before, after = report.text[max(start, left - 2 * _NEAR) : left], report.text[right : min(end, right + _NEAR)]
     stands = cues.wording(reason[0]).search(before) and cues.wording(reason[1]).search(after)
     return mention.read_as("present").doubted() if stands else mention

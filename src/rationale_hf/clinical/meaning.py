@@ -200,16 +200,16 @@ class Meaning:
         most, done = len(kept) + MOST_WORDINGS, 0
         while done < len(kept) < most:
             for new in self._rewritten([kept[done]], tables):
-                if not any(self._makes_needless(old, new) for old in kept):
+                if not self._is_needless(new, kept):
                     kept.append(new)
             done += 1
         return kept
 
-    def _makes_needless(self, old: Wording, new: Wording) -> bool:
+    def _is_needless(self, new: Wording, kept: list[Wording]) -> bool:
         """What a phrase's words imply may not be found of each other, as the eye is not of "cataract surgery"."""
-        if (old.together and not new.together) or (new.names_it and not old.names_it):
-            return False
-        return (new.concepts if len(new.together) > 1 else self._lexicon.closure(new.concepts)) >= old.concepts
+        said = new.concepts if len(new.together) > 1 else self._lexicon.closure(new.concepts)
+        firm = (old for old in kept if new.together or not old.together)
+        return any(said >= old.concepts and (old.names_it or not new.names_it) for old in firm)
 
     def _rewritten(self, wordings: Iterable[Wording], tables: tuple[str, ...]) -> Iterator[Wording]:
         for wording in wordings:

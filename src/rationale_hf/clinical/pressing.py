@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 
 import regex
 
+from rationale_hf.clinical.knowledge import Lexicon
 from rationale_hf.clinical.phrases import Sentence
 from rationale_hf.clinical.tokens import Token
+from rationale_hf.clinical.vocabulary import Concepts
 from rationale_hf.text.spacing import spaced
 from rationale_hf.text.units import Span
-
-MASS_EFFECT = "mass effect"
 
 _PRESSES = spaced(
     r"\b(?<!\b(?:by|after|on) )(?:displac|compress|effac|indent|deform|distort|flatten|splay|push|deviat)"
@@ -21,6 +21,11 @@ _PRESSES = spaced(
 )
 _ANOTHER_SUBJECT = spaced(r"(?r);|\b(?:and|but|while) (?=(?:(?!\w+ly |also |it )\w+ ){1,3}$)", regex.I)
 _FURTHEST_SUBJECT, _FURTHEST_AGENT = 150, 50  # characters
+
+
+def pressing_things(sought: Concepts, lexicon: Lexicon) -> Concepts:
+    """Those whose pressing states the finding. Only a mass effect has any."""
+    return lexicon.lists["bulky"] if sought == {"mass effect"} else frozenset()
 
 
 def pressings(sentence: Sentence) -> Iterator[Span]:

@@ -22,7 +22,7 @@ from rationale_hf.clinical.names.composites import Pair
 from rationale_hf.clinical.names.parsing import Parts, taken_apart
 from rationale_hf.clinical.names.tidying import Name, tidied
 from rationale_hf.clinical.phrases import Sentence
-from rationale_hf.clinical.pressing import MASS_EFFECT
+from rationale_hf.clinical.pressing import pressing_things
 from rationale_hf.clinical.procedures import Procedure
 from rationale_hf.clinical.rules import Grammar, Ruling
 from rationale_hf.clinical.spread import Spread
@@ -114,12 +114,13 @@ class Sought:
         self.spread, self.codes = Spread(lexicon, unqualified), Codes(lexicon, unqualified)
         self.urinalysis = Urinalysis(unqualified)
         self.measures, self.lacks = Measures(lexicon, self._matcher, self.ever), Lacks(self._matcher, grammar.cues)
+        self.pressing = pressing_things(self.concepts, lexicon)
         self._telling = self._matcher.heads.union(
             *self.spread.places,
             *self.spread.organs,
             self.measures.heads,
             self.lacks.heads,
-            lexicon.lists["bulky"] if self.concepts == {MASS_EFFECT} else (),
+            self.pressing,
         )
         # Reports repeat their sentences, and each is read again for verification.
         self.matches = lru_cache(_REMEMBERED)(self._matcher.matches)

@@ -10,7 +10,7 @@ from rationale_hf.clinical.ellipses import completed
 from rationale_hf.clinical.headings import Headings
 from rationale_hf.clinical.mentions import Footing, Mention
 from rationale_hf.clinical.phrases import Sentence
-from rationale_hf.clinical.pressing import MASS_EFFECT, pressings
+from rationale_hf.clinical.pressing import pressings
 from rationale_hf.clinical.rules import Ruling
 from rationale_hf.clinical.sought import Sought
 from rationale_hf.clinical.statements import Statement
@@ -97,7 +97,7 @@ def _despite_a_denial(mention: Mention, footing: Footing) -> Mention:
 
 
 def by_pressing(search: Search) -> Iterator[Mention]:
-    spans = pressings(search.sentence) if search.sought.concepts == {MASS_EFFECT} else ()
+    spans = pressings(search.sentence) if search.sought.pressing else ()
     mentions = (replace(search.mention(span), footing=Footing.KIND) for span in spans)
     return (mention for mention in mentions if mention.ruling.label != "absent")  # it may press on something else
 

@@ -141,10 +141,10 @@ def occasion(passages: Passages, span: Span) -> str:
     return f"{heading[0] if heading else line} {opening[0] if opening else ''} {own}".strip()
 
 
-def title(passages: Passages, span: Span) -> Span | None:
+def title(passages: Passages, span: Span, own: str) -> Span | None:
     """The last line such as "DISCHARGE LABS" above it, unless prose or another part of the note has begun since."""
-    if times_in(occasion(passages, span)):
-        return None  # its own words say when
+    if times_in(own):
+        return None  # the words of its own occasion say when
     found = pattern(_TITLE).search(passages.text, max(span[0] - _FURTHEST_TITLE, 0), span[0])
     return (
         found.span("it") if found and not pattern(_ANOTHER_PART).search(passages.text, found.end(), span[0]) else None

@@ -149,9 +149,9 @@ class Verdicts(Choices):
         text, span, (first, last) = passages.text, candidate.span, passages.around(candidate.span)
         if candidate.value == self._involved:
             asked = " ".join([self.name, *self.entry["terms"]])
-            another = text[slice(*span)] != "R1" and is_by_another(passages, span, asked, True)
-            if self._margin and not is_named(self._margin, text[first:last]):  # it may be any other that is involved
-                another, candidate = another or text[slice(*span)] == "R1", candidate.guessed(passages)
+            unnamed = self._margin and not is_named(self._margin, text[first:last])  # it may be any other margin
+            another = unnamed if text[slice(*span)] == "R1" else is_by_another(passages, span, asked, True)
+            candidate = candidate.guessed(passages) if unnamed else candidate
             return replace(candidate, tie=Tie.NEAR) if another else candidate
         if pattern(f"{_EXCEPTED}|{_UNCONFIRMED}").match(text, span[1], last):
             return replace(candidate, tie=Tie.NEAR)

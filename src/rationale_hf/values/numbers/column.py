@@ -113,9 +113,10 @@ class Numbers(Column):
             return None
         if fits and (short := self._outright.search(passages.text, max(span[0] - _NEAR, 0), span[0])):
             link = Link(Tie.LABELLED, short.span())
-        if link.owner and self._occasion.is_asked and (title := timing.title(passages, span)):
+        own = timing.occasion(passages, span)
+        if link.owner and self._occasion.is_asked and (title := timing.title(passages, span, own)):
             link = replace(link, beside=(*link.beside, title))
-        occasion = " ".join([timing.occasion(passages, span), *map(passages.report.words, link.beside)])
+        occasion = " ".join([own, *map(passages.report.words, link.beside)])
         on_time = self._occasion.is_at_its_moment(passages, span)
         asked, tie = bool(on_time) or self._occasion.is_in(occasion), link.tie
         if tie is Tie.NEAR and asked and not on_time:  # "creatinine 2.4 (baseline 1.2)", for the baseline creatinine
